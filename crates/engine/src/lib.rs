@@ -1,0 +1,1 @@
+//! The loop that commits and then acts, and the requests it serves.

@@ -1,0 +1,45 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{StepId, is_default};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[ts(optional_fields)]
+pub struct Condition {
+    #[serde(flatten)]
+    pub test: Test,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub negate: bool,
+    /// The step whose output is read. By default, `last`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub of: Option<StepId>,
+    /// For `judge`: ask in a bare model call on that output, and leave the conversation alone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aside: bool,
+    /// For `judge`: the model to ask.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub model: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Test {
+    Always(bool),
+    /// A JavaScript pattern, with the multiline flag.
+    Regex(String),
+    Contains(String),
+    /// As `contains`; blank means `[[FLOW:DONE]]`.
+    Marker(String),
+    ToolFailed(bool),
+    LastFailed(bool),
+    /// A statement that a model answers with YES or NO.
+    Judge(String),
+    Expr(String),
+}
+
+impl From<Test> for Condition {
+    fn from(test: Test) -> Self {
+        Self { test, negate: false, of: None, aside: false, model: None }
+    }
+}

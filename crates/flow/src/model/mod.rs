@@ -1,0 +1,135 @@
+//! The file format as types. Every field has a default, so a half-drawn step can be stored; validation says what it lacks.
+
+mod action;
+mod condition;
+mod ports;
+mod span;
+
+pub use action::*;
+pub use condition::{Condition, Test};
+use indexmap::IndexMap;
+pub use ports::{Port, Ports, Targets};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub use span::Span;
+use ts_rs::TS;
+
+use crate::Json;
+
+pub type StepId = String;
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Declares a part of the file format: every field is optional, is left out when it has its default, and no other is allowed.
+macro_rules! fields {
+    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$field_meta:meta])* pub $field:ident: $type:ty,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema, ts_rs::TS)]
+        #[serde(deny_unknown_fields)]
+        #[ts(optional_fields)]
+        pub struct $name {
+            $($(#[$field_meta])* #[serde(default, skip_serializing_if = "crate::model::is_default")] pub $field: $type,)*
+        }
+    };
+}
+pub(crate) use fields;
+
+fields! {
+    /// A graph of steps.
+    pub struct Flow {
+        pub name: String,
+        pub description: String,
+        /// A JSON Schema for each input. One with a `default` is optional.
+        pub inputs: IndexMap<String, Json>,
+        /// Where a run starts. By default, the first step.
+        pub start: Targets,
+        /// How many steps work at once.
+        pub concurrency: Option<usize>,
+        /// The most visits that one run may make.
+        pub max_steps: Option<u32>,
+        /// The most times that one step may call a model in one run.
+        pub max_turns: Option<u32>,
+        pub budget: Budget,
+        pub queue: Queue,
+        pub steps: IndexMap<StepId, Step>,
+    }
+}
+
+fields! {
+    /// What a run may spend before it pauses.
+    pub struct Budget {
+        pub tokens: Option<u64>,
+        /// In the currency of the prices in the settings.
+        pub cost: Option<f64>,
+        /// Working time: pauses and waits for a person do not count.
+        pub time: Option<Span>,
+    }
+}
+
+fields! {
+    /// How queued runs of this flow share their places.
+    pub struct Queue {
+        /// How many run together.
+        pub limit: Option<usize>,
+        /// Flows that name the same group count against `limit` together.
+        pub group: Option<String>,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[ts(optional_fields)]
+pub struct Step {
+    #[serde(flatten)]
+    pub action: Action,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub title: String,
+    /// The position on the canvas.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at: Option<[i32; 2]>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timeout: Option<Span>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retry: Option<Retry>,
+    /// Models to try, in order, when this step's model keeps failing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fallback: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub on_error: OnError,
+    #[serde(flatten)]
+    pub ports: Ports,
+}
+
+impl From<Action> for Step {
+    fn from(action: Action) -> Self {
+        Self {
+            action,
+            title: String::new(),
+            at: None,
+            timeout: None,
+            retry: None,
+            fallback: Vec::new(),
+            on_error: OnError::Stop,
+            ports: Ports::default(),
+        }
+    }
+}
+
+fields! {
+    /// In a file, a bare number is short for `attempts`.
+    pub struct Retry {
+        /// All tries, the first included.
+        pub attempts: Option<u32>,
+        /// The first wait. Each later one doubles.
+        pub backoff: Option<Span>,
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum OnError {
+    #[default]
+    Stop,
+    Continue,
+}

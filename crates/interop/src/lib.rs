@@ -1,0 +1,1 @@
+//! The files, routes and tools of the five plugins that Turnwise replaces.

@@ -1,0 +1,1 @@
+//! The pure state machine for runs, mailboxes and failed turns.
