@@ -1,0 +1,3 @@
+export const name = 'turnwise'
+
+export function apply(): void {}
