@@ -1,1 +1,4 @@
 //! The loop that commits and then acts, and the requests it serves.
+
+pub mod api;
+pub mod protocol;

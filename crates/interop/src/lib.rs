@@ -1,1 +1,3 @@
 //! The files, routes and tools of the five plugins that Turnwise replaces.
+
+pub mod api;

@@ -1,0 +1,117 @@
+//! Flows as documents, and each session's own flow.
+
+use turnwise_flow::{Flow, Json, Problem, StepId};
+use turnwise_machine::{
+    RunId, SessionId,
+    record::{Pins, Run},
+    wire,
+};
+
+use super::Values;
+use crate::methods;
+
+methods! {
+    "flow.check": CheckFlow => Document,
+    "blob.put": PutBlob => String,
+    "blob.get": GetBlob => String,
+    "session.get": GetSessionFlow => SessionFlow,
+    "session.save": SaveSessionFlow => SessionFlow,
+    "session.load": LoadSessionFlow => SessionFlow,
+    "session.start": StartSessionFlow => Run,
+    "session.reset": ResetSessionFlow => SessionFlow,
+}
+
+wire! {
+    /// A flow as someone wrote it: `{text}` or `{flow}`.
+    pub enum Source {
+        /// YAML or JSON. It is kept as it is, comments included.
+        Text(String),
+        Flow(#[ts(as = "Flow")] Json),
+    }
+
+    /// A flow in both forms, with what is wrong with it.
+    pub struct Document {
+        pub text: String,
+        /// Absent when the text cannot be read as a flow.
+        pub flow: Option<Flow>,
+        pub problems: Vec<Problem>,
+        /// Its `{{variables}}`.
+        pub variables: Vec<String>,
+    }
+
+    /// Converts and validates. Stores nothing.
+    pub struct CheckFlow {
+        pub source: Source,
+    }
+
+    /// Stores a file, given in base64, and answers with its SHA-256.
+    pub struct PutBlob {
+        pub data: String,
+    }
+
+    /// Answers in base64.
+    pub struct GetBlob {
+        pub blob: String,
+    }
+
+    pub struct SessionFlow {
+        pub session: SessionId,
+        /// Grows with each save; 0 before the first.
+        pub revision: u64,
+        pub document: Document,
+        /// Its latest run, until it is reset.
+        pub run: Option<RunId>,
+        /// What the flow was translated from, for the routes that hand it back. Any later save without one drops it.
+        #[ts(skip)]
+        pub original: Option<Json>,
+    }
+
+    pub struct GetSessionFlow {
+        pub session: SessionId,
+    }
+
+    /// Refused with `run-active` while the flow is running or waiting. A faulty flow is kept.
+    pub struct SaveSessionFlow {
+        pub session: SessionId,
+        /// The revision that was edited. If it is not the latest, the save is refused with `conflict`.
+        pub revision: Option<u64>,
+        pub source: Source,
+        #[ts(skip)]
+        pub original: Option<Json>,
+    }
+
+    /// Replaces the session's flow with one from the library, and resets it.
+    pub struct LoadSessionFlow {
+        pub session: SessionId,
+        /// `id`, `id@1.2.0` or `id@latest`.
+        pub reference: String,
+        /// For its `{{variables}}`.
+        pub values: Option<Values>,
+    }
+
+    /// Starts over. Refused with `run-active` while it is running or waiting; a paused run is stopped.
+    pub struct StartSessionFlow {
+        pub session: SessionId,
+        pub from: Option<StepId>,
+        pub inputs: Option<Values>,
+        pub rehearsal: Option<Rehearsal>,
+    }
+
+    /// Stops the flow's run and clears it from the canvas. It stays in the history.
+    pub struct ResetSessionFlow {
+        pub session: SessionId,
+    }
+
+    /// Makes a run a dry one. Steps with effects are stubbed unless they are pinned.
+    pub struct Rehearsal {
+        pub pins: Option<Pins>,
+        /// Pin the outputs that this past run's steps with effects gave. `pins` wins over it.
+        pub from_run: Option<RunId>,
+    }
+}
+
+impl Default for Source {
+    fn default() -> Self {
+        Self::Text(String::new())
+    }
+}

@@ -1,0 +1,173 @@
+//! What passes between the engine and the host half only.
+
+use turnwise_flow::Json;
+use turnwise_machine::{
+    Millis, OpId, SessionId, Settings,
+    host::{Notice, Operation, Outcome},
+    record::Policy,
+    wire,
+};
+
+use crate::{methods, questions};
+
+methods! {
+    "host.hello": Hello => Welcome,
+    "host.configure": Configure => (),
+    "host.notice": Tell => (),
+    "budget.check": CheckBudget => bool,
+    "status.get": GetStatus => Status,
+    "page.seen": PageSeen => (),
+}
+
+questions! {
+    "operate": Operate => Outcome,
+    "cancel": Cancel => (),
+    "sessions.describe": DescribeSessions => Vec<SessionInfo>,
+    "sessions.stop": StopSessions => (),
+    "defaults.get": GetDefaults => Defaults,
+    "sandbox.confine": Confine => Vec<String>,
+    "ticket.comment": CommentOnTicket => (),
+    "catalog.get": GetCatalog => Json,
+}
+
+wire! {
+    /// The host half's first request. It makes this link the engine's way to DSH.
+    pub struct Hello {
+        pub profile: String,
+        pub profile_dir: String,
+        pub dsh_home: String,
+        pub configuration: Configure,
+    }
+
+    pub struct Welcome {
+        pub version: String,
+    }
+
+    /// Sent again whenever any of it changes.
+    pub struct Configure {
+        pub settings: Settings,
+        /// The user's language preference, if one is saved.
+        pub language: Option<String>,
+        /// The package names of those of the five replaced plugins that are enabled.
+        pub rivals: Vec<String>,
+        /// Features that this DSH cannot offer.
+        pub unavailable: Vec<Unavailable>,
+    }
+
+    pub struct Unavailable {
+        pub feature: String,
+        pub reason: String,
+    }
+
+    /// Sent as a notification, in order.
+    pub struct Tell {
+        pub notice: Option<Notice>,
+    }
+
+    /// May this operation make another request, to this `provider/model`?
+    pub struct CheckBudget {
+        pub op: OpId,
+        pub model: String,
+    }
+
+    pub struct GetStatus {}
+
+    pub struct Status {
+        pub version: String,
+        /// The folder of the store.
+        pub home: String,
+        pub rivals: Vec<String>,
+        pub unavailable: Vec<Unavailable>,
+    }
+
+    /// A page reports its language, which picks the continue message when no preference is saved.
+    pub struct PageSeen {
+        pub language: String,
+    }
+
+    pub struct Cancel {
+        pub id: OpId,
+    }
+
+    /// Wakes nobody. Unknown ids are left out of the answer.
+    pub struct DescribeSessions {
+        pub ids: Vec<SessionId>,
+    }
+
+    pub struct SessionInfo {
+        pub id: SessionId,
+        pub title: Option<String>,
+        pub cwd: String,
+        /// Its sandbox policy now.
+        pub policy: Policy,
+        /// The `provider/model` of its next turn.
+        pub model: Option<String>,
+        /// Its parent, its grandparent and so on up to the root. Empty unless it is a subagent; a fork is not one.
+        pub ancestors: Vec<SessionId>,
+        pub activity: Activity,
+        pub tokens: Option<u64>,
+        pub last_turn_end_at: Option<Millis>,
+    }
+
+    #[derive(Copy, Default, Eq)]
+    pub enum Activity {
+        Running,
+        Idle,
+        /// Not loaded.
+        #[default]
+        Offline,
+    }
+
+    /// Abort the running turns of these sessions and of every subagent below them.
+    pub struct StopSessions {
+        pub ids: Vec<SessionId>,
+    }
+
+    /// What a run with no calling session gets.
+    pub struct GetDefaults {
+        /// If absent, DSH's own choice.
+        pub cwd: Option<String>,
+    }
+
+    pub struct Defaults {
+        pub cwd: String,
+        pub policy: Policy,
+        pub model: Option<String>,
+    }
+
+    /// Wrap a command so that it runs under the policy and may also write to `scratch`. Fails with
+    /// `sandbox-unavailable`. Never asked for full access.
+    pub struct Confine {
+        pub argv: Vec<String>,
+        pub policy: Policy,
+        pub scratch: String,
+    }
+
+    /// Through the kanban service, under either naming.
+    pub struct CommentOnTicket {
+        pub id: String,
+        pub text: String,
+    }
+
+    /// One of DSH's own lists, as DSH gives it.
+    pub struct GetCatalog {
+        pub of: CatalogKind,
+        pub session: Option<SessionId>,
+        pub query: Option<String>,
+    }
+
+    #[derive(Copy, Default)]
+    pub enum CatalogKind {
+        #[default]
+        Models,
+        Commands,
+        Skills,
+        Files,
+    }
+}
+
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize, ts_rs::TS)]
+pub struct Operate {
+    pub id: OpId,
+    pub operation: Operation,
+}

@@ -1,0 +1,174 @@
+//! The library of named, versioned flows.
+
+use turnwise_flow::Json;
+use turnwise_machine::{Millis, wire};
+
+use super::{Document, Source};
+use crate::methods;
+
+methods! {
+    "library.list": ListLibrary => Vec<Entry>,
+    "library.get": GetEntry => EntryView,
+    "library.create": CreateEntry => EntryView,
+    "library.update": UpdateEntry => EntryView,
+    "library.publish": Publish => EntryView,
+    "library.delete": DeleteEntry => (),
+    "library.diff": Diff => Vec<DiffLine>,
+    "library.allowSecrets": AllowSecrets => EntryView,
+    "library.examples": ListExamples => Vec<Example>,
+}
+
+wire! {
+    #[derive(Copy, Default, Eq)]
+    pub enum EntryKind {
+        #[default]
+        Atomic,
+        Combined,
+    }
+
+    pub struct Entry {
+        pub id: String,
+        pub name: String,
+        pub description: String,
+        pub kind: EntryKind,
+        pub tags: Vec<String>,
+        /// The highest version, draft or not.
+        pub latest: String,
+        /// The highest published version.
+        pub published: Option<String>,
+        /// Of the latest version.
+        pub steps: usize,
+        /// The path of a flow in the workspace's `.turnwise/` folder. It has no versions and is edited on disk.
+        pub file: Option<String>,
+        pub builtin: bool,
+        pub created_at: Millis,
+        pub updated_at: Millis,
+    }
+
+    pub struct Version {
+        pub version: String,
+        pub published_at: Option<Millis>,
+        pub changelog: String,
+        pub steps: usize,
+        /// An agent wrote it, and no person has allowed it secrets yet.
+        pub untrusted: bool,
+        pub created_at: Millis,
+    }
+
+    pub struct EntryView {
+        pub entry: Entry,
+        /// Highest first.
+        pub versions: Vec<Version>,
+        /// The version that `document` is.
+        pub version: String,
+        pub document: Document,
+        /// The names of the secrets that it reads.
+        pub secrets: Vec<String>,
+        /// Grows with each change to the entry.
+        pub revision: u64,
+        /// What this version was translated from, for the tools and routes that hand it back.
+        #[ts(skip)]
+        pub original: Option<Json>,
+    }
+
+    pub struct ListLibrary {
+        /// Also list this workspace's `.turnwise/` folder.
+        pub cwd: Option<String>,
+    }
+
+    pub struct GetEntry {
+        pub id: String,
+        /// By default, the highest, draft or not.
+        pub version: Option<String>,
+        pub cwd: Option<String>,
+    }
+
+    /// Makes draft 0.1.0. A faulty flow is kept.
+    pub struct CreateEntry {
+        /// By default, made from the name.
+        pub id: Option<String>,
+        pub name: String,
+        pub description: Option<String>,
+        pub kind: Option<EntryKind>,
+        pub tags: Option<Vec<String>>,
+        pub source: Option<Source>,
+        #[ts(skip)]
+        pub original: Option<Json>,
+        #[ts(skip)]
+        pub by_agent: bool,
+    }
+
+    /// Changes what is given. A new `source` edits the highest version if that is a draft, and else opens a draft.
+    pub struct UpdateEntry {
+        pub id: String,
+        /// The revision that was edited. If it is not the latest, the change is refused with `conflict`.
+        pub revision: Option<u64>,
+        pub name: Option<String>,
+        pub description: Option<String>,
+        pub kind: Option<EntryKind>,
+        pub tags: Option<Vec<String>>,
+        pub source: Option<Source>,
+        #[ts(skip)]
+        pub original: Option<Json>,
+        #[ts(skip)]
+        pub by_agent: bool,
+    }
+
+    #[derive(Copy, Default, Eq)]
+    pub enum Release {
+        #[default]
+        Patch,
+        Minor,
+        Major,
+    }
+
+    pub struct Publish {
+        pub id: String,
+        pub release: Option<Release>,
+        /// Publish this existing draft under its own number.
+        pub version: Option<String>,
+        pub changelog: Option<String>,
+    }
+
+    /// Deletes the flow, or one draft of it. Refused, by name, if another flow calls it.
+    pub struct DeleteEntry {
+        pub id: String,
+        pub version: Option<String>,
+    }
+
+    pub struct Diff {
+        pub id: String,
+        pub from: String,
+        pub to: String,
+    }
+
+    pub struct DiffLine {
+        pub change: Change,
+        pub text: String,
+    }
+
+    #[derive(Copy, Default, Eq)]
+    pub enum Change {
+        #[default]
+        Same,
+        Added,
+        Removed,
+    }
+
+    /// A person lets a version that an agent wrote read secrets. Refused with `conflict` if it changed meanwhile.
+    pub struct AllowSecrets {
+        pub id: String,
+        pub version: String,
+        pub revision: Option<u64>,
+    }
+
+    pub struct ListExamples {}
+
+    pub struct Example {
+        /// Its file name, for `import.files`.
+        pub file: String,
+        pub name: String,
+        pub description: String,
+        pub text: String,
+    }
+}

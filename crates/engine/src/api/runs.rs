@@ -1,0 +1,214 @@
+//! Starting, steering and reading runs.
+
+use turnwise_flow::{Budget, Flow, Json, Shared, StepId};
+use turnwise_machine::{
+    RunId, SessionId, VisitId,
+    record::{Origin, Run, RunState, Visit, VisitState},
+    wire,
+};
+
+use super::{Rehearsal, Source};
+use crate::methods;
+
+methods! {
+    "run.start": StartRuns => Vec<Run>,
+    "run.again": RunAgain => Run,
+    "run.fork": ForkRun => Run,
+    "run.pause": PauseRun => Run,
+    "run.resume": ResumeRun => Run,
+    "run.stop": StopRun => Run,
+    "run.answer": AnswerCheckpoint => Run,
+    "run.hide": HideRuns => (),
+    "run.delete": DeleteRuns => usize,
+    "run.list": ListRuns => Vec<Run>,
+    "run.get": GetRun => RunChanges,
+    "run.data": GetRunData => RunData,
+    "run.flow": GetRunFlow => Flow,
+    "run.wait": WaitForRun => RunData,
+    "visit.get": GetVisit => VisitData,
+    "visit.lanes": ListLanes => Vec<VisitView>,
+    "visit.tail": GetTail => String,
+}
+
+/// Inputs, variables or form fields, by name.
+pub type Values = serde_json::Map<String, Json>;
+
+wire! {
+    /// A flow to run: `{reference}` or `{source}`.
+    pub enum Target {
+        /// `id`, `id@1.2.0` or `id@latest`, in the library or the workspace's `.turnwise/` folder.
+        Reference(String),
+        Source(Source),
+    }
+
+    /// Starts one run for each set of inputs, or none: the flow, the inputs, the references, the targets and the budget
+    /// are checked first.
+    pub struct StartRuns {
+        pub target: Target,
+        pub inputs: Vec<Values>,
+        pub origin: Origin,
+        /// The session on whose behalf, in whose folder and under whose policy it runs.
+        pub caller: Option<SessionId>,
+        /// Run `prompt`, `model` and `command` steps in the caller's session and not in a fresh one.
+        pub in_session: Option<bool>,
+        /// With no caller: the folder to work in.
+        pub cwd: Option<String>,
+        /// Start at once, whatever the queue's limits.
+        pub immediate: Option<bool>,
+        pub from: Option<StepId>,
+        /// Its fields replace the flow's own. With several sets of inputs it is for all their runs together.
+        pub budget: Option<Budget>,
+        pub rehearsal: Option<Rehearsal>,
+    }
+
+    /// A new run of the same flow on the same inputs.
+    pub struct RunAgain {
+        pub id: RunId,
+    }
+
+    /// A new run that keeps a past run's results up to a step. Only that step and what lies downstream run.
+    pub struct ForkRun {
+        pub id: RunId,
+        pub step: StepId,
+        /// Which visit of that step. By default, the last.
+        pub visit: Option<VisitId>,
+        /// The edited flow. By default, the one that the run had.
+        pub target: Option<Target>,
+        /// Take this as the step's output, and run only what follows it.
+        pub output: Option<Json>,
+        /// Run this one step alone.
+        pub only: Option<bool>,
+    }
+
+    /// Work under way finishes; nothing new starts.
+    pub struct PauseRun {
+        pub id: RunId,
+    }
+
+    /// Takes up a paused, failed or stopped run where it left off. A session's flow adopts its edits. On a `done` run,
+    /// the failed lanes and items run again, and then what lies downstream of them.
+    pub struct ResumeRun {
+        pub id: RunId,
+        /// Its fields replace those of the run's, or its batch's, budget.
+        pub budget: Option<Budget>,
+        /// An edited flow to adopt for the unfinished steps.
+        pub target: Option<Target>,
+    }
+
+    pub struct StopRun {
+        pub id: RunId,
+    }
+
+    /// The same answer a second time changes nothing; a different one is refused with `already-answered`.
+    pub struct AnswerCheckpoint {
+        pub id: RunId,
+        pub visit: VisitId,
+        pub approve: bool,
+        pub values: Option<Values>,
+    }
+
+    /// Takes finished runs out of the dock. They stay in the history.
+    pub struct HideRuns {
+        pub ids: Vec<RunId>,
+    }
+
+    /// Deletes these runs, stopping them first, and all finished runs in these states. Answers how many.
+    pub struct DeleteRuns {
+        pub ids: Option<Vec<RunId>>,
+        pub states: Option<Vec<RunState>>,
+    }
+
+    /// Newest first.
+    pub struct ListRuns {
+        /// A library id.
+        pub flow: Option<String>,
+        pub states: Option<Vec<RunState>>,
+        /// That session's dock: the runs that it started and has not hidden, unfinished ones first.
+        pub dock: Option<SessionId>,
+        /// List sub-runs too.
+        pub sub_runs: Option<bool>,
+        /// Only runs older than this one.
+        pub before: Option<RunId>,
+        /// 50 by default.
+        pub limit: Option<usize>,
+    }
+
+    /// When watched, each later answer holds only the visits that changed.
+    pub struct GetRun {
+        /// Here and wherever a run is named, a unique beginning of its id will do.
+        pub id: RunId,
+        /// The `revision` of an earlier answer.
+        pub since: Option<u64>,
+    }
+
+    pub struct RunChanges {
+        pub run: Run,
+        /// Without lanes and items. Merge them by id.
+        pub visits: Vec<VisitView>,
+        pub revision: u64,
+        /// There are further visits: ask again from `revision`. A watch does so by itself.
+        pub more: bool,
+    }
+
+    pub struct VisitView {
+        #[serde(flatten)]
+        pub visit: Visit,
+        /// The beginning of its output as text, ending in `…` if there is more.
+        pub preview: Option<String>,
+    }
+
+    pub struct GetRunData {
+        pub id: RunId,
+    }
+
+    /// The flow as the run has it.
+    pub struct GetRunFlow {
+        pub id: RunId,
+    }
+
+    /// Answers once the run is over, or is paused with no work under way.
+    pub struct WaitForRun {
+        pub id: RunId,
+    }
+
+    pub struct RunData {
+        pub run: Run,
+        pub input: Shared,
+        pub output: Option<Shared>,
+    }
+
+    pub struct GetVisit {
+        pub id: RunId,
+        pub visit: VisitId,
+    }
+
+    pub struct VisitData {
+        pub visit: Visit,
+        /// What the step was really given: `{text}` for a prompt, agent, judge, fan-out or letter; `{command, cwd}`;
+        /// `{method, url, headers, body}`; `{note, show, form}` for a checkpoint; `{flow, inputs}` for a call.
+        pub input: Option<Shared>,
+        pub output: Option<Shared>,
+    }
+
+    /// The lanes or items of a visit that have started, in order.
+    pub struct ListLanes {
+        pub id: RunId,
+        pub visit: VisitId,
+        pub state: Option<VisitState>,
+        pub offset: Option<usize>,
+        /// 200 by default.
+        pub limit: Option<usize>,
+    }
+
+    /// The latest output of a command that is still running.
+    pub struct GetTail {
+        pub id: RunId,
+        pub visit: VisitId,
+    }
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::Reference(String::new())
+    }
+}

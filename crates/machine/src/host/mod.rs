@@ -1,0 +1,7 @@
+//! What the engine asks of DSH and hears from it, declared once. The host half carries these out and holds no policy.
+
+mod notice;
+mod operation;
+
+pub use notice::Notice;
+pub use operation::*;

@@ -1,0 +1,178 @@
+use indexmap::IndexMap;
+use turnwise_flow::{Attachment, Json, route::Route};
+
+use crate::{
+    Millis, OpId, SessionId,
+    record::{Delivery, LetterKind, Policy, Tokens},
+    wire,
+};
+
+wire! {
+    /// Sent as the request `operate` with an `id` that is already on disk, and always answered with an [`Outcome`].
+    /// The notification `cancel` with that id withdraws its message or aborts its work; the answer still comes.
+    #[serde(tag = "type")]
+    pub enum Operation {
+        Open(OpenSession),
+        Turn(RunTurn),
+        /// At the turn boundary, switch the session's model. The user's default is left alone.
+        Select { session: SessionId, route: Route },
+        /// At the turn boundary, run a slash command and wait for any turn that it starts.
+        /// Fails with `unknown-command` or `command-failed`.
+        Command { session: SessionId, line: String },
+        Agent(RunAgent),
+        Ask(AskModel),
+        /// What became of the earlier `turn`, `command`, `agent` or `ask` with this id, from memory or the session's
+        /// log. If it still runs, the answer waits for its end. A message left in the inbox is withdrawn. Wakes nobody.
+        Recall { op: OpId, session: Option<SessionId> },
+        Deliver(Deliver),
+        /// The session's finished turns, from the one that took `letter`, or else those that ended after `since`.
+        /// Answered in `turns` and `idle`. Wakes nobody.
+        History { session: SessionId, letter: Option<String>, since: Millis },
+        /// The files changed in these sessions and their subagents since then. Answered in `files` and `shellSeen`.
+        Changes { sessions: Vec<SessionId>, since: Millis },
+        /// A kanban ticket with its comments, under either naming. Answered in `ticket`; absent if there is none.
+        Ticket { id: String },
+    }
+
+    /// Make a listed session with nobody watching: approvals are refused and not asked. Answered in `session`.
+    pub struct OpenSession {
+        pub cwd: String,
+        pub title: String,
+        /// If absent, DSH's default.
+        pub policy: Option<Policy>,
+    }
+
+    /// At the turn boundary (the last turn has ended and is on disk, the agent is idle), send a message under the
+    /// operation's id, and answer once the turn that took it has ended and is on disk.
+    pub struct RunTurn {
+        pub session: SessionId,
+        pub text: String,
+        /// A path is relative to `cwd`. A blob's bytes come from `blob.get`.
+        pub attachments: Vec<Attachment>,
+        pub cwd: String,
+        pub choice: ModelChoice,
+        /// If the text is one known slash command, run that instead.
+        pub commands: bool,
+        /// Go before the messages parked in the inbox, which keep their order.
+        pub first: bool,
+        /// Ask `budget.check` before each model request, subagents' too; if refused, end as `cancelled`.
+        pub metered: bool,
+    }
+
+    /// It serves every request of the operation, whatever anyone selects meanwhile, and no later one.
+    pub struct ModelChoice {
+        /// If absent, the session's or the parent's model, or else DSH's default.
+        pub route: Option<Route>,
+        /// For an inherited model; a route has its own.
+        pub effort: Option<String>,
+    }
+
+    /// Run a subagent to its end. Its parent gets no turn. At DSH's capacity it fails with `ACTIVATION_LIMIT_REACHED`.
+    pub struct RunAgent {
+        /// The session id to give it.
+        pub child: SessionId,
+        /// The child may exist: if so, send it `text` as a further turn, shaped as before.
+        pub resume: bool,
+        /// If absent, a hidden anchor.
+        pub parent: Option<SessionId>,
+        pub cwd: String,
+        pub policy: Option<Policy>,
+        pub label: String,
+        pub text: String,
+        pub choice: ModelChoice,
+        pub max_tokens: Option<u32>,
+        pub persona: Option<String>,
+        /// Enforced, also for agents below it.
+        pub tools: Option<Vec<String>>,
+        /// Leave out the workspace's instructions, skills and other text that DSH adds.
+        pub lean: bool,
+        pub metered: bool,
+    }
+
+    /// A bare model call: no session, no tools.
+    pub struct AskModel {
+        /// The session whose model is inherited.
+        pub like: Option<SessionId>,
+        pub choice: ModelChoice,
+        pub system: Option<String>,
+        /// The user's and the model's messages in turn, beginning and ending with the user's.
+        pub messages: Vec<String>,
+        pub max_tokens: Option<u32>,
+        pub metered: bool,
+    }
+
+    /// Put letters, in order, into any session or subagent, waking it if it is cold and paying for no turn in any other.
+    /// Ends `completed` once all are in its log on disk. However it ends, `delivered` lists those that are, and the rest
+    /// are out of the inbox.
+    pub struct Deliver {
+        pub to: SessionId,
+        pub delivery: Delivery,
+        pub letters: Vec<Envelope>,
+        /// They may have been handed over before: look in the log and the inbox first.
+        pub recheck: bool,
+    }
+
+    pub struct Envelope {
+        pub id: String,
+        pub kind: LetterKind,
+        pub from: Option<SessionId>,
+        /// One text block each.
+        pub blocks: Vec<String>,
+    }
+
+    #[derive(Copy, Default, Eq)]
+    pub enum End {
+        #[default]
+        Completed,
+        MaxTokens,
+        /// Anything that failed, with a `failure`: the provider, a blocked or refused turn, a missing service.
+        Error,
+        /// Aborted by someone other than the engine.
+        Stopped,
+        /// By `cancel`, or by a refused `budget.check`.
+        Cancelled,
+        /// Cut off by a crash or a shutdown; for `recall`, also when nothing is known of the id.
+        Interrupted,
+    }
+
+    pub struct Failure {
+        /// The provider's code as DSH gives it (`RATE_LIMIT`), or one of ours (`no-session`).
+        pub code: String,
+        pub message: String,
+        pub status: Option<u16>,
+        pub retry_after_ms: Option<Millis>,
+    }
+
+    pub struct Outcome {
+        pub end: End,
+        pub failure: Option<Failure>,
+        /// The last reply that has text, whole; or a command's result.
+        pub text: Option<String>,
+        /// The names of the tool calls that failed.
+        pub tool_errors: Option<Vec<String>>,
+        /// The `provider/model` of the last reply, or else of the last request.
+        pub model: Option<String>,
+        /// All that the operation used, by model, whether or not `used` notices told of it.
+        pub usage: Option<IndexMap<String, Tokens>>,
+        /// Its message is in the session's log.
+        pub logged: Option<bool>,
+        pub session: Option<SessionId>,
+        pub delivered: Option<Vec<String>>,
+        pub turns: Option<Vec<PastTurn>>,
+        pub idle: Option<bool>,
+        /// Absolute paths, oldest first.
+        pub files: Option<Vec<String>>,
+        /// Whether `files` covers what shell commands wrote.
+        pub shell_seen: Option<bool>,
+        pub ticket: Option<Json>,
+    }
+
+    pub struct PastTurn {
+        pub end: End,
+        pub failure: Option<Failure>,
+        /// Each reply that has text, in order.
+        pub texts: Vec<String>,
+        /// The ids of the user messages that it took.
+        pub messages: Vec<String>,
+    }
+}

@@ -1,0 +1,13 @@
+//! What the machine has the store keep. A machine is rebuilt from these records alone.
+
+mod letter;
+mod plan;
+mod run;
+mod usage;
+mod visit;
+
+pub use letter::*;
+pub use plan::*;
+pub use run::*;
+pub use usage::*;
+pub use visit::*;

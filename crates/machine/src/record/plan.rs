@@ -1,0 +1,48 @@
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use turnwise_flow::{Flow, control::Graph};
+
+use crate::wire;
+
+/// A flow and every flow that it calls, as they were when a run started.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Plan {
+    /// By the reference as written in a `call`; the flow that was started is under [`Plan::ROOT`].
+    pub units: IndexMap<String, Arc<Unit>>,
+}
+
+impl Plan {
+    pub const ROOT: &str = "";
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Unit {
+    pub label: FlowLabel,
+    pub flow: Flow,
+    /// False for a version that an agent wrote, until a person allows it.
+    pub secrets: bool,
+    #[serde(skip)]
+    graph: OnceLock<Arc<Graph>>,
+}
+
+impl Unit {
+    pub fn new(label: FlowLabel, flow: Flow, secrets: bool) -> Self {
+        Self { label, flow, secrets, graph: OnceLock::new() }
+    }
+
+    pub(crate) fn graph(&self, start: &[String]) -> Arc<Graph> {
+        let build = || Arc::new(Graph::new(&self.flow, start));
+        if start.is_empty() { self.graph.get_or_init(build).clone() } else { build() }
+    }
+}
+
+wire! {
+    pub struct FlowLabel {
+        /// Absent for a file or a session's own flow.
+        pub id: Option<String>,
+        pub version: Option<String>,
+        pub name: String,
+    }
+}

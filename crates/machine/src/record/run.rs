@@ -1,0 +1,149 @@
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use turnwise_flow::{Budget, Fault, Json, Shared, StepId};
+
+use super::{FlowLabel, Plan, Usage};
+use crate::{Millis, RunId, SessionId, VisitId, wire};
+
+wire! {
+    #[derive(Copy, Default, Eq)]
+    pub enum RunState {
+        #[default]
+        Queued,
+        Running,
+        /// Nothing works: it waits for a person or for another session.
+        Waiting,
+        Paused,
+        Done,
+        Error,
+        Stopped,
+    }
+
+    /// Who started a run.
+    #[derive(Copy, Default, Eq)]
+    pub enum Origin {
+        /// A session's own flow.
+        Session,
+        #[default]
+        Page,
+        Cli,
+        Agent,
+        Plugin,
+        /// The `/flow` command.
+        Command,
+        /// A `call` step.
+        Call,
+    }
+
+    pub struct Run {
+        pub id: RunId,
+        pub flow: FlowLabel,
+        pub state: RunState,
+        /// Why it is paused, or how it failed.
+        pub reason: Option<Fault>,
+        /// The visit that `reason` is about.
+        pub culprit: Option<VisitId>,
+        pub origin: Origin,
+        pub place: Place,
+        /// The `call` that started it.
+        pub parent: Option<VisitRef>,
+        /// Runs of one batch share a budget.
+        pub batch: Option<String>,
+        pub forked_from: Option<RunId>,
+        /// Its key in the plan.
+        pub unit: String,
+        /// Where it started, if not at the flow's start.
+        pub start: Vec<StepId>,
+        /// Only this step runs, and nothing after it.
+        pub only: Option<StepId>,
+        /// A dry run: no model, command or server is called.
+        pub dry: bool,
+        pub budget: Budget,
+        /// Subagents and sub-runs included.
+        pub usage: Usage,
+        /// Time spent `running`, up to `workingSince`.
+        pub worked_ms: Millis,
+        pub working_since: Option<Millis>,
+        /// How many of the flow's `steps` have finished at least once.
+        pub finished: usize,
+        pub steps: usize,
+        /// Checkpoints that wait for an answer, those of its sub-runs included.
+        pub checkpoints: Vec<VisitRef>,
+        /// Sessions in which a step's agent is stuck on a question or an approval.
+        pub questions: Vec<SessionId>,
+        pub created_at: Millis,
+        pub started_at: Option<Millis>,
+        pub ended_at: Option<Millis>,
+    }
+
+    #[derive(Eq, Hash)]
+    pub struct VisitRef {
+        pub run: RunId,
+        pub visit: VisitId,
+    }
+
+    /// Where a run works, and with what rights. It keeps them whoever resumes it.
+    pub struct Place {
+        /// The session of its `prompt`, `model` and `command` steps. If absent, a fresh one is made when needed.
+        pub session: Option<SessionId>,
+        /// The session that started it: the parent of its subagents, and whose dock shows it.
+        pub caller: Option<SessionId>,
+        pub cwd: String,
+        /// The DSH profile; absent for a run from the terminal.
+        pub profile: Option<String>,
+        /// Absent for a run from the terminal, whose commands have the user's own rights.
+        pub policy: Option<Policy>,
+        /// `run.dir`.
+        pub dir: String,
+    }
+
+    /// DSH's sandbox policy.
+    pub struct Policy {
+        pub mode: SandboxMode,
+        pub workspace_root: String,
+    }
+
+    #[derive(Copy, Default, Eq)]
+    pub enum SandboxMode {
+        #[default]
+        #[serde(rename = "read-only")]
+        ReadOnly,
+        #[serde(rename = "workspace-write")]
+        WorkspaceWrite,
+        #[serde(rename = "danger-full-access")]
+        FullAccess,
+    }
+
+    /// What stands in for a step in a dry run.
+    pub struct Pin {
+        pub output: Option<Json>,
+        /// Fail with this message.
+        pub error: Option<String>,
+        /// A judge's or a checkpoint's answer. By default, yes.
+        pub answer: Option<bool>,
+    }
+}
+
+/// By step: one pin for each visit or item in turn. The last one serves all later ones.
+pub type Pins = IndexMap<StepId, Vec<Pin>>;
+
+impl RunState {
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Done | Self::Error | Self::Stopped)
+    }
+
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running | Self::Waiting)
+    }
+}
+
+/// A run with its bulky parts, which lists leave out.
+#[derive(Debug, Clone)]
+pub struct RunRecord {
+    pub run: Run,
+    pub plan: Arc<Plan>,
+    pub input: Shared,
+    pub output: Option<Shared>,
+    pub pins: Arc<Pins>,
+}

@@ -1,0 +1,129 @@
+use turnwise_flow::{Fault, Port, Shared, StepId};
+
+use super::Usage;
+use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
+
+wire! {
+    #[derive(Copy, Default, Eq)]
+    pub enum VisitState {
+        #[default]
+        Running,
+        Waiting,
+        /// Cut off by a person's Stop, a crash or a budget. Resuming the run takes it up again.
+        Interrupted,
+        Done,
+        Failed,
+        Cancelled,
+    }
+
+    /// What a `waiting` visit waits for.
+    #[serde(tag = "for")]
+    pub enum Hold {
+        /// An answer to this checkpoint.
+        Checkpoint,
+        /// A person's answer to a question or an approval in this session.
+        Person { session: SessionId },
+        /// Another session's reply.
+        Reply,
+        /// Its next attempt.
+        Retry { at: Millis },
+        /// A free place among DSH's subagents.
+        Capacity,
+    }
+
+    /// One passage through a step, or one lane of a `fanout` or item of an `each`.
+    pub struct Visit {
+        pub id: VisitId,
+        pub step: StepId,
+        pub kind: String,
+        pub state: VisitState,
+        pub hold: Option<Hold>,
+        /// The visits whose arrivals started it. Empty at the start of the run.
+        pub after: Vec<VisitId>,
+        /// The port that it fired, and the steps that this reached.
+        pub port: Option<Port>,
+        pub to: Vec<StepId>,
+        /// For a lane or an item: the visit that it belongs to, and its place there.
+        pub parent: Option<VisitId>,
+        pub index: Option<usize>,
+        /// For a `fanout` or an `each`.
+        pub lanes: Option<LaneCount>,
+        /// For a `loop`: how often it has taken `again`, this visit included.
+        pub round: Option<u32>,
+        /// For a `loop`: it left because it reached `max`.
+        pub gave_up: Option<bool>,
+        /// What a condition or a person decided, and the judge's reason.
+        pub decision: Option<bool>,
+        pub reason: Option<String>,
+        pub error: Option<Fault>,
+        /// Placeholders that had no value and stayed as written.
+        pub missing: Option<Vec<String>>,
+        /// Its earlier, failed attempts.
+        pub attempts: Option<Vec<Attempt>>,
+        /// The `provider/model` that really served it.
+        pub model: Option<String>,
+        pub usage: Option<Usage>,
+        /// The session of its turn, its subagent, or the target of a `send` or `wait`.
+        pub session: Option<SessionId>,
+        pub sub_run: Option<RunId>,
+        /// Its output was pinned, stubbed or edited rather than made.
+        pub pinned: Option<bool>,
+        /// It was made anew after failed items before it were retried.
+        pub superseded: Option<bool>,
+        pub started_at: Millis,
+        pub ended_at: Option<Millis>,
+        /// When its `timeout` strikes.
+        pub deadline: Option<Millis>,
+        #[ts(skip)]
+        pub work: Option<Work>,
+    }
+
+    #[derive(Copy)]
+    pub struct LaneCount {
+        pub total: usize,
+        pub done: usize,
+        pub failed: usize,
+    }
+
+    pub struct Attempt {
+        pub error: Fault,
+        pub model: Option<String>,
+        pub ended_at: Millis,
+    }
+
+    /// How far an unfinished visit has come, so that it goes on from there.
+    pub struct Work {
+        /// How many operations it has started; their ids are made from this count.
+        pub ops: u32,
+        /// The model operation whose end is not known yet, and what of its usage is counted.
+        pub open: Option<OpId>,
+        pub counted: Usage,
+        /// Its prompt is in the session's log, so it is continued and not sent again.
+        pub logged: bool,
+        /// Failed tries since it was last started or resumed.
+        pub tries: u32,
+        /// How many fallback models it has taken.
+        pub fallbacks: usize,
+        /// The session's context must be compacted before the next try.
+        pub compact: bool,
+        /// Replies that missed the schema, each with what was wrong.
+        pub rejected: Vec<(String, String)>,
+        /// Its time ran out, and what it started is being cancelled.
+        pub timed_out: bool,
+    }
+}
+
+impl VisitState {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Running | Self::Waiting | Self::Interrupted)
+    }
+}
+
+/// A visit with its bulky parts, which lists leave out.
+#[derive(Debug, Clone, Default)]
+pub struct VisitRecord {
+    pub visit: Visit,
+    /// What the step was really given: the filled prompt, command or request.
+    pub input: Option<Shared>,
+    pub output: Option<Shared>,
+}

@@ -1,0 +1,81 @@
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Millis, record::Delivery, wire};
+
+/// The plugin's settings. DSH keeps them and the host half passes them on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Settings {
+    pub auto_continue: bool,
+    /// Blank means `继续`, or `Continue` for readers of English.
+    pub continue_text: String,
+    /// How many failed turns in a row are continued.
+    pub max_continues: u32,
+    /// `provider/model`, in the order to try them.
+    pub fallback_models: Vec<String>,
+    /// Errors that match one of these patterns count as passing faults.
+    pub retry_patterns: Vec<String>,
+    /// Keep people's own turns, too, on the model that they began with.
+    pub pin_own_turns: bool,
+    /// Offer the `pipeline_*` tools to agents.
+    pub pipeline_tools: bool,
+    /// How many queued runs work together.
+    pub max_runs: usize,
+    /// How many finished runs are kept.
+    pub history: usize,
+    pub max_depth: u32,
+    pub max_active_subagents: u32,
+    /// How long one try may take to wake a letter's recipient.
+    pub ready_timeout_ms: Millis,
+    /// How long an `agent_message` may wait, counted from its sending.
+    pub max_wait_ms: Millis,
+    pub delivery: Delivery,
+    /// How many letters may wait for one recipient.
+    pub max_letters: usize,
+    /// How long a chain of messages, each set off by the one before, may grow.
+    pub max_hops: u32,
+    pub prices: Vec<Price>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            auto_continue: true,
+            continue_text: String::new(),
+            max_continues: 5,
+            fallback_models: Vec::new(),
+            retry_patterns: Vec::new(),
+            pin_own_turns: false,
+            pipeline_tools: true,
+            max_runs: 16,
+            history: 100_000,
+            max_depth: 2,
+            max_active_subagents: 128,
+            ready_timeout_ms: 30_000,
+            max_wait_ms: 600_000,
+            delivery: Delivery::Queue,
+            max_letters: 200,
+            max_hops: 100,
+            prices: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn price(&self, model: &str) -> Option<&Price> {
+        self.prices.iter().find(|price| price.model == model)
+    }
+}
+
+wire! {
+    /// What a million tokens cost.
+    pub struct Price {
+        /// `provider/model`.
+        pub model: String,
+        pub input: f64,
+        pub output: f64,
+        /// For input read from the provider's cache. By default, as `input`.
+        pub cached: Option<f64>,
+    }
+}

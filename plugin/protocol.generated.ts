@@ -1,0 +1,1621 @@
+// Generated from the Rust types. To refresh: UPDATE=1 cargo test -p turnwise --test protocol
+
+export interface Methods {
+  'fleet.get': { params: GetFleet; reply: FleetView }
+  'fleet.put': { params: PutMember; reply: Member }
+  'fleet.remove': { params: RemoveMember; reply: null }
+  'fleet.link': { params: PutLink; reply: FleetLink }
+  'fleet.unlink': { params: RemoveLink; reply: null }
+  'fleet.stop': { params: StopFleet; reply: FleetStopped }
+  'letter.list': { params: ListLetters; reply: Array<Letter> }
+  'letter.retry': { params: RetryLetter; reply: null }
+  'letter.drop': { params: DropLetters; reply: number }
+  'message.send': { params: SendMessage; reply: Letter }
+  'tree.stop': { params: StopTree; reply: null }
+  'recovery.list': { params: ListFailedTurns; reply: FailedTurns }
+  'recovery.confirm': { params: ConfirmContinue; reply: boolean }
+  'recovery.dismiss': { params: DismissFailure; reply: null }
+  'flow.check': { params: CheckFlow; reply: Document }
+  'blob.put': { params: PutBlob; reply: string }
+  'blob.get': { params: GetBlob; reply: string }
+  'session.get': { params: GetSessionFlow; reply: SessionFlow }
+  'session.save': { params: SaveSessionFlow; reply: SessionFlow }
+  'session.load': { params: LoadSessionFlow; reply: SessionFlow }
+  'session.start': { params: StartSessionFlow; reply: Run }
+  'session.reset': { params: ResetSessionFlow; reply: SessionFlow }
+  'host.hello': { params: Hello; reply: Welcome }
+  'host.configure': { params: Configure; reply: null }
+  'host.notice': { params: Tell; reply: null }
+  'budget.check': { params: CheckBudget; reply: boolean }
+  'status.get': { params: GetStatus; reply: Status }
+  'page.seen': { params: PageSeen; reply: null }
+  'library.list': { params: ListLibrary; reply: Array<Entry> }
+  'library.get': { params: GetEntry; reply: EntryView }
+  'library.create': { params: CreateEntry; reply: EntryView }
+  'library.update': { params: UpdateEntry; reply: EntryView }
+  'library.publish': { params: Publish; reply: EntryView }
+  'library.delete': { params: DeleteEntry; reply: null }
+  'library.diff': { params: Diff; reply: Array<DiffLine> }
+  'library.allowSecrets': { params: AllowSecrets; reply: EntryView }
+  'library.examples': { params: ListExamples; reply: Array<Example> }
+  'run.start': { params: StartRuns; reply: Array<Run> }
+  'run.again': { params: RunAgain; reply: Run }
+  'run.fork': { params: ForkRun; reply: Run }
+  'run.pause': { params: PauseRun; reply: Run }
+  'run.resume': { params: ResumeRun; reply: Run }
+  'run.stop': { params: StopRun; reply: Run }
+  'run.answer': { params: AnswerCheckpoint; reply: Run }
+  'run.hide': { params: HideRuns; reply: null }
+  'run.delete': { params: DeleteRuns; reply: number }
+  'run.list': { params: ListRuns; reply: Array<Run> }
+  'run.get': { params: GetRun; reply: RunChanges }
+  'run.data': { params: GetRunData; reply: RunData }
+  'run.flow': { params: GetRunFlow; reply: Flow }
+  'run.wait': { params: WaitForRun; reply: RunData }
+  'visit.get': { params: GetVisit; reply: VisitData }
+  'visit.lanes': { params: ListLanes; reply: Array<VisitView> }
+  'visit.tail': { params: GetTail; reply: string }
+  'tools.list': { params: ListTools; reply: Array<Tool> }
+  'tools.call': { params: CallTool; reply: JsonValue }
+  'service.call': { params: CallService; reply: JsonValue }
+  'service.abort': { params: AbortService; reply: null }
+  'command.flow': { params: FlowCommand; reply: string }
+  'route.handle': { params: HandleRoute; reply: RouteReply }
+  'import.files': { params: ImportFiles; reply: Array<Imported> }
+  'switch.run': { params: SwitchOver; reply: JsonValue }
+  'switch.report': { params: GetSwitchReport; reply: SwitchReport }
+  'switch.dismiss': { params: DismissSwitchReport; reply: null }
+}
+
+export interface HostMethods {
+  'operate': { params: Operate; reply: Outcome }
+  'cancel': { params: Cancel; reply: null }
+  'sessions.describe': { params: DescribeSessions; reply: Array<SessionInfo> }
+  'sessions.stop': { params: StopSessions; reply: null }
+  'defaults.get': { params: GetDefaults; reply: Defaults }
+  'sandbox.confine': { params: Confine; reply: Array<string> }
+  'ticket.comment': { params: CommentOnTicket; reply: null }
+  'catalog.get': { params: GetCatalog; reply: JsonValue }
+}
+
+/**
+ * The caller's signal fired: stop the run that the call started.
+ */
+export type AbortService = { token: string, };
+
+export type Activity = "running" | "idle" | "offline";
+
+/**
+ * Gives a task to a fresh subagent.
+ */
+export type Agent = { text: string, model?: string, effort?: string, max_tokens?: number, persona?: string, 
+/**
+ * The tools it may use. An empty list makes it a plain model call.
+ */
+tools?: Array<string>, context: Context, 
+/**
+ * Its name in the agent tree.
+ */
+label?: string, 
+/**
+ * A JSON Schema that the reply must meet; the value becomes `data`.
+ */
+schema?: JsonValue, 
+/**
+ * How often a reply that misses the schema is sent back.
+ */
+repairs?: number, 
+/**
+ * Pass only if the reply ends with `REVIEW_VERDICT: {"ok": true}`.
+ */
+verdict: boolean, 
+/**
+ * The kanban ticket whose previous review is carried forward.
+ */
+ticket?: string, };
+
+/**
+ * A person lets a version that an agent wrote read secrets. Refused with `conflict` if it changed meanwhile.
+ */
+export type AllowSecrets = { id: string, version: string, revision?: number, };
+
+/**
+ * The same answer a second time changes nothing; a different one is refused with `already-answered`.
+ */
+export type AnswerCheckpoint = { id: string, visit: number, approve: boolean, values?: { [key in string]: JsonValue }, };
+
+/**
+ * A bare model call: no session, no tools.
+ */
+export type AskModel = { 
+/**
+ * The session whose model is inherited.
+ */
+like?: string, choice: ModelChoice, system?: string, 
+/**
+ * The user's and the model's messages in turn, beginning and ending with the user's.
+ */
+messages: Array<string>, maxTokens?: number, metered: boolean, };
+
+export type Attachment = string | { name: string, blob: string, } | { name: string, held: JsonValue, };
+
+export type Attempt = { error: Fault, model?: string, endedAt: number, };
+
+export type Branch = { if?: Condition, };
+
+/**
+ * What a run may spend before it pauses.
+ */
+export type Budget = { tokens?: number, 
+/**
+ * In the currency of the prices in the settings.
+ */
+cost?: number, 
+/**
+ * Working time: pauses and waits for a person do not count.
+ */
+time?: Span, };
+
+/**
+ * Runs a library flow.
+ */
+export type Call = { 
+/**
+ * `id`, `id@1.2.0` or `id@latest`.
+ */
+flow: string, 
+/**
+ * Written like a transform's `mappings`. Without it, this run's inputs are passed on.
+ */
+inputs?: { [key in string]: JsonValue }, };
+
+/**
+ * A method of `ctx.get('pipeline')`. A fault rejects.
+ */
+export type CallService = { method: string, 
+/**
+ * Its arguments in order, without `opts`.
+ */
+args: Array<JsonValue>, caller?: string, 
+/**
+ * Names this call for `service.abort`.
+ */
+token?: string, };
+
+/**
+ * The answer is the tool's result. A fault is thrown to the model with its message.
+ */
+export type CallTool = { name: string, args: JsonValue, caller?: string, };
+
+export type Cancel = { id: string, };
+
+export type CatalogKind = "models" | "commands" | "skills" | "files";
+
+export type Change = "same" | "added" | "removed";
+
+/**
+ * May this operation make another request, to this `provider/model`?
+ */
+export type CheckBudget = { op: string, model: string, };
+
+/**
+ * Converts and validates. Stores nothing.
+ */
+export type CheckFlow = { source: Source, };
+
+/**
+ * Waits for a person.
+ */
+export type Checkpoint = { note: string, 
+/**
+ * Upstream output to show, such as `{last.text}`.
+ */
+show: string, 
+/**
+ * A JSON Schema for each field to ask for.
+ */
+form: { [key in string]: JsonValue }, };
+
+/**
+ * How many lanes or items must succeed.
+ */
+export type Collect = "all" | "settled" | "first" | number;
+
+/**
+ * Runs a DSH slash command.
+ */
+export type Command = { command: string, };
+
+/**
+ * Through the kanban service, under either naming.
+ */
+export type CommentOnTicket = { id: string, text: string, };
+
+export type Condition = { negate: boolean, 
+/**
+ * The step whose output is read. By default, `last`.
+ */
+of?: string, 
+/**
+ * For `judge`: ask in a bare model call on that output, and leave the conversation alone.
+ */
+aside: boolean, 
+/**
+ * For `judge`: the model to ask.
+ */
+model?: string, } & ({ "always": boolean } | { "regex": string } | { "contains": string } | { "marker": string } | { "tool_failed": boolean } | { "last_failed": boolean } | { "judge": string } | { "expr": string });
+
+/**
+ * Sent again whenever any of it changes.
+ */
+export type Configure = { settings: Settings, 
+/**
+ * The user's language preference, if one is saved.
+ */
+language?: string, 
+/**
+ * The package names of those of the five replaced plugins that are enabled.
+ */
+rivals: Array<string>, 
+/**
+ * Features that this DSH cannot offer.
+ */
+unavailable: Array<Unavailable>, };
+
+/**
+ * Wrap a command so that it runs under the policy and may also write to `scratch`. Fails with
+ * `sandbox-unavailable`. Never asked for full access.
+ */
+export type Confine = { argv: Array<string>, policy: Policy, scratch: string, };
+
+/**
+ * Continues now. Answers false, and sends nothing, if that failure is no longer current.
+ */
+export type ConfirmContinue = { session: string, seq: number, };
+
+export type Context = "lean" | "full";
+
+/**
+ * Makes draft 0.1.0. A faulty flow is kept.
+ */
+export type CreateEntry = { 
+/**
+ * By default, made from the name.
+ */
+id?: string, name: string, description?: string, kind?: EntryKind, tags?: Array<string>, source?: Source, };
+
+export type Defaults = { cwd: string, policy: Policy, model?: string, };
+
+/**
+ * Deletes the flow, or one draft of it. Refused, by name, if another flow calls it.
+ */
+export type DeleteEntry = { id: string, version?: string, };
+
+/**
+ * Deletes these runs, stopping them first, and all finished runs in these states. Answers how many.
+ */
+export type DeleteRuns = { ids?: Array<string>, states?: Array<RunState>, };
+
+/**
+ * Put letters, in order, into any session or subagent, waking it if it is cold and paying for no turn in any other.
+ * Ends `completed` once all are in its log on disk. However it ends, `delivered` lists those that are, and the rest
+ * are out of the inbox.
+ */
+export type Deliver = { to: string, delivery: Delivery, letters: Array<Envelope>, 
+/**
+ * They may have been handed over before: look in the log and the inbox first.
+ */
+recheck: boolean, };
+
+export type Delivery = "queue" | "steer";
+
+/**
+ * Wakes nobody. Unknown ids are left out of the answer.
+ */
+export type DescribeSessions = { ids: Array<string>, };
+
+export type Diff = { id: string, from: string, to: string, };
+
+export type DiffLine = { change: Change, text: string, };
+
+/**
+ * Hides this failure in every tab, and calls off its countdown.
+ */
+export type DismissFailure = { session: string, seq: number, };
+
+export type DismissSwitchReport = Record<symbol, never>;
+
+/**
+ * A flow in both forms, with what is wrong with it.
+ */
+export type Document = { text: string, 
+/**
+ * Absent when the text cannot be read as a flow.
+ */
+flow?: Flow, problems: Array<Problem>, 
+/**
+ * Its `{{variables}}`.
+ */
+variables: Array<string>, };
+
+/**
+ * Answers how many were still waiting.
+ */
+export type DropLetters = { ids: Array<string>, };
+
+/**
+ * Runs one step for each item of a list.
+ */
+export type Each = { 
+/**
+ * An expression that gives the list.
+ */
+items: string, do?: Step, concurrency?: number, collect: Collect, };
+
+export type End = "completed" | "maxTokens" | "error" | "stopped" | "cancelled" | "interrupted";
+
+export type Entry = { id: string, name: string, description: string, kind: EntryKind, tags: Array<string>, 
+/**
+ * The highest version, draft or not.
+ */
+latest: string, 
+/**
+ * The highest published version.
+ */
+published?: string, 
+/**
+ * Of the latest version.
+ */
+steps: number, 
+/**
+ * The path of a flow in the workspace's `.turnwise/` folder. It has no versions and is edited on disk.
+ */
+file?: string, builtin: boolean, createdAt: number, updatedAt: number, };
+
+export type EntryKind = "atomic" | "combined";
+
+export type EntryView = { entry: Entry, 
+/**
+ * Highest first.
+ */
+versions: Array<Version>, 
+/**
+ * The version that `document` is.
+ */
+version: string, document: Document, 
+/**
+ * The names of the secrets that it reads.
+ */
+secrets: Array<string>, 
+/**
+ * Grows with each change to the entry.
+ */
+revision: number, };
+
+export type Envelope = { id: string, kind: LetterKind, from?: string, 
+/**
+ * One text block each.
+ */
+blocks: Array<string>, };
+
+export type Example = { 
+/**
+ * Its file name, for `import.files`.
+ */
+file: string, name: string, description: string, text: string, };
+
+/**
+ * Runs a shell command or a program.
+ */
+export type Exec = { command?: string, 
+/**
+ * A list of arguments, or one placeholder that gives the list.
+ */
+argv?: JsonValue, cwd?: string, env: { [key in string]: JsonValue }, stdin?: string, };
+
+/**
+ * Ends the run as `error`.
+ */
+export type Fail = { message: string, };
+
+/**
+ * A session whose last turn failed.
+ */
+export type FailedTurn = { session: string, title?: string, 
+/**
+ * The position of the turn's end in the session's log.
+ */
+seq: number, error: Fault, at: number, 
+/**
+ * Continues in a row so far.
+ */
+tries: number, 
+/**
+ * When it will be continued.
+ */
+continueAt?: number, 
+/**
+ * Why it will not be. Exactly then, a person is asked.
+ */
+halted?: Halt, };
+
+export type FailedTurns = { 
+/**
+ * Of idle sessions, oldest first, without the dismissed ones.
+ */
+turns: Array<FailedTurn>, 
+/**
+ * The message that continues one.
+ */
+text: string, };
+
+export type Failure = { 
+/**
+ * The provider's code as DSH gives it (`RATE_LIMIT`), or one of ours (`no-session`).
+ */
+code: string, message: string, status?: number, retryAfterMs?: number, };
+
+/**
+ * Gives one prompt to several subagents.
+ */
+export type Fanout = { text: string, lanes: Lanes, concurrency?: number, collect: Collect, };
+
+/**
+ * Anything that went wrong, as users see it: a stable code (listed in docs/errors.md) and a sentence.
+ */
+export type Fault = { code: string, message: string, };
+
+/**
+ * Makes an HTTP request.
+ */
+export type Fetch = { url: string, method?: string, headers: { [key in string]: JsonValue }, 
+/**
+ * Text, or any other value to send as JSON.
+ */
+body?: JsonValue, };
+
+/**
+ * The named sessions of one workspace.
+ */
+export type Fleet = { members: Array<Member>, links: Array<FleetLink>, };
+
+export type FleetLink = { id: string, from: string, to: string, kind: LinkKind, };
+
+export type FleetStopped = { paused: number, dropped: number, };
+
+export type FleetView = { workspace: string, fleet: Fleet, 
+/**
+ * Of the members that DSH knows.
+ */
+sessions: Array<SessionInfo>, 
+/**
+ * Every pending and dead letter sent from this workspace, and the latest others; oldest first.
+ */
+letters: Array<Letter>, };
+
+/**
+ * A graph of steps.
+ */
+export type Flow = { name: string, description: string, 
+/**
+ * A JSON Schema for each input. One with a `default` is optional.
+ */
+inputs: { [key in string]: JsonValue }, 
+/**
+ * Where a run starts. By default, the first step.
+ */
+start: Targets, 
+/**
+ * How many steps work at once.
+ */
+concurrency?: number, 
+/**
+ * The most visits that one run may make.
+ */
+max_steps?: number, 
+/**
+ * The most times that one step may call a model in one run.
+ */
+max_turns?: number, budget: Budget, queue: Queue, steps: { [key in string]: Step }, };
+
+/**
+ * `/flow <name> key=value`. The answer is the text to show.
+ */
+export type FlowCommand = { session: string, 
+/**
+ * What follows `/flow`.
+ */
+line: string, };
+
+export type FlowLabel = { 
+/**
+ * Absent for a file or a session's own flow.
+ */
+id?: string, version?: string, name: string, };
+
+/**
+ * A new run that keeps a past run's results up to a step. Only that step and what lies downstream run.
+ */
+export type ForkRun = { id: string, step: string, 
+/**
+ * Which visit of that step. By default, the last.
+ */
+visit?: number, 
+/**
+ * The edited flow. By default, the one that the run had.
+ */
+target?: Target, 
+/**
+ * Take this as the step's output, and run only what follows it.
+ */
+output?: JsonValue, 
+/**
+ * Run this one step alone.
+ */
+only?: boolean, };
+
+/**
+ * Answers in base64.
+ */
+export type GetBlob = { blob: string, };
+
+/**
+ * One of DSH's own lists, as DSH gives it.
+ */
+export type GetCatalog = { of: CatalogKind, session?: string, query?: string, };
+
+/**
+ * What a run with no calling session gets.
+ */
+export type GetDefaults = { 
+/**
+ * If absent, DSH's own choice.
+ */
+cwd?: string, };
+
+export type GetEntry = { id: string, 
+/**
+ * By default, the highest, draft or not.
+ */
+version?: string, cwd?: string, };
+
+/**
+ * Here and below, `session` picks the fleet: that of its workspace.
+ */
+export type GetFleet = { session: string, };
+
+/**
+ * When watched, each later answer holds only the visits that changed.
+ */
+export type GetRun = { 
+/**
+ * Here and wherever a run is named, a unique beginning of its id will do.
+ */
+id: string, 
+/**
+ * The `revision` of an earlier answer.
+ */
+since?: number, };
+
+export type GetRunData = { id: string, };
+
+/**
+ * The flow as the run has it.
+ */
+export type GetRunFlow = { id: string, };
+
+export type GetSessionFlow = { session: string, };
+
+export type GetStatus = Record<symbol, never>;
+
+export type GetSwitchReport = Record<symbol, never>;
+
+/**
+ * The latest output of a command that is still running.
+ */
+export type GetTail = { id: string, visit: number, };
+
+export type GetVisit = { id: string, visit: number, };
+
+export type Halt = "off" | "badKey" | "noBalance" | "invalidRequest" | "contextFull" | "usedUp";
+
+/**
+ * A request under `/flow-queue/api` or `/pipeline-api` that has passed DSH's login.
+ */
+export type HandleRoute = { method: string, 
+/**
+ * The path and the query.
+ */
+url: string, body: string, };
+
+/**
+ * The host half's first request. It makes this link the engine's way to DSH.
+ */
+export type Hello = { profile: string, profileDir: string, dshHome: string, configuration: Configure, };
+
+/**
+ * Takes finished runs out of the dock. They stay in the history.
+ */
+export type HideRuns = { ids: Array<string>, };
+
+/**
+ * What a `waiting` visit waits for.
+ */
+export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "capacity" };
+
+export type ImportFile = { name: string, text: string, };
+
+/**
+ * Brings flow files, flow-queue's packages and graphs, and dsh-pipeline's files into the library. Each file comes
+ * in whole or not at all, and a second time changes nothing.
+ */
+export type ImportFiles = { files: Array<ImportFile>, };
+
+export type ImportStatus = "created" | "updated" | "unchanged";
+
+export type Imported = { file: string, 
+/**
+ * Why it did not come in.
+ */
+refused?: Fault, items: Array<ImportedItem>, };
+
+export type ImportedItem = { what: ItemKind, id: string, name: string, status: ImportStatus, note?: string, problems: Array<Problem>, };
+
+/**
+ * The run's inputs, or some of them.
+ */
+export type Input = { keys?: Array<string>, };
+
+export type ItemKind = "flow" | "sessionFlow" | "fleet" | "letters" | "runs" | "settings";
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type Lane = { label: string, model?: string, effort?: string, };
+
+export type LaneCount = { total: number, done: number, failed: number, };
+
+export type Lanes = number | Array<Lane>;
+
+export type Letter = { 
+/**
+ * Also the id of the message in the recipient's log.
+ */
+id: string, kind: LetterKind, state: LetterState, from?: string, to: string, text: string, delivery: Delivery, 
+/**
+ * The workspace of a `send`, or the root of the agent tree for the other kinds.
+ */
+scope: string, run?: string, 
+/**
+ * Its place in a chain of messages, each set off by the one before.
+ */
+hops: number, 
+/**
+ * Failed tries.
+ */
+attempts: number, error?: Fault, createdAt: number, nextAt?: number, endedAt?: number, };
+
+export type LetterKind = "send" | "message" | "notice";
+
+export type LetterState = "pending" | "delivered" | "dead" | "failed" | "dropped";
+
+export type LinkKind = "send" | "wait" | "note";
+
+export type ListExamples = Record<symbol, never>;
+
+export type ListFailedTurns = Record<symbol, never>;
+
+/**
+ * The lanes or items of a visit that have started, in order.
+ */
+export type ListLanes = { id: string, visit: number, state?: VisitState, offset?: number, 
+/**
+ * 200 by default.
+ */
+limit?: number, };
+
+/**
+ * Every pending letter of the agent tree with this root, and the latest others; oldest first.
+ */
+export type ListLetters = { root: string, };
+
+export type ListLibrary = { 
+/**
+ * Also list this workspace's `.turnwise/` folder.
+ */
+cwd?: string, };
+
+/**
+ * Newest first.
+ */
+export type ListRuns = { 
+/**
+ * A library id.
+ */
+flow?: string, states?: Array<RunState>, 
+/**
+ * That session's dock: the runs that it started and has not hidden, unfinished ones first.
+ */
+dock?: string, 
+/**
+ * List sub-runs too.
+ */
+subRuns?: boolean, 
+/**
+ * Only runs older than this one.
+ */
+before?: string, 
+/**
+ * 50 by default.
+ */
+limit?: number, };
+
+/**
+ * The tools to offer under the current settings and rivals, `agent_message` among them.
+ */
+export type ListTools = Record<symbol, never>;
+
+/**
+ * Replaces the session's flow with one from the library, and resets it.
+ */
+export type LoadSessionFlow = { session: string, 
+/**
+ * `id`, `id@1.2.0` or `id@latest`.
+ */
+reference: string, 
+/**
+ * For its `{{variables}}`.
+ */
+values?: { [key in string]: JsonValue }, };
+
+export type Loop = { 
+/**
+ * Leave when this holds. Without it, the loop makes `max` rounds.
+ */
+until?: Condition, 
+/**
+ * How often `again` may be taken.
+ */
+max?: number, };
+
+export type Member = { session: string, 
+/**
+ * What `send` and `wait` call it. Unique in its fleet, or blank.
+ */
+alias: string, role: string, note: string, 
+/**
+ * Another name that resolves to it, for flows that were imported.
+ */
+key?: string, };
+
+/**
+ * Switches the session's model for the turns that follow.
+ */
+export type Model = { model: string, effort?: string, };
+
+/**
+ * It serves every request of the operation, whatever anyone selects meanwhile, and no later one.
+ */
+export type ModelChoice = { 
+/**
+ * If absent, the session's or the parent's model, or else DSH's default.
+ */
+route?: Route, 
+/**
+ * For an inherited model; a route has its own.
+ */
+effort?: string, };
+
+/**
+ * Something that happened in DSH.
+ */
+export type Notice = { "type": "queued", op: string, } | { "type": "began", op: string, } | { "type": "used", op: string, model: string, tokens: Tokens, } | { "type": "blocked", op: string, session: string, blocked: boolean, } | { "type": "turnStarted", session: string, op: string | null, } | { "type": "turnEnded", session: string, op: string | null, 
+/**
+ * False for forks.
+ */
+subagent: boolean, title: string | null, seq: number, end: End, failure: Failure | null, } | { "type": "idle", session: string, } | { "type": "personSpoke", session: string, };
+
+export type OnError = "stop" | "continue";
+
+/**
+ * Make a listed session with nobody watching: approvals are refused and not asked. Answered in `session`.
+ */
+export type OpenSession = { cwd: string, title: string, 
+/**
+ * If absent, DSH's default.
+ */
+policy?: Policy, };
+
+export type Operate = { id: string, operation: Operation, };
+
+/**
+ * Sent as the request `operate` with an `id` that is already on disk, and always answered with an [`Outcome`].
+ * The notification `cancel` with that id withdraws its message or aborts its work; the answer still comes.
+ */
+export type Operation = { "type": "open" } & OpenSession | { "type": "turn" } & RunTurn | { "type": "select", session: string, route: Route, } | { "type": "command", session: string, line: string, } | { "type": "agent" } & RunAgent | { "type": "ask" } & AskModel | { "type": "recall", op: string, session: string | null, } | { "type": "deliver" } & Deliver | { "type": "history", session: string, letter: string | null, since: number, } | { "type": "changes", sessions: Array<string>, since: number, } | { "type": "ticket", id: string, };
+
+/**
+ * Who started a run.
+ */
+export type Origin = "session" | "page" | "cli" | "agent" | "plugin" | "command" | "call";
+
+export type Outcome = { end: End, failure?: Failure, 
+/**
+ * The last reply that has text, whole; or a command's result.
+ */
+text?: string, 
+/**
+ * The names of the tool calls that failed.
+ */
+toolErrors?: Array<string>, 
+/**
+ * The `provider/model` of the last reply, or else of the last request.
+ */
+model?: string, 
+/**
+ * All that the operation used, by model, whether or not `used` notices told of it.
+ */
+usage?: { [key in string]: Tokens }, 
+/**
+ * Its message is in the session's log.
+ */
+logged?: boolean, session?: string, delivered?: Array<string>, turns?: Array<PastTurn>, idle?: boolean, 
+/**
+ * Absolute paths, oldest first.
+ */
+files?: Array<string>, 
+/**
+ * Whether `files` covers what shell commands wrote.
+ */
+shellSeen?: boolean, ticket?: JsonValue, };
+
+/**
+ * Sets the run's output.
+ */
+export type Output = { 
+/**
+ * The steps whose outputs are merged; later ones win. By default, `last`.
+ */
+from: Array<string>, pick?: Array<string>, };
+
+/**
+ * A page reports its language, which picks the continue message when no preference is saved.
+ */
+export type PageSeen = { language: string, };
+
+export type PastTurn = { end: End, failure?: Failure, 
+/**
+ * Each reply that has text, in order.
+ */
+texts: Array<string>, 
+/**
+ * The ids of the user messages that it took.
+ */
+messages: Array<string>, };
+
+/**
+ * Work under way finishes; nothing new starts.
+ */
+export type PauseRun = { id: string, };
+
+/**
+ * What stands in for a step in a dry run.
+ */
+export type Pin = { output?: JsonValue, 
+/**
+ * Fail with this message.
+ */
+error?: string, 
+/**
+ * A judge's or a checkpoint's answer. By default, yes.
+ */
+answer?: boolean, };
+
+/**
+ * Where a run works, and with what rights. It keeps them whoever resumes it.
+ */
+export type Place = { 
+/**
+ * The session of its `prompt`, `model` and `command` steps. If absent, a fresh one is made when needed.
+ */
+session?: string, 
+/**
+ * The session that started it: the parent of its subagents, and whose dock shows it.
+ */
+caller?: string, cwd: string, 
+/**
+ * The DSH profile; absent for a run from the terminal.
+ */
+profile?: string, 
+/**
+ * Absent for a run from the terminal, whose commands have the user's own rights.
+ */
+policy?: Policy, 
+/**
+ * `run.dir`.
+ */
+dir: string, };
+
+/**
+ * DSH's sandbox policy.
+ */
+export type Policy = { mode: SandboxMode, workspaceRoot: string, };
+
+export type Port = "next" | "then" | "else" | "again" | "exit" | "exhausted" | "reject" | "error";
+
+/**
+ * What a million tokens cost.
+ */
+export type Price = { 
+/**
+ * `provider/model`.
+ */
+model: string, input: number, output: number, 
+/**
+ * For input read from the provider's cache. By default, as `input`.
+ */
+cached?: number, };
+
+export type Problem = { severity: Severity, code: string, message: string, step?: string, field?: string, line?: number, column?: number, };
+
+/**
+ * One turn in the run's session.
+ */
+export type Prompt = { text: string, attachments: Array<Attachment>, 
+/**
+ * `provider/model`, for this turn only.
+ */
+model?: string, effort?: string, };
+
+export type Publish = { id: string, release?: Release, 
+/**
+ * Publish this existing draft under its own number.
+ */
+version?: string, changelog?: string, };
+
+/**
+ * Stores a file, given in base64, and answers with its SHA-256.
+ */
+export type PutBlob = { data: string, };
+
+/**
+ * A blank id gets a new one. A `send` between members draws its own link.
+ */
+export type PutLink = { session: string, link: FleetLink, };
+
+/**
+ * Adds the member, or replaces the one with its session. A taken alias is refused with `alias-taken`.
+ */
+export type PutMember = { session: string, member: Member, };
+
+/**
+ * How queued runs of this flow share their places.
+ */
+export type Queue = { 
+/**
+ * How many run together.
+ */
+limit?: number, 
+/**
+ * Flows that name the same group count against `limit` together.
+ */
+group?: string, };
+
+/**
+ * Makes a run a dry one. Steps with effects are stubbed unless they are pinned.
+ */
+export type Rehearsal = { pins?: { [key in string]: Array<Pin> }, 
+/**
+ * Pin the outputs that this past run's steps with effects gave. `pins` wins over it.
+ */
+fromRun?: string, };
+
+export type Release = "patch" | "minor" | "major";
+
+export type RemoveLink = { session: string, id: string, };
+
+export type RemoveMember = { session: string, member: string, };
+
+/**
+ * Stops the flow's run and clears it from the canvas. It stays in the history.
+ */
+export type ResetSessionFlow = { session: string, };
+
+/**
+ * Takes up a paused, failed or stopped run where it left off. A session's flow adopts its edits. On a `done` run,
+ * the failed lanes and items run again, and then what lies downstream of them.
+ */
+export type ResumeRun = { id: string, 
+/**
+ * Its fields replace those of the run's, or its batch's, budget.
+ */
+budget?: Budget, 
+/**
+ * An edited flow to adopt for the unfinished steps.
+ */
+target?: Target, };
+
+/**
+ * In a file, a bare number is short for `attempts`.
+ */
+export type Retry = { 
+/**
+ * All tries, the first included.
+ */
+attempts?: number, 
+/**
+ * The first wait. Each later one doubles.
+ */
+backoff?: Span, };
+
+export type RetryLetter = { id: string, };
+
+export type Route = { provider: string, model: string, effort?: string, };
+
+export type RouteReply = { status: number, body: JsonValue, };
+
+export type Run = { id: string, flow: FlowLabel, state: RunState, 
+/**
+ * Why it is paused, or how it failed.
+ */
+reason?: Fault, 
+/**
+ * The visit that `reason` is about.
+ */
+culprit?: number, origin: Origin, place: Place, 
+/**
+ * The `call` that started it.
+ */
+parent?: VisitRef, 
+/**
+ * Runs of one batch share a budget.
+ */
+batch?: string, forkedFrom?: string, 
+/**
+ * Its key in the plan.
+ */
+unit: string, 
+/**
+ * Where it started, if not at the flow's start.
+ */
+start: Array<string>, 
+/**
+ * Only this step runs, and nothing after it.
+ */
+only?: string, 
+/**
+ * A dry run: no model, command or server is called.
+ */
+dry: boolean, budget: Budget, 
+/**
+ * Subagents and sub-runs included.
+ */
+usage: Usage, 
+/**
+ * Time spent `running`, up to `workingSince`.
+ */
+workedMs: number, workingSince?: number, 
+/**
+ * How many of the flow's `steps` have finished at least once.
+ */
+finished: number, steps: number, 
+/**
+ * Checkpoints that wait for an answer, those of its sub-runs included.
+ */
+checkpoints: Array<VisitRef>, 
+/**
+ * Sessions in which a step's agent is stuck on a question or an approval.
+ */
+questions: Array<string>, createdAt: number, startedAt?: number, endedAt?: number, };
+
+/**
+ * A new run of the same flow on the same inputs.
+ */
+export type RunAgain = { id: string, };
+
+/**
+ * Run a subagent to its end. Its parent gets no turn. At DSH's capacity it fails with `ACTIVATION_LIMIT_REACHED`.
+ */
+export type RunAgent = { 
+/**
+ * The session id to give it.
+ */
+child: string, 
+/**
+ * The child may exist: if so, send it `text` as a further turn, shaped as before.
+ */
+resume: boolean, 
+/**
+ * If absent, a hidden anchor.
+ */
+parent?: string, cwd: string, policy?: Policy, label: string, text: string, choice: ModelChoice, maxTokens?: number, persona?: string, 
+/**
+ * Enforced, also for agents below it.
+ */
+tools?: Array<string>, 
+/**
+ * Leave out the workspace's instructions, skills and other text that DSH adds.
+ */
+lean: boolean, metered: boolean, };
+
+export type RunChanges = { run: Run, 
+/**
+ * Without lanes and items. Merge them by id.
+ */
+visits: Array<VisitView>, revision: number, 
+/**
+ * There are further visits: ask again from `revision`. A watch does so by itself.
+ */
+more: boolean, };
+
+export type RunData = { run: Run, input: JsonValue, output?: JsonValue, };
+
+export type RunState = "queued" | "running" | "waiting" | "paused" | "done" | "error" | "stopped";
+
+/**
+ * At the turn boundary (the last turn has ended and is on disk, the agent is idle), send a message under the
+ * operation's id, and answer once the turn that took it has ended and is on disk.
+ */
+export type RunTurn = { session: string, text: string, 
+/**
+ * A path is relative to `cwd`. A blob's bytes come from `blob.get`.
+ */
+attachments: Array<Attachment>, cwd: string, choice: ModelChoice, 
+/**
+ * If the text is one known slash command, run that instead.
+ */
+commands: boolean, 
+/**
+ * Go before the messages parked in the inbox, which keep their order.
+ */
+first: boolean, 
+/**
+ * Ask `budget.check` before each model request, subagents' too; if refused, end as `cancelled`.
+ */
+metered: boolean, };
+
+export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
+
+/**
+ * Refused with `run-active` while the flow is running or waiting. A faulty flow is kept.
+ */
+export type SaveSessionFlow = { session: string, 
+/**
+ * The revision that was edited. If it is not the latest, the save is refused with `conflict`.
+ */
+revision?: number, source: Source, };
+
+/**
+ * Posts a letter to another session.
+ */
+export type SendLetter = { 
+/**
+ * A fleet alias or a session id.
+ */
+to: string, text: string, 
+/**
+ * List the files that this run changed.
+ */
+changes: boolean, 
+/**
+ * Make a worker session under this alias if the fleet has none.
+ */
+create: boolean, };
+
+/**
+ * What `agent_message` does. Answers once the letter is on disk.
+ */
+export type SendMessage = { from: string, 
+/**
+ * An id, `parent` or `root`.
+ */
+to: string, text: string, };
+
+export type SessionFlow = { session: string, 
+/**
+ * Grows with each save; 0 before the first.
+ */
+revision: number, document: Document, 
+/**
+ * Its latest run, until it is reset.
+ */
+run?: string, };
+
+export type SessionInfo = { id: string, title?: string, cwd: string, 
+/**
+ * Its sandbox policy now.
+ */
+policy: Policy, 
+/**
+ * The `provider/model` of its next turn.
+ */
+model?: string, 
+/**
+ * Its parent, its grandparent and so on up to the root. Empty unless it is a subagent; a fork is not one.
+ */
+ancestors: Array<string>, activity: Activity, tokens?: number, lastTurnEndAt?: number, };
+
+/**
+ * The plugin's settings. DSH keeps them and the host half passes them on.
+ */
+export type Settings = { autoContinue: boolean, 
+/**
+ * Blank means `继续`, or `Continue` for readers of English.
+ */
+continueText: string, 
+/**
+ * How many failed turns in a row are continued.
+ */
+maxContinues: number, 
+/**
+ * `provider/model`, in the order to try them.
+ */
+fallbackModels: Array<string>, 
+/**
+ * Errors that match one of these patterns count as passing faults.
+ */
+retryPatterns: Array<string>, 
+/**
+ * Keep people's own turns, too, on the model that they began with.
+ */
+pinOwnTurns: boolean, 
+/**
+ * Offer the `pipeline_*` tools to agents.
+ */
+pipelineTools: boolean, 
+/**
+ * How many queued runs work together.
+ */
+maxRuns: number, 
+/**
+ * How many finished runs are kept.
+ */
+history: number, maxDepth: number, maxActiveSubagents: number, 
+/**
+ * How long one try may take to wake a letter's recipient.
+ */
+readyTimeoutMs: number, 
+/**
+ * How long an `agent_message` may wait, counted from its sending.
+ */
+maxWaitMs: number, delivery: Delivery, 
+/**
+ * How many letters may wait for one recipient.
+ */
+maxLetters: number, 
+/**
+ * How long a chain of messages, each set off by the one before, may grow.
+ */
+maxHops: number, prices: Array<Price>, };
+
+export type Severity = "error" | "warning";
+
+/**
+ * A flow as someone wrote it: `{text}` or `{flow}`.
+ */
+export type Source = { "text": string } | { "flow": Flow };
+
+/**
+ * A length of time, written like `500ms`, `90s` or `1h 30m`.
+ */
+export type Span = string;
+
+/**
+ * Starts one run for each set of inputs, or none: the flow, the inputs, the references, the targets and the budget
+ * are checked first.
+ */
+export type StartRuns = { target: Target, inputs: Array<{ [key in string]: JsonValue }>, origin: Origin, 
+/**
+ * The session on whose behalf, in whose folder and under whose policy it runs.
+ */
+caller?: string, 
+/**
+ * Run `prompt`, `model` and `command` steps in the caller's session and not in a fresh one.
+ */
+inSession?: boolean, 
+/**
+ * With no caller: the folder to work in.
+ */
+cwd?: string, 
+/**
+ * Start at once, whatever the queue's limits.
+ */
+immediate?: boolean, from?: string, 
+/**
+ * Its fields replace the flow's own. With several sets of inputs it is for all their runs together.
+ */
+budget?: Budget, rehearsal?: Rehearsal, };
+
+/**
+ * Starts over. Refused with `run-active` while it is running or waiting; a paused run is stopped.
+ */
+export type StartSessionFlow = { session: string, from?: string, inputs?: { [key in string]: JsonValue }, rehearsal?: Rehearsal, };
+
+export type Status = { version: string, 
+/**
+ * The folder of the store.
+ */
+home: string, rivals: Array<string>, unavailable: Array<Unavailable>, };
+
+export type Step = { title: string, 
+/**
+ * The position on the canvas.
+ */
+at?: [number, number], timeout?: Span, retry?: Retry, 
+/**
+ * Models to try, in order, when this step's model keeps failing.
+ */
+fallback: Array<string>, on_error: OnError, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each) & { next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, };
+
+/**
+ * In this workspace only: pauses the runs, drops the pending letters and aborts the members' turns.
+ */
+export type StopFleet = { session: string, };
+
+export type StopRun = { id: string, };
+
+/**
+ * Abort the running turns of these sessions and of every subagent below them.
+ */
+export type StopSessions = { ids: Array<string>, };
+
+/**
+ * Aborts an agent and all below it, and drops the letters that would wake them.
+ */
+export type StopTree = { session: string, };
+
+/**
+ * Sent after each `host.hello`: brings in what the five plugins left and has not come in yet. Answers with the
+ * settings that the host half should save (an object, empty after the first time).
+ */
+export type SwitchOver = { 
+/**
+ * The `config` of the old plugins' rows in this profile, by row id.
+ */
+oldSettings: JsonValue, };
+
+export type SwitchReport = { at?: number, files: Array<Imported>, dismissed: boolean, };
+
+/**
+ * A flow to run: `{reference}` or `{source}`.
+ */
+export type Target = { "reference": string } | { "source": Source };
+
+/**
+ * One step, or a list of steps that go ahead together.
+ */
+export type Targets = string | string[];
+
+/**
+ * Sent as a notification, in order.
+ */
+export type Tell = { notice?: Notice, };
+
+export type Tokens = { 
+/**
+ * Input that was not read from the cache.
+ */
+input: number, output: number, cached: number, };
+
+export type Tool = { name: string, description: string, 
+/**
+ * A JSON Schema. The engine checks the arguments.
+ */
+parameters: JsonValue, };
+
+/**
+ * Makes a value from other values.
+ */
+export type Transform = { expr?: string, 
+/**
+ * Keys whose values are taken as written, with no placeholders.
+ */
+constants: { [key in string]: JsonValue }, 
+/**
+ * Keys and their values: a path such as `up.get.json`, or any value with placeholders.
+ */
+mappings: { [key in string]: JsonValue }, 
+/**
+ * Text for the key `output`.
+ */
+template?: string, };
+
+export type Unavailable = { feature: string, reason: string, };
+
+/**
+ * Changes what is given. A new `source` edits the highest version if that is a draft, and else opens a draft.
+ */
+export type UpdateEntry = { id: string, 
+/**
+ * The revision that was edited. If it is not the latest, the change is refused with `conflict`.
+ */
+revision?: number, name?: string, description?: string, kind?: EntryKind, tags?: Array<string>, source?: Source, };
+
+export type Usage = { 
+/**
+ * By `provider/model`.
+ */
+models: { [key in string]: Tokens }, 
+/**
+ * All tokens of all models.
+ */
+tokens: number, 
+/**
+ * Of the models that had a price when they were used.
+ */
+cost?: number, };
+
+export type Version = { version: string, publishedAt?: number, changelog: string, steps: number, 
+/**
+ * An agent wrote it, and no person has allowed it secrets yet.
+ */
+untrusted: boolean, createdAt: number, };
+
+/**
+ * One passage through a step, or one lane of a `fanout` or item of an `each`.
+ */
+export type Visit = { id: number, step: string, kind: string, state: VisitState, hold?: Hold, 
+/**
+ * The visits whose arrivals started it. Empty at the start of the run.
+ */
+after: Array<number>, 
+/**
+ * The port that it fired, and the steps that this reached.
+ */
+port?: Port, to: Array<string>, 
+/**
+ * For a lane or an item: the visit that it belongs to, and its place there.
+ */
+parent?: number, index?: number, 
+/**
+ * For a `fanout` or an `each`.
+ */
+lanes?: LaneCount, 
+/**
+ * For a `loop`: how often it has taken `again`, this visit included.
+ */
+round?: number, 
+/**
+ * For a `loop`: it left because it reached `max`.
+ */
+gaveUp?: boolean, 
+/**
+ * What a condition or a person decided, and the judge's reason.
+ */
+decision?: boolean, reason?: string, error?: Fault, 
+/**
+ * Placeholders that had no value and stayed as written.
+ */
+missing?: Array<string>, 
+/**
+ * Its earlier, failed attempts.
+ */
+attempts?: Array<Attempt>, 
+/**
+ * The `provider/model` that really served it.
+ */
+model?: string, usage?: Usage, 
+/**
+ * The session of its turn, its subagent, or the target of a `send` or `wait`.
+ */
+session?: string, subRun?: string, 
+/**
+ * Its output was pinned, stubbed or edited rather than made.
+ */
+pinned?: boolean, 
+/**
+ * It was made anew after failed items before it were retried.
+ */
+superseded?: boolean, startedAt: number, endedAt?: number, 
+/**
+ * When its `timeout` strikes.
+ */
+deadline?: number, };
+
+export type VisitData = { visit: Visit, 
+/**
+ * What the step was really given: `{text}` for a prompt, agent, judge, fan-out or letter; `{command, cwd}`;
+ * `{method, url, headers, body}`; `{note, show, form}` for a checkpoint; `{flow, inputs}` for a call.
+ */
+input?: JsonValue, output?: JsonValue, };
+
+export type VisitRef = { run: string, visit: number, };
+
+export type VisitState = "running" | "waiting" | "interrupted" | "done" | "failed" | "cancelled";
+
+export type VisitView = { 
+/**
+ * The beginning of its output as text, ending in `…` if there is more.
+ */
+preview?: string, id: number, step: string, kind: string, state: VisitState, hold?: Hold, 
+/**
+ * The visits whose arrivals started it. Empty at the start of the run.
+ */
+after: Array<number>, 
+/**
+ * The port that it fired, and the steps that this reached.
+ */
+port?: Port, to: Array<string>, 
+/**
+ * For a lane or an item: the visit that it belongs to, and its place there.
+ */
+parent?: number, index?: number, 
+/**
+ * For a `fanout` or an `each`.
+ */
+lanes?: LaneCount, 
+/**
+ * For a `loop`: how often it has taken `again`, this visit included.
+ */
+round?: number, 
+/**
+ * For a `loop`: it left because it reached `max`.
+ */
+gaveUp?: boolean, 
+/**
+ * What a condition or a person decided, and the judge's reason.
+ */
+decision?: boolean, reason?: string, error?: Fault, 
+/**
+ * Placeholders that had no value and stayed as written.
+ */
+missing?: Array<string>, 
+/**
+ * Its earlier, failed attempts.
+ */
+attempts?: Array<Attempt>, 
+/**
+ * The `provider/model` that really served it.
+ */
+model?: string, usage?: Usage, 
+/**
+ * The session of its turn, its subagent, or the target of a `send` or `wait`.
+ */
+session?: string, subRun?: string, 
+/**
+ * Its output was pinned, stubbed or edited rather than made.
+ */
+pinned?: boolean, 
+/**
+ * It was made anew after failed items before it were retried.
+ */
+superseded?: boolean, startedAt: number, endedAt?: number, 
+/**
+ * When its `timeout` strikes.
+ */
+deadline?: number, };
+
+/**
+ * Waits for another session's reply.
+ */
+export type Wait = { for: string, 
+/**
+ * Wait for this text instead of for the end of the turn.
+ */
+marker?: string, };
+
+/**
+ * Answers once the run is over, or is paused with no work under way.
+ */
+export type WaitForRun = { id: string, };
+
+export type Welcome = { version: string, };
+
+export const defaultSettings: Settings = {
+  "autoContinue": true,
+  "continueText": "",
+  "maxContinues": 5,
+  "fallbackModels": [],
+  "retryPatterns": [],
+  "pinOwnTurns": false,
+  "pipelineTools": true,
+  "maxRuns": 16,
+  "history": 100000,
+  "maxDepth": 2,
+  "maxActiveSubagents": 128,
+  "readyTimeoutMs": 30000,
+  "maxWaitMs": 600000,
+  "delivery": "queue",
+  "maxLetters": 200,
+  "maxHops": 100,
+  "prices": []
+}
