@@ -1,0 +1,97 @@
+//! The scripted model server.
+
+mod reply;
+mod request;
+mod script;
+
+use std::sync::Arc;
+
+use axum::{Json, Router, extract::State, http::HeaderMap, response::Response, routing::post};
+use serde_json::Value;
+use tokio::sync::{oneshot, watch};
+
+pub use reply::{Reply, ToolCall, Usage};
+pub use request::{Message, Provider, Request};
+pub use script::{Filter, Rule};
+
+/// Answers DSH's model requests from a script, and logs them.
+#[derive(Clone, Default)]
+pub struct Model(watch::Sender<Book>);
+
+#[derive(Default)]
+struct Book {
+    rules: Vec<Rule>,
+    log: Vec<Arc<Request>>,
+    held: Vec<(u64, oneshot::Sender<Option<Reply>>)>,
+    last_id: u64,
+}
+
+impl Model {
+    /// Starts serving both providers and returns the base URL.
+    pub async fn listen(&self) -> anyhow::Result<String> {
+        let route = |provider| {
+            post(move |State(model): State<Self>, headers: HeaderMap, Json(body): Json<Value>| {
+                model.answer(Request::read(provider, &headers, body))
+            })
+        };
+        let routes = Router::new()
+            .route("/v1/messages", route(Provider::DeepseekOfficial))
+            .route("/openai/chat/completions", route(Provider::Mock));
+        crate::serve(routes.with_state(self.clone())).await
+    }
+
+    /// Adds a rule, which takes precedence over those added before it.
+    pub fn script(&self, rule: Rule) {
+        self.0.send_modify(|book| book.rules.push(rule));
+    }
+
+    /// Forgets the rules and the log, and lets held requests go.
+    pub fn reset(&self) {
+        self.0.send_modify(|book| *book = Book { last_id: book.last_id, ..Book::default() });
+    }
+
+    /// The logged requests that match `filter`, once there are at least `count`.
+    pub async fn requests(&self, filter: &Filter, count: usize) -> Vec<Arc<Request>> {
+        let mut found = Vec::new();
+        let mut book = self.0.subscribe();
+        let enough = book.wait_for(|book| {
+            found = book.log.iter().filter(|request| filter.matches(request)).cloned().collect();
+            found.len() >= count
+        });
+        drop(enough.await);
+        found
+    }
+
+    /// Answers a held request, with `reply` or else as its rule says. False if it is not held.
+    pub fn release(&self, id: u64, reply: Option<Reply>) -> bool {
+        self.0.send_if_modified(|book| {
+            let Some((_, waiter)) = book.held.extract_if(.., |(held, _)| *held == id).next() else { return false };
+            // DSH may have hung up meanwhile.
+            drop(waiter.send(reply));
+            true
+        })
+    }
+
+    async fn answer(self, mut request: Request) -> Response {
+        let provider = request.provider;
+        if request.asks_for_title() {
+            return Reply::text("Scripted session").render(provider, 0);
+        }
+        let (release, released) = oneshot::channel();
+        let (mut id, mut reply) = (0, Reply::default());
+        self.0.send_modify(|book| {
+            book.last_id += 1;
+            id = book.last_id;
+            request.id = id;
+            reply = script::next_reply(&mut book.rules, &mut request);
+            book.log.push(Arc::new(request));
+            if reply.hold {
+                book.held.push((id, release));
+            }
+        });
+        if reply.hold {
+            reply = released.await.ok().flatten().unwrap_or(reply);
+        }
+        reply.render(provider, id)
+    }
+}

@@ -1,0 +1,61 @@
+//! Which reply a request gets.
+
+use std::collections::VecDeque;
+
+use serde::Deserialize;
+
+use super::{Reply, Request};
+
+/// Matches a request when every field that is set does. Texts match as substrings.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Filter {
+    pub prompt: Option<String>,
+    pub latest: Option<String>,
+    pub anywhere: Option<String>,
+    pub system: Option<String>,
+    pub model: Option<String>,
+    pub session: Option<String>,
+    /// Only requests that the rule of this name answered.
+    pub rule: Option<String>,
+    /// Only requests with a greater id.
+    pub after: u64,
+}
+
+impl Filter {
+    pub(super) fn matches(&self, request: &Request) -> bool {
+        let within = |part: &Option<String>, text: &str| part.as_ref().is_none_or(|part| text.contains(part));
+        let equals = |wanted: &Option<String>, actual: Option<&String>| wanted.is_none() || wanted.as_ref() == actual;
+        request.id > self.after
+            && equals(&self.model, Some(&request.model))
+            && equals(&self.session, request.session.as_ref())
+            && equals(&self.rule, request.rule.as_ref())
+            && within(&self.prompt, &request.prompt)
+            && within(&self.latest, &request.latest)
+            && within(&self.system, &request.system)
+            && (within(&self.anywhere, &request.system)
+                || request.messages.iter().any(|message| within(&self.anywhere, &message.text)))
+    }
+}
+
+/// Gives its replies to matching requests, one each and in order, and then stops matching.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rule {
+    pub name: Option<String>,
+    pub when: Filter,
+    pub replies: VecDeque<Reply>,
+    /// Keep giving the last reply instead of stopping.
+    pub repeat: bool,
+}
+
+pub(super) fn next_reply(rules: &mut [Rule], request: &mut Request) -> Reply {
+    let Some(rule) = rules.iter_mut().rfind(|rule| !rule.replies.is_empty() && rule.when.matches(request)) else {
+        return Reply::default();
+    };
+    request.rule.clone_from(&rule.name);
+    if rule.repeat && rule.replies.len() == 1 {
+        return rule.replies[0].clone();
+    }
+    rule.replies.pop_front().unwrap_or_default()
+}

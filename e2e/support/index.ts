@@ -1,0 +1,61 @@
+import { test as base, expect } from '@playwright/test'
+import { Dsh, type StartOptions } from './dsh.ts'
+import type { Model } from './model.ts'
+
+export { tool } from './model.ts'
+export { setting } from './testkit.ts'
+export { Dsh, expect }
+
+interface TestFixtures {
+  /** Set with `test.use` to give each test a DSH of its own. With `start: false` the test starts it. */
+  privateDsh: (StartOptions & { start?: boolean }) | undefined
+  dsh: Dsh
+  model: Model
+  /** Console errors and uncaught exceptions of the page. Any left at the end fail the test. */
+  pageErrors: string[]
+}
+
+export const test = base.extend<TestFixtures, { sharedDsh: () => Promise<Dsh> }>({
+  sharedDsh: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's dependencies from this pattern.
+    async ({}, use) => {
+      let shared: Dsh | undefined
+      await use(async () => {
+        shared ??= await Dsh.create()
+        if (!shared.url) await shared.start()
+        return shared
+      })
+      await shared?.close()
+    },
+    { scope: 'worker' },
+  ],
+
+  privateDsh: [undefined, { option: true }],
+
+  dsh: async ({ sharedDsh, privateDsh }, use, info) => {
+    const dsh = await (privateDsh ? Dsh.create() : sharedDsh())
+    try {
+      if (privateDsh && privateDsh.start !== false) await dsh.start(privateDsh)
+      await use(dsh)
+      if (info.status !== info.expectedStatus) await info.attach('dsh.log', { body: dsh.log().slice(-4000) })
+      await dsh.reset()
+    } finally {
+      if (privateDsh) await dsh.close()
+    }
+  },
+
+  model: ({ dsh }, use) => use(dsh.model),
+
+  // biome-ignore lint/correctness/noEmptyPattern: as above.
+  pageErrors: ({}, use) => use([]),
+
+  page: async ({ page, dsh, pageErrors }, use) => {
+    page.on('pageerror', (error) => pageErrors.push(error.stack ?? error.message))
+    page.on('console', (message) => {
+      if (message.type() === 'error') pageErrors.push(`${message.text()} (${message.location().url})`)
+    })
+    if (dsh.url) await dsh.login(page)
+    await use(page)
+    expect(pageErrors, 'errors in the page').toEqual([])
+  },
+})

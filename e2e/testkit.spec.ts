@@ -1,0 +1,35 @@
+import { expect, test, tool } from './support/index.ts'
+
+for (const [provider, name] of [
+  ['deepseek-official', 'deepseek-flash'],
+  ['mock', 'large'],
+]) {
+  test(`the scripted model plays tool calls, failures and usage as ${provider}`, async ({ dsh, model }) => {
+    const session = await dsh.newSession({ files: { 'note.txt': 'from the workspace' } })
+    await dsh.selectModel(session, provider, name)
+    const usage = { input: 70, output: 7, cacheRead: 30 }
+    await model.on(
+      'read it',
+      { status: 500 },
+      tool('bash', { command: 'cat note.txt', description: 'Read' }),
+      { text: 'half', cut: true },
+      { text: 'done', usage },
+    )
+    await model.on('go on', { text: 'long', maxTokens: true })
+
+    expect((await dsh.turn(session, 'read it')).data.reason.kind).toBe('completed')
+    const last = await model.request({ session: session.id }, 4)
+    expect(last).toMatchObject({
+      provider,
+      model: name,
+      prompt: 'read it',
+      latest: expect.stringContaining('from the workspace'),
+    })
+    expect((await dsh.events(session, 'assistant/message')).at(-1).data.usage).toMatchObject({
+      inputTokens: 70,
+      outputTokens: 7,
+      cacheReadTokens: 30,
+    })
+    expect((await dsh.turn(session, 'go on')).data.reason.kind).toBe('max-tokens')
+  })
+}
