@@ -4,5 +4,5 @@ import { delimiter, join } from 'node:path'
 /** The Chromium on PATH. Without one, Playwright uses the browser that it downloads. */
 export function findChromium(): string | undefined {
   const folders = process.env.PATH?.split(delimiter) ?? []
-  return folders.map((folder) => join(folder, 'chromium')).find(existsSync)
+  return folders.flatMap((folder) => [join(folder, 'chromium'), join(folder, 'chromium-browser')]).find(existsSync)
 }

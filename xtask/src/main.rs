@@ -1,1 +1,88 @@
-fn main() {}
+//! The project's commands. Each sets up what it needs.
+
+mod package;
+mod prebuilt;
+mod setup;
+mod workspace;
+
+use std::{env, path::Path, thread};
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+
+use crate::{
+    setup::Need,
+    workspace::{executable, npm, target},
+};
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  start [ARGS]          Open DSH with Turnwise in a private home. ARGS go to `dsh web`
+  test                  Run every check
+  e2e [ARGS]            Run the tests on real DSH alone. ARGS go to `playwright test`
+  pack [--engines DIR]  Build the release tarball into dist/. DIR holds engines built elsewhere, a folder a platform
+  prebuilt URL          Commit the packed tree and its market index, for the repository at URL
+  prepare               Build bin/ and lib/ in place, as npm asks when it packs a git URL";
+
+/// Leaves this program out of builds, since Windows cannot replace it while it runs.
+const PRODUCT: [&str; 4] = ["--locked", "--workspace", "--exclude", "xtask"];
+
+fn main() -> Result<()> {
+    let sh = &workspace::shell()?;
+    let args: Vec<String> = env::args().skip(1).collect();
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["start", ref args @ ..] => start(sh, args),
+        ["test"] => test(sh),
+        ["e2e", ref args @ ..] => build(sh, Need::Tests).and_then(|()| playwright(sh, args)),
+        ["pack"] => package::release(sh, None),
+        ["pack", "--engines", engines] => package::release(sh, Some(Path::new(engines))),
+        ["prebuilt", url] => prebuilt::commit(sh, url),
+        ["prepare"] => package::prepare(sh),
+        _ => bail!(USAGE),
+    }
+}
+
+fn start(sh: &Shell, args: &[&str]) -> Result<()> {
+    build(sh, Need::Dsh)?;
+    let tarball = package::development(sh)?;
+    let live = env::var_os("DEEPSEEK_API_KEY").is_some_and(|key| !key.is_empty()).then_some("--live");
+    if live.is_none() {
+        eprintln!("DEEPSEEK_API_KEY is not set, so a scripted model will answer.");
+    }
+    let home = target(sh).join("dsh-home").join(if live.is_some() { "live" } else { "scripted" });
+    let (testkit, dsh) = (executable(sh, "debug", "testkit"), setup::dsh(sh)?);
+    Ok(cmd!(sh, "{testkit} --dsh {dsh} --home {home} open {live...} {tarball} -- {args...}").quiet().run()?)
+}
+
+fn test(sh: &Shell) -> Result<()> {
+    cmd!(sh, "cargo fmt --all --check").run()?;
+    build(sh, Need::Tests)?;
+    npm(sh)?.args(["run", "lint"]).run()?;
+    npm(sh)?.args(["run", "typecheck"]).run()?;
+    cmd!(sh, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
+    cmd!(sh, "cargo test {PRODUCT...} --no-fail-fast").run()?;
+    playwright(sh, &[])
+}
+
+/// Compiles while the set-up downloads.
+fn build(sh: &Shell, need: Need) -> Result<()> {
+    // Building the tests along with the binaries gives both the same features, so dependencies compile once.
+    let targets = if need == Need::Tests { "--all-targets" } else { "--bins" };
+    setup::system_packages(sh, need)?;
+    thread::scope(|scope| {
+        let downloads = scope.spawn(|| setup::downloads(&workspace::shell()?, need));
+        cmd!(sh, "cargo build {PRODUCT...} {targets}").run()?;
+        downloads.join().expect("the set-up does not panic")
+    })
+}
+
+fn playwright(sh: &Shell, args: &[&str]) -> Result<()> {
+    let paths = [
+        ("TESTKIT", executable(sh, "debug", "testkit")),
+        ("TESTKIT_DSH", setup::dsh(sh)?),
+        ("TESTKIT_ENGINE", executable(sh, "debug", "turnwise")),
+        ("TESTKIT_TARBALL", package::development(sh)?),
+    ];
+    Ok(npm(sh)?.args(["exec", "--no", "--", "playwright", "test"]).args(args).envs(paths).run()?)
+}

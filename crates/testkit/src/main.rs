@@ -61,7 +61,8 @@ async fn open(launcher: &Launcher, tarball: &Path, args: &[String]) -> Result<()
     let mut web = Web::start(launcher, &args.iter().map(String::as_str).collect::<Vec<_>>()).await?;
     println!("DSH is running with Turnwise. Ctrl-C stops it.\n{}", web.login_url);
     tokio::select! {
-        _ = web.wait() => anyhow::bail!("DSH has ended; see dsh.log in {}", launcher.home.display()),
+        biased;
         _ = signal::ctrl_c() => web.stop().await,
+        _ = web.wait() => anyhow::bail!("DSH has ended; see dsh.log in {}", launcher.home.display()),
     }
 }
