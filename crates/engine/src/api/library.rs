@@ -64,6 +64,8 @@ wire! {
         pub document: Document,
         /// The names of the secrets that it reads.
         pub secrets: Vec<String>,
+        /// It gets no secrets until a person allows them: an agent wrote this version, or it is a workspace's file.
+        pub untrusted: bool,
         /// Grows with each change to the entry.
         pub revision: u64,
         /// What this version was translated from, for the tools and routes that hand it back.
@@ -160,6 +162,8 @@ wire! {
         pub id: String,
         pub version: String,
         pub revision: Option<u64>,
+        /// For a flow in that workspace's `.turnwise/` folder.
+        pub cwd: Option<String>,
     }
 
     pub struct ListExamples {}

@@ -237,6 +237,8 @@ fields! {
         pub cwd: Option<String>,
         pub env: IndexMap<String, Json>,
         pub stdin: Option<String>,
+        /// Succeed whatever the exit code. A time-out, or a command that cannot start, still fails.
+        pub any_status: bool,
     }
 }
 
@@ -248,6 +250,8 @@ fields! {
         pub headers: IndexMap<String, Json>,
         /// Text, or any other value to send as JSON.
         pub body: Option<Json>,
+        /// Succeed whatever the HTTP status. A request that gets no answer still fails.
+        pub any_status: bool,
     }
 }
 
