@@ -1,13 +1,42 @@
 //! What a flow is: steps, conditions, values, file format and validation. No I/O.
 
+mod cache;
+pub mod condition;
+pub mod control;
+pub mod effect;
+pub mod expr;
 mod fault;
+pub mod file;
+pub mod judge;
+pub mod limits;
+pub mod marker;
 mod model;
+pub mod pattern;
+mod problem;
+pub mod reference;
+pub mod review;
+pub mod route;
+pub mod schema;
 mod scope;
+pub mod sealed;
+pub mod template;
+mod transform;
+mod validate;
 
+pub use control::{Control, Graph};
+pub use effect::{Process, Request, Shell};
 pub use fault::Fault;
+pub use file::Parsed;
 pub use model::*;
+pub use problem::{Problem, Severity};
+pub use reference::Reference;
+pub use review::Verdict;
+pub use route::Route;
 pub use scope::Scope;
+pub use sealed::Sealed;
+pub use validate::validate;
 
 pub type Json = serde_json::Value;
+pub type Map = serde_json::Map<String, Json>;
 /// A value that many steps read without copying it.
 pub type Shared = std::sync::Arc<Json>;

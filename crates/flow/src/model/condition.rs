@@ -5,7 +5,8 @@ use ts_rs::TS;
 use super::{StepId, is_default};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
-#[ts(optional_fields)]
+#[serde(deny_unknown_fields)]
+#[schemars(transform = super::json_schema::condition)]
 pub struct Condition {
     #[serde(flatten)]
     pub test: Test,
@@ -13,12 +14,14 @@ pub struct Condition {
     pub negate: bool,
     /// The step whose output is read. By default, `last`.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[ts(optional)]
     pub of: Option<StepId>,
     /// For `judge`: ask in a bare model call on that output, and leave the conversation alone.
     #[serde(default, skip_serializing_if = "is_default")]
     pub aside: bool,
     /// For `judge`: the model to ask.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[ts(optional)]
     pub model: Option<String>,
 }
 

@@ -2,12 +2,15 @@
 
 mod action;
 mod condition;
+mod json_schema;
 mod ports;
 mod span;
+mod survey;
 
 pub use action::*;
 pub use condition::{Condition, Test};
 use indexmap::IndexMap;
+pub(crate) use json_schema::WORD_CONDITIONS;
 pub use ports::{Port, Ports, Targets};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,11 +27,20 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 /// Declares a part of the file format: every field is optional, is left out when it has its default, and no other is allowed.
 macro_rules! fields {
-    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$field_meta:meta])* pub $field:ident: $type:ty,)* }) => {
-        $(#[$meta])*
+    ($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* }) => {
+        fields!(@ [$(#[$meta])*] $name [] $($fields)*);
+    };
+    // TypeScript gets `field?: T` for an `Option<T>` too, rather than `T | null`.
+    (@ $meta:tt $name:ident [$($done:tt)*] $(#[$doc:meta])* pub $field:ident: Option<$type:ty>, $($rest:tt)*) => {
+        fields!(@ $meta $name [$($done)* $(#[$doc])* #[ts(optional)] $field: Option<$type>,] $($rest)*);
+    };
+    (@ $meta:tt $name:ident [$($done:tt)*] $(#[$doc:meta])* pub $field:ident: $type:ty, $($rest:tt)*) => {
+        fields!(@ $meta $name [$($done)* $(#[$doc])* $field: $type,] $($rest)*);
+    };
+    (@ [$(#[$meta:meta])*] $name:ident [$($(#[$field_meta:meta])* $field:ident: $type:ty,)*]) => {
         #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema, ts_rs::TS)]
         #[serde(deny_unknown_fields)]
-        #[ts(optional_fields)]
+        $(#[$meta])*
         pub struct $name {
             $($(#[$field_meta])* #[serde(default, skip_serializing_if = "crate::model::is_default")] pub $field: $type,)*
         }
@@ -41,7 +53,7 @@ fields! {
     pub struct Flow {
         pub name: String,
         pub description: String,
-        /// A JSON Schema for each input. One with a `default` is optional.
+        /// A JSON Schema for each input. One with a `default`, or with `required: false`, is optional.
         pub inputs: IndexMap<String, Json>,
         /// Where a run starts. By default, the first step.
         pub start: Targets,
@@ -79,26 +91,30 @@ fields! {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
-#[ts(optional_fields)]
+#[schemars(transform = json_schema::step)]
 pub struct Step {
+    // First, so that the ports are taken before the action refuses the fields that it does not know.
+    #[serde(flatten)]
+    pub ports: Ports,
     #[serde(flatten)]
     pub action: Action,
     #[serde(default, skip_serializing_if = "is_default")]
     pub title: String,
     /// The position on the canvas.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[ts(optional)]
     pub at: Option<[i32; 2]>,
     #[serde(default, skip_serializing_if = "is_default")]
+    #[ts(optional)]
     pub timeout: Option<Span>,
     #[serde(default, skip_serializing_if = "is_default")]
+    #[ts(optional)]
     pub retry: Option<Retry>,
     /// Models to try, in order, when this step's model keeps failing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fallback: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub on_error: OnError,
-    #[serde(flatten)]
-    pub ports: Ports,
 }
 
 impl From<Action> for Step {
@@ -118,6 +134,7 @@ impl From<Action> for Step {
 
 fields! {
     /// In a file, a bare number is short for `attempts`.
+    #[schemars(transform = json_schema::retry)]
     pub struct Retry {
         /// All tries, the first included.
         pub attempts: Option<u32>,

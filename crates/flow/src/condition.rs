@@ -1,0 +1,40 @@
+//! Deciding the conditions that need no model.
+
+use std::borrow::Cow;
+
+use crate::{Condition, Fault, Json, Scope, Test, expr, marker, pattern, template};
+
+/// What a text condition reads in an output: its `text`, or else its `output`, or else all of it.
+pub fn text_of(output: &Json) -> Cow<'_, str> {
+    let value = ["text", "output"].iter().filter_map(|key| output.get(key)).find(|value| !value.is_null());
+    match value.unwrap_or(output) {
+        Json::Null => "".into(),
+        Json::Object(fields) if fields.is_empty() => "".into(),
+        value => template::print(value),
+    }
+}
+
+impl Condition {
+    /// `subject` is the output that the condition reads, and `failed` whether its step failed.
+    pub fn holds(&self, subject: &Json, failed: bool, scope: &Scope) -> Result<bool, Fault> {
+        let result = match &self.test {
+            Test::Always(value) => *value,
+            Test::Regex(source) => !source.is_empty() && pattern::matches(source, &text_of(subject))?,
+            Test::Contains(part) => !part.is_empty() && text_of(subject).contains(part),
+            Test::Marker(text) => text_of(subject).contains(if text.trim().is_empty() { marker::DONE } else { text }),
+            Test::ToolFailed(expected) => {
+                subject["toolErrors"].as_array().is_some_and(|errors| !errors.is_empty()) == *expected
+            }
+            Test::LastFailed(expected) => failed == *expected,
+            Test::Expr(source) => expr::holds(source, scope)?,
+            Test::Judge(_) => return Err(Fault::new("no-decision", "only a model can decide a `judge` condition")),
+        };
+        Ok(result != self.negate)
+    }
+
+    /// Whether it reads the text of an output.
+    pub fn reads_text(&self) -> bool {
+        matches!(self.test, Test::Regex(_) | Test::Contains(_) | Test::Marker(_))
+            || (self.aside && matches!(self.test, Test::Judge(_)))
+    }
+}

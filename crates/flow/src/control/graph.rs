@@ -1,0 +1,133 @@
+use std::{mem::take, ops::Range};
+
+use super::walk::Walk;
+use crate::{Flow, Port, StepId};
+
+/// A flow without its cycles: who waits on whom.
+///
+/// Its nodes are the steps, and after them one end node for each cycle. A return leads to its cycle's end node, and an
+/// edge that leaves cycles starts at the end node of the outermost one that it leaves.
+#[derive(Debug, Clone)]
+pub struct Graph {
+    start: Vec<usize>,
+    /// For each node, the nodes that wait on it.
+    pub(super) waiters: Vec<Vec<usize>>,
+    /// The head of each end node.
+    pub(super) heads: Vec<usize>,
+    /// For each step, the end node of the cycle that it heads.
+    pub(super) ends: Vec<Option<usize>>,
+    /// For each step, the head of the nearest cycle around it, other than its own.
+    pub(super) around: Vec<Option<usize>>,
+    spans: Vec<Range<usize>>,
+    reachable: usize,
+}
+
+pub(super) fn indexes<'a>(flow: &'a Flow, ids: &'a [StepId]) -> impl Iterator<Item = usize> + 'a {
+    ids.iter().filter_map(|id| flow.steps.get_index_of(id))
+}
+
+impl Graph {
+    /// With no `start`, the flow's own is used, or else its first step. Unknown ids are ignored.
+    pub fn new(flow: &Flow, start: &[StepId]) -> Self {
+        Self::through(flow, start, |_| true)
+    }
+
+    pub(crate) fn through(flow: &Flow, start: &[StepId], follows: impl Fn(Port) -> bool) -> Self {
+        let start: Vec<usize> = match if start.is_empty() { &flow.start } else { start } {
+            [] => (0..flow.steps.len().min(1)).collect(),
+            ids => indexes(flow, ids).collect::<indexmap::IndexSet<_>>().into_iter().collect(),
+        };
+        let targets: Vec<Vec<usize>> = (flow.steps.values())
+            .map(|step| {
+                let ports = step.action.ports().iter().filter(|port| follows(**port));
+                ports.flat_map(|port| indexes(flow, step.ports.get(*port))).collect()
+            })
+            .collect();
+        let mut walk = Walk::new(&targets, &start);
+        let mut graph = Self {
+            start,
+            waiters: vec![Vec::new(); targets.len()],
+            heads: Vec::new(),
+            ends: vec![None; targets.len()],
+            around: vec![None; targets.len()],
+            spans: take(&mut walk.spans),
+            reachable: walk.reachable,
+        };
+        graph.fold_cycles(walk);
+        graph
+    }
+
+    /// Finds the cycles from the inside out, folding each into its head, and links every edge on the way.
+    fn fold_cycles(&mut self, mut walk: Walk) {
+        let count = walk.order.len();
+        let mut folded: Vec<usize> = (0..count).collect();
+        let mut entering: Vec<Vec<(usize, usize)>> = vec![Vec::new(); count];
+        for &head in walk.order.iter().rev() {
+            for (from, to) in take(&mut walk.edges_under[head]) {
+                entering[outermost(&mut folded, to)].push((from, to));
+            }
+            if walk.returns[head].is_empty() {
+                continue;
+            }
+            let end = self.waiters.len();
+            self.waiters.push(Vec::new());
+            self.heads.push(head);
+            let mut inside: Vec<(usize, usize)> = walk.returns[head].iter().map(|&from| (from, end)).collect();
+            let mut members = Vec::new();
+            while let Some((from, to)) = inside.pop() {
+                let member = outermost(&mut folded, from);
+                self.link(member, to);
+                if member != head && self.around[member].replace(head).is_none() {
+                    members.push(member);
+                    inside.append(&mut entering[member]);
+                }
+            }
+            members.into_iter().for_each(|member| folded[member] = head);
+            self.ends[head] = Some(end);
+        }
+        for (from, to) in entering.into_iter().flatten().chain(take(&mut walk.edges_under[count])) {
+            self.link(outermost(&mut folded, from), to);
+        }
+    }
+
+    fn link(&mut self, folded_step: usize, to: usize) {
+        let from = self.ends[folded_step].unwrap_or(folded_step);
+        self.waiters[from].push(to);
+    }
+
+    pub fn start(&self) -> &[usize] {
+        &self.start
+    }
+
+    /// Whether the start leads to this step.
+    pub fn reaches(&self, step: usize) -> bool {
+        self.spans[step].start < self.reachable
+    }
+
+    /// The steps that head a cycle.
+    pub(crate) fn heads(&self) -> &[usize] {
+        &self.heads
+    }
+
+    pub(super) fn is_ancestor(&self, ancestor: usize, step: usize) -> bool {
+        self.spans[ancestor].contains(&self.spans[step].start)
+    }
+
+    /// The node at which an arrival waits.
+    pub(super) fn entry(&self, from: Option<usize>, to: usize) -> usize {
+        self.ends[to].filter(|_| from.is_some_and(|from| self.is_ancestor(to, from))).unwrap_or(to)
+    }
+
+    /// The step that a node's arrivals start.
+    pub(super) fn step_of(&self, node: usize) -> usize {
+        node.checked_sub(self.ends.len()).map_or(node, |cycle| self.heads[cycle])
+    }
+}
+
+fn outermost(folded: &mut [usize], mut step: usize) -> usize {
+    while folded[step] != step {
+        folded[step] = folded[folded[step]];
+        step = folded[step];
+    }
+    step
+}

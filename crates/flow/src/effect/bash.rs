@@ -1,0 +1,315 @@
+//! Follows bash's quoting far enough to write each placeholder as a variable that expands to exactly its value.
+
+use std::{collections::VecDeque, mem::take};
+
+use super::exec::{IN_INNER_SCRIPT, Script, Token, precede_script, unsafe_place};
+use crate::{Fault, limits, template::Hole};
+
+const IN_ARITHMETIC: &str = "in shell arithmetic, which can run commands; do the sum in a `transform` step";
+const COMPARISONS: [&str; 6] = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
+/// Words that come before a command's name.
+const LEADERS: [&str; 13] =
+    ["if", "then", "elif", "else", "while", "until", "do", "!", "{", "time", "command", "builtin", "exec"];
+/// Stands for a placeholder or an expansion in a word's text.
+const OPAQUE: char = '\0';
+
+pub(super) fn script<'a>(tokens: &[Token<'a>]) -> Result<Script<'a>, Fault> {
+    let mut lexer =
+        Lexer { rest: tokens, script: Script::default(), forbidden: None, depth: 0, documents: VecDeque::new() };
+    lexer.commands(None)?;
+    Ok(lexer.script)
+}
+
+struct Lexer<'t, 'a> {
+    rest: &'t [Token<'a>],
+    script: Script<'a>,
+    /// Why no value may stand here, if none may.
+    forbidden: Option<&'static str>,
+    depth: usize,
+    /// Here-documents whose text starts on the next line.
+    documents: VecDeque<Document>,
+}
+
+struct Document {
+    delimiter: String,
+    quoted: bool,
+    indented: bool,
+}
+
+/// A word without its quotes.
+#[derive(Default)]
+struct Word<'a> {
+    text: String,
+    hole: Option<Hole<'a>>,
+}
+
+impl AsRef<str> for Word<'_> {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl<'a> Lexer<'_, 'a> {
+    /// Copies the next token if it is a character, and gives it either way.
+    fn next(&mut self) -> Option<Token<'a>> {
+        let token = *self.rest.split_off_first()?;
+        if let Token::Char(c) = token {
+            self.script.text.push(c);
+        }
+        Some(token)
+    }
+
+    fn peek(&self) -> Option<char> {
+        if let Some(Token::Char(c)) = self.rest.first() { Some(*c) } else { None }
+    }
+
+    fn at_hole(&self) -> bool {
+        matches!(self.rest.first(), Some(Token::Hole(_)))
+    }
+
+    fn eat(&mut self, c: char) -> bool {
+        self.peek() == Some(c) && self.next().is_some()
+    }
+
+    fn write(&mut self, hole: Hole<'a>, word: &mut Word<'a>, before: &str, after: &str) -> Result<(), Fault> {
+        if let Some(place) = self.forbidden {
+            return Err(unsafe_place(hole, place));
+        }
+        let variable = self.script.variable(hole);
+        self.script.text += &format!("{before}${{{variable}}}{after}");
+        word.text.push(OPAQUE);
+        word.hole = Some(hole);
+        Ok(())
+    }
+
+    fn nested(
+        &mut self,
+        forbidden: Option<&'static str>,
+        read: impl FnOnce(&mut Self) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        if self.depth >= limits::NESTING {
+            return Err(limits::too_deep("the command"));
+        }
+        let outer = self.forbidden;
+        (self.forbidden, self.depth) = (outer.or(forbidden), self.depth + 1);
+        read(self)?;
+        (self.forbidden, self.depth) = (outer, self.depth - 1);
+        Ok(())
+    }
+
+    /// Reads commands up to `close`.
+    fn commands(&mut self, close: Option<char>) -> Result<(), Fault> {
+        let mut words: Vec<Word> = Vec::new();
+        let (mut open_cases, mut in_test) = (0_usize, false);
+        while !self.rest.is_empty() {
+            let Some(c) = self.peek().filter(|&c| ends_word(c) || Some(c) == close) else {
+                if self.eat('#') {
+                    self.comment(close);
+                    continue;
+                }
+                let word = self.word(close)?;
+                match (&*word.text, words.is_empty()) {
+                    ("case", true) => open_cases += 1,
+                    ("esac", true) => open_cases = open_cases.saturating_sub(1),
+                    ("[[", true) => in_test = true,
+                    ("]]", _) => in_test = false,
+                    _ => {}
+                }
+                check_word(&words, &word)?;
+                if !(words.is_empty() && (LEADERS.contains(&&*word.text) || is_assignment(&word.text))) {
+                    words.push(word);
+                }
+                continue;
+            };
+            self.next();
+            match c {
+                // In a `case`, a lone `)` ends a pattern.
+                c if Some(c) == close && (c == '`' || open_cases == 0) => break,
+                '(' if self.eat('(') => self.nested(Some(IN_ARITHMETIC), |lexer| lexer.enclosed('(', ')', 2))?,
+                '(' if !in_test => self.nested(None, |lexer| lexer.commands(Some(')')))?,
+                '<' if self.eat('<') && !self.eat('<') => self.open_document()?,
+                '\n' => self.documents()?,
+                _ => {}
+            }
+            if !in_test && ";&|\n()".contains(c) {
+                words.clear();
+            }
+        }
+        Ok(())
+    }
+
+    fn comment(&mut self, close: Option<char>) {
+        while !self.rest.is_empty() && !self.peek().is_some_and(|c| c == '\n' || (c == '`' && close == Some(c))) {
+            self.next();
+        }
+    }
+
+    fn word(&mut self, close: Option<char>) -> Result<Word<'a>, Fault> {
+        let mut word = Word::default();
+        while !self.peek().is_some_and(|c| ends_word(c) || Some(c) == close) {
+            match self.next() {
+                None => break,
+                Some(Token::Hole(hole)) => self.write(hole, &mut word, "\"", "\"")?,
+                // It would only quote the value's first character.
+                Some(Token::Char('\\')) if self.at_hole() => _ = self.script.text.pop(),
+                Some(Token::Char('\\')) => word.text.extend(self.peek().filter(|&c| self.eat(c) && c != '\n')),
+                Some(Token::Char('\'')) => self.single_quoted(&mut word, false)?,
+                Some(Token::Char('$')) if self.eat('\'') => self.single_quoted(&mut word, true)?,
+                Some(Token::Char('"')) => self.expanding(&mut word, '"')?,
+                Some(Token::Char(c)) => self.expansion(c, &mut word)?,
+            }
+        }
+        Ok(word)
+    }
+
+    fn single_quoted(&mut self, word: &mut Word<'a>, escapes: bool) -> Result<(), Fault> {
+        while let Some(token) = self.next() {
+            match token {
+                Token::Char('\'') => break,
+                Token::Char('\\') if escapes && self.at_hole() => self.script.text.push('\\'),
+                Token::Char('\\') if escapes => _ = self.next(),
+                Token::Char(c) => word.text.push(c),
+                Token::Hole(hole) => self.write(hole, word, "'\"", if escapes { "\"$'" } else { "\"'" })?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads text in double quotes, or a line of a here-document, up to `end`.
+    fn expanding(&mut self, word: &mut Word<'a>, end: char) -> Result<(), Fault> {
+        while let Some(token) = self.next() {
+            match token {
+                Token::Char(c) if c == end => break,
+                Token::Char('\\') if self.at_hole() => self.script.text.push('\\'),
+                Token::Char('\\') => _ = self.next(),
+                Token::Char(c) => self.expansion(c, word)?,
+                Token::Hole(hole) => self.write(hole, word, "", "")?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads what `c` starts, if it starts an expansion.
+    fn expansion(&mut self, c: char, word: &mut Word<'a>) -> Result<(), Fault> {
+        let values = self.script.value_count();
+        match c {
+            '$' if self.at_hole() => {
+                self.script.text.insert(self.script.text.len() - 1, '\\');
+            }
+            '$' if self.eat('$') => {}
+            '$' if self.eat('(') => match self.eat('(') {
+                true => self.nested(Some(IN_ARITHMETIC), |lexer| lexer.enclosed('(', ')', 2))?,
+                false => self.nested(None, |lexer| lexer.commands(Some(')')))?,
+            },
+            '$' if self.eat('[') => self.nested(Some(IN_ARITHMETIC), |lexer| lexer.enclosed('[', ']', 1))?,
+            '$' if self.eat('{') => {
+                self.nested(Some("inside `${...}`; set a variable to it first"), |lexer| lexer.enclosed('{', '}', 1))?;
+            }
+            '`' => {
+                // Backticks take backslashes away before the command in them is read.
+                let mut inside = self.rest.iter().take_while(|token| **token != Token::Char('`'));
+                let escaped = inside.any(|token| matches!(token, Token::Char('\\' | '$')));
+                let place = "in backticks that also hold `\\` or `$`; write $(...) instead";
+                self.nested(escaped.then_some(place), |lexer| lexer.commands(Some('`')))?;
+            }
+            _ => {}
+        }
+        word.text.push(c);
+        word.hole = self.script.value_since(values).or(word.hole);
+        Ok(())
+    }
+
+    /// Reads up to the bracket that closes the `open` ones.
+    fn enclosed(&mut self, opener: char, closer: char, mut open: usize) -> Result<(), Fault> {
+        let word = &mut Word::default();
+        while let Some(token) = self.next() {
+            match token {
+                Token::Char(c) if c == closer && open == 1 => break,
+                Token::Char(c) if c == closer => open -= 1,
+                Token::Char(c) if c == opener && c != '{' => open += 1,
+                Token::Char('\\') if !self.at_hole() => _ = self.next(),
+                Token::Char('\'') => self.single_quoted(word, false)?,
+                Token::Char('"') => self.expanding(word, '"')?,
+                Token::Char(c) => self.expansion(c, word)?,
+                Token::Hole(hole) => self.write(hole, word, "", "")?,
+            }
+        }
+        Ok(())
+    }
+
+    fn open_document(&mut self) -> Result<(), Fault> {
+        let indented = self.eat('-');
+        while self.eat(' ') || self.eat('\t') {}
+        let start = self.script.text.len();
+        let word = self.word(None)?;
+        if let Some(hole) = word.hole {
+            return Err(unsafe_place(hole, "as the delimiter of a here-document"));
+        }
+        let quoted = self.script.text[start..].contains(['\'', '"', '\\']);
+        self.documents.push_back(Document { delimiter: word.text, quoted, indented });
+        Ok(())
+    }
+
+    fn documents(&mut self) -> Result<(), Fault> {
+        for document in take(&mut self.documents) {
+            let mut last = false;
+            while !last && !self.rest.is_empty() {
+                while document.indented && self.eat('\t') {}
+                let line = self.rest.split(|token| *token == Token::Char('\n')).next().unwrap_or_default();
+                last = line.iter().copied().eq(document.delimiter.chars().map(Token::Char));
+                if !last && !document.quoted {
+                    self.expanding(&mut Word::default(), '\n')?;
+                    continue;
+                }
+                for _ in 0..=line.len() {
+                    if let Some(Token::Hole(hole)) = self.next() {
+                        let place = "in a here-document with a quoted delimiter; unquote the delimiter, or use `stdin`";
+                        return Err(unsafe_place(hole, place));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn ends_word(c: char) -> bool {
+    " \t\n;&|()<>".contains(c)
+}
+
+fn is_assignment(word: &str) -> bool {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_+[]".contains(c));
+    word.split_once('=').is_some_and(|(name, _)| is_name(name))
+}
+
+/// Refuses a value where the command that gets it would read it as code.
+fn check_word(before: &[Word], word: &Word) -> Result<(), Fault> {
+    const AS_NAME: &str = "as the name or index of a shell variable, which can run commands";
+    let name = before.first().map_or("", AsRef::as_ref);
+    let previous = before.last().map_or("", AsRef::as_ref);
+    if let Some(hole) =
+        before.last().and_then(|last| last.hole).filter(|_| name == "[[" && COMPARISONS.contains(&&*word.text))
+    {
+        return Err(unsafe_place(hole, "in a number test in [[ ]], which can run commands; use [ ] instead"));
+    }
+    let Some(hole) = word.hole else { return Ok(()) };
+    let target = word.text.split_once('=').map(|(target, _)| target);
+    let in_name = target.is_none_or(|target| target.contains([OPAQUE, '$', '`']));
+    let has_flag =
+        |letters: &[char]| before.iter().take(8).any(|flag| flag.text.starts_with('-') && flag.text.contains(letters));
+    let place = match name {
+        "eval" | "trap" | "alias" => "in text that the shell reads again; set a variable to it and use that",
+        "let" => IN_ARITHMETIC,
+        "[[" if COMPARISONS.contains(&previous) => "in a number test in [[ ]], which can run commands; use [ ] instead",
+        "[[" | "[" | "test" | "printf" if previous == "-v" => AS_NAME,
+        "unset" => AS_NAME,
+        "declare" | "typeset" | "local" | "export" | "readonly" if has_flag(&['i', 'n', 'a', 'A']) => IN_ARITHMETIC,
+        "declare" | "typeset" | "local" | "readonly" if in_name => AS_NAME,
+        "" if in_name && target.is_some_and(|target| target.contains('[')) => AS_NAME,
+        // A script that is one placeholder is meant to be run.
+        _ if precede_script(before) && word.text.chars().ne([OPAQUE]) => IN_INNER_SCRIPT,
+        _ => return Ok(()),
+    };
+    Err(unsafe_place(hole, place))
+}

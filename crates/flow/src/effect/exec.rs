@@ -1,0 +1,221 @@
+use serde::Serialize;
+
+use super::{bash, powershell};
+use crate::{
+    Exec, Fault, Json, Scope, Sealed, limits,
+    sealed::Encoding,
+    template::{self, Hole, Piece, Root},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Shell {
+    Bash,
+    PowerShell,
+}
+
+impl Shell {
+    /// The shell of this platform.
+    pub const NATIVE: Self = if cfg!(windows) { Self::PowerShell } else { Self::Bash };
+
+    fn script(self, command: &str) -> Result<Script<'_>, Fault> {
+        let tokens = tokens(command);
+        match self {
+            _ if !tokens.iter().any(|token| matches!(token, Token::Hole(_))) => {
+                Ok(Script { text: command.to_owned(), values: Vec::new() })
+            }
+            Self::Bash => bash::script(&tokens),
+            Self::PowerShell => powershell::script(&tokens),
+        }
+    }
+
+    fn launcher(self) -> &'static [&'static str] {
+        match self {
+            Self::Bash => &["bash", "-c"],
+            Self::PowerShell => &["pwsh", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command"],
+        }
+    }
+}
+
+/// A program to start.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Process {
+    pub argv: Vec<Sealed>,
+    pub cwd: Option<String>,
+    /// The step's own variables, and those that carry values into its command.
+    pub env: Vec<(String, Sealed)>,
+    pub stdin: Option<Sealed>,
+    /// The command for a person to read. It is never run.
+    pub shown: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Token<'a> {
+    Char(char),
+    Hole(Hole<'a>),
+}
+
+/// A command that reads its values from variables, so that the shell never parses one.
+#[derive(Default)]
+pub(super) struct Script<'a> {
+    pub text: String,
+    values: Vec<Hole<'a>>,
+}
+
+impl<'a> Script<'a> {
+    /// The variable that will hold this placeholder's value.
+    pub fn variable(&mut self, hole: Hole<'a>) -> String {
+        self.values.push(hole);
+        variable_name(self.values.len() - 1)
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The first placeholder written after `count` others.
+    pub fn value_since(&self, count: usize) -> Option<Hole<'a>> {
+        self.values.get(count).copied()
+    }
+}
+
+fn variable_name(index: usize) -> String {
+    format!("TW_VALUE_{}", index + 1)
+}
+
+pub(super) fn unsafe_place(hole: Hole, place: &str) -> Fault {
+    Fault::new("unsafe-placeholder", format!("`{}` cannot be kept as plain text {place}", hole.written))
+}
+
+pub(super) const IN_INNER_SCRIPT: &str =
+    "in a script for another shell; give it to that script as an argument or in `env`";
+
+/// Whether the word after these is a script, as after `sh -c`.
+pub(super) fn precede_script<S: AsRef<str>>(words: &[S]) -> bool {
+    let is_shell =
+        |word: &S| ["sh", "bash", "zsh", "dash", "ksh"].contains(&word.as_ref().rsplit('/').next().unwrap_or_default());
+    let is_flag = |word: &str| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
+    words.split_last().is_some_and(|(last, before)| is_flag(last.as_ref()) && before.iter().rev().take(6).any(is_shell))
+}
+
+/// The pieces of a command. `${item}` and the like are the shell's own variables.
+fn command_pieces(command: &str) -> Vec<Piece<'_>> {
+    let mut pieces = template::pieces(command);
+    for index in 1..pieces.len() {
+        if let [Piece::Text(before), Piece::Hole(hole)] = pieces[index - 1..=index]
+            && before.ends_with('$')
+            && hole.path.is_empty()
+            && !hole.written.starts_with("{{")
+        {
+            pieces[index] = Piece::Text(hole.written);
+        }
+    }
+    pieces
+}
+
+fn tokens(command: &str) -> Vec<Token<'_>> {
+    let mut tokens = Vec::new();
+    for piece in command_pieces(command) {
+        match piece {
+            Piece::Text(text) => tokens.extend(text.chars().map(Token::Char)),
+            Piece::Hole(hole) => tokens.push(Token::Hole(hole)),
+        }
+    }
+    tokens
+}
+
+pub(crate) fn command_holes(command: &str) -> Vec<Hole<'_>> {
+    command_pieces(command).into_iter().filter_map(Piece::hole).collect()
+}
+
+pub(crate) fn check_command(command: &str) -> Result<(), Fault> {
+    Shell::NATIVE.script(command).map(drop)
+}
+
+/// Refuses a value inside the script of `sh -c`. A script that is one placeholder is meant to be run.
+pub(crate) fn check_argv(argv: &Json) -> Result<(), Fault> {
+    let words: Vec<_> = argv.as_array().into_iter().flatten().map(template::print).collect();
+    let scripts = (0..words.len()).filter(|&at| precede_script(&words[..at]) && Hole::lone(&words[at]).is_none());
+    scripts
+        .flat_map(|at| command_holes(&words[at]))
+        .next()
+        .map_or(Ok(()), |hole| Err(unsafe_place(hole, IN_INNER_SCRIPT)))
+}
+
+fn arguments(argv: &Json, scope: &Scope) -> Result<Vec<Sealed>, Fault> {
+    check_argv(argv)?;
+    let mut out = Vec::new();
+    for item in argv.as_array().map_or(std::slice::from_ref(argv), Vec::as_slice) {
+        let lone = item.as_str().and_then(Hole::lone);
+        match lone.and_then(|hole| Some((hole, hole.value(scope).filter(|value| value.is_array())?))) {
+            Some((hole, list)) => {
+                for value in list.as_array().into_iter().flatten() {
+                    out.push(Sealed::from(&*Encoding::Argument.encode(&template::print(value), hole.written)?));
+                }
+            }
+            None if let Some(text) = item.as_str().filter(|text| command_holes(text).is_empty()) => {
+                out.push(text.into())
+            }
+            None => out.push(Sealed::filled_value(item, scope, Encoding::Argument)?),
+        }
+    }
+    Ok(out)
+}
+
+fn fitting(value: &Sealed, what: &str) -> Result<(), Fault> {
+    if value.size() <= limits::ARGUMENT_BYTES {
+        return Ok(());
+    }
+    let (size, most) = (value.size(), limits::ARGUMENT_BYTES);
+    Err(Fault::new("too-large", format!("{what} has {size} bytes and a command takes {most}; pass it in `stdin`")))
+}
+
+fn quoted(word: &Sealed) -> String {
+    let word = word.to_string();
+    let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=@%+,{}".contains(c));
+    if plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+impl Exec {
+    pub fn resolve(&self, scope: &Scope, shell: Shell) -> Result<Process, Fault> {
+        let mut env = Vec::new();
+        for (name, value) in &self.env {
+            let value = Sealed::filled_value(value, scope, Encoding::Argument)?;
+            fitting(&value, &format!("the variable `{name}`"))?;
+            env.push((name.clone(), value));
+        }
+        let (argv, shown) = match (&self.command, &self.argv) {
+            (Some(command), _) => {
+                let script = shell.script(command)?;
+                for (index, hole) in script.values.iter().enumerate() {
+                    let mut value = Sealed::default();
+                    value.push_hole(*hole, scope, Encoding::Argument)?;
+                    fitting(&value, &format!("`{}`", hole.written))?;
+                    env.push((variable_name(index), value));
+                }
+                let shown = command_pieces(command).into_iter().map(|piece| match piece {
+                    Piece::Text(text) => text.to_owned(),
+                    Piece::Hole(hole) if hole.root == Root::Secret => format!("{{secret.{}}}", hole.path),
+                    Piece::Hole(hole) => template::prose(hole.written, scope).text,
+                });
+                let words = shell.launcher().iter().copied().chain([&*script.text]);
+                (words.map(Sealed::from).collect(), shown.collect())
+            }
+            (None, argv) => {
+                let argv = argv.as_ref().map(|argv| arguments(argv, scope)).transpose()?.unwrap_or_default();
+                let shown = argv.iter().map(quoted).collect::<Vec<_>>().join(" ");
+                (argv, shown)
+            }
+        };
+        if argv.is_empty() {
+            return Err(Fault::new("invalid-value", "there is no program to run: `argv` is empty"));
+        }
+        argv.iter().try_for_each(|word| fitting(word, "an argument"))?;
+        Ok(Process {
+            argv,
+            cwd: self.cwd.as_ref().map(|cwd| template::strict(cwd, scope)).transpose()?,
+            env,
+            stdin: self.stdin.as_ref().map(|text| Sealed::filled(text, scope, Encoding::Plain)).transpose()?,
+            shown,
+        })
+    }
+}

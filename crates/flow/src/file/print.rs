@@ -1,0 +1,47 @@
+use serde::{Serialize, Serializer};
+use serde_saphyr::FlowSeq;
+
+use crate::{Flow, Json, Port};
+
+/// The flow as YAML: each step's kind first and its ports last.
+pub fn print(flow: &Flow) -> String {
+    let mut value = serde_json::to_value(flow).expect("a flow is JSON");
+    value
+        .get_mut("steps")
+        .and_then(Json::as_object_mut)
+        .into_iter()
+        .flat_map(|steps| steps.values_mut())
+        .for_each(arrange);
+    let options = serde_saphyr::ser_options! { min_fold_chars: usize::MAX, folded_wrap_chars: usize::MAX };
+    serde_saphyr::to_string_with_options(&Tidy(&value), options).expect("JSON is YAML")
+}
+
+fn arrange(step: &mut Json) {
+    let Json::Object(fields) = step else { return };
+    let mut entries = Vec::from_iter(std::mem::take(fields));
+    entries.sort_by_key(|(key, _)| match &**key {
+        "kind" => 0,
+        "title" => 1,
+        key if Port::ALL.iter().any(|port| port.name() == key) => 3,
+        "at" => 4,
+        _ => 2,
+    });
+    fields.extend(entries);
+    fields.get_mut("do").into_iter().for_each(arrange);
+}
+
+/// Puts a list of short, plain values on one line.
+struct Tidy<'a>(&'a Json);
+
+impl Serialize for Tidy<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let short =
+            |item: &Json| item.is_number() || item.as_str().is_some_and(|text| text.len() < 40 && !text.contains('\n'));
+        match self.0 {
+            Json::Array(items) if items.len() <= 12 && items.iter().all(short) => FlowSeq(items).serialize(out),
+            Json::Array(items) => out.collect_seq(items.iter().map(Tidy)),
+            Json::Object(fields) => out.collect_map(fields.iter().map(|(key, field)| (key, Tidy(field)))),
+            plain => plain.serialize(out),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Holds a written flow against the flow schema: spells out its shorthands, and explains what does not fit.
+
+use std::sync::LazyLock;
+
+use serde_json::json;
+
+use super::Places;
+use crate::{Json, Map, Port, Problem, Span, WORD_CONDITIONS, problem::suggestion, schema::flow_schema, template};
+
+static SCHEMA: LazyLock<Json> = LazyLock::new(flow_schema);
+
+pub(super) fn tidy(flow: &mut Json, places: &Places) -> Result<(), Vec<Problem>> {
+    let mut shaper = Shaper { places, path: Vec::new(), problems: Vec::new() };
+    shaper.value(flow, &SCHEMA);
+    if shaper.problems.is_empty() { Ok(()) } else { Err(shaper.problems) }
+}
+
+pub(super) fn placed(problem: Problem, path: &[String]) -> Problem {
+    let (step, field) = match path {
+        [steps, id, field @ ..] if steps == "steps" => (Some(id.clone()), field),
+        field => (None, field),
+    };
+    Problem { step, field: (!field.is_empty()).then(|| field.join(".")), ..problem }
+}
+
+fn definition(schema: &Json) -> (&str, &Json) {
+    let name = schema["$ref"].as_str().and_then(|target| target.rsplit('/').next());
+    name.map_or(("", schema), |name| (name, &SCHEMA["$defs"][name]))
+}
+
+fn list(value: &Json) -> &[Json] {
+    match value {
+        Json::Array(items) => items,
+        Json::Null => &[],
+        one => std::slice::from_ref(one),
+    }
+}
+
+/// The plain schemas that a schema chooses among, each with the name of its definition.
+fn options(schema: &Json) -> Vec<(&str, &Json)> {
+    let (name, schema) = definition(schema);
+    match schema.get("anyOf").or(schema.get("oneOf")) {
+        Some(choices) if !matches!(name, "Step" | "Condition") => list(choices).iter().flat_map(options).collect(),
+        _ => vec![(name, schema)],
+    }
+}
+
+fn words(schema: &Json) -> impl Iterator<Item = &str> {
+    list(&schema["enum"]).iter().chain(schema.get("const")).filter_map(Json::as_str)
+}
+
+fn fits(value: &Json, schema: &Json) -> bool {
+    let has_type = |kind: &Json| match kind.as_str().unwrap_or_default() {
+        "string" => value.is_string() && (words(schema).next().is_none() || words(schema).any(|word| value == word)),
+        "integer" => value.is_u64() || (value.is_i64() && schema.get("minimum").is_none()),
+        "number" => value.is_number(),
+        "boolean" => value.is_boolean(),
+        "array" => value.is_array(),
+        "object" => value.is_object(),
+        _ => false,
+    };
+    schema.get("type").is_none_or(|kinds| list(kinds).iter().any(has_type))
+}
+
+fn describe(schema: &Json) -> Vec<String> {
+    if words(schema).next().is_some() {
+        return words(schema).map(|word| format!("`{word}`")).collect();
+    }
+    let name = |kind: &Json| match kind.as_str()? {
+        "string" => Some("text"),
+        "integer" if schema.get("minimum").is_some() => Some("a whole number, not negative"),
+        "integer" => Some("a whole number"),
+        "number" => Some("a number"),
+        "boolean" => Some("true or false"),
+        "array" => Some("a list"),
+        "object" => Some("a mapping"),
+        _ => None,
+    };
+    list(&schema["type"]).iter().filter_map(name).map(str::to_owned).collect()
+}
+
+struct Shaper<'a> {
+    places: &'a Places<'a>,
+    path: Vec<String>,
+    problems: Vec<Problem>,
+}
+
+impl Shaper<'_> {
+    fn complain(&mut self, code: &str, message: String) {
+        self.problems.push(placed(Problem::error(code, message), &self.path));
+    }
+
+    fn inside(&mut self, key: impl ToString, look: impl FnOnce(&mut Self)) {
+        self.path.push(key.to_string());
+        look(self);
+        self.path.pop();
+    }
+
+    fn value(&mut self, value: &mut Json, schema: &Json) {
+        let options = options(schema);
+        let is_text = |(_, option): &&(&str, &Json)| fits(&json!(""), option);
+        let Some(&(name, schema)) = options.iter().find(|(_, option)| fits(value, option)).or_else(|| {
+            let text = options.iter().find(is_text).filter(|_| value.is_number() || value.is_boolean())?;
+            *value = self.places.spelling(&self.path).unwrap_or_else(|| value.to_string()).into();
+            Some(text)
+        }) else {
+            let expected: indexmap::IndexSet<String> =
+                options.iter().flat_map(|(_, option)| describe(option)).collect();
+            let quotes = options.iter().any(|option| is_text(&option)) && value.is_object();
+            let hint = if quotes { "; put quotes around text that starts with `{`" } else { "" };
+            return self
+                .complain("invalid-field", format!("this must be {}{hint}", Vec::from_iter(expected).join(" or ")));
+        };
+        match (name, value) {
+            ("Step", value) => self.step(value, list(&schema["oneOf"])),
+            ("Condition", value) => self.condition(value, list(&schema["oneOf"])),
+            ("Retry", value @ Json::Number(_)) => *value = json!({ "attempts": value }),
+            ("Span", Json::String(text)) => {
+                text.parse::<Span>().err().into_iter().for_each(|why| self.complain("invalid-field", why))
+            }
+            // Its two mappings differ only in their fields.
+            (_, Json::Object(fields)) if fields.contains_key("held") && schema["properties"].get("blob").is_some() => {}
+            (_, Json::Object(fields)) => self.fields(fields, schema, "here"),
+            (_, Json::Array(items)) => {
+                items
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(at, item)| self.inside(at, |this| this.value(item, &schema["items"])));
+            }
+            _ => {}
+        }
+    }
+
+    fn fields(&mut self, fields: &mut Map, schema: &Json, owner: &str) {
+        let Some(known) = schema["properties"].as_object() else {
+            let each = &schema["additionalProperties"];
+            return fields.iter_mut().for_each(|(key, value)| self.inside(key, |this| this.value(value, each)));
+        };
+        // `next:` with nothing after it.
+        fields.retain(|key, value| !(value.is_null() && known.contains_key(key)));
+        for (key, value) in fields {
+            self.inside(key, |this| match known.get(key) {
+                Some(field) => this.value(value, field),
+                // Validation explains a port that the step's kind lacks.
+                None if known.contains_key("kind") && Port::ALL.iter().any(|port| port.name() == key) => {
+                    this.value(value, &SCHEMA["$defs"]["Targets"]);
+                }
+                None => {
+                    let names: Vec<&str> = known.keys().map(String::as_str).filter(|name| *name != "kind").collect();
+                    let hint = suggestion(key, names.iter().copied());
+                    this.complain(
+                        "unknown-field",
+                        format!("there is no field `{key}`{hint}. The fields {owner} are: {}", names.join(", ")),
+                    );
+                }
+            });
+        }
+    }
+
+    fn step(&mut self, value: &mut Json, variants: &[Json]) {
+        let kinds: Vec<&str> =
+            variants.iter().filter_map(|variant| variant["properties"]["kind"]["const"].as_str()).collect();
+        let kind = value.get("kind").map(|kind| template::print(kind).into_owned());
+        match (kinds.iter().position(|known| Some(*known) == kind.as_deref()), value.as_object_mut()) {
+            (Some(at), Some(fields)) => self.fields(fields, &variants[at], &format!("of `{}`", kinds[at])),
+            _ => {
+                let what = kind.map_or("a step needs a `kind`".to_owned(), |kind| {
+                    format!("there is no kind `{kind}`{}", suggestion(&kind, kinds.iter().copied()))
+                });
+                self.inside("kind", |this| {
+                    this.complain("unknown-kind", format!("{what}. The kinds are: {}", kinds.join(", ")))
+                });
+            }
+        }
+    }
+
+    fn condition(&mut self, value: &mut Json, variants: &[Json]) {
+        let bare = |test: &str| if test == "marker" { json!("") } else { json!(true) };
+        if let Some(word) = WORD_CONDITIONS.into_iter().find(|word| value == word) {
+            *value = json!({ word: bare(word) });
+        }
+        let tests: Vec<&str> = variants.iter().filter_map(|variant| variant["required"][0].as_str()).collect();
+        let named: Vec<usize> = (0..tests.len()).filter(|&at| value.get(tests[at]).is_some()).collect();
+        match (&named[..], value) {
+            (&[at], Json::Object(fields)) if !fields[tests[at]].is_null() || WORD_CONDITIONS.contains(&tests[at]) => {
+                if fields[tests[at]].is_null() {
+                    fields[tests[at]] = bare(tests[at]);
+                }
+                self.fields(fields, &variants[at], "of this condition");
+            }
+            (_, value) => {
+                let written =
+                    value.as_str().or(value.as_object().and_then(|fields| fields.keys().next()).map(String::as_str));
+                let hint = written.filter(|_| named.is_empty()).map(|word| suggestion(word, tests.iter().copied()));
+                let (hint, tests) = (hint.unwrap_or_default(), tests.join(", "));
+                let message = format!(
+                    "a condition has exactly one test with its value, as in {{ contains: OK }}{hint}. The tests are: {tests}"
+                );
+                self.complain("invalid-condition", message);
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Every size limit, and the defaults that several crates share.
+
+use crate::{Fault, Json};
+
+pub const FILE_BYTES: usize = 32 << 20;
+/// Levels of lists and objects, in a file or a value.
+pub const NESTING: usize = 64;
+pub const STEPS: usize = 100_000;
+pub const LANES: usize = 128;
+pub const ITEMS: usize = 100_000;
+pub const OUTPUT_BYTES: usize = 64 << 20;
+/// One argument or environment value. Linux takes no more.
+pub const ARGUMENT_BYTES: usize = 131_000;
+pub const EXPRESSION_BYTES: usize = 64 << 10;
+/// One unit pays for an instruction or for 64 bytes of data.
+pub const EXPRESSION_FUEL: u64 = 3_000_000;
+pub const PATTERN_BYTES: usize = 16 << 10;
+pub const PATTERN_BACKTRACKS: usize = 5_000_000;
+
+pub const DEFAULT_CONCURRENCY: usize = 16;
+pub const DEFAULT_LOOP_MAX: u32 = 5;
+
+pub(crate) fn too_large(what: &str) -> Fault {
+    Fault::new("too-large", format!("{what} is larger than {} MiB", OUTPUT_BYTES >> 20))
+}
+
+pub(crate) fn too_deep(what: &str) -> Fault {
+    Fault::new("too-deep", format!("{what} is nested more than {NESTING} levels deep"))
+}
+
+/// Refuses a value that is too large or too deep to keep. `what` names it in the message.
+pub fn check_value(what: &str, value: &Json) -> Result<(), Fault> {
+    Allowance::new(what).take(value, 0)
+}
+
+/// Room for a value that is being built, charged before each part is copied.
+pub(crate) struct Allowance<'a> {
+    what: &'a str,
+    left: usize,
+}
+
+impl<'a> Allowance<'a> {
+    pub fn new(what: &'a str) -> Self {
+        Self { what, left: OUTPUT_BYTES }
+    }
+
+    pub fn spend(&mut self, bytes: usize, depth: usize) -> Result<(), Fault> {
+        if depth > NESTING {
+            return Err(too_deep(self.what));
+        }
+        self.left = self.left.checked_sub(bytes).ok_or_else(|| too_large(self.what))?;
+        Ok(())
+    }
+
+    pub fn take(&mut self, value: &Json, depth: usize) -> Result<(), Fault> {
+        self.spend(value.as_str().map_or(2, str::len), depth)?;
+        match value {
+            Json::Array(items) => items.iter().try_for_each(|item| self.take(item, depth + 1)),
+            Json::Object(fields) => fields.iter().try_for_each(|(key, field)| {
+                self.spend(key.len(), depth)?;
+                self.take(field, depth + 1)
+            }),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What a flow uses.
+
+use indexmap::IndexSet;
+
+use super::{Action, Flow, Step, StepId, Test};
+use crate::template::Root;
+
+impl Step {
+    /// The inline step of an `each`.
+    pub fn body(&self) -> Option<&Step> {
+        if let Action::Each(each) = &self.action { each.body.as_deref() } else { None }
+    }
+}
+
+impl Flow {
+    /// Every step with its id. An inline `do` step follows its `each`, under the same id.
+    pub fn all_steps(&self) -> impl Iterator<Item = (&StepId, &Step)> {
+        let with_bodies =
+            |(id, step)| std::iter::successors(Some(step), |step: &&Step| step.body()).map(move |s| (id, s));
+        self.steps.iter().flat_map(with_bodies)
+    }
+
+    /// The references of its `call` steps, each once.
+    pub fn calls(&self) -> Vec<&str> {
+        let references = self.all_steps().filter_map(|(_, step)| match &step.action {
+            Action::Call(call) => Some(call.flow.as_str()),
+            _ => None,
+        });
+        references.collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The names of the secrets that it reads, each once.
+    pub fn secrets(&self) -> Vec<String> {
+        self.names_under(Root::Secret)
+    }
+
+    pub(crate) fn names_under(&self, root: Root) -> Vec<String> {
+        let holes = self.all_steps().flat_map(|(_, step)| step.fields()).flat_map(|field| field.holes());
+        let names: IndexSet<&str> = holes.filter(|hole| hole.root == root).map(|hole| hole.name()).collect();
+        names.into_iter().map(str::to_owned).collect()
+    }
+}
+
+impl Action {
+    /// Whether it can run only inside DSH. A `call` does not say: that depends on the flow it calls.
+    pub fn needs_host(&self) -> bool {
+        match self {
+            Self::Prompt(_) | Self::Model(_) | Self::Command(_) | Self::Fanout(_) | Self::Agent(_) => true,
+            Self::Send(_) | Self::Wait(_) => true,
+            Self::Each(each) => each.body.as_ref().is_some_and(|body| body.action.needs_host()),
+            _ => self.condition().is_some_and(|condition| matches!(condition.test, Test::Judge(_))),
+        }
+    }
+
+    /// Whether it has an output of its own. Other steps pass `last` on.
+    pub fn has_output(&self) -> bool {
+        match self {
+            Self::Model(_) | Self::Branch(_) | Self::Loop(_) | Self::Fail(_) | Self::Send(_) => false,
+            Self::Checkpoint(checkpoint) => !checkpoint.form.is_empty(),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn condition_field(&self) -> &'static str {
+        if matches!(self, Self::Loop(_)) { "until" } else { "if" }
+    }
+}

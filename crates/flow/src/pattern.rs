@@ -1,0 +1,151 @@
+//! JavaScript patterns with the multiline flag, matched within a bound.
+
+use std::{iter::Peekable, rc::Rc, str::Chars};
+
+use fancy_regex::{Regex, RegexBuilder};
+
+use crate::{Fault, cache::Cache, limits};
+
+const WORD: &str = "0-9A-Za-z_";
+const SPACE: &str = r"\t-\r \x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}";
+
+thread_local!(static COMPILED: Cache<Regex> = Cache::new(256));
+
+pub fn matches(pattern: &str, text: &str) -> Result<bool, Fault> {
+    compile(pattern)?.is_match(text).map_err(|_| {
+        Fault::new(
+            "pattern-too-slow",
+            format!("the pattern `{pattern}` takes too many tries on this text; simplify it"),
+        )
+    })
+}
+
+pub(crate) fn compile(pattern: &str) -> Result<Rc<Regex>, Fault> {
+    let invalid =
+        |why: String| Fault::new("invalid-pattern", format!("`{pattern:.200}` is not a valid pattern: {why}"));
+    if pattern.len() > limits::PATTERN_BYTES {
+        return Err(invalid(format!("it is longer than {} bytes", limits::PATTERN_BYTES)));
+    }
+    COMPILED.with(|cache| {
+        cache.get(pattern, || {
+            let mut builder = RegexBuilder::new(&translate(pattern));
+            builder.multi_line(true).crlf(true).backtrack_limit(limits::PATTERN_BACKTRACKS);
+            builder.build().map_err(|error| match error {
+                // Its position is one in the translated pattern.
+                fancy_regex::Error::ParseError(_, why) => invalid(why.to_string()),
+                other => invalid(other.to_string()),
+            })
+        })
+    })
+}
+
+type Source<'a> = Peekable<Chars<'a>>;
+
+/// One character, or a piece of pattern that stands for several.
+enum Atom {
+    Char(char),
+    Syntax(String),
+}
+
+impl Atom {
+    fn written(self) -> String {
+        match self {
+            Self::Char(c) => format!(r"\x{{{:X}}}", u32::from(c)),
+            Self::Syntax(text) => text,
+        }
+    }
+}
+
+/// Respells what the two dialects read differently.
+fn translate(pattern: &str) -> String {
+    let mut source = pattern.chars().peekable();
+    let mut out = String::new();
+    while let Some(c) = source.next() {
+        match c {
+            '\\' => out += &escape(&mut source, false).written(),
+            '[' => out += &class(&mut source),
+            '.' => out += r"[^\n\r\x{2028}\x{2029}]",
+            '{' if !is_count(source.clone()) => out += r"\{",
+            c => out.push(c),
+        }
+    }
+    out
+}
+
+/// Whether `2}`, `2,}` or `2,5}` follows. Any other brace is a plain character.
+fn is_count(mut source: Source) -> bool {
+    let digits = |source: &mut Source| std::iter::from_fn(|| source.next_if(char::is_ascii_digit)).count();
+    let least = digits(&mut source);
+    if source.next_if_eq(&',').is_some() {
+        digits(&mut source);
+    }
+    least > 0 && source.next() == Some('}')
+}
+
+fn class(source: &mut Source) -> String {
+    let negated = source.next_if_eq(&'^').is_some();
+    let mut body = String::new();
+    let mut can_start_range = false;
+    while let Some(c) = source.next() {
+        let atom = |c: char, source: &mut Source| if c == '\\' { escape(source, true) } else { Atom::Char(c) };
+        match c {
+            ']' if body.is_empty() => return if negated { r"[\s\S]" } else { "(?!)" }.to_owned(),
+            ']' => return format!("[{}{body}]", if negated { "^" } else { "" }),
+            '-' if can_start_range && let Some(end) = source.next_if(|next| *next != ']') => {
+                let end = atom(end, source);
+                body += if matches!(end, Atom::Char(_)) { "-" } else { r"\-" };
+                body += &end.written();
+                can_start_range = false;
+            }
+            c => {
+                let atom = atom(c, source);
+                can_start_range = matches!(atom, Atom::Char(_));
+                body += &atom.written();
+            }
+        }
+    }
+    format!("[{body}")
+}
+
+fn escape(source: &mut Source, in_class: bool) -> Atom {
+    let Some(c) = source.next() else { return Atom::Syntax("\\".into()) };
+    let set = |members: &str| Atom::Syntax(format!("[{}{members}]", if c.is_ascii_uppercase() { "^" } else { "" }));
+    match c {
+        'd' | 'D' => set("0-9"),
+        'w' | 'W' => set(WORD),
+        's' | 'S' => set(SPACE),
+        'b' if in_class => Atom::Char('\u{8}'),
+        'b' => Atom::Syntax(format!("(?:(?<=[{WORD}])(?![{WORD}])|(?<![{WORD}])(?=[{WORD}]))")),
+        'B' if !in_class => Atom::Syntax(format!("(?:(?<=[{WORD}])(?=[{WORD}])|(?<![{WORD}])(?![{WORD}]))")),
+        '1'..='9' | 'k' if !in_class => Atom::Syntax(format!("\\{c}")),
+        '0' => Atom::Char('\0'),
+        'n' => Atom::Char('\n'),
+        'r' => Atom::Char('\r'),
+        't' => Atom::Char('\t'),
+        'f' => Atom::Char('\u{C}'),
+        'v' => Atom::Char('\u{B}'),
+        'c' if let Some(letter) = source.next_if(char::is_ascii_alphabetic) => {
+            Atom::Char(char::from(letter as u8 % 32))
+        }
+        'x' => Atom::Char(hex(source, 2).and_then(|unit| char::from_u32(unit.into())).unwrap_or(c)),
+        'u' => Atom::Char(hex(source, 4).map_or(c, |unit| code_point(unit, source))),
+        c => Atom::Char(c),
+    }
+}
+
+fn hex(source: &mut Source, length: usize) -> Option<u16> {
+    let digits: String = source.clone().take(length).filter(char::is_ascii_hexdigit).collect();
+    let unit = u16::from_str_radix(&digits, 16).ok().filter(|_| digits.len() == length)?;
+    source.nth(length - 1);
+    Some(unit)
+}
+
+/// The character of a `\u` escape, with the next escape if the two are a surrogate pair.
+fn code_point(first: u16, source: &mut Source) -> char {
+    char::from_u32(first.into())
+        .or_else(|| {
+            source.next_if_eq(&'\\').and(source.next_if_eq(&'u'))?;
+            char::decode_utf16([first, hex(source, 4)?]).next()?.ok()
+        })
+        .unwrap_or(char::REPLACEMENT_CHARACTER)
+}

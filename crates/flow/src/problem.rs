@@ -1,0 +1,92 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Fault, StepId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The flow cannot run.
+    Error,
+    Warning,
+}
+
+/// Something wrong with a flow, and where.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct Problem {
+    pub severity: Severity,
+    pub code: String,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<StepId>,
+    /// A field of the step, or else of the flow. Nested ones are dotted, as in `if.regex`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+}
+
+impl Problem {
+    pub fn error(code: impl Into<String>, message: impl Into<String>) -> Self {
+        let (code, message) = (code.into(), message.into());
+        Self { severity: Severity::Error, code, message, step: None, field: None, line: None, column: None }
+    }
+
+    pub fn warning(code: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(code, message) }
+    }
+
+    pub fn in_step(self, step: impl Into<StepId>) -> Self {
+        Self { step: Some(step.into()), ..self }
+    }
+
+    pub fn in_field(self, field: impl Into<String>) -> Self {
+        Self { field: Some(field.into()), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl From<Fault> for Problem {
+    fn from(fault: Fault) -> Self {
+        Self::error(fault.code, fault.message)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.step, &self.field) {
+            (Some(step), Some(field)) => write!(out, "step `{step}`, field `{field}`: ")?,
+            (Some(step), None) => write!(out, "step `{step}`: ")?,
+            (None, Some(field)) => write!(out, "field `{field}`: ")?,
+            (None, None) => {}
+        }
+        out.write_str(&self.message)
+    }
+}
+
+/// ` (did you mean `x`?)`, or nothing if no known word is close.
+pub(crate) fn suggestion<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    // Bounded, so that many typos in a huge flow stay cheap.
+    const CANDIDATES: usize = 200;
+    const LONGEST: usize = 64;
+    if written.len() > LONGEST {
+        return String::new();
+    }
+    let written = written.to_lowercase();
+    known
+        .into_iter()
+        .take(CANDIDATES)
+        .filter(|word| word.len().abs_diff(written.len()) <= 3)
+        .map(|word| (strsim::osa_distance(&written, &word.to_lowercase()), word))
+        .filter(|(distance, _)| *distance <= written.chars().count().div_ceil(3))
+        .min_by_key(|(distance, _)| *distance)
+        .map_or_else(String::new, |(_, word)| format!(" (did you mean `{word}`?)"))
+}

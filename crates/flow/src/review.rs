@@ -1,0 +1,124 @@
+//! Review gates: what the reviewer is told, and the verdict that it must end with.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Agent, Fault, Json, Scope, template};
+
+const MARKER: &str = "REVIEW_VERDICT";
+/// How every failed review begins. The kanban board finds the previous review by these words.
+pub const FAILED: &str = "评审未通过";
+
+macro_rules! demand {
+    () => {
+        "End your reply with one line, and write nothing after it. To pass the work:\n\
+         REVIEW_VERDICT: {\"ok\": true}\n\
+         To send it back:\n\
+         REVIEW_VERDICT: {\"ok\": false, \"issues\": [{\"file\": \"path\", \"location\": \"line\", \"message\": \"what is wrong\"}]}"
+    };
+}
+
+/// Asks for the verdict line. Add it to a persona that does not.
+pub const DEMAND: &str = demand!();
+pub const PERSONA: &str = concat!(
+    "You are an independent reviewer. Check the work against its task by reading the real files, and change nothing. \
+     Report only faults that you have confirmed.\n\n",
+    demand!()
+);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub ok: bool,
+    pub issues: Vec<Issue>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Issue {
+    pub file: String,
+    pub location: String,
+    pub message: String,
+}
+
+impl Issue {
+    fn read(written: &Json) -> Option<Self> {
+        let field = |name: &str| written.get(name).filter(|value| !value.is_null()).map(template::print);
+        let text = |name: &str| field(name).unwrap_or_default().into_owned();
+        let message = written.as_str().map_or_else(|| text("message"), str::to_owned);
+        let issue = Self { file: text("file"), location: text("location"), message };
+        (!issue.line().is_empty()).then_some(issue)
+    }
+
+    fn line(&self) -> String {
+        let colon = if self.file.is_empty() || self.location.is_empty() { "" } else { ":" };
+        format!("{}{colon}{} {}", self.file, self.location, self.message).trim().to_owned()
+    }
+}
+
+impl Verdict {
+    pub fn fault(&self) -> Option<Fault> {
+        if self.ok {
+            return None;
+        }
+        let issues: Vec<String> = self.issues.iter().map(Issue::line).collect();
+        let why = if issues.is_empty() { format!("the {MARKER} line names no issue") } else { issues.join("；") };
+        Some(Fault::new("review-failed", format!("{FAILED}：{why}")))
+    }
+}
+
+/// The verdict that ends a reply. Anything else, such as a verdict with more text after it, is no verdict.
+pub fn read(reply: &str) -> Result<Verdict, Fault> {
+    // An issue may quote the marker, so the last one need not be where the verdict starts.
+    const QUOTES: usize = 64;
+    let verdict = reply.rmatch_indices(MARKER).take(QUOTES).find_map(|(at, _)| closing(&reply[at + MARKER.len()..]));
+    verdict.ok_or_else(|| {
+        let reply = reply.trim_end();
+        let tail = &reply[reply.char_indices().nth_back(199).map_or(0, |(at, _)| at)..];
+        let complaint = format!("the reply does not end with {MARKER}: and a JSON object with a true or false `ok`");
+        Fault::new("no-verdict", format!("{FAILED}：{complaint}. It ends: {tail}"))
+    })
+}
+
+fn closing(after_marker: &str) -> Option<Verdict> {
+    let markup = |c: char| c.is_whitespace() || c == '`' || c == '*';
+    let text = after_marker.trim_start_matches(markup).strip_prefix([':', '：'])?.trim_matches(markup);
+    let written: Json = serde_json::from_str(text.strip_prefix("json").unwrap_or(text)).ok()?;
+    let issues = written["issues"].as_array().into_iter().flatten().filter_map(Issue::read).collect();
+    Some(Verdict { ok: written["ok"].as_bool()?, issues })
+}
+
+/// The kanban ticket in a run's input, under its present name or its older one.
+fn ticket_field<'a>(input: &'a Json, field: &str) -> Option<&'a Json> {
+    ["ticket", "card"].iter().find_map(|name| input[name].get(field))
+}
+
+/// The ticket under review: the one in the run's input, or else the step's own.
+pub fn ticket_id(agent: &Agent, scope: &Scope) -> Option<String> {
+    let given = ticket_field(&scope.input, "id").and_then(Json::as_str).filter(|id| !id.trim().is_empty());
+    let id = given.map(str::to_owned).or_else(|| template::strict(agent.ticket.as_ref()?, scope).ok())?;
+    Some(id.trim().to_owned()).filter(|id| !id.is_empty())
+}
+
+/// The reviewer's task, after what to review and what the last review found.
+pub fn brief(task: &str, input: &Json, ticket: Option<&Json>) -> String {
+    let refs = ticket_field(input, "refs").and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
+    let labels =
+        [("local-repo", "local-repo="), ("github-repo", "repo="), ("github-branch", "branch="), ("github-mr", "mr=#")];
+    let targets: Vec<String> = labels
+        .iter()
+        .filter_map(|(kind, label)| {
+            let id = refs.iter().find(|link| link["kind"] == *kind)?.get("externalId")?;
+            Some(format!("{label}{}", template::print(id)))
+        })
+        .collect();
+    let comments = ticket.and_then(|ticket| ticket["comments"].as_array()).map_or(&[][..], Vec::as_slice);
+    let previous =
+        comments.iter().rev().filter_map(|comment| comment["text"].as_str()).find(|text| text.contains(FAILED));
+
+    let mut brief = String::new();
+    if !targets.is_empty() {
+        brief += &format!("【评审对象】{}\n", targets.join(" "));
+    }
+    if let Some(previous) = previous {
+        brief += &format!("【上一轮评审意见：请逐条确认是否已经解决】\n{previous}\n\n【本轮评审任务】\n");
+    }
+    brief + task
+}

@@ -1,0 +1,184 @@
+//! JSON Schema: for a flow's inputs, a checkpoint's form, an agent's reply and the flow file itself.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use jsonschema::Validator;
+use serde_json::json;
+
+use crate::{Fault, Flow, Json, Map, cache::Cache, limits};
+
+thread_local!(static COMPILED: Cache<Validator> = Cache::new(256));
+
+/// The schema of a flow file.
+pub fn flow_schema() -> Json {
+    schemars::schema_for!(Flow).to_value()
+}
+
+pub(crate) fn compile(schema: &Json) -> Result<Rc<Validator>, Fault> {
+    COMPILED.with(|cache| {
+        cache.get(&schema.to_string(), || {
+            let mut schema = schema.clone();
+            // `required: false` marks an optional input. JSON Schema itself knows only a list there.
+            if let Some(fields) =
+                schema.as_object_mut().filter(|fields| fields.get("required").is_some_and(Json::is_boolean))
+            {
+                fields.shift_remove("required");
+            }
+            jsonschema::validator_for(&schema)
+                .map_err(|error| Fault::new("invalid-schema", format!("this is not a valid JSON Schema: {error}")))
+        })
+    })
+}
+
+/// What keeps a value from meeting a schema, if anything does.
+pub(crate) fn complaints(schema: &Json, value: &Json) -> Result<Option<String>, Fault> {
+    const LISTED: usize = 20;
+    let validator = compile(schema)?;
+    let mut errors = validator.iter_errors(value).map(|error| {
+        let brief = error.instance().to_string().len() <= 80;
+        let what = if brief { error.to_string() } else { error.masked_with("the value").to_string() };
+        match error.instance_path().as_str() {
+            "" => what,
+            path => format!("at {path}, {what}"),
+        }
+    });
+    let mut found: Vec<String> = errors.by_ref().take(LISTED).collect();
+    found.extend(errors.next().map(|_| "and more".to_owned()));
+    Ok((!found.is_empty()).then(|| found.join("; ")))
+}
+
+pub fn is_required(schema: &Json) -> bool {
+    schema.get("default").is_none() && schema["required"] != false
+}
+
+/// The given values with defaults added, if each meets its schema. Other keys pass as they are.
+pub fn check_inputs(declared: &IndexMap<String, Json>, mut given: Map) -> Result<Map, Fault> {
+    let mut wrong = Vec::new();
+    for (name, schema) in declared {
+        match (given.get(name), schema.get("default")) {
+            (Some(value), default) if Some(value) == default => {}
+            (Some(value), _) => wrong.extend(complaints(schema, value)?.map(|why| format!("input `{name}`: {why}"))),
+            (None, Some(default)) => drop(given.insert(name.clone(), default.clone())),
+            (None, None) if is_required(schema) => {
+                let about = schema["description"].as_str().map(|text| format!(" ({text})")).unwrap_or_default();
+                wrong.push(format!("input `{name}` is required{about}"));
+            }
+            (None, None) => {}
+        }
+    }
+    for (name, value) in &given {
+        limits::check_value(&format!("input `{name}`"), value)?;
+    }
+    if wrong.is_empty() { Ok(given) } else { Err(Fault::new("invalid-input", wrong.join("; "))) }
+}
+
+/// The value of an input typed as text. It stays text unless its schema wants something else.
+pub fn coerce(schema: Option<&Json>, text: &str) -> Json {
+    let as_text = Json::from(text);
+    let Some(schema) = schema else { return as_text };
+    let typed_by_default =
+        schema.get("type").is_none() && schema.get("default").is_some_and(|d| !d.is_string() && !d.is_null());
+    let fits = |value: &Json| compile(schema).is_ok_and(|validator| validator.is_valid(value));
+    if schema["type"] == "string" || (!typed_by_default && fits(&as_text)) {
+        return as_text;
+    }
+    serde_json::from_str(text).unwrap_or(as_text)
+}
+
+/// What to add to an agent's task so that its reply meets the schema.
+pub fn demand(schema: &Json) -> String {
+    format!("\n\nReply with only a JSON value that meets this JSON Schema:\n{schema}")
+}
+
+/// The value in a reply: all of it, or else the last one in a code fence or amid prose that meets the schema.
+pub fn read_reply(schema: &Json, reply: &str) -> Result<Json, Fault> {
+    let found = match serde_json::from_str(reply) {
+        Ok(whole) => vec![whole],
+        Err(error) => embedded(reply).ok_or_else(|| {
+            Fault::new("invalid-data", format!("the reply is not JSON ({error}). Reply with only the JSON value"))
+        })?,
+    };
+    let mut complaint = None;
+    for value in found.into_iter().rev() {
+        limits::check_value("the reply", &value)?;
+        let Some(why) = complaints(schema, &value)? else { return Ok(value) };
+        // An object in the reply is more likely the answer than a `[1]` after it.
+        if complaint.as_ref().is_none_or(|(was_object, _)| !was_object && value.is_object()) {
+            complaint = Some((value.is_object(), why));
+        }
+    }
+    let (_, why) = complaint.unwrap_or_default();
+    Err(Fault::new("invalid-data", format!("the reply does not meet the schema: {why}")))
+}
+
+fn embedded(reply: &str) -> Option<Vec<Json>> {
+    let fences = reply.split("```").skip(1).step_by(2);
+    let mut found: Vec<Json> =
+        fences.filter_map(|block| serde_json::from_str(block.strip_prefix("json").unwrap_or(block)).ok()).collect();
+    let mut rest = if found.is_empty() { reply } else { "" };
+    while let Some(at) = rest.find(['{', '[']) {
+        let mut values = serde_json::Deserializer::from_str(&rest[at..]).into_iter::<Json>();
+        let length = match values.next()? {
+            Ok(value) => {
+                found.push(value);
+                values.byte_offset()
+            }
+            // A part of a broken value must not pass for the whole.
+            Err(_) => bracketed(&rest[at..]),
+        };
+        rest = &rest[at + length..];
+    }
+    (!found.is_empty()).then_some(found)
+}
+
+/// The length up to the bracket that closes the first one.
+fn bracketed(text: &str) -> usize {
+    let mut depth = 0;
+    let close = text.bytes().position(|byte| {
+        depth += i64::from(b"{[".contains(&byte)) - i64::from(b"}]".contains(&byte));
+        depth == 0
+    });
+    close.map_or(text.len(), |at| at + 1)
+}
+
+/// A value in the shape of the schema, to stand in for a reply in a dry run.
+pub fn sample(schema: &Json) -> Json {
+    stub(schema, schema, &mut 10_000, 0)
+}
+
+fn stub(schema: &Json, root: &Json, parts_left: &mut usize, depth: usize) -> Json {
+    if depth > limits::NESTING / 4 || *parts_left == 0 {
+        return Json::Null;
+    }
+    *parts_left -= 1;
+    let mut inner = |schema: &Json| stub(schema, root, parts_left, depth + 1);
+    if let Some(given) = ["/const", "/default", "/examples/0", "/enum/0"].iter().find_map(|at| schema.pointer(at)) {
+        return given.clone();
+    }
+    let referred = schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?));
+    if let Some(other) =
+        referred.or_else(|| ["/anyOf/0", "/oneOf/0", "/allOf/0"].iter().find_map(|at| schema.pointer(at)))
+    {
+        return inner(other);
+    }
+    let count = |key: &str| schema[key].as_u64().map(|count| count.min(1000) as usize);
+    match schema["type"].as_str().or(schema["type"][0].as_str()) {
+        Some("null") => Json::Null,
+        Some("boolean") => true.into(),
+        Some("integer" | "number") => (schema.get("minimum").cloned())
+            .or(schema["exclusiveMinimum"].as_i64().map(|bound| bound.saturating_add(1).into()))
+            .unwrap_or(json!(0)),
+        Some("array") => {
+            let length = count("minItems").unwrap_or(0).max(1).min(count("maxItems").unwrap_or(usize::MAX));
+            (0..length).map(|_| inner(&schema["items"])).collect()
+        }
+        kind if kind == Some("object") || schema["properties"].is_object() => {
+            schema["properties"].as_object().into_iter().flatten().map(|(key, field)| (key, inner(field))).collect()
+        }
+        _ => {
+            let length = count("minLength").unwrap_or(0).max(6).min(count("maxLength").unwrap_or(usize::MAX));
+            "sample".chars().cycle().take(length).collect::<String>().into()
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Text with holes where secrets go, safe to store and show.
+
+use std::{borrow::Cow, fmt};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, Serializer};
+
+use crate::{Fault, Json};
+
+const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const HOST: &AsciiSet = &COMPONENT.remove(b':').remove(b'[').remove(b']');
+
+/// How text is written so that it stays data where it stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Plain,
+    /// An argument or environment value.
+    Argument,
+    Header,
+    UrlHost,
+    UrlPart,
+    InJsonString,
+    JsonValue,
+}
+
+impl Encoding {
+    /// `name` stands for the text in errors, since the text may be a secret.
+    pub fn encode<'a>(self, text: &'a str, name: &str) -> Result<Cow<'a, str>, Fault> {
+        let refuse = |why: &str| Err(Fault::new("invalid-value", format!("`{name}` holds {why}")));
+        Ok(match self {
+            Self::Argument if text.contains('\0') => return refuse("a NUL character; pass it in `stdin`"),
+            Self::Header if text.contains(|c: char| c.is_ascii_control() && c != '\t') => {
+                return refuse("a line break or control character, which a header cannot carry");
+            }
+            Self::Plain | Self::Argument | Self::Header => text.into(),
+            Self::UrlHost => utf8_percent_encode(text, HOST).into(),
+            Self::UrlPart => utf8_percent_encode(text, COMPONENT).into(),
+            Self::JsonValue => Json::from(text).to_string().into(),
+            Self::InJsonString => {
+                let quoted = Json::from(text).to_string();
+                quoted[1..quoted.len() - 1].to_owned().into()
+            }
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Part {
+    Text(String),
+    Secret(String, Encoding),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Sealed(Vec<Part>);
+
+impl Sealed {
+    pub(crate) fn push(&mut self, text: &str) {
+        match self.0.last_mut() {
+            Some(Part::Text(last)) => last.push_str(text),
+            _ => self.0.push(Part::Text(text.to_owned())),
+        }
+    }
+
+    pub(crate) fn push_secret(&mut self, name: &str, encoding: Encoding) {
+        self.0.push(Part::Secret(name.to_owned(), encoding));
+    }
+
+    /// Its length without the secrets.
+    pub(crate) fn size(&self) -> usize {
+        self.0.iter().map(|part| if let Part::Text(text) = part { text.len() } else { 0 }).sum()
+    }
+
+    pub fn secrets(&self) -> Vec<&str> {
+        self.0.iter().filter_map(|part| if let Part::Secret(name, _) = part { Some(&**name) } else { None }).collect()
+    }
+
+    /// The real text. `secret` gives a secret's value by its name.
+    pub fn reveal(&self, secret: &dyn Fn(&str) -> Option<String>) -> Result<String, Fault> {
+        let mut out = String::new();
+        for part in &self.0 {
+            match part {
+                Part::Text(text) => out += text,
+                Part::Secret(name, encoding) => {
+                    let value = secret(name).ok_or_else(|| {
+                        Fault::new(
+                            "missing-secret",
+                            format!("the secret `{name}` is not set: set TURNWISE_SECRET_{name}"),
+                        )
+                    })?;
+                    out += &encoding.encode(&value, &format!("{{secret.{name}}}"))?;
+                }
+            }
+        }
+        Ok(out)
+    }
+}
+
+/// Plain text, with no holes whatever it says.
+impl From<&str> for Sealed {
+    fn from(text: &str) -> Self {
+        Self(vec![Part::Text(text.to_owned())])
+    }
+}
+
+impl fmt::Display for Sealed {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|part| match part {
+            Part::Text(text) => out.write_str(text),
+            Part::Secret(name, _) => write!(out, "{{secret.{name}}}"),
+        })
+    }
+}
+
+impl Serialize for Sealed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
