@@ -1,0 +1,201 @@
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, ErrorKind},
+    path::Path,
+    pin::pin,
+    process::{ExitStatus, Stdio},
+    sync::LazyLock,
+    time::Duration,
+};
+
+use serde_json::json;
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
+    process::Command,
+    select,
+    time::{Instant, sleep_until},
+};
+use turnwise_flow::{Fault, Process};
+
+use super::{
+    Finished, MAX_BYTES, cancelled,
+    capture::{self, Capture},
+    secrets::Secrets,
+    too_large,
+    tree::Tree,
+};
+
+/// How long background processes may keep the pipes open after the command has ended.
+const LINGER: Duration = Duration::from_millis(500);
+const TAIL_EVERY: Duration = Duration::from_millis(100);
+
+/// The variables that commands do not inherit. As in DSH's own shell, a name that sounds like a credential is one.
+static WITHHELD: LazyLock<Vec<OsString>> = LazyLock::new(|| {
+    let withheld = |name: &OsString| {
+        let name = name.to_string_lossy().to_ascii_uppercase();
+        let credential = ["KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|word| name.contains(word));
+        // Git refuses to start when GIT_CONFIG_COUNT counts a key that is gone.
+        (credential && !name.starts_with("GIT_CONFIG_KEY_")) || ["TURNWISE_PASS", "TURNWISE_ATTACH"].contains(&&*name)
+    };
+    env::vars_os().map(|(name, _)| name).filter(withheld).collect()
+});
+
+/// Runs a command in `cwd`, or in the step's own folder relative to it, and then ends whatever it left running.
+/// `confine` may wrap the arguments; it is not shown the secrets in them. `tail` is given the latest output.
+pub async fn exec<Confined: Future<Output = Result<Vec<String>, Fault>>>(
+    process: &Process,
+    cwd: &Path,
+    confine: impl FnOnce(Vec<String>) -> Confined,
+    tail: impl Fn(&str),
+    cancel: impl Future<Output = ()>,
+) -> Finished {
+    let mut cancel = pin!(cancel);
+    let mut secrets = Secrets::from_environment();
+    let started = select! {
+        biased;
+        () = &mut cancel => Err(cancelled("the command")),
+        started = start(process, cwd, confine, &mut secrets) => started,
+    };
+    match started {
+        Ok((tree, stdin)) => follow(tree, stdin, Capture::new(&secrets), tail, cancel).await,
+        Err(fault) => secrets.fault(&fault.code, fault.message).into(),
+    }
+}
+
+async fn start<Confined: Future<Output = Result<Vec<String>, Fault>>>(
+    process: &Process,
+    cwd: &Path,
+    confine: impl FnOnce(Vec<String>) -> Confined,
+    secrets: &mut Secrets<'_>,
+) -> Result<(Tree, Option<String>), Fault> {
+    let sealed: Vec<String> = process.argv.iter().map(ToString::to_string).collect();
+    let mut argv = confine(sealed.clone()).await?;
+    if process.argv.iter().any(|word| !word.secrets().is_empty()) {
+        let Some(at) = argv.windows(sealed.len()).rposition(|words| words == sealed) else {
+            return Err(Fault::new("sandbox-unavailable", "this sandbox cannot pass a secret in `argv`; use `env`"));
+        };
+        for (place, word) in argv[at..].iter_mut().zip(&process.argv) {
+            *place = secrets.reveal(word)?;
+        }
+    }
+    let program = argv.first().map_or("", String::as_str);
+    let cwd = process.cwd.as_ref().map_or_else(|| cwd.to_owned(), |own| cwd.join(own));
+    let stdin = process.stdin.as_ref().map(|text| secrets.reveal(text)).transpose()?;
+
+    // Clearing the environment, and not removing from it, would cost a full fork.
+    let mut command = Command::new(locate(program, &cwd));
+    for name in WITHHELD.iter() {
+        command.env_remove(name);
+    }
+    for (name, value) in &process.env {
+        command.env(name, secrets.reveal(value)?);
+    }
+    command.env("TURNWISE_STEP", "1").env("PWD", &cwd).args(argv.iter().skip(1)).current_dir(&cwd);
+    command.stdin(if stdin.is_some() { Stdio::piped() } else { Stdio::null() });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    Ok((Tree::spawn(command).map_err(|error| not_started(program, &cwd, &error))?, stdin))
+}
+
+/// Windows by itself finds neither `npm.cmd` for `npm` nor a program relative to the command's folder, and it may have
+/// only the older PowerShell.
+fn locate(program: &str, cwd: &Path) -> OsString {
+    let names = [program].into_iter().chain((program == "pwsh").then_some("powershell")).filter(|_| cfg!(windows));
+    let mut found = names.filter_map(|name| which::which_in(name, env::var_os("PATH"), cwd).ok());
+    found.next().map_or_else(|| program.into(), Into::into)
+}
+
+fn not_started(program: &str, cwd: &Path, error: &io::Error) -> Fault {
+    let message = match error.kind() {
+        _ if !cwd.is_dir() => format!("the folder {} does not exist", cwd.display()),
+        ErrorKind::NotFound => format!("the program `{program}` was not found"),
+        ErrorKind::ArgumentListTooLong => format!("the arguments are too long for `{program}`; pass them in `stdin`"),
+        _ => format!("`{program}` could not be started: {error}"),
+    };
+    Fault::new("spawn-failed", message)
+}
+
+/// Reads into the buffer, and lets go of a pipe that has ended.
+async fn read(pipe: &mut Option<impl AsyncRead + Unpin>, buffer: &mut Vec<u8>) {
+    buffer.clear();
+    if let Some(open) = pipe
+        && !matches!(open.read_buf(buffer).await, Ok(1..))
+    {
+        *pipe = None;
+    }
+}
+
+async fn follow(
+    mut tree: Tree,
+    input: Option<String>,
+    mut capture: Capture<'_>,
+    tail: impl Fn(&str),
+    cancel: impl Future<Output = ()>,
+) -> Finished {
+    let (stdin, mut stdout, mut stderr) =
+        (tree.child.stdin().take(), tree.child.stdout().take(), tree.child.stderr().take());
+    let mut feed = pin!(async {
+        if let Some((mut pipe, text)) = stdin.zip(input) {
+            // A command need not read its input.
+            let _ = pipe.write_all(text.as_bytes()).await;
+        }
+        std::future::pending::<()>().await;
+    });
+    let mut ending = pin!(async {
+        let ended = select! {
+            biased;
+            status = tree.wait() => status.map_err(|error| Fault::new("spawn-failed", format!("the command was lost: {error}"))),
+            () = cancel => Err(cancelled("the command")),
+        };
+        if ended.is_err() {
+            tree.end().await;
+        }
+        ended
+    });
+    let [mut out, mut err] = [(); 2].map(|()| Vec::with_capacity(32 * 1024));
+    let (mut ended, mut give_up_at, mut tail_at) = (None, None, None);
+    let until = async |moment: Option<Instant>| sleep_until(moment.unwrap_or_else(Instant::now)).await;
+    let ended = loop {
+        if capture.size() > MAX_BYTES {
+            let fault = too_large("the command printed", "send its output to a file");
+            return Finished { output: Some(json!({ "exitCode": null, "text": capture.text() })), fault: Some(fault) };
+        }
+        if stdout.is_none()
+            && stderr.is_none()
+            && let Some(ended) = ended
+        {
+            break ended;
+        }
+        let size = capture.size();
+        // In this order, so that a busy engine still takes all that is in the pipes before it gives up on them.
+        select! {
+            biased;
+            result = &mut ending, if ended.is_none() => (ended, give_up_at) = (Some(result), Some(Instant::now() + LINGER)),
+            () = until(tail_at), if tail_at.is_some() => {
+                tail(&capture.live());
+                tail_at = None;
+            }
+            () = &mut feed => {}
+            () = read(&mut stdout, &mut out), if stdout.is_some() => capture.push(0, &out),
+            () = read(&mut stderr, &mut err), if stderr.is_some() => capture.push(1, &err),
+            () = until(give_up_at), if give_up_at.is_some() => (stdout, stderr) = (None, None),
+        }
+        if capture.size() > size {
+            tail_at.get_or_insert_with(|| Instant::now() + TAIL_EVERY);
+        }
+    };
+    let output = capture.into_output(ended.as_ref().ok().and_then(ExitStatus::code));
+    let fault = ended.map_or_else(Some, |status| failure(status, output["text"].as_str().unwrap_or_default()));
+    Finished { output: Some(output), fault }
+}
+
+fn failure(status: ExitStatus, text: &str) -> Option<Fault> {
+    let how = match status.code() {
+        Some(0) => return None,
+        Some(code) => format!("exited with status {code}"),
+        None => format!("was ended by {status}"),
+    };
+    let last_line = text.lines().map(str::trim).rfind(|line| !line.is_empty());
+    let said = last_line.map(|line| format!(": {}", capture::tail(line, 300))).unwrap_or_default();
+    Some(Fault::new("exit-status", format!("the command {how}{said}")))
+}

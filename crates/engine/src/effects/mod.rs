@@ -1,0 +1,38 @@
+//! Commands and HTTP requests: the effects that the engine carries out itself. They keep no time: a time-out arrives as
+//! `cancel`.
+
+mod capture;
+mod exec;
+mod fetch;
+mod secrets;
+#[cfg(all(test, unix))]
+mod tests;
+mod tree;
+
+pub use exec::exec;
+pub use fetch::fetch;
+use turnwise_flow::{Fault, Json, limits};
+
+/// The most that a command may print or a server may send. A step's output holds it twice.
+const MAX_BYTES: usize = limits::OUTPUT_BYTES / 2 - (2 << 20);
+
+/// A failed effect may have an output too.
+#[derive(Debug, Default)]
+pub struct Finished {
+    pub output: Option<Json>,
+    pub fault: Option<Fault>,
+}
+
+impl From<Fault> for Finished {
+    fn from(fault: Fault) -> Self {
+        Self { output: None, fault: Some(fault) }
+    }
+}
+
+fn cancelled(what: &str) -> Fault {
+    Fault::new("cancelled", format!("{what} was cancelled"))
+}
+
+fn too_large(what: &str, remedy: &str) -> Fault {
+    Fault::new("output-too-large", format!("{what} more than {} MiB; {remedy}", MAX_BYTES >> 20))
+}

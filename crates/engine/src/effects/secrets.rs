@@ -1,0 +1,171 @@
+//! Reading `TURNWISE_SECRET_*`, and keeping those values out of everything that comes back.
+
+use std::{
+    borrow::Cow,
+    cmp::Reverse,
+    env,
+    sync::{LazyLock, OnceLock},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use regex::bytes::{Regex, RegexBuilder};
+use turnwise_flow::{Fault, Sealed};
+
+const PREFIX: &str = "TURNWISE_SECRET_";
+const MASK: &[u8] = b"***";
+/// Shorter text turns up by chance, so it is masked only in a step that was given it.
+const DISTINCTIVE: usize = 8;
+
+static ALL: LazyLock<Vec<Secret>> = LazyLock::new(|| {
+    let read = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some(Secret::new(name.to_str()?.strip_prefix(PREFIX)?, value.to_str()?))
+    };
+    let mut all: Vec<_> = env::vars_os().filter_map(read).filter(|secret| !secret.value.is_empty()).collect();
+    // One secret may hold another.
+    all.sort_by_key(|secret| Reverse(secret.value.len()));
+    all
+});
+
+struct Secret {
+    name: String,
+    value: String,
+    pattern: OnceLock<Regex>,
+}
+
+impl Secret {
+    fn new(name: &str, value: &str) -> Self {
+        Self { name: name.to_owned(), value: value.to_owned(), pattern: OnceLock::new() }
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        if cfg!(windows) { self.name.eq_ignore_ascii_case(name) } else { self.name == name }
+    }
+
+    /// Matches the value, and each line of it, however a program may have spelled it.
+    fn pattern(&self) -> &Regex {
+        self.pattern.get_or_init(|| {
+            let whole = Some(self.value.trim()).filter(|text| !text.is_empty()).unwrap_or(&self.value);
+            let lines = whole.split(['\r', '\n']).map(str::trim).filter(|line| line.len() >= DISTINCTIVE);
+            let texts = [whole].into_iter().chain(lines.filter(|line| *line != whole));
+            let mut forms: Vec<String> = texts.map(|text| text.chars().map(spellings).collect()).collect();
+            forms.extend(base64_forms(whole));
+            RegexBuilder::new(&forms.join("|")).size_limit(usize::MAX).build().expect("every character is escaped")
+        })
+    }
+}
+
+/// A character as itself, and as URLs and JSON escape it.
+fn spellings(character: char) -> String {
+    let text = character.to_string();
+    let percent: String = text.bytes().map(|byte| format!("%{byte:02x}")).collect();
+    let unicode: String = text.encode_utf16().map(|unit| format!(r"\\u{unit:04x}")).collect();
+    let short = match character {
+        ' ' => r"|\+",
+        '"' => r#"|\\""#,
+        '\\' => r"|\\\\",
+        '/' => r"|\\/",
+        '\n' => r"|\\n",
+        '\r' => r"|\\r",
+        '\t' => r"|\\t",
+        _ => "",
+    };
+    format!("(?:(?i-u:{percent}|{unicode}){short}|{})", regex::escape(&text))
+}
+
+/// The part of its base64 that does not depend on its neighbours, at each of the three alignments.
+fn base64_forms(text: &str) -> impl Iterator<Item = String> {
+    (0..3).filter(|_| text.len() >= DISTINCTIVE).map(move |lead| {
+        let encoded = BASE64_STANDARD_NO_PAD.encode(" ".repeat(lead) + text);
+        regex::escape(&encoded[(lead * 4).div_ceil(3)..(lead + text.len()) * 4 / 3])
+    })
+}
+
+/// The secrets to hide from one step's results.
+pub struct Secrets<'a> {
+    known: &'a [Secret],
+    revealed: Vec<&'a Secret>,
+}
+
+impl Secrets<'static> {
+    pub fn from_environment() -> Self {
+        Self { known: &ALL, revealed: Vec::new() }
+    }
+}
+
+impl Secrets<'_> {
+    pub fn reveal(&mut self, text: &Sealed) -> Result<String, Fault> {
+        let find = |name: &str| self.known.iter().find(|secret| secret.is_named(name));
+        self.revealed.extend(text.secrets().into_iter().filter_map(find));
+        text.reveal(&|name| find(name).map(|secret| secret.value.clone()))
+    }
+
+    pub fn any_hidden(&self) -> bool {
+        self.hidden().next().is_some()
+    }
+
+    /// An earlier step may have left a secret in a file, so those that this step was not given are hidden too.
+    fn hidden(&self) -> impl Iterator<Item = &Secret> {
+        let given = |secret: &Secret| self.revealed.iter().any(|revealed| revealed.name == secret.name);
+        self.known.iter().filter(move |secret| secret.value.len() >= DISTINCTIVE || given(secret))
+    }
+
+    pub fn occur_in(&self, bytes: &[u8]) -> bool {
+        self.hidden().any(|secret| secret.pattern().is_match(bytes))
+    }
+
+    pub fn mask(&self, bytes: &[u8]) -> String {
+        let mut masked = Cow::Borrowed(bytes);
+        for secret in self.hidden() {
+            if let Cow::Owned(changed) = secret.pattern().replace_all(&masked, MASK) {
+                masked = Cow::Owned(changed);
+            }
+        }
+        String::from_utf8_lossy(&masked).into_owned()
+    }
+
+    pub fn fault(&self, code: &str, message: impl AsRef<str>) -> Fault {
+        Fault::new(code, self.mask(message.as_ref().as_bytes()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn masked(value: &str, text: &str) -> String {
+        Secrets { known: &[Secret::new("A", value)], revealed: Vec::new() }.mask(text.as_bytes())
+    }
+
+    #[test]
+    fn a_secret_is_masked_however_it_is_spelled() {
+        let value = "p/w \"é\\😀&=x";
+        let json = serde_json::to_string(value).unwrap();
+        for spelled in [
+            value,
+            &json[1..json.len() - 1],
+            r#"p\/w \"\u00E9\\\ud83d\ude00\u0026=x"#,
+            "p%2Fw%20%22%C3%A9%5C%F0%9F%98%80%26%3Dx",
+            "p/w+%22%c3%a9%5c%f0%9f%98%80%26=x",
+        ] {
+            assert_eq!(masked(value, &format!("<{spelled}>")), "<***>", "{spelled}");
+        }
+    }
+
+    #[test]
+    fn a_secret_is_masked_inside_basic_credentials() {
+        for user in ["a", "ab", "abc"] {
+            let header = BASE64_STANDARD_NO_PAD.encode(format!("{user}:correct-horse-battery"));
+            assert!(masked("correct-horse-battery", &header).len() <= 10, "{user}");
+        }
+    }
+
+    #[test]
+    fn each_line_of_a_long_secret_is_masked() {
+        assert_eq!(masked("first-line\r\nsecond-line\n", "> second-line\n> first-line"), "> ***\n> ***");
+    }
+
+    #[test]
+    fn a_short_secret_leaves_other_steps_alone() {
+        assert_eq!(masked("admin", "the admin page"), "the admin page");
+    }
+}
