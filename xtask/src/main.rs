@@ -5,7 +5,7 @@ mod prebuilt;
 mod setup;
 mod workspace;
 
-use std::{env, path::Path, thread};
+use std::{env, path::Path, process::ExitCode, thread};
 
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
@@ -28,7 +28,11 @@ Usage: cargo xtask COMMAND
 /// Leaves this program out of builds, since Windows cannot replace it while it runs.
 const PRODUCT: [&str; 4] = ["--locked", "--workspace", "--exclude", "xtask"];
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
     let sh = &workspace::shell()?;
     let args: Vec<String> = env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {

@@ -82,6 +82,7 @@ pub fn dsh(sh: &Shell) -> Result<PathBuf> {
         sh.remove_path(&partial)?;
         let package = format!("deepseek-harness-runtime-bin=={DSH_VERSION}");
         cmd!(sh, "{PYTHON} -m pip install --quiet --no-deps --target {partial} {package}")
+            .env("PIP_ROOT_USER_ACTION", "ignore")
             .run()
             .context("cannot download DSH, which takes Python 3.10 or newer with pip")?;
         fs::rename(partial, &cache)?;

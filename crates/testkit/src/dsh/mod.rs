@@ -4,6 +4,7 @@ mod web;
 
 use std::{
     collections::BTreeMap,
+    ffi::OsStr,
     fs,
     io::Write,
     path::{Path, PathBuf},
@@ -16,6 +17,8 @@ use serde_json::Value;
 use tokio::process::Command;
 
 pub use web::Web;
+
+const PACKAGE: &str = "dsh-turnwise";
 
 /// How to run DSH: the executable, and the environment that keeps it private.
 #[derive(Clone, Serialize)]
@@ -55,14 +58,14 @@ impl Launcher {
         command
     }
 
-    /// Installs a bundle as a user would, which needs pnpm on `PATH`. A new profile is set up to run unattended.
+    /// Installs Turnwise as a user would, which needs pnpm on `PATH`. A new profile is set up to run unattended.
     pub async fn install(&self, profile: &str, tarball: &Path) -> Result<()> {
         let fresh = !self.patch_file(profile).exists();
-        let mut add = self.command();
-        add.args(["plugin", "--profile", profile, "add"]).arg(std::path::absolute(tarball)?);
-        let output = add.output().await.with_context(|| format!("cannot run {}", self.program.display()))?;
-        let said = [output.stdout, output.stderr].concat();
-        ensure!(output.status.success(), "`dsh plugin add` failed:\n{}", String::from_utf8_lossy(&said));
+        // pnpm takes a tarball that it has already installed for unchanged, whatever it holds now.
+        if self.profile(profile).join("node_modules").join(PACKAGE).exists() {
+            self.plugin(profile, "remove", PACKAGE).await?;
+        }
+        self.plugin(profile, "add", std::path::absolute(tarball)?).await?;
         let parts =
             [(profile == "web", include_str!("first-run.yml")), (self.scripted, include_str!("scripted-models.yml"))];
         let rows: String = parts.into_iter().filter_map(|(wanted, rows)| wanted.then_some(rows)).collect();
@@ -78,7 +81,19 @@ impl Launcher {
         Ok(rows.iter().try_for_each(|row| writeln!(file, "- {row}"))?)
     }
 
+    async fn plugin(&self, profile: &str, verb: &str, package: impl AsRef<OsStr>) -> Result<()> {
+        let output = self.command().args(["plugin", "--profile", profile, verb]).arg(package).output().await;
+        let output = output.with_context(|| format!("cannot run {}", self.program.display()))?;
+        let said = [output.stdout, output.stderr].concat();
+        ensure!(output.status.success(), "`dsh plugin {verb}` failed:\n{}", String::from_utf8_lossy(&said));
+        Ok(())
+    }
+
+    fn profile(&self, name: &str) -> PathBuf {
+        self.home.join("profiles").join(name)
+    }
+
     fn patch_file(&self, profile: &str) -> PathBuf {
-        self.home.join("profiles").join(profile).join("cordis.patch.yml")
+        self.profile(profile).join("cordis.patch.yml")
     }
 }
