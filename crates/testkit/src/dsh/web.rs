@@ -53,8 +53,8 @@ impl Web {
         });
         let parent =
             |child: &u32| processes.clone().find(|(pid, ..)| pid == child && *pid > 1).map(|(_, parent, _)| parent);
-        let engines = processes.clone().filter(|(.., line)| line.contains("turnwise serve")).map(|(pid, ..)| pid);
-        Ok(engines.filter(|&pid| std::iter::successors(Some(pid), parent).any(|id| Some(id) == self.pid())).last())
+        let mut engines = processes.clone().filter(|(.., line)| line.contains("turnwise serve")).map(|(pid, ..)| pid);
+        Ok(engines.rfind(|&pid| std::iter::successors(Some(pid), parent).any(|id| Some(id) == self.pid())))
     }
 
     /// Asks DSH to shut down, where the platform has a way to ask, and waits for it.
