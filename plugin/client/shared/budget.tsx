@@ -1,0 +1,47 @@
+import { call } from 'dsh-turnwise/client'
+import { type ReactNode, useState } from 'react'
+import type { Budget, Run } from '../../protocol.generated.ts'
+import { Confirm } from './dialog.tsx'
+import { formatCost, formatDuration } from './format.tsx'
+import { Field, Input, NumberInput } from './inputs.tsx'
+import { common, phrases } from './words.ts'
+
+const t = phrases({
+  title: ['Raise the budget', '提高预算'],
+  tokens: ['Tokens', 'Token 数'],
+  cost: ['Cost', '费用'],
+  time: ['Working time', '工作时长'],
+  used: ['Used so far: {used}', '已用：{used}'],
+})
+
+/** Twice the limit or twice what is spent, where the limit is what stopped the run. */
+const raised = (limit: number | undefined, used: number) => (limit !== undefined && used >= limit ? used * 2 : limit)
+
+/** Resumes a run that its budget paused, under higher limits. */
+export function BudgetDialog({ run, onClose }: { run: Run; onClose(): void }): ReactNode {
+  const { tokens, cost = 0 } = run.usage
+  const [budget, setBudget] = useState<Budget>({
+    ...run.budget,
+    tokens: raised(run.budget.tokens, tokens),
+    cost: raised(run.budget.cost, cost),
+  })
+  const change = (part: Budget) => setBudget({ ...budget, ...part })
+  return (
+    <Confirm
+      title={t('title')}
+      action={common('resume')}
+      onClose={onClose}
+      onConfirm={() => call('run.resume', { id: run.id, budget })}
+    >
+      <Field label={t('tokens')} hint={t('used', { used: tokens })}>
+        <NumberInput min={1} step={1} value={budget.tokens} onChange={(next) => change({ tokens: next })} />
+      </Field>
+      <Field label={t('cost')} hint={t('used', { used: formatCost(cost) })}>
+        <NumberInput min={0} value={budget.cost} onChange={(next) => change({ cost: next })} />
+      </Field>
+      <Field label={t('time')} hint={t('used', { used: formatDuration(run.workedMs) })}>
+        <Input placeholder="30m" value={budget.time ?? ''} onChange={(next) => change({ time: next || undefined })} />
+      </Field>
+    </Confirm>
+  )
+}

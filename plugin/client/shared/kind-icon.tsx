@@ -1,0 +1,49 @@
+import {
+  Bot,
+  Cpu,
+  Globe,
+  Hourglass,
+  ListOrdered,
+  LogIn,
+  LogOut,
+  type LucideIcon,
+  MessageSquareText,
+  Network,
+  OctagonX,
+  Repeat,
+  Send,
+  Shuffle,
+  Split,
+  SquareSlash,
+  Terminal,
+  UserCheck,
+  Workflow,
+} from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Kind } from './words.ts'
+
+const ICONS: Record<Kind, LucideIcon> = {
+  prompt: MessageSquareText,
+  model: Cpu,
+  command: SquareSlash,
+  branch: Split,
+  loop: Repeat,
+  fail: OctagonX,
+  checkpoint: UserCheck,
+  fanout: Network,
+  send: Send,
+  wait: Hourglass,
+  input: LogIn,
+  output: LogOut,
+  exec: Terminal,
+  fetch: Globe,
+  transform: Shuffle,
+  agent: Bot,
+  call: Workflow,
+  each: ListOrdered,
+}
+
+export function KindIcon({ kind, size = 14 }: { kind: string; size?: number }): ReactNode {
+  const Icon = ICONS[kind as Kind] ?? Workflow
+  return <Icon size={size} />
+}

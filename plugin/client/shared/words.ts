@@ -1,0 +1,107 @@
+// Words that several features use.
+import { language, strings } from 'dsh-turnwise/client'
+import type { Fault, Port, RunState, Step, VisitState } from '../../protocol.generated.ts'
+
+export type Kind = Step['kind']
+
+type Pair = readonly [en: string, zh: string]
+
+const pick = (pair: Pair): string => pair[language() === 'zh' ? 1 : 0]
+
+/** Like `strings`, from one table that has both languages side by side. */
+export function phrases<Key extends string>(table: Record<Key, Pair>) {
+  const side = (index: 0 | 1) =>
+    Object.fromEntries(Object.entries<Pair>(table).map(([key, pair]) => [key, pair[index]])) as Record<Key, string>
+  return strings(side(0), side(1))
+}
+
+export const common = phrases({
+  add: ['Add', '添加'],
+  cancel: ['Cancel', '取消'],
+  close: ['Close', '关闭'],
+  copied: ['Copied', '已复制'],
+  copy: ['Copy', '复制'],
+  delete: ['Delete', '删除'],
+  download: ['Download', '下载'],
+  loading: ['Loading…', '加载中…'],
+  more: ['More', '更多'],
+  pause: ['Pause', '暂停'],
+  remove: ['Remove', '移除'],
+  resume: ['Resume', '继续运行'],
+  retry: ['Retry', '重试'],
+  save: ['Save', '保存'],
+  search: ['Search', '搜索'],
+  start: ['Start', '开始'],
+  stop: ['Stop', '停止'],
+})
+
+export const stateLabel = phrases<RunState | VisitState>({
+  queued: ['Queued', '排队中'],
+  running: ['Running', '运行中'],
+  waiting: ['Waiting', '等待中'],
+  paused: ['Paused', '已暂停'],
+  done: ['Done', '已完成'],
+  error: ['Failed', '失败'],
+  stopped: ['Stopped', '已停止'],
+  interrupted: ['Interrupted', '已中断'],
+  failed: ['Failed', '失败'],
+  cancelled: ['Cancelled', '已取消'],
+})
+
+const KINDS: Record<Kind, Pair> = {
+  prompt: ['Prompt', '提示词'],
+  model: ['Model', '切换模型'],
+  command: ['Slash command', '斜杠命令'],
+  branch: ['Branch', '分支'],
+  loop: ['Loop', '循环'],
+  fail: ['Fail', '报错结束'],
+  checkpoint: ['Checkpoint', '检查点'],
+  fanout: ['Fan-out', '并行分发'],
+  send: ['Send', '发送消息'],
+  wait: ['Wait', '等待回复'],
+  input: ['Input', '输入'],
+  output: ['Output', '输出'],
+  exec: ['Shell', '终端命令'],
+  fetch: ['HTTP request', 'HTTP 请求'],
+  transform: ['Transform', '数据转换'],
+  agent: ['Agent', '子代理'],
+  call: ['Call flow', '调用流程'],
+  each: ['For each', '逐项处理'],
+}
+
+export const kindLabel = (kind: string): string => (Object.hasOwn(KINDS, kind) ? pick(KINDS[kind as Kind]) : kind)
+
+export const portLabel = phrases<Port>({
+  next: ['next', '下一步'],
+  // biome-ignore lint/suspicious/noThenProperty: the port's name in the file format
+  then: ['yes', '是'],
+  else: ['no', '否'],
+  again: ['again', '再来一轮'],
+  exit: ['exit', '退出'],
+  exhausted: ['gave up', '次数用尽'],
+  reject: ['rejected', '被拒绝'],
+  error: ['on error', '出错时'],
+})
+
+const HEADLINES: Record<string, Pair | undefined> = {
+  'alias-taken': ['That alias is taken', '该别名已被占用'],
+  'already-answered': ['This checkpoint was already answered', '该检查点已被答复'],
+  budget: ['The budget is used up', '预算已用完'],
+  conflict: ['It was changed somewhere else', '内容已在别处被修改'],
+  'connection-lost': ['The connection to DSH is lost. Reconnecting…', '与 DSH 的连接已断开，正在重连…'],
+  'engine-unavailable': ['The Turnwise engine is not running', 'Turnwise 引擎未运行'],
+  interrupted: ['A step was interrupted', '有步骤被中断'],
+  'invalid-flow': ['The flow has problems', '流程存在问题'],
+  'invalid-input': ['An input is not valid', '输入不合法'],
+  'no-decision': ['The judge gave no clear answer', '模型没有给出明确判断'],
+  'no-turn': ['The session did not begin a turn', '会话没有开始新一轮对话'],
+  'not-found': ['Not found', '未找到'],
+  rejected: ['The checkpoint was rejected', '检查点被拒绝'],
+  'run-active': ['The flow is running', '流程正在运行'],
+  'sandbox-unavailable': ['The sandbox is not available', '沙箱不可用'],
+  timeout: ['It took too long', '已超时'],
+}
+
+/** A short line in the user's language. The engine's own message holds the details. */
+export const faultHeadline = (fault: Fault): string =>
+  pick((Object.hasOwn(HEADLINES, fault.code) && HEADLINES[fault.code]) || ['Something went wrong', '出错了'])

@@ -1,0 +1,104 @@
+// Requests and live queries to the engine, over DSH's own authenticated connection.
+import { useEffect, useState } from 'react'
+import type { Fault, Methods } from '../../protocol.generated.ts'
+import { type Result, service } from './dsh.ts'
+
+export type Method = keyof Methods
+export type Params<M extends Method> = Methods[M]['params']
+export type Reply<M extends Method> = Methods[M]['reply']
+
+const FIRST_RETRY_MS = 250
+const LONGEST_RETRY_MS = 4000
+
+export class EngineError extends Error {
+  readonly code: string
+
+  constructor({ code, message }: Fault) {
+    super(message)
+    this.code = code
+  }
+}
+
+export const toFault = (error: unknown): Fault => ({
+  code: error instanceof EngineError ? error.code : 'internal',
+  message: error instanceof Error ? error.message : String(error),
+})
+
+const lost = (error: unknown): Fault => ({ ...toFault(error), code: 'connection-lost' })
+
+function need<Name extends 'connection' | 'remote'>(name: Name) {
+  const found = service(name)
+  if (!found) throw new Error(`DSH has no ${name} service`)
+  return found
+}
+
+export async function call<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
+  let answer: Result<Reply<M>>
+  try {
+    // DSH takes strict JSON, which has no `undefined`.
+    const request: unknown = JSON.parse(JSON.stringify({ method, params }))
+    const carried = await need('connection').rpc.call<typeof answer>('/api', 'turnwise/call', { args: { request } })
+    answer = carried.ok ? carried.value : carried
+  } catch (error) {
+    answer = { ok: false, error: lost(error) }
+  }
+  if (!answer.ok) throw new EngineError(answer.error)
+  return answer.value
+}
+
+/** Hears each new answer until the returned function is called. A broken stream is reopened, from a whole answer. */
+export function watch<M extends Method>(
+  method: M,
+  params: Params<M>,
+  onAnswer: (answer: Result<Reply<M>>) => void,
+): () => void {
+  const request: unknown = JSON.parse(JSON.stringify({ method, params }))
+  const stopper = new AbortController()
+  const { signal } = stopper
+  const follow = async () => {
+    for (let delay = FIRST_RETRY_MS; !signal.aborted; delay = Math.min(delay * 2, LONGEST_RETRY_MS)) {
+      try {
+        const answers = need('remote').openRemoteStream<Result<Reply<M>>>(
+          'turnwise/watch',
+          { args: { request } },
+          signal,
+        )
+        for await (const answer of answers) {
+          if (answer.ok) delay = FIRST_RETRY_MS
+          if (!signal.aborted) onAnswer(answer)
+        }
+      } catch (error) {
+        if (!signal.aborted) onAnswer({ ok: false, error: lost(error) })
+      }
+      await new Promise((resolve) => setTimeout(resolve, delay))
+    }
+  }
+  void follow()
+  return () => stopper.abort()
+}
+
+export interface Live<T> {
+  value?: T
+  error?: Fault
+}
+
+/** True for a fault that says nothing about the thing asked for, and passes by itself. */
+export const isOutage = (fault: Fault): boolean => ['connection-lost', 'engine-unavailable'].includes(fault.code)
+
+/** The engine's current answer. Through an outage, the last value stays beside the error. */
+export function useLive<M extends Method>(method: M, params: Params<M> | null): Live<Reply<M>> {
+  const query = params && JSON.stringify([method, params])
+  const [held, setHeld] = useState<Live<Reply<M>> & { query?: string }>({})
+  useEffect(() => {
+    if (!query) return
+    const [name, args]: [M, Params<M>] = JSON.parse(query)
+    return watch(name, args, (answer) =>
+      setHeld((before) => {
+        if (answer.ok) return { query, value: answer.value }
+        const keeps = before.query === query && isOutage(answer.error)
+        return { query, error: answer.error, value: keeps ? before.value : undefined }
+      }),
+    )
+  }, [query])
+  return held.query === query ? held : {}
+}

@@ -1,0 +1,42 @@
+import { currentSession, service } from './dsh.ts'
+import { createStore } from './store.ts'
+
+/** The id of our main panel. */
+export const PANEL = 'turnwise'
+/** The kind of our tab in the right sidebar. */
+export const TAB = 'turnwise'
+
+export type Page =
+  { view: 'library' } | { view: 'flow'; id: string; version?: string } | { view: 'runs' } | { view: 'run'; id: string }
+
+export type TabView = 'flow' | 'fleet'
+
+/** What the main panel shows. */
+export const page = createStore<Page>({ view: 'library' })
+export const tabView = createStore<TabView>('flow')
+
+function openPage(next: Page): void {
+  page.set(next)
+  service('layout')?.selectPanel(PANEL)
+}
+
+async function openSession(id: string): Promise<void> {
+  service('layout')?.selectPanel(null)
+  await service('uiWorkspace')?.openSession(id)
+}
+
+export const navigate = {
+  library: () => openPage({ view: 'library' }),
+  flow: (id: string, version?: string) => openPage({ view: 'flow', id, version }),
+  runs: () => openPage({ view: 'runs' }),
+  run: (id: string) => openPage({ view: 'run', id }),
+  session: openSession,
+  /** The tab belongs to a session; with none, the library opens instead. */
+  async tab(view: TabView = 'flow', session = currentSession()): Promise<void> {
+    if (!session) return navigate.library()
+    if (session !== currentSession()) await openSession(session)
+    tabView.set(view)
+    service('layout')?.selectPanel(null)
+    service('sidebarRight')?.openTab(TAB)
+  },
+}
