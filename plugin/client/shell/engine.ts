@@ -32,12 +32,17 @@ function need<Name extends 'connection' | 'remote'>(name: Name) {
   return found
 }
 
-export async function call<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
-  let answer: Result<Reply<M>>
+/** DSH takes strict JSON, which has no `undefined`. */
+const envelope = (request: object): object => ({ args: { request: JSON.parse(JSON.stringify(request)) } })
+
+export const openStream = <T>(endpoint: string, request: object, signal: AbortSignal): AsyncIterable<T> =>
+  need('remote').openRemoteStream<T>(endpoint, envelope(request), signal)
+
+/** Calls a method of the host half. */
+export async function invoke<T>(endpoint: string, request: object): Promise<T> {
+  let answer: Result<T>
   try {
-    // DSH takes strict JSON, which has no `undefined`.
-    const request: unknown = JSON.parse(JSON.stringify({ method, params }))
-    const carried = await need('connection').rpc.call<typeof answer>('/api', 'turnwise/call', { args: { request } })
+    const carried = await need('connection').rpc.call<typeof answer>('/api', endpoint, envelope(request))
     answer = carried.ok ? carried.value : carried
   } catch (error) {
     answer = { ok: false, error: lost(error) }
@@ -47,23 +52,13 @@ export async function call<M extends Method>(method: M, params: Params<M>): Prom
 }
 
 /** Hears each new answer until the returned function is called. A broken stream is reopened, from a whole answer. */
-export function watch<M extends Method>(
-  method: M,
-  params: Params<M>,
-  onAnswer: (answer: Result<Reply<M>>) => void,
-): () => void {
-  const request: unknown = JSON.parse(JSON.stringify({ method, params }))
+export function follow<T>(endpoint: string, request: object, onAnswer: (answer: Result<T>) => void): () => void {
   const stopper = new AbortController()
   const { signal } = stopper
-  const follow = async () => {
+  const listen = async () => {
     for (let delay = FIRST_RETRY_MS; !signal.aborted; delay = Math.min(delay * 2, LONGEST_RETRY_MS)) {
       try {
-        const answers = need('remote').openRemoteStream<Result<Reply<M>>>(
-          'turnwise/watch',
-          { args: { request } },
-          signal,
-        )
-        for await (const answer of answers) {
+        for await (const answer of openStream<Result<T>>(endpoint, request, signal)) {
           if (answer.ok) delay = FIRST_RETRY_MS
           if (!signal.aborted) onAnswer(answer)
         }
@@ -73,9 +68,18 @@ export function watch<M extends Method>(
       await new Promise((resolve) => setTimeout(resolve, delay))
     }
   }
-  void follow()
+  void listen()
   return () => stopper.abort()
 }
+
+export const call = <M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> =>
+  invoke('turnwise/call', { method, params })
+
+export const watch = <M extends Method>(
+  method: M,
+  params: Params<M>,
+  onAnswer: (answer: Result<Reply<M>>) => void,
+): (() => void) => follow('turnwise/watch', { method, params }, onAnswer)
 
 export interface Live<T> {
   value?: T
