@@ -65,11 +65,47 @@ pub(crate) fn compile(source: &str) -> Result<Rc<Compiled>, Fault> {
     }
     COMPILED.with(|cache| {
         cache.get(source, || {
+            if depth(source) > limits::EXPRESSION_DEPTH {
+                return Err(invalid("it is nested or chained too deeply; split it over several steps".into()));
+            }
             let expression =
                 ENVIRONMENT.compile_expression_owned(source.to_owned()).map_err(|e| invalid(reason(&e)))?;
             Ok(Compiled { expression, paths: OnceCell::new() })
         })
     })
+}
+
+/// A bound on the depth of its syntax tree, which MiniJinja walks by recursion.
+fn depth(source: &str) -> usize {
+    const BRACKET: usize = 10;
+    #[derive(Default)]
+    struct Level {
+        chain: usize,
+        inner: usize,
+        deepest: usize,
+    }
+    let close = |level: Level| level.deepest.max(level.chain + level.inner) + BRACKET;
+    let (mut level, mut outer) = (Level::default(), Vec::new());
+    let mut chars = source.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\'' | '"' => {
+                while chars.next().is_some_and(|next| next != c && (next != '\\' || chars.next().is_some())) {}
+            }
+            '(' | '[' | '{' => outer.push(std::mem::take(&mut level)),
+            ')' | ']' | '}' => {
+                let closed = close(std::mem::replace(&mut level, outer.pop().unwrap_or_default()));
+                (level.chain, level.inner) = (level.chain + 1, level.inner.max(closed));
+            }
+            ',' => level = Level { deepest: close(level) - BRACKET, ..Level::default() },
+            _ if c.is_whitespace() => {}
+            _ => {
+                level.chain += 1;
+                while c.is_alphabetic() && chars.next_if(|next| next.is_alphanumeric() || *next == '_').is_some() {}
+            }
+        }
+    }
+    outer.into_iter().chain([level]).map(close).sum()
 }
 
 pub fn eval(source: &str, scope: &Scope) -> Result<Json, Fault> {

@@ -12,10 +12,15 @@ pub const OUTPUT_BYTES: usize = 64 << 20;
 /// One argument or environment value. Linux takes no more.
 pub const ARGUMENT_BYTES: usize = 131_000;
 pub const EXPRESSION_BYTES: usize = 64 << 10;
+/// Names and operators in a row, within one item of a list or call. A bracket around them counts as 10.
+pub const EXPRESSION_DEPTH: usize = 400;
 /// One unit pays for an instruction or for 64 bytes of data.
 pub const EXPRESSION_FUEL: u64 = 3_000_000;
 pub const PATTERN_BYTES: usize = 16 << 10;
-pub const PATTERN_BACKTRACKS: usize = 5_000_000;
+/// Tries that a pattern gets beyond a few for each character of the text.
+pub const PATTERN_BACKTRACKS: usize = 4_000_000;
+/// Bytes that its look-arounds may read in all.
+pub const PATTERN_READS: usize = 2_000_000_000;
 
 pub const DEFAULT_CONCURRENCY: usize = 16;
 pub const DEFAULT_LOOP_MAX: u32 = 5;

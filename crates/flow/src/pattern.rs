@@ -12,7 +12,7 @@ const SPACE: &str = r"\t-\r \x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{20
 thread_local!(static COMPILED: Cache<Regex> = Cache::new(256));
 
 pub fn matches(pattern: &str, text: &str) -> Result<bool, Fault> {
-    compile(pattern)?.is_match(text).map_err(|_| {
+    compile(pattern, tries(pattern, text))?.is_match(text).map_err(|_| {
         Fault::new(
             "pattern-too-slow",
             format!("the pattern `{pattern}` takes too many tries on this text; simplify it"),
@@ -20,16 +20,36 @@ pub fn matches(pattern: &str, text: &str) -> Result<bool, Fault> {
     })
 }
 
-pub(crate) fn compile(pattern: &str) -> Result<Rc<Regex>, Fault> {
+pub(crate) fn check(pattern: &str) -> Result<(), Fault> {
+    compile(pattern, tries(pattern, "")).map(drop)
+}
+
+/// How often matching may backtrack: a power of two, so that a pattern has few compiled forms.
+fn tries(pattern: &str, text: &str) -> usize {
+    let has = |parts: &[&str]| parts.iter().any(|part| pattern.contains(part));
+    // A look-around with an open repeat counts as one try, however far it reads.
+    let reach = if !has(&["(?=", "(?!", "(?<=", "(?<!"]) || !has(&["*", "+", ",}"]) {
+        0
+    } else if has(&["[^", r"\s", r"\W", r"\D", r"\n"]) {
+        text.len()
+    } else {
+        text.lines().map(str::len).max().unwrap_or(0)
+    };
+    (limits::PATTERN_BACKTRACKS + 8 * text.len()).min(limits::PATTERN_READS / reach.max(1)).next_power_of_two()
+}
+
+fn compile(pattern: &str, tries: usize) -> Result<Rc<Regex>, Fault> {
     let invalid =
         |why: String| Fault::new("invalid-pattern", format!("`{pattern:.200}` is not a valid pattern: {why}"));
     if pattern.len() > limits::PATTERN_BYTES {
         return Err(invalid(format!("it is longer than {} bytes", limits::PATTERN_BYTES)));
     }
     COMPILED.with(|cache| {
-        cache.get(pattern, || {
+        cache.get(&format!("{tries} {pattern}"), || {
             let mut builder = RegexBuilder::new(&translate(pattern));
-            builder.multi_line(true).crlf(true).backtrack_limit(limits::PATTERN_BACKTRACKS);
+            builder.multi_line(true).crlf(true).backtrack_limit(tries);
+            // With few tries, none can be spent on places where no match could start.
+            builder.seek(tries < limits::PATTERN_BACKTRACKS / 8);
             builder.build().map_err(|error| match error {
                 // Its position is one in the translated pattern.
                 fancy_regex::Error::ParseError(_, why) => invalid(why.to_string()),

@@ -12,7 +12,9 @@ thread_local!(static COMPILED: Cache<Validator> = Cache::new(256));
 
 /// The schema of a flow file.
 pub fn flow_schema() -> Json {
-    schemars::schema_for!(Flow).to_value()
+    let mut schema = schemars::schema_for!(Flow).to_value();
+    schema["properties"]["$schema"] = json!({ "type": "string" });
+    schema
 }
 
 pub(crate) fn compile(schema: &Json) -> Result<Rc<Validator>, Fault> {

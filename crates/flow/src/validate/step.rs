@@ -107,7 +107,7 @@ impl Check<'_> {
             Test::Regex(text) | Test::Contains(text) | Test::Judge(text) if text.is_empty() => {
                 self.report(name, Problem::warning("missing-field", "this condition has nothing to look for"));
             }
-            Test::Regex(source) => self.passes(&format!("{name}.regex"), Some(pattern::compile(source))),
+            Test::Regex(source) => self.passes(&format!("{name}.regex"), Some(pattern::check(source))),
             _ => {}
         }
     }

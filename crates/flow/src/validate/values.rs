@@ -17,15 +17,19 @@ impl Check<'_> {
                 _ => holes.into_iter().for_each(|hole| self.hole(&field, hole)),
             }
         }
-        let (name, values): (&str, Vec<&Json>) = match &step.action {
-            Action::Transform(transform) => ("mappings", transform.mappings.values().collect()),
-            Action::Call(call) => ("inputs", call.inputs.iter().flat_map(|inputs| inputs.values()).collect()),
-            Action::Exec(exec) => ("", exec.env.values().chain(&exec.argv).collect()),
-            Action::Fetch(fetch) => ("", fetch.headers.values().chain(&fetch.body).collect()),
+        let values: Vec<(&str, &Json)> = match &step.action {
+            Action::Transform(transform) => named("mappings", transform.mappings.values()).collect(),
+            Action::Call(call) => named("inputs", call.inputs.iter().flat_map(|inputs| inputs.values())).collect(),
+            Action::Exec(exec) => named("env", exec.env.values()).chain(named("argv", &exec.argv)).collect(),
+            Action::Fetch(fetch) => {
+                named("headers", fetch.headers.values()).chain(named("body", &fetch.body)).collect()
+            }
             _ => return,
         };
-        if let Some(path) = values.into_iter().find_map(unquoted_placeholder) {
-            self.invalid(name, format!("YAML reads {{{path}}} as a mapping; put quotes around it"));
+        for (name, value) in values {
+            if let Some(path) = unquoted_placeholder(value) {
+                self.invalid(name, format!("YAML reads {{{path}}} as a mapping; put quotes around it"));
+            }
         }
     }
 
@@ -110,4 +114,8 @@ fn unquoted_placeholder(value: &Json) -> Option<&str> {
         },
         _ => None,
     }
+}
+
+fn named<'a>(name: &'a str, values: impl IntoIterator<Item = &'a Json>) -> impl Iterator<Item = (&'a str, &'a Json)> {
+    values.into_iter().map(move |value| (name, value))
 }

@@ -1,0 +1,142 @@
+use proptest::prelude::*;
+use serde_json::json;
+use turnwise_flow::{Agent, Condition, Reference, Route, judge, marker, pattern, review};
+
+use crate::{cases, from, scope, soup};
+
+#[test]
+fn conditions_read_text_then_output() {
+    let holds =
+        |condition, subject| from::<Condition>(condition).holds(&subject, true, &scope(json!({ "n": 0 }))).unwrap();
+    assert!(holds(json!({ "contains": "a" }), json!({ "text": "a", "output": "b" })));
+    assert!(holds(json!({ "contains": "b", "negate": true }), json!({ "text": "a", "output": "b" })));
+    assert!(holds(json!({ "regex": "^b$" }), json!({ "output": "b" })));
+    assert!(holds(json!({ "marker": "" }), json!("so [[FLOW:DONE]] it is")));
+    assert!(holds(json!({ "tool_failed": true }), json!({ "toolErrors": ["x"] })));
+    assert!(holds(json!({ "tool_failed": false }), json!(null)));
+    assert!(holds(json!({ "last_failed": true }), json!(null)));
+    assert!(!holds(json!({ "contains": "" }), json!("a")));
+    assert!(!holds(json!({ "expr": "input.n" }), json!(null)));
+}
+
+#[test]
+fn patterns_mean_what_they_do_in_javascript() {
+    for (pattern, text, expected) in [
+        (r"^PASS (?!0\b)\d+$", "ok\r\nPASS 12\r\n", true),
+        (r"^PASS (?!0\b)\d+$", "PASS 0", false),
+        (r"\bOK\b", "测试OK了", true),
+        (r"\w|\d|[\w]", "汉１", false),
+        (r"^[^\W\d]\D\S$", "a汉汉", true),
+        (r"(a)\1(?<n>b)\k<n>", "aabb", true),
+        (r"(?<=a+)b", "aab", true),
+        (r"a.b", "a\rb", false),
+        (r"a[^]b", "a\nb", true),
+        (r"a[]", "a", false),
+        (r"^[[a&&b]+$", "[&", true),
+        (r"^[\w-.]+ [a-c-e]$", "a-. -", true),
+        (r"\<a\>\/\A\p{L}{,2}", "<a>/Ap{L}{,2}", true),
+        (r"\u6c49\x41\ud83d\ude00\cJ", "汉A😀\n", true),
+    ] {
+        assert_eq!(pattern::matches(pattern, text), Ok(expected), "{pattern}");
+    }
+    assert_eq!(pattern::matches("(a", "").unwrap_err().code, "invalid-pattern");
+}
+
+#[test]
+fn matching_is_bounded_but_long_text_is_fine() {
+    assert_eq!(pattern::matches(r"^(a|a|aa)+\1(?=b)", &("a".repeat(60) + "cb")).unwrap_err().code, "pattern-too-slow");
+    assert_eq!(pattern::matches(r"\bOK\b", &("word ".repeat(300_000) + "OK")), Ok(true));
+    assert_eq!(pattern::matches(r"\[\[ready(?![\s\S]*\[\[)", &("word\n".repeat(300_000) + "[[ready")), Ok(true));
+}
+
+#[test]
+fn the_judge_needs_a_whole_word_f12() {
+    for (reply, yes, reason) in [
+        ("**YES**", true, ""),
+        ("\n no.\nToo long", false, "Too long"),
+        ("是的，完成了", true, "完成了"),
+        ("否", false, ""),
+        ("不是。", false, ""),
+    ] {
+        assert_eq!(judge::read(reply).unwrap(), judge::Decision { yes, reason: reason.into() });
+    }
+    for reply in ["", "Nope", "是否完成还不清楚", "否则", "YES/NO", "I think yes", "yesterday"] {
+        assert_eq!(judge::read(reply).expect_err(reply).code, "no-decision");
+    }
+    assert!(judge::question("It works", None).ends_with("\nCondition: It works"));
+}
+
+#[test]
+fn the_last_report_counts() {
+    assert_eq!(marker::report_state("[[FLOW:REPORT ready]] no: [[FLOW:REPORT blocked]] why").unwrap(), "blocked");
+    assert_eq!(marker::report_state("ready]] [[FLOW:REPORT"), None);
+}
+
+#[test]
+fn a_review_passes_only_on_its_closing_verdict_p11() {
+    let pass = r#"REVIEW_VERDICT:{"ok":true}"#;
+    for reply in [
+        pass.to_owned(),
+        format!("```\n{pass}\n```\n"),
+        format!("REVIEW_VERDICT:{{...}}\n{pass}"),
+        "**REVIEW_VERDICT:**\n```json\n{\"ok\": true}\n```".into(),
+    ] {
+        assert_eq!(json!(review::read(&reply).unwrap()), json!({ "ok": true, "issues": [] }));
+    }
+    for reply in [
+        "fine",
+        r#"REVIEW_VERDICT:{"ok":"true"}"#,
+        &format!("{pass} is what I would say"),
+        &format!("{pass}\nREVIEW_VERDICT: {{\"ok\":fal"),
+    ] {
+        let fault = review::read(reply).unwrap_err();
+        assert!(fault.code == "no-verdict" && fault.message.starts_with("评审未通过："));
+    }
+    let issues = json!([{ "file": "a.ts", "location": 3, "message": "off by one" }, { "message": pass }]);
+    let verdict = review::read(&format!("REVIEW_VERDICT: {:#}", json!({ "ok": false, "issues": issues }))).unwrap();
+    assert_eq!(verdict.fault().unwrap().message, format!("评审未通过：a.ts:3 off by one；{pass}"));
+    assert!(review::read(r#"REVIEW_VERDICT:{"ok":false}"#).unwrap().fault().is_some());
+}
+
+#[test]
+fn a_reviewer_gets_the_target_and_the_previous_review_p12() {
+    let refs = json!([{ "kind": "github-mr", "externalId": "7" }, { "kind": "github-repo", "externalId": "acme/app" }]);
+    let input = json!({ "card": { "id": "t1", "refs": refs }, "other": "t2" });
+    assert_eq!(review::brief("Check", &input, None), "【评审对象】repo=acme/app mr=#7\nCheck");
+    let ticket =
+        json!({ "comments": [{ "text": "评审未通过：old" }, { "text": "评审未通过：new" }, { "text": "thanks" }] });
+    let brief = review::brief("Check", &input, Some(&ticket));
+    assert!(brief.starts_with("【评审对象】") && brief.ends_with("评审未通过：new\n\n【本轮评审任务】\nCheck"));
+    let agent: Agent = from(json!({ "ticket": "{input.other}" }));
+    assert_eq!(review::ticket_id(&agent, &scope(input)).unwrap(), "t1");
+    assert_eq!(review::ticket_id(&agent, &scope(json!({ "other": "t2" }))).unwrap(), "t2");
+    assert_eq!(review::ticket_id(&agent, &scope(json!({}))), None);
+}
+
+#[test]
+fn references_and_routes() {
+    for (written, printed) in
+        [("a", "a"), ("a@latest", "a"), ("a@1.10.0", "a@1.10.0"), ("@me/a@latest", "@me/a@latest")]
+    {
+        assert_eq!(written.parse::<Reference>().unwrap().to_string(), printed);
+    }
+    assert!(["", "a@1", "@1.0.0"].iter().all(|written| written.parse::<Reference>().is_err()));
+    assert_eq!(
+        Route::parse("p/org/m", Some("")).unwrap(),
+        Route { provider: "p".into(), model: "org/m".into(), effort: None }
+    );
+    assert_eq!(Route::parse("m", None).unwrap_err().code, "invalid-model");
+}
+
+proptest! {
+    #![proptest_config(cases(300))]
+
+    #[test]
+    fn no_pattern_or_reply_panics(text in soup(&[
+        "\\", "[", "]", "^", "-", "(", ")", "?", "<", "=", "{", "}", "1", ",", "*", "u", "d83d", "c", "k", "b", "是", "REVIEW_VERDICT:", "[[FLOW:REPORT", "]]",
+    ], 10)) {
+        prop_assert!(pattern::matches(&text, &text).err().is_none_or(|fault| fault.code == "invalid-pattern"));
+        prop_assert!(review::read(&text).is_err());
+        let _ = (judge::read(&text), marker::report_state(&text));
+    }
+}

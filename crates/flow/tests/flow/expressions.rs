@@ -1,0 +1,113 @@
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use serde_json::json;
+use turnwise_flow::{Scope, expr};
+
+use crate::{cases, scope, soup};
+
+fn sample() -> Scope {
+    let up = [("a", json!({ "n": 1 })), ("列表", json!({ "n": 2, "json": [{ "id": 7 }, { "id": 8.5 }] }))];
+    let up = up.into_iter().map(|(id, output)| (id.to_owned(), Arc::new(output))).collect();
+    let input = json!({ "nil": null, "big": "x".repeat(1 << 20) });
+    Scope {
+        up: Arc::new(up),
+        last: Arc::new(json!({ "n": 1 })),
+        item: Some((3, Arc::new(json!("it")))),
+        ..scope(input)
+    }
+}
+
+#[test]
+fn expressions_read_the_scope() {
+    for (source, value) in [
+        (r#"{"n": last.n + 1, "tag": "s" ~ (last.n + 1)}"#, json!({ "n": 2, "tag": "s2" })),
+        (r#"up | items | map("last") | map(attribute="n") | sum"#, json!(3)),
+        (r#"up.列表.json | map(attribute="id") | list"#, json!([7, 8.5])),
+        (
+            "[item, index, input.nil == null, up.列表.json[-1].id, up['a'], last == up.a]",
+            json!(["it", 3, true, 8.5, { "n": 1 }, true]),
+        ),
+        (
+            "[last.gone | default(0), last.gone is defined, 'n' in last, last | tojson]",
+            json!([0, false, true, "{\"n\": 1}"]),
+        ),
+    ] {
+        assert_eq!(expr::eval(source, &sample()).unwrap(), value, "{source}");
+    }
+}
+
+#[test]
+fn a_typo_is_an_error_that_names_it() {
+    for source in [
+        "last.m",
+        "last.m == 0",
+        "last.m != 0",
+        "not last.m",
+        "{'a': last.m}",
+        "last.m + 1",
+        "'' ~ last.m",
+        "up.m.n",
+        "[last] | map(attribute='m') | list",
+    ] {
+        let fault = expr::eval(source, &sample()).expect_err(source);
+        assert!(fault.message.contains("there is no `m`"), "{fault}");
+    }
+    assert_eq!(expr::eval("1 +", &sample()).unwrap_err().code, "invalid-expression");
+}
+
+#[test]
+fn runaway_expressions_are_refused() {
+    let chain = |link: &str| format!("last{}", link.repeat(60_000 / link.len()));
+    let chains = ["+1", ".a", "|e", "[0]", "()", " or 1", " if 1", "~1"].map(chain);
+    let deep = ["(", "[", "-", "not ", "{1:", "1 if 1 else "].map(|opener| opener.repeat(4000) + "1");
+    let huge = [
+        "input.big * 1000",
+        "[input.big] * 1000",
+        "([input] * 9999) | map(attribute='big') | list | length",
+        "range(10 ** 9)",
+        "10 ** 999",
+        "1 / 0",
+    ];
+    for source in chains.iter().chain(&deep).map(String::as_str).chain(huge) {
+        assert!(expr::eval(source, &sample()).is_err(), "{source:.40}");
+    }
+}
+
+#[test]
+fn the_deepest_accepted_expressions_fit_the_stack() {
+    let shapes = [
+        ("", "+1"),
+        ("", "|e"),
+        ("", "[0]"),
+        ("", " if 1"),
+        ("-", ""),
+        ("not ", ""),
+        ("(", ")"),
+        ("{1:", "}"),
+        ("dict(a=", ")"),
+        ("1 if 1 else ", ""),
+    ];
+    for (before, after) in shapes {
+        let refused = |times: &usize| {
+            let source = format!("{}index{}", before.repeat(*times), after.repeat(*times));
+            expr::eval(&source, &Scope::default()).is_err_and(|fault| fault.code == "invalid-expression")
+        };
+        assert!((1..100).map(|n| n * 5).find(refused).is_some_and(|times| times > 20), "{before}{after}");
+    }
+    assert!(expr::eval(&format!("[{}]", "(1 + 2), ".repeat(5000)), &Scope::default()).is_ok());
+}
+
+proptest! {
+    #![proptest_config(cases(500))]
+
+    #[test]
+    fn no_expression_panics(source in soup(&[
+        "last", "up", "item", ".n", "[", "]", "(", ")", "{", "}", ":", ",", "'a'", "0", "-1", "99999999999999999999", "1.5", "+", "*", "**", "//", "%", "~",
+        " in ", " if ", "|list", "|sort", "|batch(", "|slice(", "|round(", "|indent(", "|items", "|first", "|join", "range(", "[::", "none",
+    ], 8)) {
+        if let Err(fault) = expr::eval(&source, &Scope { input: Arc::default(), ..sample() }) {
+            prop_assert!(!fault.message.is_empty());
+        }
+    }
+}
