@@ -14,6 +14,30 @@ const t = phrases({
   used: ['Used so far: {used}', '已用：{used}'],
 })
 
+interface BudgetFieldsProps {
+  budget: Budget
+  onChange(budget: Budget): void
+  /** Show what this run has used. */
+  run?: Run
+}
+
+export function BudgetFields({ budget, onChange, run }: BudgetFieldsProps): ReactNode {
+  const change = (part: Budget) => onChange({ ...budget, ...part })
+  return (
+    <>
+      <Field label={t('tokens')} hint={run && t('used', { used: run.usage.tokens })}>
+        <NumberInput min={1} step={1} value={budget.tokens} onChange={(next) => change({ tokens: next })} />
+      </Field>
+      <Field label={t('cost')} hint={run && t('used', { used: formatCost(run.usage.cost ?? 0) })}>
+        <NumberInput min={0} value={budget.cost} onChange={(next) => change({ cost: next })} />
+      </Field>
+      <Field label={t('time')} hint={run && t('used', { used: formatDuration(run.workedMs) })}>
+        <Input placeholder="30m" value={budget.time ?? ''} onChange={(next) => change({ time: next || undefined })} />
+      </Field>
+    </>
+  )
+}
+
 /** Twice the limit or twice what is spent, where the limit is what stopped the run. */
 const raised = (limit: number | undefined, used: number) => (limit !== undefined && used >= limit ? used * 2 : limit)
 
@@ -25,7 +49,6 @@ export function BudgetDialog({ run, onClose }: { run: Run; onClose(): void }): R
     tokens: raised(run.budget.tokens, tokens),
     cost: raised(run.budget.cost, cost),
   })
-  const change = (part: Budget) => setBudget({ ...budget, ...part })
   return (
     <Confirm
       title={t('title')}
@@ -33,15 +56,7 @@ export function BudgetDialog({ run, onClose }: { run: Run; onClose(): void }): R
       onClose={onClose}
       onConfirm={() => call('run.resume', { id: run.id, budget })}
     >
-      <Field label={t('tokens')} hint={t('used', { used: tokens })}>
-        <NumberInput min={1} step={1} value={budget.tokens} onChange={(next) => change({ tokens: next })} />
-      </Field>
-      <Field label={t('cost')} hint={t('used', { used: formatCost(cost) })}>
-        <NumberInput min={0} value={budget.cost} onChange={(next) => change({ cost: next })} />
-      </Field>
-      <Field label={t('time')} hint={t('used', { used: formatDuration(run.workedMs) })}>
-        <Input placeholder="30m" value={budget.time ?? ''} onChange={(next) => change({ time: next || undefined })} />
-      </Field>
+      <BudgetFields budget={budget} onChange={setBudget} run={run} />
     </Confirm>
   )
 }

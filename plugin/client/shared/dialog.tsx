@@ -79,8 +79,7 @@ export function Dialog({ title, footer, wide, css, onSubmit, onClose, children }
   )
 }
 
-interface ConfirmProps {
-  title: string
+interface ConfirmProps extends Pick<DialogProps, 'title' | 'wide' | 'css'> {
   /** The text of the button that goes ahead. */
   action: string
   danger?: boolean
@@ -90,9 +89,9 @@ interface ConfirmProps {
   children?: ReactNode
 }
 
-export const Confirm = ({ title, action, danger, onConfirm, onClose, children }: ConfirmProps): ReactNode => (
+export const Confirm = ({ action, danger, onConfirm, onClose, children, ...look }: ConfirmProps): ReactNode => (
   <Dialog
-    title={title}
+    {...look}
     onClose={onClose}
     onSubmit={async () => (await onConfirm()) !== false && onClose()}
     footer={

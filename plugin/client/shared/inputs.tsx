@@ -12,7 +12,7 @@ import { classes } from './surface.tsx'
 
 type Controlled<Tag extends ElementType, Value> = Omit<ComponentPropsWithoutRef<Tag>, 'value' | 'onChange'> & {
   value: Value
-  onChange(value: Value): void
+  onChange(value: NoInfer<Value>): void
 }
 
 interface Labelling {
@@ -178,7 +178,7 @@ interface SegmentedProps<Value extends string> {
   value: Value
   options: readonly { value: Value; label: ReactNode }[]
   label: string
-  onChange(value: Value): void
+  onChange(value: NoInfer<Value>): void
 }
 
 export function Segmented<Value extends string>({ value, options, label, onChange }: SegmentedProps<Value>): ReactNode {

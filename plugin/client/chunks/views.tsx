@@ -1,0 +1,8 @@
+export { LoadFromLibrary } from '../library/LoadFromLibrary.tsx'
+export { SaveToLibrary } from '../library/SaveToLibrary.tsx'
+export { Starters } from '../library/Starters.tsx'
+export { Panel } from '../panel/Panel.tsx'
+export { CheckpointAnswer } from '../runs/CheckpointAnswer.tsx'
+export { Dock } from '../runs/Dock.tsx'
+export { Notifier } from '../runs/notifications.tsx'
+export { VisitDetails } from '../runs/VisitDetails.tsx'

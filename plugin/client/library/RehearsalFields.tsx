@@ -1,0 +1,94 @@
+import { Pin as PinIcon } from 'lucide-react'
+import type { Flow, Pin, Rehearsal, Step } from '../../protocol.generated.ts'
+import {
+  type Editing,
+  Field,
+  formatTime,
+  Menu,
+  RemoveButton,
+  Select,
+  stateLabel,
+  useLive,
+  ValueEditor,
+  withoutKey,
+} from '../shared/index.ts'
+import { t } from './words.ts'
+
+type Outcome = 'output' | 'error' | 'no'
+
+/** The fields that later steps usually read, to start from. */
+const SHAPES: Partial<Record<Step['kind'], Pin['output']>> = {
+  exec: { exitCode: 0, output: '', text: '' },
+  fetch: { status: 200, ok: true, body: '' },
+  agent: { output: '' },
+}
+
+const decides = (step: Step): boolean => ['branch', 'loop', 'checkpoint'].includes(step.kind)
+const outcomesOf = (step: Step): Outcome[] => (decides(step) ? ['no', 'error'] : ['output', 'error'])
+
+function pinFor(outcome: Outcome, step: Step): Pin {
+  if (outcome === 'output') return { output: SHAPES[step.kind] ?? { text: '' } }
+  return outcome === 'no' ? { answer: false } : { error: t('pinnedFailure') }
+}
+
+export function RehearsalFields({ id, flow, value, onChange }: Editing<Rehearsal> & { id: string; flow?: Flow }) {
+  const past = useLive('run.list', { flow: id, states: ['done', 'error', 'stopped', 'paused'] }).value ?? []
+  const pins = value.pins ?? {}
+  const steps = Object.entries(flow?.steps ?? {})
+  const pin = (name: string, to: Pin): void => onChange({ ...value, pins: { ...pins, [name]: [to] } })
+
+  return (
+    <>
+      <Field label={t('outputsFrom')} hint={t('rehearseHint')}>
+        <Select
+          options={[
+            { value: '', label: t('stubs') },
+            ...past
+              .filter((run) => !run.dry)
+              .map((run) => ({
+                value: run.id,
+                label: `${formatTime(run.createdAt)} · ${stateLabel(run.state)} · ${run.id}`,
+              })),
+          ]}
+          value={value.fromRun ?? ''}
+          onChange={(run) => onChange({ ...value, fromRun: run || undefined })}
+        />
+      </Field>
+      {steps.map(([name, step]) => {
+        const pinned = Object.hasOwn(pins, name) ? pins[name]?.[0] : undefined
+        if (!pinned) return null
+        const outcome = pinned.error ? 'error' : pinned.answer === false ? 'no' : 'output'
+        return (
+          <div key={name} className="tw-card tw-stack">
+            <div className="tw-row">
+              <strong className="tw-library-pinned tw-clip">{step.title || name}</strong>
+              <Select<Outcome>
+                aria-label={t('pinOutcome', { step: name })}
+                options={outcomesOf(step).map((choice) => ({ value: choice, label: t(`pin.${choice}`) }))}
+                value={outcome}
+                onChange={(choice) => pin(name, pinFor(choice, step))}
+              />
+              <RemoveButton onClick={() => onChange({ ...value, pins: withoutKey(pins, name) })} />
+            </div>
+            {outcome === 'output' && (
+              <ValueEditor value={pinned.output ?? null} onChange={(output) => pin(name, { output })} />
+            )}
+          </div>
+        )
+      })}
+      <div>
+        <Menu
+          label={t('pinStep')}
+          icon={PinIcon}
+          items={steps.map(([name, step]) => ({
+            label: step.title ? `${step.title} (${name})` : name,
+            disabled: Object.hasOwn(pins, name),
+            onSelect: () => pin(name, pinFor(decides(step) ? 'no' : 'output', step)),
+          }))}
+        >
+          {t('pinStep')}
+        </Menu>
+      </div>
+    </>
+  )
+}

@@ -1,0 +1,95 @@
+import { useState } from 'react'
+import type { Budget, Document, EntryView, Flow, Rehearsal } from '../../protocol.generated.ts'
+import { folderOf } from '../panel/workspace.ts'
+import {
+  BudgetFields,
+  Confirm,
+  call,
+  type JsonObject,
+  navigate,
+  SchemaForm,
+  Segmented,
+  Switch,
+  useCurrentSession,
+  useSchemaForm,
+} from '../shared/index.ts'
+import { referenceTo } from './entries.ts'
+import { RehearsalFields } from './RehearsalFields.tsx'
+import { css } from './style.ts'
+import { t } from './words.ts'
+
+const MODES = ['forReal', 'rehearse'] as const
+
+/** A `{{variable}}` is an input too, even where the flow does not declare it. */
+function inputSchemas({ flow, variables }: Document): JsonObject {
+  const undeclared = variables.filter((name) => !Object.hasOwn(flow?.inputs ?? {}, name))
+  return { ...flow?.inputs, ...Object.fromEntries(undeclared.map((name) => [name, { type: 'string' }])) }
+}
+
+const takesTurns = (flow: Flow | undefined): boolean =>
+  Object.values(flow?.steps ?? {}).some(({ kind }) => ['prompt', 'model', 'command'].includes(kind))
+
+export function RunDialog({ view, from, onClose }: { view: EntryView; from?: string; onClose(): void }) {
+  const { flow } = view.document
+  const caller = useCurrentSession()
+  const folder = folderOf(caller)
+  const form = useSchemaForm(inputSchemas(view.document))
+  const [mode, setMode] = useState<(typeof MODES)[number]>('forReal')
+  const [inSession, setInSession] = useState(false)
+  const [budget, setBudget] = useState<Budget>(flow?.budget ?? {})
+  const [rehearsal, setRehearsal] = useState<Rehearsal>({})
+  const dry = mode === 'rehearse'
+
+  async function start(): Promise<boolean> {
+    const inputs = form.read()
+    if (!inputs) return false
+    const [run] = await call('run.start', {
+      target: { reference: referenceTo(view) },
+      inputs: [inputs],
+      origin: 'page',
+      caller,
+      from,
+      ...(dry ? { rehearsal } : { inSession, budget }),
+    })
+    if (run) navigate.run(run.id)
+    return true
+  }
+
+  const where = [
+    !view.entry.file && `v${view.version}`,
+    from && t('startsAt', { step: from }),
+    folder && t('worksIn', { folder }),
+  ]
+  return (
+    <Confirm
+      title={t('runFlow', { name: view.entry.name })}
+      action={t(dry ? 'rehearse' : 'run')}
+      css={css}
+      onConfirm={start}
+      onClose={onClose}
+    >
+      {Object.keys(form.schemas).length > 0 && <SchemaForm form={form} />}
+      <Segmented
+        label={t('how')}
+        options={MODES.map((value) => ({ value, label: t(value) }))}
+        value={mode}
+        onChange={setMode}
+      />
+      {dry ? (
+        <RehearsalFields id={view.entry.id} flow={flow} value={rehearsal} onChange={setRehearsal} />
+      ) : (
+        <>
+          {caller && takesTurns(flow) && <Switch label={t('inSession')} checked={inSession} onChange={setInSession} />}
+          <details className="tw-library-fold" open={Object.keys(flow?.budget ?? {}).length > 0}>
+            <summary>{t('budget')}</summary>
+            <p className="tw-small tw-faint">{t('budgetHint')}</p>
+            <div>
+              <BudgetFields budget={budget} onChange={setBudget} />
+            </div>
+          </details>
+        </>
+      )}
+      <p className="tw-small tw-faint">{where.filter(Boolean).join(' · ')}</p>
+    </Confirm>
+  )
+}

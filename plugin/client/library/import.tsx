@@ -1,0 +1,113 @@
+import { FileUp, FolderUp, Import } from 'lucide-react'
+import { type ChangeEvent, useRef, useState } from 'react'
+import type { Imported, ImportedItem, ImportFile } from '../../protocol.generated.ts'
+import { attempt, Badge, Button, call, Dialog, Menu, navigate, toFault } from '../shared/index.ts'
+import { t } from './words.ts'
+
+const FLOW_FILE = /\.(ya?ml|json)$/i
+
+async function importFiles(picked: File[]): Promise<Imported[]> {
+  const files: ImportFile[] = []
+  const unreadable: Imported[] = []
+  for (const file of picked) {
+    const name = file.webkitRelativePath || file.name
+    try {
+      files.push({ name, text: new TextDecoder('utf-8', { fatal: true }).decode(await file.arrayBuffer()) })
+    } catch (error) {
+      const message = t('unreadable', { reason: toFault(error).message })
+      unreadable.push({ file: name, refused: { code: 'unreadable', message }, items: [] })
+    }
+  }
+  return [...unreadable, ...(await call('import.files', { files }))]
+}
+
+export function ImportMenu() {
+  const filePicker = useRef<HTMLInputElement>(null)
+  const folderPicker = useRef<HTMLInputElement>(null)
+  const [report, setReport] = useState<Imported[]>()
+
+  function take({ target }: ChangeEvent<HTMLInputElement>): void {
+    const picked = [...(target.files ?? [])].filter((file) => !file.webkitRelativePath || FLOW_FILE.test(file.name))
+    // Picking the same file again must count as a change.
+    target.value = ''
+    attempt(importFiles(picked).then(setReport))
+  }
+
+  return (
+    <>
+      <Menu
+        label={t('import')}
+        icon={Import}
+        items={[
+          { label: t('importFiles'), icon: FileUp, onSelect: () => filePicker.current?.click() },
+          { label: t('importFolder'), icon: FolderUp, onSelect: () => folderPicker.current?.click() },
+        ]}
+      >
+        {t('import')}
+      </Menu>
+      <input ref={filePicker} type="file" hidden multiple accept=".yaml,.yml,.json" onChange={take} />
+      <input ref={folderPicker} type="file" hidden {...{ webkitdirectory: '' }} onChange={take} />
+      {report && <Report files={report} onClose={() => setReport(undefined)} />}
+    </>
+  )
+}
+
+function Report({ files, onClose }: { files: Imported[]; onClose(): void }) {
+  const refused = files.filter((file) => file.refused)
+  const taken = files.filter((file) => !file.refused)
+  return (
+    <Dialog
+      wide
+      title={t('importReport')}
+      onClose={onClose}
+      onSubmit={onClose}
+      footer={
+        <Button type="submit" variant="primary">
+          {t('done')}
+        </Button>
+      }
+    >
+      <p>{files.length ? t('importSummary', { count: taken.length, total: files.length }) : t('importNothing')}</p>
+      <ul className="tw-library-report">
+        {[...refused, ...taken].map(({ file, refused, items }) => (
+          <li key={file}>
+            <div className="tw-mono tw-soft">{file}</div>
+            {refused && (
+              <div>
+                <Badge tone="bad">{t('refused')}</Badge> {refused.message}
+              </div>
+            )}
+            {items.map((item) => (
+              <ReportItem key={`${item.what} ${item.id}`} item={item} />
+            ))}
+          </li>
+        ))}
+      </ul>
+    </Dialog>
+  )
+}
+
+function ReportItem({ item: { what, id, name, status, note, problems } }: { item: ImportedItem }) {
+  return (
+    <div>
+      <Badge tone={status === 'unchanged' ? 'neutral' : 'ok'}>{t(status)}</Badge>{' '}
+      {what === 'flow' ? (
+        <button type="button" className="tw-link" onClick={() => navigate.flow(id)}>
+          {name}
+        </button>
+      ) : (
+        name
+      )}{' '}
+      <span className="tw-faint">{note}</span>
+      {problems.map(({ step, field, message, severity }) => (
+        <p
+          key={`${step} ${field} ${message}`}
+          className="tw-small"
+          data-tw-tone={severity === 'error' ? 'bad' : 'warn'}
+        >
+          {step ? `${step}: ${message}` : message}
+        </p>
+      ))}
+    </div>
+  )
+}

@@ -1,0 +1,73 @@
+import { useState } from 'react'
+import type { JsonValue, Run, Visit } from '../../protocol.generated.ts'
+import { Confirm, call, common, Field, navigate, Segmented, ValueEditor } from '../shared/index.ts'
+import { useFlowChoice } from './FlowChoice.tsx'
+import { css } from './style.ts'
+import { t } from './words.ts'
+
+const MODES = ['rerun', 'output', 'only'] as const
+
+interface Props {
+  run: Run
+  visit: Visit
+  output: JsonValue | undefined
+  onClose(): void
+}
+
+export function ForkDialog({ run, visit, output, onClose }: Props) {
+  const [mode, setMode] = useState<(typeof MODES)[number]>('rerun')
+  const [edited, setEdited] = useState<JsonValue>(output ?? { text: '' })
+  const flow = useFlowChoice(run, 'same')
+
+  async function fork(): Promise<void> {
+    const { id } = await call('run.fork', {
+      id: run.id,
+      step: visit.step,
+      visit: visit.id,
+      target: await flow.target(),
+      output: mode === 'output' ? edited : undefined,
+      only: mode === 'only',
+    })
+    navigate.run(id)
+  }
+
+  return (
+    <Confirm
+      title={t('forkTitle', { step: visit.step })}
+      action={t(mode === 'only' ? 'runStep' : 'startFork')}
+      css={css}
+      onConfirm={fork}
+      onClose={onClose}
+    >
+      <Segmented
+        label={t('forkMode')}
+        options={MODES.map((value) => ({ value, label: t(`mode.${value}`) }))}
+        value={mode}
+        onChange={setMode}
+      />
+      <p className="tw-soft">{t(`modeHint.${mode}`)}</p>
+      {mode === 'output' && (
+        <Field label={t('output')} group>
+          <ValueEditor value={edited} onChange={setEdited} />
+        </Field>
+      )}
+      {flow.view}
+    </Confirm>
+  )
+}
+
+export function ResumeEditedDialog({ run, onClose }: Pick<Props, 'run' | 'onClose'>) {
+  const flow = useFlowChoice(run, 'edit')
+  return (
+    <Confirm
+      title={t('resumeTitle')}
+      action={common('resume')}
+      css={css}
+      onConfirm={async () => call('run.resume', { id: run.id, target: await flow.target() })}
+      onClose={onClose}
+    >
+      <p className="tw-soft">{t('resumeHint')}</p>
+      {flow.view}
+    </Confirm>
+  )
+}

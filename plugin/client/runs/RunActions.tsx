@@ -1,0 +1,98 @@
+import { FlaskConical, Pause, Pencil, Play, RotateCw, Square, Trash2, Wallet } from 'lucide-react'
+import { useState } from 'react'
+import type { Run } from '../../protocol.generated.ts'
+import {
+  BudgetDialog,
+  Button,
+  Confirm,
+  call,
+  common,
+  IconButton,
+  isActive,
+  isObject,
+  Menu,
+  navigate,
+} from '../shared/index.ts'
+import { ResumeEditedDialog } from './ForkDialog.tsx'
+import { isOver } from './facts.ts'
+import { t } from './words.ts'
+
+const canResume = (run: Run): boolean => !isActive(run.state) && run.state !== 'done'
+
+/** Pause, resume and stop, as the run's state allows. `compact` draws icons only. */
+export function RunControls({ run, compact }: { run: Run; compact?: boolean }) {
+  const [raising, setRaising] = useState(false)
+  const { id } = run
+  const outOfBudget = run.reason?.code === 'budget'
+  const controls = [
+    isActive(run.state) && { icon: Pause, label: common('pause'), act: () => call('run.pause', { id }) },
+    canResume(run) &&
+      (outOfBudget
+        ? { icon: Wallet, label: t('raise'), act: () => setRaising(true), primary: true }
+        : { icon: Play, label: common('resume'), act: () => call('run.resume', { id }), primary: true }),
+    !isOver(run) && { icon: Square, label: common('stop'), act: () => call('run.stop', { id }) },
+  ].filter((control) => control !== false)
+
+  return (
+    <>
+      {controls.map(({ icon, label, act, primary }) =>
+        compact ? (
+          <IconButton key={label} icon={icon} label={label} onClick={act} />
+        ) : (
+          <Button key={label} icon={icon} variant={primary ? 'primary' : 'outline'} onClick={act}>
+            {label}
+          </Button>
+        ),
+      )}
+      {raising && <BudgetDialog run={run} onClose={() => setRaising(false)} />}
+    </>
+  )
+}
+
+async function rehearse({ id, place }: Run): Promise<void> {
+  const [flow, { input }] = await Promise.all([call('run.flow', { id }), call('run.data', { id })])
+  const [dry] = await call('run.start', {
+    target: { source: { flow } },
+    inputs: [isObject(input) ? input : {}],
+    origin: 'page',
+    cwd: place.cwd,
+    rehearsal: { fromRun: id },
+  })
+  if (dry) navigate.run(dry.id)
+}
+
+export function RunActions({ run }: { run: Run }) {
+  const [dialog, open] = useState<'resume' | 'delete'>()
+  const close = (): void => open(undefined)
+  const { id } = run
+
+  async function remove(): Promise<void> {
+    await call('run.delete', { ids: [id] })
+    navigate.runs()
+  }
+
+  return (
+    <>
+      <RunControls run={run} />
+      {isOver(run) && (
+        <Button icon={RotateCw} onClick={async () => navigate.run((await call('run.again', { id })).id)}>
+          {t('again')}
+        </Button>
+      )}
+      <Menu
+        label={common('more')}
+        items={[
+          canResume(run) && { label: t('resumeEdited'), icon: Pencil, onSelect: () => open('resume') },
+          { label: t('rehearseThis'), icon: FlaskConical, onSelect: () => rehearse(run) },
+          { label: t('deleteRun'), icon: Trash2, danger: true, onSelect: () => open('delete') },
+        ]}
+      />
+      {dialog === 'resume' && <ResumeEditedDialog run={run} onClose={close} />}
+      {dialog === 'delete' && (
+        <Confirm title={t('deleteRun')} action={common('delete')} danger onConfirm={remove} onClose={close}>
+          {t('deleteHint')}
+        </Confirm>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,217 @@
+import { RotateCw, X } from 'lucide-react'
+import { useMemo, useState } from 'react'
+import type { Flow, Run, VisitView } from '../../protocol.generated.ts'
+import { PageHeading, PagePending } from '../panel/PageHeading.tsx'
+import {
+  Button,
+  call,
+  common,
+  copyText,
+  FaultNotice,
+  FlowEditor,
+  formatTime,
+  IconButton,
+  KindIcon,
+  kindLabel,
+  Notice,
+  navigate,
+  Segmented,
+  Spinner,
+  StatePill,
+  stateTone,
+  useLive,
+  useRun,
+} from '../shared/index.ts'
+import { Attention } from './Attention.tsx'
+import { Facts, RunBadges, Section } from './bits.tsx'
+import { flowName, isOver, stepName } from './facts.ts'
+import { RunActions } from './RunActions.tsx'
+import { Timeline } from './Timeline.tsx'
+import { Meter, UsageTables } from './Usage.tsx'
+import { Value, VisitDetails } from './VisitDetails.tsx'
+import { t } from './words.ts'
+
+const TABS = ['timeline', 'canvas', 'result', 'usage'] as const
+
+interface RunProps {
+  run: Run
+  flow: Flow | undefined
+  visits: VisitView[]
+}
+
+export function RunPage({ id }: { id: string }) {
+  const { run, visits, error } = useRun(id)
+  const flow = useLive('run.flow', { id }).value
+  const [tab, setTab] = useState<(typeof TABS)[number]>('timeline')
+  const [selected, select] = useState<number>()
+
+  if (!run) return <PagePending error={error} back={t('allRuns')} onBack={navigate.runs} />
+  const visit = visits.find((candidate) => candidate.id === selected)
+  const show = (wanted: number | undefined): void => {
+    setTab('timeline')
+    select(wanted)
+  }
+
+  return (
+    <div className="tw-runs-page">
+      <div className="tw-runs-top">
+        <Heading run={run} />
+        <Notices run={run} flow={flow} visits={visits} onShow={show} />
+        <div className="tw-runs-tabs">
+          <Segmented
+            label={t('views')}
+            options={TABS.map((value) => ({ value, label: t(value) }))}
+            value={tab}
+            onChange={setTab}
+          />
+          <Meter run={run} />
+        </div>
+      </div>
+      <div className="tw-runs-body" data-selected={visit !== undefined}>
+        {tab === 'timeline' && (
+          <>
+            <Timeline run={run} flow={flow} visits={visits} selected={selected} onSelect={select} />
+            <aside aria-label={t('details')}>
+              {visit ? (
+                <Selected run={run} flow={flow} visit={visit} onClose={() => select(undefined)} />
+              ) : (
+                <Result run={run} />
+              )}
+            </aside>
+          </>
+        )}
+        {tab === 'canvas' && flow && <Canvas id={run.id} flow={flow} />}
+        {tab === 'result' && <Result run={run} />}
+        {tab === 'usage' && <UsageTables run={run} flow={flow} visits={visits} />}
+      </div>
+    </div>
+  )
+}
+
+function Heading({ run }: { run: Run }) {
+  const { parent, forkedFrom, flow } = run
+  const session = run.place.session ?? run.place.caller
+  const links = [
+    flow.id && {
+      label: `${flow.id}${flow.version ? `@${flow.version}` : ''}`,
+      go: () => navigate.flow(flow.id ?? '', flow.version),
+    },
+    parent && { label: t('parentRun'), go: () => navigate.run(parent.run) },
+    forkedFrom && { label: t('forkedFrom', { id: forkedFrom }), go: () => navigate.run(forkedFrom) },
+    session && { label: t('openSession'), go: () => navigate.session(session) },
+  ]
+  return (
+    <PageHeading
+      title={flowName(run)}
+      back={t('allRuns')}
+      onBack={navigate.runs}
+      actions={<RunActions run={run} />}
+      badges={
+        <>
+          <StatePill state={run.state} />
+          <RunBadges run={run} />
+        </>
+      }
+    >
+      <div className="tw-runs-links">
+        <button type="button" className="tw-mono" title={t('copyId')} onClick={() => copyText(run.id)}>
+          {run.id}
+        </button>
+        {links.map(
+          (link) =>
+            link && (
+              <button key={link.label} type="button" className="tw-link" onClick={link.go}>
+                {link.label}
+              </button>
+            ),
+        )}
+      </div>
+    </PageHeading>
+  )
+}
+
+function Notices({ run, flow, visits, onShow }: RunProps & { onShow(visit: number | undefined): void }) {
+  const { culprit } = run
+  const partial = run.state === 'done' ? visits.find((visit) => visit.lanes?.failed && !visit.superseded) : undefined
+  return (
+    <>
+      {run.dry && <Notice tone="accent">{t('rehearsalHint')}</Notice>}
+      {run.reason && (
+        <FaultNotice
+          fault={run.reason}
+          tone={stateTone(run.state)}
+          actions={
+            visits.some((visit) => visit.id === culprit) && (
+              <Button small onClick={() => onShow(culprit)}>
+                {t('showStep')}
+              </Button>
+            )
+          }
+        />
+      )}
+      {partial?.lanes && (
+        <Notice
+          tone="warn"
+          actions={
+            <>
+              <Button small onClick={() => onShow(partial.id)}>
+                {t('showFailed')}
+              </Button>
+              <Button small icon={RotateCw} onClick={() => call('run.resume', { id: run.id })}>
+                {t('retryFailed')}
+              </Button>
+            </>
+          }
+        >
+          {t('failedItems', { count: partial.lanes.failed, step: stepName(flow, partial.step) })}
+        </Notice>
+      )}
+      <Attention run={run} />
+    </>
+  )
+}
+
+function Selected({ run, flow, visit, onClose }: Omit<RunProps, 'visits'> & { visit: VisitView; onClose(): void }) {
+  return (
+    <div className="tw-runs-pane">
+      <header className="tw-row">
+        <KindIcon kind={visit.kind} />
+        <h3 className="tw-clip">{stepName(flow, visit.step)}</h3>
+        <span className="tw-grow tw-small tw-faint">{kindLabel(visit.kind)}</span>
+        <IconButton icon={X} label={common('close')} onClick={onClose} />
+      </header>
+      <VisitDetails run={run} visit={visit} />
+    </div>
+  )
+}
+
+function Result({ run }: { run: Run }) {
+  const { value: data, error } = useLive('run.data', { id: run.id })
+  if (!data) return <div className="tw-runs-pane">{error ? <FaultNotice fault={error} /> : <Spinner />}</div>
+  return (
+    <div className="tw-runs-pane">
+      {data.output === undefined ? (
+        <Section title={t('output')}>
+          <p className="tw-faint">{t(isOver(run) ? 'noOutput' : 'noOutputYet')}</p>
+        </Section>
+      ) : (
+        <Value title={t('output')} value={data.output} />
+      )}
+      {Object.keys(data.input ?? {}).length > 0 && <Value title={t('input')} value={data.input} />}
+      <Facts
+        rows={[
+          [t('started'), `${formatTime(run.startedAt ?? run.createdAt)} · ${t(`origin.${run.origin}`)}`],
+          [t('folder'), run.place.cwd],
+        ]}
+      />
+    </div>
+  )
+}
+
+function Canvas({ id, flow }: { id: string; flow: Flow }) {
+  const source = useMemo(
+    () => ({ key: `run:${id}`, revision: Date.now(), document: { text: '', flow, problems: [], variables: [] } }),
+    [id, flow],
+  )
+  return <FlowEditor source={source} run={id} readOnly />
+}

@@ -1,0 +1,116 @@
+import { type ReactNode, useMemo, useState } from 'react'
+import type { Flow, Run, VisitView } from '../../protocol.generated.ts'
+import {
+  common,
+  Elapsed,
+  Empty,
+  formatTokens,
+  Input,
+  isActive,
+  KindIcon,
+  portLabel,
+  Segmented,
+  stateTone,
+  useNow,
+} from '../shared/index.ts'
+import { StateIcon } from './bits.tsx'
+import { hasFailed, holdText, laneText, stepName } from './facts.ts'
+import { RowList } from './RowList.tsx'
+import { VisitBadges } from './VisitDetails.tsx'
+import { t } from './words.ts'
+
+interface Props {
+  run: Run
+  flow: Flow | undefined
+  visits: VisitView[]
+  selected: number | undefined
+  onSelect(visit: number | undefined): void
+}
+
+function summary(visit: VisitView): string | undefined {
+  const turn = visit.port && visit.port !== 'next' ? `→ ${portLabel(visit.port)}` : undefined
+  return visit.error?.message ?? holdText(visit) ?? laneText(visit) ?? turn ?? visit.preview
+}
+
+export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
+  const [search, setSearch] = useState('')
+  const [filter, setFilter] = useState<'all' | 'failed'>('all')
+  const now = useNow(run.state === 'running')
+  const shown = useMemo(() => {
+    const wanted = search.trim().toLowerCase()
+    const named = (step: string): boolean => `${step} ${stepName(flow, step)}`.toLowerCase().includes(wanted)
+    return visits.filter((visit) => (filter === 'all' || hasFailed(visit)) && (!wanted || named(visit.step)))
+  }, [visits, flow, search, filter])
+
+  const from = visits[0]?.startedAt ?? 0
+  const recorded = useMemo(
+    () => visits.reduce((latest, visit) => Math.max(latest, visit.endedAt ?? visit.startedAt), 0),
+    [visits],
+  )
+  const to = run.state === 'running' ? Math.max(now, recorded) : recorded
+  const percent = (span: number): string => `${(100 * span) / Math.max(1, to - from)}%`
+
+  function row(index: number): ReactNode {
+    const visit = shown[index]
+    if (!visit) return null
+    return (
+      <>
+        <StateIcon state={visit.state} />
+        <span className="tw-runs-icon tw-faint">
+          <KindIcon kind={visit.kind} />
+        </span>
+        <span className="tw-runs-step tw-clip">{stepName(flow, visit.step)}</span>
+        <VisitBadges visit={visit} />
+        <span className="tw-grow tw-clip tw-faint">{summary(visit)}</span>
+        {visit.usage?.tokens ? (
+          <span className="tw-small tw-faint tw-runs-roomy" title={t('tokens')}>
+            {formatTokens(visit.usage.tokens)}
+          </span>
+        ) : null}
+        <span className="tw-runs-span tw-runs-roomy" data-tw-tone={stateTone(visit.state)}>
+          <span
+            style={{ left: percent(visit.startedAt - from), width: percent((visit.endedAt ?? to) - visit.startedAt) }}
+          />
+        </span>
+        <span className="tw-runs-duration">
+          <Elapsed from={visit.startedAt} to={visit.endedAt} />
+        </span>
+      </>
+    )
+  }
+
+  return (
+    <div className="tw-runs-timeline">
+      <div className="tw-row">
+        <Input
+          type="search"
+          aria-label={common('search')}
+          placeholder={t('findStep')}
+          value={search}
+          onChange={setSearch}
+        />
+        <Segmented
+          label={t('state')}
+          options={[
+            { value: 'all', label: t('all') },
+            { value: 'failed', label: t('failedOnly') },
+          ]}
+          value={filter}
+          onChange={setFilter}
+        />
+      </div>
+      {shown.length ? (
+        <RowList
+          label={t('timeline')}
+          count={shown.length}
+          selected={shown.findIndex((visit) => visit.id === selected)}
+          onSelect={(index) => onSelect(shown[index]?.id)}
+          follow={isActive(run.state) && selected === undefined}
+          row={row}
+        />
+      ) : (
+        <Empty title={t(visits.length ? 'noVisitMatch' : 'noVisits')} />
+      )}
+    </div>
+  )
+}

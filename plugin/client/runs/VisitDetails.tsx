@@ -1,0 +1,187 @@
+import { ArrowUpRight, GitFork } from 'lucide-react'
+import { useState } from 'react'
+import type { JsonValue, Run, Visit, VisitView } from '../../protocol.generated.ts'
+import {
+  Badge,
+  Button,
+  Elapsed,
+  FaultNotice,
+  formatTime,
+  formatUsage,
+  isObject,
+  isOutage,
+  Notice,
+  navigate,
+  portLabel,
+  StatePill,
+  Surface,
+  useLive,
+  ValueView,
+} from '../shared/index.ts'
+import { Facts, Section } from './bits.tsx'
+import { ForkDialog } from './ForkDialog.tsx'
+import { holdText } from './facts.ts'
+import { Lanes } from './Lanes.tsx'
+import { css } from './style.ts'
+import { t } from './words.ts'
+
+interface Props {
+  run: Run
+  visit: VisitView
+}
+
+export function VisitDetails({ run, visit }: Props) {
+  return (
+    <Surface css={css}>
+      <Details key={`${run.id} ${visit.id}`} run={run} visit={visit} />
+    </Surface>
+  )
+}
+
+function Details({ run, visit }: Props) {
+  const { value: data, error } = useLive('visit.get', { id: run.id, visit: visit.id })
+  const [forking, setForking] = useState(false)
+  const { session, subRun } = visit
+  const isLane = visit.parent !== undefined
+  const waitingIn = visit.hold?.for === 'person' ? visit.hold.session : undefined
+  const linked = waitingIn ?? session
+
+  return (
+    <div className="tw-runs-details">
+      <div className="tw-row tw-wrap">
+        <StatePill state={visit.state} />
+        <span className="tw-small tw-soft">
+          <Elapsed from={visit.startedAt} to={visit.endedAt} />
+        </span>
+        <VisitBadges visit={visit} />
+        <span className="tw-grow" />
+        {!isLane && data && (
+          <Button small icon={GitFork} onClick={() => setForking(true)}>
+            {t('forkHere')}
+          </Button>
+        )}
+      </div>
+      {error && !isOutage(error) && <FaultNotice fault={error} />}
+      {visit.error && <FaultNotice fault={visit.error} />}
+      {visit.hold && visit.hold.for !== 'checkpoint' && <Notice tone="warn">{holdText(visit)}</Notice>}
+      {visit.missing?.length ? (
+        <Notice tone="warn" title={t('missing')}>
+          <span className="tw-mono">{visit.missing.join(' ')}</span>
+        </Notice>
+      ) : null}
+      <Facts
+        rows={[
+          [t('started'), formatTime(visit.startedAt)],
+          [t('model'), visit.model],
+          [t('usage'), visit.usage?.tokens ? formatUsage(visit.usage) : ''],
+          [t('decision'), decisionText(visit)],
+          [t('took'), visit.port && visit.to.length > 0 && `${portLabel(visit.port)} → ${visit.to.join(', ')}`],
+        ]}
+      />
+      {(linked || subRun) && (
+        <div className="tw-row tw-wrap">
+          {linked && (
+            <Button small icon={ArrowUpRight} onClick={() => navigate.session(linked)}>
+              {t(visit.kind === 'agent' || visit.kind === 'fanout' ? 'openAgent' : 'openSession')}
+            </Button>
+          )}
+          {subRun && (
+            <Button small icon={ArrowUpRight} onClick={() => navigate.run(subRun)}>
+              {t('openSubRun')}
+            </Button>
+          )}
+        </div>
+      )}
+      {visit.lanes && (
+        <Lanes run={run.id} visit={visit} lanes={visit.lanes} details={(lane) => <Details run={run} visit={lane} />} />
+      )}
+      <Value title={t('input')} value={data?.input} />
+      {visit.kind === 'exec' && visit.state === 'running' && <LiveOutput run={run.id} visit={visit.id} />}
+      <Value title={t('output')} value={data?.output} />
+      <Attempts visit={visit} />
+      {forking && <ForkDialog run={run} visit={visit} output={data?.output} onClose={() => setForking(false)} />}
+    </div>
+  )
+}
+
+function decisionText({ decision, reason }: Visit): string {
+  return [decision !== undefined && t(decision ? 'yes' : 'no'), reason].filter(Boolean).join(' · ')
+}
+
+export function VisitBadges({ visit }: { visit: Visit }) {
+  return (
+    <>
+      {visit.round ? <Badge>{t('round', { n: visit.round })}</Badge> : null}
+      {visit.gaveUp && <Badge tone="warn">{t('gaveUp')}</Badge>}
+      {visit.attempts?.length ? <Badge tone="warn">{t('attempt', { n: visit.attempts.length + 1 })}</Badge> : null}
+      {visit.pinned && <Badge tone="accent">{t('pinned')}</Badge>}
+      {visit.superseded && <Badge>{t('superseded')}</Badge>}
+    </>
+  )
+}
+
+function fitsALine(value: JsonValue): boolean {
+  if (typeof value === 'string') return value.length <= 40 && !value.includes('\n')
+  return typeof value !== 'object' || Object.keys(value ?? {}).length === 0
+}
+
+/** Prompts and replies are hard to read as JSON strings, so a value with a few fields is shown field by field. */
+export function Value({ title, value }: { title: string; value: JsonValue | undefined }) {
+  if (value === undefined) return null
+  const fields = isObject(value) ? Object.entries(value) : []
+  if (fields.length === 0 || fields.length > 12) {
+    return (
+      <Section title={title}>
+        <ValueView value={value} />
+      </Section>
+    )
+  }
+  return (
+    <Section title={title}>
+      <dl className="tw-runs-fields">
+        {fields.map(([name, field]) => (
+          <div key={name} data-inline={fitsALine(field)}>
+            <dt>{name}</dt>
+            <dd>
+              {fitsALine(field) ? (
+                (typeof field === 'string' && field) || JSON.stringify(field)
+              ) : (
+                <ValueView value={field} />
+              )}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Section>
+  )
+}
+
+function LiveOutput({ run, visit }: { run: string; visit: number }) {
+  const tail = useLive('visit.tail', { id: run, visit }).value
+  return (
+    <Section title={t('liveOutput')}>
+      <div className="tw-runs-tail" role="log">
+        <pre>{tail || t('silent')}</pre>
+      </div>
+    </Section>
+  )
+}
+
+function Attempts({ visit: { attempts } }: { visit: Visit }) {
+  if (!attempts?.length) return null
+  return (
+    <Section title={t('attempts')}>
+      <ol className="tw-runs-attempts">
+        {attempts.map(({ error, model, endedAt }, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: attempts are only ever appended
+          <li key={index}>
+            <div className="tw-small tw-faint">
+              {[t('attempt', { n: index + 1 }), formatTime(endedAt), model, error.code].filter(Boolean).join(' · ')}
+            </div>
+            {error.message}
+          </li>
+        ))}
+      </ol>
+    </Section>
+  )
+}

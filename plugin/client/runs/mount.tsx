@@ -1,0 +1,35 @@
+import {
+  type Feature,
+  guarded,
+  lazyView,
+  provide,
+  type SessionSlotProps,
+  slot,
+  useLive,
+  useStore,
+} from '../shell/index.ts'
+import { notifying } from './notifying.ts'
+
+const chunk = () => __loadChunk<typeof import('../chunks/views.tsx')>('./client.views.js')
+const Dock = lazyView(chunk, 'Dock')
+const Notifier = lazyView(chunk, 'Notifier')
+
+// Both are on every page, so they load their code only when they have something to do.
+function DockWhenNeeded({ sessionId }: SessionSlotProps) {
+  const runs = useLive('run.list', { dock: sessionId }).value
+  return runs?.length ? <Dock runs={runs} /> : null
+}
+
+const NotifierWhenOn = () => (useStore(notifying) ? <Notifier /> : null)
+
+export const runs: Feature = {
+  needs: [],
+  mount(ctx) {
+    slot(ctx, 'conversation.input.dock', { id: 'turnwise-runs', order: 50 }, guarded(DockWhenNeeded))
+    slot(ctx, 'shell.overlay', { id: 'turnwise-notifier' }, guarded(NotifierWhenOn))
+    provide(ctx, {
+      CheckpointAnswer: lazyView(chunk, 'CheckpointAnswer'),
+      VisitDetails: lazyView(chunk, 'VisitDetails'),
+    })
+  },
+}
