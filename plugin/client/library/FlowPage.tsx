@@ -148,7 +148,7 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
             handle={editor}
             session={session}
             source={{
-              key: `library:${entry.file ?? id}:${entry.file ? '' : entry.createdAt}:${isOld ? version : ''}`,
+              key: editable ? `library:${id}:${entry.createdAt}` : `library:${id}@${view.version}:${view.revision}`,
               revision: view.revision,
               document: view.document,
               save: editable ? save : undefined,

@@ -72,7 +72,7 @@ export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter
       <ul className="tw-library-grid" aria-label={t('library')}>
         {shown?.map((entry) => (
           <FlowCard
-            key={entry.file ?? entry.id}
+            key={entry.id}
             name={entry.name}
             description={entry.description}
             onOpen={() => navigate.flow(entry.id)}

@@ -33,12 +33,7 @@ export function LoadFromLibrary({ session, onClose }: Parts['LoadFromLibrary']) 
       {error && <FaultNotice fault={error} />}
       <ul className="tw-library-grid">
         {shown?.map((entry) => (
-          <FlowCard
-            key={entry.file ?? entry.id}
-            name={entry.name}
-            description={entry.description}
-            onOpen={() => choose(entry.id)}
-          >
+          <FlowCard key={entry.id} name={entry.name} description={entry.description} onOpen={() => choose(entry.id)}>
             <EntryFacts entry={entry} />
           </FlowCard>
         ))}
