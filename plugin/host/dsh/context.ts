@@ -1,0 +1,228 @@
+// The services and events of DSH that Turnwise uses.
+
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { JsonValue, Policy, SandboxMode } from '../../protocol.generated.ts'
+import { CodedError } from '../fault.ts'
+import type {
+  Agent,
+  Block,
+  CallConfig,
+  Header,
+  LlmFailure,
+  Message,
+  Selection,
+  Session,
+  SessionEvent,
+  Usage,
+} from './types.ts'
+
+export type Dispose = () => unknown
+type Next<Value> = () => Promise<Value>
+
+export interface Assembly {
+  sections: { name: string; text: string; interpolate?: boolean }[]
+  tools: { name: string }[]
+  variables: Record<string, string | undefined>
+}
+
+export type StepDecision = { kind: 'enter'; messages: Message[] } | { kind: 'reject' }
+
+export interface Limits {
+  maxDepth: { get(): number }
+  maxActiveSubagents: { get(): number }
+}
+
+/** A plugin row of the profile. */
+export interface Row {
+  id?: string
+  name?: string
+  config?: Record<string, JsonValue>
+}
+
+interface CommandResult {
+  kind: 'success' | 'error'
+  text?: string
+}
+
+interface AgentSetup {
+  agentOptions: Selection
+  setup?(ctx: Context): void
+}
+
+type Chunk =
+  | { type: 'text-delta'; text: string }
+  | { type: 'usage'; usage: Usage }
+  | { type: 'finish'; reason: { kind: string; failure?: LlmFailure } }
+
+/** Every supported profile has these. */
+interface CoreServices {
+  agents: {
+    get(id: string): Agent | undefined
+    list(): Agent[]
+    create(options: AgentSetup & { sessionId: string; meta: Partial<Header> }): Promise<{ agent: Agent }>
+    resume(options: AgentSetup & { resumeSessionId: string }): Promise<{ agent: Agent }>
+  }
+  sessions: { get(id: string): Session | undefined; flush(session: Session): Promise<boolean> }
+  llm: {
+    listModels(provider: string): Promise<{ id: string }[]>
+    resolveModelInfo(provider: string, model: string): Promise<{ inputModalities?: string[] }>
+    resolveCallConfig(config: CallConfig): Promise<CallConfig>
+    stream(request: CallConfig & { system?: string; messages: object[]; signal: AbortSignal }): AsyncIterable<Chunk>
+  }
+  tools: {
+    register(tool: {
+      name: string
+      description: string
+      parameters: JsonValue
+      output: { schema: object; render(args: JsonValue, value: JsonValue): Block[] }
+      execute(args: JsonValue, call: { agent?: Agent }): Promise<JsonValue>
+    }): Dispose
+    guard(refusal: (call: { name: string; agent?: Agent }) => string | undefined): Dispose
+  }
+  systemPrompt: {
+    getSectionOrder(name: string): number
+    section(section: { name: string; order: number; text(context: { agent?: Agent }): string }): Dispose
+  }
+  profileContext: { name: string; dir: string; home: string; installAnchor: string }
+  loader: { await(): Promise<void>; entries(): Iterable<{ disabled: boolean; options: Row }> }
+}
+
+export interface OptionalServices {
+  agentDefaultModel: { currentSelection(): Selection }
+  agentPresets: { resolve(): Promise<{ id: string }> }
+  attachments: {
+    saveImage(image: { data: Uint8Array; mediaType: string; name: string }): Promise<{ name?: string }>
+    saveFile(file: { data: Uint8Array; name: string }): Promise<{ name?: string }>
+    readImage(reference: object): Promise<{ data: Uint8Array }>
+  }
+  commands: {
+    list(agent: Agent): JsonValue
+    find(agent: Agent, name: string): object | undefined
+    execute(agent: Agent, line: string, files: [], signal: AbortSignal): Promise<{ result: CommandResult } | undefined>
+    register(command: {
+      name: string
+      description: string
+      input: { hint: string }
+      handler(call: { agent: Agent; rawInput: string }): Promise<CommandResult>
+    }): Dispose
+  }
+  connection: { requestRejection?(request: IncomingMessage): number | undefined }
+  fileReferences: { list(agent: Agent, query: string, signal: AbortSignal): Promise<JsonValue> }
+  kanban: Partial<
+    Record<'getTicket' | 'getCard', (id: string) => Promise<JsonValue | undefined>> &
+      Record<'addTicketComment' | 'addComment', (id: string, text: string) => Promise<unknown>>
+  >
+  permissionPresets: { defaultPreset: string; resolve(name: string): { sandbox: SandboxMode } }
+  sandbox: { confine(argv: string[], policy: Policy): Promise<{ argv: string[] }> }
+  sandboxPolicy: { resolve(): Policy }
+  sessionController: {
+    create(request: { sessionId: string; workspaceId?: string; cwd?: string }): Promise<{ sessionId: string }>
+    resolveAgent(id: string): Promise<{ agent: Agent } | { error: Error }>
+    modelCatalog(): Promise<JsonValue>
+    agents?: { selectForNextRequest?(agent: Agent, selection: Selection): void }
+  }
+  sessionProjections: { register(projection: object): Dispose }
+  sessionQuery: {
+    observeSession(
+      id: string,
+      options: { projectionMode: 'none' },
+    ): Promise<Disposable & { header: Header; events: readonly SessionEvent[] }>
+  }
+  sessionSkillCatalog: { list(request: { sessionId: string }, signal: AbortSignal): Promise<JsonValue> }
+  sessionTitle: { rename(session: Session, title: string): void }
+  settings: { update(row: string, patch: object): Promise<void> }
+  subagents: {
+    config?: Limits
+    startActivation(spec: {
+      provider: 'spawn'
+      label: string
+      childId: string
+      delivery: 'caller'
+      signal: AbortSignal
+      request: { parent: Agent; prompt: Block[]; cwd: string; agentPreset?: string; agentOptions: CallConfig }
+    }): Promise<unknown>
+    prompt(
+      request: {
+        requestId: string
+        parentSessionId: string
+        childSessionId: string
+        mode: 'continuable'
+        delivery: 'queue'
+        content: Block[]
+      },
+      signal: AbortSignal,
+    ): Promise<unknown>
+    drainChildren(parent: Agent, children: string[]): Promise<void>
+    listDescendants(root: string): Promise<{ kind: string; id: string }[]>
+  }
+  webServer: {
+    register(route: {
+      kind: 'prefix'
+      path: string
+      handler(request: IncomingMessage, response: ServerResponse): Promise<void>
+    }): Dispose
+  }
+  workingDirectory: { set(agent: Agent, path: string): Promise<string> }
+  workspaceChanges: {
+    summary(
+      session: string,
+      seq: number,
+    ): { cwd: string; files: { path: string }[]; total: number; snapshot?: object } | undefined
+  }
+  workspaceRegistry: { resolveByPath(path: string): Promise<{ id: string } | undefined> }
+}
+
+export interface Events {
+  'session/event'(session: Session, event: SessionEvent): void
+  'session/disposed'(session: Session): void
+  'agent/created'(event: { agent: Agent }): void
+  'agent/disposed'(event: { agent: Agent }): void
+  'agent/status'(event: { agent: Agent; status: Agent['status'] }): void
+  'agent/inbox/inserted'(event: { agent: Agent; message: Message }): void
+  'agent/inbox/claimed'(event: { agent: Agent; message: Message }): void
+  'agent/inbox/discarded'(event: { agent: Agent; message: Message }): void
+  'agent/pre-step'(event: { agent: Agent; step: number }, next: Next<StepDecision>): Promise<StepDecision>
+  'agent/request'(event: { agent: Agent }, next: Next<CallConfig>): Promise<CallConfig>
+  'system-prompt/assemble'(assembly: Assembly, context: { agent?: Agent }, next: Next<Assembly>): Promise<Assembly>
+  'approval/request'(request: { agent?: Agent }, next: Next<unknown>): Promise<unknown>
+  'user-questions/request'(request: { agent?: Agent }, next: Next<unknown>): Promise<unknown>
+  'subagent/end'(event: { id: string }): void
+  'llm/adapters-updated'(): void
+  'loader/volatile-update'(): void
+  'app-boot/config-reload'(): void
+  'plugin-manager/changed'(): void
+}
+
+export interface Context extends CoreServices {
+  logger: { warn(message: string): void }
+  fiber: { entry?: { options: Row } }
+  get<Name extends keyof OptionalServices>(name: Name): OptionalServices[Name] | undefined
+  on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: boolean }): Dispose
+  effect(setUp: () => Dispose): Dispose
+  /** Runs `use` for as long as the services exist. */
+  inject<Name extends keyof OptionalServices>(
+    names: Name[],
+    use: (ctx: Context & Pick<OptionalServices, Name>) => void,
+  ): { dispose: Dispose }
+  plugin<Config>(plugin: new (ctx: Context, config: Config) => object, config: Config): unknown
+  provide(name: string, service: object): Dispose
+}
+
+export const coreServices: (keyof CoreServices)[] = [
+  'agents',
+  'sessions',
+  'llm',
+  'tools',
+  'systemPrompt',
+  'profileContext',
+  'loader',
+]
+
+/** In a waterfall, the listener outside all others has the last word. */
+export const OUTERMOST = { prepend: true }
+
+export function need<Name extends keyof OptionalServices>(ctx: Context, name: Name): OptionalServices[Name] {
+  const service = ctx.get(name)
+  if (service) return service
+  throw new CodedError('service-unavailable', `This needs DSH's "${name}" service, which this profile does not have.`)
+}

@@ -1,0 +1,73 @@
+import type { Context } from './context.ts'
+import { parentOf } from './logs.ts'
+import type { Agent, Message } from './types.ts'
+
+const ENTRANCES = ['followup', 'steer'] as const
+
+/**
+ * Stands in front of each agent's `followup` and `steer`, for two things that DSH has no hook for:
+ * using a subagent at the moment DSH has loaded it for a message, without that message starting a turn;
+ * and holding back the notice that would start a paid turn in the parent of a subagent that only Turnwise woke.
+ */
+export class Doors {
+  private readonly expected = new Map<string, (agent: Agent) => void>()
+  private readonly justLoaded = new WeakSet<Agent>()
+  private readonly quiet = new Set<string>()
+
+  constructor(ctx: Context) {
+    for (const agent of ctx.agents.list()) this.guard(agent)
+    ctx.on('agent/created', ({ agent }) => {
+      this.justLoaded.add(agent)
+      this.guard(agent)
+    })
+    ctx.on('subagent/end', ({ id }) => this.quiet.delete(id))
+    ctx.effect(() => () => {
+      for (const agent of ctx.agents.list()) for (const name of ENTRANCES) Reflect.deleteProperty(agent, name)
+    })
+  }
+
+  /**
+   * Runs `knock`, and `use` in place of the message that it has DSH deliver.
+   * `key` is that message's request id, or for one that has none its recipient's id.
+   */
+  async replace<Value>(key: string, knock: () => Promise<unknown>, use: (agent: Agent) => Value): Promise<Value> {
+    let used: Promise<Value> | undefined
+    this.expected.set(key, (agent) => {
+      used = (async () => use(agent))()
+      // It is awaited below, once DSH has returned.
+      used.catch(() => {})
+    })
+    await knock().finally(() => this.expected.delete(key))
+    if (!used) throw new Error('This DSH delivers messages to subagents in a way that Turnwise does not know.')
+    return used
+  }
+
+  /** Its parent is not told when it ends. */
+  silence(id: string): void {
+    this.quiet.add(id)
+  }
+
+  private guard(agent: Agent): void {
+    for (const name of ENTRANCES) {
+      const enter = agent[name].bind(agent)
+      Reflect.set(agent, name, (message: Message) => {
+        if (this.admits(agent, message)) enter(message)
+      })
+    }
+  }
+
+  private admits(agent: Agent, { source }: Message): boolean {
+    if (source.turnwise) return true
+    const first = this.justLoaded.delete(agent)
+    const use = source.kind === 'user' && this.expected.get(source.rpcId ?? agent.id)
+    if (use) {
+      if (first) this.silence(agent.id)
+      use(agent)
+      return false
+    }
+    if (source.kind === 'subagent-settled') return !this.quiet.has(source.senderSessionId ?? '')
+    // Whoever gives it more work expects to hear of its end.
+    if (source.kind === 'user' || source.senderSessionId === parentOf(agent.session.header)) this.quiet.delete(agent.id)
+    return true
+  }
+}

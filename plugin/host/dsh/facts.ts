@@ -1,0 +1,56 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { SandboxMode, Tokens } from '../../protocol.generated.ts'
+import type { Header, Selection, SessionEvent, Shape, Usage } from './types.ts'
+
+export const modelName = ({ provider, model }: Selection): string => `${provider}/${model}`
+
+export const selection = (provider: string, model: string, reasoningEffort?: string): Selection => ({
+  provider,
+  model,
+  ...(reasoningEffort ? { reasoningEffort } : {}),
+})
+
+export const tokensOf = (usage: Usage): Tokens => ({
+  input: usage.inputTokens + (usage.cacheWriteTokens ?? 0),
+  output: usage.outputTokens,
+  cached: usage.cacheReadTokens ?? 0,
+})
+
+/** What a session's log says about it, read once and then only from where reading stopped. */
+export class Facts {
+  eventsRead = 0
+  title?: string
+  mode?: SandboxMode
+  /** Selected, and not used yet. */
+  picked?: Selection
+  lastUsed?: Selection
+  shape?: Shape
+  tokens = 0
+  lastTurnEndAt?: number
+
+  constructor(readonly header: Header) {}
+
+  read(events: readonly SessionEvent[]): this {
+    for (const event of events) this.take(event)
+    this.eventsRead += events.length
+    return this
+  }
+
+  private take({ type, data, time }: SessionEvent): void {
+    if (type === 'session/title') this.title = data.title
+    else if (type === 'sandbox/mode') this.mode = data.mode
+    else if (type === 'turn/end') this.lastTurnEndAt = time
+    else if (type === 'user/message') this.shape = data.source.turnwise?.shape ?? this.shape
+    else if (type === 'model/selection') this.picked = selection(data.provider, data.model, data.reasoningEffort)
+    else if (type === 'assistant/message' && data.usage) {
+      const { input, output, cached } = tokensOf(data.usage)
+      this.tokens += input + output + cached
+    } else if (type === 'request/header') {
+      const { provider, model, reasoningEffort } = data.header.config
+      const sent = selection(provider, model, reasoningEffort)
+      // An effort that the provider filled in is nobody's choice.
+      this.lastUsed = data.header.adapterDefaults?.reasoningEffort ? selection(provider, model) : sent
+      if ([sent, this.lastUsed].some((used) => isDeepStrictEqual(used, this.picked))) this.picked = undefined
+    }
+  }
+}

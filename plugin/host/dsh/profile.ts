@@ -1,0 +1,38 @@
+// What the user's profile says about other plugins.
+
+import type { JsonValue } from '../../protocol.generated.ts'
+import type { Context, Row } from './context.ts'
+
+/** The plugins that Turnwise replaces, with the ids of their rows. */
+const REPLACED = {
+  'dsh-flow-queue': 'flow-queue',
+  'dsh-pipeline': 'pipeline',
+  'dsh-three-level-agent': 'three-level-agent',
+  'dsh-model-interruption-notifier': 'model-interruption-notifier',
+  'dsh-plugin-question-attachments': undefined,
+}
+
+export type Rival = keyof typeof REPLACED
+
+const enabledRows = (ctx: Context): Row[] =>
+  [...ctx.loader.entries()].filter(({ disabled }) => !disabled).map(({ options }) => options)
+
+/** A row names a package, which may have a scope, or a path to one. */
+export function enabledRivals(ctx: Context): Rival[] {
+  const named = new Set(enabledRows(ctx).flatMap(({ name = '' }) => name.split(/[/\\]/)))
+  return (Object.keys(REPLACED) as Rival[]).filter((rival) => named.has(rival))
+}
+
+export function savedLanguage(ctx: Context): string | undefined {
+  const preference = enabledRows(ctx).find(({ id }) => id === 'locale')?.config?.preference
+  return typeof preference === 'string' ? preference : undefined
+}
+
+/** The replaced plugins' settings, by row id. Those of a removed plugin are only in the profile's patch file. */
+export async function oldSettings(ctx: Context): Promise<JsonValue> {
+  const { loadProfileDirectory } = await import('@deepseek-ai/dsh-app-boot')
+  const { patches } = loadProfileDirectory('dsh', ctx.profileContext.dir, ctx.profileContext.installAnchor)
+  const ids = Object.values(REPLACED)
+  const rows = [...patches, ...enabledRows(ctx)].filter(({ id, config }) => id && config && ids.includes(id))
+  return Object.fromEntries(rows.map(({ id, config }) => [id, config]))
+}

@@ -1,0 +1,47 @@
+import { realpath } from 'node:fs/promises'
+import type { Confine, Policy, SandboxMode } from '../../protocol.generated.ts'
+import { CodedError, messageOf } from '../fault.ts'
+import { type Context, need } from './context.ts'
+import type { Facts } from './facts.ts'
+
+const NARROW_TO_WIDE: SandboxMode[] = ['read-only', 'workspace-write', 'danger-full-access']
+
+export const narrower = (one: SandboxMode, other: SandboxMode): SandboxMode =>
+  NARROW_TO_WIDE.indexOf(one) < NARROW_TO_WIDE.indexOf(other) ? one : other
+
+const basePolicy = (ctx: Context): Policy =>
+  ctx.get('sandboxPolicy')?.resolve() ?? { mode: 'read-only', workspaceRoot: process.cwd() }
+
+/** What a new session in that folder would get. */
+export function defaultPolicy(ctx: Context, cwd?: string): Policy {
+  const { mode, workspaceRoot } = basePolicy(ctx)
+  const presets = ctx.get('permissionPresets')
+  return { mode: presets?.resolve(presets.defaultPreset).sandbox ?? mode, workspaceRoot: cwd ?? workspaceRoot }
+}
+
+export function policyOf(ctx: Context, { mode, header }: Facts): Policy {
+  const base = basePolicy(ctx)
+  return { mode: mode ?? base.mode, workspaceRoot: header.cwd ?? base.workspaceRoot }
+}
+
+/** DSH's policy has one writable folder, so a second one is added in the terms of the runner that DSH picked. */
+function alsoWritable(runner: string[], folder: string): string[] {
+  if (runner.includes('--ro-bind')) return [...runner, '--bind', folder, folder] // bubblewrap
+  if (runner.includes('--rw')) return [...runner, '--rw', folder] // Landlock
+  if (runner.at(-2) !== '-p') return runner
+  return runner.with(-1, `${runner.at(-1)} (allow file-write* (subpath ${JSON.stringify(folder)}))`) // Seatbelt
+}
+
+export async function confine(ctx: Context, { argv, policy, scratch }: Confine): Promise<string[]> {
+  try {
+    const folder = await realpath(scratch)
+    // The Windows runner takes no second folder, but under read-only its one folder is free.
+    const spare = process.platform === 'win32' && policy.mode === 'read-only'
+    const granted: Policy = spare ? { mode: 'workspace-write', workspaceRoot: folder } : policy
+    const wrapped = (await need(ctx, 'sandbox').confine(argv, granted)).argv
+    const separator = wrapped.length - argv.length - 1
+    return [...alsoWritable(wrapped.slice(0, separator), folder), ...wrapped.slice(separator)]
+  } catch (error) {
+    throw new CodedError('sandbox-unavailable', messageOf(error))
+  }
+}

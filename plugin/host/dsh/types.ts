@@ -1,0 +1,120 @@
+// The parts of a session and its agent that Turnwise uses. DSH ships no type declarations.
+
+import type { SandboxMode } from '../../protocol.generated.ts'
+
+export interface Selection {
+  provider: string
+  model: string
+  reasoningEffort?: string
+}
+
+export interface CallConfig extends Selection {
+  maxTokens?: number
+}
+
+export type Block =
+  | { type: 'text'; text: string }
+  | { type: 'image' | 'file'; attachment: { name?: string } }
+  | { type: 'reasoning' | 'tool-call' }
+
+/** What an `agent` step's subagent is and may do. */
+export interface Shape {
+  persona?: string
+  tools?: string[]
+  lean: boolean
+}
+
+export interface Source {
+  kind: string
+  form?: string
+  /** The id under which a client sent the message. */
+  rpcId?: string
+  senderSessionId?: string
+  /** Marks the messages that Turnwise sends. */
+  turnwise?: { shape?: Shape }
+}
+
+export interface Message {
+  id: string
+  role: 'user'
+  content: Block[]
+  source: Source
+}
+
+export interface Usage {
+  inputTokens: number
+  outputTokens: number
+  cacheReadTokens?: number
+  cacheWriteTokens?: number
+}
+
+export interface LlmFailure {
+  code: string
+  message: string
+  status?: number
+  providerRetryAfterMs?: number
+}
+
+export interface CancelCause {
+  kind: 'user' | 'parent' | 'disposed' | 'hook'
+  reason?: string
+}
+
+export type EndReason =
+  | { kind: 'completed' | 'max-tokens' | 'blocked' | 'interrupted' | 'forked' }
+  | { kind: 'error'; error: LlmFailure }
+  | { kind: 'aborted'; reason: CancelCause }
+
+interface EventData {
+  'turn/start': { turn: number }
+  'turn/end': { turn: number; reason: EndReason }
+  'user/message': Message
+  'assistant/message': { message: { content: Block[]; source: Selection }; usage?: Usage }
+  'request/header': { header: { config: CallConfig; adapterDefaults?: { reasoningEffort?: boolean } } }
+  'tool/call': { turn: number; callId: string; name: string; arguments: string }
+  'tool/result': { message: { toolCallId: string; isError?: boolean } }
+  'model/selection': Selection
+  'sandbox/mode': { mode: SandboxMode }
+  'approval/policy': { policy: 'ask' | 'never' }
+  'session/title': { title: string }
+  'workspace/changes': { turn: number }
+}
+
+export type SessionEvent = {
+  [Type in keyof EventData]: { type: Type; seq: number; time: number; data: EventData[Type] }
+}[keyof EventData]
+
+export interface Header {
+  id: string
+  cwd?: string
+  /** Also set for a fork. */
+  parentSession?: string
+  origin?: 'subagent'
+  delegationDepth?: number
+}
+
+export interface Session {
+  id: string
+  header: Header
+  snapshotEvents(from?: number): readonly SessionEvent[]
+  append<Type extends keyof EventData>(type: Type, data: EventData[Type]): void
+}
+
+export interface Agent {
+  id: string
+  session: Session
+  options: Partial<Selection>
+  status: 'idle' | 'running'
+  ctx: { get(name: 'tools'): { presentAs(mode: 'native'): void } }
+  inbox: {
+    nextTurn: readonly Message[]
+    nextStep: readonly Message[]
+    prepend(target: 'next-turn', message: Message): void
+    remove(id: string): boolean
+  }
+  followup(message: Message): void
+  steer(message: Message): void
+  cancel(cause: CancelCause, options?: { keepInbox: boolean }): void
+  whenIdle(): Promise<void>
+  runMaintenance(job: () => Promise<void>): Promise<void>
+}

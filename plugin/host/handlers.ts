@@ -1,0 +1,57 @@
+import type { GetCatalog, JsonValue, SessionInfo } from '../protocol.generated.ts'
+import { need } from './dsh/context.ts'
+import { modelName } from './dsh/facts.ts'
+import { isAnchor, noSession } from './dsh/logs.ts'
+import { confine, defaultPolicy, policyOf } from './dsh/sandbox.ts'
+import type { Handlers } from './engine/link.ts'
+import type { Host } from './host.ts'
+import { commentOnTicket } from './operations/kanban.ts'
+import type { Operations } from './operations/operations.ts'
+
+async function describe({ ctx, logs, models }: Host, id: string): Promise<SessionInfo[]> {
+  const facts = await logs.facts(id)
+  if (!facts || isAnchor(facts.header)) return []
+  const { title, tokens, lastTurnEndAt } = facts
+  const policy = policyOf(ctx, facts)
+  const ancestors = await logs.ancestors(facts.header)
+  const model = modelName(models.own(facts))
+  const activity = ctx.agents.get(id)?.status ?? 'offline'
+  return [{ id, title, cwd: policy.workspaceRoot, policy, model, ancestors, activity, tokens, lastTurnEndAt }]
+}
+
+async function catalog({ ctx, agents }: Host, { of, session, query = '' }: GetCatalog): Promise<JsonValue> {
+  if (of === 'models') return need(ctx, 'sessionController').modelCatalog()
+  if (!session) throw noSession('')
+  const { signal } = new AbortController()
+  if (of === 'skills') return need(ctx, 'sessionSkillCatalog').list({ sessionId: session }, signal)
+  const agent = await agents.wake(session)
+  return of === 'commands' ? need(ctx, 'commands').list(agent) : need(ctx, 'fileReferences').list(agent, query, signal)
+}
+
+/** Answers the engine's requests. Until DSH has `booted`, a service that it lacks may yet come. */
+export function createHandlers(host: Host, operations: Operations, booted: Promise<void>): Handlers {
+  const { ctx, agents, models } = host
+  const afterBoot =
+    <Params, Reply>(answer: (params: Params) => Reply | Promise<Reply>) =>
+    (params: Params): Promise<Reply> =>
+      booted.then(() => answer(params))
+  return {
+    operate: (request) => operations.operate(request),
+    cancel: ({ id }) => {
+      operations.cancel(id)
+      return null
+    },
+    'sessions.describe': afterBoot(async ({ ids }) => (await Promise.all(ids.map((id) => describe(host, id)))).flat()),
+    'sessions.stop': ({ ids }) => {
+      agents.abort(agents.loadedTrees(ids), { kind: 'user' })
+      return null
+    },
+    'defaults.get': afterBoot(({ cwd }) => {
+      const policy = defaultPolicy(ctx, cwd)
+      return { cwd: policy.workspaceRoot, policy, model: modelName(models.standard()) }
+    }),
+    'sandbox.confine': afterBoot((request) => confine(ctx, request)),
+    'ticket.comment': afterBoot((request) => commentOnTicket(ctx, request)),
+    'catalog.get': afterBoot((request) => catalog(host, request)),
+  }
+}

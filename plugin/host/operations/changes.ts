@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import type { Outcome } from '../../protocol.generated.ts'
+import type { Context } from '../dsh/context.ts'
+import { isSubagent } from '../dsh/logs.ts'
+import type { Header, SessionEvent } from '../dsh/types.ts'
+import type { Host } from '../host.ts'
+
+const FILE_TOOLS = ['write', 'edit', 'str_replace_editor']
+const RUNS_CODE = /^(bash|pwsh|run_code|terminal)/
+
+interface Change {
+  path: string
+  time: number
+}
+
+const inRepository = (folder: string): boolean =>
+  existsSync(join(folder, '.git')) || (dirname(folder) !== folder && inRepository(dirname(folder)))
+
+function writtenPath(json: string): string | undefined {
+  const { file_path, path, command } = JSON.parse(json)
+  return command === 'view' ? undefined : (file_path ?? path)
+}
+
+/** DSH sees a command's writes by comparing Git snapshots around a main session's turn, and forgets them on unload. */
+function changesOf(ctx: Context, header: Header, events: SessionEvent[]): { changes: Change[]; shellSeen: boolean } {
+  const cwd = header.cwd ?? ''
+  const recorder = isSubagent(header) ? undefined : ctx.get('workspaceChanges')
+  const calls = new Map<string, string>()
+  const changes: Change[] = []
+  let ranCode = false
+  let recorded = !!recorder && inRepository(cwd)
+  for (const { type, data, seq, time } of events) {
+    if (type === 'tool/call') {
+      ranCode ||= RUNS_CODE.test(data.name)
+      if (FILE_TOOLS.includes(data.name)) calls.set(data.callId, data.arguments)
+    } else if (type === 'tool/result' && !data.message.isError) {
+      const call = calls.get(data.message.toolCallId)
+      const path = call && writtenPath(call)
+      if (path) changes.push({ path: resolve(cwd, path), time })
+    } else if (type === 'workspace/changes') {
+      const summary = recorder?.summary(header.id, seq)
+      recorded &&= !!summary?.snapshot && summary.total === summary.files.length
+      for (const { path } of summary?.files ?? []) changes.push({ path: resolve(cwd, path), time })
+    }
+  }
+  return { changes, shellSeen: !ranCode || recorded }
+}
+
+export async function changes({ ctx, logs }: Host, sessions: string[], since: number): Promise<Outcome> {
+  const below = await Promise.all(sessions.map((id) => ctx.get('subagents')?.listDescendants(id) ?? []))
+  const ids = new Set([...sessions, ...below.flat().map(({ id }) => id)])
+  const found = (await Promise.all([...ids].map((id) => logs.read(id))))
+    .filter((log) => log !== undefined)
+    .map(({ header, events }) =>
+      changesOf(
+        ctx,
+        header,
+        events.filter(({ time }) => time >= since),
+      ),
+    )
+  const oldestFirst = found.flatMap(({ changes }) => changes).sort((one, other) => one.time - other.time)
+  return {
+    end: 'completed',
+    files: [...new Set(oldestFirst.map(({ path }) => path))],
+    shellSeen: found.every(({ shellSeen }) => shellSeen),
+  }
+}

@@ -1,0 +1,119 @@
+import type { Operate, Operation, Outcome } from '../../protocol.generated.ts'
+import { faultOf } from '../fault.ts'
+import type { Host } from '../host.ts'
+import { failed } from '../turns/turn.ts'
+import { Work } from '../turns/work.ts'
+import { ask } from './ask.ts'
+import { changes } from './changes.ts'
+import { deliver } from './deliver.ts'
+import { readTicket } from './kanban.ts'
+import { history, recallFromLog } from './past.ts'
+import { command, open, select, turn } from './session.ts'
+import { subagent } from './subagent.ts'
+
+/** An engine that dies may have had this many answers that it had not stored yet. */
+const OUTCOMES_KEPT = 1024
+const RECALLABLE: Operation['type'][] = ['turn', 'command', 'agent', 'ask']
+
+interface Running {
+  work: Work
+  operation: Operation
+  outcome: Promise<Outcome>
+}
+
+/** Carries out the engine's operations. Each is answered with an outcome, however it ends. */
+export class Operations {
+  private readonly running = new Map<string, Running>()
+  private readonly outcomes = new Map<string, Outcome>()
+
+  constructor(
+    private readonly host: Host,
+    /** Resolves once DSH has loaded all its plugins. */
+    private readonly booted: Promise<void>,
+  ) {}
+
+  operate({ id, operation }: Operate): Promise<Outcome> {
+    const work = new Work(id, this.host.engine, 'metered' in operation && operation.metered)
+    // An engine that died may have left a delivery half done; only after it does the log tell what arrived.
+    const earlier = [...(operation.type === 'deliver' ? this.running.values() : [])]
+      .filter((other) => other.operation.type === 'deliver' && 'to' in operation && other.operation.to === operation.to)
+      .map(({ outcome }) => outcome)
+    const outcome = Promise.all([this.booted, ...earlier]).then(() => this.run(work, operation))
+    this.running.set(id, { work, operation, outcome })
+    return outcome
+  }
+
+  cancel(id: string): void {
+    const running = this.running.get(id)
+    running?.work.halt({ end: 'cancelled' })
+    if (running?.operation.type === 'recall') this.cancel(running.operation.op)
+  }
+
+  /** The engine is gone. What has begun goes on, for the next engine to recall. */
+  orphan(): void {
+    for (const { work } of this.running.values()) if (!work.begun) work.halt({ end: 'interrupted' })
+  }
+
+  /** The plugin is unloading, and its pins and tool guards with it. */
+  interrupt(): void {
+    for (const { work } of this.running.values()) work.halt({ end: 'interrupted' })
+  }
+
+  private async run(work: Work, operation: Operation): Promise<Outcome> {
+    work.onHalt(() => work.begun && this.host.tracker.abort(work))
+    let outcome: Outcome
+    try {
+      work.signal.throwIfAborted()
+      outcome = await this.perform(work, operation)
+    } catch (error) {
+      const logged = work.turns.some(({ messages }) => messages.includes(work.id))
+      outcome = { ...(work.halted ?? failed(faultOf(error))), logged }
+    }
+    work.finished = true
+    if (this.running.get(work.id)?.work === work) this.running.delete(work.id)
+    if (!RECALLABLE.includes(operation.type)) return outcome
+
+    outcome.usage = work.usage
+    this.outcomes.set(work.id, outcome)
+    const [oldest] = this.outcomes.keys()
+    if (oldest && this.outcomes.size > OUTCOMES_KEPT) this.outcomes.delete(oldest)
+    return outcome
+  }
+
+  private perform(work: Work, operation: Operation): Promise<Outcome> {
+    const { host } = this
+    switch (operation.type) {
+      case 'open':
+        return open(host, operation)
+      case 'turn':
+        return turn(host, work, operation)
+      case 'select':
+        return select(host, work, operation.session, operation.route)
+      case 'command':
+        return command(host, work, operation.session, operation.line)
+      case 'agent':
+        return subagent(host, work, operation)
+      case 'ask':
+        return ask(host, work, operation)
+      case 'recall':
+        return this.recall(work, operation.op, operation.session)
+      case 'deliver':
+        return deliver(host, work, operation)
+      case 'history':
+        return history(host, operation.session, operation.letter, operation.since)
+      case 'changes':
+        return changes(host, operation.sessions, operation.since)
+      case 'ticket':
+        return readTicket(host.ctx, operation.id)
+    }
+  }
+
+  private async recall(work: Work, op: string, session: string | null): Promise<Outcome> {
+    const running = this.running.get(op)
+    if (running?.operation.type === 'turn') {
+      const agent = this.host.ctx.agents.get(running.operation.session)
+      if (agent) this.host.inboxes.withdraw(agent, op, { end: 'interrupted' })
+    }
+    return running?.outcome ?? this.outcomes.get(op) ?? recallFromLog(this.host, work, op, session)
+  }
+}

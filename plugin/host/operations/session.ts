@@ -1,0 +1,99 @@
+// Operations that take a main session at its turn boundary.
+
+import type { OpenSession, Outcome, Route, RunTurn } from '../../protocol.generated.ts'
+import { isOpened } from '../dsh/agents.ts'
+import { need } from '../dsh/context.ts'
+import { ownMessage, textBlock } from '../dsh/messages.ts'
+import { narrower, policyOf } from '../dsh/sandbox.ts'
+import type { Agent } from '../dsh/types.ts'
+import { CodedError, messageOf } from '../fault.ts'
+import type { Host } from '../host.ts'
+import { orAbort } from '../signals.ts'
+import { outcomeOf } from '../turns/turn.ts'
+import type { Work } from '../turns/work.ts'
+import { attachmentBlocks } from './attachments.ts'
+
+const ONE_COMMAND = /^\/(\S+).*$/
+
+/** Calls `act` in the same tick in which the agent is seen to be idle. */
+async function atBoundary<Value>(agent: Agent, work: Work, act: () => Value | Promise<Value>): Promise<Value> {
+  do await orAbort(agent.whenIdle(), work.signal)
+  while (agent.status !== 'idle')
+  work.signal.throwIfAborted()
+  work.begun = true
+  return act()
+}
+
+export async function open({ ctx, agents, logs }: Host, { cwd, title, policy }: OpenSession): Promise<Outcome> {
+  // A session may write in the folder that it was made in.
+  const root = policy?.workspaceRoot ?? cwd
+  const agent = await agents.open(root)
+  if (policy) agent.session.append('sandbox/mode', { mode: policy.mode })
+  agent.session.append('approval/policy', { policy: 'never' })
+  if (root !== cwd) await need(ctx, 'workingDirectory').set(agent, cwd)
+  if (title.trim()) ctx.get('sessionTitle')?.rename(agent.session, title)
+  await logs.flush(agent.id)
+  return { end: 'completed', session: agent.id }
+}
+
+export async function select(host: Host, work: Work, session: string, route: Route): Promise<Outcome> {
+  const model = await host.models.resolve({ route }, undefined)
+  const agent = await host.agents.wake(session)
+  await atBoundary(agent, work, () => host.models.select(agent, model))
+  await host.logs.flush(session)
+  return { end: 'completed' }
+}
+
+export async function turn(host: Host, work: Work, step: RunTurn): Promise<Outcome> {
+  const { ctx, engine, inboxes } = host
+  const agent = await host.agents.wake(step.session)
+  const model = await host.models.resolve(step.choice, step.session)
+  work.choice = step.choice
+
+  const name = step.commands && ONE_COMMAND.exec(step.text.trim())?.[1]
+  if (name && ctx.get('commands')?.find(agent, name)) {
+    if (step.attachments.length > 0)
+      throw new CodedError('command-failed', `/${name} cannot take a step's attachments.`)
+    return command(host, work, step.session, step.text)
+  }
+
+  const content = [...(step.text ? [textBlock(step.text)] : []), ...(await attachmentBlocks(host, step, model))]
+  const posting = await atBoundary(agent, work, () => {
+    engine.tell({ type: 'queued', op: work.id })
+    return inboxes.post(agent, ownMessage(work.id, content), step.first ? 'first' : 'queue', work)
+  })
+  work.onHalt((ending) => inboxes.withdraw(agent, work.id, ending))
+  const ending = await posting.ended.promise
+  await host.logs.flush(step.session)
+  return { ...outcomeOf(work.turns, work.id), ...ending }
+}
+
+export async function command(host: Host, work: Work, session: string, text: string): Promise<Outcome> {
+  const { ctx, logs } = host
+  const commands = need(ctx, 'commands')
+  const agent = await host.agents.wake(session)
+  const line = text.trim().replace(/^\/?/, '/')
+  const modeNow = () => policyOf(ctx, logs.factsOf(agent.session)).mode
+
+  const result = await atBoundary(agent, work, async () => {
+    host.tracker.adoptCommandTurns(agent, work)
+    const before = modeNow()
+    const run = await commands.execute(agent, line, [], work.signal).catch((error) => {
+      throw new CodedError('command-failed', messageOf(error))
+    })
+    if (!run) throw new CodedError('unknown-command', `DSH has no command "${line.split(/\s/, 1)}".`)
+    // Otherwise a flow that an agent wrote could give itself more rights than that agent has.
+    if (isOpened(agent) && narrower(before, modeNow()) !== modeNow()) {
+      agent.session.append('sandbox/mode', { mode: before })
+      throw new CodedError('command-failed', `A run cannot widen its own session's permissions beyond ${before}.`)
+    }
+    return run.result
+  })
+  await orAbort(agent.whenIdle(), work.signal)
+  await logs.flush(session)
+
+  const started: Outcome = work.turns.length > 0 ? outcomeOf(work.turns, work.id) : { end: 'completed' }
+  const outcome = { ...started, text: started.text ?? result.text, logged: true }
+  if (result.kind === 'success') return outcome
+  return { ...outcome, end: 'error', failure: { code: 'command-failed', message: result.text ?? line } }
+}

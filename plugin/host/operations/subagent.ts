@@ -1,0 +1,78 @@
+import type { Outcome, Policy, RunAgent } from '../../protocol.generated.ts'
+import { rethrowCapacity } from '../dsh/agents.ts'
+import { need } from '../dsh/context.ts'
+import { noSession, parentOf } from '../dsh/logs.ts'
+import { ownMessage, textBlock } from '../dsh/messages.ts'
+import { defaultPolicy, narrower, policyOf } from '../dsh/sandbox.ts'
+import type { Agent, CallConfig, Shape } from '../dsh/types.ts'
+import { messageOf } from '../fault.ts'
+import type { Host } from '../host.ts'
+import { BLOCKED, failed, outcomeOf } from '../turns/turn.ts'
+import type { Work } from '../turns/work.ts'
+
+/** The policy that the subagent gets, and the session that may be its parent under it. */
+async function placeOf({ ctx, logs }: Host, task: RunAgent): Promise<{ policy: Policy; parent?: string }> {
+  if (!task.parent) return { policy: task.policy ?? defaultPolicy(ctx, task.cwd) }
+  const facts = await logs.facts(task.parent)
+  if (!facts) throw noSession(task.parent)
+  const parents = policyOf(ctx, facts)
+  const { mode, workspaceRoot } = task.policy ?? parents
+  const policy = { mode: narrower(mode, parents.mode), workspaceRoot }
+  // A subagent may write where its parent may.
+  return workspaceRoot === parents.workspaceRoot ? { policy, parent: task.parent } : { policy }
+}
+
+/** Gives a loaded subagent its task, and resolves once it and all below it have finished. */
+async function assign(host: Host, work: Work, task: RunAgent, agent: Agent, model: CallConfig, policy: Policy) {
+  const { ctx } = host
+  work.begun = true
+  const { persona, tools, lean } = task
+  const shape: Shape = { lean, ...(persona ? { persona } : {}), ...(tools ? { tools } : {}) }
+  host.shapes.give(agent, shape, (names) =>
+    work.halt(failed({ code: 'unknown-tool', message: `DSH offers this agent no tool named ${names.join(', ')}.` })),
+  )
+  if (host.logs.factsOf(agent.session).mode !== policy.mode) agent.session.append('sandbox/mode', { mode: policy.mode })
+  host.pins.pinSubagent(agent, model)
+  host.tracker.adoptSubagent(agent, work)
+
+  const gone = Promise.withResolvers<void>()
+  const stopListening = ctx.on('subagent/end', ({ id }) => id === agent.id && gone.resolve())
+  host.engine.tell({ type: 'queued', op: work.id })
+  const source = { kind: 'user', rpcId: work.id, turnwise: { shape } }
+  host.inboxes.post(agent, ownMessage(work.id, [textBlock(task.text)], source), 'queue', work)
+  const parent = ctx.agents.get(parentOf(agent.session.header) ?? '')
+  work.onHalt(() => {
+    const draining = parent && need(ctx, 'subagents').drainChildren(parent, [agent.id])
+    draining?.catch((error) => ctx.logger.warn(`Cannot stop subagent ${agent.id}: ${messageOf(error)}`))
+  })
+  await gone.promise.finally(stopListening)
+}
+
+export async function subagent(host: Host, work: Work, task: RunAgent): Promise<Outcome> {
+  const { ctx, agents } = host
+  const subagents = need(ctx, 'subagents')
+  const { signal } = work
+  const exists = task.resume && !!(await host.logs.header(task.child))
+  const { policy, parent } = await placeOf(host, task)
+  const model = {
+    ...(await host.models.resolve(task.choice, exists ? task.child : task.parent)),
+    ...(task.maxTokens ? { maxTokens: task.maxTokens } : {}),
+  }
+  const run = (agent: Agent) => assign(host, work, task, agent, model, policy)
+
+  if (exists) await agents.reach(task.child, signal, run)
+  else {
+    // An anchor has no preset to pass on, and in the web profile the tools come from one.
+    const preset = parent ? undefined : await ctx.get('agentPresets')?.resolve()
+    const request = { prompt: [textBlock(task.text)], cwd: task.cwd, agentOptions: model, agentPreset: preset?.id }
+    const spec = { provider: 'spawn', label: task.label, childId: task.child, delivery: 'caller', signal } as const
+    await agents.reach(parent ?? (await agents.anchor(policy.workspaceRoot)).id, signal, (parent) => {
+      const start = () => subagents.startActivation({ ...spec, request: { ...request, parent } }).catch(rethrowCapacity)
+      return agents.doors.replace(task.child, start, run)
+    })
+  }
+
+  const outcome = outcomeOf(work.turns, work.id)
+  const unheard = outcome.end === 'completed' && !outcome.logged
+  return { ...outcome, ...(unheard && BLOCKED), ...work.halted, session: task.child }
+}

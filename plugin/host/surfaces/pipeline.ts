@@ -1,0 +1,38 @@
+import { randomUUID } from 'node:crypto'
+import { addAbortListener } from 'node:events'
+import type { JsonValue } from '../../protocol.generated.ts'
+import type { Dispose } from '../dsh/context.ts'
+import type { Agent } from '../dsh/types.ts'
+import type { Host } from '../host.ts'
+
+interface RunOptions {
+  parentAgent?: Agent
+  externalSignal?: AbortSignal
+}
+
+/** `ctx.get('pipeline')`, as other plugins know it from dsh-pipeline. */
+export function providePipeline({ ctx, engine }: Host): Dispose {
+  const query =
+    (method: string) =>
+    (...args: JsonValue[]): Promise<JsonValue> =>
+      engine.call('service.call', { method, args })
+
+  const start =
+    (method: string) =>
+    async (id: string, inputs: JsonValue = {}, version: JsonValue = null, options?: RunOptions): Promise<JsonValue> => {
+      const signal = options?.externalSignal
+      signal?.throwIfAborted()
+      const token = randomUUID()
+      // An engine that cannot be told to stop has stopped the run by dying.
+      const abort = () => engine.call('service.abort', { token }).catch(() => {})
+      using _listener = signal && addAbortListener(signal, abort)
+      const caller = options?.parentAgent?.id
+      return await engine.call('service.call', { method, args: [id, inputs, version], caller, token })
+    }
+
+  return ctx.provide('pipeline', {
+    ...Object.fromEntries(['list', 'get', 'status', 'catalog', 'getPublished'].map((name) => [name, query(name)])),
+    run: start('run'),
+    runAsync: start('runAsync'),
+  })
+}

@@ -1,0 +1,67 @@
+import type { IncomingMessage } from 'node:http'
+import type { Fault, JsonValue, RouteReply } from '../../protocol.generated.ts'
+import type { Dispose } from '../dsh/context.ts'
+import { faultOf } from '../fault.ts'
+import type { Host } from '../host.ts'
+
+const MAX_BODY_MIB = 24
+
+/** One replaced plugin's routes, and how it writes an error. */
+export interface Routes {
+  path: string
+  error(fault: Fault): JsonValue
+}
+
+export const FLOW_QUEUE_ROUTES: Routes = { path: '/flow-queue/api', error: (fault) => fault }
+export const PIPELINE_ROUTES: Routes = { path: '/pipeline-api', error: ({ message }) => message }
+
+async function readBody(request: IncomingMessage): Promise<string | undefined> {
+  const chunks: Buffer[] = []
+  let size = 0
+  // The connection must outlive a refused body, or the refusal never arrives.
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    size += chunk.length
+    if (size > MAX_BODY_MIB * 2 ** 20) return undefined
+    chunks.push(chunk)
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks))
+}
+
+async function answer({ ctx, engine }: Host, routes: Routes, request: IncomingMessage): Promise<RouteReply> {
+  const refuse = (status: number, fault: Fault): RouteReply => ({
+    status,
+    body: { ok: false, error: routes.error(fault) },
+  })
+  try {
+    const connection = ctx.get('connection')
+    if (!connection?.requestRejection) {
+      return refuse(403, { code: 'forbidden', message: 'This DSH cannot check who is calling.' })
+    }
+    const rejection = connection.requestRejection(request)
+    if (rejection) return refuse(rejection, { code: 'forbidden', message: 'Log in to DSH first.' })
+    const body = await readBody(request)
+    if (body === undefined) {
+      return refuse(413, { code: 'too-large', message: `The request's body is larger than ${MAX_BODY_MIB} MiB.` })
+    }
+    return await engine.call('route.handle', { method: request.method ?? 'GET', url: request.url ?? '', body })
+  } catch (error) {
+    return refuse(500, faultOf(error))
+  }
+}
+
+export function serveRoutes(host: Host, routes: Routes): Dispose {
+  return host.ctx.inject(['webServer'], (ctx) => {
+    ctx.effect(() =>
+      ctx.webServer.register({
+        kind: 'prefix',
+        path: routes.path,
+        async handler(request, response) {
+          const { status, body } = await answer(host, routes, request)
+          request.resume()
+          response.writeHead(status, { 'content-type': 'application/json; charset=utf-8', 'cache-control': 'no-store' })
+          response.end(JSON.stringify(body))
+        },
+      }),
+    )
+  }).dispose
+}
