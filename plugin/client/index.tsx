@@ -1,7 +1,12 @@
+import { attachments } from './attachments/mount.tsx'
+import { fleet } from './fleet/mount.ts'
 import { library } from './library/mount.tsx'
 import { panel } from './panel/mount.tsx'
+import { recovery } from './recovery/mount.tsx'
 import { runs } from './runs/mount.tsx'
+import { notices, settings } from './settings/mount.ts'
 import { attach, type Context, type Feature, languageFeature } from './shell/index.ts'
+import { tree } from './tree/mount.tsx'
 
 export * from './shell/index.ts'
 
@@ -11,6 +16,12 @@ const FEATURES: Feature[] = [
   panel,
   library,
   runs,
+  fleet,
+  tree,
+  recovery,
+  attachments,
+  settings,
+  notices,
 ]
 
 /** DSH's whole page fails if this throws or lacks a service. A nested inject confines both to one feature. */

@@ -1,0 +1,1 @@
+export { CardFiles } from '../attachments/card-files.tsx'

@@ -1,0 +1,1 @@
+export { FailedTurnCards } from '../recovery/cards.tsx'

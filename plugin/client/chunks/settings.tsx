@@ -1,0 +1,2 @@
+export { Notices } from '../settings/notices.tsx'
+export { SettingsPage } from '../settings/page.tsx'

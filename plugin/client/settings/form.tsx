@@ -1,0 +1,149 @@
+// DSH's settings document, and the rows that edit it.
+import { RotateCcw } from 'lucide-react'
+import { type ComponentProps, type ReactNode, useId, useState } from 'react'
+import type { Settings } from '../../protocol.generated.ts'
+import { classes, IconButton, Input, type Store, toFault } from '../shared/index.ts'
+import { hint, label, t } from './words.ts'
+
+interface Snapshot {
+  status: string
+  value?: Settings
+  /** What holds where the user has set nothing. */
+  base?: Partial<Settings>
+  writable: boolean
+}
+
+export interface ConfigForm extends Store<Snapshot> {
+  /** These answer false when DSH refuses. */
+  set(name: string, value: unknown): Promise<boolean>
+  unset(name: string): Promise<boolean>
+}
+
+declare module '../shell/dsh.ts' {
+  interface Services {
+    configForms: { get(row: string): ConfigForm }
+  }
+}
+
+export interface Setting<Value> {
+  name: keyof Settings
+  value: Value
+  /** Saves what `change` makes of the latest value. It rejects with words for the user. */
+  save(change: (latest: Value) => Value): Promise<void>
+  /** Present while the value is not the default. */
+  reset?(): Promise<void>
+}
+
+let writes: Promise<unknown> = Promise.resolve()
+
+/** One write at a time, so that quick edits to a list build on each other. */
+function write(send: () => Promise<boolean>): Promise<void> {
+  const written = writes.then(async () => {
+    if (!(await send())) throw new Error(t('refused'))
+  })
+  writes = written.catch(() => {})
+  return written
+}
+
+export function settingOf<Name extends keyof Settings>(
+  form: ConfigForm,
+  all: Settings,
+  name: Name,
+): Setting<Settings[Name]> {
+  const standard = form.getSnapshot().base?.[name]
+  const changed = standard !== undefined && !Array.isArray(standard) && standard !== all[name]
+  return {
+    name,
+    value: all[name],
+    save: (change) => write(() => form.set(name, change((form.getSnapshot().value ?? all)[name]))),
+    reset: changed ? () => write(() => form.unset(name)) : undefined,
+  }
+}
+
+/** Runs an edit, shows in its row why it failed, and answers whether it worked. */
+export type Try = (edit: () => unknown) => Promise<boolean>
+
+interface RowProps {
+  setting: Pick<Setting<unknown>, 'name' | 'reset'>
+  /** The control goes below the label, at full width. */
+  wide?: boolean
+  children(run: Try): ReactNode
+}
+
+export function Row({ setting: { name, reset }, wide, children }: RowProps): ReactNode {
+  const id = useId()
+  const [problem, setProblem] = useState<string>()
+  const run: Try = async (edit) => {
+    try {
+      await edit()
+      setProblem(undefined)
+      return true
+    } catch (error) {
+      setProblem(toFault(error).message)
+      return false
+    }
+  }
+  return (
+    <fieldset aria-labelledby={id} className={classes('tw-settings-row', wide && 'tw-settings-wide')}>
+      <div className="tw-settings-words">
+        <div id={id}>{label(name)}</div>
+        <div className="tw-field-note">{hint(name)}</div>
+      </div>
+      <div className="tw-settings-control">
+        {reset && <IconButton icon={RotateCcw} label={t('reset', { name: label(name) })} onClick={() => run(reset)} />}
+        {children(run)}
+      </div>
+      {problem && (
+        <div role="alert" className="tw-field-note tw-field-error tw-settings-problem">
+          {problem}
+        </div>
+      )}
+    </fieldset>
+  )
+}
+
+interface DraftProps extends Omit<ComponentProps<typeof Input>, 'onChange'> {
+  run: Try
+  onCommit(text: string): unknown
+}
+
+/** A text that is saved on Enter or when it is left. A refused one stays, marked, until it is mended or Escape undoes it. */
+export function Draft({ value, run, onCommit, ...rest }: DraftProps): ReactNode {
+  const [draft, setDraft] = useState<{ text: string; over: string; state?: 'saving' | 'refused' }>()
+  const typed = draft?.over === value ? draft : undefined
+  const commit = async () => {
+    if (!typed || typed.state) return
+    const saving = { ...typed, state: 'saving' as const }
+    setDraft(saving)
+    const saved = await run(() => typed.text === value || onCommit(typed.text))
+    setDraft((now) => (now !== saving ? now : saved ? undefined : { ...typed, state: 'refused' }))
+  }
+  return (
+    <Input
+      {...rest}
+      value={typed?.text ?? value}
+      aria-invalid={typed?.state === 'refused'}
+      onChange={(text) => setDraft({ text, over: value })}
+      onBlur={commit}
+      onKeyDown={(event) => {
+        if (event.nativeEvent.isComposing) return
+        if (event.key === 'Enter') void commit()
+        if (event.key === 'Escape' && typed) {
+          event.stopPropagation()
+          setDraft(undefined)
+          void run(() => {})
+        }
+      }}
+    />
+  )
+}
+
+/** The number in a text as people type it, full-width digits included, or NaN. */
+export function numberIn(text: string): number {
+  const plain = text
+    .normalize('NFKC')
+    .trim()
+    .replace('。', '.')
+    .replace(/(?<=^[1-9][\d,]*),(?=\d{3}\b)/g, '')
+  return /^(\d+\.?\d*|\.\d+)(e-\d+)?$/.test(plain) ? Number(plain) : Number.NaN
+}

@@ -1,0 +1,215 @@
+import { ArrowUp, X } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import type { Price } from '../../protocol.generated.ts'
+import { Badge, IconButton, Select, toFault, useModels } from '../shared/index.ts'
+import { Draft, numberIn, Row, type Setting, type Try } from './form.tsx'
+import { t } from './words.ts'
+
+const without = (list: string[], gone: string): string[] => list.filter((item) => item !== gone)
+
+const Remove = ({ name, onClick }: { name: string; onClick(): unknown }): ReactNode => (
+  <IconButton icon={X} label={t('remove', { name })} onClick={onClick} />
+)
+
+type Models = ReturnType<typeof useModels>
+
+function ModelName({ model, models }: { model: string; models: Models }): ReactNode {
+  const unknown = models.length > 0 && !models.some(({ value }) => value === model)
+  return (
+    <span className="tw-row tw-grow tw-settings-model">
+      <span className="tw-clip tw-mono" title={model}>
+        {model}
+      </span>
+      {unknown && <Badge tone="warn">{t('unknownModel')}</Badge>}
+    </span>
+  )
+}
+
+function AddModel(props: { label: string; models: Models; taken: string[]; onAdd(model: string): unknown }): ReactNode {
+  const offered = props.models.filter(({ value }) => !props.taken.includes(value))
+  return (
+    <Select
+      className="tw-settings-add"
+      aria-label={props.label}
+      value=""
+      options={[{ value: '', label: t('addModel') }, ...offered]}
+      onChange={props.onAdd}
+    />
+  )
+}
+
+export function FallbackModels({ setting }: { setting: Setting<string[]> }): ReactNode {
+  const { value, save } = setting
+  const models = useModels()
+  const earlier = (list: string[], model: string) =>
+    without(list, model).toSpliced(Math.max(0, list.indexOf(model) - 1), 0, model)
+  return (
+    <Row setting={setting} wide>
+      {(run) => (
+        <>
+          {value.map((model, index) => (
+            <div key={model} className="tw-row tw-settings-item">
+              <span className="tw-faint">{index + 1}</span>
+              <ModelName model={model} models={models} />
+              {index > 0 && (
+                <IconButton
+                  icon={ArrowUp}
+                  label={t('earlier', { name: model })}
+                  onClick={() => run(() => save((list) => earlier(list, model)))}
+                />
+              )}
+              <Remove name={model} onClick={() => run(() => save((list) => without(list, model)))} />
+            </div>
+          ))}
+          <AddModel
+            label={t('addFallback')}
+            models={models}
+            taken={value}
+            onAdd={(model) => run(() => save((list) => [...without(list, model), model]))}
+          />
+        </>
+      )}
+    </Row>
+  )
+}
+
+function checkPattern(pattern: string, list: string[]): string {
+  if (list.includes(pattern)) throw new Error(t('listed'))
+  let matchesAll: boolean
+  try {
+    matchesAll = new RegExp(pattern).test('')
+  } catch (error) {
+    throw new Error(t('badPattern', { reason: toFault(error).message }))
+  }
+  if (matchesAll) throw new Error(t('matchesAll'))
+  return pattern
+}
+
+export function RetryPatterns({ setting }: { setting: Setting<string[]> }): ReactNode {
+  const { value, save } = setting
+  const replace = (pattern: string, text: string) =>
+    save((list) =>
+      text.trim() ? list.map((item) => (item === pattern ? checkPattern(text, list) : item)) : without(list, pattern),
+    )
+  return (
+    <Row setting={setting} wide>
+      {(run) => (
+        <>
+          {value.map((pattern, index) => (
+            <div key={pattern} className="tw-row">
+              <Draft
+                mono
+                aria-label={t('pattern', { number: index + 1 })}
+                value={pattern}
+                run={run}
+                onCommit={(text) => replace(pattern, text)}
+              />
+              <Remove name={pattern} onClick={() => run(() => replace(pattern, ''))} />
+            </div>
+          ))}
+          <Draft
+            mono
+            aria-label={t('addPattern')}
+            placeholder={t('patternExample')}
+            value=""
+            run={run}
+            onCommit={(text) => text.trim() && save((list) => [...list, checkPattern(text, list)])}
+          />
+        </>
+      )}
+    </Row>
+  )
+}
+
+const PARTS = ['input', 'output', 'cached'] as const
+
+type Part = (typeof PARTS)[number]
+type Amounts = Partial<Record<Part, number>>
+
+function amountOf(part: Part, text: string): Amounts {
+  if (part === 'cached' && !text.trim()) return { cached: undefined }
+  const amount = numberIn(text)
+  if (!Number.isFinite(amount)) throw new Error(t('amount'))
+  return { [part]: amount }
+}
+
+interface PriceRowProps {
+  price: Amounts & { model: string }
+  models: Models
+  run: Try
+  onChange(amounts: Amounts): unknown
+  onRemove(): unknown
+}
+
+const PriceRow = ({ price, models, run, onChange, onRemove }: PriceRowProps): ReactNode => (
+  <div className="tw-settings-price">
+    <ModelName model={price.model} models={models} />
+    {PARTS.map((part) => (
+      <div key={part}>
+        <div className="tw-field-note">{t(part)}</div>
+        <Draft
+          inputMode="decimal"
+          aria-label={t('priceOf', { part: t(part), name: price.model })}
+          placeholder={part === 'cached' ? t('asInput') : undefined}
+          value={String(price[part] ?? '')}
+          run={run}
+          onCommit={(text) => onChange(amountOf(part, text))}
+        />
+      </div>
+    ))}
+    <Remove name={price.model} onClick={() => run(onRemove)} />
+  </div>
+)
+
+/** DSH takes strict JSON, which has no `undefined`. */
+const strict = ({ cached, ...price }: Price): Price => (cached === undefined ? price : { ...price, cached })
+
+export function Prices({ setting }: { setting: Setting<Price[]> }): ReactNode {
+  const { value, save } = setting
+  const models = useModels()
+  // A price of 0 would let a run pass its cost budget unseen, so a new row is kept here until it is filled in.
+  const [fresh, setFresh] = useState<PriceRowProps['price']>()
+  const unsaved = fresh && !value.some(({ model }) => model === fresh.model) ? [fresh] : []
+  const change = (price: PriceRowProps['price'], amounts: Amounts) => {
+    const { model, input, output, cached } = { ...price, ...amounts }
+    if (price === fresh) setFresh({ model, input, output, cached })
+    if (input === undefined || output === undefined) return
+    return save((list) =>
+      list.some((other) => other.model === model)
+        ? list.map((other) => (other.model === model ? strict({ ...other, ...amounts }) : other))
+        : [...list, strict({ model, input, output, cached })],
+    )
+  }
+  const remove = (model: string) => {
+    if (fresh?.model === model) setFresh(undefined)
+    return save((list) => list.filter((price) => price.model !== model))
+  }
+  return (
+    <Row setting={setting} wide>
+      {(run) => (
+        <>
+          {[...value, ...unsaved].map((price) => (
+            <PriceRow
+              key={price.model}
+              price={price}
+              models={models}
+              run={run}
+              onChange={(amounts) => change(price, amounts)}
+              onRemove={() => remove(price.model)}
+            />
+          ))}
+          {unsaved.length > 0 ? (
+            <div className="tw-field-note">{t('unpriced')}</div>
+          ) : (
+            <AddModel
+              label={t('addPrice')}
+              models={models}
+              taken={value.map(({ model }) => model)}
+              onAdd={(model) => setFresh({ model })}
+            />
+          )}
+        </>
+      )}
+    </Row>
+  )
+}
