@@ -6,22 +6,28 @@ use crate::{Condition, Fault, Json, Scope, Test, expr, marker, pattern, template
 
 /// What a text condition reads in an output: its `text`, or else its `output`, or else all of it.
 pub fn text_of(output: &Json) -> Cow<'_, str> {
-    let value = ["text", "output"].iter().filter_map(|key| output.get(key)).find(|value| !value.is_null());
-    match value.unwrap_or(output) {
+    match own_text(output).unwrap_or(output) {
         Json::Null => "".into(),
         Json::Object(fields) if fields.is_empty() => "".into(),
         value => template::print(value),
     }
 }
 
+fn own_text(output: &Json) -> Option<&Json> {
+    ["text", "output"].iter().filter_map(|key| output.get(key)).find(|value| !value.is_null())
+}
+
 impl Condition {
     /// `subject` is the output that the condition reads, and `failed` whether its step failed.
     pub fn holds(&self, subject: &Json, failed: bool, scope: &Scope) -> Result<bool, Fault> {
+        // At the start `last` is the inputs. A task that mentions a marker has not printed it.
+        let is_start = || subject.is_object() && own_text(subject).is_none() && *subject == *scope.input;
+        let read = || if is_start() { "".into() } else { text_of(subject) };
         let result = match &self.test {
             Test::Always(value) => *value,
-            Test::Regex(source) => !source.is_empty() && pattern::matches(source, &text_of(subject))?,
-            Test::Contains(part) => !part.is_empty() && text_of(subject).contains(part),
-            Test::Marker(text) => text_of(subject).contains(if text.trim().is_empty() { marker::DONE } else { text }),
+            Test::Regex(source) => !source.is_empty() && pattern::matches(source, &read())?,
+            Test::Contains(part) => !part.is_empty() && read().contains(part),
+            Test::Marker(text) => read().contains(if text.trim().is_empty() { marker::DONE } else { text }),
             Test::ToolFailed(expected) => {
                 subject["toolErrors"].as_array().is_some_and(|errors| !errors.is_empty()) == *expected
             }

@@ -15,6 +15,9 @@ fn conditions_read_text_then_output() {
     assert!(holds(json!({ "tool_failed": true }), json!({ "toolErrors": ["x"] })));
     assert!(holds(json!({ "tool_failed": false }), json!(null)));
     assert!(holds(json!({ "last_failed": true }), json!(null)));
+    assert!(
+        holds(json!({ "contains": "n" }), json!({ "n": 1 })) && !holds(json!({ "contains": "n" }), json!({ "n": 0 }))
+    );
     assert!(!holds(json!({ "contains": "" }), json!("a")));
     assert!(!holds(json!({ "expr": "input.n" }), json!(null)));
 }
