@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { CardAttachments } from './attachments/index.ts'
 import { type Context, coreServices } from './dsh/context.ts'
 import { raiseLimits } from './dsh/limits.ts'
 import { Engine } from './engine/engine.ts'
@@ -28,6 +29,7 @@ export async function apply(ctx: Context, settings: LiveSettings): Promise<void>
   raiseLimits(ctx, settings)
   offerFlowCommand(host)
   ctx.plugin(PageApi, { engine })
+  ctx.plugin(CardAttachments, { host })
 
   ctx.effect(() => {
     engine.supervise({

@@ -1,7 +1,8 @@
 import z from '@deepseek-ai/schemastery'
 import { defaultSettings as defaults, type Settings } from '../protocol.generated.ts'
+import { RANGES } from '../ranges.ts'
 
-const whole = (min: number, max: number) => z.natural().min(min).max(max)
+const whole = ([min, max]: readonly [number, number]) => z.natural().min(min).max(max)
 const texts = () => z.array(z.string())
 
 const price = z.object({
@@ -14,20 +15,20 @@ const price = z.object({
 const fields: Record<keyof Settings, z> = {
   autoContinue: z.boolean(),
   continueText: z.string(),
-  maxContinues: whole(0, 1000),
+  maxContinues: whole(RANGES.maxContinues),
   fallbackModels: texts(),
   retryPatterns: texts(),
   pinOwnTurns: z.boolean(),
   pipelineTools: z.boolean(),
-  maxRuns: whole(1, 10_000),
-  history: whole(1, 100_000_000),
-  maxDepth: whole(1, 64),
-  maxActiveSubagents: whole(1, 1024),
-  readyTimeoutMs: whole(1000, 600_000),
-  maxWaitMs: whole(1000, 3_600_000),
+  maxRuns: whole(RANGES.maxRuns),
+  history: whole(RANGES.history),
+  maxDepth: whole(RANGES.maxDepth),
+  maxActiveSubagents: whole(RANGES.maxActiveSubagents),
+  readyTimeoutMs: whole(RANGES.readyTimeoutMs),
+  maxWaitMs: whole(RANGES.maxWaitMs),
   delivery: z.union(['queue', 'steer']),
-  maxLetters: whole(1, 100_000),
-  maxHops: whole(1, 100_000),
+  maxLetters: whole(RANGES.maxLetters),
+  maxHops: whole(RANGES.maxHops),
   prices: z.array(price),
 }
 

@@ -1,15 +1,13 @@
 // DSH's settings document, and the rows that edit it.
 import { RotateCcw } from 'lucide-react'
 import { type ComponentProps, type ReactNode, useId, useState } from 'react'
-import type { Settings } from '../../protocol.generated.ts'
+import { defaultSettings, type Settings } from '../../protocol.generated.ts'
 import { classes, IconButton, Input, type Store, toFault } from '../shared/index.ts'
 import { hint, label, t } from './words.ts'
 
 interface Snapshot {
   status: string
   value?: Settings
-  /** What holds where the user has set nothing. */
-  base?: Partial<Settings>
   writable: boolean
 }
 
@@ -50,8 +48,8 @@ export function settingOf<Name extends keyof Settings>(
   all: Settings,
   name: Name,
 ): Setting<Settings[Name]> {
-  const standard = form.getSnapshot().base?.[name]
-  const changed = standard !== undefined && !Array.isArray(standard) && standard !== all[name]
+  const standard = defaultSettings[name]
+  const changed = !Array.isArray(standard) && standard !== all[name]
   return {
     name,
     value: all[name],

@@ -39,6 +39,19 @@ export interface Row {
   config?: Record<string, JsonValue>
 }
 
+export interface StoredFile {
+  name: string
+  bytes: number
+}
+
+/** A question or an approval that waits for a person. */
+export interface CardRequest {
+  agent?: Agent
+  signal?: AbortSignal
+  callId?: string
+  wait?: { callId?: string }
+}
+
 interface CommandResult {
   kind: 'success' | 'error'
   text?: string
@@ -94,6 +107,8 @@ export interface OptionalServices {
     saveImage(image: { data: Uint8Array; mediaType: string; name: string }): Promise<{ name?: string }>
     saveFile(file: { data: Uint8Array; name: string }): Promise<{ name?: string }>
     readImage(reference: object): Promise<{ data: Uint8Array }>
+    readFileStream(reference: StoredFile): AsyncIterable<Uint8Array>
+    imageLimits: { maxImageBytes: number; maxImagesPerMessage: number }
   }
   commands: {
     list(agent: Agent): JsonValue
@@ -108,6 +123,7 @@ export interface OptionalServices {
   }
   connection: { requestRejection?(request: IncomingMessage): number | undefined }
   fileReferences: { list(agent: Agent, query: string, signal: AbortSignal): Promise<JsonValue> }
+  fileUploads: { resolve(agent: Agent, receiptId: string): StoredFile | undefined }
   kanban: Partial<
     Record<'getTicket' | 'getCard', (id: string) => Promise<JsonValue | undefined>> &
       Record<'addTicketComment' | 'addComment', (id: string, text: string) => Promise<unknown>>
@@ -184,8 +200,8 @@ export interface Events {
   'agent/pre-step'(event: { agent: Agent; step: number }, next: Next<StepDecision>): Promise<StepDecision>
   'agent/request'(event: { agent: Agent }, next: Next<CallConfig>): Promise<CallConfig>
   'system-prompt/assemble'(assembly: Assembly, context: { agent?: Agent }, next: Next<Assembly>): Promise<Assembly>
-  'approval/request'(request: { agent?: Agent }, next: Next<unknown>): Promise<unknown>
-  'user-questions/request'(request: { agent?: Agent }, next: Next<unknown>): Promise<unknown>
+  'approval/request'(request: CardRequest, next: Next<unknown>): Promise<unknown>
+  'user-questions/request'(request: CardRequest, next: Next<unknown>): Promise<unknown>
   'subagent/end'(event: { id: string }): void
   'llm/adapters-updated'(): void
   'loader/volatile-update'(): void

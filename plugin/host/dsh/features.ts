@@ -15,6 +15,7 @@ const NEEDS: [feature: string, service: keyof OptionalServices, method: string][
 
 const WEB_NEEDS: typeof NEEDS = [
   ['HTTP routes', 'connection', 'requestRejection'],
+  ['attachments on cards', 'fileUploads', 'resolve'],
   ['files changed by commands', 'workspaceChanges', 'summary'],
 ]
 

@@ -114,6 +114,8 @@ export interface Agent {
   }
   followup(message: Message): void
   steer(message: Message): void
+  /** Like `steer`, but it never starts a turn. */
+  inject(message: Message): void
   cancel(cause: CancelCause, options?: { keepInbox: boolean }): void
   whenIdle(): Promise<void>
   runMaintenance(job: () => Promise<void>): Promise<void>
