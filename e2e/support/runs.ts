@@ -36,3 +36,15 @@ export async function settled(dsh: Dsh, { id }: { id: string }, state: RunState 
 export async function visitsOf(dsh: Dsh, { id }: { id: string }): Promise<VisitView[]> {
   return (await dsh.call<RunChanges>('run.get', { id })).visits
 }
+
+/** Makes these steps the session's flow, and starts it. */
+export async function startInSession(dsh: Dsh, { id: session }: { id: string }, steps: object): Promise<Run> {
+  await dsh.call('session.save', { session, source: { flow: { steps } } })
+  return dsh.call<Run>('session.start', { session })
+}
+
+/** The output of a step's last visit. */
+export async function outputOf(dsh: Dsh, run: { id: string }, step: string): Promise<unknown> {
+  const visit = (await visitsOf(dsh, run)).findLast((visit) => visit.step === step)?.id
+  return (await dsh.call<{ output?: unknown }>('visit.get', { id: run.id, visit })).output
+}

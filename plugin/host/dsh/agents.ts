@@ -7,11 +7,7 @@ import { textBlock } from './messages.ts'
 import type { Models } from './models.ts'
 import type { Agent, CancelCause, Header } from './types.ts'
 
-const OPENED = 'turnwise-'
 const AT_CAPACITY = 'ACTIVATION_LIMIT_REACHED'
-
-/** Whether a run made this session for itself. */
-export const isOpened = (agent: Agent): boolean => agent.id.startsWith(OPENED)
 
 const refuseTurns = (ctx: Context): void => void ctx.on('agent/pre-step', async () => ({ kind: 'reject' }), OUTERMOST)
 
@@ -36,17 +32,16 @@ export class Agents {
   }
 
   async open(cwd: string): Promise<Agent> {
-    const sessionId = OPENED + randomUUID()
     const controller = this.ctx.get('sessionController')
-    if (!controller) return this.create(sessionId, { cwd })
+    if (!controller) return this.create({ cwd })
     const workspace = await this.ctx.get('workspaceRegistry')?.resolveByPath(cwd)
-    const made = await controller.create({ sessionId, ...(workspace ? { workspaceId: workspace.id } : { cwd }) })
+    const made = await controller.create(workspace ? { workspaceId: workspace.id } : { cwd })
     return this.wake(made.sessionId)
   }
 
   /** A subagent's sandbox is rooted at its parent's folder, so there is one anchor a folder. */
   anchor(cwd: string): Promise<Agent> {
-    const anchor = this.anchors.get(cwd) ?? this.create(randomUUID(), { cwd, origin: 'subagent' }, refuseTurns)
+    const anchor = this.anchors.get(cwd) ?? this.create({ cwd, origin: 'subagent' }, refuseTurns)
     this.anchors.set(cwd, anchor)
     anchor.catch(() => this.anchors.delete(cwd))
     return anchor
@@ -104,8 +99,10 @@ export class Agents {
     return header
   }
 
-  private async create(sessionId: string, meta: Partial<Header>, setup?: (ctx: Context) => void): Promise<Agent> {
-    return (await this.ctx.agents.create({ sessionId, meta, agentOptions: this.models.standard(), setup })).agent
+  private async create(meta: Partial<Header>, setup?: (ctx: Context) => void): Promise<Agent> {
+    return (
+      await this.ctx.agents.create({ sessionId: randomUUID(), meta, agentOptions: this.models.standard(), setup })
+    ).agent
   }
 
   private async load(header: Header): Promise<Agent> {

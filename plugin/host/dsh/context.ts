@@ -132,7 +132,7 @@ export interface OptionalServices {
   sandbox: { confine(argv: string[], policy: Policy): Promise<{ argv: string[] }> }
   sandboxPolicy: { resolve(): Policy }
   sessionController: {
-    create(request: { sessionId: string; workspaceId?: string; cwd?: string }): Promise<{ sessionId: string }>
+    create(request: { workspaceId?: string; cwd?: string }): Promise<{ sessionId: string }>
     resolveAgent(id: string): Promise<{ agent: Agent } | { error: Error }>
     modelCatalog(): Promise<JsonValue>
     agents?: { selectForNextRequest?(agent: Agent, selection: Selection): void }

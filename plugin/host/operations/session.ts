@@ -1,10 +1,8 @@
 // Operations that take a main session at its turn boundary.
 
 import type { OpenSession, Outcome, Route, RunTurn } from '../../protocol.generated.ts'
-import { isOpened } from '../dsh/agents.ts'
 import { need } from '../dsh/context.ts'
 import { ownMessage, textBlock } from '../dsh/messages.ts'
-import { narrower, policyOf } from '../dsh/sandbox.ts'
 import type { Agent } from '../dsh/types.ts'
 import { CodedError, messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
@@ -73,20 +71,13 @@ export async function command(host: Host, work: Work, session: string, text: str
   const commands = need(ctx, 'commands')
   const agent = await host.agents.wake(session)
   const line = text.trim().replace(/^\/?/, '/')
-  const modeNow = () => policyOf(ctx, logs.factsOf(agent.session)).mode
 
   const result = await atBoundary(agent, work, async () => {
     host.tracker.adoptCommandTurns(agent, work)
-    const before = modeNow()
     const run = await commands.execute(agent, line, [], work.signal).catch((error) => {
       throw new CodedError('command-failed', messageOf(error))
     })
     if (!run) throw new CodedError('unknown-command', `DSH has no command "${line.split(/\s/, 1)}".`)
-    // Otherwise a flow that an agent wrote could give itself more rights than that agent has.
-    if (isOpened(agent) && narrower(before, modeNow()) !== modeNow()) {
-      agent.session.append('sandbox/mode', { mode: before })
-      throw new CodedError('command-failed', `A run cannot widen its own session's permissions beyond ${before}.`)
-    }
     return run.result
   })
   await orAbort(agent.whenIdle(), work.signal)
