@@ -1,4 +1,5 @@
 import { attachments } from './attachments/mount.tsx'
+import { editor, sessionTab } from './editor/mount.tsx'
 import { fleet } from './fleet/mount.ts'
 import { library } from './library/mount.tsx'
 import { panel } from './panel/mount.tsx'
@@ -13,6 +14,8 @@ export * from './shell/index.ts'
 const FEATURES: Feature[] = [
   // In the order of mounting.
   languageFeature,
+  editor,
+  sessionTab,
   panel,
   library,
   runs,

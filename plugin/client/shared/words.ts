@@ -4,9 +4,9 @@ import type { Fault, Port, RunState, Step, VisitState } from '../../protocol.gen
 
 export type Kind = Step['kind']
 
-type Pair = readonly [en: string, zh: string]
+export type Pair = readonly [en: string, zh: string]
 
-const pick = (pair: Pair): string => pair[language() === 'zh' ? 1 : 0]
+export const say = (pair: Pair): string => pair[language() === 'zh' ? 1 : 0]
 
 /** Like `strings`, from one table that has both languages side by side. */
 export function phrases<Key extends string>(table: Record<Key, Pair>) {
@@ -69,7 +69,7 @@ const KINDS: Record<Kind, Pair> = {
   each: ['For each', '逐项处理'],
 }
 
-export const kindLabel = (kind: string): string => (Object.hasOwn(KINDS, kind) ? pick(KINDS[kind as Kind]) : kind)
+export const kindLabel = (kind: string): string => (Object.hasOwn(KINDS, kind) ? say(KINDS[kind as Kind]) : kind)
 
 export const portLabel = phrases<Port>({
   next: ['next', '下一步'],
@@ -104,4 +104,4 @@ const HEADLINES: Record<string, Pair | undefined> = {
 
 /** A short line in the user's language. The engine's own message holds the details. */
 export const faultHeadline = (fault: Fault): string =>
-  pick((Object.hasOwn(HEADLINES, fault.code) && HEADLINES[fault.code]) || ['Something went wrong', '出错了'])
+  say((Object.hasOwn(HEADLINES, fault.code) && HEADLINES[fault.code]) || ['Something went wrong', '出错了'])

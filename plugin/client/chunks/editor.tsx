@@ -1,0 +1,2 @@
+export { FlowEditor } from '../editor/editor.tsx'
+export { SessionTab } from '../editor/session/tab.tsx'

@@ -1,0 +1,102 @@
+// What the canvas shows: the whole flow at first, and then whatever the user or the run is busy with.
+import { useReactFlow, useReactFlowStoreApi, useViewportStore } from '@xyflow/react'
+import { useEffect, useMemo, useRef } from 'react'
+import type { LiveRun, Point } from '../../shared/index.ts'
+import { startOf } from '../draft/graph.ts'
+import { CARD, placesOf } from '../draft/layout.ts'
+import { useEditor, useView } from '../workbench.ts'
+
+export const MIN_ZOOM = 0.1
+/** Below this, the text on a card is too small to read. */
+const READABLE_ZOOM = 0.65
+/** Room for the tools that float over the canvas. */
+const MARGIN = { x: 28, y: 60 }
+
+const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(high, value))
+
+export interface Camera {
+  fit(smallest?: number): void
+  /** Stops fitting, so that the cards stay where the user sees them. */
+  hold(): void
+  /** The place of a card that would be in the middle of the view. */
+  middle(): Point
+  /** Pans no further than it takes to show the card. */
+  reveal(step: string): void
+}
+
+export function useCamera(): Camera {
+  const { bench } = useEditor()
+  const { setViewport, getViewport } = useReactFlow()
+  const { viewportStore } = useReactFlowStoreApi()
+  return useMemo(() => {
+    const camera: Camera = {
+      fit(smallest = MIN_ZOOM) {
+        const { width, height } = viewportStore.getState()
+        const places = placesOf(bench.flow)
+        const start = places.get(startOf(bench.flow)[0] ?? '') ?? [...places.values()][0] ?? { x: 0, y: 0 }
+        const extent = (axis: 'x' | 'y', card: number) => {
+          const sorted = [start, ...places.values()].map((point) => point[axis]).sort((a, b) => a - b)
+          return { from: sorted[0] ?? 0, size: (sorted.at(-1) ?? 0) - (sorted[0] ?? 0) + card }
+        }
+        const [across, down] = [extent('x', CARD.width), extent('y', CARD.height)]
+        const room = { x: width - 2 * MARGIN.x, y: height - 2 * MARGIN.y }
+        const zoom = clamp(Math.min(room.x / across.size, room.y / down.size), smallest, 1)
+        // What is too large to fit is shown from its start.
+        const centre = across.size * zoom > room.x + 1 ? start.x + CARD.width / 2 : across.from + across.size / 2
+        const top = down.size * zoom > room.y + 1 ? start.y : down.from
+        void setViewport({ zoom, x: Math.round(width / 2 - centre * zoom), y: Math.round(MARGIN.y + 8 - top * zoom) })
+      },
+      hold() {
+        bench.viewport = getViewport()
+      },
+      middle() {
+        const { width, height } = viewportStore.getState()
+        const { x, y, zoom } = getViewport()
+        return { x: (width / 2 - x) / zoom - CARD.width / 2, y: (height / 2 - y) / zoom - CARD.height / 2 }
+      },
+      reveal(step) {
+        const { width, height } = viewportStore.getState()
+        const { x, y, zoom } = getViewport()
+        const at = placesOf(bench.flow).get(step)
+        if (!at || !width) return
+        const within = (offset: number, from: number, size: number, room: number, margin: number) =>
+          clamp(offset, margin - from * zoom, room - margin - (from + size) * zoom)
+        void setViewport({
+          zoom,
+          x: within(x, at.x, CARD.width, width, 16),
+          y: within(y, at.y, CARD.height, height, 48),
+        })
+      },
+    }
+    return camera
+  }, [bench, setViewport, getViewport, viewportStore])
+}
+
+/** Moves the camera by itself. Answers a function to call when the user pans, which stops it following the run. */
+export function useAutoCamera(camera: Camera, { run, visits }: LiveRun): () => void {
+  const { bench } = useEditor()
+  const ready = useReactFlow().viewportInitialized
+  const size = useViewportStore(({ width, height }) => (width && height ? `${width} ${height}` : ''))
+  const reveal = useView((state) => state.reveal)
+  const inspecting = useView((state) => !!state.inspector)
+  const leftRun = useRef<string>()
+  const busy = visits.findLast(({ state }) => state === 'running' || state === 'waiting')?.step
+  const flow = bench.flow
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a flow that was loaded or saved elsewhere is fitted too
+  useEffect(() => {
+    if (ready && size && !bench.viewport) camera.fit(READABLE_ZOOM)
+  }, [camera, bench, ready, size, flow])
+  useEffect(() => {
+    if (ready && size && reveal) camera.reveal(reveal.step)
+  }, [camera, ready, size, reveal])
+  useEffect(() => {
+    if (ready && size && busy !== undefined && !inspecting && leftRun.current !== run?.id) camera.reveal(busy)
+  }, [camera, ready, size, busy, inspecting, run?.id])
+
+  return () => {
+    leftRun.current = run?.id
+    camera.hold()
+    if (reveal) bench.show({ reveal: undefined })
+  }
+}

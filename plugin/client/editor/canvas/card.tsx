@@ -1,0 +1,218 @@
+import { Handle, type NodeProps } from '@xyflow/react'
+import { ArrowUpRight, Ellipsis, Flag } from 'lucide-react'
+import { type MouseEvent, memo, type ReactNode, useEffect, useState } from 'react'
+import type { Problem, Step, VisitView } from '../../../protocol.generated.ts'
+import {
+  below,
+  call,
+  classes,
+  Elapsed,
+  formatTokens,
+  IconButton,
+  isObject,
+  KindIcon,
+  kindLabel,
+  navigate,
+  portLabel,
+  StatePill,
+  say,
+  shortModel,
+  stateTone,
+  useLanguage,
+} from '../../shared/index.ts'
+import { problemIcon } from '../bar.tsx'
+import { listed } from '../draft/graph.ts'
+import { fieldsOf, KINDS, summaryOf } from '../inspector/kinds.ts'
+import { problemText, t } from '../strings.ts'
+import { useEditor, useView } from '../workbench.ts'
+import type { CardNode } from './elements.ts'
+import { INLET, outletsOf, type PortBox } from './ports.ts'
+
+/** More than two lines can hold. */
+const CARD_CHARS = 200
+
+const HOLDS = {
+  checkpoint: 'holdCheckpoint',
+  person: 'holdPerson',
+  reply: 'holdReply',
+  retry: 'holdRetry',
+  capacity: 'holdCapacity',
+} as const
+
+const boxStyle = ({ x, y, width, height }: typeof INLET) => ({ left: x, top: y, width, height })
+
+export const KindTile = ({ kind }: { kind: Step['kind'] }): ReactNode => (
+  <span className="tw-kind" data-group={KINDS[kind].group}>
+    <KindIcon kind={kind} />
+  </span>
+)
+
+function Outlet({ from, box, connected }: { from: string; box: PortBox; connected: boolean }): ReactNode {
+  const { bench, locked } = useEditor()
+  const port = box.id
+  const linking = useView((state) => state.linking?.from === from && state.linking.port === port)
+  const click = (event: MouseEvent) => {
+    const waiting = bench.view.getState().linking
+    // A click that finishes a link counts for the whole card.
+    if (locked || (waiting && waiting.from !== from)) return
+    event.stopPropagation()
+    bench.show({ linking: linking ? undefined : { from, port } })
+  }
+  return (
+    <Handle
+      type="source"
+      id={port}
+      position={box.position}
+      style={boxStyle(box)}
+      className={classes(
+        'tw-port',
+        box.labelled && 'tw-port-pill',
+        connected && 'tw-port-connected',
+        linking && 'tw-port-linking',
+      )}
+      data-label={port === 'error' ? portLabel(port) : undefined}
+      isConnectable={!locked}
+      onClick={click}
+    >
+      {box.labelled && portLabel(port)}
+    </Handle>
+  )
+}
+
+/** What a rehearsed step would have been given. */
+function useRehearsed(run: string | undefined, { id, endedAt }: VisitView): string | undefined {
+  const [given, setGiven] = useState<string>()
+  useEffect(() => {
+    if (!run || endedAt === undefined) return
+    const show = (input: unknown) => {
+      const main = isObject(input) ? (input.text ?? input.command ?? input.url ?? input.note) : undefined
+      setGiven(typeof main === 'string' ? main : undefined)
+    }
+    call('visit.get', { id: run, visit: id }).then(({ input }) => show(input), show)
+  }, [run, id, endedAt])
+  return run && given
+}
+
+function outcomeOf(visit: VisitView): string | undefined {
+  const { hold, error, gaveUp, round = 0, missing, port, reason, preview } = visit
+  if (hold && visit.state === 'waiting') return t(HOLDS[hold.for])
+  if (error) return error.message
+  if (gaveUp) return t('gaveUp', { count: round })
+  if (missing?.length) return t('missing', { names: missing.join(', ') })
+  if (port && port !== 'next') return [`→ ${portLabel(port)}`, reason].filter(Boolean).join(' · ')
+  return preview
+}
+
+function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; rehearsal?: string }): ReactNode {
+  const { hold, lanes, round, model, usage, error, gaveUp, missing } = visit
+  const rehearsed = useRehearsed(rehearsal, visit)
+  const outcome = ((!error && rehearsed) || outcomeOf(visit) || summaryOf(step)).slice(0, CARD_CHARS)
+  const facts = [
+    round && t('round', { round }),
+    lanes && t('lanes', { ...lanes }),
+    lanes?.failed && t('lanesFailed', { count: lanes.failed }),
+    usage?.tokens && `${formatTokens(usage.tokens)} tok`,
+    model && shortModel(model),
+  ].filter(Boolean)
+  const open = visit.state === 'running' || visit.state === 'waiting'
+  const timed = open || visit.endedAt !== undefined
+  return (
+    <>
+      {hold?.for === 'person' && open ? (
+        <button type="button" className="tw-link tw-row nodrag" onClick={() => navigate.session(hold.session)}>
+          {outcome}
+          <ArrowUpRight size={12} />
+        </button>
+      ) : (
+        <div
+          className={classes('tw-clip', !!(error || gaveUp || missing?.length) && 'tw-step-toned')}
+          data-tw-tone={error ? 'bad' : 'warn'}
+          title={outcome}
+        >
+          {outcome}
+        </div>
+      )}
+      <div className="tw-clip tw-step-facts" title={facts.join(' · ')}>
+        {timed && <Elapsed from={visit.startedAt} to={visit.endedAt} />}
+        {(timed ? ['', ...facts] : facts).join(' · ')}
+      </div>
+      {lanes && open && <progress className="tw-step-lanes" max={lanes.total} value={lanes.done + lanes.failed} />}
+    </>
+  )
+}
+
+function ProblemLine({ problem, step }: { problem: Problem; step: Step }): ReactNode {
+  const Icon = problemIcon(problem)
+  const field = problem.code === 'missing-field' && fieldsOf(step).find(({ name }) => name === problem.field)
+  const text = field ? `${say(field.label)} · ${problemText(problem)}` : problemText(problem)
+  return (
+    <div className="tw-row tw-step-toned" data-tw-tone={problem.severity === 'error' ? 'bad' : 'warn'} title={text}>
+      <Icon size={12} />
+      <span className="tw-clip">{text}</span>
+    </div>
+  )
+}
+
+export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): ReactNode {
+  useLanguage()
+  const { bench } = useEditor()
+  const { step, isStart, problem, visit, rehearsal } = data
+  const summary = summaryOf(step).slice(0, CARD_CHARS)
+  const faulty = problem?.severity === 'error'
+  const openMenu = (event: MouseEvent) => {
+    event.stopPropagation()
+    if (!bench.view.getState().selected.includes(id)) bench.select([id])
+    bench.show({ menu: { screen: below(event.currentTarget), step: id } })
+  }
+  return (
+    <div
+      className="tw-step"
+      data-step={id}
+      data-state={visit?.state}
+      data-tw-tone={faulty ? 'bad' : visit && stateTone(visit.state)}
+    >
+      {isStart && (
+        <span className="tw-step-start">
+          <Flag size={10} />
+          {t('start')}
+        </span>
+      )}
+      <Handle
+        type="target"
+        position={INLET.position}
+        style={boxStyle(INLET)}
+        className="tw-inlet"
+        isConnectableStart={false}
+      />
+      <div className="tw-row tw-step-head">
+        <KindTile kind={step.kind} />
+        <strong className="tw-clip">{step.title || kindLabel(step.kind)}</strong>
+        <span className="tw-clip tw-step-id">{id === step.kind && !step.title ? '' : id}</span>
+        {visit && <StatePill state={visit.state} />}
+        <IconButton
+          small
+          icon={Ellipsis}
+          label={t('stepMenu')}
+          className="tw-step-menu nodrag"
+          tabIndex={-1}
+          onClick={openMenu}
+        />
+      </div>
+      <div className="tw-step-body">
+        {visit && !faulty ? (
+          <VisitLines visit={visit} step={step} rehearsal={rehearsal} />
+        ) : (
+          <>
+            <div className={classes(problem ? 'tw-clip' : 'tw-step-summary', !summary && 'tw-faint')}>
+              {summary || say(KINDS[step.kind].hint)}
+            </div>
+            {problem && <ProblemLine problem={problem} step={step} />}
+          </>
+        )}
+      </div>
+      {outletsOf(step.kind).map((box) => (
+        <Outlet key={box.id} from={id} box={box} connected={listed(step[box.id]).length > 0} />
+      ))}
+    </div>
+  )
+})

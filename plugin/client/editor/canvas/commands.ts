@@ -1,0 +1,185 @@
+// Everything that can be done on the canvas, once, for the keys, the menus and the buttons.
+import { useReactFlow } from '@xyflow/react'
+import {
+  ClipboardPaste,
+  Copy,
+  CopyPlus,
+  Flag,
+  type LucideIcon,
+  Maximize,
+  Minus,
+  PanelRight,
+  Plus,
+  Redo2,
+  Scissors,
+  Spline,
+  SquareDashed,
+  Trash2,
+  Undo2,
+  WandSparkles,
+} from 'lucide-react'
+import type { Flow } from '../../../protocol.generated.ts'
+import { call, common, type Kind, type MenuItem, type Point, toast } from '../../shared/index.ts'
+import { addStep, disconnect, excerpt, freeId, merge, place, removeSteps, type Slot, targets } from '../draft/edits.ts'
+import { freeOutlet, linkId, linksOf, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
+import { COLUMN, layOut, placesOf, ROW } from '../draft/layout.ts'
+import { blankStep } from '../inspector/kinds.ts'
+import { t } from '../strings.ts'
+import { useEditor } from '../workbench.ts'
+import { useCamera } from './camera.ts'
+
+export const MOD = /Mac|iP/.test(navigator.platform) ? '⌘' : 'Ctrl'
+
+export interface Command extends MenuItem {
+  icon: LucideIcon
+  keys: string
+}
+
+export type Commands = ReturnType<typeof useCommands>
+
+export function useCommands() {
+  const { bench, locked, focusCanvas } = useEditor()
+  const { draft } = bench
+  const camera = useCamera()
+  const { zoomIn, zoomOut, flowToScreenPosition } = useReactFlow()
+  const selection = () => bench.view.getState().selected.filter((id) => stepIn(bench.flow, id))
+  const current = () => selection().at(-1)
+
+  const edit = (change: (flow: Flow) => Flow) => {
+    camera.hold()
+    draft.edit(change)
+  }
+
+  /** Below the selected step, and linked to it if it has a free port. */
+  function nextSlot(): Slot {
+    const from = current() ?? ''
+    const places = placesOf(bench.flow)
+    const above = places.get(from)
+    if (!above) return { at: places.size ? camera.middle() : { x: 0, y: 0 } }
+    return { at: { x: above.x, y: above.y + ROW }, after: freeOutlet(bench.flow, from) }
+  }
+
+  function openPalette(screen?: Point, slot = nextSlot()): void {
+    bench.show({ palette: { screen: screen ?? flowToScreenPosition(slot.at), slot }, linking: undefined })
+  }
+
+  function add(kind: Kind, slot: Slot): void {
+    const id = freeId(bench.flow, kind)
+    const first = !Object.keys(stepsOf(bench.flow)).length
+    edit((flow) => addStep(flow, id, blankStep(kind), slot))
+    if (first) camera.fit()
+    bench.inspect(id, true)
+  }
+
+  function bringIn(other: Flow, near: Point): void {
+    const { flow, added } = merge(bench.flow, other, near)
+    edit(() => flow)
+    bench.select(added)
+    bench.show({ reveal: { step: added[0] ?? '' } })
+  }
+
+  async function pasteText(text: string): Promise<void> {
+    const { flow, problems } = await call('flow.check', { source: { text } })
+    if (flow && Object.keys(stepsOf(flow)).length) bringIn(flow, camera.middle())
+    else toast([t('notAFlow'), problems[0]?.message].filter(Boolean).join('\n'), 'bad')
+  }
+
+  function copy(): Promise<void> {
+    // Handed over as a promise: some browsers allow writing only during the key press itself.
+    const printed = call('flow.check', { source: { flow: excerpt(bench.flow, selection()) } })
+    const text = printed.then((document) => new Blob([document.text], { type: 'text/plain' }))
+    return navigator.clipboard.write([new ClipboardItem({ 'text/plain': text })])
+  }
+
+  function remove(steps = selection()): void {
+    const chosen = new Set(bench.view.getState().selectedLinks)
+    const links = linksOf(bench.flow).filter((link) => chosen.has(linkId(link)))
+    if (steps.length || links.length) edit((flow) => removeSteps(links.reduce(disconnect, flow), steps))
+    bench.select([])
+    focusCanvas()
+  }
+
+  async function cut(): Promise<void> {
+    const steps = selection()
+    await copy()
+    remove(steps)
+  }
+
+  function duplicate(): void {
+    const { x, y } = placesOf(bench.flow).get(selection()[0] ?? '') ?? camera.middle()
+    bringIn(excerpt(bench.flow, selection()), { x: x + COLUMN, y })
+  }
+
+  /** Again and again, it goes through the step's ports. */
+  function link(): void {
+    const { linking } = bench.view.getState()
+    const from = linking?.from ?? current() ?? ''
+    const ports = portsOf(stepIn(bench.flow, from)?.kind ?? 'fail')
+    const port = linking
+      ? ports[(ports.indexOf(linking.port) + 1) % ports.length]
+      : (freeOutlet(bench.flow, from)?.port ?? ports[0])
+    bench.show({ linking: port && { from, port } })
+  }
+
+  function tidy(): void {
+    edit((flow) => place(flow, layOut(flow)))
+    camera.fit()
+  }
+
+  const moving = (move: () => unknown) => async () => {
+    await move()
+    camera.hold()
+  }
+
+  /** Made anew when asked for, as what can be done depends on the selection. */
+  function all() {
+    const none = current() === undefined
+    const command = (
+      label: string,
+      icon: LucideIcon,
+      keys: string,
+      onSelect: () => unknown,
+      disabled = false,
+    ): Command => ({ label, icon, keys, onSelect, disabled })
+    return {
+      add: command(t(none ? 'addStep' : 'addNext'), Plus, 'A', () => openPalette(), locked),
+      open: command(t('edit'), PanelRight, 'Enter', () => bench.inspect(current() ?? '', true), none),
+      link: command(t('link'), Spline, 'C', link, locked || none),
+      setStart: command(
+        t('setStart'),
+        Flag,
+        'S',
+        () => edit((flow) => ({ ...place(flow), start: targets(selection()) })),
+        locked || none,
+      ),
+      duplicate: command(t('duplicate'), CopyPlus, `${MOD}+D`, duplicate, locked || none),
+      copy: command(common('copy'), Copy, `${MOD}+C`, copy, none),
+      cut: command(t('cut'), Scissors, `${MOD}+X`, cut, locked || none),
+      paste: command(
+        t('paste'),
+        ClipboardPaste,
+        `${MOD}+V`,
+        async () => pasteText(await navigator.clipboard.readText()),
+        locked,
+      ),
+      remove: { ...command(common('delete'), Trash2, 'Delete', () => remove(), locked), danger: true },
+      selectAll: command(t('selectAll'), SquareDashed, `${MOD}+A`, () =>
+        bench.select(Object.keys(stepsOf(bench.flow))),
+      ),
+      undo: command(t('undo'), Undo2, `${MOD}+Z`, () => draft.undo(), locked || !draft.state.past.length),
+      redo: command(t('redo'), Redo2, `${MOD}+Shift+Z`, () => draft.redo(), locked || !draft.state.future.length),
+      tidy: command(t('tidy'), WandSparkles, 'L', tidy, locked),
+      fit: command(t('fit'), Maximize, 'F', moving(camera.fit)),
+      zoomIn: command(t('zoomIn'), Plus, '+', moving(zoomIn)),
+      zoomOut: command(t('zoomOut'), Minus, '-', moving(zoomOut)),
+    }
+  }
+
+  return { all, add, edit, openPalette, pasteText, selection, camera }
+}
+
+/** A card's menu, which the inspector has too. */
+export function stepMenu(commands: Commands, extra: MenuItem[] = []): MenuItem[] {
+  const { add, link, setStart, duplicate, copy, cut, remove } = commands.all()
+  return [...extra, ...[add, link, setStart, duplicate, copy, cut, remove].filter((command) => !command.disabled)]
+}

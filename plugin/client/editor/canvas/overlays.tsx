@@ -1,0 +1,136 @@
+// What floats over the canvas: its tools, the palette and the menus.
+import { MiniMap, useReactFlow, useViewportStore } from '@xyflow/react'
+import { Map as MapIcon, Plus, Workflow } from 'lucide-react'
+import type { MouseEvent, ReactNode } from 'react'
+import {
+  Button,
+  below,
+  Empty,
+  type FlowEditorProps,
+  IconButton,
+  MenuList,
+  portLabel,
+  stateTone,
+} from '../../shared/index.ts'
+import { t } from '../strings.ts'
+import { useDraft, useEditor, useView } from '../workbench.ts'
+import { type Command, type Commands, stepMenu } from './commands.ts'
+import type { CardNode } from './elements.ts'
+import { Palette } from './palette.tsx'
+
+/** A narrower canvas has no room for the minimap unless it is asked for. */
+const MINIMAP_WIDTH = 700
+
+const miniClass = ({ data }: CardNode) => (data.visit ? `tw-mini-${stateTone(data.visit.state)}` : '')
+
+export function Overview(): ReactNode {
+  const { bench } = useEditor()
+  const roomy = useViewportStore(({ width }) => width >= MINIMAP_WIDTH)
+  const shown = useView((state) => state.minimap) ?? roomy
+  return (
+    <>
+      {shown && (
+        <MiniMap<CardNode>
+          pannable
+          zoomable
+          ariaLabel={t('minimap')}
+          nodeBorderRadius={16}
+          nodeClassName={miniClass}
+          style={MINIMAP_SIZE}
+        />
+      )}
+      <div className="tw-canvas-tools tw-canvas-map">
+        <IconButton
+          icon={MapIcon}
+          label={t('minimap')}
+          active={shown}
+          onClick={() => bench.show({ minimap: !shown })}
+        />
+      </div>
+    </>
+  )
+}
+
+const MINIMAP_SIZE = { width: 148, height: 104 }
+
+function Tool({ command: { label, icon, keys, disabled, onSelect } }: { command: Command }): ReactNode {
+  const { focusCanvas } = useEditor()
+  const click = (event: MouseEvent) => {
+    onSelect()
+    // After a mouse click the keys go on working, also if the button is now disabled.
+    if (event.detail) focusCanvas()
+  }
+  return <IconButton icon={icon} label={label} title={`${label} (${keys})`} disabled={disabled} onClick={click} />
+}
+
+interface OverlaysProps extends Pick<FlowEditorProps, 'empty' | 'stepActions'> {
+  commands: Commands
+  blank: boolean
+}
+
+export function Overlays({ commands, blank, empty, stepActions }: OverlaysProps): ReactNode {
+  const { bench, locked } = useEditor()
+  const { screenToFlowPosition } = useReactFlow()
+  const { palette, menu, linking } = useView((state) => state)
+  const hasHistory = useDraft(({ past, future }) => past.length + future.length > 0)
+  const all = commands.all()
+  const addButton = (primary: boolean) => (
+    <Button
+      small={!primary}
+      variant={primary ? 'primary' : 'ghost'}
+      icon={Plus}
+      aria-expanded={!!palette}
+      onClick={(event) =>
+        palette ? bench.show({ palette: undefined }) : commands.openPalette(below(event.currentTarget))
+      }
+    >
+      {t('addStep')}
+    </Button>
+  )
+  const menuItems = () => {
+    if (!menu) return []
+    if (menu.step !== undefined) return [all.open, ...stepMenu(commands, stepActions?.(menu.step))]
+    const addHere = () => commands.openPalette(menu.screen, { at: screenToFlowPosition(menu.screen) })
+    return [{ ...all.add, label: t('addStep'), onSelect: addHere }, all.paste, all.selectAll, all.tidy, all.fit]
+  }
+  return (
+    <>
+      {blank && !locked && (
+        <div className="tw-canvas-empty">
+          <Empty icon={Workflow} title={t('emptyTitle')} hint={t('emptyHint')}>
+            {addButton(true)}
+          </Empty>
+          {empty}
+        </div>
+      )}
+      {!locked && (!blank || hasHistory) && (
+        <div className="tw-canvas-tools tw-canvas-edit">
+          {!blank && addButton(false)}
+          <Tool command={all.undo} />
+          <Tool command={all.redo} />
+        </div>
+      )}
+      {!blank && (
+        <div className="tw-canvas-tools tw-canvas-view">
+          {[all.zoomOut, all.zoomIn, all.fit, ...(locked ? [] : [all.tidy])].map((command) => (
+            <Tool key={command.keys} command={command} />
+          ))}
+        </div>
+      )}
+      <div className="tw-canvas-hint" role="status">
+        {linking && `${portLabel(linking.port)} → ${t('linking')}`}
+      </div>
+      {palette && !locked && (
+        <Palette
+          at={palette.screen}
+          onClose={() => bench.show({ palette: undefined })}
+          onPick={(kind) => {
+            bench.show({ palette: undefined })
+            commands.add(kind, palette.slot)
+          }}
+        />
+      )}
+      {menu && <MenuList at={menu.screen} items={menuItems()} onClose={() => bench.show({ menu: undefined })} />}
+    </>
+  )
+}

@@ -1,0 +1,145 @@
+// What a text field offers as you type: values after `{`, commands and skills after `/`, files after `@`.
+import type { Completion, CompletionSource } from '@codemirror/autocomplete'
+import type { Flow, Step } from '../../../protocol.generated.ts'
+import { isObject, kindLabel, phrases, service } from '../../shared/index.ts'
+import { stepIn, upstreamOf } from '../draft/graph.ts'
+import { member } from '../draft/rename.ts'
+import { KINDS } from '../inspector/kinds.ts'
+
+const t = phrases({
+  input: ['Input', '输入'],
+  last: ['The previous output', '上一步的输出'],
+  item: ['The current item', '当前项'],
+  index: ['Its position', '当前项的序号'],
+  id: ['The id of this run', '本次运行的 ID'],
+  dir: ['A scratch folder', '临时目录'],
+  skill: ['Skill', '技能'],
+})
+
+export interface Whereabouts {
+  flow: Flow
+  step: string
+  session?: string
+}
+
+type Offer = [path: string[], detail: string]
+
+/** The keys of a step's output: those of its kind, and those that it declares. */
+function outputsOf(step: Step): string[][] {
+  const keysOf = (value: unknown) => Object.keys(isObject(value) ? value : {})
+  const fixed = KINDS[step.kind].outputs ?? []
+  const own = {
+    checkpoint: 'form' in step && keysOf(step.form),
+    transform: step.kind === 'transform' && [
+      ...keysOf(step.mappings),
+      ...keysOf(step.constants),
+      ...(step.template ? ['output'] : []),
+    ],
+  }
+  const data = step.kind === 'agent' && isObject(step.schema) ? keysOf(step.schema.properties) : []
+  return [
+    ...[...fixed, ...(own.checkpoint || own.transform || [])].map((key) => [key]),
+    ...data.map((key) => ['data', key]),
+  ]
+}
+
+function valuesAt({ flow, step }: Whereabouts): Offer[] {
+  const upstream = upstreamOf(flow, step).flatMap((id) => {
+    const found = stepIn(flow, id)
+    return found && KINDS[found.kind].outputs
+      ? [{ id, keys: outputsOf(found), name: found.title || kindLabel(found.kind) }]
+      : []
+  })
+  const inEach: Offer[] =
+    stepIn(flow, step)?.kind === 'each'
+      ? [
+          [['item'], t('item')],
+          [['index'], t('index')],
+        ]
+      : []
+  return [
+    ...inEach,
+    ...[...(upstream[0]?.keys ?? []), []].map((keys): Offer => [['last', ...keys], t('last')]),
+    ...Object.keys(flow.inputs ?? {}).map((name): Offer => [['input', name], t('input')]),
+    ...upstream.flatMap(({ id, keys, name }) => [...keys, []].map((path): Offer => [['up', id, ...path], name])),
+    [['run', 'id'], t('id')],
+    [['run', 'dir'], t('dir')],
+  ]
+}
+
+/** Keeps the order of the list among equally good matches. */
+const ranked = (option: Completion, index: number): Completion => ({
+  ...option,
+  sortText: String(index).padStart(6, '0'),
+})
+
+export const placeholders =
+  (where: () => Whereabouts): CompletionSource =>
+  (context) => {
+    const typed = context.matchBefore(/\{\{?[^\s{}"':,]*/)
+    if (!typed) return null
+    const braces = typed.text.startsWith('{{') ? 2 : 1
+    const closing = '}'.repeat(braces)
+    const closed = context.state.sliceDoc(context.pos, context.pos + braces) === closing
+    const options = valuesAt(where()).map(([path, detail]) => {
+      const label = (braces === 2 && path[0] === 'input' ? path.slice(1) : path).join('.')
+      return { label, detail, apply: closed ? label : label + closing }
+    })
+    return { from: typed.from + braces, options: options.map(ranked), validFor: /^[^\s{}"':,]*$/ }
+  }
+
+export const expressionNames =
+  (where: () => Whereabouts): CompletionSource =>
+  (context) => {
+    const typed = context.matchBefore(/(?<![^\s([{,:])[a-z][^\s()[\]{},"']*/)
+    if (!typed && !context.explicit) return null
+    const options = valuesAt(where()).map(([[root = '', ...keys], detail]) => ({
+      label: root + keys.map(member).join(''),
+      detail,
+    }))
+    return {
+      from: typed?.from ?? context.pos,
+      options: options.filter(({ label }) => label.startsWith(typed?.text ?? '')).map(ranked),
+    }
+  }
+
+export const slashCommands =
+  (where: () => Whereabouts): CompletionSource =>
+  async (context) => {
+    const typed = context.matchBefore(/(?<!\S)\/[^\s/]*/)
+    const { session } = where()
+    if (!typed || !session) return null
+    // A command is the whole text. A skill may be named anywhere.
+    const [commands, skills] = await Promise.all([
+      typed.from === 0 ? service('remote.commands')?.list(session) : undefined,
+      service('remote.skills')?.list({ sessionId: session }),
+    ])
+    const entries = [
+      ...(commands?.ok ? commands.value : []),
+      ...(skills?.ok ? skills.value.skills : []).map(({ name, description }) => ({
+        name,
+        description: `${t('skill')} · ${description}`,
+      })),
+    ]
+    const options = entries.map(({ name, description }) => ({
+      label: `/${name}`,
+      detail: description,
+      apply: `/${name} `,
+    }))
+    return { from: typed.from, options, validFor: /^\/[^\s/]*$/ }
+  }
+
+export const fileReferences =
+  (where: () => Whereabouts): CompletionSource =>
+  async (context) => {
+    const typed = context.matchBefore(/(?<!\S)@\S*/)
+    const { session } = where()
+    const found =
+      typed && session ? await service('remote.fileReferences')?.list(session, typed.text.slice(1)) : undefined
+    if (!typed || !found?.ok) return null
+    const options = found.value.map(({ path }) => ({
+      label: path,
+      apply: /\s/.test(path) ? `@"${path}" ` : `@${path} `,
+    }))
+    return { from: typed.from, options, filter: false }
+  }

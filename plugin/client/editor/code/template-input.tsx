@@ -1,0 +1,92 @@
+import { acceptCompletion, autocompletion } from '@codemirror/autocomplete'
+import { EditorState } from '@codemirror/state'
+import {
+  Decoration,
+  keymap,
+  MatchDecorator,
+  placeholder as showPlaceholder,
+  ViewPlugin,
+  type ViewUpdate,
+} from '@codemirror/view'
+import { createContext, type ReactNode, useContext, useRef } from 'react'
+import { classes, type Editing, useCurrentSession, useLabelling } from '../../shared/index.ts'
+import { useEditor } from '../workbench.ts'
+import { useCodeEditor } from './code-editor.tsx'
+import { expressionNames, fileReferences, placeholders, slashCommands } from './completions.ts'
+
+/** The step whose fields are being edited. */
+export const StepContext = createContext('')
+
+const HOLES = new MatchDecorator({
+  regexp: /\{\{ *[^\s{}]+ *\}\}|\{(?:last|item|index|(?:input|up|last|item|run|secret)\.[^\s{}]+)\}/g,
+  decoration: Decoration.mark({ class: 'tw-code-hole' }),
+})
+
+const markHoles = ViewPlugin.define(
+  (view) => ({
+    marks: HOLES.createDeco(view),
+    update(update: ViewUpdate) {
+      this.marks = HOLES.updateDeco(update, this.marks)
+    },
+  }),
+  { decorations: (plugin) => plugin.marks },
+)
+
+const SOURCES = {
+  text: [placeholders],
+  prompt: [placeholders, slashCommands, fileReferences],
+  expression: [expressionNames],
+}
+
+/** Refuses Enter. Pasted text comes in whole. */
+const oneLine = EditorState.transactionFilter.of((change) =>
+  change.newDoc.lines > change.startState.doc.lines && change.isUserEvent('input') && !change.isUserEvent('input.paste')
+    ? []
+    : change,
+)
+
+export interface TemplateOptions {
+  syntax?: keyof typeof SOURCES
+  shape?: 'line' | 'tall'
+  mono?: boolean
+  placeholder?: string
+}
+
+export function TemplateInput(props: Editing<string> & TemplateOptions & { 'aria-label'?: string }): ReactNode {
+  const { value, onChange, syntax = 'text', shape, mono, placeholder, 'aria-label': label } = props
+  const { bench, locked, session } = useEditor()
+  const onScreen = useCurrentSession()
+  const place = useRef({ step: '', session })
+  place.current = { step: useContext(StepContext), session: session ?? onScreen }
+  const labelling = useLabelling(label)
+  const parent = useRef<HTMLDivElement>(null)
+  const attributes = Object.entries({ ...labelling, 'aria-label': label }).filter(([, text]) => text !== undefined)
+  useCodeEditor(parent, {
+    value,
+    onChange,
+    locked,
+    attributes: Object.fromEntries(attributes.map(([name, text]) => [name, String(text)])),
+    extensions: () => [
+      autocompletion({
+        icons: false,
+        override: SOURCES[syntax].map((source) => source(() => ({ flow: bench.flow, ...place.current }))),
+      }),
+      keymap.of([{ key: 'Tab', run: acceptCompletion }]),
+      syntax === 'expression' ? [] : markHoles,
+      shape === 'line' ? oneLine : [],
+      placeholder ? showPlaceholder(placeholder) : [],
+    ],
+  })
+  return (
+    <div
+      ref={parent}
+      className={classes(
+        'tw-input tw-code',
+        mono && 'tw-mono',
+        shape === 'tall' && 'tw-code-tall',
+        locked && 'tw-code-locked',
+      )}
+      aria-invalid={labelling['aria-invalid']}
+    />
+  )
+}

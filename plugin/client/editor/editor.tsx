@@ -1,0 +1,94 @@
+import { ReactFlowProvider } from '@xyflow/react'
+import xyflowCss from '@xyflow/react/dist/base.css'
+import { FileWarning } from 'lucide-react'
+import { type ReactNode, useEffect, useImperativeHandle, useMemo, useRef, useState } from 'react'
+import { Button, Empty, type FlowEditorProps, type LiveRun, Spinner, Surface, useRun } from '../shared/index.ts'
+import { Bar, SaveNotice } from './bar.tsx'
+import canvasCss from './canvas/canvas.css'
+import { Canvas } from './canvas/canvas.tsx'
+import { KeysDialog } from './canvas/keys.tsx'
+import { YamlView } from './code/yaml-view.tsx'
+import editorCss from './editor.css'
+import { Inspector } from './inspector/inspector.tsx'
+import { t } from './strings.ts'
+import { EditorContext, useDraft, useEditor, useView, workbenchFor } from './workbench.ts'
+
+export const CSS = xyflowCss + canvasCss + editorCss
+
+type EditorProps = Omit<FlowEditorProps, 'run'> & { live: LiveRun }
+
+function Body({ live, empty, stepActions }: Pick<EditorProps, 'live' | 'empty' | 'stepActions'>): ReactNode {
+  const { bench } = useEditor()
+  const { flow, unreadable } = useDraft((state) => state.content)
+  if (useView((state) => state.mode) === 'yaml') return <YamlView />
+  if (unreadable) {
+    return (
+      <Empty icon={FileWarning} title={t('unreadable')}>
+        <Button onClick={() => bench.show({ mode: 'yaml' })}>{t('fixYaml')}</Button>
+      </Empty>
+    )
+  }
+  if (!flow) {
+    return (
+      <div className="tw-empty">
+        <Spinner />
+      </div>
+    )
+  }
+  return (
+    <ReactFlowProvider>
+      <Canvas flow={flow} live={live} empty={empty} stepActions={stepActions} />
+      <Inspector flow={flow} live={live} stepActions={stepActions} />
+    </ReactFlowProvider>
+  )
+}
+
+/** For one source only: give it that source's key. */
+export function Editor({
+  source,
+  readOnly,
+  session,
+  handle,
+  toolbar,
+  notices,
+  flowActions,
+  ...body
+}: EditorProps): ReactNode {
+  const [bench] = useState(() => workbenchFor(source))
+  const root = useRef<HTMLDivElement>(null)
+  const locked = !!readOnly || !source.save
+  const scope = useMemo(() => {
+    const focusCanvas = () => root.current?.querySelector<HTMLElement>('.tw-canvas')?.focus({ preventScroll: true })
+    return { bench, locked, session, focusCanvas }
+  }, [bench, locked, session])
+
+  const followed = useRef(false)
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `source` is new on each render, and unlocking retries a save
+  useEffect(() => {
+    bench.draft.follow(source, !followed.current || !source.save)
+    followed.current = true
+  }, [bench, source.revision, source.document, locked])
+  useImperativeHandle(handle, () => ({ flush: () => bench.draft.flush(), reveal: (step) => bench.inspect(step) }), [
+    bench,
+  ])
+
+  return (
+    <EditorContext.Provider value={scope}>
+      <Surface fill css={CSS} className="tw-editor">
+        <Bar actions={flowActions}>{toolbar}</Bar>
+        <div className="tw-editor-notices">
+          <SaveNotice />
+          {notices}
+        </div>
+        <div ref={root} className="tw-editor-body">
+          <Body {...body} />
+        </div>
+        <KeysDialog />
+      </Surface>
+    </EditorContext.Provider>
+  )
+}
+
+export function FlowEditor({ run, ...props }: FlowEditorProps): ReactNode {
+  return <Editor key={props.source.key} live={useRun(run)} {...props} />
+}

@@ -1,0 +1,67 @@
+import type { ReactNode } from 'react'
+import type { Flow } from '../../../protocol.generated.ts'
+import { say } from '../../shared/index.ts'
+import { useDraft, useEditor } from '../workbench.ts'
+import { amount, count, duration, plain, someSteps } from './controls.tsx'
+import { type FieldSpec, Fields, FoldedFields, type FormProps } from './fields.tsx'
+import { namedSchemas } from './schema-editor.tsx'
+
+const MAIN: FieldSpec[] = [
+  { name: 'name', label: ['Flow name', '流程名称'], control: plain() },
+  { name: 'description', label: ['What it does', '流程说明'], control: plain({ tall: true }) },
+  {
+    name: 'inputs',
+    label: ['Inputs', '输入'],
+    control: namedSchemas,
+    hint: ['Asked for at the start of a run. Steps read them as {{name}}.', '每次运行前填写。步骤中用 {{名称}} 引用。'],
+  },
+]
+
+const BUDGET: FieldSpec[] = [
+  {
+    name: 'budget.tokens',
+    label: ['Tokens', 'Token 数'],
+    control: count(undefined, Number.MAX_SAFE_INTEGER),
+    half: true,
+  },
+  { name: 'budget.cost', label: ['Cost', '费用'], control: amount, half: true },
+  {
+    name: 'budget.time',
+    label: ['Working time', '工作时长'],
+    control: duration(),
+    hint: [
+      'At any of these limits the run pauses, and you can raise it.',
+      '达到任一上限时运行会暂停，你可以提高后继续。',
+    ],
+  },
+]
+
+const LIMITS: FieldSpec[] = [
+  {
+    name: 'start',
+    label: ['Start at', '起点'],
+    control: someSteps,
+    hint: ['By default, the first step.', '默认是第一个步骤。'],
+  },
+  { name: 'concurrency', label: ['Steps at the same time', '同时运行的步骤数'], control: count('16') },
+  { name: 'max_steps', label: ['Most steps in a run', '单次运行的步数上限'], control: count('100000'), half: true },
+  { name: 'max_turns', label: ['Most turns of a step', '单个步骤的轮数上限'], control: count(), half: true },
+  { name: 'queue.limit', label: ['Runs at the same time', '同时进行的运行数'], control: count(), half: true },
+  { name: 'queue.group', label: ['Queue group', '队列分组'], control: plain(), half: true },
+]
+
+export function FlowForm({ flow }: { flow: Flow }): ReactNode {
+  const { draft } = useEditor().bench
+  const form: FormProps = {
+    values: flow,
+    problems: useDraft((state) => state.problems).filter(({ step }) => step === undefined),
+    update: (change, field) => draft.edit(change, field),
+  }
+  return (
+    <>
+      <Fields specs={MAIN} {...form} />
+      <FoldedFields title={say(['Budget', '预算'])} specs={BUDGET} {...form} />
+      <FoldedFields title={say(['Start and limits', '起点与限制'])} specs={LIMITS} {...form} />
+    </>
+  )
+}

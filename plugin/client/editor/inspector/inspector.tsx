@@ -1,0 +1,225 @@
+import { X } from 'lucide-react'
+import { type KeyboardEvent, memo, type ReactNode, useEffect, useRef, useState } from 'react'
+import type { Flow, Run, Step, VisitView } from '../../../protocol.generated.ts'
+import {
+  common,
+  type Editing,
+  Field,
+  type FlowEditorProps,
+  IconButton,
+  Input,
+  kindLabel,
+  type LiveRun,
+  Menu,
+  NameInput,
+  Notice,
+  Part,
+  portLabel,
+  Segmented,
+  Select,
+  stateLabel,
+  TextLeafContext,
+  toast,
+  useLanguage,
+} from '../../shared/index.ts'
+import { KindTile } from '../canvas/card.tsx'
+import { stepMenu, useCommands } from '../canvas/commands.ts'
+import { StepContext, TemplateInput } from '../code/template-input.tsx'
+import { changeStep, place, targets } from '../draft/edits.ts'
+import { listed, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
+import { isUsableId, renameSteps } from '../draft/rename.ts'
+import { problemText, t } from '../strings.ts'
+import { useDraft, useEditor, useView } from '../workbench.ts'
+import { StepsPicker } from './controls.tsx'
+import { type Change, concerns, Section, write } from './fields.tsx'
+import { FlowForm } from './flow-form.tsx'
+import { fieldsOf } from './kinds.ts'
+import { FAILURE_FIELDS, StepForm } from './step-form.tsx'
+
+const TemplateLeaf = (props: Editing<string> & { 'aria-label': string }) => <TemplateInput mono {...props} />
+
+interface OfStep {
+  id: string
+  step: Step
+}
+
+function useUpdate(id: string): (change: Change, field: string) => void {
+  const { draft } = useEditor().bench
+  return (change, field) => draft.edit((flow) => changeStep(flow, id, (step) => change(step) as Step), `${id} ${field}`)
+}
+
+function Wiring({ id, step }: OfStep): ReactNode {
+  const { bench } = useEditor()
+  const rename = (next: string) => {
+    if (!isUsableId(next)) return toast(t('badId'), 'bad')
+    bench.draft.edit((flow) => renameSteps(flow, new Map([[id, next]])))
+    bench.show({ selected: [next] })
+  }
+  return (
+    <div className="tw-stack">
+      <Field label={t('stepId')} hint={t('stepIdHint')}>
+        <NameInput whenDone value={id} taken={Object.keys(stepsOf(bench.flow))} onChange={rename} />
+      </Field>
+      {portsOf(step.kind).map((port) => (
+        <Field key={port} group label={`${portLabel(port)} →`}>
+          <StepsPicker
+            label={portLabel(port)}
+            ids={listed(step[port])}
+            onChange={(ids) =>
+              bench.draft.edit((flow) => changeStep(place(flow), id, (before) => ({ ...before, [port]: targets(ids) })))
+            }
+          />
+        </Field>
+      ))}
+    </div>
+  )
+}
+
+const StepSettings = memo(function StepSettings({ id, step }: OfStep): ReactNode {
+  useLanguage()
+  const problems = useDraft((state) => state.problems).filter((problem) => problem.step === id)
+  const specs = [...fieldsOf(step), ...FAILURE_FIELDS]
+  const general = problems.filter((problem) => !specs.some(({ name }) => concerns(problem, name)))
+  return (
+    <StepContext.Provider value={id}>
+      <TextLeafContext.Provider value={TemplateLeaf}>
+        <StepForm values={step} problems={problems} update={useUpdate(id)} />
+        {general.map((problem) => (
+          <Notice key={problem.field + problem.message} tone={problem.severity === 'error' ? 'bad' : 'warn'}>
+            {problemText(problem)}
+          </Notice>
+        ))}
+        <Section title={t('links')}>
+          <Wiring id={id} step={step} />
+        </Section>
+      </TextLeafContext.Provider>
+    </StepContext.Provider>
+  )
+})
+
+function StepResult({ run, visits }: { run: Run; visits: VisitView[] }): ReactNode {
+  const [chosen, setChosen] = useState<string>()
+  const visit = visits.find(({ id }) => String(id) === chosen) ?? visits.at(-1)
+  const options = visits.map(({ id, state }, index) => ({
+    value: String(id),
+    label: `${t('visit', { number: index + 1 })} · ${stateLabel(state)}`,
+  }))
+  if (!visit) return null
+  return (
+    <div className="tw-stack tw-inspector-body">
+      {visits.length > 1 && (
+        <Select aria-label={t('whichVisit')} value={String(visit.id)} options={options} onChange={setChosen} />
+      )}
+      <Part key={visit.id} name="VisitDetails" run={run} visit={visit} />
+    </div>
+  )
+}
+
+function Settings({ children }: { children: ReactNode }): ReactNode {
+  const { locked } = useEditor()
+  return (
+    <div className="tw-inspector-body">
+      <fieldset className="tw-stack" disabled={locked}>
+        {children}
+      </fieldset>
+    </div>
+  )
+}
+
+interface InspectorProps extends Pick<FlowEditorProps, 'stepActions'> {
+  flow: Flow
+  live: LiveRun
+}
+
+function StepPanel({ id, step, live, stepActions, close }: OfStep & InspectorProps & { close: ReactNode }): ReactNode {
+  const { locked } = useEditor()
+  const commands = useCommands()
+  const update = useUpdate(id)
+  const visits = live.visits.filter((visit) => visit.step === id)
+  const editing = useView((state) => state.inspector?.focus) && !locked
+  const [tab, setTab] = useState(editing || (!visits.length && !locked) ? 'settings' : 'result')
+  const tabs = (['settings', 'result'] as const).map((value) => ({ value, label: t(value) }))
+  return (
+    <>
+      <div className="tw-row tw-inspector-head">
+        <KindTile kind={step.kind} />
+        <Input
+          aria-label={t('stepTitle')}
+          title={t('stepTitle')}
+          disabled={locked}
+          placeholder={kindLabel(step.kind)}
+          value={step.title ?? ''}
+          onChange={(title) => update((before) => write(before, 'title', title || undefined), 'title')}
+        />
+        {visits.length > 0 && <Segmented label={t('view')} value={tab} options={tabs} onChange={setTab} />}
+        <Menu label={t('stepMenu')} items={stepMenu(commands, stepActions?.(id))} />
+        {close}
+      </div>
+      {tab === 'result' && live.run && visits.length ? (
+        <StepResult run={live.run} visits={visits} />
+      ) : (
+        <Settings>
+          <StepSettings key={step.kind} id={id} step={step} />
+        </Settings>
+      )}
+    </>
+  )
+}
+
+export function Inspector(props: InspectorProps): ReactNode {
+  const { bench, focusCanvas } = useEditor()
+  const inspector = useView((state) => state.inspector)
+  const id = useView((state) => state.selected[0] ?? '')
+  const step = stepIn(props.flow, id)
+  const root = useRef<HTMLElement>(null)
+  useEffect(() => {
+    if (!inspector?.focus) return
+    const fields = root.current?.querySelector('fieldset:enabled')
+    const first =
+      fields?.querySelector<HTMLElement>('input.tw-input, textarea, .cm-content') ?? fields?.querySelector('select')
+    const preferred = fields?.querySelector<HTMLElement>('[data-field="until"] select')
+    ;(preferred ?? first ?? root.current)?.focus()
+    // Only once: coming back to this session must not take the cursor from the composer.
+    bench.show({ inspector: { ...inspector, focus: false } })
+  }, [bench, inspector])
+  if (!inspector || (inspector.of === 'step' && !step)) return null
+
+  const close = () => {
+    focusCanvas()
+    bench.show({ inspector: undefined })
+    void bench.draft.flush()
+  }
+  const onKeyDown = (event: KeyboardEvent) => {
+    const done = event.key === 'Escape' || (event.key === 'Enter' && (event.ctrlKey || event.metaKey))
+    if (!done || event.nativeEvent.isComposing) return
+    event.stopPropagation()
+    if (event.defaultPrevented) return
+    event.preventDefault()
+    close()
+  }
+  const closeButton = <IconButton icon={X} label={common('close')} onClick={close} />
+  return (
+    <section
+      key={inspector.opened}
+      ref={root}
+      className="tw-inspector"
+      aria-label={t('inspector')}
+      tabIndex={-1}
+      onKeyDown={onKeyDown}
+    >
+      {inspector.of === 'step' && step ? (
+        <StepPanel id={id} step={step} close={closeButton} {...props} />
+      ) : (
+        <>
+          <div className="tw-row tw-inspector-head">
+            <h3 className="tw-grow">{t('flowSettings')}</h3>
+            {closeButton}
+          </div>
+          <Settings>
+            <FlowForm flow={props.flow} />
+          </Settings>
+        </>
+      )}
+    </section>
+  )
+}

@@ -1,0 +1,90 @@
+// The controls of the steps that do several things at once.
+import type { Lane } from '../../../protocol.generated.ts'
+import { Input, ListEditor, ModelPicker, NumberInput, phrases, Select, Switch } from '../../shared/index.ts'
+import { asList, asNumber, asText, optionsOf, whole } from './controls.tsx'
+import type { Control } from './fields.tsx'
+
+const t = phrases({
+  apart: ['Give each lane its own name and model', '为每一路单独设置名称和模型'],
+  label: ['Lane name', '名称'],
+  model: ['Lane model', '该路的模型'],
+  add: ['Add lane', '添加一路'],
+  needed: ['How many must succeed', '需要成功的数量'],
+})
+
+const MOST_LANES = 128
+
+export const lanes: Control = {
+  View: ({ value, onChange }) => (
+    <>
+      {Array.isArray(value) ? (
+        <ListEditor<Lane> value={value} blank={{}} addLabel={t('add')} onChange={onChange}>
+          {(lane, change) => (
+            <div className="tw-rows tw-nest tw-entry-value">
+              <Input
+                aria-label={t('label')}
+                placeholder={t('label')}
+                value={lane.label ?? ''}
+                onChange={(label) => change({ ...lane, label })}
+              />
+              <ModelPicker
+                aria-label={t('model')}
+                model={lane.model}
+                effort={lane.effort}
+                onChange={(model, effort) => change({ ...lane, model, effort })}
+              />
+            </div>
+          )}
+        </ListEditor>
+      ) : (
+        <NumberInput
+          min={1}
+          step={1}
+          placeholder="1"
+          value={asNumber(value)}
+          onChange={(next) => onChange(next && whole(next))}
+        />
+      )}
+      <Switch
+        label={t('apart')}
+        checked={Array.isArray(value)}
+        onChange={(apart) =>
+          onChange(
+            apart ? Array.from({ length: whole(asNumber(value) ?? 1, MOST_LANES) }, () => ({})) : asList(value).length,
+          )
+        }
+      />
+    </>
+  ),
+}
+
+export const collect: Control = {
+  View({ value, onChange }) {
+    const options = optionsOf({
+      all: ['All succeed', '全部成功'],
+      settled: ['All end, and one succeeds', '全部结束，且至少一个成功'],
+      first: ['The first succeeds', '任意一个先成功'],
+      count: ['A number succeed', '指定数量成功'],
+    })
+    const counted = typeof value === 'number'
+    return (
+      <div className="tw-row">
+        <Select
+          value={counted ? 'count' : asText(value) || 'all'}
+          options={options}
+          onChange={(next) => onChange(next === 'count' ? 2 : next)}
+        />
+        {counted && (
+          <NumberInput
+            aria-label={t('needed')}
+            style={{ width: 80 }}
+            min={1}
+            step={1}
+            value={value}
+            onChange={(next) => onChange(whole(next ?? 1))}
+          />
+        )}
+      </div>
+    )
+  },
+}

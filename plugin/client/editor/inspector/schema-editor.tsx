@@ -1,0 +1,190 @@
+// Describes inputs, form fields and replies without anyone writing JSON Schema. Keywords it does not know are kept.
+import type { ReactNode } from 'react'
+import {
+  AddButton,
+  type Editing,
+  Field,
+  freeName,
+  Input,
+  isObject,
+  type JsonObject,
+  ListEditor,
+  NameInput,
+  phrases,
+  RemoveButton,
+  renameKey,
+  SchemaInput,
+  Select,
+  Switch,
+  typeLabel,
+  withoutKey,
+} from '../../shared/index.ts'
+import { asList, asText } from './controls.tsx'
+import type { Control } from './fields.tsx'
+
+const t = phrases({
+  name: ['Name', '名称'],
+  type: ['Type', '类型'],
+  description: ['Description', '说明'],
+  choice: ['One of a list', '单选'],
+  choices: ['Choices', '选项'],
+  any: ['Anything', '任意'],
+  items: ['Each item is', '每一项的类型'],
+  optional: ['Optional', '可选'],
+  default: ['Default value', '默认值'],
+  add: ['Add field', '添加字段'],
+})
+
+const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'] as const
+const BLANKS: JsonObject = { string: '', number: 0, integer: 0, boolean: false, array: [], object: {} }
+
+const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {})
+
+function TypeSelect({ value, onChange }: Editing<JsonObject>): ReactNode {
+  const options = [
+    ...TYPES.map((type) => ({ value: type, label: typeLabel(type) })),
+    { value: 'choice', label: t('choice') },
+    { value: '', label: t('any') },
+  ]
+  const change = (type: string) => {
+    // What was said about the old type does not fit the new one.
+    const kept = Object.fromEntries(Object.entries(value).filter(([key]) => key === 'title' || key === 'description'))
+    onChange({ ...(type === 'choice' ? { type: 'string', enum: [''] } : type ? { type } : {}), ...kept })
+  }
+  return (
+    <Select
+      aria-label={t('type')}
+      className="tw-entry-value"
+      value={value.enum ? 'choice' : String(value.type ?? '')}
+      options={options}
+      onChange={change}
+    />
+  )
+}
+
+/** What a type needs beyond its name. */
+function TypeDetails({ value, onChange }: Editing<JsonObject>): ReactNode {
+  if (value.enum) {
+    return (
+      <ListEditor value={asList(value.enum)} blank="" onChange={(next) => onChange({ ...value, enum: next })}>
+        {(item, change) => (
+          <Input className="tw-entry-value" aria-label={t('choices')} value={String(item)} onChange={change} />
+        )}
+      </ListEditor>
+    )
+  }
+  if (value.type === 'array') {
+    const items = { value: asObject(value.items), onChange: (next: JsonObject) => onChange({ ...value, items: next }) }
+    return (
+      <Field group label={t('items')}>
+        <div className="tw-entry">
+          <TypeSelect {...items} />
+        </div>
+        <TypeDetails {...items} />
+      </Field>
+    )
+  }
+  if (value.type !== 'object') return null
+  return (
+    <Properties
+      schemas={asObject(value.properties)}
+      required={asList<string>(value.required)}
+      onChange={(properties, required = []) => onChange({ ...value, properties, required })}
+    />
+  )
+}
+
+interface PropertiesProps {
+  schemas: JsonObject
+  /** Inside a schema. Inputs and form fields have no such list: there, a default makes one optional. */
+  required?: string[]
+  onChange(schemas: JsonObject, required?: string[]): void
+}
+
+function Properties({ schemas, required, onChange }: PropertiesProps): ReactNode {
+  const names = Object.keys(schemas)
+  const add = () => {
+    const name = freeName('field', (taken) => names.includes(taken))
+    onChange({ ...schemas, [name]: { type: 'string' } }, required && [...required, name])
+  }
+  return (
+    <div className="tw-rows">
+      {names.map((name, index) => {
+        const schema = asObject(schemas[name])
+        const set = (next: JsonObject) => onChange({ ...schemas, [name]: next }, required)
+        const others = required?.filter((other) => other !== name)
+        const blank = asList(schema.enum)[0] ?? BLANKS[asText(schema.type)] ?? ''
+        const setOptional = (optional: boolean) => {
+          if (others) onChange(schemas, optional ? others : [...others, name])
+          else set(optional ? { ...schema, default: blank } : withoutKey(schema, 'default'))
+        }
+        const rename = (next: string) =>
+          onChange(
+            renameKey(schemas, name, next),
+            required?.map((other) => (other === name ? next : other)),
+          )
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: the name changes while it is typed
+          <div key={index} className="tw-rows tw-nest">
+            <div className="tw-entry">
+              <NameInput
+                className="tw-entry-value"
+                aria-label={t('name')}
+                value={name}
+                taken={names}
+                onChange={rename}
+              />
+              <TypeSelect value={schema} onChange={set} />
+              <RemoveButton onClick={() => onChange(withoutKey(schemas, name), others)} />
+            </div>
+            <Input
+              aria-label={t('description')}
+              placeholder={t('description')}
+              value={asText(schema.description)}
+              onChange={(description) =>
+                set(description ? { ...schema, description } : withoutKey(schema, 'description'))
+              }
+            />
+            <TypeDetails value={schema} onChange={set} />
+            <Switch
+              label={t('optional')}
+              checked={required ? !required.includes(name) : 'default' in schema}
+              onChange={setOptional}
+            />
+            {!required && 'default' in schema && (
+              <Field group label={t('default')}>
+                <SchemaInput
+                  aria-label={t('default')}
+                  schema={schema}
+                  value={schema.default ?? undefined}
+                  onChange={(next) => set({ ...schema, default: next ?? null })}
+                />
+              </Field>
+            )}
+          </div>
+        )
+      })}
+      <AddButton label={t('add')} onClick={add} />
+    </div>
+  )
+}
+
+/** A schema for each name. */
+export const namedSchemas: Control = {
+  labelling: 'group',
+  View: ({ value, onChange }) => (
+    <Properties schemas={asObject(value)} onChange={(next) => onChange(Object.keys(next).length ? next : undefined)} />
+  ),
+}
+
+export const oneSchema: Control = {
+  labelling: 'group',
+  View: ({ value, onChange }) => (
+    <>
+      <div className="tw-entry">
+        <TypeSelect value={asObject(value)} onChange={onChange} />
+      </div>
+      <TypeDetails value={asObject(value)} onChange={onChange} />
+    </>
+  ),
+}

@@ -1,0 +1,64 @@
+import type { ReactNode } from 'react'
+import type { Step } from '../../../protocol.generated.ts'
+import { isObject, type Kind, kindLabel, Select } from '../../shared/index.ts'
+import { t } from '../strings.ts'
+import { choice, count, duration, modelList } from './controls.tsx'
+import { type ControlProps, type FieldSpec, Fields, FoldedFields, type FormProps, type Values } from './fields.tsx'
+import { ALL_KINDS, blankStep, fieldsOf } from './kinds.ts'
+
+const usesModel = ({ kind, fallback, ...rest }: Values) =>
+  !!fallback ||
+  ['prompt', 'agent', 'fanout'].includes(String(kind)) ||
+  [rest.if, rest.until].some((test) => isObject(test) && 'judge' in test)
+
+export const FAILURE_FIELDS: FieldSpec[] = [
+  { name: 'timeout', label: ['Time limit', '超时时间'], control: duration(), half: true },
+  {
+    name: 'on_error',
+    label: ['If it fails', '失败时'],
+    control: choice({ stop: ['Stop the run', '结束运行'], continue: ['Go on', '继续往下'] }),
+    half: true,
+  },
+  { name: 'retry.attempts', label: ['Attempts in all', '总尝试次数'], control: count(), half: true },
+  { name: 'retry.backoff', label: ['First wait to retry', '首次重试间隔'], control: duration(), half: true },
+  {
+    name: 'fallback',
+    label: ['Fallback models', '备用模型'],
+    control: modelList,
+    hint: ['Tried in order when the model keeps failing.', '模型持续失败时，按顺序尝试。'],
+    when: usesModel,
+  },
+]
+
+export function StepForm(form: FormProps): ReactNode {
+  const specs = fieldsOf(form.values as Step)
+  return (
+    <>
+      <Fields specs={specs.filter(({ more }) => !more)} {...form} />
+      <FoldedFields title={t('advanced')} specs={specs.filter(({ more }) => more)} {...form} />
+      <FoldedFields title={t('failures')} specs={FAILURE_FIELDS} {...form} />
+    </>
+  )
+}
+
+/** The step inside an `each`. It has no ports, so it cannot be one that chooses among them. */
+export function InlineStep({ value, onChange, update, problems }: ControlProps): ReactNode {
+  const step: Values = isObject(value) ? value : {}
+  const options = ALL_KINDS.filter((kind) => kind !== 'branch' && kind !== 'loop').map((kind) => ({
+    value: kind,
+    label: kindLabel(kind),
+  }))
+  return (
+    <div className="tw-stack tw-nest">
+      <Select value={(step.kind ?? '') as Kind} options={options} onChange={(kind) => onChange(blankStep(kind))} />
+      {!!step.kind && (
+        <StepForm
+          key={String(step.kind)}
+          values={step}
+          problems={problems}
+          update={(change) => update((before) => ({ ...before, do: change(isObject(before.do) ? before.do : {}) }))}
+        />
+      )}
+    </div>
+  )
+}

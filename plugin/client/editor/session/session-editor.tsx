@@ -1,0 +1,178 @@
+// A session's own flow: the editor, with the controls that run it.
+import { FlaskConical, FolderDown, FolderUp, Library, Pause, Play, RotateCcw, Square } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import type { Document, SessionFlow } from '../../../protocol.generated.ts'
+import {
+  BudgetDialog,
+  Button,
+  call,
+  common,
+  type FlowSource,
+  IconButton,
+  InputsDialog,
+  isActive,
+  type JsonObject,
+  type LiveRun,
+  navigate,
+  Part,
+} from '../../shared/index.ts'
+import { stepIn, stepsOf } from '../draft/graph.ts'
+import { Editor } from '../editor.tsx'
+import { t } from '../strings.ts'
+import { workbenchFor } from '../workbench.ts'
+import { RunNotices } from './run-notices.tsx'
+
+interface Start {
+  from?: string
+  dry?: boolean
+}
+
+type Opened = { inputs: JsonObject; start: Start } | { save: Document } | 'load' | 'budget'
+
+/** By session, so that the form offers what was last typed. */
+const lastInputs = new Map<string, JsonObject>()
+
+/** The declared inputs, and the `{{variables}}` that are used without being declared. */
+function inputsOf({ flow, variables }: Document): JsonObject {
+  const undeclared = variables.filter((name) => !name.includes('.') && !Object.hasOwn(flow?.inputs ?? {}, name))
+  return {
+    ...flow?.inputs,
+    ...Object.fromEntries(undeclared.map((name) => [name, { type: 'string', default: `{{${name}}}` }])),
+  }
+}
+
+export function SessionEditor({ stored, live }: { stored: SessionFlow; live: LiveRun }): ReactNode {
+  const { session, revision, document } = stored
+  const { run, visits } = live
+  const [opened, setOpened] = useState<Opened>()
+  const close = () => setOpened(undefined)
+  const source: FlowSource = {
+    key: `session:${session}`,
+    revision,
+    document,
+    save: (next, edited) => call('session.save', { session, revision: edited, source: next }),
+  }
+  const bench = workbenchFor(source)
+  const active = isActive(run?.state)
+  const hasSteps = Object.keys(stepsOf(document.flow ?? {})).length > 0
+
+  /** What is acted on must be what is shown. If it cannot be saved, the editor says why. */
+  const whenSaved = async (act: (saved: Document) => unknown) => {
+    if (await bench.draft.flush()) await act((await call('session.get', { session })).document)
+  }
+
+  const launch = async ({ from, dry }: Start, inputs?: JsonObject) => {
+    if (inputs) lastInputs.set(session, inputs)
+    await call('session.start', { session, from, inputs, rehearsal: dry ? {} : undefined })
+    bench.show({ mode: 'canvas', inspector: undefined, reveal: undefined, selected: [] })
+  }
+
+  const start = (how: Start) =>
+    whenSaved((saved) => {
+      const faulty = saved.problems.find(({ severity }) => severity === 'error')
+      if (faulty?.step !== undefined && stepIn(bench.flow, faulty.step)) bench.inspect(faulty.step)
+      const inputs = inputsOf(saved)
+      return faulty || !Object.keys(inputs).length ? launch(how) : setOpened({ inputs, start: how })
+    })
+
+  const resume = (id: string) =>
+    run?.reason?.code === 'budget' ? setOpened('budget') : whenSaved(() => call('run.resume', { id }))
+
+  const resumable = run && !active && run.state !== 'done' && !run.dry
+  const toolbar = (
+    <>
+      {run && active && (
+        <Button small icon={Pause} title={t('lockedHint')} onClick={() => call('run.pause', { id: run.id })}>
+          {common('pause')}
+        </Button>
+      )}
+      {resumable && (
+        <Button small variant="primary" icon={Play} onClick={() => resume(run.id)}>
+          {common('resume')}
+        </Button>
+      )}
+      {run && (active || run.state === 'paused') ? (
+        <Button small icon={Square} onClick={() => call('run.stop', { id: run.id })}>
+          {common('stop')}
+        </Button>
+      ) : (
+        <>
+          <Button
+            small
+            variant={resumable ? 'outline' : 'primary'}
+            icon={resumable ? undefined : Play}
+            disabled={!hasSteps}
+            onClick={() => start({})}
+          >
+            {resumable ? t('startOver') : common('start')}
+          </Button>
+          {!resumable && (
+            <Button
+              small
+              icon={FlaskConical}
+              title={t('rehearseHint')}
+              disabled={!hasSteps}
+              onClick={() => start({ dry: true })}
+            >
+              {t('rehearse')}
+            </Button>
+          )}
+        </>
+      )}
+      {run && !active && (
+        <IconButton icon={RotateCcw} label={t('reset')} onClick={() => call('session.reset', { session })} />
+      )}
+    </>
+  )
+
+  return (
+    <>
+      <Editor
+        source={source}
+        live={live}
+        readOnly={active}
+        session={session}
+        toolbar={toolbar}
+        notices={
+          run && (
+            <RunNotices
+              run={run}
+              visits={visits}
+              onReveal={(step) => bench.inspect(step)}
+              onRaiseBudget={() => setOpened('budget')}
+            />
+          )
+        }
+        empty={<Part name="Starters" session={session} />}
+        stepActions={(from) => [
+          { label: t('startHere'), icon: Play, disabled: active, onSelect: () => start({ from }) },
+        ]}
+        flowActions={[
+          {
+            label: t('saveToLibrary'),
+            icon: FolderUp,
+            disabled: !hasSteps,
+            onSelect: () => whenSaved((save) => setOpened({ save })),
+          },
+          { label: t('loadFromLibrary'), icon: FolderDown, disabled: active, onSelect: () => setOpened('load') },
+          { label: t('openLibrary'), icon: Library, onSelect: navigate.library },
+        ]}
+      />
+      {opened === 'load' && <Part name="LoadFromLibrary" session={session} replaces={hasSteps} onClose={close} />}
+      {opened === 'budget' && run && <BudgetDialog run={run} onClose={close} />}
+      {typeof opened === 'object' &&
+        ('save' in opened ? (
+          <Part name="SaveToLibrary" session={session} document={opened.save} onClose={close} />
+        ) : (
+          <InputsDialog
+            title={t('inputs')}
+            action={opened.start.dry ? t('rehearse') : common('start')}
+            schemas={opened.inputs}
+            initial={lastInputs.get(session)}
+            onSubmit={(values) => launch(opened.start, values)}
+            onClose={close}
+          />
+        ))}
+    </>
+  )
+}

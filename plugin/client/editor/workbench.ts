@@ -1,0 +1,96 @@
+// One flow's draft together with how it is being looked at. It outlives the editor, which DSH unmounts freely.
+import type { Viewport } from '@xyflow/react'
+import { createContext, useContext } from 'react'
+import { createStore, useStore } from 'zustand'
+import type { Flow } from '../../protocol.generated.ts'
+import type { FlowSource, Point } from '../shared/index.ts'
+import { Draft, type DraftState } from './draft/draft.ts'
+import type { Slot } from './draft/edits.ts'
+import type { Outlet } from './draft/graph.ts'
+
+export interface ViewState {
+  mode: 'canvas' | 'yaml'
+  /** The last one is where the arrow keys go on from. */
+  selected: string[]
+  selectedLinks: string[]
+  /** `focus` asks for the cursor in its first field. A new `opened` starts its forms afresh. */
+  inspector?: { of: 'step' | 'flow'; opened: number; focus?: boolean }
+  /** The port that was clicked, and waits for a click on its target. */
+  linking?: Outlet
+  palette?: { screen: Point; slot: Slot }
+  menu?: { screen: Point; step?: string }
+  /** A new object asks the canvas to bring that step into view. */
+  reveal?: { step: string }
+  minimap?: boolean
+  help?: boolean
+}
+
+export class Workbench {
+  readonly draft: Draft
+  readonly view = createStore<ViewState>(() => ({ mode: 'canvas', selected: [], selectedLinks: [] }))
+  /** Where the user left the canvas. Until they move it, it fits the flow. */
+  viewport?: Viewport
+  private openings = 0
+
+  constructor(source: FlowSource) {
+    this.draft = new Draft(source)
+  }
+
+  get flow(): Flow {
+    return this.draft.state.content.flow ?? {}
+  }
+
+  show(change: Partial<ViewState>): void {
+    this.view.setState(change)
+  }
+
+  select(selected: string[]): void {
+    this.show({ selected, selectedLinks: [] })
+    const { inspector } = this.view.getState()
+    if (inspector?.of === 'step') this.show({ inspector: selected.length === 1 ? this.opening('step') : undefined })
+  }
+
+  inspect(step: string, focus = false): void {
+    this.show({
+      mode: 'canvas',
+      selected: [step],
+      selectedLinks: [],
+      inspector: this.opening('step', focus),
+      reveal: { step },
+    })
+  }
+
+  inspectFlow(): void {
+    this.show({ mode: 'canvas', inspector: this.opening('flow') })
+  }
+
+  private opening(of: 'step' | 'flow', focus = false) {
+    return { of, focus, opened: ++this.openings }
+  }
+}
+
+const kept = new Map<string, Workbench>()
+
+export function workbenchFor(source: FlowSource): Workbench {
+  const bench = kept.get(source.key) ?? new Workbench(source)
+  if (source.save) kept.set(source.key, bench)
+  return bench
+}
+
+export interface EditorScope {
+  bench: Workbench
+  locked: boolean
+  session?: string
+  focusCanvas(): void
+}
+
+export const EditorContext = createContext<EditorScope | undefined>(undefined)
+
+export function useEditor(): EditorScope {
+  const scope = useContext(EditorContext)
+  if (!scope) throw new Error('This view belongs inside the flow editor')
+  return scope
+}
+
+export const useDraft = <T>(select: (state: DraftState) => T): T => useStore(useEditor().bench.draft.store, select)
+export const useView = <T>(select: (state: ViewState) => T): T => useStore(useEditor().bench.view, select)
