@@ -1,5 +1,5 @@
 // The little of DSH's page that we use. DSH publishes no types for it.
-import type { ComponentType } from 'react'
+import type { ComponentType, ElementType } from 'react'
 import type { Fault } from '../../protocol.generated.ts'
 import { type Store, useStore } from './store.ts'
 
@@ -45,7 +45,7 @@ interface TabCard {
   order: number
   title(): string
   description(): string
-  icon: ComponentType<{ size?: number }>
+  icon: ElementType
 }
 
 export interface Services {

@@ -74,13 +74,14 @@ export function addStep(flow: Flow, id: string, step: Step, { at, after, before 
 }
 
 function mapTargets(flow: Flow, change: (to: string, from: string) => string[]): Flow {
-  return mapSteps(flow, (step, id) =>
-    PORTS.reduce((changed, port) => {
+  return mapSteps(flow, (step, id) => {
+    const changed = PORTS.flatMap((port) => {
       const before = listed(step[port])
       const after = before.flatMap((to) => change(to, id))
-      return String(before) === String(after) ? changed : { ...changed, [port]: targets(after) }
-    }, step),
-  )
+      return String(before) === String(after) ? [] : [[port, targets(after)]]
+    })
+    return changed.length ? { ...step, ...Object.fromEntries(changed) } : step
+  })
 }
 
 function only(flow: Flow, keep: (id: string) => boolean): Flow {

@@ -1,4 +1,5 @@
 // The controls that field descriptions choose from.
+// biome-ignore-all lint/correctness/noComponentHookFactories: each is made once, when the tables of fields load
 import { type ReactNode, useId, useState } from 'react'
 import type { JsonValue } from '../../../protocol.generated.ts'
 import {

@@ -268,7 +268,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
         name: 'to',
         label: ['To', '发送给'],
         control: fleetMember,
-        hint: ['An alias in the fleet, or a session id.', '编队中的别名，或会话 ID。'],
+        hint: ['An alias in the fleet, or a session id.', '舰队中的别名，或会话 ID。'],
       },
       { name: 'text', label: ['Message', '消息'], control: task },
       { name: 'create', label: ['Create that session if there is none', '会话不存在时自动创建'], control: toggle },
@@ -289,7 +289,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
         name: 'for',
         label: ['Wait for', '等待谁'],
         control: fleetMember,
-        hint: ['An alias in the fleet, or a session id.', '编队中的别名，或会话 ID。'],
+        hint: ['An alias in the fleet, or a session id.', '舰队中的别名，或会话 ID。'],
       },
       {
         name: 'marker',

@@ -79,7 +79,7 @@ function PromptWithFiles({ value, onChange, values, update }: ControlProps): Rea
       />
       <div className="tw-entry">
         {asList<Attachment>(values.attachments).map((file, index) => {
-          const remove = <RemoveButton onClick={() => change((files) => files.toSpliced(index, 1))} />
+          const remove = () => change((files) => files.toSpliced(index, 1))
           const key = `${index} ${typeof file === 'string' ? '' : file.name}`
           return typeof file === 'string' ? (
             <div key={key} className="tw-row" style={{ width: '100%' }}>
@@ -91,13 +91,13 @@ function PromptWithFiles({ value, onChange, values, update }: ControlProps): Rea
                 value={file}
                 onChange={(path) => change((files) => files.with(index, path))}
               />
-              {remove}
+              <RemoveButton onClick={remove} />
             </div>
           ) : (
             <span key={key} className="tw-chip">
               <Thumbnail {...file} />
               <span className="tw-clip">{file.name}</span>
-              {remove}
+              <RemoveButton onClick={remove} />
             </span>
           )
         })}
