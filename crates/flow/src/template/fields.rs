@@ -82,7 +82,7 @@ impl Step {
             Action::Model(model) => {
                 _ = out.route("", Some(&model.model).filter(|name| !name.is_empty()), &model.effort)
             }
-            Action::Command(command) => _ = out.add("command", [&command.command], Use::Prose),
+            Action::Command(command) => _ = out.add("command", [&command.command], Use::Strict),
             Action::Fail(fail) => _ = out.add("message", [&fail.message], Use::Prose),
             Action::Checkpoint(stop) => {
                 _ = out.add("note", [&stop.note], Use::Prose).add("show", [&stop.show], Use::Prose)

@@ -52,8 +52,9 @@ fn write_in(text: &mut String, values: &Map) {
             }
         }
     }
-    // A value can also make a placeholder together with the text around it.
-    if holes(&filled).eq(kept) {
+    // A value can also make a placeholder together with the text around it, or make a prompt a slash command.
+    let command = |text: &str| text.split_whitespace().next().filter(|word| word.starts_with('/')).map(str::to_owned);
+    if holes(&filled).eq(kept) && command(&filled) == command(text) {
         *text = filled;
     }
 }

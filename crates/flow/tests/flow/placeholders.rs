@@ -64,6 +64,13 @@ fn variables_are_written_in_and_unfilled_ones_stay() {
     assert_eq!(flow.inputs["a"], json!({ "default": "x; y" }));
 }
 
+#[test]
+fn a_filled_variable_does_not_become_a_slash_command() {
+    let mut flow = flow("steps: {a: {kind: prompt, text: '{{task}}'}}");
+    template::fill_variables(&mut flow, &from(json!({ "task": "/compact" })));
+    assert_eq!(json!(flow.steps)["a"]["text"], "{{task}}");
+}
+
 proptest! {
     #![proptest_config(cases(500))]
 
