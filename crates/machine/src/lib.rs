@@ -1,9 +1,25 @@
 //! The pure state machine for runs, mailboxes and failed turns. No I/O, clock or async.
 
+mod budget;
+mod context;
+mod effect;
+mod event;
 pub mod host;
+mod machine;
+mod mail;
+mod queue;
 pub mod record;
+mod recovery;
+mod retry;
+mod run;
 mod settings;
+mod timers;
 
+pub use budget::{Spent, overlay};
+pub use effect::{Address, Commit, Effect, RunChange, VisitChange};
+pub use event::{Event, Finished};
+pub use machine::Machine;
+pub use run::{Fork, fork, pins_from};
 pub use settings::{Price, Settings};
 
 /// Milliseconds: since the Unix epoch for a moment, or a length of time.

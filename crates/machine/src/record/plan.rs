@@ -1,8 +1,8 @@
-use std::sync::{Arc, OnceLock};
+use std::{collections::HashSet, sync::{Arc, OnceLock}};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Flow, control::Graph};
+use turnwise_flow::{Action, Flow, Graph};
 
 use crate::wire;
 
@@ -15,6 +15,29 @@ pub struct Plan {
 
 impl Plan {
     pub const ROOT: &str = "";
+
+    /// Whether the test holds for this action, for one inside it, or for one in any flow that it calls.
+    pub fn reaches(&self, action: &Action, test: impl Fn(&Action) -> bool) -> bool {
+        let mut called = HashSet::new();
+        let mut left = vec![action];
+        while let Some(action) = left.pop() {
+            match action {
+                _ if test(action) => return true,
+                Action::Each(each) => left.extend(each.body.as_deref().map(|body| &body.action)),
+                Action::Call(call) if called.insert(&call.flow) => {
+                    let steps = self.units.get(&call.flow).into_iter().flat_map(|unit| unit.flow.steps.values());
+                    left.extend(steps.map(|step| &step.action));
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+
+    /// The actions of all its flows, those inside an `each` included.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.units.values().flat_map(|unit| unit.flow.all_steps()).map(|(_, step)| &step.action)
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -46,3 +69,4 @@ wire! {
         pub name: String,
     }
 }
+

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use turnwise_flow::{Budget, Fault, Json, Shared, StepId};
 
-use super::{FlowLabel, Plan, Usage};
+use super::{FlowLabel, Plan, Usage, VisitRecord};
 use crate::{Millis, RunId, SessionId, VisitId, wire};
 
 wire! {
@@ -68,7 +68,7 @@ wire! {
         /// How many of the flow's `steps` have finished at least once.
         pub finished: usize,
         pub steps: usize,
-        /// Checkpoints that wait for an answer, those of its sub-runs included.
+        /// The first hundred checkpoints that wait for an answer, those of its sub-runs included.
         pub checkpoints: Vec<VisitRef>,
         /// Sessions in which a step's agent is stuck on a question or an approval.
         pub questions: Vec<SessionId>,
@@ -77,7 +77,7 @@ wire! {
         pub ended_at: Option<Millis>,
     }
 
-    #[derive(Eq, Hash)]
+    #[derive(Eq, Hash, PartialOrd, Ord)]
     pub struct VisitRef {
         pub run: RunId,
         pub visit: VisitId,
@@ -120,7 +120,7 @@ wire! {
         pub output: Option<Json>,
         /// Fail with this message.
         pub error: Option<String>,
-        /// A judge's or a checkpoint's answer. By default, yes.
+        /// Whether a condition holds, or a checkpoint is approved. By default, yes.
         pub answer: Option<bool>,
     }
 }
@@ -146,4 +146,12 @@ pub struct RunRecord {
     pub input: Shared,
     pub output: Option<Shared>,
     pub pins: Arc<Pins>,
+}
+
+/// All that is stored of one run.
+#[derive(Debug, Clone)]
+pub struct StoredRun {
+    pub record: RunRecord,
+    /// In the order of their ids.
+    pub visits: Vec<VisitRecord>,
 }

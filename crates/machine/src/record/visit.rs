@@ -16,13 +16,15 @@ wire! {
         Cancelled,
     }
 
-    /// What a `waiting` visit waits for.
+    /// What a `waiting` visit waits for. Absent when that is its lanes or its sub-run.
     #[serde(tag = "for")]
     pub enum Hold {
         /// An answer to this checkpoint.
         Checkpoint,
         /// A person's answer to a question or an approval in this session.
         Person { session: SessionId },
+        /// Its session, which another step has.
+        Session,
         /// Another session's reply.
         Reply,
         /// Its next attempt.
@@ -106,16 +108,30 @@ wire! {
         pub fallbacks: usize,
         /// The session's context must be compacted before the next try.
         pub compact: bool,
+        pub compacted: bool,
+        /// Its next attempt starts a new subagent.
+        pub fresh: bool,
         /// Replies that missed the schema, each with what was wrong.
         pub rejected: Vec<(String, String)>,
-        /// Its time ran out, and what it started is being cancelled.
-        pub timed_out: bool,
     }
 }
 
 impl VisitState {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Running | Self::Waiting | Self::Interrupted)
+    }
+}
+
+impl Visit {
+    /// Whether it counts against a `concurrency`. One that waits to try again does, or a failing provider would
+    /// have every item of a list started.
+    pub(crate) fn holds_place(&self) -> bool {
+        self.state == VisitState::Running || matches!(self.hold, Some(Hold::Retry { .. } | Hold::Capacity))
+    }
+
+    /// Whether it is part of the run's path: not a lane, and not replaced.
+    pub fn is_on_path(&self) -> bool {
+        self.parent.is_none() && self.superseded.is_none()
     }
 }
 

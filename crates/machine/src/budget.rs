@@ -1,0 +1,79 @@
+use turnwise_flow::{Budget, Fault, Span};
+
+use crate::{Millis, Settings, record::Run};
+
+/// What counts against a budget.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Spent {
+    pub tokens: u64,
+    pub cost: f64,
+    pub time: Millis,
+}
+
+impl Spent {
+    pub fn by(run: &Run, now: Millis) -> Self {
+        let time = run.worked_ms + run.working_since.map_or(0, |since| now.saturating_sub(since));
+        Self { tokens: run.usage.tokens, cost: run.usage.cost.unwrap_or(0.0), time }
+    }
+
+    /// Why no further model request may be made.
+    pub(crate) fn forbids_request(self, budget: &Budget) -> Option<Fault> {
+        if let Some(limit) = budget.tokens.filter(|limit| self.tokens >= *limit) {
+            return Some(reached(format!("{} tokens of {limit}", self.tokens)));
+        }
+        if let Some(limit) = budget.cost.filter(|limit| self.cost >= *limit) {
+            return Some(reached(format!("a cost of {:.4} of {limit}", self.cost)));
+        }
+        self.forbids_work(budget)
+    }
+
+    /// Why no further step may start.
+    pub(crate) fn forbids_work(self, budget: &Budget) -> Option<Fault> {
+        let limit = budget.time.filter(|limit| self.time >= limit.millis)?;
+        Some(reached(format!("{} of {limit}", Span { millis: self.time })))
+    }
+}
+
+/// `base`, with the limits that `over` sets in place of its own.
+pub fn overlay(base: &Budget, over: &Budget) -> Budget {
+    Budget { tokens: over.tokens.or(base.tokens), cost: over.cost.or(base.cost), time: over.time.or(base.time) }
+}
+
+fn reached(used: String) -> Fault {
+    Fault::new("budget", format!("The budget is used up: {used}. Raise it and resume."))
+}
+
+impl Settings {
+    /// A cost budget cannot be kept with a model whose price is unknown.
+    pub fn require_price(&self, model: &str) -> Result<(), Fault> {
+        let advice = "Enter its price in the settings, or use a token budget.";
+        let unpriced = || Fault::new("unpriced-model", format!("There is a cost budget, but `{model}` has no price. {advice}"));
+        self.price(model).map(drop).ok_or_else(unpriced)
+    }
+}
+
+/// The runs of one batch together. Its clock runs while any of them does.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub spent: Spent,
+    pub loaded: usize,
+    running: usize,
+    since: Millis,
+}
+
+impl Batch {
+    pub fn new(spent: Spent) -> Self {
+        Self { spent, ..Self::default() }
+    }
+
+    pub fn at(&self, now: Millis) -> Spent {
+        let current = if self.running > 0 { now.saturating_sub(self.since) } else { 0 };
+        Spent { time: self.spent.time + current, ..self.spent }
+    }
+
+    pub fn set_running(&mut self, running: bool, now: Millis) {
+        self.spent = self.at(now);
+        self.since = now;
+        self.running = if running { self.running + 1 } else { self.running.saturating_sub(1) };
+    }
+}

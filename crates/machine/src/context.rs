@@ -1,0 +1,112 @@
+//! What runs, mailboxes and recovery share, and how they reach one another.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet, VecDeque},
+    sync::Arc,
+};
+
+use turnwise_flow::Fault;
+
+use crate::{
+    Effect, Millis, OpId, RunId, SessionId, Settings,
+    host::Operation,
+    record::{Plan, RunRecord, Tokens, VisitRef},
+    timers::Timers,
+};
+
+#[derive(Default)]
+pub(crate) struct Context {
+    pub now: Millis,
+    pub settings: Settings,
+    pub english: bool,
+    pub rival_continues: bool,
+    pub timers: Timers,
+    pub effects: Vec<Effect>,
+    /// Who awaits each open operation. An answer to any other id is late or repeated, and is ignored.
+    pub owners: HashMap<OpId, Owner>,
+    pub signals: VecDeque<Signal>,
+    /// Sessions with a turn running.
+    pub busy: HashSet<SessionId>,
+    /// For each session, the step that has it and those that wait for it.
+    gates: HashMap<SessionId, VecDeque<VisitRef>>,
+    /// The `wait` steps that follow each session.
+    pub followers: HashMap<SessionId, BTreeSet<VisitRef>>,
+    /// Steps that wait for a place among DSH's subagents.
+    pub crowded: VecDeque<VisitRef>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Owner {
+    Visit(VisitRef),
+    Mailbox(SessionId),
+    Recovery(SessionId),
+}
+
+/// Work for another run, done once the sender has returned.
+pub(crate) enum Signal {
+    /// What the visit waits for may have come.
+    Wake(VisitRef),
+    Spawn(Box<RunRecord>),
+    Resume { run: RunId, plan: Arc<Plan>, caller: VisitRef },
+    Pause { run: RunId, reason: Fault },
+    Stop { run: RunId },
+    /// Counts against the run that called this one, or against its batch.
+    Used { run: RunId, model: String, tokens: Tokens },
+}
+
+impl Context {
+    pub fn operate(&mut self, id: OpId, owner: Owner, operation: Operation) {
+        self.owners.insert(id.clone(), owner);
+        self.effects.push(Effect::Operate { id, operation });
+    }
+
+    pub fn cancel(&mut self, id: &OpId) {
+        self.effects.push(Effect::Cancel { id: id.clone() });
+    }
+
+    pub fn after(&self, delay: Millis) -> Millis {
+        self.now.saturating_add(delay)
+    }
+
+    pub fn continue_text(&self) -> &str {
+        match self.settings.continue_text.trim() {
+            "" if self.english => "Continue",
+            "" => "继续",
+            text => text,
+        }
+    }
+
+    /// Joins the line for a session, and says whether it is this visit's turn.
+    pub fn enter(&mut self, session: &str, visit: &VisitRef) -> bool {
+        let line = self.gates.entry(session.to_owned()).or_default();
+        if !line.contains(visit) {
+            line.push_back(visit.clone());
+        }
+        line.front() == Some(visit)
+    }
+
+    pub fn leave(&mut self, session: &str, visit: &VisitRef) {
+        let Some(line) = self.gates.get_mut(session) else { return };
+        let Some(place) = line.iter().position(|waiting| waiting == visit) else { return };
+        line.remove(place);
+        match line.front() {
+            Some(next) if place == 0 => self.signals.push_back(Signal::Wake(next.clone())),
+            Some(_) => {}
+            None => drop(self.gates.remove(session)),
+        }
+    }
+
+    pub fn holder(&self, session: &str) -> Option<&VisitRef> {
+        self.gates.get(session)?.front()
+    }
+
+    pub fn wake_followers(&mut self, session: &str) {
+        self.signals.extend(self.followers.get(session).into_iter().flatten().cloned().map(Signal::Wake));
+    }
+
+    pub fn unfollow(&mut self, session: &str, visit: &VisitRef) {
+        if self.followers.get_mut(session).is_some_and(|waits| waits.remove(visit) && waits.is_empty()) {
+            self.followers.remove(session);
+        }
+    }
+}

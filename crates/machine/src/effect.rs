@@ -1,0 +1,61 @@
+//! What the machine hands out: records to commit, and then effects to carry out.
+
+use turnwise_flow::effect::{Process, Request};
+
+use crate::{
+    OpId, RunId, SessionId,
+    host::Operation,
+    record::{Letter, Place, RunRecord, VisitRecord, VisitRef},
+};
+
+/// No effect may start before the records beside it are on disk.
+#[derive(Debug, Default)]
+pub struct Commit {
+    pub runs: Vec<RunChange>,
+    pub letters: Vec<Letter>,
+    /// Runs that the machine has let go of. Any engine may take them up.
+    pub released: Vec<RunId>,
+    pub failed_turns_changed: bool,
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Debug)]
+pub struct RunChange {
+    pub record: RunRecord,
+    /// Its plan, input or output changed too.
+    pub with_data: bool,
+    pub visits: Vec<VisitChange>,
+}
+
+#[derive(Debug)]
+pub struct VisitChange {
+    pub record: VisitRecord,
+    /// Its input or output changed too.
+    pub with_data: bool,
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    /// Answered with `Event::Answered`.
+    Operate { id: OpId, operation: Operation },
+    /// Answered with `Event::Answered`, in `session`.
+    Address { id: OpId, address: Address },
+    /// Answered with `Event::Finished`.
+    Exec { id: OpId, visit: VisitRef, process: Process, place: Place },
+    /// Answered with `Event::Finished`.
+    Fetch { id: OpId, request: Request },
+    /// Ends any of the above early. Its answer still comes.
+    Cancel { id: OpId },
+    MakeFolder { path: String },
+}
+
+/// Find the session that a `send` or a `wait` means.
+#[derive(Debug)]
+pub struct Address {
+    /// A fleet alias or a session id.
+    pub name: String,
+    pub create: bool,
+    /// For a `send`: the session that the letter is from.
+    pub sender: Option<SessionId>,
+    pub place: Place,
+}

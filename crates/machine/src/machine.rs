@@ -1,0 +1,410 @@
+//! Routes events to runs, mailboxes and recovery, and gathers what they changed.
+
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    sync::Arc,
+};
+
+use indexmap::IndexSet;
+use turnwise_flow::{Budget, Fault};
+
+use crate::{
+    Commit, Event, Millis, RunId, Settings, Spent,
+    budget::Batch,
+    context::{Context, Owner, Signal},
+    host::Notice,
+    mail::Mail,
+    queue::Queue,
+    record::{FailedTurn, Letter, Plan, Run, RunState, StoredRun, Usage, VisitRef},
+    recovery::Recovery,
+    run::{Active, Around},
+    timers::Timer,
+};
+
+/// Give it events with `apply`, let it `work`, and `commit` what it changed before carrying out its effects.
+#[derive(Default)]
+pub struct Machine {
+    cx: Context,
+    runs: HashMap<RunId, Box<Active>>,
+    batches: HashMap<String, Batch>,
+    queue: Queue,
+    mail: Mail,
+    recovery: Recovery,
+    /// Runs that may have work. They take turns, so that a long one stalls no other.
+    runnable: VecDeque<RunId>,
+    is_runnable: HashSet<RunId>,
+    changed: IndexSet<RunId>,
+    /// Runs to let go of at the next commit, whatever their state.
+    abandoned: HashSet<RunId>,
+}
+
+impl Machine {
+    pub fn apply(&mut self, now: Millis, event: Event) -> Result<(), Fault> {
+        self.cx.now = now;
+        let result = self.route(event);
+        self.pass_signals();
+        result
+    }
+
+    fn route(&mut self, event: Event) -> Result<(), Fault> {
+        let cx = &mut self.cx;
+        match event {
+            Event::Configure { settings, english, rival_continues } => {
+                (cx.settings, cx.english, cx.rival_continues) = (settings, english, rival_continues);
+                self.recovery.reconfigure(cx);
+            }
+            Event::Start { run, immediate } => self.start(run, immediate),
+            Event::Load { family, batch } => self.load(family, batch),
+            Event::Reconcile { run } => self.family(&run).iter().for_each(|id| drop(self.touch(id, Active::reconcile))),
+            Event::Pause { run, reason } => self.steer(&run, |run, cx| run.pause(reason, cx))?,
+            Event::Resume { run, plan, budget, immediate } => self.resume(&run, plan, budget.as_ref(), immediate)?,
+            Event::Stop { run } => self.steer(&run, Active::stop)?,
+            Event::Abandon { run } => {
+                let family = self.family(&run);
+                self.orphan(&family);
+                self.abandoned.insert(run);
+            }
+            Event::Answer { checkpoint: VisitRef { run, visit }, approve, values } => {
+                self.steer(&run, |run, cx| run.answer(visit, approve, values, cx))??;
+            }
+            Event::Spend { op, model } => self.spend(&op, &model)?,
+            Event::Answered { id, outcome } => match cx.owners.get(&id).cloned() {
+                Some(Owner::Visit(VisitRef { run, visit })) => drop(self.touch(&run, |run, cx| run.answered(visit, &id, outcome, cx))),
+                Some(Owner::Mailbox(to)) => {
+                    cx.owners.remove(&id);
+                    self.mail.answered(&to, outcome, cx);
+                }
+                Some(Owner::Recovery(session)) => {
+                    cx.owners.remove(&id);
+                    self.recovery.answered(&session, &id, outcome, cx);
+                }
+                None => {}
+            },
+            Event::Finished { id, finished } => {
+                if let Some(Owner::Visit(VisitRef { run, visit })) = cx.owners.get(&id).cloned() {
+                    self.touch(&run, |run, cx| run.finished(visit, &id, finished, cx));
+                }
+            }
+            Event::Notice(notice) => self.notice(&notice),
+            Event::Post(letter) => self.mail.post(letter, cx)?,
+            Event::Inherit(letter) => self.mail.inherit(letter, cx),
+            Event::RetryLetter { id } => self.mail.retry(&id, cx)?,
+            Event::DropLetter { id } => self.mail.discard(&id, cx)?,
+            Event::ConfirmContinue { session, seq } => self.recovery.confirm(&session, seq, cx)?,
+            Event::DismissFailure { session, seq } => self.recovery.dismiss(&session, seq, cx),
+            Event::Tick => {
+                while let Some(timer) = self.cx.timers.take_due(self.cx.now) {
+                    self.ring(timer);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn notice(&mut self, notice: &Notice) {
+        let cx = &mut self.cx;
+        let owner = match notice {
+            Notice::Queued { op } | Notice::Began { op } | Notice::Used { op, .. } | Notice::Blocked { op, .. } => {
+                cx.owners.get(op).cloned()
+            }
+            Notice::TurnStarted { session, .. } => {
+                cx.busy.insert(session.clone());
+                None
+            }
+            Notice::TurnEnded { session, .. } => {
+                cx.wake_followers(session);
+                None
+            }
+            Notice::Idle { session } => {
+                cx.busy.remove(session);
+                cx.wake_followers(session);
+                cx.holder(session).cloned().map(Owner::Visit)
+            }
+            Notice::PersonSpoke { session } => {
+                self.mail.person_spoke(session);
+                None
+            }
+        };
+        self.recovery.notice(notice, cx);
+        match (owner, notice) {
+            // These leave the run's records alone, and so cost no commit.
+            (Some(Owner::Visit(VisitRef { run, visit })), Notice::Queued { .. } | Notice::Began { .. } | Notice::Idle { .. }) => {
+                self.runs.get_mut(&run).into_iter().for_each(|run| run.notice(visit, notice, cx));
+            }
+            (Some(Owner::Visit(VisitRef { run, visit })), _) => drop(self.touch(&run, |run, cx| run.notice(visit, notice, cx))),
+            (Some(Owner::Mailbox(to)), Notice::Queued { .. }) => self.mail.queued(&to, cx),
+            _ => {}
+        }
+    }
+
+    fn ring(&mut self, timer: Timer) {
+        match timer {
+            Timer::Deadline(VisitRef { run, visit }) => drop(self.touch(&run, |run, cx| run.timed_out(visit, cx))),
+            Timer::Stall(VisitRef { run, visit }) => drop(self.touch(&run, |run, cx| run.stalled(visit, cx))),
+            Timer::Wake(visit) => self.cx.signals.push_back(Signal::Wake(visit)),
+            Timer::TimeBudget(run) => drop(self.touch(&run, |_, _| ())),
+            Timer::Mailbox(to) => self.mail.tend(&to, &mut self.cx),
+            Timer::Continue(session) => self.recovery.send_if_due(&session, &mut self.cx),
+        }
+    }
+
+    /// Does one small piece of one run's work. Says whether there may be more.
+    pub fn work(&mut self, now: Millis) -> bool {
+        self.cx.now = now;
+        while let Some(id) = self.queue.admit(self.cx.settings.max_runs) {
+            self.touch(&id, Active::start);
+        }
+        let Some(id) = self.runnable.pop_front() else { return false };
+        self.is_runnable.remove(&id);
+        let (metered, spent_out) = self.check_budgets(&id);
+        if let Some(mut run) = self.runs.remove(&id) {
+            let before = run.state();
+            let mut around = Around { mail: &mut self.mail, recovery: &self.recovery, metered, spent_out };
+            let worked = run.work(&mut around, &mut self.cx);
+            self.put_back(id, run, before, worked);
+        }
+        self.pass_signals();
+        true
+    }
+
+    /// Changes a loaded run, and lets it and those around it react.
+    fn touch<T>(&mut self, id: &str, change: impl FnOnce(&mut Active, &mut Context) -> T) -> Option<T> {
+        let (id, mut run) = self.runs.remove_entry(id)?;
+        let before = run.state();
+        let result = change(&mut run, &mut self.cx);
+        self.put_back(id, run, before, true);
+        Some(result)
+    }
+
+    fn steer<T>(&mut self, id: &str, change: impl FnOnce(&mut Active, &mut Context) -> T) -> Result<T, Fault> {
+        self.touch(id, change).ok_or_else(|| Fault::new("not-found", format!("Run {id} is not loaded.")))
+    }
+
+    fn put_back(&mut self, id: RunId, run: Box<Active>, before: RunState, may_have_work: bool) {
+        let state = run.state();
+        if state != before {
+            self.queue.update(&id, state);
+            if let Some(batch) = run.record.run.batch.as_ref().and_then(|batch| self.batches.get_mut(batch))
+                && (state == RunState::Running || before == RunState::Running)
+            {
+                batch.set_running(state == RunState::Running, self.cx.now);
+            }
+        }
+        // The caller hears of it once it has done what it can do at once.
+        if let Some(VisitRef { run: caller, visit }) = run.record.run.parent.clone().filter(|_| !may_have_work) {
+            self.touch(&caller, |caller, cx| caller.follow(visit, &run, cx));
+        }
+        if may_have_work && self.is_runnable.insert(id.clone()) {
+            self.runnable.push_back(id.clone());
+        }
+        if !self.changed.contains(&id) {
+            self.changed.insert(id.clone());
+        }
+        self.runs.insert(id, run);
+    }
+
+    fn pass_signals(&mut self) {
+        while let Some(signal) = self.cx.signals.pop_front() {
+            match signal {
+                Signal::Wake(VisitRef { run, visit }) => drop(self.touch(&run, |run, _| run.schedule(visit))),
+                Signal::Spawn(record) => self.start(StoredRun { record: *record, visits: Vec::new() }, true),
+                Signal::Pause { run, reason } => drop(self.touch(&run, |run, cx| run.pause(reason, cx))),
+                Signal::Stop { run } => drop(self.touch(&run, Active::stop)),
+                Signal::Resume { run, plan, caller } => match self.runs.get(&run).map(|run| run.state()) {
+                    None => drop(self.touch(&caller.run, |run, _| run.sub_run_lost(caller.visit))),
+                    Some(RunState::Done) => drop(self.touch(&run, |_, _| ())),
+                    Some(_) => drop(self.resume(&run, Some(plan), None, true)),
+                },
+                Signal::Used { run, model, tokens } => {
+                    let Some(Run { parent, batch, .. }) = self.run(&run).cloned() else { continue };
+                    if let Some(VisitRef { run, visit }) = parent {
+                        self.touch(&run, |run, cx| run.spend(visit, &model, tokens, cx));
+                    } else if let Some(batch) = batch.and_then(|batch| self.batches.get_mut(&batch)) {
+                        let mut used = Usage::default();
+                        used.add(&model, tokens, &self.cx.settings);
+                        batch.spent.tokens += used.tokens;
+                        batch.spent.cost += used.cost.unwrap_or(0.0);
+                    }
+                }
+            }
+        }
+    }
+
+    fn insert(&mut self, stored: StoredRun, batch: Spent) -> RunId {
+        let mut run = Box::new(Active::new(stored));
+        let Run { id, parent, batch: batch_id, .. } = &run.record.run;
+        let id = id.clone();
+        if let Some(batch_id) = batch_id {
+            self.batches.entry(batch_id.clone()).or_insert_with(|| Batch::new(batch)).loaded += 1;
+        }
+        let caller = parent.as_ref().and_then(|parent| Some((self.runs.get(&parent.run)?, parent.visit)));
+        run.in_group = caller.is_some_and(|(caller, visit)| caller.in_group || caller.visit(visit).parent.is_some());
+        self.runs.insert(id.clone(), run);
+        id
+    }
+
+    fn start(&mut self, stored: StoredRun, immediate: bool) {
+        let id = self.insert(stored, Spent::default());
+        self.touch(&id, |run, _| run.mark_all_changed());
+        self.enqueue(&id, immediate);
+    }
+
+    fn enqueue(&mut self, id: &RunId, immediate: bool) {
+        if immediate {
+            self.touch(id, Active::start);
+        } else if let Some(run) = self.runs.get(id) {
+            self.queue.join(id, run.unit());
+        }
+    }
+
+    fn load(&mut self, family: Vec<StoredRun>, batch: Spent) {
+        let ids: Vec<RunId> = family.into_iter().map(|stored| self.insert(stored, batch)).collect();
+        self.orphan(&ids);
+        for id in &ids {
+            if self.touch(id, |run, cx| run.arm_deadlines(cx)).is_some() && self.runs[id].state() == RunState::Queued {
+                self.enqueue(id, false);
+            }
+        }
+    }
+
+    /// Given callers first; sub-runs go first, so that each caller finds its own already paused.
+    fn orphan(&mut self, family: &[RunId]) {
+        for id in family {
+            self.touch(id, Active::orphan);
+        }
+        for id in family.iter().rev() {
+            if let Some((id, run)) = self.runs.remove_entry(id) {
+                let state = run.state();
+                self.put_back(id, run, state, false);
+            }
+        }
+    }
+
+    fn resume(&mut self, id: &RunId, plan: Option<Arc<Plan>>, budget: Option<&Budget>, immediate: bool) -> Result<(), Fault> {
+        let requeued = self.steer(id, |run, cx| {
+            if let Some(budget) = budget {
+                run.record.run.budget = crate::overlay(&run.record.run.budget, budget);
+            }
+            if run.state().is_active() { Ok(false) } else { run.requeue(plan, cx).map(|()| true) }
+        });
+        if requeued?? {
+            self.abandoned.remove(id);
+            self.enqueue(id, immediate);
+        }
+        Ok(())
+    }
+
+    /// The run and its loaded sub-runs, callers first.
+    fn family(&self, root: &RunId) -> Vec<RunId> {
+        let mut family = vec![root.clone()];
+        let mut next = 0;
+        while let Some(id) = family.get(next) {
+            let sub_runs = self.runs.get(id).into_iter().flat_map(|run| run.sub_runs());
+            let own: Vec<RunId> = sub_runs.filter(|sub| self.runs.contains_key(*sub) && sub.starts_with(id)).cloned().collect();
+            family.extend(own);
+            next += 1;
+        }
+        family
+    }
+
+    /// The run and those that called it, each with what has been spent against its budget.
+    fn budgets(&self, id: &str) -> impl Iterator<Item = (&Run, Spent)> {
+        let chain = std::iter::successors(self.run(id), |run| self.run(&run.parent.as_ref()?.run));
+        chain.filter(|run| run.budget != Budget::default()).map(|run| {
+            let batch = run.batch.as_ref().and_then(|batch| self.batches.get(batch));
+            (run, batch.map_or_else(|| Spent::by(run, self.cx.now), |batch| batch.at(self.cx.now)))
+        })
+    }
+
+    /// Pauses a run whose time is up. Says whether it has a budget, and why it may make no further request.
+    fn check_budgets(&mut self, id: &RunId) -> (bool, Option<Fault>) {
+        let Some((first, spent)) = self.budgets(id).next() else { return (false, None) };
+        let timed = first.budget.time.filter(|_| first.id == *id && first.state == RunState::Running);
+        let (left, overdue) = (timed.map(|limit| limit.millis.saturating_sub(spent.time)), spent.forbids_work(&first.budget));
+        let spent_out = self.budgets(id).find_map(|(run, spent)| spent.forbids_request(&run.budget));
+        match (left, overdue) {
+            (Some(_), Some(reason)) => drop(self.touch(id, |run, cx| run.pause(reason, cx))),
+            (Some(left), None) => self.cx.timers.set(Timer::TimeBudget(id.clone()), self.cx.after(left)),
+            (None, _) => self.cx.timers.clear(&Timer::TimeBudget(id.clone())),
+        }
+        (true, spent_out)
+    }
+
+    fn spend(&mut self, op: &str, model: &str) -> Result<(), Fault> {
+        let Some(Owner::Visit(VisitRef { run: id, .. })) = self.cx.owners.get(op).cloned() else { return Ok(()) };
+        let refusal = self.budgets(&id).find_map(|(run, spent)| {
+            let unpriced = run.budget.cost.and_then(|_| self.cx.settings.require_price(model).err());
+            unpriced.or_else(|| spent.forbids_request(&run.budget))
+        });
+        let Some(reason) = refusal else { return Ok(()) };
+        self.touch(&id, |run, cx| run.pause(reason.clone(), cx));
+        Err(reason)
+    }
+
+    pub fn commit(&mut self) -> Commit {
+        let mut commit = Commit::default();
+        let changed = std::mem::take(&mut self.changed);
+        commit.runs = changed.iter().filter_map(|id| Some(self.runs.get_mut(id)?.take_changes())).collect();
+        for id in changed {
+            let Some(run) = self.runs.get(&id) else { continue };
+            // A sub-run that may be resumed stays for as long as its caller does.
+            let rests = run.is_at_rest() && !self.is_runnable.contains(&id) && (run.record.run.parent.is_none() || run.state() == RunState::Done);
+            if self.abandoned.remove(&id) || rests {
+                commit.released.extend(self.unload(&id));
+            }
+        }
+        commit.letters = std::mem::take(&mut self.mail.changed);
+        commit.failed_turns_changed = std::mem::take(&mut self.recovery.changed);
+        commit.effects = std::mem::take(&mut self.cx.effects);
+        commit
+    }
+
+    fn unload(&mut self, id: &RunId) -> Vec<RunId> {
+        let family = self.family(id);
+        for id in &family {
+            let Some(mut run) = self.runs.remove(id) else { continue };
+            run.unload(&mut self.cx);
+            self.queue.leave(id);
+            if let Some(batch_id) = &run.record.run.batch
+                && let Some(batch) = self.batches.get_mut(batch_id)
+            {
+                batch.loaded -= 1;
+                if batch.loaded == 0 {
+                    self.batches.remove(batch_id);
+                }
+            }
+        }
+        family
+    }
+
+    /// When to apply the next `Tick`.
+    pub fn next_timer(&self) -> Option<Millis> {
+        self.cx.timers.next()
+    }
+
+    pub fn run(&self, id: &str) -> Option<&Run> {
+        self.runs.get(id).map(|run| &run.record.run)
+    }
+
+    /// The loaded runs that no other called.
+    pub fn roots(&self) -> impl Iterator<Item = &Run> {
+        self.runs.values().map(|run| &run.record.run).filter(|run| run.parent.is_none())
+    }
+
+    /// The letters that are pending or dead.
+    pub fn letters(&self) -> impl Iterator<Item = &Letter> {
+        self.mail.waiting()
+    }
+
+    pub fn failed_turns(&self) -> Vec<FailedTurn> {
+        self.recovery.failed_turns(&self.cx)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.cx.settings
+    }
+
+    pub fn continue_text(&self) -> &str {
+        self.cx.continue_text()
+    }
+}

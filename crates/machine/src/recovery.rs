@@ -1,0 +1,189 @@
+//! Continuing people's own turns after they fail. A step's turn is its run's business.
+
+use indexmap::IndexMap;
+use turnwise_flow::{Fault, route::Route};
+
+use crate::{
+    OpId, SessionId,
+    context::{Context, Owner},
+    host::{End, Failure, ModelChoice, Notice, Operation, Outcome, RunTurn},
+    record::{FailedTurn, Halt},
+    retry::{self, Class, FIRST_BACKOFF, NextTry, Tries},
+    timers::Timer,
+};
+
+const CONTINUE_PREFIX: &str = "turnwise-continue-";
+pub(crate) const COMPACT: &str = "/compact";
+
+pub(crate) fn is_continue(message: &str) -> bool {
+    message.starts_with(CONTINUE_PREFIX)
+}
+
+#[derive(Default)]
+pub(crate) struct Recovery {
+    streaks: IndexMap<SessionId, Streak>,
+    pub changed: bool,
+}
+
+/// A session's failed turns in a row.
+#[derive(Default)]
+struct Streak {
+    turn: FailedTurn,
+    next: NextTry,
+    fallbacks: usize,
+    compacted: bool,
+    dismissed: bool,
+    sent: u32,
+    /// Our compaction or continue, while it is under way.
+    op: Option<OpId>,
+}
+
+impl Recovery {
+    pub fn failed_turns(&self, cx: &Context) -> Vec<FailedTurn> {
+        let shown = |streak: &&Streak| !streak.dismissed && streak.op.is_none() && !cx.busy.contains(&streak.turn.session);
+        self.streaks.values().filter(shown).map(|streak| streak.turn.clone()).collect()
+    }
+
+    /// Whether the session's last failure is not final yet.
+    pub fn is_continuing(&self, session: &str) -> bool {
+        self.streaks.get(session).is_some_and(|streak| streak.op.is_some() || streak.turn.continue_at.is_some())
+    }
+
+    pub fn notice(&mut self, notice: &Notice, cx: &mut Context) {
+        match notice {
+            Notice::TurnEnded { session, op, subagent: false, title, seq, end: End::Error, failure }
+                if op.as_deref().is_none_or(is_continue) && !cx.rival_continues =>
+            {
+                let streak = self.streaks.entry(session.clone()).or_default();
+                streak.turn = FailedTurn { session: session.clone(), title: title.clone(), seq: *seq, ..streak.turn.clone() };
+                streak.failed(&failure.clone().unwrap_or_default(), cx);
+                self.changed = true;
+            }
+            Notice::TurnStarted { op: Some(op), .. } if is_continue(op) => {}
+            Notice::TurnStarted { session, .. } => self.forget(session, true, cx),
+            Notice::TurnEnded { session, .. } => self.forget(session, false, cx),
+            // A continue that has begun is the running turn, which a person's message must not abort.
+            Notice::PersonSpoke { session } => self.forget(session, !cx.busy.contains(session), cx),
+            Notice::Idle { session } => self.send_if_due(session, cx),
+            _ => {}
+        }
+    }
+
+    fn forget(&mut self, session: &SessionId, withdraw: bool, cx: &mut Context) {
+        let Some(streak) = self.streaks.shift_remove(session) else { return };
+        if let Some(op) = streak.op.filter(|_| withdraw) {
+            cx.cancel(&op);
+        }
+        cx.timers.clear(&Timer::Continue(session.clone()));
+        cx.wake_followers(session);
+        self.changed = true;
+    }
+
+    pub fn send_if_due(&mut self, session: &SessionId, cx: &mut Context) {
+        let Some(streak) = self.streaks.get_mut(session) else { return };
+        self.changed = true;
+        if streak.turn.continue_at.is_some_and(|at| at <= cx.now) && !cx.busy.contains(session) {
+            streak.turn.tries += 1;
+            streak.send(cx);
+        }
+    }
+
+    pub fn answered(&mut self, session: &SessionId, id: &OpId, outcome: Outcome, cx: &mut Context) {
+        // The end of a turn that did begin has been handled as a notice.
+        let Some(streak) = self.streaks.get_mut(session).filter(|streak| streak.op.as_ref() == Some(id)) else { return };
+        self.changed = true;
+        streak.op = None;
+        match (std::mem::take(&mut streak.next.compact), outcome.end) {
+            (true, End::Completed) => streak.send(cx),
+            (true, End::Error) => streak.halt(Halt::ContextFull, cx),
+            (false, End::Error) => streak.failed(&outcome.failure.unwrap_or_default(), cx),
+            _ => self.forget(session, false, cx),
+        }
+    }
+
+    pub fn confirm(&mut self, session: &SessionId, seq: u64, cx: &mut Context) -> Result<(), Fault> {
+        let streak = self.current(session, seq).filter(|_| !cx.busy.contains(session));
+        let streak = streak.ok_or_else(|| Fault::new("not-current", "That failure is no longer current."))?;
+        streak.turn.tries = 0;
+        streak.send(cx);
+        Ok(())
+    }
+
+    pub fn dismiss(&mut self, session: &SessionId, seq: u64, cx: &mut Context) {
+        if let Some(streak) = self.current(session, seq) {
+            streak.dismissed = true;
+            streak.halt(streak.turn.halted.unwrap_or(Halt::Off), cx);
+        }
+    }
+
+    fn current(&mut self, session: &SessionId, seq: u64) -> Option<&mut Streak> {
+        self.changed = true;
+        self.streaks.get_mut(session).filter(|streak| streak.turn.seq == seq && streak.op.is_none())
+    }
+
+    /// Switching automatic continuing off also calls off the countdowns.
+    pub fn reconfigure(&mut self, cx: &mut Context) {
+        self.changed = true;
+        if !cx.settings.auto_continue || cx.rival_continues {
+            let counting = self.streaks.values_mut().filter(|streak| streak.turn.continue_at.is_some());
+            counting.for_each(|streak| streak.halt(Halt::Off, cx));
+        }
+    }
+}
+
+impl Streak {
+    fn failed(&mut self, failure: &Failure, cx: &mut Context) {
+        (self.op, self.dismissed) = (None, false);
+        (self.turn.error, self.turn.at) = (failure.fault(), cx.now);
+        let class = Class::of(failure, &cx.settings);
+        let tries = Tries {
+            made: self.turn.tries,
+            cap: cx.settings.max_continues,
+            backoff: FIRST_BACKOFF,
+            has_fallback: self.fallbacks < cx.settings.fallback_models.len(),
+            can_compact: !self.compacted,
+        };
+        let decision = retry::decide(class, &tries);
+        self.next = decision.unwrap_or_default();
+        match decision {
+            Ok(_) if !cx.settings.auto_continue => self.halt(Halt::Off, cx),
+            Ok(next) => {
+                let at = cx.after(next.delay);
+                (self.turn.continue_at, self.turn.halted) = (Some(at), None);
+                cx.timers.set(Timer::Continue(self.turn.session.clone()), at);
+            }
+            Err(halt) => self.halt(halt, cx),
+        }
+    }
+
+    fn halt(&mut self, why: Halt, cx: &mut Context) {
+        (self.turn.continue_at, self.turn.halted) = (None, Some(why));
+        cx.timers.clear(&Timer::Continue(self.turn.session.clone()));
+        cx.wake_followers(&self.turn.session);
+    }
+
+    fn send(&mut self, cx: &mut Context) {
+        let session = self.turn.session.clone();
+        (self.turn.continue_at, self.turn.halted) = (None, None);
+        cx.timers.clear(&Timer::Continue(session.clone()));
+        self.fallbacks += usize::from(std::mem::take(&mut self.next.fall_back));
+        let operation = if self.next.compact {
+            self.compacted = true;
+            Operation::Command { session: session.clone(), line: COMPACT.into() }
+        } else {
+            let fallback = self.fallbacks.checked_sub(1).and_then(|index| cx.settings.fallback_models.get(index));
+            let route = fallback.and_then(|model| Route::parse(model, None).ok());
+            Operation::Turn(RunTurn {
+                session: session.clone(),
+                text: cx.continue_text().into(),
+                choice: ModelChoice { route, effort: None },
+                first: true,
+                ..RunTurn::default()
+            })
+        };
+        self.sent += 1;
+        let id = format!("{CONTINUE_PREFIX}{session}-{}-{}", self.turn.seq, self.sent);
+        self.op = Some(id.clone());
+        cx.operate(id, Owner::Recovery(session), operation);
+    }
+}

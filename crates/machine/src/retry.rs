@@ -1,0 +1,94 @@
+//! The one policy for failed turns and failed steps.
+
+use turnwise_flow::{Fault, pattern};
+
+use crate::{Millis, Settings, host::Failure, record::Halt};
+
+pub(crate) const FIRST_BACKOFF: Millis = 2_000;
+const LONGEST_BACKOFF: Millis = 300_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Class {
+    Passing,
+    RateLimit(Millis),
+    ContextFull,
+    /// Trying the same again cannot help.
+    Lasting(Halt),
+}
+
+impl Class {
+    pub fn of(failure: &Failure, settings: &Settings) -> Self {
+        let class = match (failure.code.as_str(), failure.status) {
+            ("CONTEXT_WINDOW_EXCEEDED", _) => return Self::ContextFull,
+            ("QUOTA" | "ACCOUNT_QUOTA", _) | (_, Some(402)) => Self::Lasting(Halt::NoBalance),
+            ("AUTH" | "MISSING_CREDENTIAL" | "INVALID_CREDENTIAL", _) | (_, Some(401 | 403)) => {
+                Self::Lasting(Halt::BadKey)
+            }
+            ("RATE_LIMIT", _) | (_, Some(408 | 429)) => {
+                return failure.retry_after_ms.map_or(Self::Passing, Self::RateLimit);
+            }
+            ("INVALID_REQUEST" | "UNKNOWN_MODEL" | "NO_ADAPTER", _) | (_, Some(400..500)) => {
+                Self::Lasting(Halt::InvalidRequest)
+            }
+            (code, _) if code.starts_with("UNSUPPORTED_") || !failure.is_providers() => {
+                Self::Lasting(Halt::InvalidRequest)
+            }
+            _ => return Self::Passing,
+        };
+        let text = format!("{} {}", failure.code, failure.message);
+        let wanted = |pattern: &String| !pattern.is_empty() && pattern::matches(pattern, &text).unwrap_or(false);
+        if settings.retry_patterns.iter().any(wanted) { Self::Passing } else { class }
+    }
+
+    pub fn is_account(self) -> bool {
+        matches!(self, Self::Lasting(Halt::BadKey | Halt::NoBalance))
+    }
+}
+
+impl Failure {
+    /// DSH writes providers' codes in capitals; ours are in lower case.
+    pub(crate) fn is_providers(&self) -> bool {
+        !self.code.starts_with(|first: char| first.is_ascii_lowercase())
+    }
+
+    pub(crate) fn fault(&self) -> Fault {
+        Fault::new(&self.code, &self.message)
+    }
+}
+
+/// How far trying has come.
+pub(crate) struct Tries {
+    /// Further tries made so far.
+    pub made: u32,
+    pub cap: u32,
+    pub backoff: Millis,
+    pub has_fallback: bool,
+    pub can_compact: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct NextTry {
+    pub delay: Millis,
+    pub fall_back: bool,
+    pub compact: bool,
+}
+
+pub(crate) fn decide(class: Class, tries: &Tries) -> Result<NextTry, Halt> {
+    let delay = backoff(tries.backoff, tries.made);
+    let next = NextTry { delay, fall_back: tries.has_fallback, compact: false };
+    let next = match class {
+        Class::Passing => next,
+        // Another model has limits, a key and a balance of its own.
+        Class::RateLimit(_) if tries.has_fallback => next,
+        Class::Lasting(_) if class.is_account() && tries.has_fallback => next,
+        Class::RateLimit(reset) => NextTry { delay: reset, ..next },
+        Class::ContextFull if tries.can_compact => NextTry { compact: true, ..NextTry::default() },
+        Class::ContextFull => return Err(Halt::ContextFull),
+        Class::Lasting(halt) => return Err(halt),
+    };
+    if tries.made < tries.cap { Ok(next) } else { Err(Halt::UsedUp) }
+}
+
+pub(crate) fn backoff(first: Millis, made: u32) -> Millis {
+    first.saturating_mul(1 << made.min(32)).min(LONGEST_BACKOFF.max(first))
+}

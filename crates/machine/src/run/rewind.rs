@@ -1,0 +1,198 @@
+//! Deriving a run's state from its visits, and the rewrites that edits, forks and retried items make to them.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use turnwise_flow::{Control, Fault, Json, Port, StepId};
+
+use super::{Active, Tally};
+use crate::{
+    VisitId,
+    context::Context,
+    record::{Plan, RunRecord, StoredRun, Unit, Visit, VisitRecord, VisitState},
+};
+
+impl Active {
+    /// An arrival is pending until a visit names it in `after`, so no past decision is made again.
+    pub(super) fn rebuild(&mut self) {
+        let unit = self.unit.clone();
+        let steps = &unit.flow.steps;
+        let graph = unit.graph(&self.record.run.start);
+        self.control = Control::new(graph.clone());
+        self.tallies = vec![Tally::default(); steps.len()];
+        (self.up, self.seen, self.groups, self.open, self.sent) = Default::default();
+        (self.places, self.visited) = (0, 0);
+        (self.record.run.finished, self.record.run.steps) = (0, steps.len());
+        for id in 0..self.visits.len() as VisitId {
+            self.enter(id);
+            self.note_sent(id);
+            let visit = self.visit(id);
+            match steps.get_index_of(&visit.step).filter(|_| visit.is_on_path()) {
+                Some(index) if visit.port.is_some() => self.publish(id, index),
+                Some(index) => self.control.occupy(index),
+                None => {}
+            }
+        }
+        let only = self.record.run.only.as_ref().and_then(|only| steps.get_index_of(only));
+        let wanted = |index: &usize| only.is_none_or(|only| only == *index);
+        for index in graph.start().iter().copied().filter(|index| self.tallies[*index].visits == 0).filter(wanted) {
+            self.control.arrive(None, index, None);
+        }
+        for (visit, target) in pending_arrivals(&self.visits) {
+            if let Some(index) = steps.get_index_of(target).filter(wanted) {
+                self.control.arrive(steps.get_index_of(&visit.step), index, Some(visit.id));
+            }
+        }
+    }
+
+    /// Goes on under an edited flow. Finished visits stand.
+    pub(super) fn adopt(&mut self, plan: Arc<Plan>, cx: &mut Context) {
+        let Some(unit) = plan.units.get(&self.record.run.unit).cloned() else { return };
+        let old = std::mem::replace(&mut self.unit, unit.clone());
+        for id in 0..self.visits.len() as VisitId {
+            let visit = self.visit(id);
+            if !visit.is_on_path() || visit.port.is_some() {
+                continue;
+            }
+            let action = unit.flow.steps.get(&visit.step).map(|step| &step.action);
+            let before = old.flow.steps.get(&visit.step).map(|step| &step.action);
+            match before.zip(action) {
+                Some((before, action)) if super::steps::same_task(before, action) => {}
+                _ => self.supersede(id, cx),
+            }
+        }
+        keep_start(&mut self.record, &self.visits, &old, &unit);
+        self.record.run.flow = unit.label.clone();
+        if old.flow.budget != unit.flow.budget {
+            self.record.run.budget = unit.flow.budget.clone();
+        }
+        (self.record.plan, self.data_changed) = (plan, true);
+        for (id, to) in retarget(&self.visits, &unit) {
+            self.edit(id).to = to;
+        }
+        self.rebuild();
+    }
+
+    fn supersede(&mut self, id: VisitId, cx: &mut Context) {
+        if self.visit(id).state.is_open() {
+            self.cancel(id, cx);
+        }
+        self.edit(id).superseded = Some(true);
+    }
+
+    /// Undoes what followed the steps whose lanes failed, and says whether there were any.
+    pub(super) fn rewind_to_failed_lanes(&mut self) -> bool {
+        let failed = |visit: &&Visit| visit.is_on_path() && visit.lanes.is_some_and(|lanes| lanes.failed > 0);
+        let groups: HashSet<VisitId> = self.visits.iter().map(|record| &record.visit).filter(failed).map(|visit| visit.id).collect();
+        let later = downstream(&self.visits, &groups);
+        for id in &later {
+            self.edit(*id).superseded = Some(true);
+        }
+        for id in groups.difference(&later) {
+            let visit = self.edit(*id);
+            (visit.port, visit.to) = (None, Vec::new());
+            self.reopen(*id, true);
+        }
+        self.rebuild();
+        !groups.is_empty()
+    }
+}
+
+fn path(visits: &[VisitRecord]) -> impl DoubleEndedIterator<Item = &Visit> {
+    visits.iter().map(|record| &record.visit).filter(|visit| visit.is_on_path())
+}
+
+fn pending_arrivals(visits: &[VisitRecord]) -> Vec<(&Visit, &StepId)> {
+    let taken = taken_arrivals(visits);
+    let all = path(visits).flat_map(|visit| visit.to.iter().map(move |target| (visit, target)));
+    all.filter(|(visit, target)| !taken.contains(&(visit.id, *target))).collect()
+}
+
+fn taken_arrivals(visits: &[VisitRecord]) -> HashSet<(VisitId, &StepId)> {
+    path(visits).flat_map(|visit| visit.after.iter().map(|from| (*from, &visit.step))).collect()
+}
+
+/// The visits on the path that follow from any of these.
+fn downstream(visits: &[VisitRecord], from: &HashSet<VisitId>) -> HashSet<VisitId> {
+    let mut later = HashSet::new();
+    for visit in path(visits) {
+        if visit.after.iter().any(|earlier| from.contains(earlier) || later.contains(earlier)) {
+            later.insert(visit.id);
+        }
+    }
+    later
+}
+
+/// Where control has not moved on from a finished visit, it follows the edited links.
+fn retarget(visits: &[VisitRecord], unit: &Unit) -> Vec<(VisitId, Vec<StepId>)> {
+    let pending: HashSet<VisitId> = pending_arrivals(visits).into_iter().map(|(visit, _)| visit.id).collect();
+    let mut steps_seen = HashSet::new();
+    let at_edge = |visit: &&Visit| (steps_seen.insert(visit.step.clone()) && visit.to.is_empty()) || pending.contains(&visit.id);
+    let targets = |visit: &Visit| Some((visit.id, unit.flow.steps.get(&visit.step)?.ports.get(visit.port?).to_vec()));
+    path(visits).rev().filter(at_edge).filter_map(targets).collect()
+}
+
+/// A run that has begun does not begin again because the flow's start was moved.
+fn keep_start(record: &mut RunRecord, visits: &[VisitRecord], old: &Unit, new: &Unit) {
+    let start = |unit: &Unit| -> Vec<StepId> {
+        let name = |index: &usize| unit.flow.steps.get_index(*index).map(|(name, _)| name.clone());
+        unit.graph(&[]).start().iter().filter_map(name).collect()
+    };
+    if record.run.start.is_empty() && path(visits).any(|visit| visit.port.is_some()) && start(old) != start(new) {
+        record.run.start = start(old);
+    }
+}
+
+pub struct Fork {
+    pub step: StepId,
+    /// By default, the step's last visit.
+    pub visit: Option<VisitId>,
+    /// Stands in for the step's output, so that only what follows it runs.
+    pub output: Option<Json>,
+}
+
+/// Makes `record` a run that keeps the finished visits of `past` that do not depend on the fork's step.
+pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<StoredRun, Fault> {
+    let unit_of = |record: &RunRecord| record.plan.units.get(&record.run.unit).cloned().unwrap_or_default();
+    let (old, unit) = (unit_of(&past.record), unit_of(&record));
+    let chosen = |visit: &&Visit| visit.step == fork.step && fork.visit.is_none_or(|id| id == visit.id);
+    let never_reached = || Fault::new("not-found", format!("Run {} never reached a step `{}`.", past.record.run.id, fork.step));
+    let at = path(&past.visits).rfind(chosen).ok_or_else(never_reached)?.id;
+    let later = downstream(&past.visits, &HashSet::from([at]));
+
+    let (mut visits, mut numbers) = (Vec::new(), HashMap::new());
+    for VisitRecord { visit, input, output } in &past.visits {
+        let keep = match visit.parent {
+            Some(parent) => parent != at && numbers.contains_key(&parent),
+            None if visit.id == at => fork.output.is_some(),
+            None => visit.is_on_path() && visit.port.is_some() && !later.contains(&visit.id),
+        };
+        if !keep {
+            continue;
+        }
+        let id = visits.len() as VisitId;
+        numbers.insert(visit.id, id);
+        let after = visit.after.iter().filter_map(|earlier| numbers.get(earlier).copied()).collect();
+        let parent = visit.parent.map(|parent| numbers[&parent]);
+        // What was paid for stays on the past run's meter.
+        let kept = Visit { id, after, parent, usage: None, work: None, ..visit.clone() };
+        visits.push(VisitRecord { visit: kept, input: input.clone(), output: output.clone() });
+    }
+    if let Some(output) = fork.output {
+        let step = unit.flow.steps.get(&fork.step).filter(|step| step.action.ports().contains(&Port::Next));
+        let step = step.ok_or_else(|| Fault::new("invalid-request", format!("Step `{}` has no output to replace.", fork.step)))?;
+        let edited = &mut visits[numbers[&at] as usize];
+        edited.output = Some(Arc::new(output));
+        let visit = &mut edited.visit;
+        (visit.state, visit.port, visit.to) = (VisitState::Done, Some(Port::Next), step.ports.next.to_vec());
+        (visit.error, visit.hold, visit.lanes, visit.pinned) = (None, None, None, Some(true));
+    }
+    record.run.start.clone_from(&past.record.run.start);
+    keep_start(&mut record, &visits, &old, &unit);
+    for (id, to) in retarget(&visits, &unit) {
+        visits[id as usize].visit.to = to;
+    }
+    Ok(StoredRun { record, visits })
+}

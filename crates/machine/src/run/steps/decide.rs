@@ -1,0 +1,93 @@
+//! `branch` and `loop`.
+
+use serde_json::json;
+use turnwise_flow::{Action, Condition, Fault, Port, Step, Test, condition::text_of, judge, limits};
+
+use crate::{
+    VisitId,
+    context::Context,
+    host::{AskModel, Operation},
+    run::{Active, Around},
+};
+
+impl Active {
+    pub(super) fn test(&mut self, id: VisitId, step: &Step, around: &mut Around, cx: &mut Context) -> Result<(), Fault> {
+        let holds = match step.action.condition() {
+            None => false,
+            Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
+                return self.ask_judge(id, step, condition, statement, around, cx);
+            }
+            Some(condition) => {
+                let (subject, failed) = self.subject(id, condition.of.as_ref());
+                condition.holds(&subject, failed, &self.scope(id))?
+            }
+        };
+        self.decide(id, step, holds, cx);
+        Ok(())
+    }
+
+    pub(super) fn judge_question(&mut self, id: VisitId, condition: &Condition, statement: &str) -> String {
+        let statement = self.prose(id, statement, &self.scope(id));
+        let (subject, _) = self.subject(id, condition.of.as_ref());
+        let shown = (condition.aside || condition.of.is_some()).then(|| text_of(&subject));
+        let question = judge::question(&statement, shown.as_deref());
+        self.set_input(id, json!({ "text": question }));
+        question
+    }
+
+    fn ask_judge(
+        &mut self,
+        id: VisitId,
+        step: &Step,
+        condition: &Condition,
+        statement: &str,
+        around: &Around,
+        cx: &mut Context,
+    ) -> Result<(), Fault> {
+        let choice = self.choose_model(id, step, condition.model.as_deref(), None, cx)?;
+        if condition.aside {
+            let messages = vec![self.judge_question(id, condition, statement)];
+            let ask = AskModel { like: self.parent_session(), choice, messages, metered: around.metered, ..AskModel::default() };
+            self.call_model(id, Operation::Ask(ask), around, cx);
+        } else if let Some(session) = self.take_session(id, cx)? {
+            let question = self.judge_question(id, condition, statement);
+            let turn = self.turn(id, session, question, choice, around);
+            self.run_turn(id, turn, around, cx);
+        }
+        Ok(())
+    }
+
+    pub(super) fn judged(&mut self, id: VisitId, step: &Step, reply: &str, cx: &mut Context) -> Result<(), Fault> {
+        let decision = judge::read(reply)?;
+        self.edit(id).reason = Some(decision.reason).filter(|reason| !reason.is_empty());
+        self.decide(id, step, decision.yes != step.action.condition().is_some_and(|condition| condition.negate), cx);
+        Ok(())
+    }
+
+    pub(super) fn decide(&mut self, id: VisitId, step: &Step, holds: bool, cx: &mut Context) {
+        self.edit(id).decision = Some(holds);
+        let port = match &step.action {
+            Action::Loop(repeat) => {
+                let rounds = self.rounds_so_far(id);
+                let gave_up = !holds && rounds >= repeat.max.unwrap_or(limits::DEFAULT_LOOP_MAX);
+                let visit = self.edit(id);
+                visit.round = Some(rounds + u32::from(!holds && !gave_up));
+                visit.gave_up = (gave_up && repeat.until.is_some()).then_some(true);
+                match (holds, gave_up) {
+                    (false, false) => Port::Again,
+                    (_, true) if !step.ports.exhausted.is_empty() => Port::Exhausted,
+                    _ => Port::Exit,
+                }
+            }
+            _ if holds => Port::Then,
+            _ => Port::Else,
+        };
+        self.finish(id, None, port, cx);
+    }
+
+    fn rounds_so_far(&self, id: VisitId) -> u32 {
+        let index = self.unit.flow.steps.get_index_of(&self.visit(id).step);
+        let earlier = index.and_then(|index| self.tallies[index].latest).map(|latest| self.visit(latest));
+        earlier.filter(|visit| visit.port == Some(Port::Again)).and_then(|visit| visit.round).unwrap_or(0)
+    }
+}

@@ -1,0 +1,122 @@
+//! Dry runs: a step with an effect shows what it would do, and gives its pin or a stub.
+
+use serde_json::json;
+use turnwise_flow::{Action, Condition, Fault, Json, Map, Step, Test, schema};
+
+use crate::{
+    VisitId,
+    context::Context,
+    record::{Pin, Pins, VisitRecord, VisitState},
+    run::Active,
+};
+
+impl Active {
+    /// Says whether it stood in for the step. Steps without effects run as ever, unless they are pinned.
+    pub(super) fn rehearse(&mut self, id: VisitId, step: &Step, cx: &mut Context) -> Result<bool, Fault> {
+        let pin = self.pin(id, step);
+        let stub = match self.stub(id, step) {
+            Err(fault) if fault.code == "missing-value" && self.stubbed => {
+                self.flag_missing(id, vec![fault.message]);
+                Some(json!({}))
+            }
+            stub => stub?,
+        };
+        if pin.is_none() && stub.is_none() {
+            return Ok(false);
+        }
+        let Pin { output, error, answer } = pin.unwrap_or_default();
+        self.edit(id).pinned = Some(true);
+        self.stubbed |= output.is_none() && stub.as_ref().is_some_and(|stub| !stub.is_null());
+        let (output, yes) = (output.or(stub).filter(|output| !output.is_null()), answer.unwrap_or(true));
+        match (&step.action, error) {
+            (_, Some(message)) => self.fail(id, Fault::new("pinned-failure", message), output, cx),
+            (Action::Checkpoint(_), _) => {
+                let values = output.and_then(|output| output.as_object().cloned()).unwrap_or_default();
+                self.take_answer(id, step, yes, values, cx)?;
+            }
+            (Action::Branch(_) | Action::Loop(_), _) => self.decide(id, step, yes, cx),
+            _ => self.succeed(id, output, cx),
+        }
+        Ok(true)
+    }
+
+    /// The pins of a `fanout` are for the whole step, and those of an `each` are for its items.
+    fn pin(&self, id: VisitId, step: &Step) -> Option<Pin> {
+        let visit = self.visit(id);
+        let in_fanout = visit.parent.is_some_and(|parent| self.visit(parent).kind == "fanout");
+        let pins = self.record.pins.get(&visit.step).filter(|_| !in_fanout && !matches!(step.action, Action::Each(_)))?;
+        let visits = self.tallies[self.unit.flow.steps.get_index_of(&visit.step)?].visits as usize;
+        pins.get(visit.index.unwrap_or(visits.saturating_sub(1))).or(pins.last()).cloned()
+    }
+
+    /// Records what the step would be given, and makes up its output: `null` for none. `None` if it has no effect.
+    fn stub(&mut self, id: VisitId, step: &Step) -> Result<Option<Json>, Fault> {
+        let text = format!("(output of {})", self.visit(id).step);
+        let show = |this: &mut Self, written: &str| {
+            let text = this.prose(id, written, &this.scope(id));
+            this.set_input(id, json!({ "text": text }));
+        };
+        Ok(Some(match &step.action {
+            Action::Prompt(prompt) => {
+                show(self, &prompt.text);
+                json!({ "text": text, "toolErrors": [] })
+            }
+            Action::Send(send) => {
+                show(self, &send.text);
+                Json::Null
+            }
+            Action::Wait(_) => json!({ "text": text }),
+            Action::Model(model) => self.route_of(id, model).map(|_| Json::Null)?,
+            Action::Command(command) => self.command_line(id, command).map(|_| json!({ "text": text }))?,
+            Action::Exec(exec) => {
+                self.resolve_exec(id, exec)?;
+                json!({ "exitCode": 0, "stdout": text, "stderr": "", "output": text, "text": text })
+            }
+            Action::Fetch(fetch) => {
+                self.resolve_fetch(id, fetch)?;
+                json!({ "status": 200, "ok": true, "body": "{}", "json": {} })
+            }
+            Action::Agent(agent) => {
+                self.task(id, agent, None);
+                let mut output = json!({ "output": text });
+                if let Some(schema) = &agent.schema {
+                    output["data"] = schema::sample(schema);
+                }
+                if agent.verdict {
+                    output["verdict"] = json!({ "ok": true, "issues": [] });
+                }
+                output
+            }
+            Action::Checkpoint(checkpoint) => {
+                self.checkpoint(id, checkpoint)?;
+                checkpoint.form.iter().map(|(name, field)| (name.clone(), schema::sample(field))).collect::<Map>().into()
+            }
+            other => match other.condition() {
+                Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
+                    self.judge_question(id, condition, statement);
+                    Json::Null
+                }
+                _ => return Ok(None),
+            },
+        }))
+    }
+}
+
+/// Pins that make a dry run give what a past run's steps with effects gave.
+pub fn pins_from(visits: &[VisitRecord]) -> Pins {
+    let mut pins = Pins::new();
+    for VisitRecord { visit, input, output } in visits {
+        let parent = visit.parent.map(|parent| &visits[parent as usize].visit);
+        let has_effect = match visit.kind.as_str() {
+            "branch" | "loop" => input.is_some(),
+            kind => !matches!(kind, "input" | "output" | "transform" | "fail" | "each"),
+        };
+        let finished = matches!(visit.state, VisitState::Done | VisitState::Failed);
+        if has_effect && finished && parent.unwrap_or(visit).is_on_path() && parent.is_none_or(|parent| parent.kind == "each") {
+            let error = visit.error.as_ref().filter(|_| visit.decision.is_none()).map(|fault| fault.message.clone());
+            let pin = Pin { output: output.as_deref().cloned(), error, answer: visit.decision };
+            pins.entry(visit.step.clone()).or_default().push(pin);
+        }
+    }
+    pins
+}

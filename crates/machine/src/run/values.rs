@@ -1,0 +1,111 @@
+//! What a visit sees, and what a run gives.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use turnwise_flow::{Action, Json, Scope, Shared, Step};
+
+use super::Active;
+use crate::{VisitId, record::VisitState};
+
+/// `last`, and the visits whose outputs it is made of. With none, it is the run's input.
+pub(super) struct Last {
+    pub value: Shared,
+    pub sources: Vec<VisitId>,
+}
+
+impl Active {
+    pub(super) fn scope(&self, id: VisitId) -> Scope {
+        let (run, visit) = (&self.record.run, self.visit(id));
+        let item = visit.parent.zip(visit.index).and_then(|(parent, index)| {
+            let item = self.visits[parent as usize].input.as_ref()?.get("items")?.get(index)?;
+            Some((index, Arc::new(item.clone())))
+        });
+        // A lane of a `fanout` has no item of its own, but the `fanout` may.
+        if let (None, Some(parent)) = (&item, visit.parent) {
+            return self.scope(parent);
+        }
+        Scope {
+            input: self.record.input.clone(),
+            up: self.up.clone(),
+            last: self.seen[id as usize].value.clone(),
+            run_id: run.id.as_str().into(),
+            run_dir: run.place.dir.as_str().into(),
+            item,
+        }
+    }
+
+    /// The output that a condition reads, and whether its step failed.
+    pub(super) fn subject(&self, id: VisitId, of: Option<&String>) -> (Shared, bool) {
+        let last = match of {
+            None => self.seen[id as usize].clone(),
+            Some(step) => match self.unit.flow.steps.get_index_of(step).and_then(|index| self.tallies[index].latest) {
+                Some(latest) => self.passed_on(latest),
+                None => return (Shared::default(), false),
+            },
+        };
+        (last.value.clone(), last.sources.iter().any(|source| self.visit(*source).state == VisitState::Failed))
+    }
+
+    fn passed_on(&self, id: VisitId) -> Arc<Last> {
+        match &self.visits[id as usize].output {
+            Some(output) => Arc::new(Last { value: output.clone(), sources: vec![id] }),
+            None => self.seen[id as usize].clone(),
+        }
+    }
+
+    /// The `last` of a step that these visits reached: the new outputs of its arms, merged in file order.
+    pub(super) fn join(&self, after: &[VisitId]) -> Arc<Last> {
+        if let [only] = after {
+            return self.passed_on(*only);
+        }
+        let mut sources: BTreeSet<VisitId> = after.iter().flat_map(|id| self.passed_on(*id).sources.clone()).collect();
+        // An arm that made nothing passes on an output from before the fork, which the other arms have built on.
+        let oldest = sources.first().copied().unwrap_or_default();
+        let (mut left, mut walked): (Vec<VisitId>, _) = (sources.iter().copied().collect(), HashSet::new());
+        while let Some(id) = left.pop() {
+            for earlier in self.seen[id as usize].sources.iter().filter(|earlier| **earlier >= oldest) {
+                if walked.insert(*earlier) {
+                    sources.remove(earlier);
+                    left.push(*earlier);
+                }
+            }
+        }
+        let mut sources: Vec<VisitId> = sources.into_iter().collect();
+        sources.sort_by_key(|id| self.unit.flow.steps.get_index_of(&self.visit(*id).step));
+        let outputs: Vec<&Shared> = sources.iter().filter_map(|id| self.visits[*id as usize].output.as_ref()).collect();
+        let value = if outputs.is_empty() { self.record.input.clone() } else { merge(&outputs) };
+        Arc::new(Last { value, sources })
+    }
+
+    pub(super) fn run_output(&self) -> Shared {
+        let steps = &self.unit.flow.steps;
+        let latest = || steps.iter().zip(&self.tallies).filter_map(|((name, step), tally)| Some((name, step, tally.latest?)));
+        let chosen = |(name, step, id): (&String, &Step, VisitId)| match &self.record.run.only {
+            Some(only) => (name == only).then_some(id),
+            None => matches!(step.action, Action::Output(_)).then_some(id),
+        };
+        let mut ends: Vec<VisitId> = latest().filter_map(chosen).collect();
+        if ends.is_empty() {
+            ends = latest().map(|(_, _, id)| id).filter(|id| self.visit(*id).to.is_empty()).collect();
+        }
+        self.join(&ends).value.clone()
+    }
+}
+
+/// Later keys win. A value that has no keys replaces all before it.
+pub(super) fn merge(outputs: &[&Shared]) -> Shared {
+    if let [only] = outputs {
+        return Shared::clone(only);
+    }
+    let mut merged = Json::Object(serde_json::Map::new());
+    for output in outputs {
+        match (&mut merged, &***output) {
+            (Json::Object(all), Json::Object(more)) => all.extend(more.iter().map(|(key, value)| (key.clone(), value.clone()))),
+            (_, other) => merged = other.clone(),
+        }
+    }
+    Arc::new(merged)
+}
