@@ -1,15 +1,40 @@
 //! How a method is declared: once, for the router and for the generated TypeScript alike.
 
-use std::{any::TypeId, collections::BTreeMap, fmt::Write};
+use std::{
+    any::TypeId,
+    collections::{BTreeMap, HashMap},
+    fmt::Write,
+};
 
+use futures_util::{
+    future::BoxFuture,
+    stream::{self, BoxStream},
+};
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
 use ts_rs::{Config, TS, TypeVisitor};
+use turnwise_flow::Fault;
 use turnwise_machine::Settings;
 
+use crate::{Engine, Topic, Watch};
+
 /// A request, in either direction.
-pub trait Method: Serialize + DeserializeOwned + TS + Send + 'static {
+pub trait Method: Serialize + DeserializeOwned + TS + Clone + Send + Sync + 'static {
     const NAME: &str;
     type Reply: Serialize + DeserializeOwned + TS + Send + 'static;
+}
+
+/// A request that the engine serves.
+pub trait Handler: Method {
+    /// For one that only reads: what its answer depends on. Such a request can be watched.
+    const TOPICS: &[Topic] = &[];
+
+    fn handle(self, engine: &Engine) -> impl Future<Output = Result<Self::Reply, Fault>> + Send;
+
+    /// Readies a watched request for its next answer, and says whether there is one already.
+    fn advance(&mut self, _reply: &Self::Reply) -> bool {
+        false
+    }
 }
 
 /// Declares requests that the engine serves, and a `register` function for them.
@@ -38,15 +63,48 @@ macro_rules! questions {
 
 type Describe = fn(&mut Declarations) -> String;
 
+pub(crate) type Raw = Box<RawValue>;
+
+/// A served method with its types erased, for requests that arrive as JSON.
+pub(crate) struct Route {
+    pub call: fn(Engine, Raw) -> BoxFuture<'static, Result<Raw, Fault>>,
+    pub watch: fn(Engine, Raw) -> Result<BoxStream<'static, Result<Raw, Fault>>, Fault>,
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(what: &str, raw: &RawValue) -> Result<T, Fault> {
+    serde_json::from_str(raw.get()).map_err(|error| Fault::new("invalid-request", format!("{what}: {error}")))
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Result<Raw, Fault> {
+    serde_json::value::to_raw_value(value).map_err(|error| Fault::new("invalid-request", error.to_string()))
+}
+
 #[derive(Default)]
 pub struct Registry {
+    routes: HashMap<&'static str, Route>,
     served: Vec<Describe>,
     asked: Vec<Describe>,
 }
 
 impl Registry {
-    pub fn serve<M: Method>(&mut self) {
+    pub fn serve<M: Handler>(&mut self) {
+        let route = Route {
+            call: |engine, params| Box::pin(async move { encode(&engine.call(decode::<M>(M::NAME, &params)?).await?) }),
+            watch: |engine, params| {
+                if M::TOPICS.is_empty() {
+                    return Err(Fault::new("invalid-request", format!("{} cannot be watched.", M::NAME)));
+                }
+                let next =
+                    |mut watch: Watch<M>| async { Some((watch.next().await.and_then(|reply| encode(&reply)), watch)) };
+                Ok(Box::pin(stream::unfold(engine.watch(decode::<M>(M::NAME, &params)?), next)))
+            },
+        };
+        self.routes.insert(M::NAME, route);
         self.served.push(Declarations::method::<M>);
+    }
+
+    pub(crate) fn route(&self, method: &str) -> Result<&Route, Fault> {
+        self.routes.get(method).ok_or_else(|| Fault::new("unknown-method", format!("There is no method `{method}`.")))
     }
 
     pub fn ask<M: Method>(&mut self) {
@@ -57,7 +115,7 @@ impl Registry {
     pub fn typescript(&self) -> String {
         let mut types =
             Declarations { config: Config::new().with_large_int("number"), seen: Vec::new(), text: BTreeMap::new() };
-        types.visit::<turnwise_flow::Fault>();
+        types.visit::<Fault>();
         let mut out = String::from(
             "// Generated from the Rust types. To refresh: UPDATE=1 cargo test -p turnwise --test protocol\n\n",
         );

@@ -47,7 +47,8 @@ impl Settings {
     /// A cost budget cannot be kept with a model whose price is unknown.
     pub fn require_price(&self, model: &str) -> Result<(), Fault> {
         let advice = "Enter its price in the settings, or use a token budget.";
-        let unpriced = || Fault::new("unpriced-model", format!("There is a cost budget, but `{model}` has no price. {advice}"));
+        let unpriced =
+            || Fault::new("unpriced-model", format!("There is a cost budget, but `{model}` has no price. {advice}"));
         self.price(model).map(drop).ok_or_else(unpriced)
     }
 }

@@ -47,11 +47,24 @@ pub(crate) enum Signal {
     /// What the visit waits for may have come.
     Wake(VisitRef),
     Spawn(Box<RunRecord>),
-    Resume { run: RunId, plan: Arc<Plan>, caller: VisitRef },
-    Pause { run: RunId, reason: Fault },
-    Stop { run: RunId },
+    Resume {
+        run: RunId,
+        plan: Arc<Plan>,
+        caller: VisitRef,
+    },
+    Pause {
+        run: RunId,
+        reason: Fault,
+    },
+    Stop {
+        run: RunId,
+    },
     /// Counts against the run that called this one, or against its batch.
-    Used { run: RunId, model: String, tokens: Tokens },
+    Used {
+        run: RunId,
+        model: String,
+        tokens: Tokens,
+    },
 }
 
 impl Context {

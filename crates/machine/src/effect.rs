@@ -37,16 +37,34 @@ pub struct VisitChange {
 #[derive(Debug)]
 pub enum Effect {
     /// Answered with `Event::Answered`.
-    Operate { id: OpId, operation: Operation },
+    Operate {
+        id: OpId,
+        operation: Operation,
+    },
     /// Answered with `Event::Answered`, in `session`.
-    Address { id: OpId, address: Address },
+    Address {
+        id: OpId,
+        address: Address,
+    },
     /// Answered with `Event::Finished`.
-    Exec { id: OpId, visit: VisitRef, process: Process, place: Place },
+    Exec {
+        id: OpId,
+        visit: VisitRef,
+        process: Process,
+        place: Place,
+    },
     /// Answered with `Event::Finished`.
-    Fetch { id: OpId, request: Request },
+    Fetch {
+        id: OpId,
+        request: Request,
+    },
     /// Ends any of the above early. Its answer still comes.
-    Cancel { id: OpId },
-    MakeFolder { path: String },
+    Cancel {
+        id: OpId,
+    },
+    MakeFolder {
+        path: String,
+    },
 }
 
 /// Find the session that a `send` or a `wait` means.

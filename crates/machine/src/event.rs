@@ -19,31 +19,74 @@ pub enum Event {
         rival_continues: bool,
     },
     /// A new run, or a fork with the visits that it keeps.
-    Start { run: StoredRun, immediate: bool },
+    Start {
+        run: StoredRun,
+        immediate: bool,
+    },
     /// Takes over a stored run, followed by its unfinished sub-runs. What its last owner left open is interrupted.
-    Load { family: Vec<StoredRun>, batch: Spent },
+    Load {
+        family: Vec<StoredRun>,
+        batch: Spent,
+    },
     /// Asks the host what became of a loaded run's open operations.
-    Reconcile { run: RunId },
-    Pause { run: RunId, reason: Fault },
-    Resume { run: RunId, plan: Option<Arc<Plan>>, budget: Option<Budget>, immediate: bool },
-    Stop { run: RunId },
+    Reconcile {
+        run: RunId,
+    },
+    Pause {
+        run: RunId,
+        reason: Fault,
+    },
+    Resume {
+        run: RunId,
+        plan: Option<Arc<Plan>>,
+        budget: Option<Budget>,
+        immediate: bool,
+    },
+    Stop {
+        run: RunId,
+    },
     /// Lets go of a run. Unless it is queued or waits at checkpoints only, it is interrupted and paused first.
-    Abandon { run: RunId },
-    Answer { checkpoint: VisitRef, approve: bool, values: Map<String, Json> },
+    Abandon {
+        run: RunId,
+    },
+    Answer {
+        checkpoint: VisitRef,
+        approve: bool,
+        values: Map<String, Json>,
+    },
     /// An operation is about to make a request. If a budget forbids it, the event is refused and the run pauses.
-    Spend { op: OpId, model: String },
-    Answered { id: OpId, outcome: Outcome },
-    Finished { id: OpId, finished: Finished },
+    Spend {
+        op: OpId,
+        model: String,
+    },
+    Answered {
+        id: OpId,
+        outcome: Outcome,
+    },
+    Finished {
+        id: OpId,
+        finished: Finished,
+    },
     Notice(Notice),
     /// A new letter. Refused if its queue is full or its chain too long.
     Post(Letter),
     /// An undelivered letter from the store.
     Inherit(Letter),
-    RetryLetter { id: String },
-    DropLetter { id: String },
+    RetryLetter {
+        id: String,
+    },
+    DropLetter {
+        id: String,
+    },
     /// Refused if that failure is no longer current.
-    ConfirmContinue { session: SessionId, seq: u64 },
-    DismissFailure { session: SessionId, seq: u64 },
+    ConfirmContinue {
+        session: SessionId,
+        seq: u64,
+    },
+    DismissFailure {
+        session: SessionId,
+        seq: u64,
+    },
     /// Time has passed.
     Tick,
 }
@@ -53,4 +96,10 @@ pub enum Event {
 pub struct Finished {
     pub output: Option<Json>,
     pub fault: Option<Fault>,
+}
+
+impl From<Fault> for Finished {
+    fn from(fault: Fault) -> Self {
+        Self { output: None, fault: Some(fault) }
+    }
 }

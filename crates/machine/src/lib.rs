@@ -19,7 +19,7 @@ pub use budget::{Spent, overlay};
 pub use effect::{Address, Commit, Effect, RunChange, VisitChange};
 pub use event::{Event, Finished};
 pub use machine::Machine;
-pub use run::{Fork, fork, pins_from};
+pub use run::{Fork, fork, interrupted, pins_from};
 pub use settings::{Price, Settings};
 
 /// Milliseconds: since the Unix epoch for a moment, or a length of time.

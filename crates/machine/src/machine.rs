@@ -55,13 +55,14 @@ impl Machine {
             }
             Event::Start { run, immediate } => self.start(run, immediate),
             Event::Load { family, batch } => self.load(family, batch),
-            Event::Reconcile { run } => self.family(&run).iter().for_each(|id| drop(self.touch(id, Active::reconcile))),
+            Event::Reconcile { run } => self.family(&run).iter().for_each(|id| _ = self.touch(id, Active::reconcile)),
             Event::Pause { run, reason } => self.steer(&run, |run, cx| run.pause(reason, cx))?,
             Event::Resume { run, plan, budget, immediate } => self.resume(&run, plan, budget.as_ref(), immediate)?,
             Event::Stop { run } => self.steer(&run, Active::stop)?,
             Event::Abandon { run } => {
                 let family = self.family(&run);
                 self.orphan(&family);
+                self.queue.leave(&run);
                 self.abandoned.insert(run);
             }
             Event::Answer { checkpoint: VisitRef { run, visit }, approve, values } => {
@@ -69,7 +70,9 @@ impl Machine {
             }
             Event::Spend { op, model } => self.spend(&op, &model)?,
             Event::Answered { id, outcome } => match cx.owners.get(&id).cloned() {
-                Some(Owner::Visit(VisitRef { run, visit })) => drop(self.touch(&run, |run, cx| run.answered(visit, &id, outcome, cx))),
+                Some(Owner::Visit(VisitRef { run, visit })) => {
+                    _ = self.touch(&run, |run, cx| run.answered(visit, &id, outcome, cx))
+                }
                 Some(Owner::Mailbox(to)) => {
                     cx.owners.remove(&id);
                     self.mail.answered(&to, outcome, cx);
@@ -128,10 +131,15 @@ impl Machine {
         self.recovery.notice(notice, cx);
         match (owner, notice) {
             // These leave the run's records alone, and so cost no commit.
-            (Some(Owner::Visit(VisitRef { run, visit })), Notice::Queued { .. } | Notice::Began { .. } | Notice::Idle { .. }) => {
+            (
+                Some(Owner::Visit(VisitRef { run, visit })),
+                Notice::Queued { .. } | Notice::Began { .. } | Notice::Idle { .. },
+            ) => {
                 self.runs.get_mut(&run).into_iter().for_each(|run| run.notice(visit, notice, cx));
             }
-            (Some(Owner::Visit(VisitRef { run, visit })), _) => drop(self.touch(&run, |run, cx| run.notice(visit, notice, cx))),
+            (Some(Owner::Visit(VisitRef { run, visit })), _) => {
+                _ = self.touch(&run, |run, cx| run.notice(visit, notice, cx))
+            }
             (Some(Owner::Mailbox(to)), Notice::Queued { .. }) => self.mail.queued(&to, cx),
             _ => {}
         }
@@ -139,10 +147,10 @@ impl Machine {
 
     fn ring(&mut self, timer: Timer) {
         match timer {
-            Timer::Deadline(VisitRef { run, visit }) => drop(self.touch(&run, |run, cx| run.timed_out(visit, cx))),
-            Timer::Stall(VisitRef { run, visit }) => drop(self.touch(&run, |run, cx| run.stalled(visit, cx))),
+            Timer::Deadline(VisitRef { run, visit }) => _ = self.touch(&run, |run, cx| run.timed_out(visit, cx)),
+            Timer::Stall(VisitRef { run, visit }) => _ = self.touch(&run, |run, cx| run.stalled(visit, cx)),
             Timer::Wake(visit) => self.cx.signals.push_back(Signal::Wake(visit)),
-            Timer::TimeBudget(run) => drop(self.touch(&run, |_, _| ())),
+            Timer::TimeBudget(run) => _ = self.touch(&run, |_, _| ()),
             Timer::Mailbox(to) => self.mail.tend(&to, &mut self.cx),
             Timer::Continue(session) => self.recovery.send_if_due(&session, &mut self.cx),
         }
@@ -206,14 +214,14 @@ impl Machine {
     fn pass_signals(&mut self) {
         while let Some(signal) = self.cx.signals.pop_front() {
             match signal {
-                Signal::Wake(VisitRef { run, visit }) => drop(self.touch(&run, |run, _| run.schedule(visit))),
-                Signal::Spawn(record) => self.start(StoredRun { record: *record, visits: Vec::new() }, true),
-                Signal::Pause { run, reason } => drop(self.touch(&run, |run, cx| run.pause(reason, cx))),
-                Signal::Stop { run } => drop(self.touch(&run, Active::stop)),
+                Signal::Wake(VisitRef { run, visit }) => _ = self.touch(&run, |run, _| run.schedule(visit)),
+                Signal::Spawn(record) => self.start(StoredRun::from(*record), true),
+                Signal::Pause { run, reason } => _ = self.touch(&run, |run, cx| run.pause(reason, cx)),
+                Signal::Stop { run } => _ = self.touch(&run, Active::stop),
                 Signal::Resume { run, plan, caller } => match self.runs.get(&run).map(|run| run.state()) {
-                    None => drop(self.touch(&caller.run, |run, _| run.sub_run_lost(caller.visit))),
-                    Some(RunState::Done) => drop(self.touch(&run, |_, _| ())),
-                    Some(_) => drop(self.resume(&run, Some(plan), None, true)),
+                    None => _ = self.touch(&caller.run, |run, _| run.sub_run_lost(caller.visit)),
+                    Some(RunState::Done) => _ = self.touch(&run, |_, _| ()),
+                    Some(_) => _ = self.resume(&run, Some(plan), None, true),
                 },
                 Signal::Used { run, model, tokens } => {
                     let Some(Run { parent, batch, .. }) = self.run(&run).cloned() else { continue };
@@ -280,7 +288,13 @@ impl Machine {
         }
     }
 
-    fn resume(&mut self, id: &RunId, plan: Option<Arc<Plan>>, budget: Option<&Budget>, immediate: bool) -> Result<(), Fault> {
+    fn resume(
+        &mut self,
+        id: &RunId,
+        plan: Option<Arc<Plan>>,
+        budget: Option<&Budget>,
+        immediate: bool,
+    ) -> Result<(), Fault> {
         let requeued = self.steer(id, |run, cx| {
             if let Some(budget) = budget {
                 run.record.run.budget = crate::overlay(&run.record.run.budget, budget);
@@ -300,7 +314,8 @@ impl Machine {
         let mut next = 0;
         while let Some(id) = family.get(next) {
             let sub_runs = self.runs.get(id).into_iter().flat_map(|run| run.sub_runs());
-            let own: Vec<RunId> = sub_runs.filter(|sub| self.runs.contains_key(*sub) && sub.starts_with(id)).cloned().collect();
+            let own: Vec<RunId> =
+                sub_runs.filter(|sub| self.runs.contains_key(*sub) && sub.starts_with(id)).cloned().collect();
             family.extend(own);
             next += 1;
         }
@@ -320,10 +335,11 @@ impl Machine {
     fn check_budgets(&mut self, id: &RunId) -> (bool, Option<Fault>) {
         let Some((first, spent)) = self.budgets(id).next() else { return (false, None) };
         let timed = first.budget.time.filter(|_| first.id == *id && first.state == RunState::Running);
-        let (left, overdue) = (timed.map(|limit| limit.millis.saturating_sub(spent.time)), spent.forbids_work(&first.budget));
+        let (left, overdue) =
+            (timed.map(|limit| limit.millis.saturating_sub(spent.time)), spent.forbids_work(&first.budget));
         let spent_out = self.budgets(id).find_map(|(run, spent)| spent.forbids_request(&run.budget));
         match (left, overdue) {
-            (Some(_), Some(reason)) => drop(self.touch(id, |run, cx| run.pause(reason, cx))),
+            (Some(_), Some(reason)) => _ = self.touch(id, |run, cx| run.pause(reason, cx)),
             (Some(left), None) => self.cx.timers.set(Timer::TimeBudget(id.clone()), self.cx.after(left)),
             (None, _) => self.cx.timers.clear(&Timer::TimeBudget(id.clone())),
         }
@@ -344,11 +360,13 @@ impl Machine {
     pub fn commit(&mut self) -> Commit {
         let mut commit = Commit::default();
         let changed = std::mem::take(&mut self.changed);
-        commit.runs = changed.iter().filter_map(|id| Some(self.runs.get_mut(id)?.take_changes())).collect();
+        commit.runs = changed.iter().filter_map(|id| self.runs.get_mut(id)?.take_changes(self.cx.now)).collect();
         for id in changed {
             let Some(run) = self.runs.get(&id) else { continue };
             // A sub-run that may be resumed stays for as long as its caller does.
-            let rests = run.is_at_rest() && !self.is_runnable.contains(&id) && (run.record.run.parent.is_none() || run.state() == RunState::Done);
+            let rests = run.is_at_rest()
+                && !self.is_runnable.contains(&id)
+                && (run.record.run.parent.is_none() || run.state() == RunState::Done);
             if self.abandoned.remove(&id) || rests {
                 commit.released.extend(self.unload(&id));
             }

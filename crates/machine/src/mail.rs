@@ -63,14 +63,17 @@ impl Mail {
         let (to, settings) = (&letter.to, &cx.settings);
         let waiting = self.boxes.get(to).map_or(0, |mailbox| mailbox.letters.len());
         if waiting >= settings.max_letters {
-            let message = format!("{waiting} letters already wait for {to}, which is the limit. This one was not sent.");
+            let message =
+                format!("{waiting} letters already wait for {to}, which is the limit. This one was not sent.");
             return Err(Fault::new("queue-full", message));
         }
         if letter.kind == LetterKind::Message {
             letter.hops = 1 + letter.from.as_ref().and_then(|from| self.hops.get(from)).unwrap_or(&0);
             if letter.hops > settings.max_hops {
                 let limit = settings.max_hops;
-                let message = format!("Agents have passed {limit} messages on in a row with no word from a person. This one was not sent.");
+                let message = format!(
+                    "Agents have passed {limit} messages on in a row with no word from a person. This one was not sent."
+                );
                 return Err(Fault::new("hop-limit", message));
             }
         }
@@ -173,7 +176,8 @@ impl Mail {
     pub fn tend(&mut self, to: &SessionId, cx: &mut Context) {
         let Some(mailbox) = self.boxes.get_mut(to) else { return };
         let (now, max_wait) = (cx.now, cx.settings.max_wait_ms);
-        let expiry = |letter: &Letter| (letter.kind != LetterKind::Send).then(|| letter.created_at.saturating_add(max_wait));
+        let expiry =
+            |letter: &Letter| (letter.kind != LetterKind::Send).then(|| letter.created_at.saturating_add(max_wait));
         let is_expired = |letter: &Letter| expiry(letter).is_some_and(|at| at <= now);
 
         let on_way = mailbox.handover.as_ref().map_or(0, |handover| handover.count);
@@ -181,7 +185,10 @@ impl Mail {
         mailbox.letters.extend(rest);
         match &mut mailbox.handover {
             Some(handover) if mailbox.letters.iter().take(on_way).any(is_expired) => handover.withdraw(cx),
-            Some(handover) if handover.ready_by.take_if(|at| *at <= now).is_some() => cx.cancel(&handover.op),
+            Some(handover) if handover.ready_by.is_some_and(|at| at <= now) => {
+                handover.ready_by = None;
+                cx.cancel(&handover.op);
+            }
             Some(_) => {}
             None => {
                 self.handovers += 1;
@@ -200,7 +207,11 @@ impl Mail {
         }
         for letter in expired {
             let cause = letter.error.as_ref().map_or(String::new(), |fault| format!(" The last try said: {fault}"));
-            self.fail(letter, Fault::new("message-expired", format!("It was not taken within {max_wait} ms.{cause}")), cx);
+            self.fail(
+                letter,
+                Fault::new("message-expired", format!("It was not taken within {max_wait} ms.{cause}")),
+                cx,
+            );
         }
     }
 
@@ -232,7 +243,8 @@ impl Mail {
 
 impl Mailbox {
     fn hand_over(&mut self, number: u64, cx: &mut Context) {
-        let is_due = |letter: &&Letter| letter.state == LetterState::Pending && letter.next_at.is_none_or(|at| at <= cx.now);
+        let is_due =
+            |letter: &&Letter| letter.state == LetterState::Pending && letter.next_at.is_none_or(|at| at <= cx.now);
         let Some(first) = self.letters.front().filter(is_due) else { return };
         // Steered letters travel together, so that a backlog costs the recipient one request and not one each.
         let count = self.letters.iter().take_while(|letter| letter.delivery == Delivery::Steer).count().max(1);

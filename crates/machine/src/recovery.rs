@@ -40,7 +40,8 @@ struct Streak {
 
 impl Recovery {
     pub fn failed_turns(&self, cx: &Context) -> Vec<FailedTurn> {
-        let shown = |streak: &&Streak| !streak.dismissed && streak.op.is_none() && !cx.busy.contains(&streak.turn.session);
+        let shown =
+            |streak: &&Streak| !streak.dismissed && streak.op.is_none() && !cx.busy.contains(&streak.turn.session);
         self.streaks.values().filter(shown).map(|streak| streak.turn.clone()).collect()
     }
 
@@ -55,7 +56,8 @@ impl Recovery {
                 if op.as_deref().is_none_or(is_continue) && !cx.rival_continues =>
             {
                 let streak = self.streaks.entry(session.clone()).or_default();
-                streak.turn = FailedTurn { session: session.clone(), title: title.clone(), seq: *seq, ..streak.turn.clone() };
+                streak.turn =
+                    FailedTurn { session: session.clone(), title: title.clone(), seq: *seq, ..streak.turn.clone() };
                 streak.failed(&failure.clone().unwrap_or_default(), cx);
                 self.changed = true;
             }
@@ -90,7 +92,9 @@ impl Recovery {
 
     pub fn answered(&mut self, session: &SessionId, id: &OpId, outcome: Outcome, cx: &mut Context) {
         // The end of a turn that did begin has been handled as a notice.
-        let Some(streak) = self.streaks.get_mut(session).filter(|streak| streak.op.as_ref() == Some(id)) else { return };
+        let Some(streak) = self.streaks.get_mut(session).filter(|streak| streak.op.as_ref() == Some(id)) else {
+            return;
+        };
         self.changed = true;
         streak.op = None;
         match (std::mem::take(&mut streak.next.compact), outcome.end) {

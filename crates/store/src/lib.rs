@@ -1,1 +1,89 @@
 //! The SQLite store: journal, library, letters and blobs.
+
+mod documents;
+mod error;
+mod history;
+mod journal;
+mod letters;
+mod library;
+mod open;
+
+use std::{cell::RefCell, collections::HashMap, sync::Weak};
+
+pub use error::StoreError;
+pub use history::{RunFilter, StoredVisit};
+pub use library::*;
+pub use open::private_folder;
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+use turnwise_machine::record::Plan;
+
+pub struct Store {
+    db: Connection,
+    /// The plans in memory, by hash, so that the runs of a batch or a family share one.
+    plans: RefCell<HashMap<String, Weak<Plan>>>,
+}
+
+impl Store {
+    /// All of the work is on disk when this returns, or none of it. It may be nested.
+    pub fn atomically<T, E: From<StoreError>>(&self, work: impl FnOnce(&Self) -> Result<T, E>) -> Result<T, E> {
+        let (begin, commit, undo) = match self.db.is_autocommit() {
+            true => ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"),
+            false => ("SAVEPOINT work", "RELEASE work", "ROLLBACK TO work; RELEASE work"),
+        };
+        self.execute(begin, [])?;
+        let result = work(self).and_then(|value| Ok(self.execute(commit, []).map(|_| value)?));
+        // After some errors SQLite has rolled back by itself.
+        if result.is_err() && !self.db.is_autocommit() {
+            self.db.execute_batch(undo).map_err(StoreError::from)?;
+        }
+        result
+    }
+
+    /// The work's reads see one state of the store, whatever other processes commit meanwhile.
+    fn consistently<T>(&self, work: impl FnOnce() -> Result<T, StoreError>) -> Result<T, StoreError> {
+        let _reading = self.db.is_autocommit().then(|| self.db.unchecked_transaction()).transpose()?;
+        work()
+    }
+
+    fn execute(&self, sql: &str, params: impl Params) -> Result<usize, StoreError> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> Result<T, StoreError>,
+    ) -> Result<Option<T>, StoreError> {
+        self.db.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> Result<T, StoreError>,
+    ) -> Result<Vec<T>, StoreError> {
+        self.db.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+    }
+}
+
+/// Reads a column of JSON text. NULL reads as `null`.
+fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T, StoreError> {
+    let text = row.get_ref(column)?.as_str_or_null().map_err(rusqlite::Error::from)?;
+    Ok(serde_json::from_str(text.unwrap_or("null"))?)
+}
+
+fn first_json<T: DeserializeOwned>(row: &Row) -> Result<T, StoreError> {
+    json(row, 0)
+}
+
+fn first_text(row: &Row) -> Result<String, StoreError> {
+    Ok(row.get(0)?)
+}
+
+pub fn sha256(data: &[u8]) -> String {
+    Sha256::digest(data).iter().map(|byte| format!("{byte:02x}")).collect()
+}

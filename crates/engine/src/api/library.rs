@@ -1,6 +1,6 @@
 //! The library of named, versioned flows.
 
-use turnwise_flow::Json;
+use turnwise_flow::{Json, Problem};
 use turnwise_machine::{Millis, wire};
 
 use super::{Document, Source};
@@ -80,7 +80,7 @@ wire! {
 
     pub struct GetEntry {
         pub id: String,
-        /// By default, the highest, draft or not.
+        /// By default, the highest, draft or not. `latest` is the one that a run would take.
         pub version: Option<String>,
         pub cwd: Option<String>,
     }
@@ -96,6 +96,9 @@ wire! {
         pub source: Option<Source>,
         #[ts(skip)]
         pub original: Option<Json>,
+        /// What the translation from `original` found wrong.
+        #[ts(skip)]
+        pub problems: Vec<Problem>,
         #[ts(skip)]
         pub by_agent: bool,
     }
@@ -112,6 +115,9 @@ wire! {
         pub source: Option<Source>,
         #[ts(skip)]
         pub original: Option<Json>,
+        /// What the translation from `original` found wrong.
+        #[ts(skip)]
+        pub problems: Vec<Problem>,
         #[ts(skip)]
         pub by_agent: bool,
     }
@@ -124,12 +130,17 @@ wire! {
         Major,
     }
 
+    /// Raises the highest published version, or else the highest one, by `release`, and publishes the highest version's
+    /// content under that number. A flow with errors is refused.
     pub struct Publish {
         pub id: String,
         pub release: Option<Release>,
         /// Publish this existing draft under its own number.
         pub version: Option<String>,
         pub changelog: Option<String>,
+        /// When the draft is published under a new number, also leave it where it is.
+        #[ts(skip)]
+        pub keep_draft: bool,
     }
 
     /// Deletes the flow, or one draft of it. Refused, by name, if another flow calls it.
@@ -174,5 +185,15 @@ wire! {
         pub name: String,
         pub description: String,
         pub text: String,
+        /// The files of the examples that it calls.
+        pub needs: Vec<String>,
+    }
+
+    #[derive(Copy, Default, Eq)]
+    pub enum ImportStatus {
+        #[default]
+        Created,
+        Updated,
+        Unchanged,
     }
 }

@@ -11,23 +11,11 @@ mod tree;
 
 pub use exec::exec;
 pub use fetch::fetch;
-use turnwise_flow::{Fault, Json, limits};
+use turnwise_flow::{Fault, limits};
+use turnwise_machine::Finished;
 
 /// The most that a command may print or a server may send. A step's output holds it twice.
 const MAX_BYTES: usize = limits::OUTPUT_BYTES / 2 - (2 << 20);
-
-/// A failed effect may have an output too.
-#[derive(Debug, Default)]
-pub struct Finished {
-    pub output: Option<Json>,
-    pub fault: Option<Fault>,
-}
-
-impl From<Fault> for Finished {
-    fn from(fault: Fault) -> Self {
-        Self { output: None, fault: Some(fault) }
-    }
-}
 
 fn cancelled(what: &str) -> Fault {
     Fault::new("cancelled", format!("{what} was cancelled"))

@@ -162,6 +162,15 @@ pub enum Lanes {
     List(Vec<Lane>),
 }
 
+impl Lanes {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Count(count) => *count,
+            Self::List(lanes) => lanes.len(),
+        }
+    }
+}
+
 impl Default for Lanes {
     fn default() -> Self {
         Self::Count(1)

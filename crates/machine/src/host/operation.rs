@@ -1,5 +1,5 @@
 use indexmap::IndexMap;
-use turnwise_flow::{Attachment, Json, route::Route};
+use turnwise_flow::{Attachment, Fault, Json, Route};
 
 use crate::{
     Millis, OpId, SessionId,
@@ -174,5 +174,18 @@ wire! {
         pub texts: Vec<String>,
         /// The ids of the user messages that it took.
         pub messages: Vec<String>,
+    }
+}
+
+impl From<Fault> for Outcome {
+    fn from(Fault { code, message }: Fault) -> Self {
+        Self { end: End::Error, failure: Some(Failure { code, message, ..Failure::default() }), ..Self::default() }
+    }
+}
+
+impl Outcome {
+    pub fn into_session(self) -> Result<SessionId, Fault> {
+        let unanswered = || Fault::new("no-session", "DSH did not give a session.");
+        self.session.ok_or_else(|| self.failure.map_or_else(unanswered, |failure| failure.fault()))
     }
 }

@@ -1,4 +1,7 @@
-use std::{collections::HashSet, sync::{Arc, OnceLock}};
+use std::{
+    collections::HashSet,
+    sync::{Arc, OnceLock},
+};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -69,4 +72,3 @@ wire! {
         pub name: String,
     }
 }
-

@@ -155,3 +155,9 @@ pub struct StoredRun {
     /// In the order of their ids.
     pub visits: Vec<VisitRecord>,
 }
+
+impl From<RunRecord> for StoredRun {
+    fn from(record: RunRecord) -> Self {
+        Self { record, visits: Vec::new() }
+    }
+}

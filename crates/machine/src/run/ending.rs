@@ -30,7 +30,14 @@ impl Active {
     }
 
     /// The attempt failed. Tries again if the policy allows, and otherwise fails the visit.
-    pub(super) fn fail_attempt(&mut self, id: VisitId, fault: Fault, output: Option<Json>, class: Class, cx: &mut Context) {
+    pub(super) fn fail_attempt(
+        &mut self,
+        id: VisitId,
+        fault: Fault,
+        output: Option<Json>,
+        class: Class,
+        cx: &mut Context,
+    ) {
         let unit = self.unit.clone();
         let step = self.step(&unit, id);
         let work = self.progress(id).clone();
@@ -123,7 +130,8 @@ impl Active {
 
     pub(super) fn blame(&mut self, id: VisitId, cx: &mut Context) {
         let visit = self.visit(id);
-        let reason = visit.error.as_ref().map(|fault| Fault::new(&fault.code, format!("Step `{}`: {fault}", visit.step)));
+        let reason =
+            visit.error.as_ref().map(|fault| Fault::new(&fault.code, format!("Step `{}`: {fault}", visit.step)));
         (self.record.run.reason, self.record.run.culprit) = (reason, Some(id));
         self.set_run_state(RunState::Running, cx);
         for other in self.open_visits() {
@@ -158,7 +166,9 @@ impl Active {
     fn fire(&mut self, id: VisitId, port: Port) {
         let unit = self.unit.clone();
         let visit = self.visit(id);
-        let Some((index, _, step)) = unit.flow.steps.get_full(&visit.step).filter(|_| visit.parent.is_none()) else { return };
+        let Some((index, _, step)) = unit.flow.steps.get_full(&visit.step).filter(|_| visit.parent.is_none()) else {
+            return;
+        };
         let to = if self.record.run.only.is_some() { Vec::new() } else { step.ports.get(port).to_vec() };
         for target in to.iter().filter_map(|target| unit.flow.steps.get_index_of(target)) {
             self.control.arrive(Some(index), target, Some(id));

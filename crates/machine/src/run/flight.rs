@@ -1,6 +1,6 @@
 //! The life of a visit's operations: start, notices, cancellation and answer.
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Action, Fault};
 
 use super::Active;
 use crate::{
@@ -50,7 +50,13 @@ impl Active {
         self.flights.insert(id, Flight { op, purpose, abort: None, queued: false });
     }
 
-    pub(super) fn launch(&mut self, id: VisitId, purpose: Purpose, effect: impl FnOnce(OpId) -> Effect, cx: &mut Context) {
+    pub(super) fn launch(
+        &mut self,
+        id: VisitId,
+        purpose: Purpose,
+        effect: impl FnOnce(OpId) -> Effect,
+        cx: &mut Context,
+    ) {
         let op = self.next_op(id);
         if purpose == Purpose::Main {
             let work = self.progress(id);
@@ -161,7 +167,15 @@ impl Active {
 
     pub fn finished(&mut self, id: VisitId, op: &str, finished: Finished, cx: &mut Context) {
         let Some(flight) = self.land(id, op, cx) else { return };
-        match finished.fault {
+        let any_status = match &self.step(&self.unit, id).action {
+            Action::Exec(exec) => exec.any_status,
+            Action::Fetch(fetch) => fetch.any_status,
+            _ => false,
+        };
+        match finished
+            .fault
+            .filter(|fault| !(any_status && matches!(fault.code.as_str(), "exit-status" | "http-status")))
+        {
             None if self.takes_result(id) => self.succeed(id, finished.output, cx),
             Some(fault) if self.is_awaited(id) => {
                 self.fail_attempt(id, flight.abort.unwrap_or(fault), finished.output, Class::Passing, cx);
@@ -181,7 +195,9 @@ impl Active {
                 self.fetched.insert(id, outcome);
                 self.schedule(id);
             }
-            (Purpose::Main | Purpose::Recall, ..) if succeeded && self.takes_result(id) => self.complete(id, outcome, cx),
+            (Purpose::Main | Purpose::Recall, ..) if succeeded && self.takes_result(id) => {
+                self.complete(id, outcome, cx)
+            }
             _ if self.visit(id).state == VisitState::Cancelled => self.release(id, cx),
             (_, Some(fault), _) => self.fail_attempt(id, fault, None, Class::Passing, cx),
             (Purpose::Compact, _, End::Completed | End::Error) => {
@@ -191,7 +207,9 @@ impl Active {
             }
             (_, _, End::Error) => self.model_failed(id, outcome, cx),
             (Purpose::Recall, ..) | (_, _, End::Cancelled) => self.schedule(id),
-            (_, _, End::Stopped) => self.interrupt(id, Fault::new("turn-stopped", "A person stopped the step's turn."), cx),
+            (_, _, End::Stopped) => {
+                self.interrupt(id, Fault::new("turn-stopped", "A person stopped the step's turn."), cx)
+            }
             _ => self.interrupt(id, super::steering::interrupted(), cx),
         }
     }

@@ -6,7 +6,7 @@ use turnwise_flow::{Json, Shared};
 
 use super::Active;
 use crate::{
-    RunChange, SessionId, VisitChange, VisitId,
+    Millis, RunChange, SessionId, VisitChange, VisitId,
     context::{Context, Signal},
     record::{Hold, Tokens, Visit, VisitRecord, VisitRef, VisitState, Work},
 };
@@ -131,9 +131,18 @@ impl Active {
         self.changed = (0..self.visits.len() as VisitId).map(|id| (id, true)).collect();
     }
 
-    pub fn take_changes(&mut self) -> RunChange {
+    pub fn take_changes(&mut self, now: Millis) -> Option<RunChange> {
+        let run = &mut self.record.run;
+        if self.changed.is_empty() && !self.data_changed && *run == self.committed {
+            return None;
+        }
+        // A crash then loses only the working time since this commit.
+        if let Some(since) = &mut run.working_since {
+            run.worked_ms += now.saturating_sub(std::mem::replace(since, now));
+        }
+        self.committed.clone_from(run);
         let change = |(id, with_data)| VisitChange { record: self.visits[id as usize].clone(), with_data };
         let visits = std::mem::take(&mut self.changed).into_iter().map(change).collect();
-        RunChange { record: self.record.clone(), with_data: std::mem::take(&mut self.data_changed), visits }
+        Some(RunChange { record: self.record.clone(), with_data: std::mem::take(&mut self.data_changed), visits })
     }
 }

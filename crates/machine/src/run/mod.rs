@@ -15,6 +15,7 @@ use std::{
 
 use indexmap::IndexMap;
 pub use rewind::{Fork, fork};
+pub use steering::interrupted;
 pub use steps::pins_from;
 use turnwise_flow::{Action, Control, Fault, Shared, StepId, limits};
 
@@ -24,7 +25,7 @@ use crate::{
     context::Context,
     host::Outcome,
     mail::Mail,
-    record::{RunRecord, RunState, StoredRun, Unit, Visit, VisitRecord, VisitRef, VisitState},
+    record::{Run, RunRecord, RunState, StoredRun, Unit, Visit, VisitRecord, VisitRef, VisitState},
     recovery::Recovery,
 };
 
@@ -61,7 +62,8 @@ pub(crate) struct Active {
     /// The checkpoints and questions at or below each visit.
     asks: BTreeMap<VisitId, (Vec<VisitRef>, Vec<SessionId>)>,
     changed: BTreeMap<VisitId, bool>,
-    pub data_changed: bool,
+    data_changed: bool,
+    committed: Run,
     /// It is, or was called from, an item of an `each`.
     pub in_group: bool,
     has_folder: bool,
@@ -92,6 +94,7 @@ impl Active {
         let mut active = Self {
             control: Control::new(unit.graph(&[])),
             unit,
+            committed: stored.record.run.clone(),
             record: stored.record,
             visits: stored.visits,
             up: Arc::default(),
@@ -170,7 +173,8 @@ impl Active {
         let flow = &self.unit.flow;
         let max_steps = flow.max_steps.unwrap_or(DEFAULT_MAX_STEPS);
         if self.visited > max_steps {
-            let message = format!("The run has made {max_steps} visits. If that is no endless cycle, raise `max_steps`.");
+            let message =
+                format!("The run has made {max_steps} visits. If that is no endless cycle, raise `max_steps`.");
             return Err(Fault::new("step-budget", message));
         }
         let visits = self.tallies[index].visits;
@@ -182,11 +186,14 @@ impl Active {
             Action::Loop(repeat) => repeat.max,
             _ => None,
         });
-        let max_turns = flow.max_turns.unwrap_or_else(|| rounds.max().unwrap_or(0).saturating_add(1).max(DEFAULT_MAX_TURNS));
+        let max_turns =
+            flow.max_turns.unwrap_or_else(|| rounds.max().unwrap_or(0).saturating_add(1).max(DEFAULT_MAX_TURNS));
         if visits <= max_turns {
             return Ok(());
         }
-        let message = format!("This step has called on a model {max_turns} times. If that is no endless cycle, raise `max_turns`.");
+        let message = format!(
+            "This step has called on a model {max_turns} times. If that is no endless cycle, raise `max_turns`."
+        );
         Err(Fault::new("turn-budget", message))
     }
 

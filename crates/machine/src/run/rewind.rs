@@ -85,7 +85,8 @@ impl Active {
     /// Undoes what followed the steps whose lanes failed, and says whether there were any.
     pub(super) fn rewind_to_failed_lanes(&mut self) -> bool {
         let failed = |visit: &&Visit| visit.is_on_path() && visit.lanes.is_some_and(|lanes| lanes.failed > 0);
-        let groups: HashSet<VisitId> = self.visits.iter().map(|record| &record.visit).filter(failed).map(|visit| visit.id).collect();
+        let groups: HashSet<VisitId> =
+            self.visits.iter().map(|record| &record.visit).filter(failed).map(|visit| visit.id).collect();
         let later = downstream(&self.visits, &groups);
         for id in &later {
             self.edit(*id).superseded = Some(true);
@@ -129,7 +130,8 @@ fn downstream(visits: &[VisitRecord], from: &HashSet<VisitId>) -> HashSet<VisitI
 fn retarget(visits: &[VisitRecord], unit: &Unit) -> Vec<(VisitId, Vec<StepId>)> {
     let pending: HashSet<VisitId> = pending_arrivals(visits).into_iter().map(|(visit, _)| visit.id).collect();
     let mut steps_seen = HashSet::new();
-    let at_edge = |visit: &&Visit| (steps_seen.insert(visit.step.clone()) && visit.to.is_empty()) || pending.contains(&visit.id);
+    let at_edge =
+        |visit: &&Visit| (steps_seen.insert(visit.step.clone()) && visit.to.is_empty()) || pending.contains(&visit.id);
     let targets = |visit: &Visit| Some((visit.id, unit.flow.steps.get(&visit.step)?.ports.get(visit.port?).to_vec()));
     path(visits).rev().filter(at_edge).filter_map(targets).collect()
 }
@@ -158,7 +160,8 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
     let unit_of = |record: &RunRecord| record.plan.units.get(&record.run.unit).cloned().unwrap_or_default();
     let (old, unit) = (unit_of(&past.record), unit_of(&record));
     let chosen = |visit: &&Visit| visit.step == fork.step && fork.visit.is_none_or(|id| id == visit.id);
-    let never_reached = || Fault::new("not-found", format!("Run {} never reached a step `{}`.", past.record.run.id, fork.step));
+    let never_reached =
+        || Fault::new("not-found", format!("Run {} never reached a step `{}`.", past.record.run.id, fork.step));
     let at = path(&past.visits).rfind(chosen).ok_or_else(never_reached)?.id;
     let later = downstream(&past.visits, &HashSet::from([at]));
 
@@ -182,7 +185,8 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
     }
     if let Some(output) = fork.output {
         let step = unit.flow.steps.get(&fork.step).filter(|step| step.action.ports().contains(&Port::Next));
-        let step = step.ok_or_else(|| Fault::new("invalid-request", format!("Step `{}` has no output to replace.", fork.step)))?;
+        let step = step
+            .ok_or_else(|| Fault::new("invalid-request", format!("Step `{}` has no output to replace.", fork.step)))?;
         let edited = &mut visits[numbers[&at] as usize];
         edited.output = Some(Arc::new(output));
         let visit = &mut edited.visit;

@@ -12,7 +12,8 @@ use crate::{
     timers::Timer,
 };
 
-pub(super) fn interrupted() -> Fault {
+/// Why a run is paused after a crash.
+pub fn interrupted() -> Fault {
     Fault::new("interrupted", "The run was interrupted. Resume it to go on; finished steps are kept.")
 }
 
@@ -101,7 +102,8 @@ impl Active {
         self.set_run_state(RunState::Queued, cx);
         (self.record.run.reason, self.record.run.culprit) = (None, None);
         self.data_changed |= self.record.output.take().is_some();
-        let unfinished = self.visits.iter().map(|record| &record.visit).filter(|visit| visit.is_on_path() && visit.port.is_none());
+        let unfinished =
+            self.visits.iter().map(|record| &record.visit).filter(|visit| visit.is_on_path() && visit.port.is_none());
         for id in unfinished.map(|visit| visit.id).collect::<Vec<_>>() {
             self.reopen(id, false);
         }
@@ -143,7 +145,10 @@ impl Active {
         for id in self.open_visits() {
             let visit = self.visit(id);
             // A lane that was set aside waits for its group to give it a place.
-            if visit.parent.is_none() || self.flights.contains_key(&id) || visit.lanes.is_some() && !self.is_interrupted(id) {
+            if visit.parent.is_none()
+                || self.flights.contains_key(&id)
+                || visit.lanes.is_some() && !self.is_interrupted(id)
+            {
                 self.schedule(id);
             }
         }
@@ -176,7 +181,7 @@ impl Active {
         };
         let cut: Vec<VisitId> = self.open_visits().into_iter().filter(|id| !outlasts(self, *id)).collect();
         let run = &mut self.record.run;
-        // How long it worked before the crash is unknown, and the time since must not count.
+        // The time since its last commit may be time in which no engine ran.
         run.working_since = None;
         match run.state {
             RunState::Running if run.reason.is_some() => {

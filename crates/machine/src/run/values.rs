@@ -82,7 +82,8 @@ impl Active {
 
     pub(super) fn run_output(&self) -> Shared {
         let steps = &self.unit.flow.steps;
-        let latest = || steps.iter().zip(&self.tallies).filter_map(|((name, step), tally)| Some((name, step, tally.latest?)));
+        let latest =
+            || steps.iter().zip(&self.tallies).filter_map(|((name, step), tally)| Some((name, step, tally.latest?)));
         let chosen = |(name, step, id): (&String, &Step, VisitId)| match &self.record.run.only {
             Some(only) => (name == only).then_some(id),
             None => matches!(step.action, Action::Output(_)).then_some(id),
@@ -103,7 +104,9 @@ pub(super) fn merge(outputs: &[&Shared]) -> Shared {
     let mut merged = Json::Object(serde_json::Map::new());
     for output in outputs {
         match (&mut merged, &***output) {
-            (Json::Object(all), Json::Object(more)) => all.extend(more.iter().map(|(key, value)| (key.clone(), value.clone()))),
+            (Json::Object(all), Json::Object(more)) => {
+                all.extend(more.iter().map(|(key, value)| (key.clone(), value.clone())))
+            }
             (_, other) => merged = other.clone(),
         }
     }

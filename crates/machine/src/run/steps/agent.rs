@@ -27,7 +27,14 @@ impl Active {
         task
     }
 
-    pub(super) fn agent(&mut self, id: VisitId, step: &Step, agent: &Agent, around: &Around, cx: &mut Context) -> Result<(), Fault> {
+    pub(super) fn agent(
+        &mut self,
+        id: VisitId,
+        step: &Step,
+        agent: &Agent,
+        around: &Around,
+        cx: &mut Context,
+    ) -> Result<(), Fault> {
         let choice = self.choose_model(id, step, agent.model.as_deref(), agent.effort.as_deref(), cx)?;
         let ticket_id = review::ticket_id(agent, &self.scope(id)).filter(|_| agent.verdict);
         let ticket = match (&ticket_id, self.fetched.remove(&id)) {
@@ -38,6 +45,9 @@ impl Active {
             (_, answer) => answer.and_then(|answer| answer.ticket),
         };
         let task = self.task(id, agent, ticket.as_ref());
+        if task.trim().is_empty() {
+            return Err(super::nothing_to_send());
+        }
         let persona = self.persona(id, agent);
         let work = self.progress(id).clone();
         let operation = if agent.tools.as_ref().is_some_and(Vec::is_empty) {
@@ -92,7 +102,9 @@ impl Active {
     fn persona(&mut self, id: VisitId, agent: &Agent) -> Option<String> {
         let written = agent.persona.as_ref().map(|persona| self.prose(id, persona, &self.scope(id)));
         match written {
-            Some(persona) if agent.verdict && !persona.contains("REVIEW_VERDICT") => Some(format!("{persona}\n\n{}", review::DEMAND)),
+            Some(persona) if agent.verdict && !persona.contains("REVIEW_VERDICT") => {
+                Some(format!("{persona}\n\n{}", review::DEMAND))
+            }
             None if agent.verdict => Some(review::PERSONA.into()),
             other => other,
         }
@@ -102,7 +114,9 @@ impl Active {
         let mut output = json!({ "output": reply });
         self.progress(id).logged = false;
         let fault = match agent.schema.as_ref().map(|schema| schema::read_reply(schema, &reply)) {
-            Some(Err(fault)) if self.progress(id).rejected.len() < agent.repairs.unwrap_or(DEFAULT_REPAIRS) as usize => {
+            Some(Err(fault))
+                if self.progress(id).rejected.len() < agent.repairs.unwrap_or(DEFAULT_REPAIRS) as usize =>
+            {
                 let complaint = format!("{fault}\n\nAnswer again, with the corrected JSON.");
                 self.note_attempt(id, fault, cx.now);
                 self.progress(id).rejected.push((reply, complaint));

@@ -26,7 +26,11 @@ impl Active {
         let unit = plan.units.get(&call.flow).ok_or_else(unknown)?;
         let is_item = self.visit(id).parent.is_some();
         // The caller makes the session, so that its own turns and all its sub-runs' are one conversation.
-        if !is_item && !self.record.run.dry && self.record.run.place.session.is_none() && plan.reaches(action, Self::takes_session) {
+        if !is_item
+            && !self.record.run.dry
+            && self.record.run.place.session.is_none()
+            && plan.reaches(action, Self::takes_session)
+        {
             if self.open_session(id, cx)?.is_none() {
                 return Ok(());
             }
@@ -61,7 +65,13 @@ impl Active {
         };
         self.edit(id).sub_run = Some(run.id.clone());
         self.take_off(id, run.id.clone(), Purpose::SubRun);
-        cx.signals.push_back(Signal::Spawn(Box::new(RunRecord { run, plan, input, output: None, pins: Arc::default() })));
+        cx.signals.push_back(Signal::Spawn(Box::new(RunRecord {
+            run,
+            plan,
+            input,
+            output: None,
+            pins: Arc::default(),
+        })));
         Ok(())
     }
 

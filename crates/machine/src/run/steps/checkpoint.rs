@@ -25,7 +25,14 @@ impl Active {
         self.take_answer(id, &self.step(&unit, id), approve, values, cx)
     }
 
-    pub(super) fn take_answer(&mut self, id: VisitId, step: &Step, approve: bool, values: Map, cx: &mut Context) -> Result<(), Fault> {
+    pub(super) fn take_answer(
+        &mut self,
+        id: VisitId,
+        step: &Step,
+        approve: bool,
+        values: Map,
+        cx: &mut Context,
+    ) -> Result<(), Fault> {
         let output = match &step.action {
             Action::Checkpoint(Checkpoint { form, .. }) if !form.is_empty() => {
                 Some(Json::Object(if approve { schema::check_inputs(form, values)? } else { values }))

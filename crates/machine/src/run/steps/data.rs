@@ -51,7 +51,10 @@ impl Active {
     pub(super) fn resolve_fetch(&mut self, id: VisitId, fetch: &Fetch) -> Result<Request, Fault> {
         let request = fetch.resolve(&self.scope(id))?;
         let headers: Json = request.headers.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
-        self.set_input(id, json!({ "method": request.method, "url": request.url, "headers": headers, "body": request.body }));
+        self.set_input(
+            id,
+            json!({ "method": request.method, "url": request.url, "headers": headers, "body": request.body }),
+        );
         Ok(request)
     }
 

@@ -11,7 +11,13 @@ use crate::{
 };
 
 impl Active {
-    pub(super) fn test(&mut self, id: VisitId, step: &Step, around: &mut Around, cx: &mut Context) -> Result<(), Fault> {
+    pub(super) fn test(
+        &mut self,
+        id: VisitId,
+        step: &Step,
+        around: &mut Around,
+        cx: &mut Context,
+    ) -> Result<(), Fault> {
         let holds = match step.action.condition() {
             None => false,
             Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
@@ -27,10 +33,9 @@ impl Active {
     }
 
     pub(super) fn judge_question(&mut self, id: VisitId, condition: &Condition, statement: &str) -> String {
-        let statement = self.prose(id, statement, &self.scope(id));
         let (subject, _) = self.subject(id, condition.of.as_ref());
         let shown = (condition.aside || condition.of.is_some()).then(|| text_of(&subject));
-        let question = judge::question(&statement, shown.as_deref());
+        let question = judge::question(statement, shown.as_deref());
         self.set_input(id, json!({ "text": question }));
         question
     }
@@ -47,7 +52,13 @@ impl Active {
         let choice = self.choose_model(id, step, condition.model.as_deref(), None, cx)?;
         if condition.aside {
             let messages = vec![self.judge_question(id, condition, statement)];
-            let ask = AskModel { like: self.parent_session(), choice, messages, metered: around.metered, ..AskModel::default() };
+            let ask = AskModel {
+                like: self.parent_session(),
+                choice,
+                messages,
+                metered: around.metered,
+                ..AskModel::default()
+            };
             self.call_model(id, Operation::Ask(ask), around, cx);
         } else if let Some(session) = self.take_session(id, cx)? {
             let question = self.judge_question(id, condition, statement);

@@ -3,7 +3,9 @@
 use std::{borrow::Cow, collections::BTreeSet};
 
 use serde_json::json;
-use turnwise_flow::{Action, Agent, Collect, Fanout, Fault, Json, Lane, Lanes, OnError, Step, condition::text_of, expr, limits};
+use turnwise_flow::{
+    Action, Agent, Collect, Fanout, Fault, Json, Lane, Lanes, OnError, Step, condition::text_of, expr, limits,
+};
 
 use crate::{
     VisitId,
@@ -61,7 +63,11 @@ pub(super) fn lane_step<'a>(name: &str, group: &'a Step, index: usize) -> Option
         effort,
         ..Agent::default()
     };
-    Some(Cow::Owned(Step { retry: group.retry.clone(), fallback: group.fallback.clone(), ..Action::Agent(agent).into() }))
+    Some(Cow::Owned(Step {
+        retry: group.retry.clone(),
+        fallback: group.fallback.clone(),
+        ..Action::Agent(agent).into()
+    }))
 }
 
 fn lane_of(fanout: &Fanout, index: usize) -> Lane {
@@ -99,7 +105,8 @@ impl Active {
         } else if has_place && next < total {
             let name = self.visit(id).step.clone();
             let kind = lane_step(&name, step, next).map_or("", |lane| lane.action.kind()).into();
-            let lane = self.add(Visit { step: name, kind, parent: Some(id), index: Some(next), ..Visit::default() }, cx);
+            let lane =
+                self.add(Visit { step: name, kind, parent: Some(id), index: Some(next), ..Visit::default() }, cx);
             self.schedule(lane);
             self.schedule(id);
         }
@@ -117,9 +124,14 @@ impl Active {
                     let message = format!("`items` gave {} items; the limit is {}.", items.len(), limits::ITEMS);
                     return Err(Fault::new("too-large", message));
                 }
-                _ => return Err(Fault::new("not-a-list", format!("`items` must give a list, and `{}` does not.", each.items))),
+                _ => {
+                    return Err(Fault::new(
+                        "not-a-list",
+                        format!("`items` must give a list, and `{}` does not.", each.items),
+                    ));
+                }
             },
-            Action::Fanout(fanout) => (fanout.lanes.len(), json!({ "text": self.prose(id, &fanout.text, &scope) })),
+            Action::Fanout(fanout) => (fanout.lanes.count(), json!({ "text": self.prose(id, &fanout.text, &scope) })),
             _ => (0, Json::Null),
         };
         self.set_input(id, input);
@@ -181,7 +193,8 @@ impl Active {
             return self.succeed(id, Some(output), cx);
         }
         let first = lanes.iter().find_map(|lane| Some((lane.visit.index?, lane.visit.error.as_ref()?)));
-        let cause = first.map_or(String::new(), |(index, fault)| format!(" The first to fail, number {}: {fault}", index + 1));
+        let cause =
+            first.map_or(String::new(), |(index, fault)| format!(" The first to fail, number {}: {fault}", index + 1));
         let fault = Fault::new("quorum-missed", format!("{done} of {total} succeeded, and {needed} had to.{cause}"));
         match step.action {
             // A fan-out's `retry` has gone to its lanes.
@@ -224,10 +237,11 @@ fn each_output(items: &Json, lanes: &[&VisitRecord], timeout: Option<&Fault>) ->
 
 fn fanout_output(fanout: &Fanout, lanes: &[&VisitRecord], timed_out: bool) -> Json {
     let (mut sections, mut listed) = (Vec::new(), Vec::new());
-    for index in 0..fanout.lanes.len() {
+    for index in 0..fanout.lanes.count() {
         let (Lane { label, model, .. }, record) = (lane_of(fanout, index), lanes.get(index));
         let visit = record.map(|record| &record.visit);
-        let reply = record.and_then(|record| record.output.as_deref()).and_then(|output| output.get("output")).map(text_of);
+        let reply =
+            record.and_then(|record| record.output.as_deref()).and_then(|output| output.get("output")).map(text_of);
         let error = visit.and_then(|visit| visit.error.as_ref());
         let (status, body) = match visit.map(|visit| visit.state) {
             Some(VisitState::Done) => ("done", reply.as_deref()),
@@ -235,7 +249,11 @@ fn fanout_output(fanout: &Fanout, lanes: &[&VisitRecord], timed_out: bool) -> Js
             _ if timed_out => ("timeout", None),
             _ => ("cancelled", None),
         };
-        sections.push(format!("## {label} ({}) {status}\n{}", model.as_deref().unwrap_or("inherit"), body.unwrap_or_default()));
+        sections.push(format!(
+            "## {label} ({}) {status}\n{}",
+            model.as_deref().unwrap_or("inherit"),
+            body.unwrap_or_default()
+        ));
         let served = visit.and_then(|visit| visit.model.clone()).or(model);
         listed.push(json!({ "label": label, "model": served, "status": status, "text": reply.unwrap_or_default(), "error": error }));
     }

@@ -3,9 +3,8 @@
 use serde_json::json;
 use turnwise_flow::{Fault, Json, SendLetter, Wait, marker, template};
 
-use super::session::session_of;
 use crate::{
-    Address, Effect, SessionId, VisitId,
+    Address, Effect, Millis, SessionId, VisitId,
     context::Context,
     host::{End, Operation, Outcome, PastTurn},
     record::{Hold, Letter, VisitState},
@@ -23,10 +22,16 @@ impl Active {
     }
 
     /// The session that a name means. `None` while it is being looked up.
-    fn target(&mut self, id: VisitId, name: &str, send: Option<&SendLetter>, cx: &mut Context) -> Result<Option<SessionId>, Fault> {
+    fn target(
+        &mut self,
+        id: VisitId,
+        name: &str,
+        send: Option<&SendLetter>,
+        cx: &mut Context,
+    ) -> Result<Option<SessionId>, Fault> {
         if self.visit(id).session.is_none() {
             if let Some(answer) = self.fetched.remove(&id) {
-                self.edit(id).session = Some(session_of(answer)?);
+                self.edit(id).session = Some(answer.into_session()?);
             } else {
                 let name = template::strict(name, &self.scope(id))?.trim().to_owned();
                 if name.is_empty() {
@@ -40,7 +45,13 @@ impl Active {
         Ok(self.visit(id).session.clone())
     }
 
-    pub(super) fn send(&mut self, id: VisitId, send: &SendLetter, around: &mut Around, cx: &mut Context) -> Result<(), Fault> {
+    pub(super) fn send(
+        &mut self,
+        id: VisitId,
+        send: &SendLetter,
+        around: &mut Around,
+        cx: &mut Context,
+    ) -> Result<(), Fault> {
         let Some(to) = self.target(id, &send.to, Some(send), cx)? else { return Ok(()) };
         let mut text = self.prose(id, &send.text, &self.scope(id)).trim().to_owned();
         if send.changes {
@@ -53,7 +64,7 @@ impl Active {
             text = format!("{text}\n\n{}", describe_changes(self.parent_session(), changes, ran_commands));
         }
         if text.is_empty() {
-            return Err(Fault::new("empty-prompt", "There is nothing to send: its text is blank."));
+            return Err(super::nothing_to_send());
         }
         let run = &self.record.run;
         let letter = Letter {
@@ -75,8 +86,13 @@ impl Active {
     }
 
     fn own_sessions(&self) -> Vec<SessionId> {
-        let own = self.visits.iter().map(|record| &record.visit).filter(|visit| !matches!(visit.kind.as_str(), "send" | "wait"));
-        let mut sessions: Vec<_> = own.filter_map(|visit| visit.session.clone()).chain(self.record.run.place.session.clone()).collect();
+        let own = self
+            .visits
+            .iter()
+            .map(|record| &record.visit)
+            .filter(|visit| !matches!(visit.kind.as_str(), "send" | "wait"));
+        let mut sessions: Vec<_> =
+            own.filter_map(|visit| visit.session.clone()).chain(self.record.run.place.session.clone()).collect();
         sessions.sort();
         sessions.dedup();
         sessions
@@ -84,7 +100,7 @@ impl Active {
 
     pub(super) fn wait(&mut self, id: VisitId, wait: &Wait, around: &Around, cx: &mut Context) -> Result<(), Fault> {
         let Some(session) = self.target(id, &wait.target, None, cx)? else { return Ok(()) };
-        let marker = wait.marker.as_ref().map(|marker| match self.prose(id, marker, &self.scope(id)).trim() {
+        let marker = wait.marker.as_ref().map(|marker| match marker.trim() {
             "" => marker::REPORT.to_owned(),
             marker => marker.to_owned(),
         });
@@ -115,14 +131,16 @@ impl Active {
     }
 
     /// The letter whose turn a wait follows; or, with none, the time after which turns count.
-    fn counts_from(&self, id: VisitId, session: &str) -> (Option<String>, u64) {
+    fn counts_from(&self, id: VisitId, session: &str) -> (Option<String>, Millis) {
         let visit = self.visit(id);
         let index = self.unit.flow.steps.get_index_of(&visit.step).filter(|_| visit.parent.is_none());
         let earlier = index.and_then(|index| self.tallies[index].latest).map(|earlier| self.visit(earlier));
         // In a loop with no new letter, the reply that ended the last round is an old one.
-        let used = earlier.filter(|earlier| earlier.state == VisitState::Done && earlier.session.as_deref() == Some(session));
+        let used =
+            earlier.filter(|earlier| earlier.state == VisitState::Done && earlier.session.as_deref() == Some(session));
         let send = self.sent.get(session).filter(|send| used.is_none_or(|used| used.id < **send));
-        let letter = send.and_then(|send| self.visits[*send as usize].input.as_ref()?["letter"].as_str().map(str::to_owned));
+        let letter =
+            send.and_then(|send| self.visits[*send as usize].input.as_ref()?["letter"].as_str().map(str::to_owned));
         (letter, used.and_then(|used| used.ended_at).unwrap_or(visit.started_at))
     }
 }
@@ -135,22 +153,34 @@ fn awaited_reply<'a>(
     idle: bool,
     continuing: bool,
 ) -> Result<Option<&'a str>, Fault> {
-    if let Some(marked) = marker.and_then(|marker| turns.iter().flat_map(|turn| &turn.texts).find(|text| text.contains(marker))) {
+    if let Some(marked) =
+        marker.and_then(|marker| turns.iter().flat_map(|turn| &turn.texts).find(|text| text.contains(marker)))
+    {
         return Ok(Some(marked));
     }
     // A failed turn lives on in the turns that continue it.
-    let is_continued = |pair: &[PastTurn]| pair[0].end == End::Error && pair[1].messages.iter().any(|id| is_continue(id));
-    let place = if after_letter { turns.windows(2).take_while(|pair| is_continued(pair)).count() } else { turns.len().saturating_sub(1) };
+    let is_continued =
+        |pair: &[PastTurn]| pair[0].end == End::Error && pair[1].messages.iter().any(|id| is_continue(id));
+    let place = if after_letter {
+        turns.windows(2).take_while(|pair| is_continued(pair)).count()
+    } else {
+        turns.len().saturating_sub(1)
+    };
     let Some(turn) = turns.get(place) else {
         let lost = Fault::new("letter-dropped", "The letter that it follows was dropped before it arrived.");
         return if after_letter && idle { Err(lost) } else { Ok(None) };
     };
     match turn.end {
-        End::Completed | End::MaxTokens => Ok((idle && marker.is_none()).then(|| turn.texts.last().map_or("", String::as_str))),
+        End::Completed | End::MaxTokens => {
+            Ok((idle && marker.is_none()).then(|| turn.texts.last().map_or("", String::as_str)))
+        }
         _ if !after_letter && (marker.is_some() || !idle) => Ok(None),
         End::Error if continuing && place + 1 == turns.len() => Ok(None),
         End::Error => {
-            let cause = turn.failure.as_ref().map_or(String::new(), |failure| format!(" {}: {}", failure.code, failure.message));
+            let cause = turn
+                .failure
+                .as_ref()
+                .map_or(String::new(), |failure| format!(" {}: {}", failure.code, failure.message));
             Err(Fault::new("target-failed", format!("The turn that it waited for ended in an error.{cause}")))
         }
         _ => Err(Fault::new("target-stopped", "The turn that it waited for was stopped.")),
@@ -165,7 +195,11 @@ fn describe_changes(session: Option<SessionId>, changes: Outcome, ran_commands: 
         (false, true) => "observed",
         (false, false) => "intent-only",
     };
-    let mut lines = vec![format!(r#"<flow-changes method="{method}" session="{}" count="{}">"#, session.unwrap_or_default(), files.len())];
+    let mut lines = vec![format!(
+        r#"<flow-changes method="{method}" session="{}" count="{}">"#,
+        session.unwrap_or_default(),
+        files.len()
+    )];
     // A file's name must not be able to add a line.
     lines.extend(files.iter().map(|file| format!("- {}", file.replace(['\n', '\r'], " "))));
     let notes = [

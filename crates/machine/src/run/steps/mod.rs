@@ -44,7 +44,9 @@ impl Active {
             }
             return;
         }
-        if self.is_interrupted(id) || matches!(visit.hold, Some(Hold::Retry { .. } | Hold::Capacity | Hold::Person { .. })) {
+        if self.is_interrupted(id)
+            || matches!(visit.hold, Some(Hold::Retry { .. } | Hold::Capacity | Hold::Person { .. }))
+        {
             self.set_state(id, VisitState::Running, None);
         }
         if self.recall(id, cx) {
@@ -146,12 +148,16 @@ impl Active {
     }
 }
 
+fn nothing_to_send() -> Fault {
+    Fault::new("empty-prompt", "There is nothing to send: its text is blank.")
+}
+
 /// Whether an unfinished visit may go on under the edited step, keeping what it has done.
 pub(super) fn same_task(before: &Action, after: &Action) -> bool {
     match (before, after) {
         (Action::Prompt(old), Action::Prompt(new)) => (&old.text, &old.attachments) == (&new.text, &new.attachments),
         (Action::Agent(old), Action::Agent(new)) => old.text == new.text,
-        (Action::Fanout(old), Action::Fanout(new)) => old.text == new.text && old.lanes.len() == new.lanes.len(),
+        (Action::Fanout(old), Action::Fanout(new)) => old.text == new.text && old.lanes.count() == new.lanes.count(),
         (Action::Call(old), Action::Call(new)) => old.inputs == new.inputs,
         (Action::Each(old), Action::Each(new)) => {
             let kind = |each: &turnwise_flow::Each| each.body.as_ref().map(|body| discriminant(&body.action));

@@ -41,14 +41,21 @@ impl Active {
         }
     }
 
-    pub(super) fn model_choice(&self, id: VisitId, model: Option<&str>, effort: Option<&str>) -> Result<ModelChoice, Fault> {
+    pub(super) fn model_choice(
+        &self,
+        id: VisitId,
+        model: Option<&str>,
+        effort: Option<&str>,
+    ) -> Result<ModelChoice, Fault> {
         let scope = self.scope(id);
         let fill = |text: Option<&str>| {
             let filled = text.map(|text| template::strict(text, &scope)).transpose();
             filled.map(|text| text.filter(|text| !text.trim().is_empty()))
         };
         Ok(match (fill(model)?, fill(effort)?) {
-            (Some(model), effort) => ModelChoice { route: Some(Route::parse(&model, effort.as_deref())?), effort: None },
+            (Some(model), effort) => {
+                ModelChoice { route: Some(Route::parse(&model, effort.as_deref())?), effort: None }
+            }
             (None, effort) => ModelChoice { route: None, effort },
         })
     }
@@ -83,7 +90,11 @@ impl Active {
             }
             Action::Model(_) => self.succeed(id, None, cx),
             Action::Command(_) => self.succeed(id, Some(json!({ "text": text })), cx),
-            _ => self.succeed(id, Some(json!({ "text": text, "toolErrors": outcome.tool_errors.unwrap_or_default() })), cx),
+            _ => self.succeed(
+                id,
+                Some(json!({ "text": text, "toolErrors": outcome.tool_errors.unwrap_or_default() })),
+                cx,
+            ),
         }
     }
 

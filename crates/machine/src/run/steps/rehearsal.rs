@@ -44,7 +44,8 @@ impl Active {
     fn pin(&self, id: VisitId, step: &Step) -> Option<Pin> {
         let visit = self.visit(id);
         let in_fanout = visit.parent.is_some_and(|parent| self.visit(parent).kind == "fanout");
-        let pins = self.record.pins.get(&visit.step).filter(|_| !in_fanout && !matches!(step.action, Action::Each(_)))?;
+        let pins =
+            self.record.pins.get(&visit.step).filter(|_| !in_fanout && !matches!(step.action, Action::Each(_)))?;
         let visits = self.tallies[self.unit.flow.steps.get_index_of(&visit.step)?].visits as usize;
         pins.get(visit.index.unwrap_or(visits.saturating_sub(1))).or(pins.last()).cloned()
     }
@@ -89,7 +90,12 @@ impl Active {
             }
             Action::Checkpoint(checkpoint) => {
                 self.checkpoint(id, checkpoint)?;
-                checkpoint.form.iter().map(|(name, field)| (name.clone(), schema::sample(field))).collect::<Map>().into()
+                checkpoint
+                    .form
+                    .iter()
+                    .map(|(name, field)| (name.clone(), schema::sample(field)))
+                    .collect::<Map>()
+                    .into()
             }
             other => match other.condition() {
                 Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
@@ -112,7 +118,11 @@ pub fn pins_from(visits: &[VisitRecord]) -> Pins {
             kind => !matches!(kind, "input" | "output" | "transform" | "fail" | "each"),
         };
         let finished = matches!(visit.state, VisitState::Done | VisitState::Failed);
-        if has_effect && finished && parent.unwrap_or(visit).is_on_path() && parent.is_none_or(|parent| parent.kind == "each") {
+        if has_effect
+            && finished
+            && parent.unwrap_or(visit).is_on_path()
+            && parent.is_none_or(|parent| parent.kind == "each")
+        {
             let error = visit.error.as_ref().filter(|_| visit.decision.is_none()).map(|fault| fault.message.clone());
             let pin = Pin { output: output.as_deref().cloned(), error, answer: visit.decision };
             pins.entry(visit.step.clone()).or_default().push(pin);

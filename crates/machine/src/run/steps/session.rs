@@ -6,7 +6,7 @@ use turnwise_flow::{Action, Attachment, Command, Fault, Model, Prompt, Route, St
 use crate::{
     SessionId, VisitId,
     context::Context,
-    host::{ModelChoice, OpenSession, Operation, Outcome, RunTurn},
+    host::{ModelChoice, OpenSession, Operation, RunTurn},
     record::{Hold, Origin, VisitState},
     recovery::COMPACT,
     run::{Active, Around, flight::Purpose},
@@ -46,7 +46,7 @@ impl Active {
             return Ok(Some(session));
         }
         if let Some(answer) = self.fetched.remove(&id) {
-            let session = session_of(answer)?;
+            let session = answer.into_session()?;
             if item.is_none() {
                 self.record.run.place.session = Some(session.clone());
             }
@@ -73,7 +73,14 @@ impl Active {
         Ok(Some(session))
     }
 
-    pub(super) fn turn(&mut self, id: VisitId, session: SessionId, text: String, choice: ModelChoice, around: &Around) -> RunTurn {
+    pub(super) fn turn(
+        &mut self,
+        id: VisitId,
+        session: SessionId,
+        text: String,
+        choice: ModelChoice,
+        around: &Around,
+    ) -> RunTurn {
         let (cwd, first) = (self.record.run.place.cwd.clone(), self.progress(id).logged);
         RunTurn { session, text, cwd, choice, first, metered: around.metered, ..RunTurn::default() }
     }
@@ -86,7 +93,14 @@ impl Active {
         }
     }
 
-    pub(super) fn prompt(&mut self, id: VisitId, step: &Step, prompt: &Prompt, around: &Around, cx: &mut Context) -> Result<(), Fault> {
+    pub(super) fn prompt(
+        &mut self,
+        id: VisitId,
+        step: &Step,
+        prompt: &Prompt,
+        around: &Around,
+        cx: &mut Context,
+    ) -> Result<(), Fault> {
         let choice = self.choose_model(id, step, prompt.model.as_deref(), prompt.effort.as_deref(), cx)?;
         let Some(session) = self.take_session(id, cx)? else { return Ok(()) };
         let mut turn = self.turn(id, session, cx.continue_text().to_owned(), choice, around);
@@ -100,7 +114,7 @@ impl Active {
             };
             turn.attachments = prompt.attachments.iter().map(fill).collect::<Result<_, _>>()?;
             if turn.text.trim().is_empty() && turn.attachments.is_empty() {
-                return Err(Fault::new("empty-prompt", "There is nothing to send: its text is blank."));
+                return Err(super::nothing_to_send());
             }
             // A value that begins with a slash stays text.
             turn.commands = command_name(&prompt.text).is_some_and(|name| command_name(&turn.text) == Some(name));
@@ -131,11 +145,20 @@ impl Active {
         let written = template::strict(&command.command, &self.scope(id))?;
         let line = format!("/{}", written.trim().trim_start_matches('/'));
         self.set_input(id, json!({ "command": line }));
+        if line == "/" {
+            return Err(Fault::new("invalid-command", "It names no command."));
+        }
         self.check_command(&line)?;
         Ok(line)
     }
 
-    pub(super) fn command(&mut self, id: VisitId, command: &Command, around: &Around, cx: &mut Context) -> Result<(), Fault> {
+    pub(super) fn command(
+        &mut self,
+        id: VisitId,
+        command: &Command,
+        around: &Around,
+        cx: &mut Context,
+    ) -> Result<(), Fault> {
         let line = self.command_line(id, command)?;
         if let Some(session) = self.take_session(id, cx)? {
             self.call_model(id, Operation::Command { session, line }, around, cx);
@@ -155,9 +178,4 @@ impl Active {
 
 fn command_name(text: &str) -> Option<&str> {
     text.trim_start().strip_prefix('/')?.split_whitespace().next()
-}
-
-pub(super) fn session_of(answer: Outcome) -> Result<SessionId, Fault> {
-    let unanswered = || Fault::new("no-session", "DSH did not give a session.");
-    answer.session.ok_or_else(|| answer.failure.map_or_else(unanswered, |failure| failure.fault()))
 }

@@ -1,0 +1,196 @@
+//! The engine's way to DSH: the host half that started it, or one that it invited.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
+
+use tokio::{io::BufReader, sync::watch};
+use turnwise_flow::Fault;
+use turnwise_machine::{Event, Settings, host::Notice};
+
+use crate::{
+    Engine, Handler, Topic,
+    api::{CheckBudget, Configure, GetStatus, Hello, PageSeen, Status, Tell, Welcome},
+    library,
+    link::Link,
+    protocol::Method,
+};
+
+const RIVAL_THAT_CONTINUES: &str = "dsh-model-interruption-notifier";
+/// The kind of the stored documents `settings` and `page-language`.
+const PREFERENCES: &str = "preferences";
+
+#[derive(Default)]
+pub(crate) struct Host {
+    link: watch::Sender<Option<Link>>,
+    hello: watch::Sender<Option<Hello>>,
+    /// DSH started this engine. Otherwise a person at a terminal did.
+    serving: AtomicBool,
+    /// Held while a message is addressed, so that messages keep the order in which they were sent.
+    pub addressing: tokio::sync::Mutex<()>,
+}
+
+impl Engine {
+    /// Serves the host half on stdio until it closes, or until the store fails.
+    pub async fn serve_stdio(&self) -> Result<(), Fault> {
+        self.0.host.serving.store(true, Ordering::Relaxed);
+        library::seed(self)?;
+        let (link, writing) = Link::new(tokio::io::stdout());
+        let result = tokio::select! {
+            () = link.serve(self, BufReader::with_capacity(1 << 16, tokio::io::stdin())) => self.committed().await,
+            fault = self.failed() => Err(fault),
+        };
+        // Lets the last answers out.
+        self.0.host.link.send_replace(None);
+        drop(link);
+        let _ = tokio::time::timeout(Duration::from_millis(200), writing).await;
+        result
+    }
+
+    pub(crate) fn is_serving(&self) -> bool {
+        self.0.host.serving.load(Ordering::Relaxed)
+    }
+
+    pub fn hello(&self) -> Option<Hello> {
+        self.0.host.hello.borrow().clone()
+    }
+
+    pub(crate) fn has_host(&self) -> bool {
+        self.0.host.hello.borrow().is_some()
+    }
+
+    /// The DSH profile whose runs and letters are this engine's.
+    pub(crate) fn profile(&self) -> Option<String> {
+        self.0.host.hello.borrow().as_ref().filter(|_| self.is_serving()).map(|hello| hello.profile.clone())
+    }
+
+    pub async fn host_attached(&self) {
+        let _ = self.0.host.hello.subscribe().wait_for(Option::is_some).await;
+    }
+
+    pub(crate) fn attach_host(&self, link: Link) {
+        self.0.host.link.send_replace(Some(link));
+    }
+
+    pub(crate) fn is_host(&self, link: &Link) -> bool {
+        self.0.host.link.borrow().as_ref().is_some_and(|host| host.is(link))
+    }
+
+    pub(crate) fn link_closed(&self, link: &Link) {
+        if self.is_host(link) {
+            self.0.host.hello.send_replace(None);
+            self.abandon_all();
+            let _ = self.flush();
+        }
+    }
+
+    /// Asks the host half. It is sent at once, whenever the answer is awaited.
+    pub fn ask<M: Method>(&self, question: M) -> impl Future<Output = Result<M::Reply, Fault>> + use<M> {
+        let answer = self.0.host.link.borrow().as_ref().map(|link| link.ask(&question));
+        async { answer.ok_or_else(needs_dsh)?.await }
+    }
+
+    pub(crate) fn notify_host<M: Method>(&self, news: &M) {
+        self.0.host.link.borrow().iter().for_each(|link| link.notify(M::NAME, news));
+    }
+
+    /// The terminal has no settings of its own: it uses those that DSH's page last had.
+    pub(crate) fn restore_settings(&self) -> Result<(), Fault> {
+        let settings = self.store(|store| store.document(PREFERENCES, "settings"))?.unwrap_or_default();
+        self.configure(settings)
+    }
+
+    fn configure(&self, settings: Settings) -> Result<(), Fault> {
+        let configuration = self.hello().map(|hello| hello.configuration).unwrap_or_default();
+        let language = match configuration.language {
+            None => self.store(|store| store.document::<String>(PREFERENCES, "page-language"))?,
+            preferred => preferred,
+        };
+        let english = language.is_some_and(|language| language.starts_with("en"));
+        let rival_continues = configuration.rivals.iter().any(|rival| rival == RIVAL_THAT_CONTINUES);
+        self.apply(Event::Configure { settings, english, rival_continues })
+    }
+
+    fn remember<T: serde::Serialize + serde::de::DeserializeOwned + PartialEq>(
+        &self,
+        key: &str,
+        value: &T,
+    ) -> Result<(), Fault> {
+        Ok(self.store(|store| match store.document::<T>(PREFERENCES, key)? {
+            Some(known) if known == *value => Ok(()),
+            _ => store.put_document(PREFERENCES, key, value),
+        })?)
+    }
+}
+
+pub(crate) fn needs_dsh() -> Fault {
+    Fault::new("needs-dsh", "This needs DSH, and none is attached.")
+}
+
+impl Handler for Hello {
+    async fn handle(self, engine: &Engine) -> Result<Welcome, Fault> {
+        let configuration = self.configuration.clone();
+        engine.0.host.hello.send_replace(Some(self));
+        configuration.handle(engine).await?;
+        engine.adopt()?;
+        engine.trim_history();
+        Ok(Welcome { version: env!("CARGO_PKG_VERSION").into() })
+    }
+}
+
+impl Handler for Configure {
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        let settings = self.settings.clone();
+        engine.0.host.hello.send_modify(|hello| hello.iter_mut().for_each(|hello| hello.configuration = self.clone()));
+        engine.announce_here(&[Topic::Status]);
+        match engine.profile().as_deref() {
+            Some("web" | "desktop") => engine.remember("settings", &settings).and_then(|()| engine.configure(settings)),
+            // A profile without a page keeps no less history than the user has asked for.
+            Some(_) => {
+                let stored = engine.store(|store| store.document::<Settings>(PREFERENCES, "settings"))?;
+                engine.configure(Settings {
+                    history: settings.history.max(stored.map_or(0, |stored| stored.history)),
+                    ..settings
+                })
+            }
+            None => engine.restore_settings(),
+        }
+    }
+}
+
+impl Handler for PageSeen {
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        engine.remember("page-language", &self.language)?;
+        engine.configure(engine.machine(|machine| machine.settings().clone()))
+    }
+}
+
+impl Handler for Tell {
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        if matches!(self.notice, Some(Notice::TurnStarted { .. } | Notice::TurnEnded { .. } | Notice::Idle { .. })) {
+            engine.announce(Topic::Activity);
+        }
+        self.notice.map_or(Ok(()), |notice| engine.apply(Event::Notice(notice)))
+    }
+}
+
+impl Handler for CheckBudget {
+    async fn handle(self, engine: &Engine) -> Result<bool, Fault> {
+        Ok(engine.apply(Event::Spend { op: self.op, model: self.model }).is_ok())
+    }
+}
+
+impl Handler for GetStatus {
+    const TOPICS: &[Topic] = &[Topic::Status];
+
+    async fn handle(self, engine: &Engine) -> Result<Status, Fault> {
+        let Configure { rivals, unavailable, .. } = engine.hello().map(|hello| hello.configuration).unwrap_or_default();
+        Ok(Status {
+            version: env!("CARGO_PKG_VERSION").into(),
+            home: engine.home().display().to_string(),
+            rivals,
+            unavailable,
+        })
+    }
+}

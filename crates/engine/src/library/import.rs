@@ -1,0 +1,169 @@
+//! Bringing flows in from files. Each call stores everything or nothing, and the same call again changes nothing.
+
+use std::collections::HashSet;
+
+use turnwise_flow::{Fault, Json, Problem};
+use turnwise_machine::Millis;
+use turnwise_store::{FlowRecord, Store, VersionRecord};
+
+use super::{
+    change,
+    versions::{self, Draft, new_version, raise, save},
+};
+use crate::{
+    Engine,
+    api::{EntryKind, ImportStatus, Release, Source},
+    now,
+};
+
+/// A flow as a file has it.
+#[derive(Debug, Clone, Default)]
+pub struct FoundFlow {
+    pub id: String,
+    /// Where these three are absent, a flow that is already here keeps its own.
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub tags: Option<Vec<String>>,
+    /// For a new flow only.
+    pub kind: EntryKind,
+    pub created_at: Option<Millis>,
+    pub source: Source,
+    /// What `source` was translated from, and what that translation found wrong.
+    pub original: Option<Json>,
+    pub problems: Vec<Problem>,
+    pub publish: bool,
+    pub changelog: String,
+    /// Change nothing if the highest version here is a draft that differs.
+    pub yield_to_draft: bool,
+    pub by_agent: bool,
+    /// Its numbered versions, when it comes from another library. They stand in for `source`.
+    pub history: Vec<FoundVersion>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct FoundVersion {
+    pub number: String,
+    pub source: Source,
+    pub original: Option<Json>,
+    pub problems: Vec<Problem>,
+    pub changelog: String,
+    pub created_at: Millis,
+    pub published_at: Option<Millis>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Arrival {
+    pub id: String,
+    pub status: ImportStatus,
+    pub note: Option<String>,
+}
+
+pub fn import(engine: &Engine, flows: Vec<FoundFlow>) -> Result<Vec<Arrival>, Fault> {
+    let mut ids = HashSet::new();
+    if let Some(twin) = flows.iter().find(|flow| !ids.insert(&flow.id)) {
+        return Err(Fault::new("id-taken", format!("two of the flows have the id `{}`", twin.id)));
+    }
+    change(engine, |store| flows.into_iter().map(|found| bring(store, found)).collect())
+}
+
+pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<Arrival, Fault> {
+    let before = store.flow(&found.id)?;
+    let mut flow = match &before {
+        Some(flow) => flow.clone(),
+        None => FlowRecord {
+            combined: found.kind == EntryKind::Combined,
+            created_at: found.created_at.unwrap_or_else(now),
+            ..versions::new_flow(&found.id)?
+        },
+    };
+    let mut notes = Vec::new();
+    let rewritten = if found.history.is_empty() {
+        let draft = Draft::new(&found.source, found.original.clone(), found.problems.clone())?;
+        let top = flow.versions.first().cloned();
+        let stored = top.as_ref().map(|top| store.content(&flow.id, &top.number)).transpose()?;
+        let differs = !stored.is_some_and(|stored| draft.repeats(&stored));
+        let number = match top {
+            None => versions::FIRST.to_owned(),
+            Some(top) if !differs => top.number,
+            Some(top) if top.published_at.is_some() => raise(&top.number, Release::Patch),
+            Some(top) if found.yield_to_draft => {
+                let note =
+                    format!("draft {} differs and was kept; publish or delete it, then import again", top.number);
+                return Ok(Arrival { id: found.id, status: ImportStatus::Unchanged, note: Some(note) });
+            }
+            Some(top) if top.imported => top.number,
+            Some(top) => {
+                notes.push(format!("draft {} was edited here, and is kept below the imported one", top.number));
+                raise(&top.number, Release::Patch)
+            }
+        };
+        if differs {
+            let version = VersionRecord {
+                changelog: found.changelog,
+                untrusted: found.by_agent,
+                imported: true,
+                published_at: found.publish.then(now),
+                ..new_version(number)
+            };
+            draft.write(store, &mut flow, version)?;
+        }
+        differs
+    } else {
+        merge(store, &mut flow, found.history, &mut notes)?;
+        false
+    };
+    flow.name = found.name.filter(|name| !name.trim().is_empty()).unwrap_or(flow.name);
+    flow.description = found.description.unwrap_or(flow.description);
+    flow.tags = found.tags.unwrap_or(flow.tags);
+    let status = match before {
+        None => ImportStatus::Created,
+        Some(before) if rewritten || before != flow => ImportStatus::Updated,
+        Some(_) => ImportStatus::Unchanged,
+    };
+    if status != ImportStatus::Unchanged {
+        save(store, &mut flow)?;
+    }
+    Ok(Arrival { id: found.id, status, note: Some(notes.join("; ")).filter(|note| !note.is_empty()) })
+}
+
+/// Adds the versions that the flow lacks. Where two claim one number, a published one keeps it.
+fn merge(
+    store: &Store,
+    flow: &mut FlowRecord,
+    mut history: Vec<FoundVersion>,
+    notes: &mut Vec<String>,
+) -> Result<(), Fault> {
+    if let Some(odd) = history.iter().find(|version| version.number.parse::<semver::Version>().is_err()) {
+        let message = format!("`{}` has a version `{}`, which is not a number like 1.2.0", flow.id, odd.number);
+        return Err(Fault::new("invalid-file", message));
+    }
+    let claimed: HashSet<String> = history.iter().map(|version| version.number.clone()).collect();
+    let top = claimed.iter().map(|number| versions::parse(number)).max();
+    history.sort_by_key(|version| version.published_at.is_none());
+    for found in history {
+        let draft = Draft::new(&found.source, found.original, found.problems)?;
+        // The twin of the highest version holds the newest edits, so it goes above; any other goes just below.
+        let above = (top == Some(versions::parse(&found.number))).then(|| raise(&found.number, Release::Patch));
+        let spares = (1..).map(|count| format!("{}-copy.{count}", found.number));
+        for number in [found.number.clone()].into_iter().chain(above).chain(spares) {
+            let renumbered = number != found.number;
+            let published_at = found.published_at.filter(|_| !renumbered);
+            match flow.versions.iter_mut().find(|version| version.number == number) {
+                Some(held) if draft.repeats(&store.content(&flow.id, &number)?) => {
+                    held.published_at = held.published_at.or(published_at);
+                }
+                Some(_) => continue,
+                None if renumbered && claimed.contains(&number) => continue,
+                None => {
+                    notes.extend(renumbered.then(|| format!("a second {} is now draft {number}", found.number)));
+                    let (changelog, created_at) = (found.changelog.clone(), found.created_at);
+                    let version = VersionRecord { changelog, created_at, published_at, ..new_version(number) };
+                    // Nothing tells who wrote it, and agents could.
+                    draft.write(store, flow, VersionRecord { untrusted: true, ..version })?;
+                }
+            }
+            break;
+        }
+    }
+    Ok(())
+}

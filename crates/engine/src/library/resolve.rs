@@ -1,0 +1,106 @@
+//! From a reference to a flow that can run, and from a flow to everything that it calls.
+
+use std::{collections::HashMap, sync::Arc};
+
+use turnwise_flow::{Action, Fault, Problem, Reference};
+use turnwise_machine::record::{FlowLabel, Plan, Unit};
+
+use super::{read::load, versions};
+use crate::{Engine, api::EntryView};
+
+/// How deep calls may nest.
+const CALL_DEPTH: usize = 32;
+
+/// The flow that `id`, `id@1.2.0` or `id@latest` names: in the library, or else in the workspace's `.turnwise/` folder.
+pub fn resolve(engine: &Engine, reference: &str, cwd: Option<&str>) -> Result<Unit, Fault> {
+    let Reference { id, version } = reference.parse()?;
+    let number = version.map_or("latest".to_owned(), |version| version.to_string());
+    let view = load(engine, &id, Some(&number), cwd)?;
+    let label = label(&view);
+    let flow = versions::runnable(&view.document, &spell(&label))?;
+    Ok(Unit::new(label, flow, !view.untrusted))
+}
+
+/// The flow with every flow that it calls, directly or not, as they are now.
+pub fn plan(engine: &Engine, root: Unit, cwd: Option<&str>) -> Result<Plan, Fault> {
+    let root = Arc::new(root);
+    let mut walk = Walk::new(engine, root.label.clone(), cwd);
+    walk.plan.units.insert(Plan::ROOT.to_owned(), root.clone());
+    for reference in root.flow.calls() {
+        walk.visit(reference)?;
+    }
+    Ok(walk.plan)
+}
+
+/// What would keep each `call` step of this flow from running.
+pub(super) fn call_problems(engine: &Engine, view: &EntryView, cwd: Option<&str>) -> Vec<Problem> {
+    let mut walk = Walk::new(engine, label(view), cwd);
+    let mut verdicts = HashMap::new();
+    let steps = view.document.flow.iter().flat_map(|flow| flow.all_steps());
+    let problems = steps.filter_map(|(id, step)| match &step.action {
+        // Validation reports a reference that cannot be read.
+        Action::Call(call) if call.flow.parse::<Reference>().is_ok() => {
+            let fault = verdicts.entry(&call.flow).or_insert_with(|| walk.visit(&call.flow).err()).clone()?;
+            Some(Problem::from(fault).in_step(id).in_field("flow"))
+        }
+        _ => None,
+    });
+    problems.collect()
+}
+
+fn label(view: &EntryView) -> FlowLabel {
+    let version = Some(view.version.clone()).filter(|number| !number.is_empty());
+    FlowLabel { id: Some(view.entry.id.clone()), version, name: view.entry.name.clone() }
+}
+
+fn spell(label: &FlowLabel) -> String {
+    let id = label.id.as_ref().unwrap_or(&label.name);
+    label.version.as_ref().map_or_else(|| id.clone(), |version| format!("{id}@{version}"))
+}
+
+struct Walk<'a> {
+    engine: &'a Engine,
+    cwd: Option<&'a str>,
+    plan: Plan,
+    /// The callers of the flow being visited, outermost first.
+    path: Vec<FlowLabel>,
+    /// How many levels each finished reference takes, itself included.
+    heights: HashMap<String, usize>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(engine: &'a Engine, root: FlowLabel, cwd: Option<&'a str>) -> Self {
+        Self { engine, cwd, plan: Plan::default(), path: vec![root], heights: HashMap::new() }
+    }
+
+    fn visit(&mut self, reference: &str) -> Result<usize, Fault> {
+        let known = self.heights.get(reference).copied();
+        if self.path.len() + known.unwrap_or(1) > CALL_DEPTH + 1 {
+            let message = format!("calls nest more than {CALL_DEPTH} deep: {}", self.trail(0, reference));
+            return Err(Fault::new("too-deep", message));
+        }
+        if let Some(height) = known {
+            return Ok(height);
+        }
+        let unit = Arc::new(resolve(self.engine, reference, self.cwd).map_err(|fault| {
+            Fault::new(fault.code, format!("{} (called as {})", fault.message, self.trail(0, reference)))
+        })?);
+        let same = |caller: &FlowLabel| (&caller.id, &caller.version) == (&unit.label.id, &unit.label.version);
+        if let Some(start) = self.path.iter().position(same) {
+            let trail = self.trail(start, &spell(&unit.label));
+            return Err(Fault::new("reference-cycle", format!("these flows call each other in a circle: {trail}")));
+        }
+        self.path.push(unit.label.clone());
+        let below = unit.flow.calls().into_iter().try_fold(0, |most, call| self.visit(call).map(|h| h.max(most)));
+        self.path.pop();
+        let height = below? + 1;
+        self.heights.insert(reference.to_owned(), height);
+        self.plan.units.insert(reference.to_owned(), unit);
+        Ok(height)
+    }
+
+    fn trail(&self, start: usize, end: &str) -> String {
+        let callers = self.path[start..].iter().map(spell).filter(|name| !name.is_empty());
+        callers.chain([end.to_owned()]).collect::<Vec<_>>().join(" → ")
+    }
+}

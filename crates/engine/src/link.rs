@@ -1,0 +1,253 @@
+//! JSON-RPC in both directions, one message a line: to the host half, and to other engines.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use futures_util::StreamExt;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::{
+    io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt},
+    sync::{mpsc, oneshot},
+    task::{AbortHandle, JoinHandle},
+};
+use turnwise_flow::Fault;
+
+use crate::{
+    Engine, Topic,
+    api::Hello,
+    engine::lock,
+    protocol::{Method, Raw, decode, encode},
+};
+
+/// The code of a request that will never be answered.
+pub(crate) const CLOSED: &str = "link-closed";
+/// Another engine has written to the store.
+pub(crate) const NEWS: &str = "peer.news";
+const MESSAGE_BYTES: u64 = 256 << 20;
+
+#[derive(Clone)]
+pub(crate) struct Link {
+    outbox: mpsc::UnboundedSender<Vec<u8>>,
+    asked: Arc<Mutex<Asked>>,
+}
+
+#[derive(Default)]
+struct Asked {
+    count: u64,
+    open: HashMap<u64, oneshot::Sender<Result<Raw, Fault>>>,
+    closed: bool,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Default, Serialize, Deserialize)]
+struct Message {
+    jsonrpc: Option<String>,
+    id: Option<Raw>,
+    method: Option<String>,
+    params: Option<Raw>,
+    result: Option<Raw>,
+    error: Option<Raw>,
+}
+
+#[derive(Deserialize)]
+struct WireError {
+    message: String,
+    data: Option<ErrorData>,
+}
+
+#[derive(Deserialize)]
+struct ErrorData {
+    code: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct WatchRequest {
+    watch: u64,
+    #[serde(default)]
+    method: String,
+    params: Option<Raw>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+struct WatchItem {
+    watch: u64,
+    value: Option<Raw>,
+    error: Option<Fault>,
+}
+
+impl Link {
+    /// Also gives the task that writes, which ends once every copy of the link is dropped and all is written.
+    pub fn new(mut writer: impl AsyncWrite + Unpin + Send + 'static) -> (Self, JoinHandle<()>) {
+        let (outbox, mut lines) = mpsc::unbounded_channel::<Vec<u8>>();
+        let writing = tokio::spawn(async move {
+            while let Some(mut bytes) = lines.recv().await {
+                while let Ok(more) = lines.try_recv() {
+                    bytes.extend(more);
+                }
+                if writer.write_all(&bytes).await.is_err() || writer.flush().await.is_err() {
+                    return;
+                }
+            }
+        });
+        (Self { outbox, asked: Arc::default() }, writing)
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.asked, &other.asked)
+    }
+
+    pub fn send_line(&self, mut line: Vec<u8>) {
+        line.push(b'\n');
+        let _ = self.outbox.send(line);
+    }
+
+    fn send(&self, message: Message) {
+        if let Ok(line) = serde_json::to_vec(&Message { jsonrpc: Some("2.0".into()), ..message }) {
+            self.send_line(line);
+        }
+    }
+
+    pub fn notify(&self, method: &str, params: &impl Serialize) {
+        self.send(Message { method: Some(method.into()), params: encode(params).ok(), ..Message::default() });
+    }
+
+    /// Sends it at once, whenever the answer is awaited.
+    pub fn ask<M: Method>(&self, request: &M) -> impl Future<Output = Result<M::Reply, Fault>> + use<M> {
+        let (sender, answer) = oneshot::channel();
+        let mut asked = lock(&self.asked);
+        if !asked.closed {
+            asked.count += 1;
+            let id = asked.count;
+            asked.open.insert(id, sender);
+            self.send(Message {
+                id: encode(&id).ok(),
+                method: Some(M::NAME.into()),
+                params: encode(request).ok(),
+                ..Message::default()
+            });
+        }
+        async {
+            let raw = answer.await.map_err(|_| Fault::new(CLOSED, "The other process has gone."))??;
+            decode(M::NAME, &raw)
+        }
+    }
+
+    fn reply(&self, id: Raw, reply: Result<Raw, Fault>) {
+        let (result, error) = match reply {
+            Ok(result) => (Some(result), None),
+            Err(fault) => (
+                None,
+                encode(&json!({ "code": -32000, "message": fault.message, "data": { "code": fault.code } })).ok(),
+            ),
+        };
+        self.send(Message { id: Some(id), result, error, ..Message::default() });
+    }
+
+    fn take_answer(&self, message: Message) {
+        let id = message.id.and_then(|id| decode::<u64>("id", &id).ok());
+        let Some(asker) = id.and_then(|id| lock(&self.asked).open.remove(&id)) else { return };
+        let _ = asker.send(match message.error {
+            None => Ok(message.result.unwrap_or_default()),
+            Some(error) => decode("error", &error).and_then(|WireError { message, data }| {
+                Err(Fault::new(data.and_then(|data| data.code).unwrap_or_else(|| "host-error".into()), message))
+            }),
+        });
+    }
+
+    /// Serves what arrives, in order, until the other side closes.
+    pub async fn serve(&self, engine: &Engine, mut reader: impl AsyncBufRead + Unpin) {
+        let mut watches = HashMap::new();
+        while let Some(line) = read_line(&mut reader).await {
+            match line.and_then(|line| serde_json::from_slice::<Message>(&line).map_err(|error| error.to_string())) {
+                Ok(message) => self.take(engine, message, &mut watches),
+                Err(why) => self
+                    .reply(Raw::default(), Err(Fault::new("invalid-request", format!("A message was refused: {why}")))),
+            }
+        }
+        watches.values().for_each(AbortHandle::abort);
+        *lock(&self.asked) = Asked { closed: true, ..Asked::default() };
+        engine.link_closed(self);
+    }
+
+    fn take(&self, engine: &Engine, mut message: Message, watches: &mut HashMap<u64, AbortHandle>) {
+        let Some(method) = message.method.take() else { return self.take_answer(message) };
+        let params = message.params.unwrap_or_else(no_params);
+        let done = match method.as_str() {
+            NEWS => {
+                engine.announce_here(Topic::STORED);
+                Ok(())
+            }
+            "watch.open" => decode(&method, &params).and_then(|request| self.open_watch(engine, request, watches)),
+            "watch.close" => decode(&method, &params)
+                .map(|WatchRequest { watch, .. }| watches.remove(&watch).iter().for_each(AbortHandle::abort)),
+            _ => match engine.0.registry.route(&method) {
+                Err(fault) => Err(fault),
+                Ok(route) => {
+                    if method == Hello::NAME {
+                        engine.attach_host(self.clone());
+                    }
+                    let (link, call) = (self.clone(), (route.call)(engine.clone(), params));
+                    tokio::spawn(async move {
+                        let reply = call.await;
+                        if let Some(id) = message.id {
+                            link.reply(id, reply);
+                        }
+                    });
+                    return;
+                }
+            },
+        };
+        if let Some(id) = message.id {
+            self.reply(id, done.map(|()| Raw::default()));
+        }
+    }
+
+    fn open_watch(
+        &self,
+        engine: &Engine,
+        request: WatchRequest,
+        watches: &mut HashMap<u64, AbortHandle>,
+    ) -> Result<(), Fault> {
+        let WatchRequest { watch, method, params } = request;
+        let mut answers = (engine.0.registry.route(&method)?.watch)(engine.clone(), params.unwrap_or_else(no_params))?;
+        let link = self.clone();
+        let task = tokio::spawn(async move {
+            while let Some(answer) = answers.next().await {
+                let ended = answer.is_err();
+                let (value, error) = answer.map_or_else(|fault| (None, Some(fault)), |value| (Some(value), None));
+                link.notify("watch.item", &WatchItem { watch, value, error });
+                if ended {
+                    return;
+                }
+            }
+        });
+        watches.retain(|_, task| !task.is_finished());
+        watches.insert(watch, task.abort_handle()).iter().for_each(AbortHandle::abort);
+        Ok(())
+    }
+}
+
+fn no_params() -> Raw {
+    encode(&json!({})).unwrap_or_default()
+}
+
+/// The next line that is not blank. One past the limit is read to its end and refused.
+async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Result<Vec<u8>, String>> {
+    let (mut line, mut too_long) = (Vec::new(), false);
+    loop {
+        line.clear();
+        let read =
+            (&mut *reader).take(MESSAGE_BYTES).read_until(b'\n', &mut line).await.ok().filter(|read| *read > 0)?;
+        if read as u64 == MESSAGE_BYTES && line.last() != Some(&b'\n') {
+            too_long = true;
+        } else if too_long {
+            return Some(Err(format!("it is larger than {} MiB", MESSAGE_BYTES >> 20)));
+        } else if !line.trim_ascii().is_empty() {
+            return Some(Ok(line));
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! A run has one owner: the engine that has it loaded. Runs at rest have none.
+
+use std::{collections::HashMap, path::PathBuf};
+
+use turnwise_flow::Fault;
+use turnwise_machine::{
+    Event, RunId, Spent,
+    record::{Run, RunState},
+};
+
+use crate::{Engine, Topic, link::Link, protocol::Method};
+
+impl Engine {
+    /// Pauses the runs whose engine is gone.
+    pub(crate) fn reap(&self) -> Result<(), Fault> {
+        let peers = &self.0.peers;
+        let gone = self
+            .store(|store| store.owners())?
+            .into_iter()
+            .filter(|owner| *owner != peers.id && !peers.is_alive(owner));
+        for owner in gone.collect::<Vec<_>>() {
+            let (ids, mut batches) = (self.store(|store| store.inherit(&owner, &peers.id))?, HashMap::new());
+            for id in ids {
+                self.load(&id, &mut batches)?;
+                self.abandon(id);
+            }
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Takes up this profile's runs and letters that go on by themselves, and finds out what became of interrupted turns.
+    pub(crate) fn adopt(&self) -> Result<(), Fault> {
+        let Some(profile) = self.profile() else { return Ok(()) };
+        let interrupted = |run: &Run| run.reason.as_ref().is_some_and(|reason| reason.code == "interrupted");
+        let wanted = |run: &&Run| {
+            run.place.profile.as_ref() == Some(&profile) && (run.state != RunState::Paused || interrupted(run))
+        };
+        let (letters, claimed) = self.store(|store| {
+            store.atomically(|store| {
+                let mut claimed = Vec::new();
+                for run in store.unowned()?.iter().filter(wanted) {
+                    claimed.extend(store.claim(&run.id, &self.0.peers.id)?.then(|| run.id.clone()));
+                }
+                Ok::<_, Fault>((store.claim_letters(&self.0.peers.id, &profile)?, claimed))
+            })
+        })?;
+        letters.into_iter().for_each(|letter| self.tell(Event::Inherit(letter)));
+        let mut batches = HashMap::new();
+        for run in claimed {
+            self.load(&run, &mut batches)?;
+            self.tell(Event::Reconcile { run });
+        }
+        Ok(())
+    }
+
+    fn load(&self, id: &str, batches: &mut HashMap<String, Spent>) -> Result<(), Fault> {
+        let family = self.store(|store| store.load_family(id))?;
+        let batch = match family.first().and_then(|root| root.record.run.batch.clone()) {
+            Some(batch) if !batches.contains_key(&batch) => {
+                let spent = self.store(|store| store.spent_by_batch(&batch))?;
+                *batches.entry(batch).or_insert(spent)
+            }
+            Some(batch) => batches[&batch],
+            None => Spent::default(),
+        };
+        self.apply(Event::Load { family, batch })
+    }
+
+    fn abandon(&self, run: RunId) {
+        // Only a DSH takes up queued runs, and only those of its own profile.
+        if self.machine(|machine| {
+            machine.run(&run).is_some_and(|run| run.state == RunState::Queued && run.place.profile.is_none())
+        }) {
+            self.tell(Event::Pause { run: run.clone(), reason: turnwise_machine::interrupted() });
+        }
+        self.tell(Event::Abandon { run });
+    }
+
+    pub(crate) fn abandon_all(&self) {
+        let roots: Vec<RunId> = self.machine(|machine| machine.roots().map(|run| run.id.clone()).collect());
+        roots.into_iter().for_each(|run| self.abandon(run));
+    }
+
+    /// The living engine, other than this one, that has the run.
+    fn other_owner(&self, root: &str) -> Result<Option<String>, Fault> {
+        let other =
+            || self.store(|store| store.owner(root)).map(|owner| owner.filter(|owner| *owner != self.0.peers.id));
+        if other()?.is_some() {
+            self.reap()?;
+        }
+        Ok(other()?)
+    }
+
+    pub(crate) async fn link_to_owner(&self, root: &str) -> Result<Option<Link>, Fault> {
+        match self.other_owner(root)? {
+            Some(owner) => self.peer(&owner).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Has the run's owner serve the request, if that is another engine.
+    pub(crate) async fn forward<M: Method>(&self, root: &str, request: &M) -> Result<Option<M::Reply>, Fault> {
+        match self.link_to_owner(root).await? {
+            Some(owner) => owner.ask(request).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Loads the runs that are not loaded, and applies an event to each. Nothing may be awaited in between, or the
+    /// machine would let go of them again.
+    pub(crate) fn steer(&self, events: Vec<(RunId, Event)>) -> Result<(), Fault> {
+        let absent: Vec<&RunId> = self.machine(|machine| {
+            events.iter().map(|(root, _)| root).filter(|root| machine.run(root).is_none()).collect()
+        });
+        let claim = |store: &turnwise_store::Store, root: &RunId| match store.claim(root, &self.0.peers.id)? {
+            true => Ok(()),
+            false => Err(Fault::new("run-active", format!("Another Turnwise process has just taken up run {root}."))),
+        };
+        if !absent.is_empty() {
+            self.store(|store| store.atomically(|store| absent.iter().try_for_each(|root| claim(store, root))))?;
+        }
+        let mut batches = HashMap::new();
+        absent.iter().try_for_each(|root| self.load(root, &mut batches))?;
+        events.into_iter().try_for_each(|(_, event)| self.apply(event))
+    }
+
+    pub(crate) fn trim_history(&self) {
+        let keep = self.machine(|machine| machine.settings().history);
+        // If it fails, the next trim does its work.
+        if let Ok(ids) = self.store(|store| store.trim(keep.max(1))) {
+            self.forget_runs(&ids);
+        }
+    }
+
+    /// The runs were deleted, and their scratch folders go with them.
+    pub(crate) fn forget_runs(&self, ids: &[RunId]) {
+        if !ids.is_empty() {
+            let folders: Vec<_> = ids
+                .iter()
+                .filter(|id| !id.is_empty() && id.chars().all(char::is_alphanumeric))
+                .map(|id| self.scratch_folder(id))
+                .collect();
+            tokio::task::spawn_blocking(|| folders.into_iter().for_each(|folder| _ = std::fs::remove_dir_all(folder)));
+            self.announce(Topic::Runs);
+        }
+    }
+
+    pub(crate) fn scratch_folder(&self, run: &str) -> PathBuf {
+        self.home().join("runs").join(run)
+    }
+}

@@ -1,0 +1,227 @@
+//! The other engines on this store. Each holds a lock file for as long as it lives, and listens on a local socket.
+//!
+//! Whoever connects must first show a pass, which is made by writing a file beside the store. A sandboxed command may
+//! reach the socket but cannot write there, so it cannot answer a checkpoint or start a run.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+    sync::Mutex,
+    time::Duration,
+};
+
+use interprocess::local_socket::{
+    GenericFilePath, ListenerOptions, ToFsName,
+    tokio::{Listener, Stream, prelude::*},
+};
+use tempfile::TempDir;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
+    sync::Notify,
+    task::JoinHandle,
+};
+use turnwise_flow::Fault;
+use turnwise_store::{private_folder, sha256};
+
+use crate::{
+    Engine, Topic,
+    engine::lock,
+    link::{Link, NEWS},
+    random_id,
+};
+
+const NEWS_GAP: Duration = Duration::from_millis(20);
+/// A dying process may close its socket a moment before it lets go of its lock.
+const DYING: Duration = Duration::from_millis(100);
+
+pub(crate) struct Peers {
+    pub id: String,
+    folder: PathBuf,
+    pub news: Notify,
+    links: Mutex<Vec<(Option<String>, Link)>>,
+    /// The lock, and the folder of the socket.
+    held: Mutex<Option<(File, Option<TempDir>)>>,
+    greeting: Mutex<Option<JoinHandle<()>>>,
+}
+
+/// How a process that this engine starts can connect to it, once.
+pub struct Invitation {
+    pub address: String,
+    pub pass: String,
+}
+
+impl Peers {
+    pub fn join(home: &Path) -> io::Result<Self> {
+        let (id, folder) = (random_id(), home.join("engines"));
+        private_folder(&folder)?;
+        // It gets its name only once it is locked, so that nobody takes it for a dead engine's.
+        let draft = tempfile::NamedTempFile::new_in(&folder)?;
+        draft.as_file().lock()?;
+        let held = Mutex::new(Some((draft.persist(folder.join(format!("{id}.lock")))?, None)));
+        Ok(Self { id, folder, news: Notify::new(), links: Mutex::default(), held, greeting: Mutex::default() })
+    }
+
+    fn file(&self, id: &str, ending: &str) -> PathBuf {
+        self.folder.join(format!("{id}.{ending}"))
+    }
+
+    pub fn is_alive(&self, id: &str) -> bool {
+        match File::open(self.file(id, "lock")) {
+            Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock | TryLockError::Error(_))),
+            Err(error) => error.kind() != io::ErrorKind::NotFound,
+        }
+    }
+
+    /// The other living engines. Clears away what dead ones left.
+    fn others(&self) -> Vec<String> {
+        let names = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let ids = names.filter_map(|name| name.to_str()?.strip_suffix(".lock").map(str::to_owned));
+        let (alive, dead): (Vec<_>, Vec<_>) = ids.filter(|id| *id != self.id).partition(|id| self.is_alive(id));
+        dead.iter().for_each(|id| self.clear(id));
+        alive
+    }
+
+    fn clear(&self, id: &str) {
+        if let Some(socket) =
+            fs::read_to_string(self.file(id, "address")).ok().map(PathBuf::from).filter(|_| cfg!(unix))
+        {
+            let _ = fs::remove_file(&socket).and_then(|()| socket.parent().map_or(Ok(()), fs::remove_dir));
+        }
+        for ending in ["address", "lock"] {
+            let _ = fs::remove_file(self.file(id, ending));
+        }
+    }
+
+    /// A socket's path must be short, which the store's need not be.
+    fn listen(&self) -> io::Result<Listener> {
+        let (address, folder) = if cfg!(windows) {
+            (PathBuf::from(format!(r"\\.\pipe\turnwise-{}", self.id)), None)
+        } else {
+            let mut builder = tempfile::Builder::new();
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+            let folder = builder.prefix("turnwise-").tempdir()?;
+            (folder.path().join("socket"), Some(folder))
+        };
+        let listener =
+            ListenerOptions::new().name(address.as_path().to_fs_name::<GenericFilePath>()?).create_tokio()?;
+        self.write(&self.file(&self.id, "address"), &address.to_string_lossy())?;
+        if let Some((_, kept)) = lock(&self.held).as_mut() {
+            *kept = folder;
+        }
+        Ok(listener)
+    }
+
+    fn write(&self, path: &Path, text: &str) -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+        io::Write::write_all(&mut draft, text.as_bytes())?;
+        Ok(draft.persist(path).map(drop)?)
+    }
+
+    fn invitation(&self, to: &str) -> io::Result<Invitation> {
+        let (address, pass) = (fs::read_to_string(self.file(to, "address"))?, uuid::Uuid::new_v4().to_string());
+        self.write(&self.pass_file(&pass), "")?;
+        Ok(Invitation { address, pass })
+    }
+
+    /// Named by a hash, so that reading the folder does not give the pass away.
+    fn pass_file(&self, pass: &str) -> PathBuf {
+        self.file(&sha256(pass.as_bytes()), "pass")
+    }
+
+    pub async fn leave(&self) {
+        // The others hear of this engine's changes at the latest when its links to them close.
+        let greeting = lock(&self.greeting).take();
+        if let Some(greeting) = greeting {
+            let _ = tokio::time::timeout(Duration::from_secs(1), greeting).await;
+        }
+        self.clear(&self.id);
+        lock(&self.held).take();
+    }
+}
+
+impl Engine {
+    /// Without a socket this engine still works, but others cannot steer its runs, and say so.
+    pub(crate) fn meet_peers(&self) {
+        let peers = &self.0.peers;
+        if let Ok(listener) = peers.listen() {
+            tokio::spawn(self.clone().accept(listener));
+        }
+        let (engine, others) = (self.clone(), peers.others());
+        *lock(&peers.greeting) = Some(tokio::spawn(async move {
+            for id in others {
+                let _ = engine.peer(&id).await;
+            }
+        }));
+        tokio::spawn(self.clone().spread_news());
+    }
+
+    async fn accept(self, listener: Listener) {
+        while let Ok(stream) = listener.accept().await {
+            let engine = self.clone();
+            tokio::spawn(async move {
+                let (reader, writer) = tokio::io::split(stream);
+                let (mut reader, mut pass) = (BufReader::new(reader), String::new());
+                let shown = (&mut reader).take(100).read_line(&mut pass).await.is_ok();
+                if shown && fs::remove_file(engine.0.peers.pass_file(pass.trim())).is_ok() {
+                    engine.keep_peer(None, Link::new(writer).0, reader);
+                }
+            });
+        }
+    }
+
+    /// A link to another engine.
+    pub(crate) async fn peer(&self, id: &str) -> Result<Link, Fault> {
+        let known = lock(&self.0.peers.links)
+            .iter()
+            .find(|(peer, _)| peer.as_deref() == Some(id))
+            .map(|(_, link)| link.clone());
+        if let Some(link) = known {
+            return Ok(link);
+        }
+        let connect = async {
+            let Invitation { address, pass } = self.0.peers.invitation(id)?;
+            let stream = Stream::connect(address.to_fs_name::<GenericFilePath>()?).await;
+            let stream = stream.inspect_err(|_| _ = fs::remove_file(self.0.peers.pass_file(&pass)))?;
+            (&stream).write_all(format!("{pass}\n").as_bytes()).await?;
+            io::Result::Ok(tokio::io::split(stream))
+        };
+        let unreachable = |error| {
+            Fault::new("owner-unreachable", format!("Another Turnwise process has it and cannot be reached: {error}"))
+        };
+        let (reader, writer) = connect.await.map_err(unreachable)?;
+        let (link, _) = Link::new(writer);
+        self.keep_peer(Some(id.to_owned()), link.clone(), BufReader::new(reader));
+        Ok(link)
+    }
+
+    fn keep_peer(&self, id: Option<String>, link: Link, reader: BufReader<impl AsyncRead + Unpin + Send + 'static>) {
+        lock(&self.0.peers.links).push((id, link.clone()));
+        let engine = self.clone();
+        tokio::spawn(async move {
+            link.serve(&engine, reader).await;
+            lock(&engine.0.peers.links).retain(|(_, other)| !other.is(&link));
+            engine.announce_here(Topic::STORED);
+            tokio::time::sleep(DYING).await;
+            // A store that cannot be read says so at the next request.
+            let _ = engine.reap().and_then(|()| engine.adopt());
+        });
+    }
+
+    async fn spread_news(self) {
+        loop {
+            self.0.peers.news.notified().await;
+            let links: Vec<Link> = lock(&self.0.peers.links).iter().map(|(_, link)| link.clone()).collect();
+            links.iter().filter(|link| !self.is_host(link)).for_each(|link| link.notify(NEWS, &serde_json::json!({})));
+            tokio::time::sleep(NEWS_GAP).await;
+        }
+    }
+
+    pub fn invite(&self) -> Result<Invitation, Fault> {
+        let peers = &self.0.peers;
+        peers
+            .invitation(&peers.id)
+            .map_err(|error| Fault::new("owner-unreachable", format!("This engine has no local socket: {error}")))
+    }
+}

@@ -1,0 +1,92 @@
+//! Flows as people write them, and the files attached to their prompts.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use turnwise_flow::{Fault, Flow, Parsed, Problem, file, limits, template};
+
+use crate::{
+    Engine, Handler,
+    api::{CheckFlow, Document, GetBlob, PutBlob, Source},
+};
+
+const PROBLEMS_NAMED: usize = 20;
+
+impl Document {
+    pub fn from_source(source: &Source) -> Self {
+        let Parsed { flow, problems } = source.parse();
+        let text = match (source, &flow) {
+            (Source::Text(text), _) => text.clone(),
+            (_, Some(flow)) => file::print(flow),
+            (Source::Flow(written), None) => format!("{written:#}"),
+        };
+        let variables = flow.as_ref().map(template::variables).unwrap_or_default();
+        Self { text, variables, flow: flow.map(with_sure_start), problems }
+    }
+
+    /// The flow, unless it has errors.
+    pub fn runnable(&self) -> Result<&Flow, Fault> {
+        refuse_errors(&self.problems).and_then(|()| self.flow.as_ref().ok_or_else(no_flow))
+    }
+}
+
+impl Source {
+    fn parse(&self) -> Parsed {
+        match self {
+            Self::Text(text) => file::parse(text),
+            Self::Flow(written) => file::from_json(written.clone()),
+        }
+    }
+
+    pub(super) fn runnable(&self) -> Result<Flow, Fault> {
+        let Parsed { flow, problems } = self.parse();
+        refuse_errors(&problems).and_then(|()| flow.ok_or_else(no_flow))
+    }
+}
+
+/// JavaScript moves keys that are numbers to the front, which would change which step is the first.
+pub(super) fn with_sure_start(mut flow: Flow) -> Flow {
+    if flow.start.is_empty() && flow.steps.keys().any(|id| id.bytes().all(|byte| byte.is_ascii_digit())) {
+        flow.start.0.extend(flow.steps.keys().next().cloned());
+    }
+    flow
+}
+
+fn refuse_errors(problems: &[Problem]) -> Result<(), Fault> {
+    let errors: Vec<_> = problems.iter().filter(|problem| problem.is_error()).collect();
+    let mut lines: Vec<String> = errors.iter().take(PROBLEMS_NAMED).map(ToString::to_string).collect();
+    if errors.len() > PROBLEMS_NAMED {
+        lines.push(format!("and {} more", errors.len() - PROBLEMS_NAMED));
+    }
+    if lines.is_empty() { Ok(()) } else { Err(Fault::new("invalid-flow", lines.join("\n"))) }
+}
+
+fn no_flow() -> Fault {
+    Fault::new("invalid-flow", "It cannot be read as a flow.")
+}
+
+impl Handler for CheckFlow {
+    async fn handle(self, _: &Engine) -> Result<Document, Fault> {
+        Ok(Document::from_source(&self.source))
+    }
+}
+
+impl Handler for PutBlob {
+    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
+        if self.data.len() / 4 * 3 > limits::OUTPUT_BYTES {
+            return Err(Fault::new(
+                "too-large",
+                format!("An attachment may have up to {} MiB.", limits::OUTPUT_BYTES >> 20),
+            ));
+        }
+        let data = BASE64_STANDARD
+            .decode(&self.data)
+            .map_err(|error| Fault::new("invalid-request", format!("The file is not base64: {error}")))?;
+        Ok(engine.store(|store| store.put_blob(&data))?)
+    }
+}
+
+impl Handler for GetBlob {
+    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
+        let missing = || Fault::new("attachment-missing", "The attached file is not in this store. Attach it again.");
+        Ok(BASE64_STANDARD.encode(engine.store(|store| store.blob(&self.blob))?.ok_or_else(missing)?))
+    }
+}

@@ -1,0 +1,171 @@
+//! Reading, hiding and deleting runs.
+
+use turnwise_flow::{Fault, Flow};
+use turnwise_machine::{
+    RunId,
+    record::{Run, StoredRun, Visit, VisitRef},
+};
+use turnwise_store::{RunFilter, StoreError, StoredVisit};
+
+use super::{documents::with_sure_start, no_run};
+use crate::{
+    Engine, Handler, Topic,
+    api::{
+        DeleteRuns, GetRun, GetRunData, GetRunFlow, GetTail, GetVisit, HideRuns, ListLanes, ListRuns, RunChanges,
+        RunData, StopRun, VisitData, VisitView, WaitForRun,
+    },
+    engine::lock,
+};
+
+const VISITS_AN_ANSWER: usize = 2_000;
+
+impl Engine {
+    /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.
+    pub fn import_runs(&self, runs: Vec<StoredRun>) -> Result<usize, Fault> {
+        let added = self.store(|store| store.import_runs(runs))?;
+        self.announce(Topic::Runs);
+        Ok(added)
+    }
+}
+
+fn view(stored: StoredVisit) -> VisitView {
+    VisitView { visit: Visit { work: None, ..stored.visit }, preview: stored.preview }
+}
+
+impl Handler for ListRuns {
+    const TOPICS: &[Topic] = &[Topic::Runs];
+
+    async fn handle(self, engine: &Engine) -> Result<Vec<Run>, Fault> {
+        let Self { flow, states, dock, sub_runs, before, limit } = self;
+        let filter =
+            RunFilter { flow, states, dock, sub_runs: sub_runs == Some(true), before, limit: limit.unwrap_or(50) };
+        Ok(engine.store(|store| store.runs(&filter))?)
+    }
+}
+
+impl Handler for GetRun {
+    const TOPICS: &[Topic] = &[Topic::Runs];
+
+    async fn handle(self, engine: &Engine) -> Result<RunChanges, Fault> {
+        let (id, since) = (engine.find_run(&self.id)?.id, self.since.unwrap_or(0));
+        let (run, visits) =
+            engine.store(|store| store.changes(&id, since, VISITS_AN_ANSWER))?.ok_or_else(|| no_run(&id))?;
+        let (revision, more) = (visits.last().map_or(since, |last| last.revision), visits.len() == VISITS_AN_ANSWER);
+        let mut visits: Vec<VisitView> = visits.into_iter().map(view).collect();
+        visits.sort_by_key(|view| view.visit.id);
+        Ok(RunChanges { run, visits, revision, more })
+    }
+
+    fn advance(&mut self, reply: &RunChanges) -> bool {
+        self.since = Some(reply.revision);
+        reply.more
+    }
+}
+
+impl Handler for GetRunData {
+    const TOPICS: &[Topic] = &[Topic::Runs];
+
+    async fn handle(self, engine: &Engine) -> Result<RunData, Fault> {
+        let found = match engine.store(|store| store.run_data(&self.id))? {
+            None => engine.find_run(&self.id).and_then(|run| Ok(engine.store(|store| store.run_data(&run.id))?))?,
+            exact => exact,
+        };
+        found.map(|(run, input, output)| RunData { run, input, output }).ok_or_else(|| no_run(&self.id))
+    }
+}
+
+impl Handler for GetRunFlow {
+    const TOPICS: &[Topic] = &[Topic::Runs];
+
+    async fn handle(self, engine: &Engine) -> Result<Flow, Fault> {
+        let id = engine.find_run(&self.id)?.id;
+        let record = engine.store(|store| store.record(&id))?.ok_or_else(|| no_run(&id))?;
+        Ok(record.plan.units.get(&record.run.unit).map(|unit| with_sure_start(unit.flow.clone())).unwrap_or_default())
+    }
+}
+
+impl Handler for WaitForRun {
+    async fn handle(self, engine: &Engine) -> Result<RunData, Fault> {
+        let mut changes = engine.changes(&[Topic::Runs]);
+        let mut id = self.id;
+        loop {
+            if let Some(released) = engine.released(&id) {
+                let _ = released.await;
+            }
+            let data = GetRunData { id }.handle(engine).await?;
+            id = data.run.id.clone();
+            if !data.run.state.is_active() && engine.store(|store| store.owner(&id))?.is_none() {
+                return Ok(data);
+            }
+            // A link to the owner brings its news, and tells when it is gone.
+            engine.link_to_owner(&id).await?;
+            changes.next().await;
+        }
+    }
+}
+
+impl Handler for GetVisit {
+    const TOPICS: &[Topic] = &[Topic::Runs];
+
+    async fn handle(self, engine: &Engine) -> Result<VisitData, Fault> {
+        let id = engine.find_run(&self.id)?.id;
+        let missing = || Fault::new("not-found", format!("Run {id} has no visit {}.", self.visit));
+        let record = engine.store(|store| store.visit(&id, self.visit))?.ok_or_else(missing)?;
+        Ok(VisitData { visit: Visit { work: None, ..record.visit }, input: record.input, output: record.output })
+    }
+}
+
+impl Handler for ListLanes {
+    const TOPICS: &[Topic] = &[Topic::Runs];
+
+    async fn handle(self, engine: &Engine) -> Result<Vec<VisitView>, Fault> {
+        let id = engine.find_run(&self.id)?.id;
+        let lanes = engine.store(|store| {
+            store.lanes(&id, self.visit, self.state, self.offset.unwrap_or(0), self.limit.unwrap_or(200))
+        })?;
+        Ok(lanes.into_iter().map(view).collect())
+    }
+}
+
+impl Handler for GetTail {
+    const TOPICS: &[Topic] = &[Topic::Tails];
+
+    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
+        let visit = VisitRef { run: engine.find_run(&self.id)?.id, visit: self.visit };
+        Ok(lock(&engine.0.acting.tails).get(&visit).cloned().unwrap_or_default())
+    }
+}
+
+impl Handler for HideRuns {
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        engine.store(|store| store.atomically(|store| self.ids.iter().try_for_each(|id| store.hide(id))))?;
+        engine.announce(Topic::Runs);
+        Ok(())
+    }
+}
+
+impl Handler for DeleteRuns {
+    async fn handle(self, engine: &Engine) -> Result<usize, Fault> {
+        let mut named = Vec::new();
+        for id in self.ids.unwrap_or_default() {
+            if engine.store(|store| store.run(&id))?.is_some() {
+                StopRun { id: id.clone() }.handle(engine).await?;
+                named.push(WaitForRun { id }.handle(engine).await?.run.id);
+            }
+        }
+        let deleted: Vec<RunId> = engine.store(|store| {
+            store.atomically(|store| {
+                let mut deleted = Vec::new();
+                for id in named {
+                    deleted.extend(store.delete_run(&id)?.then_some(id));
+                }
+                for state in self.states.unwrap_or_default() {
+                    deleted.extend(store.delete_runs(state)?);
+                }
+                Ok::<_, StoreError>(deleted)
+            })
+        })?;
+        engine.forget_runs(&deleted);
+        Ok(deleted.len())
+    }
+}

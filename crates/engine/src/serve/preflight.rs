@@ -1,0 +1,159 @@
+//! What is settled and checked before a run starts, so that it does not fail halfway for a reason known at once.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use turnwise_flow::{Action, Budget, Fault, Lanes, Route, Scope, Shared, Step, Test, template};
+use turnwise_machine::{
+    SessionId,
+    record::{FlowLabel, Origin, Place, Plan, Run, SandboxMode, Unit},
+};
+
+use crate::{
+    Engine,
+    api::{GetDefaults, Target},
+    host::needs_dsh,
+    library,
+};
+
+/// Where a run works, and the model that its steps inherit there.
+pub(super) struct Setting {
+    pub place: Place,
+    pub model: Option<String>,
+}
+
+impl Engine {
+    pub(super) async fn setting(
+        &self,
+        origin: Origin,
+        caller: Option<SessionId>,
+        cwd: Option<String>,
+    ) -> Result<Setting, Fault> {
+        let place = Place { profile: self.profile(), ..Place::default() };
+        if let Some(caller) = caller {
+            let info = self.describe(&caller).await?;
+            let place = Place { caller: Some(caller), cwd: info.cwd, policy: Some(info.policy), ..place };
+            return Ok(Setting { place, model: info.model });
+        }
+        // Only a person at a terminal runs commands outside a sandbox policy.
+        if self.has_host() && (self.is_serving() || origin != Origin::Cli) {
+            let defaults = self.ask(GetDefaults { cwd }).await?;
+            return Ok(Setting {
+                place: Place { cwd: defaults.cwd, policy: Some(defaults.policy), ..place },
+                model: defaults.model,
+            });
+        }
+        let here = || std::env::current_dir().map(|here| here.display().to_string()).unwrap_or_default();
+        Ok(Setting { place: Place { cwd: cwd.unwrap_or_else(here), ..place }, model: None })
+    }
+
+    pub(super) fn plan(&self, target: &Target, cwd: &str) -> Result<Plan, Fault> {
+        let root = match target {
+            Target::Reference(reference) => library::resolve(self, reference, Some(cwd))?,
+            Target::Source(source) => {
+                let flow = source.runnable()?;
+                Unit::new(FlowLabel { name: flow.name.clone(), ..FlowLabel::default() }, flow, true)
+            }
+        };
+        library::plan(self, root, Some(cwd))
+    }
+
+    /// Whether running it takes DSH.
+    pub fn needs_host(&self, target: &Target, cwd: &str) -> Result<bool, Fault> {
+        Ok(self.plan(target, cwd)?.actions().any(Action::needs_host))
+    }
+
+    /// Whether going on with a run takes a DSH in this process.
+    pub fn run_needs_host(&self, id: &str) -> Result<bool, Fault> {
+        let root = self.root_of(self.find_run(id)?)?;
+        let record = self.store(|store| store.record(&root.id))?;
+        Ok(record.is_some_and(|record| takes_dsh(&record.run, &record.plan)))
+    }
+
+    /// Refuses what this engine cannot or may not run.
+    pub(super) fn check_plan(&self, run: &Run, plan: &Plan) -> Result<(), Fault> {
+        if !run.dry {
+            plan.units.values().try_for_each(|unit| check_secrets(unit))?;
+        }
+        if takes_dsh(run, plan) && !self.has_host() { Err(needs_dsh()) } else { Ok(()) }
+    }
+
+    pub(super) fn check_prices(&self, budget: &Budget, plan: &Plan, inherited: Option<&str>) -> Result<(), Fault> {
+        if budget.cost.is_none() {
+            return Ok(());
+        }
+        let switches = plan.actions().any(|action| matches!(action, Action::Model(_)));
+        let steps = plan.units.values().flat_map(|unit| unit.flow.all_steps());
+        let models =
+            steps.flat_map(|(_, step)| models_of(step)).filter_map(|model| model.or(inherited.filter(|_| !switches)));
+        // One that comes from a value is checked when it is about to be used.
+        let mut known = models.filter(|model| !model.contains('{')).filter_map(|model| Route::parse(model, None).ok());
+        self.machine(|machine| known.try_for_each(|route| machine.settings().require_price(&route.name())))
+    }
+
+    /// Every `send` and `wait` whose target is known from the inputs must have one, or a `send` that creates it.
+    pub(super) async fn check_targets(&self, plan: &Plan, inputs: &[Shared], place: &Place) -> Result<(), Fault> {
+        let (mut named, mut created) = (BTreeSet::new(), BTreeSet::new());
+        for (key, unit) in &plan.units {
+            let unknown = [Shared::default()];
+            let inputs = if key == Plan::ROOT { inputs } else { &unknown };
+            for (_, step) in unit.flow.all_steps() {
+                let (written, names) = match &step.action {
+                    Action::Send(send) => (&send.to, if send.create { &mut created } else { &mut named }),
+                    Action::Wait(wait) => (&wait.target, &mut named),
+                    _ => continue,
+                };
+                let fill = |input: &Shared| {
+                    template::strict(written, &Scope { input: Arc::clone(input), ..Scope::default() }).ok()
+                };
+                match template::reads_only_input(written) {
+                    true => names.extend(inputs.iter().filter_map(fill).map(|name| name.trim().to_owned())),
+                    // It may create any name.
+                    false if matches!(&step.action, Action::Send(send) if send.create) => return Ok(()),
+                    false => {}
+                }
+            }
+        }
+        for name in named.difference(&created).filter(|name| !name.is_empty()) {
+            self.require_target(name, &place.cwd).await?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn check_secrets(unit: &Unit) -> Result<(), Fault> {
+    let names = if unit.secrets { Vec::new() } else { unit.flow.secrets() };
+    if names.is_empty() {
+        return Ok(());
+    }
+    let (flow, names) = (unit.label.id.as_ref().unwrap_or(&unit.label.name), names.join(", "));
+    let message = format!(
+        "`{flow}` reads secrets ({names}), and an agent may have written it. A person must allow that first, in the library or with `turnwise allow`."
+    );
+    Err(Fault::new("secrets-not-allowed", message))
+}
+
+fn takes_dsh(run: &Run, plan: &Plan) -> bool {
+    let confined = run.place.policy.as_ref().is_some_and(|policy| policy.mode != SandboxMode::FullAccess);
+    !run.dry && plan.actions().any(|action| action.needs_host() || (confined && matches!(action, Action::Exec(_))))
+}
+
+/// The models that a step may call. `None` is the inherited one.
+fn models_of(step: &Step) -> Vec<Option<&str>> {
+    let mut models = match &step.action {
+        Action::Prompt(prompt) => vec![prompt.model.as_deref()],
+        Action::Agent(agent) => vec![agent.model.as_deref()],
+        Action::Model(model) => vec![Some(model.model.as_str())],
+        Action::Fanout(fanout) => match &fanout.lanes {
+            Lanes::List(lanes) => lanes.iter().map(|lane| lane.model.as_deref()).collect(),
+            Lanes::Count(_) => vec![None],
+        },
+        other => Vec::from_iter(
+            other
+                .condition()
+                .filter(|condition| matches!(condition.test, Test::Judge(_)))
+                .map(|judge| judge.model.as_deref()),
+        ),
+    };
+    models.extend(step.fallback.iter().map(|model| Some(model.as_str())));
+    models
+}

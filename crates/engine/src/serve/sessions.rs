@@ -1,0 +1,179 @@
+//! Each session's own flow.
+
+use serde::{Deserialize, Serialize};
+use turnwise_flow::{Fault, Json, file, template};
+use turnwise_machine::{
+    RunId, SessionId,
+    record::{Origin, Run},
+};
+use turnwise_store::Store;
+
+use super::preflight::check_secrets;
+use crate::{
+    Engine, Handler, Topic,
+    api::{
+        Document, GetSessionFlow, LoadSessionFlow, ResetSessionFlow, SaveSessionFlow, SessionFlow, Source, StartRuns,
+        StartSessionFlow, StopRun, Target,
+    },
+    library,
+};
+
+const KIND: &str = "session";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Saved {
+    revision: u64,
+    text: Option<String>,
+    run: Option<RunId>,
+    original: Option<Json>,
+}
+
+impl Saved {
+    fn source(&self) -> Source {
+        self.text.clone().map_or_else(|| Source::Flow(serde_json::json!({})), Source::Text)
+    }
+
+    fn shown(self, session: SessionId) -> SessionFlow {
+        let document = Document::from_source(&self.source());
+        SessionFlow { session, revision: self.revision, document, run: self.run, original: self.original }
+    }
+}
+
+fn read(store: &Store, session: &str) -> Result<Saved, Fault> {
+    let mut saved: Saved = store.document(KIND, session)?.unwrap_or_default();
+    if let Some(id) = &saved.run
+        && store.run(id)?.is_none()
+    {
+        saved.run = None;
+    }
+    Ok(saved)
+}
+
+fn refuse_if_active(store: &Store, saved: &Saved) -> Result<(), Fault> {
+    match saved.run.as_ref().map(|id| store.run(id)).transpose()?.flatten() {
+        Some(run) if run.state.is_active() => {
+            Err(Fault::new("run-active", "The flow is running. Pause or stop it first."))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Engine {
+    fn change_session(
+        &self,
+        session: &str,
+        change: impl FnOnce(&Store, &mut Saved) -> Result<(), Fault>,
+    ) -> Result<Saved, Fault> {
+        // What the machine has begun must be in the store before that is asked whether a run is active.
+        self.flush()?;
+        let saved = self.store(|store| {
+            store.atomically(|store| {
+                let mut saved = read(store, session)?;
+                change(store, &mut saved)?;
+                store.put_document(KIND, session, &saved)?;
+                Ok::<_, Fault>(saved)
+            })
+        })?;
+        self.announce(Topic::Sessions);
+        Ok(saved)
+    }
+
+    /// The session's flow as it is now, if this is still its run.
+    pub(super) fn session_source(&self, session: &str, run: &RunId) -> Result<Option<Source>, Fault> {
+        let saved = self.store(|store| read(store, session))?;
+        Ok((saved.run.as_ref() == Some(run)).then(|| saved.source()))
+    }
+
+    async fn stop_if_any(&self, run: Option<RunId>) -> Result<(), Fault> {
+        match run {
+            Some(id) => StopRun { id }.handle(self).await.map(drop),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Handler for GetSessionFlow {
+    const TOPICS: &[Topic] = &[Topic::Sessions];
+
+    async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
+        Ok(engine.store(|store| read(store, &self.session))?.shown(self.session))
+    }
+}
+
+impl Handler for SaveSessionFlow {
+    async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
+        let text = Document::from_source(&self.source).text;
+        let saved = engine.change_session(&self.session, |store, saved| {
+            refuse_if_active(store, saved)?;
+            if self.revision.is_some_and(|revision| revision != saved.revision) {
+                return Err(Fault::new("conflict", "The flow was changed elsewhere in the meantime."));
+            }
+            (saved.revision, saved.text, saved.original) = (saved.revision + 1, Some(text), self.original);
+            Ok(())
+        })?;
+        Ok(saved.shown(self.session))
+    }
+}
+
+impl Handler for LoadSessionFlow {
+    async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
+        let cwd = engine.describe(&self.session).await.ok().map(|info| info.cwd);
+        let mut unit = library::resolve(engine, &self.reference, cwd.as_deref())?;
+        // A session's flow counts as a person's work.
+        check_secrets(&unit)?;
+        template::fill_variables(&mut unit.flow, &self.values.unwrap_or_default());
+        let mut earlier = None;
+        let saved = engine.change_session(&self.session, |store, saved| {
+            refuse_if_active(store, saved)?;
+            earlier = saved.run.take();
+            *saved = Saved { revision: saved.revision + 1, text: Some(file::print(&unit.flow)), ..Saved::default() };
+            Ok(())
+        })?;
+        engine.stop_if_any(earlier).await?;
+        Ok(saved.shown(self.session))
+    }
+}
+
+impl Handler for StartSessionFlow {
+    async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
+        let seen = engine.store(|store| {
+            read(store, &self.session).and_then(|saved| refuse_if_active(store, &saved).map(|()| saved))
+        })?;
+        let request = StartRuns {
+            target: Target::Source(seen.source()),
+            inputs: vec![self.inputs.unwrap_or_default()],
+            origin: Origin::Session,
+            caller: Some(self.session.clone()),
+            in_session: Some(true),
+            from: self.from,
+            rehearsal: self.rehearsal,
+            ..StartRuns::default()
+        };
+        let record = engine.prepare(request).await?.swap_remove(0);
+        engine.stop_if_any(seen.run.clone()).await?;
+        engine.change_session(&self.session, |store, saved| {
+            refuse_if_active(store, saved)?;
+            if saved.run != seen.run {
+                return Err(Fault::new("run-active", "The flow has just been started."));
+            }
+            saved.run = Some(record.run.id.clone());
+            Ok(())
+        })?;
+        let run = engine.launch_one(record.into(), true).await?;
+        engine.announce(Topic::Sessions);
+        Ok(run)
+    }
+}
+
+impl Handler for ResetSessionFlow {
+    async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
+        let earlier = engine.store(|store| read(store, &self.session))?.run;
+        engine.stop_if_any(earlier.clone()).await?;
+        let saved = engine.change_session(&self.session, |_, saved| {
+            saved.run.take_if(|run| Some(&*run) == earlier.as_ref());
+            Ok(())
+        })?;
+        Ok(saved.shown(self.session))
+    }
+}

@@ -1,0 +1,171 @@
+//! New runs: from a flow, from a past run's inputs, or from a past run's results.
+
+use std::sync::Arc;
+
+use turnwise_flow::{Fault, Json, Shared, limits, schema};
+use turnwise_machine::{
+    Event, Fork, overlay, pins_from,
+    record::{FlowLabel, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
+};
+
+use super::{no_run, preflight::Setting};
+use crate::{
+    Engine, Handler,
+    api::{ForkRun, Rehearsal, RunAgain, StartRuns},
+    now, random_id,
+};
+
+impl Engine {
+    /// Checks everything, and makes the runs without starting them.
+    pub(super) async fn prepare(&self, request: StartRuns) -> Result<Vec<RunRecord>, Fault> {
+        let Setting { mut place, model } = self.setting(request.origin, request.caller, request.cwd).await?;
+        place.session = place.caller.clone().filter(|_| request.in_session == Some(true));
+        let plan = Arc::new(self.plan(&request.target, &place.cwd)?);
+        let unit = root_unit(&plan, Plan::ROOT)?;
+        if let Some(from) = request.from.as_ref().filter(|from| !unit.flow.steps.contains_key(*from)) {
+            return Err(Fault::new("not-found", format!("The flow has no step `{from}`.")));
+        }
+        let several = request.inputs.len() > 1;
+        let check = |(index, given)| {
+            let input =
+                Json::Object(schema::check_inputs(&unit.flow.inputs, given).map_err(|fault| match several {
+                    true => Fault::new(fault.code, format!("Run {} of the batch: {}", index + 1, fault.message)),
+                    false => fault,
+                })?);
+            limits::check_value("the input", &input).map(|()| Arc::new(input))
+        };
+        let inputs: Vec<Shared> = request.inputs.into_iter().enumerate().map(check).collect::<Result<_, Fault>>()?;
+        let shared_budget = request.budget.filter(|budget| *budget != Default::default());
+        let run = Run {
+            flow: unit.label.clone(),
+            origin: request.origin,
+            batch: (several && shared_budget.is_some()).then(random_id),
+            start: request.from.into_iter().collect(),
+            dry: request.rehearsal.is_some(),
+            budget: overlay(&unit.flow.budget, &shared_budget.unwrap_or_default()),
+            place,
+            ..Run::default()
+        };
+        self.check_plan(&run, &plan)?;
+        if !run.dry {
+            self.check_prices(&run.budget, &plan, model.as_deref())?;
+            self.check_targets(&plan, &inputs, &run.place).await?;
+        }
+        let pins =
+            Arc::new(request.rehearsal.map(|rehearsal| self.pins(rehearsal, unit)).transpose()?.unwrap_or_default());
+        let record = |input| RunRecord {
+            run: self.identify(run.clone()),
+            plan: plan.clone(),
+            input,
+            output: None,
+            pins: pins.clone(),
+        };
+        Ok(inputs.into_iter().map(record).collect())
+    }
+
+    fn identify(&self, mut run: Run) -> Run {
+        (run.id, run.created_at) = (random_id(), now());
+        run.place.dir = self.scratch_folder(&run.id).display().to_string();
+        run
+    }
+
+    fn pins(&self, rehearsal: Rehearsal, unit: &Unit) -> Result<Pins, Fault> {
+        let given = rehearsal.pins.unwrap_or_default();
+        if let Some(step) = given.keys().find(|step| !unit.flow.steps.contains_key(*step)) {
+            return Err(Fault::new(
+                "not-found",
+                format!("There is a pin for `{step}`, but the flow has no such step."),
+            ));
+        }
+        let mut pins = rehearsal
+            .from_run
+            .map(|id| self.past(&id))
+            .transpose()?
+            .map(|past| pins_from(&past.visits))
+            .unwrap_or_default();
+        pins.extend(given);
+        Ok(pins)
+    }
+
+    fn past(&self, id: &str) -> Result<StoredRun, Fault> {
+        let id = self.find_run(id)?.id;
+        self.store(|store| store.load(&id))?.ok_or_else(|| no_run(&id))
+    }
+
+    /// Answers once they are on disk.
+    pub(super) async fn launch(&self, runs: Vec<StoredRun>, immediate: bool) -> Result<Vec<Run>, Fault> {
+        let mut started = Vec::new();
+        for run in runs {
+            let id = run.record.run.id.clone();
+            self.apply(Event::Start { run, immediate })?;
+            started.extend(self.machine(|machine| machine.run(&id).cloned()));
+        }
+        self.committed().await.map(|()| started)
+    }
+
+    pub(super) async fn launch_one(&self, run: StoredRun, immediate: bool) -> Result<Run, Fault> {
+        Ok(self.launch(vec![run], immediate).await?.swap_remove(0))
+    }
+
+    /// A new run like a past one. It keeps that one's policy.
+    fn like(&self, past: &RunRecord) -> RunRecord {
+        let Run { flow, origin, place, unit, dry, budget, start, .. } = past.run.clone();
+        let origin = if matches!(origin, Origin::Session | Origin::Call) { Origin::Page } else { origin };
+        let mut run = self.identify(Run { flow, origin, place, unit, dry, budget, start, ..Run::default() });
+        run.place.profile = self.profile();
+        RunRecord { run, output: None, ..past.clone() }
+    }
+}
+
+fn root_unit<'a>(plan: &'a Plan, key: &str) -> Result<&'a Unit, Fault> {
+    plan.units.get(key).map(|unit| &**unit).ok_or_else(|| Fault::new("unknown-flow", "The run's flow was not kept."))
+}
+
+impl Handler for StartRuns {
+    async fn handle(self, engine: &Engine) -> Result<Vec<Run>, Fault> {
+        let immediate = self.immediate == Some(true);
+        let runs = engine.prepare(self).await?;
+        engine.launch(runs.into_iter().map(StoredRun::from).collect(), immediate).await
+    }
+}
+
+impl Handler for RunAgain {
+    async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
+        let id = engine.find_run(&self.id)?.id;
+        let mut record = engine.like(&engine.store(|store| store.record(&id))?.ok_or_else(|| no_run(&id))?);
+        let place = &mut record.run.place;
+        place.session = place.session.take().filter(|session| Some(session) == place.caller.as_ref());
+        // It is a new run, so it has the rights that a new run would get now.
+        if engine.is_serving() {
+            place.policy =
+                engine.setting(Origin::Page, place.caller.clone(), Some(place.cwd.clone())).await?.place.policy;
+        }
+        engine.check_plan(&record.run, &record.plan)?;
+        engine.launch_one(record.into(), false).await
+    }
+}
+
+impl Handler for ForkRun {
+    async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
+        let past = engine.past(&self.id)?;
+        let mut record = engine.like(&past.record);
+        let run = &mut record.run;
+        // The results that it keeps may name files there.
+        run.place.dir.clone_from(&past.record.run.place.dir);
+        run.forked_from = Some(past.record.run.id.clone());
+        run.only = (self.only == Some(true)).then(|| self.step.clone());
+        if let Some(target) = &self.target {
+            record.plan = Arc::new(engine.plan(target, &run.place.cwd)?);
+            run.unit = Plan::ROOT.into();
+            let unit = root_unit(&record.plan, Plan::ROOT)?;
+            run.flow = FlowLabel { id: unit.label.id.clone().or(run.flow.id.take()), ..unit.label.clone() };
+        }
+        if let Some(output) = &self.output {
+            limits::check_value("the output", output)?;
+        }
+        engine.check_plan(&record.run, &record.plan)?;
+        let fork =
+            turnwise_machine::fork(&past, record, Fork { step: self.step, visit: self.visit, output: self.output })?;
+        engine.launch_one(fork, true).await
+    }
+}

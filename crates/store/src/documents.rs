@@ -1,0 +1,28 @@
+//! Small records that are read whole, and files by their hash.
+
+use rusqlite::params;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Store, StoreError, first_json, sha256};
+
+impl Store {
+    pub fn document<T: DeserializeOwned>(&self, kind: &str, key: &str) -> Result<Option<T>, StoreError> {
+        self.one("SELECT body FROM documents WHERE kind = ? AND key = ?", [kind, key], first_json)
+    }
+
+    pub fn put_document<T: Serialize + ?Sized>(&self, kind: &str, key: &str, body: &T) -> Result<(), StoreError> {
+        self.execute("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", [kind, key, &serde_json::to_string(body)?])
+            .map(drop)
+    }
+
+    pub fn blob(&self, hash: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        self.one("SELECT data FROM blobs WHERE hash = ?", [hash], |row| Ok(row.get(0)?))
+    }
+
+    /// Answers with its SHA-256.
+    pub fn put_blob(&self, data: &[u8]) -> Result<String, StoreError> {
+        let hash = sha256(data);
+        self.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", params![hash, data])?;
+        Ok(hash)
+    }
+}

@@ -1,0 +1,44 @@
+use std::io;
+
+use rusqlite::ErrorCode;
+use turnwise_flow::Fault;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error(transparent)]
+    Record(#[from] serde_json::Error),
+    #[error(transparent)]
+    Folder(#[from] io::Error),
+    #[error(transparent)]
+    Migration(#[from] rusqlite_migration::Error),
+    #[error("its format is {found}, and this program knows up to {known}")]
+    Newer { found: usize, known: usize },
+    #[error("it is another program's database")]
+    Foreign,
+}
+
+impl From<StoreError> for Fault {
+    fn from(error: StoreError) -> Self {
+        const DAMAGED: (&str, &str) = ("store-damaged", "is damaged and was left as it is");
+        const FULL: (&str, &str) = ("disk-full", "cannot be written, because the disk is full");
+        let sqlite = match &error {
+            StoreError::Sqlite(cause)
+            | StoreError::Migration(rusqlite_migration::Error::RusqliteError { err: cause, .. }) => {
+                cause.sqlite_error_code()
+            }
+            _ => None,
+        };
+        let (code, what) = match (&error, sqlite) {
+            (StoreError::Newer { .. }, _) => ("store-newer", "was written by a newer Turnwise and was left as it is"),
+            (StoreError::Record(_) | StoreError::Foreign, _) => DAMAGED,
+            (_, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => DAMAGED,
+            (StoreError::Folder(cause), _) if cause.kind() == io::ErrorKind::StorageFull => FULL,
+            (_, Some(ErrorCode::DiskFull)) => FULL,
+            (_, Some(ErrorCode::DatabaseBusy)) => ("store-busy", "is held by another process"),
+            _ => ("store-unwritable", "cannot be written; check the folder's permissions and the free space"),
+        };
+        Self::new(code, format!("Turnwise's store {what} ({error})"))
+    }
+}

@@ -1,0 +1,171 @@
+//! Reading, hiding and deleting runs. No query here slows down as the history grows.
+
+use rusqlite::{params, params_from_iter, types::Value};
+use turnwise_flow::{Json, Shared};
+use turnwise_machine::{
+    RunId, SessionId, VisitId,
+    record::{Run, RunState, Visit, VisitRecord, VisitState},
+};
+
+use crate::{
+    Store, StoreError, first_json, first_text,
+    journal::{VISIT_RECORDS, state_name, value, visit_record},
+    json,
+};
+
+const PREVIEW_CHARS: usize = 300;
+const UNFINISHED: [RunState; 4] = [RunState::Queued, RunState::Running, RunState::Waiting, RunState::Paused];
+const FINISHED: [RunState; 3] = [RunState::Done, RunState::Error, RunState::Stopped];
+
+#[derive(Default)]
+pub struct RunFilter {
+    pub flow: Option<String>,
+    pub states: Option<Vec<RunState>>,
+    pub dock: Option<SessionId>,
+    pub sub_runs: bool,
+    pub before: Option<RunId>,
+    pub limit: usize,
+}
+
+pub struct StoredVisit {
+    pub visit: Visit,
+    pub preview: Option<String>,
+    pub revision: u64,
+}
+
+impl Store {
+    pub fn run(&self, id: &str) -> Result<Option<Run>, StoreError> {
+        self.one("SELECT body FROM runs WHERE id = ?", [id], first_json)
+    }
+
+    /// Up to two ids that begin so. A sub-run's begins with its caller's, and is left out.
+    pub fn ids_beginning(&self, beginning: &str) -> Result<Vec<RunId>, StoreError> {
+        self.all(
+            "SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || char(1114111) AND +parent IS NULL LIMIT 2",
+            [beginning],
+            first_text,
+        )
+    }
+
+    /// A run's input and output.
+    pub fn run_data(&self, id: &str) -> Result<Option<(Run, Shared, Option<Shared>)>, StoreError> {
+        self.one("SELECT body, input, output FROM runs JOIN run_data ON run = seq WHERE id = ?", [id], |row| {
+            Ok((json(row, 0)?, json(row, 1)?, value(row, 2)?))
+        })
+    }
+
+    /// Newest first; for a dock, unfinished ones before the rest.
+    pub fn runs(&self, filter: &RunFilter) -> Result<Vec<Run>, StoreError> {
+        let (index, mut sql, mut values) = match (&filter.dock, &filter.flow) {
+            (Some(dock), _) => ("INDEXED BY runs_by_dock", "dock = ?".to_owned(), vec![Value::from(dock.clone())]),
+            (_, Some(_)) => ("INDEXED BY runs_by_flow", "1".to_owned(), Vec::new()),
+            _ if filter.sub_runs => ("NOT INDEXED", "1".to_owned(), Vec::new()),
+            _ => ("INDEXED BY runs_by_state", "1".to_owned(), Vec::new()),
+        };
+        for (clause, value) in
+            [(" AND flow = ?", &filter.flow), (" AND seq < (SELECT seq FROM runs WHERE id = ?)", &filter.before)]
+        {
+            if let Some(value) = value {
+                sql += clause;
+                values.push(value.clone().into());
+            }
+        }
+        if !filter.sub_runs {
+            sql += " AND parent IS NULL";
+        }
+        // Each state's newest rows lie together in an index, so asking state by state reads only what is listed.
+        let limit = Value::from(i64::try_from(filter.limit).unwrap_or(i64::MAX));
+        let by_state = filter.states.is_some() || index != "NOT INDEXED";
+        let states = filter.states.clone().unwrap_or_else(|| [&UNFINISHED[..], &FINISHED].concat());
+        let wanted: Vec<Option<RunState>> = if by_state { states.into_iter().map(Some).collect() } else { vec![None] };
+        let sql = format!(
+            "SELECT seq, body FROM runs {index} WHERE {sql}{} ORDER BY seq DESC LIMIT ?",
+            if by_state { " AND state = ?" } else { "" }
+        );
+        self.consistently(|| {
+            let mut found: Vec<(bool, i64, String)> = Vec::new();
+            for state in wanted {
+                let first = filter.dock.is_some() && state.is_some_and(|state| !state.is_over());
+                let all =
+                    values.iter().cloned().chain(state.map(|state| state_name(state).into())).chain([limit.clone()]);
+                found.extend(self.all(&sql, params_from_iter(all), |row| Ok((first, row.get(0)?, row.get(1)?)))?);
+            }
+            found.sort_unstable_by(|one, other| other.cmp(one));
+            found.dedup();
+            found.iter().take(filter.limit).map(|(_, _, body)| Ok(serde_json::from_str(body)?)).collect()
+        })
+    }
+
+    /// A run, and those of its own visits that were written after `since`, in the order of their writing.
+    pub fn changes(&self, id: &str, since: u64, limit: usize) -> Result<Option<(Run, Vec<StoredVisit>)>, StoreError> {
+        self.consistently(|| {
+            let Some(run) = self.run(id)? else { return Ok(None) };
+            let sql = format!(
+                "{STORED_VISITS} AND visits.parent = -1 AND visits.revision > ? ORDER BY visits.revision LIMIT ?"
+            );
+            Ok(Some((run, self.all(&sql, params![id, since as i64, limit as i64], stored_visit)?)))
+        })
+    }
+
+    pub fn lanes(
+        &self,
+        id: &str,
+        visit: VisitId,
+        state: Option<VisitState>,
+        offset: usize,
+        limit: usize,
+    ) -> Result<Vec<StoredVisit>, StoreError> {
+        let sql = format!(
+            "{STORED_VISITS} AND visits.id > ?2 AND +visits.parent = ?2 AND (?3 = 'null' OR visits.body -> 'state' = ?3)
+             ORDER BY visits.id LIMIT ?4 OFFSET ?5"
+        );
+        self.all(&sql, params![id, visit, serde_json::to_string(&state)?, limit as i64, offset as i64], stored_visit)
+    }
+
+    pub fn visit(&self, id: &str, visit: VisitId) -> Result<Option<VisitRecord>, StoreError> {
+        self.one(&format!("{VISIT_RECORDS} AND visits.id = ?"), params![id, visit], visit_record)
+    }
+
+    pub fn hide(&self, id: &str) -> Result<(), StoreError> {
+        self.execute("UPDATE runs SET dock = NULL WHERE id = ? AND state IN ('done', 'error', 'stopped')", [id])
+            .map(drop)
+    }
+
+    /// Deletes a run that no engine has, with its sub-runs. Says whether there was one.
+    pub fn delete_run(&self, id: &str) -> Result<bool, StoreError> {
+        Ok(self.execute("DELETE FROM runs WHERE id = ? AND owner IS NULL", [id])? > 0)
+    }
+
+    /// Deletes the finished runs in a state, and answers with their ids.
+    pub fn delete_runs(&self, state: RunState) -> Result<Vec<RunId>, StoreError> {
+        let sql = "DELETE FROM runs WHERE parent IS NULL AND state = ? AND owner IS NULL RETURNING id";
+        if state.is_over() { self.all(sql, [state_name(state)], first_text) } else { Ok(Vec::new()) }
+    }
+
+    /// Deletes the finished runs that have `keep` or more runs after them, and answers with their ids.
+    pub fn trim(&self, keep: usize) -> Result<Vec<RunId>, StoreError> {
+        let sql = "SELECT seq FROM runs WHERE parent IS NULL AND (SELECT max(seq) FROM runs) > ?1 ORDER BY seq DESC LIMIT 1 OFFSET ?1";
+        let Some(newest) = self.one(sql, [keep as i64], |row| Ok(row.get::<_, i64>(0)?))? else {
+            return Ok(Vec::new());
+        };
+        let sql = "DELETE FROM runs WHERE parent IS NULL AND state IN ('done', 'error', 'stopped') AND seq <= ? AND owner IS NULL RETURNING id";
+        self.all(sql, [newest], first_text)
+    }
+}
+
+const STORED_VISITS: &str =
+    "SELECT visits.body, preview, visits.revision FROM runs JOIN visits ON run = seq WHERE runs.id = ?1";
+
+fn stored_visit(row: &rusqlite::Row) -> Result<StoredVisit, StoreError> {
+    Ok(StoredVisit { visit: json(row, 0)?, preview: row.get(1)?, revision: row.get::<_, i64>(2)? as u64 })
+}
+
+/// The beginning of an output's own text, or else of its JSON.
+pub(crate) fn preview(output: &Json, as_json: &str) -> String {
+    let own = ["text", "output", "body"].iter().find_map(|key| output.get(key)?.as_str()).or(output.as_str());
+    let text = own.unwrap_or(as_json);
+    match text.char_indices().nth(PREVIEW_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,249 @@
+//! Writing what the machine changed, loading it back, and who owns which run.
+
+use std::sync::Arc;
+
+use rusqlite::params;
+use serde::Serialize;
+use turnwise_flow::Json;
+use turnwise_machine::{
+    Commit, RunChange, RunId, Spent, VisitChange, VisitId,
+    record::{Plan, Run, RunRecord, RunState, StoredRun, VisitRecord, VisitState},
+};
+
+use crate::{Store, StoreError, first_json, first_text, history::preview, json, sha256};
+
+impl Store {
+    /// One transaction, and so one sync. `profile` is the DSH profile that delivers the letters.
+    pub fn commit(&self, commit: &Commit, owner: &str, profile: Option<&str>) -> Result<(), StoreError> {
+        if commit.runs.is_empty() && commit.letters.is_empty() && commit.released.is_empty() {
+            return Ok(());
+        }
+        self.atomically(|_| {
+            let mut stored_plan = None;
+            for change in &commit.runs {
+                self.put_run(change, Some(owner), &mut stored_plan)?;
+            }
+            for id in &commit.released {
+                self.execute("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", [id, owner])?;
+            }
+            commit.letters.iter().try_for_each(|letter| self.put_letter(letter, owner, profile))
+        })
+    }
+
+    /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.
+    pub fn import_runs(&self, runs: Vec<StoredRun>) -> Result<usize, StoreError> {
+        self.atomically(|_| {
+            let (mut added, mut stored_plan) = (0, None);
+            for StoredRun { record, visits } in runs {
+                if self.run(&record.run.id)?.is_none() {
+                    let visits = visits.into_iter().map(|record| VisitChange { record, with_data: true }).collect();
+                    self.put_run(&RunChange { record, with_data: true, visits }, None, &mut stored_plan)?;
+                    added += 1;
+                }
+            }
+            Ok(added)
+        })
+    }
+
+    /// `stored_plan` remembers the plan that this transaction last made sure of, with its hash.
+    fn put_run(
+        &self,
+        change: &RunChange,
+        owner: Option<&str>,
+        stored_plan: &mut Option<(Arc<Plan>, String)>,
+    ) -> Result<(), StoreError> {
+        let RunRecord { run, plan, input, output, pins } = &change.record;
+        let (state, body, written) = (state_name(run.state), serde_json::to_string(run)?, change.visits.len() as i64);
+        let known = self.one("SELECT seq, revision, state FROM runs WHERE id = ?", [&run.id], |row| {
+            Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?, row.get_ref(2)?.as_str() == Ok(&state)))
+        })?;
+        // Naming `state` in an update rewrites its indexes, even if it is the same.
+        let (seq, revision) = match known {
+            Some((seq, revision, true)) => {
+                self.execute(
+                    "UPDATE runs SET revision = ?, body = ? WHERE seq = ?",
+                    params![revision + written, body, seq],
+                )?;
+                (seq, revision)
+            }
+            Some((seq, revision, false)) => {
+                let dock = run.place.caller.as_ref().filter(|_| run.parent.is_none() && !run.state.is_over());
+                let row = params![revision + written, body, state, dock, seq];
+                self.execute(
+                    "UPDATE runs SET revision = ?, body = ?, state = ?, dock = coalesce(?, dock) WHERE seq = ?",
+                    row,
+                )?;
+                (seq, revision)
+            }
+            None => {
+                let parent = run.parent.as_ref().map(|parent| &parent.run);
+                let (owner, dock) = if parent.is_some() { (None, None) } else { (owner, run.place.caller.as_ref()) };
+                self.execute(
+                    "INSERT INTO runs (id, parent, state, owner, flow, batch, dock, revision, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    params![run.id, parent, state, owner, run.flow.id, run.batch, dock, written, body],
+                )?;
+                (self.db.last_insert_rowid(), 0)
+            }
+        };
+        if change.with_data {
+            let hash = match stored_plan {
+                Some((stored, hash)) if Arc::ptr_eq(stored, plan) => hash,
+                _ => &stored_plan.insert((plan.clone(), self.put_plan(plan)?)).1,
+            };
+            self.execute(
+                "INSERT INTO run_data VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (run) DO UPDATE SET plan = ?2, output = ?4",
+                params![seq, hash, serde_json::to_string(input)?, text_of(output.as_ref())?, serde_json::to_string(pins)?],
+            )?;
+        }
+        (revision + 1..).zip(&change.visits).try_for_each(|(revision, visit)| self.put_visit(seq, revision, visit))
+    }
+
+    fn put_visit(&self, run: i64, revision: i64, change: &VisitChange) -> Result<(), StoreError> {
+        let VisitRecord { visit, input, output } = &change.record;
+        let (parent, body) = (visit.parent.map_or(-1, i64::from), serde_json::to_string(visit)?);
+        let output_text = text_of(output.as_ref())?;
+        let preview = output.as_deref().zip(output_text.as_deref()).map(|(output, text)| preview(output, text));
+        self.execute(
+            "INSERT OR REPLACE INTO visits VALUES (?, ?, ?, ?, ?, ?)",
+            params![run, visit.id, parent, revision, body, preview],
+        )?;
+        if change.with_data {
+            let row = params![data_key(run, visit.id), text_of(input.as_ref())?, output_text];
+            self.execute("INSERT OR REPLACE INTO visit_data VALUES (?, ?, ?)", row)?;
+        }
+        Ok(())
+    }
+
+    fn put_plan(&self, plan: &Arc<Plan>) -> Result<String, StoreError> {
+        let mut plans = self.plans.borrow_mut();
+        let cached = plans.iter().find(|(_, known)| known.as_ptr() == Arc::as_ptr(plan)).map(|(hash, _)| hash.clone());
+        if let Some(hash) = cached
+            && self.one("SELECT hash FROM plans WHERE hash = ?", [&hash], first_text)?.is_some()
+        {
+            return Ok(hash);
+        }
+        let body = serde_json::to_string(plan)?;
+        let hash = sha256(body.as_bytes());
+        self.execute("INSERT OR IGNORE INTO plans VALUES (?, ?)", [&hash, &body])?;
+        plans.retain(|_, plan| plan.strong_count() > 0);
+        plans.insert(hash.clone(), Arc::downgrade(plan));
+        Ok(hash)
+    }
+
+    fn plan(&self, hash: String) -> Result<Arc<Plan>, StoreError> {
+        if let Some(plan) = self.plans.borrow().get(&hash).and_then(|plan| plan.upgrade()) {
+            return Ok(plan);
+        }
+        let plan = self.one("SELECT body FROM plans WHERE hash = ?", [&hash], first_json)?;
+        let plan = Arc::new(plan.ok_or(rusqlite::Error::QueryReturnedNoRows)?);
+        self.plans.borrow_mut().insert(hash, Arc::downgrade(&plan));
+        Ok(plan)
+    }
+
+    pub fn record(&self, id: &str) -> Result<Option<RunRecord>, StoreError> {
+        self.one(
+            "SELECT body, plan, input, output, pins FROM runs JOIN run_data ON run = seq WHERE id = ?",
+            [id],
+            |row| {
+                let (run, plan, input, pins) = (json(row, 0)?, self.plan(row.get(1)?)?, json(row, 2)?, json(row, 4)?);
+                Ok(RunRecord { run, plan, input, output: value(row, 3)?, pins })
+            },
+        )
+    }
+
+    pub fn load(&self, id: &str) -> Result<Option<StoredRun>, StoreError> {
+        self.consistently(|| {
+            let Some(record) = self.record(id)? else { return Ok(None) };
+            let visits = self.all(&format!("{VISIT_RECORDS} ORDER BY visits.id"), [id], visit_record)?;
+            Ok(Some(StoredRun { record, visits }))
+        })
+    }
+
+    /// A run and the sub-runs that it may yet go on with, callers first.
+    pub fn load_family(&self, root: &str) -> Result<Vec<StoredRun>, StoreError> {
+        let mut family: Vec<StoredRun> = self.load(root)?.into_iter().collect();
+        let mut next = 0;
+        while let Some(caller) = family.get(next) {
+            let unfinished = caller.visits.iter().filter(|record| record.visit.state != VisitState::Done);
+            let ids: Vec<RunId> = unfinished.filter_map(|record| record.visit.sub_run.clone()).collect();
+            let caller = caller.record.run.id.clone();
+            for id in ids {
+                // A fork's visits name the sub-runs of the run that it was forked from.
+                let is_own =
+                    |sub: &StoredRun| sub.record.run.parent.as_ref().is_some_and(|parent| parent.run == caller);
+                family.extend(self.load(&id)?.filter(is_own));
+            }
+            next += 1;
+        }
+        Ok(family)
+    }
+
+    pub fn owner(&self, id: &str) -> Result<Option<String>, StoreError> {
+        self.one("SELECT owner FROM runs WHERE id = ? AND owner IS NOT NULL", [id], first_text)
+    }
+
+    /// Every engine that has a run or a letter.
+    pub fn owners(&self) -> Result<Vec<String>, StoreError> {
+        let sql = "SELECT owner FROM runs WHERE owner IS NOT NULL UNION SELECT owner FROM letters WHERE open AND owner IS NOT NULL";
+        self.all(sql, [], first_text)
+    }
+
+    /// Takes a run that has no owner, and says whether it was free.
+    pub fn claim(&self, id: &str, owner: &str) -> Result<bool, StoreError> {
+        Ok(self.execute("UPDATE runs SET owner = ?2 WHERE id = ?1 AND coalesce(owner = ?2, 1)", [id, owner])? == 1)
+    }
+
+    /// Takes the runs of an engine that is gone, oldest first, and frees its letters.
+    pub fn inherit(&self, gone: &str, heir: &str) -> Result<Vec<RunId>, StoreError> {
+        self.atomically(|_| {
+            self.execute("UPDATE letters SET owner = NULL WHERE open AND owner = ?", [gone])?;
+            let ids = self.all("SELECT id FROM runs WHERE owner = ? ORDER BY seq", [gone], first_text)?;
+            self.execute("UPDATE runs SET owner = ? WHERE owner = ?", [heir, gone])?;
+            Ok(ids)
+        })
+    }
+
+    /// The runs that are not over and that no engine has, oldest first.
+    pub fn unowned(&self) -> Result<Vec<Run>, StoreError> {
+        let sql = "SELECT body FROM runs INDEXED BY runs_by_state
+                   WHERE parent IS NULL AND state IN ('queued', 'waiting', 'paused') AND owner IS NULL ORDER BY seq";
+        self.all(sql, [], first_json)
+    }
+
+    pub fn batch(&self, batch: &str) -> Result<Vec<Run>, StoreError> {
+        self.all("SELECT body FROM runs WHERE batch = ? ORDER BY seq", [batch], first_json)
+    }
+
+    /// Its runs work side by side, so its time is that of the longest.
+    pub fn spent_by_batch(&self, batch: &str) -> Result<Spent, StoreError> {
+        let add = |sum: Spent, run: &Run| {
+            let more = Spent::by(run, 0);
+            Spent { tokens: sum.tokens + more.tokens, cost: sum.cost + more.cost, time: sum.time.max(more.time) }
+        };
+        Ok(self.batch(batch)?.iter().fold(Spent::default(), add))
+    }
+}
+
+pub(crate) const VISIT_RECORDS: &str = "SELECT visits.body, input, output FROM runs JOIN visits ON run = seq
+    LEFT JOIN visit_data ON key = (seq << 32) + visits.id WHERE runs.id = ?";
+
+pub(crate) fn visit_record(row: &rusqlite::Row) -> Result<VisitRecord, StoreError> {
+    Ok(VisitRecord { visit: json(row, 0)?, input: value(row, 1)?, output: value(row, 2)? })
+}
+
+/// Tells no value from the value `null`.
+pub(crate) fn value(row: &rusqlite::Row, column: usize) -> Result<Option<Arc<Json>>, StoreError> {
+    (row.get_ref(column)? != rusqlite::types::ValueRef::Null).then(|| json(row, column)).transpose()
+}
+
+fn text_of(value: Option<&impl Serialize>) -> Result<Option<String>, StoreError> {
+    Ok(value.map(serde_json::to_string).transpose()?)
+}
+
+fn data_key(run: i64, visit: VisitId) -> i64 {
+    (run << 32) + i64::from(visit)
+}
+
+pub(crate) fn state_name(state: RunState) -> String {
+    format!("{state:?}").to_lowercase()
+}

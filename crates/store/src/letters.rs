@@ -1,0 +1,50 @@
+use rusqlite::params;
+use turnwise_machine::record::{Letter, LetterState};
+
+use crate::{Store, StoreError, first_json};
+
+const ENDED_LETTERS_KEPT: i64 = 10_000;
+const ENDED_LETTERS_LISTED: i64 = 200;
+
+impl Store {
+    pub(crate) fn put_letter(&self, letter: &Letter, owner: &str, profile: Option<&str>) -> Result<(), StoreError> {
+        let open = matches!(letter.state, LetterState::Pending | LetterState::Dead);
+        let row = params![letter.id, open, letter.scope, owner, profile, serde_json::to_string(letter)?];
+        self.execute(
+            "INSERT INTO letters (id, open, scope, owner, profile, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT (id) DO UPDATE SET open = ?2, owner = ?4, profile = ?5, body = ?6",
+            row,
+        )?;
+        self.execute(
+            "DELETE FROM letters WHERE NOT open AND seq < (SELECT max(seq) FROM letters) - ?",
+            [ENDED_LETTERS_KEPT],
+        )?;
+        Ok(())
+    }
+
+    /// A letter, and the engine that is delivering it.
+    pub fn letter(&self, id: &str) -> Result<Option<(Letter, Option<String>)>, StoreError> {
+        self.one("SELECT body, owner FROM letters WHERE id = ?", [id], |row| Ok((first_json(row)?, row.get(1)?)))
+    }
+
+    /// All that wait, and the latest others; oldest first.
+    pub fn letters(&self, scope: &str) -> Result<Vec<Letter>, StoreError> {
+        self.all(
+            "SELECT body, seq FROM letters WHERE scope = ?1 AND open = 1 UNION ALL
+             SELECT * FROM (SELECT body, seq FROM letters WHERE scope = ?1 AND open = 0 ORDER BY seq DESC LIMIT ?2) ORDER BY seq",
+            params![scope, ENDED_LETTERS_LISTED],
+            first_json,
+        )
+    }
+
+    /// Takes the waiting letters that no engine has and that this profile may deliver, in their order.
+    pub fn claim_letters(&self, owner: &str, profile: &str) -> Result<Vec<Letter>, StoreError> {
+        let mut claimed = self.all(
+            "UPDATE letters SET owner = ? WHERE open AND owner IS NULL AND coalesce(profile = ?, 1) RETURNING body, seq",
+            [owner, profile],
+            |row| Ok((row.get::<_, i64>(1)?, first_json::<Letter>(row)?)),
+        )?;
+        claimed.sort_by_key(|(seq, _)| *seq);
+        Ok(claimed.into_iter().map(|(_, letter)| letter).collect())
+    }
+}

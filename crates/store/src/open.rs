@@ -1,0 +1,69 @@
+use std::{
+    fs::{DirBuilder, File, OpenOptions},
+    io,
+    path::Path,
+    time::Duration,
+};
+
+use rusqlite::{Connection, config::DbConfig};
+use rusqlite_migration::{M, Migrations};
+
+use crate::{Store, StoreError};
+
+/// A released migration never changes: add another.
+const MIGRATIONS: &[M] =
+    &[M::up(concat!(include_str!("../migrations/0001_journal.sql"), include_str!("../migrations/0001_library.sql")))];
+
+impl Store {
+    pub const FILE: &str = "turnwise.db";
+
+    pub fn open(home: &Path) -> Result<Self, StoreError> {
+        private_folder(home)?;
+        // SQLite does not wait for a lock while it changes the journal mode, so those who open a store take turns.
+        let turn = private_file(&home.join("opening.lock"))?;
+        turn.lock()?;
+        let path = home.join(Self::FILE);
+        // Closing a file drops the locks that SQLite has on it in this process, so an existing one is not touched.
+        if !path.exists() {
+            private_file(&path)?;
+        }
+        let mut db = Connection::open(path)?;
+        db.busy_timeout(Duration::from_secs(30))?;
+        db.set_prepared_statement_cache_capacity(64);
+
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        let found = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
+        let has_tables: bool = db.query_row("SELECT EXISTS (SELECT 1 FROM sqlite_schema)", [], |row| row.get(0))?;
+        if found > MIGRATIONS.len() {
+            return Err(StoreError::Newer { found, known: MIGRATIONS.len() });
+        } else if found == 0 && has_tables {
+            return Err(StoreError::Foreign);
+        }
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+
+        // `fullfsync` makes a sync on macOS reach the disk, as it does elsewhere.
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA recursive_triggers = ON;
+             PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY",
+        )?;
+        if found < MIGRATIONS.len() {
+            Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
+        }
+        Ok(Self { db, plans: Default::default() })
+    }
+}
+
+/// Makes a folder, and any above it, that only its owner can enter.
+pub fn private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+fn private_file(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(path)
+}
