@@ -19,7 +19,7 @@ export class EditorPage {
     private readonly dsh: Dsh,
     readonly session: Session,
   ) {
-    this.root = page.locator('[data-slot="sidebar.right.pane.tab"]')
+    this.root = page.locator('.tw-tab')
     this.canvas = this.root.getByRole('application')
     this.inspector = this.root.locator('.tw-inspector')
   }

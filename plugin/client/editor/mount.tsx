@@ -1,4 +1,4 @@
-import { Workflow } from 'lucide-react'
+import { Route } from 'lucide-react'
 import { type Feature, guarded, lazyView, navigate, provide, slot, strings, TAB } from '../shell/index.ts'
 import css from './mount.css'
 
@@ -12,7 +12,8 @@ const t = strings(
 const FootButton = ({ wide }: { wide?: boolean }) => (
   <button type="button" className="tw-foot" aria-label={t('open')} title={t('open')} onClick={() => navigate.tab()}>
     <style>{css}</style>
-    <Workflow size={wide ? 16 : 18} strokeWidth={1.6} />
+    <Route size={16} strokeWidth={1.6} />
+    {wide && t('open')}
   </button>
 )
 
@@ -25,7 +26,7 @@ export const sessionTab: Feature = {
   needs: ['sidebarRightTabs', 'sidebarRight'],
   mount(ctx) {
     const title = () => t('title')
-    const guide = [{ id: TAB, order: 50, title, description: () => t('hint'), icon: Workflow }]
+    const guide = [{ id: TAB, order: 50, title, description: () => t('hint'), icon: Route }]
     ctx.effect(() => ctx.sidebarRightTabs.register({ id: TAB, kind: TAB, title, guide }))
     slot(ctx, 'sidebar.right.pane.tab', { key: TAB }, lazyView(chunk, 'SessionTab'))
     slot(ctx, 'sidebar.footer.action', { id: TAB }, guarded(FootButton))

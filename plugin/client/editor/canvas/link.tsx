@@ -18,9 +18,11 @@ function pathOf(props: EdgeProps<LinkEdge>, sourceLeft: number): [string, number
   if (ends.targetY > sourceY) return getBezierPath(ends)
   const targetLeft = targetX - CARD.width / 2
   const [left, right] = [Math.min(sourceLeft, targetLeft), Math.max(sourceLeft, targetLeft) + CARD.width]
-  const apart = right - left > 2 * CARD.width + CLEARANCE
-  const around = sourceX > sourceLeft + CARD.width / 2 ? right + CLEARANCE : left - CLEARANCE
-  const centerX = apart ? (left + right) / 2 : around
+  const gap = right - left - 2 * CARD.width
+  const level = sourceY - ends.targetY < 2 * CARD.height
+  const between = gap > (level ? 0 : CARD.width / 2)
+  const around = sourceX > targetX + 1 ? right + CLEARANCE : left - CLEARANCE
+  const centerX = between ? (left + right) / 2 : around
   const offset = sourcePosition === Position.Right ? CLEARANCE : 14
   return getSmoothStepPath({ ...ends, centerX, offset, borderRadius: 12 })
 }

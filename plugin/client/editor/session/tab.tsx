@@ -44,7 +44,7 @@ export function SessionTab({ sessionId: session }: { sessionId: string }): React
   const live = useRun(stored?.run)
   const views = (['flow', 'fleet'] as const).map((value) => ({ value, label: t(value) }))
   return (
-    <Surface fill css={CSS}>
+    <Surface fill css={CSS} className="tw-tab">
       <div className="tw-row tw-tab-head">
         <Segmented label={t('view')} value={view} options={views} onChange={tabView.set} />
         {live.run && <RunStatus run={live.run} />}
