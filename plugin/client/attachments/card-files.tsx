@@ -26,10 +26,11 @@ interface ClipProps {
 function Clip({ session, card, tray, zone }: ClipProps & { zone: Element | null }): ReactNode {
   const picker = useRef<HTMLInputElement>(null)
   const items = useItems(tray)
-  const take = (files: Iterable<File>) => {
-    card.engage?.()
-    add(session, tray.id, files)
-  }
+  const take = (files: Iterable<File>) => add(session, tray.id, files)
+  const engaged = items.length > 0
+  useEffect(() => {
+    if (engaged) card.engage?.()
+  }, [engaged, card])
   const hovering = useIntake(zone, take)
   return (
     <Surface css={css} className="tw-attach" data-hovering={hovering ? '' : undefined}>

@@ -1,4 +1,4 @@
-import { Pencil, Plus, Square, Trash2, Users, X } from 'lucide-react'
+import { CircleStop, Pencil, Plus, Trash2, Users, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { FleetLink, FleetView, Letter, Member } from '../../protocol.generated.ts'
 import {
@@ -145,7 +145,7 @@ function Loaded({ session, view }: { session: string; view: FleetView }): ReactN
         <span className="tw-grow tw-clip tw-soft" title={view.workspace}>
           {view.workspace.split(/[/\\]/).findLast(Boolean)}
         </span>
-        <Button small variant="danger" icon={Square} onClick={() => ask({ for: 'stop' })}>
+        <Button small variant="danger" icon={CircleStop} onClick={() => ask({ for: 'stop' })}>
           {t('stopAll')}
         </Button>
       </div>

@@ -55,6 +55,7 @@ export function modelOf(row: SessionRow | undefined): string | undefined {
 const TONES = {
   running: 'accent',
   asking: 'warn',
+  delegating: 'neutral',
   failed: 'bad',
   done: 'ok',
   stopped: 'neutral',
@@ -68,6 +69,7 @@ export type AgentState = keyof typeof TONES
 export const agentStateLabel = phrases<AgentState>({
   running: ['Running', '运行中'],
   asking: ['Needs you', '等你回答'],
+  delegating: ['Waiting', '等待中'],
   failed: ['Failed', '失败'],
   done: ['Done', '已完成'],
   stopped: ['Stopped', '已停止'],

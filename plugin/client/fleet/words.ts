@@ -8,15 +8,15 @@ export const t = phrases({
   editSession: ['Edit session', '编辑会话'],
   edit: ['Edit', '编辑'],
   actions: ['Actions for {name}', '{name} 的操作'],
-  leave: ['Remove from fleet', '移出舰队'],
-  empty: ['No sessions in this fleet yet', '舰队中还没有会话'],
+  leave: ['Remove from fleet', '移出编队'],
+  empty: ['No sessions in this fleet yet', '编队中还没有会话'],
   emptyHint: [
     'Give sessions of this workspace an alias, and flows can send them work and wait for their replies by that name.',
     '给本工作区的会话起个别名，流程就能按别名给它们派活并等待回复。',
   ],
   noCandidates: [
     'Every session of this workspace is in the fleet. Start another session to add it.',
-    '本工作区的会话都已加入舰队。请先新建一个会话。',
+    '本工作区的会话都已加入编队。请先新建一个会话。',
   ],
   thisSession: ['This session', '当前会话'],
   blank: ['New session', '新会话'],
@@ -40,7 +40,7 @@ export const t = phrases({
   stopTitle: ['Stop everything in this workspace?', '停止本工作区的所有工作？'],
   stopBody: [
     'Its runs are paused, its pending messages are dropped, and the fleet’s running turns are stopped. Other workspaces go on.',
-    '将暂停其中的运行、丢弃待送达的消息，并停止舰队中正在进行的对话。其他工作区不受影响。',
+    '将暂停其中的运行、丢弃待送达的消息，并停止编队中正在进行的对话。其他工作区不受影响。',
   ],
   stopped: ['Runs paused: {paused}. Messages dropped: {dropped}.', '已暂停 {paused} 个运行，丢弃 {dropped} 条消息。'],
 })

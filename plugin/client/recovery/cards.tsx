@@ -74,7 +74,7 @@ function useEscape(onEscape: (() => void) | undefined): void {
 }
 
 function Card({ turn, text, pager }: { turn: FailedTurn; text: string; pager: ReactNode }): ReactNode {
-  const { session, seq, halted, error } = turn
+  const { session, seq, halted, error, tries } = turn
   const [fault, setFault] = useState<Fault>()
   const act = (method: 'recovery.confirm' | 'recovery.dismiss') =>
     call(method, { session, seq }).then(
@@ -98,7 +98,9 @@ function Card({ turn, text, pager }: { turn: FailedTurn; text: string; pager: Re
       <div className="tw-recovery-error tw-mono">
         <p>{`${error.code}: ${error.message}`}</p>
       </div>
-      <p>{halted ? t(halted, { count: turn.tries }) : <Countdown turn={turn} />}</p>
+      <p>
+        {halted ? t(halted === 'usedUp' && tries === 0 ? 'off' : halted, { count: tries }) : <Countdown turn={turn} />}
+      </p>
       <p className="tw-small tw-faint tw-clip">{t('sends', { text })}</p>
       {fault && <FaultNotice fault={fault} />}
       <div className="tw-row tw-wrap tw-recovery-actions">

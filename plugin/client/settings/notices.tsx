@@ -34,7 +34,7 @@ const t = phrases({
 const counted = phrases<ItemKind>({
   flow: ['{count} library flow|{count} library flows', '{count} 个库流程'],
   sessionFlow: ['{count} session flow|{count} session flows', '{count} 个会话流程'],
-  fleet: ['{count} fleet|{count} fleets', '{count} 个舰队'],
+  fleet: ['{count} fleet|{count} fleets', '{count} 个编队'],
   letters: ['undelivered messages', '未送达的消息'],
   runs: ['run history', '运行历史'],
   settings: ['settings', '设置'],
@@ -43,7 +43,7 @@ const counted = phrases<ItemKind>({
 const kind = phrases<ItemKind>({
   flow: ['Library flow', '库流程'],
   sessionFlow: ['Session flow', '会话流程'],
-  fleet: ['Fleet', '舰队'],
+  fleet: ['Fleet', '编队'],
   letters: ['Messages', '消息'],
   runs: ['Runs', '运行历史'],
   settings: ['Settings', '设置'],

@@ -54,6 +54,8 @@ export function treeOf(session: string, rows: SessionList['byId'], statuses: Map
       agent.busyBelow += child.busyBelow + Number(isBusy(child))
       agent.tokensBelow += child.tokensBelow + child.tokens
     }
+    // Its subagents' results will wake it again.
+    if (agent.busyBelow > 0 && ['done', 'idle'].includes(agent.state)) agent.state = 'delegating'
     return agent
   }
   if (root) visit(root, root.displayTitle, 0)

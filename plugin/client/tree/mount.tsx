@@ -6,7 +6,7 @@ const TYPE = 'turnwise-tree'
 
 const t = strings(
   { title: 'Agent tree', hint: 'Subagents at every level, and their messages' },
-  { title: '代理树', hint: '查看各层子代理及其消息' },
+  { title: '智能体树', hint: '查看各层子智能体及其消息' },
 )
 
 export const tree: Feature = {

@@ -1,4 +1,4 @@
-import { ChevronRight, Square } from 'lucide-react'
+import { ChevronRight, CircleStop } from 'lucide-react'
 import { type KeyboardEvent, memo, type ReactNode } from 'react'
 import { agentStateLabel, StateDot } from '../fleet/sessions.tsx'
 import { attempt, Badge, formatTokens, IconButton, navigate, shortModel, useLanguage } from '../shared/index.ts'
@@ -83,12 +83,7 @@ export const Row = memo(function Row({ collapsed, current, backlog, onToggle, on
       </div>
       <span className="tw-tree-slot">
         {(isBusy(agent) || busyBelow > 0 || backlog > 0) && (
-          <IconButton
-            icon={Square}
-            className="tw-tree-stop"
-            label={t('stop', { name })}
-            onClick={() => onStop(agent)}
-          />
+          <IconButton icon={CircleStop} label={t('stop', { name })} onClick={() => onStop(agent)} />
         )}
       </span>
     </div>

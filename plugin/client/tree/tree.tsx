@@ -28,7 +28,7 @@ import { t } from './words.ts'
 const FILTERS = {
   all: () => true,
   running: isBusy,
-  done: (agent) => agent.level > 0 && !isBusy(agent),
+  done: (agent) => agent.level > 0 && !isBusy(agent) && agent.busyBelow === 0,
   failed: ({ state }) => state === 'failed',
 } satisfies Record<string, (agent: Agent) => boolean>
 
