@@ -20,7 +20,7 @@ export class EditorPage {
     readonly session: Session,
   ) {
     this.root = page.locator('.tw-tab')
-    this.canvas = this.root.getByRole('application')
+    this.canvas = this.root.locator('.tw-canvas')
     this.inspector = this.root.locator('.tw-inspector')
   }
 
