@@ -8,6 +8,7 @@ import canvasCss from './canvas/canvas.css'
 import { Canvas } from './canvas/canvas.tsx'
 import { KeysDialog } from './canvas/keys.tsx'
 import { YamlView } from './code/yaml-view.tsx'
+import { useCardDoubleClick } from './double-click.ts'
 import editorCss from './editor.css'
 import { Inspector } from './inspector/inspector.tsx'
 import { t } from './strings.ts'
@@ -80,7 +81,7 @@ export function Editor({
           <SaveNotice />
           {notices}
         </div>
-        <div ref={root} className="tw-editor-body">
+        <div ref={root} className="tw-editor-body" {...useCardDoubleClick(bench)}>
           <Body {...body} />
         </div>
         <KeysDialog />

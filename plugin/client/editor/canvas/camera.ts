@@ -79,13 +79,17 @@ export function useAutoCamera(camera: Camera, { run, visits }: LiveRun): () => v
   const size = useViewportStore(({ width, height }) => (width && height ? `${width} ${height}` : ''))
   const reveal = useView((state) => state.reveal)
   const inspecting = useView((state) => !!state.inspector)
+  const fitted = useRef(false)
   const leftRun = useRef<string>()
   const busy = visits.findLast(({ state }) => state === 'running' || state === 'waiting')?.step
   const flow = bench.flow
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a flow that was loaded or saved elsewhere is fitted too
   useEffect(() => {
-    if (ready && size && !bench.viewport) camera.fit(READABLE_ZOOM)
+    if (ready && size && !bench.viewport && !(fitted.current && reveal)) {
+      camera.fit(READABLE_ZOOM)
+      fitted.current = true
+    }
   }, [camera, bench, ready, size, flow])
   useEffect(() => {
     if (ready && size && reveal) camera.reveal(reveal.step)

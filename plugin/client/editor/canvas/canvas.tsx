@@ -167,7 +167,6 @@ export function Canvas({ flow, live, ...overlays }: CanvasProps): ReactNode {
         onEdgesChange={onEdgesChange}
         onConnectEnd={onConnectEnd}
         onNodeClick={onNodeClick}
-        onNodeDoubleClick={useHandler((_, { id }) => bench.inspect(id, true))}
         onPaneClick={onPaneClick}
         onNodeContextMenu={onMenu}
         onSelectionContextMenu={onMenu}
