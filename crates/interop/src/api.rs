@@ -1,5 +1,6 @@
 //! The requests through which tools, routes, the `pipeline` service and imports reach this crate.
 
+pub use turnwise_engine::api::ImportStatus;
 use turnwise_engine::methods;
 use turnwise_flow::{Fault, Json, Problem};
 use turnwise_machine::{Millis, SessionId, wire};
@@ -106,14 +107,6 @@ wire! {
         Letters,
         Runs,
         Settings,
-    }
-
-    #[derive(Copy, Default, Eq)]
-    pub enum ImportStatus {
-        #[default]
-        Created,
-        Updated,
-        Unchanged,
     }
 
     /// Sent after each `host.hello`: brings in what the five plugins left and has not come in yet. Answers with the

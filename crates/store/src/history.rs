@@ -23,6 +23,8 @@ pub struct RunFilter {
     pub states: Option<Vec<RunState>>,
     pub dock: Option<SessionId>,
     pub sub_runs: bool,
+    /// Only runs of flows that have an id.
+    pub library: bool,
     pub before: Option<RunId>,
     pub limit: usize,
 }
@@ -73,6 +75,9 @@ impl Store {
         if !filter.sub_runs {
             sql += " AND parent IS NULL";
         }
+        if filter.library {
+            sql += " AND flow IS NOT NULL";
+        }
         // Each state's newest rows lie together in an index, so asking state by state reads only what is listed.
         let limit = Value::from(i64::try_from(filter.limit).unwrap_or(i64::MAX));
         let by_state = filter.states.is_some() || index != "NOT INDEXED";
@@ -94,6 +99,13 @@ impl Store {
             found.dedup();
             found.iter().take(filter.limit).map(|(_, _, body)| Ok(serde_json::from_str(body)?)).collect()
         })
+    }
+
+    /// How many runs and sub-runs there are of this library flow, or of any.
+    pub fn count_runs(&self, flow: Option<&str>) -> Result<usize, StoreError> {
+        let sql =
+            format!("SELECT count(*) FROM runs WHERE flow {}", if flow.is_some() { "= ?" } else { "IS NOT NULL" });
+        Ok(self.one(&sql, params_from_iter(flow), |row| Ok(row.get::<_, i64>(0)?))?.unwrap_or(0) as usize)
     }
 
     /// A run, and those of its own visits that were written after `since`, in the order of their writing.

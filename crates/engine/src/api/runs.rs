@@ -127,6 +127,9 @@ wire! {
         pub dock: Option<SessionId>,
         /// List sub-runs too.
         pub sub_runs: Option<bool>,
+        /// Only runs of library and workspace flows.
+        #[ts(skip)]
+        pub library: bool,
         /// Only runs older than this one.
         pub before: Option<RunId>,
         /// 50 by default.

@@ -21,7 +21,12 @@ const VISITS_AN_ANSWER: usize = 2_000;
 
 impl Engine {
     /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.
-    pub fn import_runs(&self, runs: Vec<StoredRun>) -> Result<usize, Fault> {
+    pub fn import_runs(&self, mut runs: Vec<StoredRun>) -> Result<usize, Fault> {
+        for run in runs.iter_mut().map(|stored| &mut stored.record.run) {
+            // Its id comes from a file, and must not choose a folder.
+            let name = Some(run.id.clone()).filter(|id| !id.is_empty() && id.chars().all(char::is_alphanumeric));
+            run.place.dir = self.scratch_folder(&name.unwrap_or_else(crate::random_id)).display().to_string();
+        }
         let added = self.store(|store| store.import_runs(runs))?;
         self.announce(Topic::Runs);
         Ok(added)
@@ -36,9 +41,16 @@ impl Handler for ListRuns {
     const TOPICS: &[Topic] = &[Topic::Runs];
 
     async fn handle(self, engine: &Engine) -> Result<Vec<Run>, Fault> {
-        let Self { flow, states, dock, sub_runs, before, limit } = self;
-        let filter =
-            RunFilter { flow, states, dock, sub_runs: sub_runs == Some(true), before, limit: limit.unwrap_or(50) };
+        let Self { flow, states, dock, sub_runs, library, before, limit } = self;
+        let filter = RunFilter {
+            flow,
+            states,
+            dock,
+            sub_runs: sub_runs == Some(true),
+            library,
+            before,
+            limit: limit.unwrap_or(50),
+        };
         Ok(engine.store(|store| store.runs(&filter))?)
     }
 }

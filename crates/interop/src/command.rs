@@ -1,0 +1,139 @@
+//! `/flow <name> key=value`: run a library or workspace flow in the current session.
+
+use turnwise_engine::{
+    Engine, Handler,
+    api::{Entry, ListLibrary, StartRuns, Target},
+    library,
+};
+use turnwise_flow::{Fault, Reference, schema};
+use turnwise_machine::record::Origin;
+
+use crate::{api::FlowCommand, workspace};
+
+impl Handler for FlowCommand {
+    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
+        let language = engine.hello().and_then(|hello| hello.configuration.language);
+        let chinese = language.is_some_and(|language| language.starts_with("zh"));
+        let cwd = workspace(engine, Some(&self.session)).await?;
+        let entries = engine.call(ListLibrary { cwd: cwd.clone() }).await?;
+        let (name, pairs) = split(&self.line)?;
+        if name.is_empty() {
+            let usage = if chinese { "/flow <名称> 键=值 …" } else { "/flow <name> key=value …" };
+            return Ok(entries
+                .iter()
+                .fold(usage.to_owned(), |list, entry| format!("{list}\n{}: {}", entry.id, entry.name)));
+        }
+        let reference = reference(name, &entries)?;
+        let unit = library::resolve(engine, &reference, cwd.as_deref())?;
+        let inputs =
+            pairs.into_iter().map(|(key, text)| (key.to_owned(), schema::coerce(unit.flow.inputs.get(key), text)));
+        let start = StartRuns {
+            target: Target::Reference(reference),
+            inputs: vec![inputs.collect()],
+            origin: Origin::Command,
+            caller: Some(self.session),
+            in_session: Some(true),
+            immediate: Some(true),
+            ..StartRuns::default()
+        };
+        let (name, run) = (unit.label.name, engine.call(start).await?.remove(0).id);
+        Ok(if chinese {
+            format!("已启动「{name}」，运行编号 {run}")
+        } else {
+            format!("Started “{name}” as run {run}")
+        })
+    }
+}
+
+/// An id wins over a name, and a name must be that of one flow only.
+fn reference(written: &str, entries: &[Entry]) -> Result<String, Fault> {
+    let reference: Reference = written.parse()?;
+    let named: Vec<&str> =
+        entries.iter().filter(|entry| entry.name.eq_ignore_ascii_case(&reference.id)).map(|entry| &*entry.id).collect();
+    match named[..] {
+        _ if entries.iter().any(|entry| entry.id == reference.id) => Ok(reference.to_string()),
+        [id] => Ok(Reference { id: id.to_owned(), ..reference }.to_string()),
+        [] => Err(Fault::new("unknown-flow", format!("there is no flow `{written}`; /flow alone lists them all"))),
+        _ => Err(Fault::new(
+            "unknown-flow",
+            format!("several flows are named `{written}`; write one of {}", named.join(", ")),
+        )),
+    }
+}
+
+/// Where the first word of the form `key=` starts.
+fn next_key(text: &str) -> Option<usize> {
+    let is_key = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    let starts = text.match_indices(char::is_whitespace).map(|(at, space)| at + space.len());
+    starts.into_iter().find(|&at| {
+        let word = &text[at..];
+        let after = word.trim_start_matches(is_key);
+        after.len() < word.len() && !word.starts_with('-') && after.starts_with('=')
+    })
+}
+
+type Pairs<'a> = Vec<(&'a str, &'a str)>;
+
+/// This is chat, not a shell: a value runs up to the next `key=`, and apostrophes and backslashes in it are plain text.
+/// A value that starts with a quote runs up to the same quote at the end of a word.
+fn split(line: &str) -> Result<(&str, Pairs<'_>), Fault> {
+    fn until_key(text: &str) -> (&str, &str) {
+        text.split_at(next_key(text).unwrap_or(text.len()))
+    }
+    let (name, mut rest) = until_key(line.trim());
+    let mut pairs = Pairs::new();
+    while let Some((key, after)) = rest.split_once('=') {
+        let (mut value, mut next) = until_key(after);
+        value = value.trim();
+        if let Some(quote) = after.chars().next().filter(|c| matches!(c, '"' | '\'')) {
+            let inside = &after[1..];
+            let closes = |&at: &usize| inside[at + 1..].is_empty() || starts_with_key(&inside[at + 1..]);
+            let end = inside.match_indices(quote).map(|(at, _)| at).find(closes).ok_or_else(|| {
+                Fault::new("invalid-input", format!("the value of `{key}` opens with {quote} and does not end with it"))
+            })?;
+            (value, next) = (&inside[..end], inside[end + 1..].trim_start());
+        }
+        if pairs.iter().any(|(earlier, _)| *earlier == key) {
+            return Err(Fault::new(
+                "invalid-input",
+                format!("`{key}` is given twice; put quotes around a value that holds `=`"),
+            ));
+        }
+        pairs.push((key, value));
+        rest = next;
+    }
+    Ok((name.trim(), pairs))
+}
+
+fn starts_with_key(text: &str) -> bool {
+    text.starts_with(char::is_whitespace) && next_key(text) == Some(text.len() - text.trim_start().len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn values_are_read_as_people_type_them() {
+        let (name, pairs) =
+            split(r#" Fix it  task=don't break C:\new --level=2 名字=汉 字 q="a b=c" empty= url=http://x/?a=1 "#)
+                .unwrap();
+        assert_eq!(name, "Fix it");
+        let expected = [
+            ("task", r"don't break C:\new --level=2"),
+            ("名字", "汉 字"),
+            ("q", "a b=c"),
+            ("empty", ""),
+            ("url", "http://x/?a=1"),
+        ];
+        assert_eq!(pairs, expected);
+        assert_eq!(split("").unwrap(), ("", vec![]));
+        assert_eq!(split(r#"f say="he said "no" twice""#).unwrap().1, [("say", r#"he said "no" twice"#)]);
+    }
+
+    #[test]
+    fn an_open_quote_or_a_repeated_key_is_refused() {
+        assert!(split("f task=\"open").unwrap_err().message.contains("`task`"));
+        assert!(split("f a=1 a=2").unwrap_err().message.contains("twice"));
+    }
+}

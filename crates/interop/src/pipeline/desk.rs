@@ -1,0 +1,226 @@
+//! What the tools, the routes and the service all do, with dsh-pipeline's arguments and error texts.
+
+use serde::Deserialize;
+use serde_json::json;
+use turnwise_engine::{
+    Engine,
+    api::{
+        CreateEntry, DeleteEntry, EntryView, ImportStatus, Publish, Release, Source, StartRuns, Target, UpdateEntry,
+        Values,
+    },
+    library,
+};
+use turnwise_flow::{Fault, Json, Problem, Reference};
+use turnwise_machine::{
+    SessionId,
+    record::{Origin, Run},
+};
+
+use super::{
+    compile::Translation,
+    file,
+    nodes::{Definition, Node},
+    without_absent,
+};
+use crate::{api::ItemKind, workspace};
+
+/// The arguments of every tool and route.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Args {
+    pub pipeline_id: Option<String>,
+    pub version: Option<String>,
+    pub name: Option<String>,
+    pub kind: Option<String>,
+    pub description: Option<String>,
+    pub tags: Option<Vec<String>>,
+    pub nodes: Option<Vec<Node>>,
+    #[serde(alias = "inputSchema")]
+    pub input_schema: Option<Json>,
+    pub flow: Option<String>,
+    pub release: Option<Release>,
+    pub changelog: Option<String>,
+    pub inputs: Option<Values>,
+    pub config: Json,
+    pub run_id: String,
+    pub limit: Option<f64>,
+    pub statuses: Vec<String>,
+}
+
+impl Args {
+    pub fn id(&self) -> &str {
+        self.pipeline_id.as_deref().unwrap_or_default()
+    }
+
+    pub fn version(&self) -> Option<&str> {
+        self.version.as_deref().map(str::trim).filter(|number| !number.is_empty())
+    }
+}
+
+/// Who asks.
+pub struct Desk<'a> {
+    pub engine: &'a Engine,
+    pub origin: Origin,
+    pub caller: Option<SessionId>,
+}
+
+pub fn duplicate_name(name: &str) -> Fault {
+    Fault::new("name-taken", format!("duplicate name: {name}"))
+}
+
+impl Desk<'_> {
+    fn by_agent(&self) -> bool {
+        self.origin == Origin::Agent
+    }
+
+    pub async fn cwd(&self) -> Result<Option<String>, Fault> {
+        workspace(self.engine, self.caller.as_ref()).await
+    }
+
+    pub async fn view(&self, id: &str, number: Option<&str>) -> Result<EntryView, Fault> {
+        library::view(self.engine, id, number, self.cwd().await?.as_deref()).map_err(|fault| match &*fault.code {
+            "unknown-flow" => Fault::new(fault.code, format!("pipeline not found: {id}")),
+            "unknown-version" => Fault::new(fault.code, format!("version not found: {}", number.unwrap_or_default())),
+            _ => fault,
+        })
+    }
+
+    async fn changeable(&self, id: &str, number: Option<&str>) -> Result<EntryView, Fault> {
+        let view = self.view(id, number).await?;
+        match &view.entry.file {
+            Some(path) => {
+                Err(Fault::new("unknown-flow", format!("`{id}` is not in the library: edit the file {path}")))
+            }
+            None => Ok(view),
+        }
+    }
+
+    fn claim(&self, name: &str) -> Result<(), Fault> {
+        let taken = library::entries(self.engine)?.iter().any(|entry| entry.name == name.trim());
+        if taken { Err(duplicate_name(name)) } else { Ok(()) }
+    }
+
+    pub async fn create(&self, args: Args) -> Result<EntryView, Fault> {
+        let name = args.name.unwrap_or_default();
+        self.claim(&name)?;
+        let Translation { source, original, problems } =
+            Definition::blank().translate(name.trim(), args.description.as_deref().unwrap_or_default());
+        let create = CreateEntry {
+            id: Some(format!("p{}", &uuid::Uuid::new_v4().simple().to_string()[..12])),
+            name,
+            description: args.description,
+            kind: Some(file::kind(args.kind.as_deref())),
+            tags: args.tags,
+            source: Some(source),
+            original,
+            problems,
+            by_agent: self.by_agent(),
+        };
+        self.engine.call(create).await
+    }
+
+    /// Also answers whether anything changed.
+    pub async fn update(&self, args: Args) -> Result<(EntryView, bool), Fault> {
+        let before = self.changeable(args.id(), None).await?;
+        let name = args.name.filter(|name| !name.trim().is_empty() && name.trim() != before.entry.name);
+        name.iter().try_for_each(|name| self.claim(name))?;
+        let held = Definition::from_original(before.original.as_ref());
+        let refuse = |message: &str| Err(Fault::new("invalid-arguments", message));
+        let translate = |definition: Definition| {
+            let description = args.description.as_ref().unwrap_or(&before.entry.description);
+            Some(definition.translate(name.as_ref().unwrap_or(&before.entry.name), description))
+        };
+        let content = match (args.flow, args.nodes, args.input_schema, held) {
+            (None, None, None, _) => None,
+            (Some(text), None, None, _) => {
+                Some(Translation { source: Source::Text(text), original: None, problems: Vec::new() })
+            }
+            (Some(_), ..) => return refuse("give `flow` alone: it holds the steps and the `inputs`"),
+            (None, Some(nodes), schema, held) => {
+                translate(Definition::new(nodes, schema.or(held.and_then(|held| held.input_schema))))
+            }
+            (None, None, input_schema, Some(held)) => translate(Definition { input_schema, ..held }),
+            (None, None, Some(_), None) => {
+                return refuse("this pipeline is written as `flow` text: declare its `inputs` there");
+            }
+        };
+        let mut update = UpdateEntry {
+            id: before.entry.id,
+            revision: Some(before.revision),
+            name,
+            description: args.description,
+            tags: args.tags,
+            by_agent: self.by_agent(),
+            ..UpdateEntry::default()
+        };
+        if let Some(Translation { source, original, problems }) = content {
+            (update.source, update.original, update.problems) = (Some(source), original, problems);
+        }
+        let after = self.engine.call(update).await?;
+        let changed = after.revision != before.revision;
+        Ok((after, changed))
+    }
+
+    pub async fn publish(&self, args: Args) -> Result<EntryView, Fault> {
+        let view = self.changeable(args.id(), args.version()).await?;
+        let version = args.version().map(|_| view.version);
+        let Args { release, changelog, .. } = args;
+        self.engine.call(Publish { id: view.entry.id, release, version, changelog, keep_draft: true }).await
+    }
+
+    pub async fn delete(&self, args: &Args) -> Result<(), Fault> {
+        let id = self.changeable(args.id(), None).await?.entry.id;
+        self.engine.call(DeleteEntry { id, version: None }).await
+    }
+
+    pub async fn delete_version(&self, args: &Args) -> Result<Json, Fault> {
+        let EntryView { entry, version, .. } =
+            self.changeable(args.id(), Some(args.version().unwrap_or_default())).await?;
+        self.engine.call(DeleteEntry { id: entry.id.clone(), version: Some(version.clone()) }).await?;
+        let latest = self.view(&entry.id, None).await?.entry.latest;
+        Ok(json!({ "pipeline_id": entry.id, "deleted_version": version, "latest_version": latest }))
+    }
+
+    pub fn import(&self, args: &Args) -> Result<Json, Fault> {
+        let items = file::import(self.engine, &args.config, self.by_agent())?;
+        let rows = items.into_iter().filter(|item| item.what == ItemKind::Flow).map(|item| {
+            let status = if item.status == ImportStatus::Created { "created" } else { "updated" };
+            let row =
+                json!({ "id": item.id, "status": status, "note": item.note, "problems": spelled(&item.problems) });
+            without_absent(row, &["note", "problems"])
+        });
+        Ok(json!({ "imported": rows.collect::<Json>() }))
+    }
+
+    /// With `immediate` the run passes the queue.
+    pub async fn start(&self, args: Args, immediate: bool) -> Result<Run, Fault> {
+        let view = self.view(args.id(), Some(args.version().unwrap_or("latest"))).await?;
+        let reference = Reference { id: view.entry.id, version: view.version.parse().ok() };
+        let start = StartRuns {
+            target: Target::Reference(reference.to_string()),
+            inputs: vec![args.inputs.unwrap_or_default()],
+            origin: self.origin,
+            caller: self.caller.clone(),
+            immediate: Some(immediate),
+            ..StartRuns::default()
+        };
+        Ok(self.engine.call(start).await?.remove(0))
+    }
+}
+
+/// One line for each problem, if there are any.
+pub fn spelled(problems: &[Problem]) -> Option<Vec<String>> {
+    let line = |problem: &Problem| {
+        let severity = if problem.is_error() { "error" } else { "warning" };
+        let place = problem.line.map(|line| format!(" at line {line}")).unwrap_or_default();
+        format!("{severity}{place}: {problem}")
+    };
+    (!problems.is_empty()).then(|| problems.iter().map(line).collect())
+}
+
+/// `{ok: true, ...fields}`, or `{ok: false, error}`.
+pub fn reply(result: Result<Json, Fault>) -> Json {
+    let (ok, fields) = result.map_or_else(|fault| (false, json!({ "error": fault.message })), |fields| (true, fields));
+    let fields = fields.as_object().cloned().into_iter().flatten();
+    [("ok".to_owned(), ok.into())].into_iter().chain(fields).collect::<turnwise_flow::Map>().into()
+}

@@ -1,0 +1,153 @@
+//! dsh-pipeline's two files: the import file, and its store with versions and runs.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use turnwise_engine::{
+    Engine,
+    api::EntryKind,
+    library::{self, FoundFlow, FoundVersion},
+};
+use turnwise_flow::{Fault, Json};
+
+use super::{
+    compile::Translation,
+    history::{self, OldRun},
+    millis,
+    nodes::{Definition, Node},
+};
+use crate::{api::ImportedItem, files, shaped};
+
+const FORMAT: f64 = 1.0;
+
+#[derive(Deserialize)]
+struct File {
+    pipelines: Vec<Pipeline>,
+    runs: Option<Vec<OldRun>>,
+}
+
+#[derive(Deserialize)]
+struct Pipeline {
+    id: String,
+    name: Option<String>,
+    kind: Option<String>,
+    description: Option<String>,
+    tags: Option<Vec<String>>,
+    nodes: Option<Vec<Node>>,
+    #[serde(alias = "inputSchema")]
+    input_schema: Option<Json>,
+    published: Option<bool>,
+    changelog: Option<String>,
+    /// These two are the store's.
+    versions: Option<Vec<Version>>,
+    #[serde(rename = "createdAt")]
+    created_at: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    version: String,
+    nodes: Vec<Node>,
+    input_schema: Option<Json>,
+    changelog: Option<String>,
+    published: Option<bool>,
+    published_at: Option<String>,
+    created_at: Option<String>,
+}
+
+pub fn kind(written: Option<&str>) -> EntryKind {
+    if written == Some("combined") { EntryKind::Combined } else { EntryKind::Atomic }
+}
+
+impl Pipeline {
+    fn found(self) -> FoundFlow {
+        let id = self.id.trim().to_owned();
+        let name = self.name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+        let translate = |nodes, schema| {
+            let description = self.description.as_deref().unwrap_or_default();
+            Definition::new(nodes, schema).translate(name.as_ref().unwrap_or(&id), description)
+        };
+        let history: Vec<FoundVersion> = (self.versions.into_iter().flatten())
+            .map(|version| {
+                let Translation { source, original, problems } = translate(version.nodes, version.input_schema);
+                let created_at = version.created_at.as_deref().and_then(millis).unwrap_or_default();
+                let published_at = version.published_at.as_deref().and_then(millis).unwrap_or(created_at);
+                let published_at = (version.published == Some(true)).then_some(published_at);
+                let changelog = version.changelog.unwrap_or_default();
+                FoundVersion {
+                    number: version.version,
+                    source,
+                    original,
+                    problems,
+                    changelog,
+                    created_at,
+                    published_at,
+                }
+            })
+            .collect();
+        let rank =
+            |version: &&FoundVersion| (version.published_at.is_some(), version.number.parse::<semver::Version>().ok());
+        let Translation { source, original, problems } = match history.iter().max_by_key(rank).cloned() {
+            Some(FoundVersion { source, original, problems, .. }) => Translation { source, original, problems },
+            None => {
+                let nodes = self.nodes.into_iter().flatten().map(|node| Node { position: None, ..node });
+                translate(nodes.collect(), self.input_schema)
+            }
+        };
+        FoundFlow {
+            id,
+            name,
+            description: self.description,
+            tags: self.tags,
+            kind: kind(self.kind.as_deref()),
+            created_at: self.created_at.as_deref().and_then(millis),
+            source,
+            original,
+            problems,
+            publish: self.published == Some(true),
+            changelog: self.changelog.unwrap_or_else(|| "imported".to_owned()),
+            yield_to_draft: true,
+            by_agent: false,
+            history,
+        }
+    }
+}
+
+fn parse(json: &Json) -> Result<(Vec<FoundFlow>, Option<Vec<OldRun>>), Fault> {
+    if let Some(newer) = json["version"].as_f64().filter(|version| *version > FORMAT) {
+        let message = format!("it has version {newer} of dsh-pipeline's format, and Turnwise reads version {FORMAT}");
+        return Err(Fault::new("newer-file", message));
+    }
+    let File { pipelines, runs } = shaped("invalid-file", json)?;
+    if pipelines.is_empty() && runs.is_none() {
+        return Err(Fault::new("invalid-file", "`pipelines` is empty"));
+    }
+    Ok((pipelines.into_iter().map(Pipeline::found).collect(), runs))
+}
+
+/// A store's flow is the version that a run would take.
+pub fn read(json: &Json) -> Result<Vec<FoundFlow>, Fault> {
+    Ok(parse(json)?.0)
+}
+
+pub fn import(engine: &Engine, json: &Json, by_agent: bool) -> Result<Vec<ImportedItem>, Fault> {
+    let (mut flows, runs) = parse(json)?;
+    if by_agent && flows.iter().any(|flow| !flow.history.is_empty()) {
+        return Err(Fault::new("invalid-file", "give each pipeline `nodes`, and no `versions`"));
+    }
+    let entries = library::entries(engine)?;
+    let mut owners: HashMap<String, &str> = entries.iter().map(|entry| (entry.name.clone(), &*entry.id)).collect();
+    // A store's flows come in whatever else is here, since nobody should have to edit that file.
+    for flow in flows.iter().filter(|flow| flow.history.is_empty() && entries.iter().all(|entry| entry.id != flow.id)) {
+        let name = flow.name.as_ref().unwrap_or(&flow.id);
+        if owners.insert(name.clone(), &flow.id).is_some_and(|owner| owner != flow.id) {
+            return Err(super::desk::duplicate_name(name));
+        }
+    }
+    flows.iter_mut().for_each(|flow| flow.by_agent = by_agent);
+    let runs = history::translate(runs.filter(|_| !by_agent).unwrap_or_default(), &flows);
+    let mut items = files::keep(engine, flows)?;
+    items.extend(history::keep(engine, runs)?);
+    Ok(items)
+}

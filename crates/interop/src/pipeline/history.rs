@@ -1,0 +1,179 @@
+//! The runs in dsh-pipeline's store, as runs of ours.
+
+use std::{collections::HashMap, sync::Arc};
+
+use serde::Deserialize;
+use turnwise_engine::{
+    Engine,
+    api::{Document, ImportStatus},
+    library::FoundFlow,
+};
+use turnwise_flow::{Fault, Json, Port};
+use turnwise_machine::{
+    VisitId,
+    record::{
+        FlowLabel, Origin, Place, Plan, Policy, Run, RunRecord, RunState, StoredRun, Unit, Visit, VisitRecord,
+        VisitState,
+    },
+};
+
+use super::millis;
+use crate::api::{ImportedItem, ItemKind};
+
+/// The code of a failure that dsh-pipeline recorded. Its message already names the node.
+pub const OLD_FAILURE: &str = "imported-failure";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OldRun {
+    id: String,
+    pipeline_id: String,
+    version: Option<String>,
+    inputs: Option<Json>,
+    nodes: Option<Vec<OldNode>>,
+    output: Option<Json>,
+    source: Option<String>,
+    created_at: Option<String>,
+    #[serde(flatten)]
+    progress: Progress,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct OldNode {
+    node_id: String,
+    output_preview: Option<String>,
+    #[serde(flatten)]
+    progress: Progress,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Progress {
+    status: String,
+    error: Option<String>,
+    started_at: Option<String>,
+    finished_at: Option<String>,
+}
+
+impl Progress {
+    fn fault(&self) -> Option<Fault> {
+        self.error.as_ref().map(|error| Fault::new(OLD_FAILURE, error))
+    }
+}
+
+type Runs = Vec<StoredRun>;
+
+/// Oldest first.
+pub fn translate(runs: Vec<OldRun>, flows: &[FoundFlow]) -> Runs {
+    let mut plans = HashMap::new();
+    let translated = runs.into_iter().map(|run| {
+        let key = (run.pipeline_id.clone(), run.version.clone());
+        let plan = plans.entry(key).or_insert_with(|| plan(&run, flows)).clone();
+        run.record(plan)
+    });
+    let mut runs: Runs = translated.collect();
+    runs.sort_by_key(|run| run.record.run.created_at);
+    runs
+}
+
+pub fn keep(engine: &Engine, runs: Runs) -> Result<Option<ImportedItem>, Fault> {
+    if runs.is_empty() {
+        return Ok(None);
+    }
+    let name = runs.len().to_string();
+    let unfinished = runs.iter().filter(|run| run.record.run.state == RunState::Stopped).count();
+    let note =
+        (unfinished > 0).then(|| format!("{unfinished} had not finished; they are stopped, and can be run again"));
+    let status = if engine.import_runs(runs)? > 0 { ImportStatus::Created } else { ImportStatus::Unchanged };
+    Ok(Some(ImportedItem { what: ItemKind::Runs, id: "runs".to_owned(), name, status, note, problems: Vec::new() }))
+}
+
+/// A run outlives its pipeline, and then has a flow with no steps.
+fn plan(run: &OldRun, flows: &[FoundFlow]) -> Arc<Plan> {
+    let found = flows.iter().find(|flow| flow.id == run.pipeline_id);
+    let version = found.and_then(|flow| flow.history.iter().find(|held| Some(&held.number) == run.version.as_ref()));
+    let source = version.map(|version| &version.source).or(found.map(|flow| &flow.source));
+    let flow = source.and_then(|source| Document::from_source(source).flow).unwrap_or_default();
+    let name = found.and_then(|flow| flow.name.clone()).unwrap_or_else(|| run.pipeline_id.clone());
+    let label = FlowLabel { id: Some(run.pipeline_id.clone()), version: run.version.clone(), name };
+    Arc::new(Plan { units: [(Plan::ROOT.to_owned(), Arc::new(Unit::new(label, flow, false)))].into() })
+}
+
+impl OldRun {
+    fn record(self, plan: Arc<Plan>) -> StoredRun {
+        let unit = &plan.units[Plan::ROOT];
+        let time = |iso: &Option<String>| iso.as_deref().and_then(millis);
+        let created_at = time(&self.created_at).unwrap_or_default();
+        let mut nodes: Vec<OldNode> = self.nodes.unwrap_or_default();
+        nodes.retain(|node| node.progress.status != "pending");
+        nodes.sort_by_key(|node| unit.flow.steps.get_index_of(&node.node_id));
+        let visits = (0..).zip(nodes).map(|(id, node): (VisitId, OldNode)| {
+            let step = unit.flow.steps.get(&node.node_id);
+            let state = match &*node.progress.status {
+                "success" => VisitState::Done,
+                "failed" => VisitState::Failed,
+                _ => VisitState::Cancelled,
+            };
+            let passed = step.filter(|_| state == VisitState::Done);
+            let visit = Visit {
+                id,
+                kind: step.map_or("transform", |step| step.action.kind()).to_owned(),
+                state,
+                after: id.checked_sub(1).into_iter().collect(),
+                port: passed.map(|_| Port::Next),
+                to: passed.map(|step| step.ports.next.to_vec()).unwrap_or_default(),
+                error: node.progress.fault(),
+                started_at: time(&node.progress.started_at).unwrap_or(created_at),
+                ended_at: time(&node.progress.finished_at),
+                step: node.node_id,
+                ..Visit::default()
+            };
+            // A long output was kept only as the start of its JSON.
+            let output =
+                node.output_preview.map(|text| Arc::new(serde_json::from_str(&text).unwrap_or(Json::String(text))));
+            VisitRecord { visit, input: None, output }
+        });
+        let visits: Vec<VisitRecord> = visits.collect();
+        let (state, reason) = match &*self.progress.status {
+            "success" => (RunState::Done, None),
+            "failed" => (RunState::Error, self.progress.fault()),
+            _ => (RunState::Stopped, Some(Fault::new("interrupted", "dsh-pipeline did not finish this run"))),
+        };
+        let (started_at, ended_at) = (time(&self.progress.started_at), time(&self.progress.finished_at));
+        // It worked where DSH was started. Its rights were never recorded, so it has the least.
+        let cwd = std::env::current_dir().unwrap_or_default().display().to_string();
+        let run = Run {
+            id: self.id,
+            flow: unit.label.clone(),
+            state,
+            reason,
+            culprit: visits
+                .iter()
+                .find(|record| record.visit.state == VisitState::Failed)
+                .map(|record| record.visit.id),
+            origin: match self.source.as_deref() {
+                Some("agent") => Origin::Agent,
+                Some("ui") => Origin::Page,
+                _ => Origin::Plugin,
+            },
+            place: Place {
+                cwd: cwd.clone(),
+                policy: Some(Policy { workspace_root: cwd, ..Policy::default() }),
+                ..Place::default()
+            },
+            worked_ms: ended_at.zip(started_at).map_or(0, |(end, start)| end.saturating_sub(start)),
+            finished: visits.iter().filter(|record| record.visit.state == VisitState::Done).count(),
+            steps: unit.flow.steps.len().max(visits.len()),
+            created_at,
+            started_at,
+            ended_at: ended_at.or(Some(created_at)),
+            ..Run::default()
+        };
+        let input = Arc::new(self.inputs.unwrap_or_else(|| serde_json::json!({})));
+        StoredRun {
+            record: RunRecord { run, plan, input, output: self.output.map(Arc::new), pins: Arc::default() },
+            visits,
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The routes under `/pipeline-api/`.
+
+use serde_json::json;
+use turnwise_engine::{Engine, api::DeleteRuns, library};
+use turnwise_flow::{Fault, Json};
+use turnwise_machine::record::{Origin, RunState};
+
+use super::{
+    desk::{Args, Desk, reply},
+    iso, records,
+    runs::{self, ALL_STATES},
+};
+use crate::{
+    api::{HandleRoute, RouteReply},
+    routes::no_route,
+    shaped,
+};
+
+const READS: [&str; 4] = ["load", "get", "run-status", "dock-runs"];
+const CHANGES: [&str; 9] =
+    ["create", "update", "publish", "delete", "delete-version", "import", "run", "delete-run", "clear-runs"];
+const LOADED_RUNS: usize = 200;
+const DOCKED_RUNS: usize = 20;
+const PIPELINE_KEY: &str = "pipelineId";
+
+pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> RouteReply {
+    let refusal = |status, fault| RouteReply { status, body: reply(Err(fault)) };
+    if !READS.contains(&name) && !CHANGES.contains(&name) {
+        return no_route(&request.url);
+    }
+    if CHANGES.contains(&name) && request.method != "POST" {
+        return refusal(405, Fault::new("method-error", format!("`{name}` changes things, so it needs POST")));
+    }
+    let args = match read_body(&request.body) {
+        Ok(args) => args,
+        Err(fault) => return refusal(500, fault),
+    };
+    let result = perform(&Desk { engine, origin: Origin::Page, caller: None }, name, args).await;
+    let body = match (name, result) {
+        ("load", Ok(whole)) => whole,
+        ("run" | "load", Err(fault)) => return refusal(500, fault),
+        ("get", Err(fault)) => json!({ "ok": false, "pipeline": null, "error": fault.message }),
+        (_, result) => reply(result),
+    };
+    RouteReply { status: 200, body }
+}
+
+fn read_body(body: &str) -> Result<Args, Fault> {
+    let body = Some(body.trim_start_matches('\u{FEFF}').trim()).filter(|body| !body.is_empty()).unwrap_or("{}");
+    let json =
+        serde_json::from_str(body).map_err(|error| Fault::new("invalid-json", format!("invalid JSON: {error}")))?;
+    shaped("invalid-arguments", &json)
+}
+
+async fn perform(desk: &Desk<'_>, name: &str, args: Args) -> Result<Json, Fault> {
+    let engine = desk.engine;
+    Ok(match name {
+        "load" => load(engine).await?,
+        "get" => json!({ "pipeline": records::stored(engine, &desk.view(args.id(), None).await?)? }),
+        "create" => json!({ "pipeline": records::stored(engine, &desk.create(args).await?)? }),
+        "update" => json!({ "pipeline": records::stored(engine, &desk.update(args).await?.0)? }),
+        "publish" => {
+            let view = desk.publish(args).await?;
+            json!({ "pipeline": records::stored(engine, &view)?, "version": view.version })
+        }
+        "delete" => desk.delete(&args).await.map(|()| json!({}))?,
+        "delete-version" => desk.delete_version(&args).await?,
+        "import" => desk.import(&args)?,
+        "run" => json!({ "run_id": desk.start(args, false).await?.id, "status": "queued" }),
+        "run-status" => json!({ "run": runs::record(engine, &args.run_id, PIPELINE_KEY).await? }),
+        "dock-runs" => json!({ "runs": dock(engine).await? }),
+        "delete-run" => match engine.call(DeleteRuns { ids: Some(vec![args.run_id.clone()]), states: None }).await? {
+            0 => return Err(runs::not_found(&args.run_id)),
+            _ => json!({ "deleted": true }),
+        },
+        _ => json!({ "removed": clear(engine, &args.statuses).await? }),
+    })
+}
+
+async fn load(engine: &Engine) -> Result<Json, Fault> {
+    let entries: Vec<_> = library::entries(engine)?.into_iter().filter(records::offered).collect();
+    let stored = entries.iter().map(|entry| records::stored(engine, &library::load(engine, &entry.id, None, None)?));
+    let pipelines: Vec<Json> = stored.collect::<Result<_, _>>()?;
+    let newest = engine.call(runs::query(None, None, LOADED_RUNS)).await?;
+    let doc = json!({
+        "version": 1, "pipelines": pipelines, "runs": runs::records(engine, &newest, PIPELINE_KEY).await?,
+        "queue": runs::queue(engine).await?,
+        "meta": { "updatedAt": iso(entries.iter().map(|entry| entry.updated_at).max().unwrap_or_default()) },
+    });
+    Ok(json!({ "doc": doc, "catalog": records::catalog(engine)? }))
+}
+
+async fn dock(engine: &Engine) -> Result<Vec<Json>, Fault> {
+    let (active, others) = ALL_STATES.into_iter().partition(|state| state.is_active());
+    let mut listed = engine.call(runs::query(None, Some(active), DOCKED_RUNS)).await?;
+    listed.extend(engine.call(runs::query(None, Some(others), DOCKED_RUNS)).await?);
+    let mut rows = Vec::new();
+    for run in listed.into_iter().take(DOCKED_RUNS) {
+        let Some(Json::Object(mut row)) = runs::record(engine, &run.id, PIPELINE_KEY).await? else { continue };
+        let nodes = row["nodes"].as_array().cloned().unwrap_or_default();
+        let done = nodes.iter().filter(|node| node["status"] == "success" || node["status"] == "failed").count();
+        row.retain(|key, _| !matches!(&**key, "nodes" | "inputs" | "source"));
+        row.entry("error").or_insert(json!(""));
+        row.entry("output").or_insert(Json::Null);
+        let added = [("pipelineName", json!(run.flow.name)), ("done", json!(done)), ("total", json!(nodes.len()))];
+        row.extend(added.map(|(key, value)| (key.to_owned(), value)));
+        rows.push(row.into());
+    }
+    Ok(rows)
+}
+
+/// A paused run reads as failed here, but it holds results that were paid for, so it stays.
+async fn clear(engine: &Engine, statuses: &[String]) -> Result<usize, Fault> {
+    let named =
+        |state: &RunState| *state != RunState::Paused && statuses.iter().any(|name| name == runs::status(*state));
+    let states: Vec<RunState> = ALL_STATES.into_iter().filter(named).collect();
+    if states.is_empty() {
+        return Ok(0);
+    }
+    let ids = engine.call(runs::query(None, Some(states), usize::MAX)).await?.into_iter().map(|run| run.id).collect();
+    engine.call(DeleteRuns { ids: Some(ids), states: None }).await
+}

@@ -1,0 +1,110 @@
+//! `ctx.get('pipeline')`, through which other plugins run flows. The kanban gate is one of them.
+
+use std::{
+    collections::HashMap,
+    pin::pin,
+    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError},
+};
+
+use futures_util::future::{Either, select};
+use serde_json::json;
+use tokio::sync::Notify;
+use turnwise_engine::{
+    Engine, Handler,
+    api::{CommentOnTicket, RunData, StopRun, WaitForRun},
+    library,
+};
+use turnwise_flow::{Agent, Fault, Json, Scope, review};
+use turnwise_machine::record::{Origin, RunState};
+
+use super::{
+    desk::{Args, Desk},
+    records, runs,
+};
+use crate::{
+    api::{AbortService, CallService},
+    shaped,
+};
+
+/// The kanban board's own limit.
+const COMMENT_CHARS: usize = 2000;
+
+/// The `run` calls under way, by token.
+fn aborts() -> MutexGuard<'static, HashMap<String, Arc<Notify>>> {
+    static ABORTS: LazyLock<Mutex<HashMap<String, Arc<Notify>>>> = LazyLock::new(Mutex::default);
+    ABORTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Handler for AbortService {
+    async fn handle(self, _: &Engine) -> Result<(), Fault> {
+        aborts().get(&self.token).inspect(|abort| abort.notify_one());
+        Ok(())
+    }
+}
+
+impl Handler for CallService {
+    async fn handle(self, engine: &Engine) -> Result<Json, Fault> {
+        let desk = Desk { engine, origin: Origin::Plugin, caller: self.caller };
+        let arg = |at: usize| self.args.get(at).unwrap_or(&Json::Null);
+        let id = arg(0).as_str().unwrap_or_default();
+        let run_args =
+            || shaped("invalid-arguments", &json!({ "pipeline_id": id, "inputs": arg(1), "version": arg(2) }));
+        match &*self.method {
+            "list" => Ok(library::entries(engine)?
+                .iter()
+                .filter(|entry| records::offered(entry))
+                .map(records::heading)
+                .collect()),
+            "catalog" => Ok(records::catalog(engine)?.into()),
+            "get" => or_null(desk.view(id, None).await.and_then(|view| records::stored(engine, &view))),
+            "getPublished" => {
+                let number = arg(1).as_str().filter(|number| !number.is_empty()).unwrap_or("latest");
+                or_null(desk.view(id, Some(number)).await.and_then(|view| records::shown_version(engine, &view)))
+            }
+            "status" => Ok(runs::record(engine, id, "pipelineId").await?.into()),
+            "runAsync" => Ok(json!({ "runId": desk.start(run_args()?, false).await?.id, "status": "queued" })),
+            "run" => {
+                // Registered before anything is awaited, so that no abort comes too early.
+                let abort = Arc::new(Notify::new());
+                aborts().extend(self.token.clone().map(|token| (token, abort.clone())));
+                let result = async { run(&desk, run_args()?, &abort).await }.await;
+                self.token.inspect(|token| drop(aborts().remove(token)));
+                // The gate passes any answer that has no `error`.
+                Ok(result.unwrap_or_else(|fault| json!({ "error": fault.message })))
+            }
+            other => Err(Fault::new("unknown-method", format!("the pipeline service has no method `{other}`"))),
+        }
+    }
+}
+
+fn or_null(result: Result<Json, Fault>) -> Result<Json, Fault> {
+    match result {
+        Err(fault) if matches!(&*fault.code, "unknown-flow" | "unknown-version") => Ok(Json::Null),
+        other => other,
+    }
+}
+
+/// The output of a run that ends `done`. Anything else is a fault.
+async fn run(desk: &Desk<'_>, args: Args, abort: &Notify) -> Result<Json, Fault> {
+    let engine = desk.engine;
+    let id = desk.start(args, true).await?.id;
+    let (aborted, ended) = (pin!(abort.notified()), pin!(engine.call(WaitForRun { id: id.clone() })));
+    let Either::Right((ended, _)) = select(aborted, ended).await else {
+        engine.call(StopRun { id }).await?;
+        return Err(Fault::new("stopped", "the run was cancelled by its caller"));
+    };
+    let RunData { run, input, output } = ended?;
+    if run.state == RunState::Done {
+        let output = output.map(Arc::unwrap_or_clone).unwrap_or_default();
+        return Ok(if output.is_object() { output } else { json!({ "output": output }) });
+    }
+    let mut error = runs::error(engine, &run).await?.unwrap_or_else(|| "the run did not finish".to_owned());
+    let ticket = review::ticket_id(&Agent::default(), &Scope { input, ..Scope::default() });
+    if let Some(id) = ticket.filter(|_| error.contains(review::FAILED)) {
+        let text = error.chars().take(COMMENT_CHARS).collect();
+        if let Err(fault) = engine.ask(CommentOnTicket { id, text }).await {
+            error += &format!(" (this was not added to the ticket: {fault})");
+        }
+    }
+    Err(Fault::new("run-failed", error))
+}

@@ -1,0 +1,62 @@
+//! The old plugins' settings, under our names.
+
+use serde_json::json;
+use turnwise_engine::api::Hello;
+use turnwise_flow::{Fault, Json, Map};
+use turnwise_machine::Settings;
+
+use super::Sweep;
+use crate::{
+    api::{ImportedItem, ItemKind},
+    shaped,
+};
+
+/// The kind of stored document that marks, by profile and row, settings that were looked at.
+const CARRIED: &str = "switch-settings";
+
+/// Each row's id, its setting, and ours. dsh-pipeline and the attachments plugin have no settings.
+const NAMES: [(&str, &str, &str); 7] = [
+    ("flow-queue", "maxCommHops", "maxHops"),
+    ("three-level-agent", "maxDepth", "maxDepth"),
+    ("three-level-agent", "maxActiveSubagents", "maxActiveSubagents"),
+    ("three-level-agent", "readyTimeoutMs", "readyTimeoutMs"),
+    ("three-level-agent", "maxWaitMs", "maxWaitMs"),
+    ("three-level-agent", "delivery", "delivery"),
+    ("model-interruption-notifier", "autoContinue", "autoContinue"),
+];
+
+/// The settings to save. Each row is carried over once, and never over a setting that the user has changed here.
+pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault> {
+    let (current, stock) = (json!(hello.configuration.settings), json!(Settings::default()));
+    let mut carried = Map::new();
+    for (row, config) in rows.as_object().into_iter().flatten() {
+        let key = format!("{}: {row}", hello.profile_dir);
+        let Some(config) = config.as_object().filter(|config| !config.is_empty()) else { continue };
+        if sweep.engine.store(|store| store.document::<bool>(CARRIED, &key))?.is_some() {
+            continue;
+        }
+        let notes = config.iter().map(|(name, value)| {
+            let ours = NAMES.iter().find(|(of, old, _)| of == row && old == name).map(|(_, _, ours)| *ours);
+            match ours {
+                None if name == "stateDir" => "stateDir is where its files were looked for".to_owned(),
+                None => format!("{name} has no counterpart"),
+                Some(ours) if current[ours] != stock[ours] => {
+                    format!("{ours} was already set here, and stays {}", current[ours])
+                }
+                Some(ours) if shaped::<Settings>("", &json!({ ours: value })).is_err() => {
+                    format!("{name} cannot be {value}")
+                }
+                Some(ours) => {
+                    carried.insert(ours.to_owned(), value.clone());
+                    format!("{ours} is {value}")
+                }
+            }
+        });
+        let note = Some(notes.collect::<Vec<_>>().join("; "));
+        let item =
+            ImportedItem { what: ItemKind::Settings, id: row.clone(), name: row.clone(), note, ..Default::default() };
+        sweep.engine.store(|store| store.put_document(CARRIED, &key, &true))?;
+        sweep.note(key, Ok(vec![item]));
+    }
+    Ok(carried)
+}

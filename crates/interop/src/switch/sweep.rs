@@ -1,0 +1,100 @@
+//! One pass over old files. A file that came in is left alone until it changes; one that did not is tried again.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, Read},
+    path::{Path, PathBuf},
+};
+
+use sha2::{Digest, Sha256};
+use turnwise_engine::{Engine, now};
+use turnwise_flow::Fault;
+
+use super::{report, save_report};
+use crate::{
+    api::{Imported, ImportedItem, SwitchReport},
+    files::{self, FILE_BYTES},
+};
+
+/// The kind of stored document that holds, by path, the digest of what came in.
+const TAKEN: &str = "switch-file";
+
+type Items = Result<Vec<ImportedItem>, Fault>;
+
+pub(crate) struct OldFile {
+    pub name: String,
+    pub text: String,
+    path: String,
+    digest: Vec<u8>,
+}
+
+pub(crate) struct Sweep<'a> {
+    pub engine: &'a Engine,
+    files: Vec<Imported>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(engine: &'a Engine) -> Self {
+        Self { engine, files: Vec::new() }
+    }
+
+    pub fn note(&mut self, file: String, result: Items) {
+        self.files.push(files::outcome(file, result));
+    }
+
+    /// The new or changed files with this extension.
+    pub fn folder(&mut self, folder: &Path, extension: &str) -> Vec<OldFile> {
+        let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = self.readable(folder, listed).unwrap_or_default();
+        paths.retain(|path| path.extension().is_some_and(|found| found == extension) && path.is_file());
+        paths.sort();
+        paths.iter().filter_map(|path| self.file(path)).collect()
+    }
+
+    /// The file, if it is new or changed.
+    pub fn file(&mut self, path: &Path) -> Option<OldFile> {
+        let text = File::open(path).and_then(|file| io::read_to_string(file.take(FILE_BYTES as u64 + 1)));
+        let text = self.readable(path, text)?;
+        let name = path.file_name()?.to_string_lossy().into_owned();
+        let (path, digest) = (path.display().to_string(), Sha256::digest(&text).to_vec());
+        let taken = self.engine.store(|store| store.document::<Vec<u8>>(TAKEN, &path));
+        (!taken.is_ok_and(|taken| taken.as_ref() == Some(&digest))).then_some(OldFile { name, text, path, digest })
+    }
+
+    /// Records what came of a file.
+    pub fn settle(&mut self, file: OldFile, items: Items) {
+        let remember = || self.engine.store(|store| store.put_document(TAKEN, &file.path, &file.digest));
+        let items = items.and_then(|items| Ok(remember().map(|()| items)?));
+        self.note(file.path, items);
+    }
+
+    /// Brings in files that hold library flows.
+    pub fn import(&mut self, files: impl IntoIterator<Item = OldFile>) {
+        for file in files {
+            let items = files::import_text(self.engine, &file.name, &file.text);
+            self.settle(file, items);
+        }
+    }
+
+    /// Nothing is wrong with a path that does not exist.
+    fn readable<T>(&mut self, path: &Path, result: io::Result<T>) -> Option<T> {
+        if let Some(error) = result.as_ref().err().filter(|error| error.kind() != ErrorKind::NotFound) {
+            let fault = Fault::new("unreadable-file", format!("{} cannot be read: {error}", path.display()));
+            self.note(path.display().to_string(), Err(fault));
+        }
+        result.ok()
+    }
+
+    /// Adds what is news to the report. Only news brings back a report that was dismissed.
+    pub fn finish(mut self) -> Result<(), Fault> {
+        let mut listed = report(self.engine)?.files;
+        files::review(self.engine, &mut self.files);
+        self.files.retain(|file| !listed.contains(file) && (file.refused.is_some() || !file.items.is_empty()));
+        if self.files.is_empty() {
+            return Ok(());
+        }
+        listed.retain(|old| self.files.iter().all(|new| new.file != old.file));
+        listed.extend(self.files);
+        save_report(self.engine, &SwitchReport { at: Some(now()), files: listed, dismissed: false })
+    }
+}
