@@ -88,11 +88,11 @@ export type Activity = "running" | "idle" | "offline";
 /**
  * Gives a task to a fresh subagent.
  */
-export type Agent = { text: string, model?: string, effort?: string, max_tokens?: number, persona?: string, 
+export type Agent = { text?: string, model?: string, effort?: string, max_tokens?: number, persona?: string, 
 /**
  * The tools it may use. An empty list makes it a plain model call.
  */
-tools?: Array<string>, context: Context, 
+tools?: Array<string>, context?: Context, 
 /**
  * Its name in the agent tree.
  */
@@ -108,7 +108,7 @@ repairs?: number,
 /**
  * Pass only if the reply ends with `REVIEW_VERDICT: {"ok": true}`.
  */
-verdict: boolean, 
+verdict?: boolean, 
 /**
  * The kanban ticket whose previous review is carried forward.
  */
@@ -117,7 +117,11 @@ ticket?: string, };
 /**
  * A person lets a version that an agent wrote read secrets. Refused with `conflict` if it changed meanwhile.
  */
-export type AllowSecrets = { id: string, version: string, revision?: number, };
+export type AllowSecrets = { id: string, version: string, revision?: number, 
+/**
+ * For a flow in that workspace's `.turnwise/` folder.
+ */
+cwd?: string, };
 
 /**
  * The same answer a second time changes nothing; a different one is refused with `already-answered`.
@@ -163,7 +167,7 @@ export type Call = {
 /**
  * `id`, `id@1.2.0` or `id@latest`.
  */
-flow: string, 
+flow?: string, 
 /**
  * Written like a transform's `mappings`. Without it, this run's inputs are passed on.
  */
@@ -206,15 +210,15 @@ export type CheckFlow = { source: Source, };
 /**
  * Waits for a person.
  */
-export type Checkpoint = { note: string, 
+export type Checkpoint = { note?: string, 
 /**
  * Upstream output to show, such as `{last.text}`.
  */
-show: string, 
+show?: string, 
 /**
  * A JSON Schema for each field to ask for.
  */
-form: { [key in string]: JsonValue }, };
+form?: { [key in string]: JsonValue }, };
 
 /**
  * How many lanes or items must succeed.
@@ -224,14 +228,14 @@ export type Collect = "all" | "settled" | "first" | number;
 /**
  * Runs a DSH slash command.
  */
-export type Command = { command: string, };
+export type Command = { command?: string, };
 
 /**
  * Through the kanban service, under either naming.
  */
 export type CommentOnTicket = { id: string, text: string, };
 
-export type Condition = { negate: boolean, 
+export type Condition = { negate?: boolean, 
 /**
  * The step whose output is read. By default, `last`.
  */
@@ -239,7 +243,7 @@ of?: string,
 /**
  * For `judge`: ask in a bare model call on that output, and leave the conversation alone.
  */
-aside: boolean, 
+aside?: boolean, 
 /**
  * For `judge`: the model to ask.
  */
@@ -350,7 +354,7 @@ export type Each = {
 /**
  * An expression that gives the list.
  */
-items: string, do?: Step, concurrency?: number, collect: Collect, };
+items?: string, do?: Step, concurrency?: number, collect?: Collect, };
 
 export type End = "completed" | "maxTokens" | "error" | "stopped" | "cancelled" | "interrupted";
 
@@ -388,6 +392,10 @@ version: string, document: Document,
  */
 secrets: Array<string>, 
 /**
+ * It gets no secrets until a person allows them: an agent wrote this version, or it is a workspace's file.
+ */
+untrusted: boolean, 
+/**
  * Grows with each change to the entry.
  */
 revision: number, };
@@ -402,7 +410,11 @@ export type Example = {
 /**
  * Its file name, for `import.files`.
  */
-file: string, name: string, description: string, text: string, };
+file: string, name: string, description: string, text: string, 
+/**
+ * The files of the examples that it calls.
+ */
+needs: Array<string>, };
 
 /**
  * Runs a shell command or a program.
@@ -411,12 +423,16 @@ export type Exec = { command?: string,
 /**
  * A list of arguments, or one placeholder that gives the list.
  */
-argv?: JsonValue, cwd?: string, env: { [key in string]: JsonValue }, stdin?: string, };
+argv?: JsonValue, cwd?: string, env?: { [key in string]: JsonValue }, stdin?: string, 
+/**
+ * Succeed whatever the exit code. A time-out, or a command that cannot start, still fails.
+ */
+any_status?: boolean, };
 
 /**
  * Ends the run as `error`.
  */
-export type Fail = { message: string, };
+export type Fail = { message?: string, };
 
 /**
  * A session whose last turn failed.
@@ -458,7 +474,7 @@ code: string, message: string, status?: number, retryAfterMs?: number, };
 /**
  * Gives one prompt to several subagents.
  */
-export type Fanout = { text: string, lanes: Lanes, concurrency?: number, collect: Collect, };
+export type Fanout = { text?: string, lanes?: Lanes, concurrency?: number, collect?: Collect, };
 
 /**
  * Anything that went wrong, as users see it: a stable code (listed in docs/errors.md) and a sentence.
@@ -468,11 +484,15 @@ export type Fault = { code: string, message: string, };
 /**
  * Makes an HTTP request.
  */
-export type Fetch = { url: string, method?: string, headers: { [key in string]: JsonValue }, 
+export type Fetch = { url?: string, method?: string, headers?: { [key in string]: JsonValue }, 
 /**
  * Text, or any other value to send as JSON.
  */
-body?: JsonValue, };
+body?: JsonValue, 
+/**
+ * Succeed whatever the HTTP status. A request that gets no answer still fails.
+ */
+any_status?: boolean, };
 
 /**
  * The named sessions of one workspace.
@@ -496,15 +516,15 @@ letters: Array<Letter>, };
 /**
  * A graph of steps.
  */
-export type Flow = { name: string, description: string, 
+export type Flow = { name?: string, description?: string, 
 /**
- * A JSON Schema for each input. One with a `default` is optional.
+ * A JSON Schema for each input. One with a `default`, or with `required: false`, is optional.
  */
-inputs: { [key in string]: JsonValue }, 
+inputs?: { [key in string]: JsonValue }, 
 /**
  * Where a run starts. By default, the first step.
  */
-start: Targets, 
+start?: Targets, 
 /**
  * How many steps work at once.
  */
@@ -516,7 +536,7 @@ max_steps?: number,
 /**
  * The most times that one step may call a model in one run.
  */
-max_turns?: number, budget: Budget, queue: Queue, steps: { [key in string]: Step }, };
+max_turns?: number, budget?: Budget, queue?: Queue, steps?: { [key in string]: Step }, };
 
 /**
  * `/flow <name> key=value`. The answer is the text to show.
@@ -575,7 +595,7 @@ cwd?: string, };
 
 export type GetEntry = { id: string, 
 /**
- * By default, the highest, draft or not.
+ * By default, the highest, draft or not. `latest` is the one that a run would take.
  */
 version?: string, cwd?: string, };
 
@@ -639,9 +659,9 @@ export type Hello = { profile: string, profileDir: string, dshHome: string, conf
 export type HideRuns = { ids: Array<string>, };
 
 /**
- * What a `waiting` visit waits for.
+ * What a `waiting` visit waits for. Absent when that is its lanes or its sub-run.
  */
-export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "capacity" };
+export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, } | { "for": "session" } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "capacity" };
 
 export type ImportFile = { name: string, text: string, };
 
@@ -670,7 +690,7 @@ export type ItemKind = "flow" | "sessionFlow" | "fleet" | "letters" | "runs" | "
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
-export type Lane = { label: string, model?: string, effort?: string, };
+export type Lane = { label?: string, model?: string, effort?: string, };
 
 export type LaneCount = { total: number, done: number, failed: number, };
 
@@ -790,7 +810,7 @@ key?: string, };
 /**
  * Switches the session's model for the turns that follow.
  */
-export type Model = { model: string, effort?: string, };
+export type Model = { model?: string, effort?: string, };
 
 /**
  * It serves every request of the operation, whatever anyone selects meanwhile, and no later one.
@@ -875,7 +895,7 @@ export type Output = {
 /**
  * The steps whose outputs are merged; later ones win. By default, `last`.
  */
-from: Array<string>, pick?: Array<string>, };
+from?: Array<string>, pick?: Array<string>, };
 
 /**
  * A page reports its language, which picks the continue message when no preference is saved.
@@ -906,7 +926,7 @@ export type Pin = { output?: JsonValue,
  */
 error?: string, 
 /**
- * A judge's or a checkpoint's answer. By default, yes.
+ * Whether a condition holds, or a checkpoint is approved. By default, yes.
  */
 answer?: boolean, };
 
@@ -955,17 +975,28 @@ model: string, input: number, output: number,
  */
 cached?: number, };
 
-export type Problem = { severity: Severity, code: string, message: string, step?: string, field?: string, line?: number, column?: number, };
+/**
+ * Something wrong with a flow, and where.
+ */
+export type Problem = { severity: Severity, code: string, message: string, step?: string, 
+/**
+ * A field of the step, or else of the flow. Nested ones are dotted, as in `if.regex`.
+ */
+field?: string, line?: number, column?: number, };
 
 /**
  * One turn in the run's session.
  */
-export type Prompt = { text: string, attachments: Array<Attachment>, 
+export type Prompt = { text?: string, attachments?: Array<Attachment>, 
 /**
  * `provider/model`, for this turn only.
  */
 model?: string, effort?: string, };
 
+/**
+ * Raises the highest published version, or else the highest one, by `release`, and publishes the highest version's
+ * content under that number. A flow with errors is refused.
+ */
 export type Publish = { id: string, release?: Release, 
 /**
  * Publish this existing draft under its own number.
@@ -1049,6 +1080,9 @@ backoff?: Span, };
 
 export type RetryLetter = { id: string, };
 
+/**
+ * A provider's model, and how hard it should think.
+ */
 export type Route = { provider: string, model: string, effort?: string, };
 
 export type RouteReply = { status: number, body: JsonValue, };
@@ -1099,7 +1133,7 @@ workedMs: number, workingSince?: number,
  */
 finished: number, steps: number, 
 /**
- * Checkpoints that wait for an answer, those of its sub-runs included.
+ * The first hundred checkpoints that wait for an answer, those of its sub-runs included.
  */
 checkpoints: Array<VisitRef>, 
 /**
@@ -1191,15 +1225,15 @@ export type SendLetter = {
 /**
  * A fleet alias or a session id.
  */
-to: string, text: string, 
+to?: string, text?: string, 
 /**
  * List the files that this run changed.
  */
-changes: boolean, 
+changes?: boolean, 
 /**
  * Make a worker session under this alias if the fleet has none.
  */
-create: boolean, };
+create?: boolean, };
 
 /**
  * What `agent_message` does. Answers once the letter is on disk.
@@ -1336,7 +1370,7 @@ export type Status = { version: string,
  */
 home: string, rivals: Array<string>, unavailable: Array<Unavailable>, };
 
-export type Step = { title: string, 
+export type Step = { title?: string, 
 /**
  * The position on the canvas.
  */
@@ -1344,7 +1378,7 @@ at?: [number, number], timeout?: Span, retry?: Retry,
 /**
  * Models to try, in order, when this step's model keeps failing.
  */
-fallback: Array<string>, on_error: OnError, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each) & { next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, };
+fallback?: Array<string>, on_error?: OnError, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each);
 
 /**
  * In this workspace only: pauses the runs, drops the pending letters and aborts the members' turns.
@@ -1409,11 +1443,11 @@ export type Transform = { expr?: string,
 /**
  * Keys whose values are taken as written, with no placeholders.
  */
-constants: { [key in string]: JsonValue }, 
+constants?: { [key in string]: JsonValue }, 
 /**
  * Keys and their values: a path such as `up.get.json`, or any value with placeholders.
  */
-mappings: { [key in string]: JsonValue }, 
+mappings?: { [key in string]: JsonValue }, 
 /**
  * Text for the key `output`.
  */
@@ -1587,7 +1621,7 @@ deadline?: number, };
 /**
  * Waits for another session's reply.
  */
-export type Wait = { for: string, 
+export type Wait = { for?: string, 
 /**
  * Wait for this text instead of for the end of the turn.
  */
