@@ -1,5 +1,6 @@
 //! The project's commands. Each sets up what it needs.
 
+mod bench;
 mod package;
 mod prebuilt;
 mod setup;
@@ -21,6 +22,7 @@ Usage: cargo xtask COMMAND
   start [ARGS]          Open DSH with Turnwise in a private home. ARGS go to `dsh web`
   test                  Run every check
   e2e [ARGS]            Run the tests on real DSH alone. ARGS go to `playwright test`
+  bench [PART...]       Time the release build and print Markdown tables. Parts: peers idle prompt scale
   pack [--engines DIR]  Build the release tarball into dist/. DIR holds engines built elsewhere, a folder a platform
   prebuilt URL          Commit the packed tree and its market index, for the repository at URL
   prepare               Build bin/ and lib/ in place, as npm asks when it packs a git URL";
@@ -39,8 +41,9 @@ fn run() -> Result<()> {
         ["start", ref args @ ..] => start(sh, args),
         ["test"] => test(sh),
         ["e2e", ref args @ ..] => build(sh, Need::Tests).and_then(|()| playwright(sh, args)),
-        ["pack"] => package::release(sh, None),
-        ["pack", "--engines", engines] => package::release(sh, Some(Path::new(engines))),
+        ["bench", ref parts @ ..] => bench::run(sh, parts),
+        ["pack"] => pack(sh, None),
+        ["pack", "--engines", engines] => pack(sh, Some(Path::new(engines))),
         ["prebuilt", url] => prebuilt::commit(sh, url),
         ["prepare"] => package::prepare(sh),
         _ => bail!(USAGE),
@@ -57,6 +60,11 @@ fn start(sh: &Shell, args: &[&str]) -> Result<()> {
     let home = target(sh).join("dsh-home").join(if live.is_some() { "live" } else { "scripted" });
     let (testkit, dsh) = (executable(sh, "debug", "testkit"), setup::dsh(sh)?);
     Ok(cmd!(sh, "{testkit} --dsh {dsh} --home {home} open {live...} {tarball} -- {args...}").quiet().run()?)
+}
+
+fn pack(sh: &Shell, engines: Option<&Path>) -> Result<()> {
+    println!("{}", package::release(sh, engines)?.display());
+    Ok(())
 }
 
 fn test(sh: &Shell) -> Result<()> {

@@ -16,7 +16,7 @@ use crate::{
 /// Where `release` leaves the tree that it packed.
 pub const RELEASE_TREE: &str = "dist/package";
 
-pub fn release(sh: &Shell, engines: Option<&Path>) -> Result<()> {
+pub fn release(sh: &Shell, engines: Option<&Path>) -> Result<PathBuf> {
     setup::npm_packages(sh)?;
     let tree = sh.current_dir().join(RELEASE_TREE);
     lay_out(sh, &tree)?;
@@ -24,8 +24,7 @@ pub fn release(sh: &Shell, engines: Option<&Path>) -> Result<()> {
         Some(engines) => copy(sh, engines, &tree.join("bin"))?,
         None => add_engine(sh, &release_engine(sh)?, &tree)?,
     }
-    println!("{}", tarball(sh, &tree)?.display());
-    Ok(())
+    tarball(sh, &tree)
 }
 
 /// Packs the engine that the dev profile has built.

@@ -8,7 +8,7 @@ use xshell::{Shell, cmd};
 use crate::workspace::{npm, target};
 
 const DSH_VERSION: &str = "0.2.1rc2";
-const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Need {

@@ -92,6 +92,11 @@ impl Engine {
         Ok(other()?)
     }
 
+    /// Whether another living engine has the run, or the run that called it.
+    pub fn is_elsewhere(&self, run: &Run) -> Result<bool, Fault> {
+        Ok(self.other_owner(&self.root_of(run.clone())?.id)?.is_some())
+    }
+
     pub(crate) async fn link_to_owner(&self, root: &str) -> Result<Option<Link>, Fault> {
         match self.other_owner(root)? {
             Some(owner) => self.peer(&owner).await.map(Some),

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// dsh-pipeline keeps its run history in the same file as its flows.
-pub(crate) const FILE_BYTES: usize = 8 * limits::FILE_BYTES;
+pub const FILE_BYTES: usize = 8 * limits::FILE_BYTES;
 
 enum Format {
     Own,

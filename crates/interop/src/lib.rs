@@ -8,7 +8,7 @@ mod routes;
 mod switch;
 mod tools;
 
-pub use files::read_file;
+pub use files::{FILE_BYTES, read_file};
 use serde::de::DeserializeOwned;
 pub use turnwise_engine::library::FoundFlow;
 use turnwise_engine::{Engine, api::DescribeSessions};

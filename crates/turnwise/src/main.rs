@@ -1,1 +1,96 @@
-fn main() {}
+//! The `turnwise` binary: the command line, and the engine that DSH starts.
+
+mod args;
+mod cases;
+mod checkpoint;
+mod dsh;
+mod files;
+mod follow;
+mod history;
+mod home;
+mod inputs;
+mod library;
+mod progress;
+mod run;
+mod say;
+mod signals;
+mod trace;
+
+use std::process;
+
+use clap::{CommandFactory, Parser};
+use turnwise_engine::{
+    Engine,
+    api::{PauseRun, StopRun},
+};
+use turnwise_flow::{Fault, schema};
+
+use crate::{
+    args::{Cli, Command, StoreCommand},
+    signals::Signals,
+};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// How a command ended: with its exit status, or with a fault that has not been reported yet.
+type Outcome = Result<i32, Fault>;
+
+fn status(success: bool) -> i32 {
+    i32::from(!success)
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let status = dispatch(Cli::parse().command).await.unwrap_or_else(|fault| {
+        say::fault(&fault);
+        1
+    });
+    // Returning would wait for a thread that still reads standard input.
+    process::exit(status)
+}
+
+async fn dispatch(command: Command) -> Outcome {
+    match command {
+        Command::Check(args) => files::check(&args),
+        Command::Test(args) => cases::test(&args).await,
+        Command::Schema => say::out(format!("{:#}", schema::flow_schema())).map(|()| 0),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "turnwise", &mut script);
+            say::out(String::from_utf8_lossy(&script)).map(|()| 0)
+        }
+        Command::Store(command) => {
+            let engine = home::open(&home::turnwise()?)?;
+            let outcome = dispatch_on(&engine, command).await;
+            engine.close().await;
+            outcome
+        }
+    }
+}
+
+async fn dispatch_on(engine: &Engine, command: StoreCommand) -> Outcome {
+    match command {
+        StoreCommand::Run(args) => run::start(engine, args).await,
+        StoreCommand::Resume(args) => run::resume(engine, args).await,
+        StoreCommand::Fork(args) => run::fork(engine, args).await,
+        StoreCommand::Runs(args) => history::runs(engine, args).await,
+        StoreCommand::Show(args) => history::show(engine, args).await,
+        StoreCommand::Pause { run } => history::acknowledge(&engine.call(PauseRun { id: run }).await?),
+        StoreCommand::Stop { run } => history::acknowledge(&engine.call(StopRun { id: run }).await?),
+        StoreCommand::Approve(args) => checkpoint::answer(engine, args, true).await,
+        StoreCommand::Reject(args) => checkpoint::answer(engine, args, false).await,
+        StoreCommand::Import(args) => library::import(engine, args).await,
+        StoreCommand::Export(args) => library::export(engine, args).await,
+        StoreCommand::List { json } => library::list(engine, json).await,
+        StoreCommand::Publish(args) => library::publish(engine, args).await,
+        StoreCommand::AllowSecrets { flow } => library::allow_secrets(engine, &flow).await,
+        StoreCommand::Serve => {
+            let mut signals = Signals::listen()?;
+            tokio::select! {
+                served = engine.serve_stdio() => served.map(|()| 0),
+                status = signals.next() => Ok(status),
+            }
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! Starting, steering and reading runs.
 
+use std::sync::Arc;
+
 use turnwise_flow::{Budget, Flow, Json, Shared, StepId};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
@@ -39,6 +41,9 @@ wire! {
         /// `id`, `id@1.2.0` or `id@latest`, in the library or the workspace's `.turnwise/` folder.
         Reference(String),
         Source(Source),
+        /// For a caller in this process that has read the flow and found no errors.
+        #[serde(skip)]
+        Validated(Arc<Flow>),
     }
 
     /// Starts one run for each set of inputs, or none: the flow, the inputs, the references, the targets and the budget
@@ -93,6 +98,9 @@ wire! {
         pub budget: Option<Budget>,
         /// An edited flow to adopt for the unfinished steps.
         pub target: Option<Target>,
+        /// Wait for a place in the queue.
+        #[ts(skip)]
+        pub queued: bool,
     }
 
     pub struct StopRun {

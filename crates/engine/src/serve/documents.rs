@@ -29,7 +29,7 @@ impl Document {
 }
 
 impl Source {
-    fn parse(&self) -> Parsed {
+    pub fn parse(&self) -> Parsed {
         match self {
             Self::Text(text) => file::parse(text),
             Self::Flow(written) => file::from_json(written.clone()),

@@ -34,7 +34,7 @@ impl Engine {
     }
 
     /// The run that called this one, at whatever remove; or itself.
-    fn root_of(&self, mut run: Run) -> Result<Run, Fault> {
+    pub fn root_of(&self, mut run: Run) -> Result<Run, Fault> {
         while let Some(parent) = &run.parent {
             run = self.find_run(&parent.run)?;
         }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use turnwise_flow::{Action, Budget, Fault, Lanes, Route, Scope, Shared, Step, Test, template};
+use turnwise_flow::{Action, Budget, Fault, Flow, Lanes, Route, Scope, Shared, Step, Test, template};
 use turnwise_machine::{
     SessionId,
     record::{FlowLabel, Origin, Place, Plan, Run, SandboxMode, Unit},
@@ -47,12 +47,12 @@ impl Engine {
     }
 
     pub(super) fn plan(&self, target: &Target, cwd: &str) -> Result<Plan, Fault> {
+        let unlisted =
+            |flow: Flow| Unit::new(FlowLabel { name: flow.name.clone(), ..FlowLabel::default() }, flow, true);
         let root = match target {
             Target::Reference(reference) => library::resolve(self, reference, Some(cwd))?,
-            Target::Source(source) => {
-                let flow = source.runnable()?;
-                Unit::new(FlowLabel { name: flow.name.clone(), ..FlowLabel::default() }, flow, true)
-            }
+            Target::Source(source) => unlisted(source.runnable()?),
+            Target::Validated(flow) => unlisted(Flow::clone(flow)),
         };
         library::plan(self, root, Some(cwd))
     }
@@ -127,7 +127,7 @@ pub(super) fn check_secrets(unit: &Unit) -> Result<(), Fault> {
     }
     let (flow, names) = (unit.label.id.as_ref().unwrap_or(&unit.label.name), names.join(", "));
     let message = format!(
-        "`{flow}` reads secrets ({names}), and an agent may have written it. A person must allow that first, in the library or with `turnwise allow`."
+        "`{flow}` reads secrets ({names}), and an agent may have written it. A person must allow that first, in the library or with `turnwise allow-secrets`."
     );
     Err(Fault::new("secrets-not-allowed", message))
 }

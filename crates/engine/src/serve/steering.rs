@@ -32,6 +32,16 @@ impl Engine {
         self.find_run(&run.id)
     }
 
+    /// The other runs of its batch that a new budget is for.
+    pub fn sharing_budget(&self, run: &Run) -> Result<Vec<Run>, Fault> {
+        let out_of_budget = |run: &Run| {
+            run.state == RunState::Paused && run.reason.as_ref().is_some_and(|reason| reason.code == "budget")
+        };
+        let mut others = run.batch.as_ref().map_or(Ok(Vec::new()), |batch| self.store(|store| store.batch(batch)))?;
+        others.retain(|other| other.id != run.id && (other.state.is_active() || out_of_budget(other)));
+        Ok(others)
+    }
+
     /// The plan under which a run goes on: its own, or an edited one.
     fn next_plan(&self, run: &Run, target: Option<&Target>) -> Result<(Arc<Plan>, bool), Fault> {
         let current = self.store(|store| store.record(&run.id))?.ok_or_else(|| no_run(&run.id))?.plan;
@@ -107,18 +117,9 @@ impl Handler for ResumeRun {
         let resume = |run: &Run, plan, immediate| {
             (run.id.clone(), Event::Resume { run: run.id.clone(), plan, budget: self.budget.clone(), immediate })
         };
-        let mut events = vec![resume(&root, edited.then_some(plan), true)];
-        if let Some(batch) = root.batch.as_ref().filter(|_| self.budget.is_some()) {
-            let out_of_budget = |run: &&Run| {
-                run.state == RunState::Paused && run.reason.as_ref().is_some_and(|reason| reason.code == "budget")
-            };
-            let others = engine.store(|store| store.batch(batch))?;
-            events.extend(
-                others
-                    .iter()
-                    .filter(|run| run.id != root.id && (run.state.is_active() || out_of_budget(run)))
-                    .map(|run| resume(run, None, false)),
-            );
+        let mut events = vec![resume(&root, edited.then_some(plan), !self.queued)];
+        if self.budget.is_some() {
+            events.extend(engine.sharing_budget(&root)?.iter().map(|run| resume(run, None, false)));
         }
         engine.steer(events)?;
         engine.committed().await?;

@@ -1,0 +1,65 @@
+//! Prints the tables of docs/performance.md. Every result is checked, and a missed target gives exit status 1.
+
+mod compare;
+mod flows;
+mod idle;
+mod peer;
+mod prompt;
+mod report;
+mod scale;
+mod syncs;
+mod turnwise;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+
+use crate::report::Report;
+
+#[derive(Parser)]
+struct Cli {
+    #[arg(long)]
+    turnwise: PathBuf,
+    /// A Python that has the packages of peers/requirements.txt
+    #[arg(long)]
+    python: Option<PathBuf>,
+    #[arg(long)]
+    dsh: Option<PathBuf>,
+    /// The packed plugin
+    #[arg(long)]
+    tarball: Option<PathBuf>,
+    /// How many rounds each median is taken from
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
+    #[arg(default_values = ["peers", "idle", "prompt", "scale"])]
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, ValueEnum)]
+enum Part {
+    Peers,
+    Idle,
+    Prompt,
+    Scale,
+}
+
+fn main() -> Result<ExitCode> {
+    let cli = Cli::parse();
+    let (turnwise, rounds) = (&std::path::absolute(&cli.turnwise)?, cli.rounds);
+    let python = || cli.python.as_deref().context("this part needs --python");
+    let mut report = Report::default();
+    for part in &cli.parts {
+        match part {
+            Part::Peers => compare::measure(&mut report, turnwise, python()?, rounds)?,
+            Part::Idle => idle::measure(&mut report, turnwise, python()?)?,
+            Part::Scale => scale::measure(&mut report, turnwise, rounds)?,
+            Part::Prompt => {
+                let (dsh, tarball) =
+                    cli.dsh.as_ref().zip(cli.tarball.as_ref()).context("this part needs --dsh and --tarball")?;
+                prompt::measure(&mut report, dsh, tarball, rounds)?;
+            }
+        }
+    }
+    Ok(if report.missed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

@@ -1,0 +1,66 @@
+//! A LangGraph or DBOS worker from `peers/`. It reports when it is ready, and works when it is told to.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    path::Path,
+    process::{Child, ChildStdout, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::syncs::Syncs;
+
+pub const PEERS: [&str; 2] = ["langgraph", "dbos"];
+
+pub struct Peer {
+    pub child: Child,
+    output: BufReader<ChildStdout>,
+    /// From its start to its first result.
+    pub start_up: Duration,
+    _folder: TempDir,
+}
+
+impl Peer {
+    pub fn start(python: &Path, name: &str, workload: &str, size: usize, syncs: Option<&Syncs>) -> Result<Self> {
+        // The faster form of each.
+        let variant = match (name, workload) {
+            ("dbos", _) => "wal",
+            (_, "chain" | "shell") => "loop",
+            _ => "default",
+        };
+        let folder = TempDir::new()?;
+        let mut command = Syncs::command(syncs, python);
+        command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("peers/peer_{name}.py")));
+        command.args([workload, &size.to_string()]).arg(folder.path()).arg(variant);
+        command.envs([("DO_NOT_TRACK", "1"), ("LANGSMITH_TRACING", "false"), ("PYTHONDONTWRITEBYTECODE", "1")]);
+        command.env("HOME", folder.path()).current_dir(&folder).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let start = Instant::now();
+        let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
+        let output = BufReader::new(child.stdout.take().context("it has no stdout")?);
+        let mut peer = Self { child, output, start_up: Duration::ZERO, _folder: folder };
+        peer.until("@ready")?;
+        peer.start_up = start.elapsed();
+        Ok(peer)
+    }
+
+    pub fn work(&mut self) -> Result<Duration> {
+        let start = Instant::now();
+        writeln!(self.child.stdin.as_ref().context("it has no stdin")?)?;
+        self.until("@done")?;
+        Ok(start.elapsed())
+    }
+
+    fn until(&mut self, word: &str) -> Result<()> {
+        ensure!((&mut self.output).lines().map_while(Result::ok).any(|line| line.starts_with(word)), "a peer failed");
+        Ok(())
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        // Waiting closes its stdin, which ends it.
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,161 @@
+//! `test`: the cases in `NAME.test.yaml`, as dry runs of `NAME.yaml` in a store of their own.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use console::style;
+use indexmap::IndexMap;
+use serde::Deserialize;
+use tempfile::TempDir;
+use turnwise_engine::{
+    Engine,
+    api::{GetVisit, Rehearsal, StartRuns, WaitForRun},
+};
+use turnwise_flow::{Fault, Json, Map};
+use turnwise_machine::record::{Origin, RunState};
+
+use crate::{Outcome, args, files, history, home, inputs::WrittenPins, library, run::Chosen, say, status, trace};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Case {
+    inputs: Map,
+    pins: WrittenPins,
+    expect: Expected,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Expected {
+    /// By default `done`, or `error` when an error is expected.
+    status: Option<RunState>,
+    /// An object may have further keys.
+    output: Option<Json>,
+    /// A part of the error's code and message.
+    error: Option<String>,
+    /// Every step visited, in order.
+    path: Option<Vec<String>>,
+    /// By step: a part of the prompt, command or request of one of its visits.
+    given: IndexMap<String, String>,
+}
+
+pub async fn test(args: &args::Test) -> Outcome {
+    let (mut passed, mut failed) = (0, 0);
+    let mut folders: IndexMap<PathBuf, Vec<PathBuf>> = IndexMap::new();
+    for path in files::expand(&args.paths, files::is_cases)? {
+        folders.entry(Path::new(".").join(&path).with_file_name("")).or_default().push(path);
+    }
+    for (folder, paths) in folders {
+        let scratch =
+            TempDir::with_prefix("turnwise-test-").map_err(|error| Fault::new("no-folder", error.to_string()))?;
+        let engine = home::open(scratch.path())?;
+        let mut neighbours = Some(&folder);
+        for path in paths {
+            match test_file(&engine, &path, &mut neighbours).await {
+                Ok(verdicts) => verdicts.into_iter().for_each(|ok| *(if ok { &mut passed } else { &mut failed }) += 1),
+                Err(fault) => {
+                    say::fault(&fault);
+                    failed += 1;
+                }
+            }
+        }
+        engine.close().await;
+    }
+    say::out(format_args!("{passed} passed, {failed} failed")).map(|()| status(failed == 0))
+}
+
+/// The flow file and its case file, given either.
+fn pair(path: &Path) -> Result<(PathBuf, PathBuf), Fault> {
+    let beside = |base: &Path, infix: &str| {
+        let candidates = files::EXTENSIONS.map(|extension| base.with_extension(format!("{infix}{extension}")));
+        let missing =
+            || Fault::new("not-found", format!("{} has no {} beside it", path.display(), candidates[0].display()));
+        candidates.iter().find(|file| file.is_file()).cloned().ok_or_else(missing)
+    };
+    Ok(if files::is_cases(path) {
+        (beside(&path.with_extension(""), "")?, path.into())
+    } else {
+        (path.into(), beside(path, "test.")?)
+    })
+}
+
+/// The flows in `neighbours` are imported for the first flow that calls another.
+async fn test_file(engine: &Engine, path: &Path, neighbours: &mut Option<&PathBuf>) -> Result<Vec<bool>, Fault> {
+    let (flow_file, cases_file) = pair(path)?;
+    let chosen = Chosen::at(&flow_file, None)?;
+    let cases: IndexMap<String, Option<Case>> = files::read_data(&cases_file)?;
+    if cases.is_empty() {
+        return Err(Fault::new("invalid-input", format!("{} holds no case", cases_file.display())));
+    }
+    if let Some(folder) = neighbours.take_if(|_| !chosen.flow.calls().is_empty()) {
+        let all = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        library::bring_in(engine, all.filter(|file| files::has_flow_extension(file) && !files::is_cases(file))).await?;
+    }
+    let mut verdicts = Vec::new();
+    for (name, case) in cases {
+        let complaints = try_case(engine, &chosen, case.unwrap_or_default()).await;
+        let complaints = complaints.unwrap_or_else(|fault| vec![format!("{}: {fault}", fault.code)]);
+        let mark = if complaints.is_empty() { style("ok  ").green() } else { style("FAIL").red() };
+        let details = say::indented(&complaints.join("\n"), "       ");
+        say::out(format_args!("{mark} {}: {}\n{details}", flow_file.display(), say::plain(&name)))?;
+        verdicts.push(complaints.is_empty());
+    }
+    Ok(verdicts)
+}
+
+/// What differs from the expected.
+async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect }: Case) -> Result<Vec<String>, Fault> {
+    let rehearsal = Some(Rehearsal { pins: Some(pins.into()), from_run: None });
+    let (target, cwd) = (chosen.target(), Some(home::cwd()?));
+    let start = StartRuns { target, inputs: vec![inputs], origin: Origin::Cli, cwd, rehearsal, ..Default::default() };
+    let id = engine.call(start).await?.remove(0).id;
+    let data = engine.call(WaitForRun { id: id.clone() }).await?;
+    let visits = trace::changes(engine, &id, &mut None).await?.1;
+    let error = history::error(&data.run).unwrap_or_default();
+
+    let mut complaints = Vec::new();
+    let mut differs = |what: &str, wanted: String, got: String| {
+        complaints.push(format!("{what}: expected {wanted}\n  but got {got}"))
+    };
+    let status = expect.status.unwrap_or(if expect.error.is_some() { RunState::Error } else { RunState::Done });
+    if status != data.run.state {
+        differs("status", say::word(status), format!("{} {error}", say::word(data.run.state)));
+    }
+    if let Some(part) = expect.error.filter(|part| !error.contains(part)) {
+        differs("error", format!("{part:?} in it"), format!("{error:?}"));
+    }
+    let output = data.output.as_deref().unwrap_or(&Json::Null);
+    if let Some(wanted) = expect.output.filter(|wanted| !holds(output, wanted)) {
+        differs("output", wanted.to_string(), output.to_string());
+    }
+    let path: Vec<_> = visits.iter().map(|view| view.visit.step.clone()).collect();
+    if let Some(wanted) = expect.path.filter(|wanted| *wanted != path) {
+        differs("path", wanted.join(" → "), path.join(" → "));
+    }
+    for (step, part) in expect.given {
+        let mut texts = Vec::new();
+        for view in visits.iter().filter(|view| view.visit.step == step) {
+            let lanes = trace::lanes(engine, &id, view.visit.id, None).await?;
+            for visit in [view].into_iter().chain(&lanes).map(|view| view.visit.id) {
+                texts.extend(engine.call(GetVisit { id: id.clone(), visit }).await?.input.as_deref().map(trace::given));
+            }
+        }
+        if !texts.iter().any(|text| text.contains(&part)) {
+            differs(&format!("given to {step}"), format!("{part:?} in it"), format!("{texts:?}"));
+        }
+    }
+    Ok(complaints)
+}
+
+fn holds(actual: &Json, wanted: &Json) -> bool {
+    match (actual, wanted) {
+        (Json::Object(_), Json::Object(fields)) => fields.iter().all(|(key, field)| holds(&actual[key], field)),
+        (Json::Array(items), Json::Array(wanted)) => {
+            items.len() == wanted.len() && items.iter().zip(wanted).all(|(a, b)| holds(a, b))
+        }
+        _ if actual.is_f64() || wanted.is_f64() => actual.as_f64() == wanted.as_f64(),
+        _ => actual == wanted,
+    }
+}

@@ -1,0 +1,183 @@
+//! Answering checkpoints: with `approve` and `reject`, or at a prompt while a run is followed.
+
+use std::{
+    collections::HashSet,
+    env,
+    io::{self, IsTerminal, Write},
+};
+
+use indexmap::IndexMap;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader, Lines, Stdin},
+    select,
+};
+use turnwise_engine::{
+    Engine, Watch,
+    api::{AnswerCheckpoint, GetRunData, GetVisit, ListRuns, VisitData},
+};
+use turnwise_flow::{Fault, Json, Map, schema};
+use turnwise_machine::{
+    RunId,
+    record::{Run, RunState, VisitRef},
+};
+
+use crate::{Outcome, args, follow::follow, history, inputs, say, trace};
+
+/// DSH sets the first two in an agent's shell, and the engine sets the last in a step's command.
+const AGENT_MARKS: [&str; 3] = ["DSH_SHELL", "DSH_SESSION_ID", "TURNWISE_STEP"];
+
+pub fn require_person(deed: &str) -> Result<(), Fault> {
+    AGENT_MARKS.iter().find(|mark| env::var_os(mark).is_some()).map_or(Ok(()), |_| {
+        Err(Fault::new(
+            "person-required",
+            format!("only a person can {deed}, and an agent or a step runs this command"),
+        ))
+    })
+}
+
+pub async fn answer(engine: &Engine, args: args::Answer, approve: bool) -> Outcome {
+    require_person("answer a checkpoint")?;
+    let run = engine.call(GetRunData { id: args.run }).await?.run;
+    let chosen: Vec<_> = match args.visit {
+        Some(visit) => vec![VisitRef { run: run.id.clone(), visit }],
+        None => run.checkpoints.clone(),
+    };
+    let at = match &chosen[..] {
+        [only] => only,
+        [] => {
+            let message = format!("run {} is {} and waits at no checkpoint", run.id, say::word(run.state));
+            return Err(Fault::new("no-checkpoint", message));
+        }
+        several => {
+            let mut message = String::from("several checkpoints wait; name one:");
+            for at in several {
+                message +=
+                    &format!("\n  {} --visit {}  ({})", at.run, at.visit, trace::name(&read(engine, at).await?.visit));
+            }
+            return Err(Fault::new("ambiguous", message));
+        }
+    };
+    let values = inputs::typed(&args.field, &form(&read(engine, at).await?));
+    if engine.is_elsewhere(&run)? {
+        let answered = send(engine, at, approve, values).await?;
+        if args.format.json {
+            say::json(&history::Line::from(&engine.call(GetRunData { id: run.id }).await?))?;
+        }
+        return history::acknowledge(&answered);
+    }
+    // Nobody else would carry the run on.
+    let answer = async { Ok(vec![engine.root_of(send(engine, at, approve, values).await?)?]) };
+    follow(engine, engine.run_needs_host(&run.id)?, args.format, answer).await
+}
+
+async fn read(engine: &Engine, at: &VisitRef) -> Result<VisitData, Fault> {
+    engine.call(GetVisit { id: at.run.clone(), visit: at.visit }).await
+}
+
+async fn send(engine: &Engine, at: &VisitRef, approve: bool, values: Map) -> Result<Run, Fault> {
+    engine.call(AnswerCheckpoint { id: at.run.clone(), visit: at.visit, approve, values: Some(values) }).await
+}
+
+fn form(checkpoint: &VisitData) -> IndexMap<String, Json> {
+    checkpoint.input.as_deref().and_then(|input| input["form"].as_object()).cloned().into_iter().flatten().collect()
+}
+
+/// Brings the followed runs' checkpoints to the person at the terminal.
+pub struct Desk<'a> {
+    engine: &'a Engine,
+    runs: HashSet<RunId>,
+    active: Watch<ListRuns>,
+    seen: HashSet<VisitRef>,
+    /// Absent when nobody can be asked.
+    keyboard: Option<Lines<BufReader<Stdin>>>,
+}
+
+impl<'a> Desk<'a> {
+    pub fn new(engine: &'a Engine, runs: HashSet<RunId>) -> Self {
+        let states = Some(vec![RunState::Running, RunState::Waiting]);
+        let active = engine.watch(ListRuns { states, limit: Some(runs.len() + 1000), ..Default::default() });
+        let attended = io::stdin().is_terminal() && io::stderr().is_terminal() && require_person("").is_ok();
+        let keyboard = attended.then(|| BufReader::new(tokio::io::stdin()).lines());
+        Self { engine, runs, active, seen: HashSet::new(), keyboard }
+    }
+
+    /// Waits for a change in the active runs, and gives the checkpoints that are new.
+    pub async fn changed(&mut self) -> Result<Vec<VisitRef>, Fault> {
+        let ours = self.active.next().await?.into_iter().filter(|run| self.runs.contains(&run.id));
+        Ok(ours.flat_map(|run| run.checkpoints).filter(|at| self.seen.insert(at.clone())).collect())
+    }
+
+    pub async fn serve(&mut self, checkpoints: Vec<VisitRef>) -> Result<(), Fault> {
+        for at in checkpoints {
+            let mut watch = self.engine.watch(GetVisit { id: at.run.clone(), visit: at.visit });
+            let checkpoint = watch.next().await?;
+            if !checkpoint.visit.state.is_open() {
+                continue;
+            }
+            let mut shown = checkpoint.input.as_deref().cloned().unwrap_or_default();
+            shown.as_object_mut().map(|fields| fields.shift_remove("form"));
+            let shown = say::indented(&trace::given(&shown), "  ");
+            say::note(
+                format!("Run {} waits at the checkpoint `{}`.\n{shown}", at.run, trace::name(&checkpoint.visit))
+                    .trim_end(),
+            );
+
+            let form = form(&checkpoint);
+            let settled = async {
+                while watch.next().await?.visit.state.is_open() {}
+                Ok::<_, Fault>(())
+            };
+            let asked = select! {
+                biased;
+                asked = self.ask(&at, &form) => asked,
+                settled = settled => settled.map(|()| say::note("\nThis checkpoint no longer waits.")).map(Some)?,
+            };
+            if asked.is_none() {
+                self.keyboard = None;
+                let fields: String = form.keys().map(|name| format!(" --field {}=…", say::plain(name))).collect();
+                let which = format!("{} --visit {}", at.run, at.visit);
+                say::note(format_args!(
+                    "  Answer with `turnwise approve {which}{fields}` or `turnwise reject {which}`."
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if nobody is there to answer.
+    async fn ask(&mut self, at: &VisitRef, form: &IndexMap<String, Json>) -> Option<()> {
+        let approve = loop {
+            match self.line("Approve? [y/n] ").await?.trim().to_lowercase().as_str() {
+                "y" | "yes" => break true,
+                "n" | "no" => break false,
+                _ => {}
+            }
+        };
+        let mut values = Map::new();
+        for (name, field) in form.iter().filter(|_| approve) {
+            let about = field["description"].as_str().map(|text| format!(" ({text})")).unwrap_or_default();
+            let choices = field.get("enum").map(|choices| format!(", one of {choices}")).unwrap_or_default();
+            let default = field.get("default").map(|value| format!(" [{value}]")).unwrap_or_default();
+            let this_field = IndexMap::from([(name.clone(), field.clone())]);
+            loop {
+                let text = self.line(&format!("{name}{about}{choices}{default}: ")).await?;
+                let typed =
+                    inputs::typed(Some((name.clone(), text)).filter(|(_, text)| !text.is_empty()).as_slice(), form);
+                match schema::check_inputs(&this_field, typed) {
+                    Ok(checked) => break values.extend(checked),
+                    Err(fault) => say::fault(&fault),
+                }
+            }
+        }
+        if let Err(fault) = send(self.engine, at, approve, values).await {
+            say::fault(&fault);
+        }
+        Some(())
+    }
+
+    async fn line(&mut self, prompt: &str) -> Option<String> {
+        let keyboard = self.keyboard.as_mut()?;
+        let _ = io::stderr().write_all(say::plain(prompt).as_bytes());
+        keyboard.next_line().await.ok()?
+    }
+}

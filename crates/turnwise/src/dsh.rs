@@ -1,0 +1,114 @@
+//! The user's DSH, started for a run's model steps with the plugin's host half attached to this engine.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
+
+use serde_json::json;
+use tempfile::TempDir;
+use tokio::{
+    process::{Child, ChildStdin, Command},
+    select,
+    time::{sleep, timeout},
+};
+use turnwise_engine::Engine;
+use turnwise_flow::Fault;
+
+use crate::{files, home};
+
+const BUNDLE: &str = "node_modules/dsh-turnwise";
+const PATCH: &str = "cordis.patch.yml";
+const PROFILE: &str = "sdk";
+const BOOT: Duration = Duration::from_secs(90);
+const SHUTDOWN: Duration = Duration::from_secs(10);
+
+pub struct Dsh {
+    child: Child,
+    /// DSH ends when this closes, also if this process is killed.
+    stdin: Option<ChildStdin>,
+    scratch: TempDir,
+}
+
+impl Dsh {
+    pub async fn attach(engine: &Engine) -> Result<Self, Fault> {
+        let program = which::which(home::setting("TURNWISE_DSH").unwrap_or("dsh".into())).map_err(|_| {
+            let remedy = "put `dsh` on PATH or name it in TURNWISE_DSH, or rehearse with --dry-run";
+            Fault::new("dsh-missing", format!("this flow has model steps, which need DSH: {remedy}"))
+        })?;
+        let profile = profile_with_bundle()?;
+        let scratch = TempDir::with_prefix("turnwise-").map_err(not_started)?;
+        let invitation = engine.invite()?;
+
+        let mut command = Command::new(program);
+        command.args(["--profile", PROFILE]);
+        if !profile.ends_with(PROFILE) {
+            // The other profile lends its bundle, and with it the user's providers, default model and prices.
+            let own = scratch.path().join(PATCH);
+            fs::write(&own, bundle_rows(&profile.join(BUNDLE))?).map_err(not_started)?;
+            for patch in [own, profile.join(PATCH)].iter().filter(|patch| patch.is_file()) {
+                command.arg("--patch").arg(patch);
+            }
+        }
+        command.env("TURNWISE_ATTACH", invitation.address).env("TURNWISE_PASS", invitation.pass);
+        let log = File::create(scratch.path().join("log")).map_err(not_started)?;
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).kill_on_drop(true);
+        // Ctrl-C is for this process, which still needs DSH to cancel the turns under way.
+        #[cfg(unix)]
+        command.process_group(0);
+        #[cfg(windows)]
+        command.creation_flags(0x200);
+        let mut child = command.spawn().map_err(not_started)?;
+
+        let mut dsh = Self { stdin: child.stdin.take(), child, scratch };
+        select! {
+            () = engine.host_attached() => Ok(dsh),
+            fault = dsh.ended() => Err(fault),
+            () = sleep(BOOT) => Err(dsh.failure("did not load the Turnwise bundle")),
+        }
+    }
+
+    pub async fn ended(&mut self) -> Fault {
+        let _ = self.child.wait().await;
+        self.failure("ended unexpectedly")
+    }
+
+    pub async fn close(mut self) {
+        self.stdin.take();
+        let _ = timeout(SHUTDOWN, self.child.wait()).await;
+    }
+
+    fn failure(&self, what: &str) -> Fault {
+        let log = fs::read(self.scratch.path().join("log")).unwrap_or_default();
+        let said = String::from_utf8_lossy(&log[log.len().saturating_sub(4000)..]);
+        Fault::new("dsh-failed", format!("DSH {what}\n{said}").trim_end())
+    }
+}
+
+fn not_started(error: io::Error) -> Fault {
+    Fault::new("dsh-failed", format!("DSH could not be started: {error}"))
+}
+
+fn profile_with_bundle() -> Result<PathBuf, Fault> {
+    let profiles = home::dsh()?.join("profiles");
+    let mut others: Vec<_> =
+        fs::read_dir(&profiles).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    others.sort();
+    let mut all = [PROFILE, "web", "desktop"].map(|name| profiles.join(name)).into_iter().chain(others);
+    all.find(|profile| profile.join(BUNDLE).is_dir()).ok_or_else(|| {
+        let (place, remedy) = (profiles.display(), "install it with `dsh plugin --profile web add`");
+        Fault::new(
+            "bundle-missing",
+            format!("this flow has model steps, but no profile in {place} has dsh-turnwise: {remedy}"),
+        )
+    })
+}
+
+/// The bundle's own patch, with its module named by path so that it loads without being installed.
+fn bundle_rows(bundle: &Path) -> Result<String, Fault> {
+    let by_path = format!("name: {}", json!(bundle.join("lib").join("index.js").to_string_lossy()));
+    Ok(files::read(&bundle.join(PATCH))?.replace("name: dsh-turnwise", &by_path))
+}

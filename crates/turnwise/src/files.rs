@@ -1,0 +1,183 @@
+//! Finding and reading files, and pointing at what is wrong in them.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use console::{measure_text_width, style};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use turnwise_engine::api::Source;
+use turnwise_flow::{Fault, Parsed, Problem, file, limits};
+
+use crate::{Outcome, args, say, status};
+
+pub const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
+pub fn read(path: &Path) -> Result<String, Fault> {
+    read_up_to(path, limits::FILE_BYTES)
+}
+
+/// `-` is standard input.
+pub fn read_up_to(path: &Path, limit: usize) -> Result<String, Fault> {
+    let mut bytes = Vec::new();
+    let mut read = |from: &mut dyn Read| from.take(limit as u64 + 1).read_to_end(&mut bytes);
+    let read = if path == "-" { read(&mut io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
+    if read.map_err(|error| unreadable(path, error))? > limit {
+        let message = format!("{} is larger than {} MiB", path.display(), limit >> 20);
+        return Err(Fault::new("too-large", message));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (text, ..) => {
+            let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+            Err(unreadable(path, format_args!("line {line} is not UTF-8; save the file as UTF-8")))
+        }
+    }
+}
+
+fn unreadable(path: &Path, why: impl std::fmt::Display) -> Fault {
+    Fault::new("unreadable-file", format!("cannot read {}: {why}", path.display()))
+}
+
+/// A YAML or JSON file that is not a flow.
+pub fn read_data<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
+    let value = file::read_value(&read(path)?)
+        .map_err(|problem| Fault::new(&problem.code, format!("{}: {problem}", place(path, &problem))))?;
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| Fault::new("invalid-input", format!("{}: {error}", path.display())))
+}
+
+pub fn is_cases(path: &Path) -> bool {
+    path.with_extension("").extension().is_some_and(|extension| extension == "test")
+}
+
+pub fn has_flow_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
+}
+
+/// The files among `paths`, and the wanted YAML and JSON files below the folders among them.
+pub fn expand(paths: &[PathBuf], wanted: fn(&Path) -> bool) -> Result<Vec<PathBuf>, Fault> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let start = files.len();
+        walk(path, &mut |file| files.extend(Some(file).filter(|file| has_flow_extension(file) && wanted(file))))?;
+        if files.len() == start {
+            return Err(Fault::new("not-found", format!("{} holds no file of the kind needed", path.display())));
+        }
+        files[start..].sort();
+    }
+    Ok(files)
+}
+
+fn walk(folder: &Path, found: &mut dyn FnMut(PathBuf)) -> Result<(), Fault> {
+    for entry in fs::read_dir(folder)
+        .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+        .map_err(|error| unreadable(folder, error))?
+    {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if (name.starts_with('.') && name != ".turnwise") || ["node_modules", "target"].contains(&&*name) {
+            continue;
+        }
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            walk(&entry.path(), found)?
+        } else {
+            found(entry.path())
+        }
+    }
+    Ok(())
+}
+
+/// A flow from a file: one of ours, or one translated from an older plugin's.
+pub struct Found {
+    pub id: String,
+    pub path: PathBuf,
+    pub source: Source,
+    pub parsed: Parsed,
+}
+
+impl Found {
+    pub fn all_in(path: &Path) -> Result<Vec<Self>, Fault> {
+        let text = read(path)?;
+        let parsed = file::parse(&text);
+        if parsed.flow.is_some() {
+            let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            return Ok(vec![Self { id, path: path.into(), source: Source::Text(text), parsed }]);
+        }
+        let found = turnwise_interop::read_file(&path.to_string_lossy(), &text)?.into_iter().map(|found| {
+            let mut parsed = found.source.parse();
+            parsed.problems.extend(found.problems);
+            Self { id: found.id, path: path.into(), source: found.source, parsed }
+        });
+        Ok(found.collect())
+    }
+
+    pub fn errors(&self) -> usize {
+        self.parsed.problems.iter().filter(|problem| problem.is_error()).count()
+    }
+
+    pub fn report(&self) {
+        match &self.source {
+            Source::Text(text) => report(&self.path, text, &self.parsed.problems),
+            Source::Flow(_) => {
+                report(Path::new(&format!("{}, flow {}", self.path.display(), self.id)), "", &self.parsed.problems)
+            }
+        }
+    }
+}
+
+fn place(path: &Path, problem: &Problem) -> String {
+    let numbers: String =
+        [problem.line, problem.column].into_iter().flatten().map(|number| format!(":{number}")).collect();
+    format!("{}{numbers}", path.display())
+}
+
+/// Prints each problem with its line of `text`.
+pub fn report(path: &Path, text: &str, problems: &[Problem]) {
+    let lines: Vec<&str> = if problems.is_empty() { Vec::new() } else { text.lines().collect() };
+    for problem in problems {
+        let label = style(format!("{}[{}]", say::word(problem.severity), problem.code)).bold().for_stderr();
+        let label = if problem.is_error() { label.red() } else { label.yellow() };
+        let mut message = format!("{}: {label}: {}", place(path, problem), say::plain(&problem.to_string()));
+        if let Some(number) = problem.line
+            && let Some(line) = lines.get((number as usize).wrapping_sub(1)).filter(|line| line.len() <= 400)
+        {
+            let line = say::plain(line).replace('\t', " ");
+            let before: String = line.chars().take(problem.column.unwrap_or(1).saturating_sub(1) as usize).collect();
+            message += &format!("\n{number:>5} | {line}\n      | {}^", " ".repeat(measure_text_width(&before)));
+        }
+        say::note(message);
+    }
+}
+
+pub fn check(args: &args::Files) -> Outcome {
+    let mut all_sound = true;
+    for path in expand(&args.paths, |path| !is_cases(path))? {
+        let flows = Found::all_in(&path).unwrap_or_else(|fault| {
+            vec![Found {
+                id: String::new(),
+                path: path.clone(),
+                source: Source::default(),
+                parsed: Problem::from(fault).into(),
+            }]
+        });
+        let sound = flows.iter().all(|found| found.errors() == 0);
+        all_sound &= sound;
+        if args.json {
+            let problems: Vec<_> = flows.iter().flat_map(|found| &found.parsed.problems).collect();
+            say::json(&json!({ "file": path.to_string_lossy(), "ok": sound, "problems": problems }))?;
+            continue;
+        }
+        flows.iter().for_each(Found::report);
+        if sound {
+            say::out(format_args!("{}: ok", path.display()))?;
+        }
+    }
+    Ok(status(all_sound))
+}

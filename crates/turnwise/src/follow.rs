@@ -1,0 +1,183 @@
+//! Staying with runs until they end, and reporting how they did.
+
+use std::{collections::HashSet, convert::Infallible, future::pending};
+
+use tokio::{select, task::spawn_blocking, time::sleep};
+use turnwise_engine::{
+    Engine,
+    api::{GetRunData, RunData, WaitForRun},
+};
+use turnwise_flow::{Fault, Json};
+use turnwise_machine::{
+    RunId,
+    record::{Run, RunState},
+};
+
+use crate::{
+    Outcome,
+    args::Format,
+    checkpoint::Desk,
+    dsh::Dsh,
+    history,
+    progress::{self, Progress},
+    say,
+    signals::Signals,
+    status,
+    trace::{self, Detail},
+};
+
+/// Starts DSH if it is needed, then the runs, and reports each in order.
+pub async fn follow(
+    engine: &Engine,
+    needs_host: bool,
+    format: Format,
+    start: impl Future<Output = Result<Vec<Run>, Fault>>,
+) -> Outcome {
+    let mut signals = Signals::listen()?;
+    let mut dsh = None;
+    if needs_host {
+        select! {
+            attached = Dsh::attach(engine) => dsh = Some(attached?),
+            status = signals.next() => return Ok(status),
+        }
+    }
+    let outcome = async { attend(engine, &start.await?, format, &mut signals, dsh.as_mut()).await }.await;
+    if let Some(dsh) = dsh {
+        engine.close().await;
+        dsh.close().await;
+    }
+    outcome
+}
+
+async fn attend(
+    engine: &Engine,
+    runs: &[Run],
+    format: Format,
+    signals: &mut Signals,
+    dsh: Option<&mut Dsh>,
+) -> Outcome {
+    let ids: Vec<RunId> = runs.iter().map(|run| run.id.clone()).collect();
+    let mut progress = Progress::new(&ids, runs.iter().all(|run| !run.dry));
+    let mut reporter = Reporter { engine, format, bar: progress.bar.clone(), total: ids.len(), reported: 0, done: 0 };
+    let wait = async {
+        for id in &ids {
+            let data = engine.call(WaitForRun { id: id.clone() }).await?;
+            if ids.len() == 1 {
+                // Its last steps are shown before its result.
+                break;
+            }
+            reporter.report(data).await?;
+        }
+        Ok(None)
+    };
+    let lost_host = async {
+        match dsh {
+            Some(dsh) => dsh.ended().await,
+            None => pending().await,
+        }
+    };
+    let cut_short = select! {
+        biased;
+        status = signals.next() => Ok(Some(status)),
+        ended = wait => ended,
+        fault = lost_host => Err(fault),
+        Err(fault) = accompany(engine, &ids, &mut progress) => Err(fault),
+    };
+    if !matches!(cut_short, Ok(None)) {
+        engine.close().await;
+    }
+    let rest = async {
+        progress.update(engine).await?;
+        progress.bar.finish_and_clear();
+        for id in &ids[reporter.reported..] {
+            reporter.report(engine.call(GetRunData { id: id.clone() }).await?).await?;
+        }
+        Ok::<_, Fault>(())
+    };
+    let rest = rest.await;
+    progress.bar.finish_and_clear();
+    let signalled = cut_short?;
+    rest?;
+    if ids.len() > 1 && !format.json {
+        say::note(format_args!("{} of {} runs are done.", reporter.done, ids.len()));
+    }
+    Ok(signalled.unwrap_or(status(reporter.done == ids.len())))
+}
+
+/// Shows progress and deals with checkpoints. A run that is over at once pays for neither.
+async fn accompany(engine: &Engine, ids: &[RunId], progress: &mut Progress) -> Result<Infallible, Fault> {
+    sleep(progress::TICK).await;
+    let mut desk = Desk::new(engine, ids.iter().cloned().collect::<HashSet<_>>());
+    loop {
+        progress.update(engine).await?;
+        let waiting = select! {
+            waiting = desk.changed() => waiting?,
+            () = sleep(progress::TICK), if !progress.bar.is_hidden() => continue,
+        };
+        if !waiting.is_empty() {
+            progress.update(engine).await?;
+            progress.aside(desk.serve(waiting)).await?;
+        }
+        sleep(progress::TICK).await;
+    }
+}
+
+struct Reporter<'a> {
+    engine: &'a Engine,
+    format: Format,
+    bar: indicatif::ProgressBar,
+    total: usize,
+    reported: usize,
+    done: usize,
+}
+
+impl Reporter<'_> {
+    async fn report(&mut self, data: RunData) -> Result<(), Fault> {
+        let run = &data.run;
+        let (mut notes, mut results) = (String::new(), String::new());
+        if run.dry {
+            let visits = trace::changes(self.engine, &run.id, &mut None).await?.1;
+            let path = trace::describe(self.engine, &run.id, &visits, Detail::Given, "").await?;
+            *(if self.format.json { &mut notes } else { &mut results }) += &path;
+        }
+        if self.format.json {
+            results += &serde_json::to_string(&history::Line::from(&data)).expect("records have only text keys");
+        } else if let Some(output) = data.output.as_deref().filter(|_| run.state == RunState::Done) {
+            results += &say::result(&readable(output));
+        }
+        if run.state != RunState::Done || (self.total == 1 && !self.format.json) {
+            notes += &ending(run);
+        }
+        self.reported += 1;
+        self.done += usize::from(run.state == RunState::Done);
+        self.bar.inc(1);
+        let bar = self.bar.clone();
+        // A slow reader must not hold up the engine, which shares this thread.
+        let print = move || {
+            let printed = if results.is_empty() { Ok(()) } else { say::out(results) };
+            notes.lines().for_each(say::note);
+            printed
+        };
+        spawn_blocking(move || bar.suspend(print)).await.expect("printing does not panic")
+    }
+}
+
+fn ending(run: &Run) -> String {
+    let id = &run.id;
+    let mut text = format!("Run {id}: {} after {}\n", say::word(run.state), history::effort(run));
+    if let Some(error) = history::error(run).filter(|_| run.state != RunState::Done) {
+        text += &say::indented(&error, "  ");
+    }
+    if run.state != RunState::Done && !run.dry {
+        text += &format!("  See more with `turnwise show {id}`; go on with `turnwise resume {id}`.\n");
+    }
+    text
+}
+
+/// The text of a command's or a model's output, and any other value as JSON.
+fn readable(output: &Json) -> String {
+    const OF_STEPS: [&str; 8] = ["exitCode", "stdout", "stderr", "output", "text", "toolErrors", "data", "verdict"];
+    let is_from_step = |fields: &&turnwise_flow::Map| fields.keys().all(|key| OF_STEPS.contains(&key.as_str()));
+    let text = output.as_object().filter(is_from_step).and_then(|fields| fields.get("output").or(fields.get("text")));
+    text.unwrap_or(output).as_str().map_or_else(|| format!("{output:#}"), str::to_owned)
+}

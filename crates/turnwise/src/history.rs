@@ -1,0 +1,144 @@
+//! `runs` and `show`.
+
+use console::style;
+use serde::Serialize;
+use serde_json::json;
+use turnwise_engine::{
+    Engine,
+    api::{GetRunData, GetVisit, ListRuns, RunData},
+};
+use turnwise_flow::{Fault, Json};
+use turnwise_machine::record::{Run, RunState};
+
+use crate::{
+    Outcome, args, say,
+    trace::{self, Detail},
+};
+
+/// A run as `--json` prints it.
+#[derive(Serialize)]
+pub struct Line<'a> {
+    id: &'a str,
+    status: RunState,
+    output: Option<&'a Json>,
+    error: Option<String>,
+}
+
+impl<'a> From<&'a RunData> for Line<'a> {
+    fn from(RunData { run, output, .. }: &'a RunData) -> Self {
+        Self { id: &run.id, status: run.state, output: output.as_deref(), error: error(run) }
+    }
+}
+
+/// Why a run is not done, as `code: message`.
+pub fn error(run: &Run) -> Option<String> {
+    run.reason.as_ref().map(|reason| format!("{}: {reason}", reason.code))
+}
+
+pub fn acknowledge(run: &Run) -> Outcome {
+    say::note(format_args!("Run {}: {}", run.id, say::word(run.state)));
+    Ok(0)
+}
+
+pub async fn runs(engine: &Engine, args: args::Runs) -> Outcome {
+    let states = serde_json::from_value(json!(args.status)).ok().filter(|states: &Vec<_>| !states.is_empty());
+    let mut query = ListRuns { flow: args.flow, states, before: args.before, ..Default::default() };
+    let mut runs: Vec<Run> = Vec::new();
+    while runs.len() < args.limit {
+        let page = engine.call(ListRuns { limit: Some(args.limit - runs.len()), ..query.clone() }).await?;
+        let Some(oldest) = page.last() else { break };
+        query.before = Some(oldest.id.clone());
+        runs.extend(page);
+    }
+    if args.json {
+        runs.iter().try_for_each(|run| say::json(&summary(run)))?;
+    } else if runs.is_empty() {
+        say::note("No runs.");
+    } else {
+        let row = |run: &Run| {
+            let why = error(run).map(|error| say::brief(&error, 60)).unwrap_or_default();
+            [run.id.clone(), state(run), title(run), say::moment(run.created_at), effort(run), why]
+        };
+        say::table(["RUN", "STATUS", "FLOW", "STARTED", "TOOK", "REASON"], runs.iter().map(row))?;
+    }
+    Ok(0)
+}
+
+pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
+    let (run, mut visits) = trace::changes(engine, &args.run, &mut None).await?;
+    if let Some(step) = &args.step {
+        visits.retain(|view| view.visit.step == *step);
+        if visits.is_empty() {
+            return Err(Fault::new("not-found", format!("run {} has not reached a step `{step}`", run.id)));
+        }
+    }
+    let data = engine.call(GetRunData { id: run.id.clone() }).await?;
+    if args.json {
+        let mut all = Vec::new();
+        for view in visits {
+            let lanes = match view.visit.lanes {
+                Some(_) => trace::lanes(engine, &run.id, view.visit.id, None).await?,
+                None => Vec::new(),
+            };
+            for view in [view].into_iter().chain(lanes) {
+                let data = engine.call(GetVisit { id: run.id.clone(), visit: view.visit.id }).await?;
+                let mut visit = json!(data.visit);
+                (visit["input"], visit["output"]) = (json!(data.input), json!(data.output));
+                all.push(visit);
+            }
+        }
+        let mut shown = summary(&data.run);
+        (shown["input"], shown["output"], shown["visits"]) = (json!(data.input), json!(data.output), all.into());
+        return say::json(&shown).map(|()| 0);
+    }
+    if args.step.is_some() {
+        return say::out(trace::describe(engine, &run.id, &visits, Detail::Full, "").await?).map(|()| 0);
+    }
+    let mut text = format!("Run {} of {}: {}\n", run.id, title(&run), state(&run));
+    let models =
+        run.usage.models.iter().map(|(model, tokens)| ("Model", Some(format!("{model}, {} tokens", tokens.total()))));
+    let facts = [
+        ("Reason", error(&run)),
+        ("Started", Some(format!("{} in {}", say::moment(run.created_at), run.place.cwd))),
+        ("Took", Some(effort(&run))),
+        ("Fork of", run.forked_from.clone()),
+        ("Caller", run.parent.as_ref().map(|parent| parent.run.clone())),
+        ("Input", Some(say::brief(&data.input.to_string(), 400))),
+        ("Output", data.output.as_ref().map(|output| say::brief(&output.to_string(), 400))),
+    ];
+    for (name, value) in facts.into_iter().chain(models) {
+        text.extend(value.map(|value| format!("{:8} {}\n", style(name).dim(), say::plain(&value))));
+    }
+    let detail = if run.dry { Detail::Given } else { Detail::Brief };
+    say::out(text + "\n" + &trace::describe(engine, &run.id, &visits, detail, "").await?).map(|()| 0)
+}
+
+fn summary(run: &Run) -> Json {
+    json!({
+        "id": run.id, "status": run.state, "error": error(run), "flow": run.flow, "dry": run.dry, "usage": run.usage,
+        "createdAt": run.created_at, "endedAt": run.ended_at, "workedMs": run.worked_ms,
+    })
+}
+
+fn title(run: &Run) -> String {
+    let version = run.flow.version.as_ref().map(|version| format!("@{version}")).unwrap_or_default();
+    say::brief(run.flow.id.as_ref().unwrap_or(&run.flow.name), 50) + &version + if run.dry { " (dry run)" } else { "" }
+}
+
+pub fn state(run: &Run) -> String {
+    let word = style(say::word(run.state));
+    match run.state {
+        RunState::Done => word.green(),
+        RunState::Error => word.red(),
+        RunState::Paused | RunState::Waiting => word.yellow(),
+        _ => word,
+    }
+    .to_string()
+}
+
+/// Its working time, and what it spent.
+pub fn effort(run: &Run) -> String {
+    let now = jiff::Timestamp::now().as_millisecond().cast_unsigned();
+    let time = say::duration(run.worked_ms + run.working_since.map_or(0, |since| now.saturating_sub(since)));
+    trace::spent(&run.usage).map_or(time.clone(), |spent| format!("{time}, {spent}"))
+}

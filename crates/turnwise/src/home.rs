@@ -1,0 +1,46 @@
+//! Where the store and DSH keep their files.
+
+use std::{
+    env,
+    path::{self, Path, PathBuf},
+};
+
+use turnwise_engine::{Engine, protocol::Registry};
+use turnwise_flow::Fault;
+
+pub fn open(home: &Path) -> Result<Engine, Fault> {
+    let mut registry = Registry::default();
+    turnwise_engine::api::register(&mut registry);
+    turnwise_interop::api::register(&mut registry);
+    Engine::open(home, registry)
+}
+
+pub fn turnwise() -> Result<PathBuf, Fault> {
+    setting("TURNWISE_HOME").map_or_else(|| Ok(dsh()?.join("turnwise")), resolve)
+}
+
+pub fn dsh() -> Result<PathBuf, Fault> {
+    resolve(setting("DSH_HOME").unwrap_or_else(|| "~/.dsh".into()))
+}
+
+/// The folder that the command was started in.
+pub fn cwd() -> Result<String, Fault> {
+    let cwd = env::current_dir().map_err(|error| no_folder(format!("the current folder cannot be used: {error}")))?;
+    let not_unicode = |_| no_folder("the current folder's name is not Unicode".into());
+    cwd.into_os_string().into_string().map_err(not_unicode)
+}
+
+/// A path in the environment. A blank one counts as unset.
+pub fn setting(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.to_string_lossy().trim().is_empty()).map(PathBuf::from)
+}
+
+fn resolve(path: PathBuf) -> Result<PathBuf, Fault> {
+    let expanded = path.strip_prefix("~").map_or(Some(path.clone()), |rest| Some(env::home_dir()?.join(rest)));
+    let absolute = expanded.and_then(|path| path::absolute(path).ok());
+    absolute.ok_or_else(|| no_folder(format!("{} cannot be located; set TURNWISE_HOME to a full path", path.display())))
+}
+
+fn no_folder(message: String) -> Fault {
+    Fault::new("no-folder", message)
+}

@@ -1,0 +1,97 @@
+//! `import`, `export`, `list`, `publish` and `allow-secrets`.
+
+use std::path::{Path, PathBuf};
+
+use turnwise_engine::{
+    Engine,
+    api::{AllowSecrets, Entry, EntryView, GetEntry, ListLibrary, Publish, Release},
+};
+use turnwise_flow::{Fault, Reference};
+use turnwise_interop::api::{ImportFile, ImportFiles, Imported};
+
+use crate::{Outcome, args, checkpoint, files, home, say, status};
+
+/// With `to_run`, a reference without a version means what it means in a `call`, and otherwise the highest version.
+pub async fn entry(engine: &Engine, reference: &str, to_run: bool) -> Result<EntryView, Fault> {
+    let Reference { id, version } = reference.parse()?;
+    let version = version.map(|version| version.to_string()).or(to_run.then(|| "latest".into()));
+    engine.call(GetEntry { id, version, cwd: Some(home::cwd()?) }).await
+}
+
+pub async fn bring_in(engine: &Engine, paths: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Imported>, Fault> {
+    let (mut files, mut outcomes) = (Vec::new(), Vec::new());
+    for path in paths {
+        let name = path.to_string_lossy().into_owned();
+        match files::read_up_to(&path, turnwise_interop::FILE_BYTES) {
+            Ok(text) => files.push(ImportFile { name, text }),
+            Err(fault) => outcomes.push(Imported { file: name, refused: Some(fault), items: Vec::new() }),
+        }
+    }
+    outcomes.extend(engine.call(ImportFiles { files }).await?);
+    Ok(outcomes)
+}
+
+pub async fn import(engine: &Engine, args: args::Files) -> Outcome {
+    let outcomes = bring_in(engine, files::expand(&args.paths, |path| !files::is_cases(path))?).await?;
+    for imported in &outcomes {
+        if args.json {
+            say::json(imported)?;
+            continue;
+        }
+        imported.refused.iter().for_each(say::fault);
+        for item in &imported.items {
+            let note = item.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+            say::out(say::plain(&format!("{} {} from {}{note}", say::word(item.status), item.id, imported.file)))?;
+            files::report(Path::new(&imported.file), "", &item.problems);
+        }
+    }
+    Ok(status(outcomes.iter().all(|imported| imported.refused.is_none())))
+}
+
+pub async fn export(engine: &Engine, args: args::Export) -> Outcome {
+    let document = entry(engine, &args.flow, args.flow.ends_with("@latest")).await?.document;
+    match (args.json, document.flow) {
+        (false, _) => say::out(say::result(&document.text))?,
+        (true, Some(flow)) => say::out(format!("{:#}", serde_json::json!(flow)))?,
+        (true, None) => {
+            return Err(Fault::new("invalid-flow", format!("`{}` has errors; export it without --json", args.flow)));
+        }
+    }
+    Ok(0)
+}
+
+pub async fn list(engine: &Engine, json: bool) -> Outcome {
+    let entries = engine.call(ListLibrary { cwd: Some(home::cwd()?) }).await?;
+    if json {
+        entries.iter().try_for_each(say::json)?;
+    } else if entries.is_empty() {
+        say::note("The library is empty. Add flows with `turnwise import`.");
+    } else {
+        let row = |entry: Entry| {
+            let version = match &entry.published {
+                _ if entry.file.is_some() => "file".to_owned(),
+                Some(published) if *published == entry.latest => entry.latest,
+                Some(published) => format!("{published}, draft {}", entry.latest),
+                None => format!("draft {}", entry.latest),
+            };
+            [say::plain(&entry.id), version, say::brief(&entry.name, 40), say::brief(&entry.description, 70)]
+        };
+        say::table(["ID", "VERSION", "NAME", "DESCRIPTION"], entries.into_iter().map(row))?;
+    }
+    Ok(0)
+}
+
+pub async fn publish(engine: &Engine, args: args::Publish) -> Outcome {
+    let release = args.major.then_some(Release::Major).or(args.minor.then_some(Release::Minor));
+    let view = engine.call(Publish { id: args.id, release, changelog: args.message, ..Default::default() }).await?;
+    say::out(format_args!("{}@{}", view.entry.id, view.version)).map(|()| 0)
+}
+
+pub async fn allow_secrets(engine: &Engine, reference: &str) -> Outcome {
+    checkpoint::require_person("allow secrets")?;
+    let EntryView { entry, version, revision, secrets, .. } = entry(engine, reference, true).await?;
+    let secrets = if secrets.is_empty() { "secrets, though it names none".to_owned() } else { secrets.join(", ") };
+    let allowed = format!("{}@{version} may read {secrets}", entry.id);
+    engine.call(AllowSecrets { id: entry.id, version, revision: Some(revision), cwd: Some(home::cwd()?) }).await?;
+    say::out(say::plain(&allowed)).map(|()| 0)
+}

@@ -1,0 +1,93 @@
+//! Live progress on a terminal: a line for each finished step, and below them the steps under way.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    time::Duration,
+};
+
+use console::{Term, style};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use turnwise_engine::{
+    Engine,
+    api::{GetTail, VisitView},
+};
+use turnwise_flow::Fault;
+use turnwise_machine::{RunId, VisitId};
+
+use crate::{history, say, trace};
+
+pub const TICK: Duration = Duration::from_millis(100);
+const OPEN_SHOWN: usize = 8;
+
+pub struct Progress {
+    /// Hidden where standard error is no terminal.
+    pub bar: ProgressBar,
+    /// The run whose steps are shown. A batch shows only its count.
+    run: Option<RunId>,
+    since: Option<u64>,
+    open: BTreeMap<VisitId, VisitView>,
+    printed: HashSet<VisitId>,
+}
+
+impl Progress {
+    pub fn new(runs: &[RunId], with_steps: bool) -> Self {
+        let bar = ProgressBar::new(runs.len() as u64);
+        let template = if runs.len() == 1 {
+            "{spinner:.cyan} {msg}"
+        } else {
+            "{spinner:.cyan} {bar:30} {pos} of {len} runs, {elapsed}"
+        };
+        bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+        let run = runs.first().filter(|_| with_steps && runs.len() == 1 && !bar.is_hidden()).cloned();
+        Self { bar, run, since: None, open: BTreeMap::new(), printed: HashSet::new() }
+    }
+
+    /// Leaves the terminal to a question until the answer is there.
+    pub async fn aside<T>(&self, question: impl Future<Output = T>) -> T {
+        let shown = !self.bar.is_hidden();
+        if shown {
+            self.bar.set_draw_target(ProgressDrawTarget::hidden());
+        }
+        let answer = question.await;
+        if shown {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        answer
+    }
+
+    pub async fn update(&mut self, engine: &Engine) -> Result<(), Fault> {
+        self.bar.tick();
+        let Some(id) = &self.run else { return Ok(()) };
+        let (run, changed) = trace::changes(engine, id, &mut self.since).await?;
+        let mut finished = Vec::new();
+        for view in changed {
+            let id = view.visit.id;
+            if view.visit.state.is_open() {
+                self.printed.remove(&id);
+                self.open.insert(id, view);
+            } else {
+                self.open.remove(&id);
+                finished.extend(self.printed.insert(id).then(|| trace::line(&view, true)));
+            }
+        }
+        if !finished.is_empty() {
+            self.bar.suspend(|| say::note(finished.join("\n")));
+        }
+
+        let width = usize::from(Term::stderr().size().1).saturating_sub(8).max(20);
+        let mut message = format!("Run {}, {} of {} steps, {}", run.id, run.finished, run.steps, history::effort(&run));
+        for view in self.open.values().take(OPEN_SHOWN) {
+            message += &format!("\n  {}", trace::line(view, false));
+            if view.visit.kind == "exec" {
+                let tail = engine.call(GetTail { id: id.clone(), visit: view.visit.id }).await?;
+                let last = tail.split(['\n', '\r']).rfind(|line| !line.trim().is_empty());
+                message.extend(last.map(|line| format!("\n    {}", style(say::brief(line, width)).dim())));
+            }
+        }
+        if self.open.len() > OPEN_SHOWN {
+            message += &format!("\n  and {} more", self.open.len() - OPEN_SHOWN);
+        }
+        self.bar.set_message(message);
+        Ok(())
+    }
+}

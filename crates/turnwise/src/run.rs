@@ -1,0 +1,158 @@
+//! `run`, `resume` and `fork`.
+
+use std::{path::Path, sync::Arc};
+
+use indexmap::IndexMap;
+use turnwise_engine::{
+    Engine,
+    api::{ForkRun, GetRunData, Rehearsal, ResumeRun, StartRuns, Target},
+};
+use turnwise_flow::{Fault, Flow, Map, schema};
+use turnwise_machine::record::Origin;
+
+use crate::{
+    Outcome, args,
+    files::{self, Found},
+    follow::follow,
+    home,
+    inputs::{self, WrittenPins},
+    library, say,
+};
+
+/// A flow that has been found and has no errors.
+pub struct Chosen {
+    /// As another process can be told of it.
+    written: Target,
+    pub flow: Arc<Flow>,
+}
+
+impl Chosen {
+    /// A name is a path if there is such a file, and otherwise a library flow. A folder does not hide one.
+    async fn named(engine: &Engine, name: &str, pick: Option<&str>) -> Result<Self, Fault> {
+        let path = Path::new(name);
+        if name == "-" || (path.exists() && !path.is_dir()) {
+            return Self::at(path, pick);
+        }
+        match library::entry(engine, name, true).await {
+            Ok(view) => Ok(Self {
+                written: Target::Reference(name.into()),
+                flow: view.document.flow.unwrap_or_default().into(),
+            }),
+            Err(_) if path.is_dir() || files::has_flow_extension(path) || path.components().count() > 1 => {
+                Self::at(path, pick)
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+
+    pub fn at(path: &Path, pick: Option<&str>) -> Result<Self, Fault> {
+        let mut flows = Vec::new();
+        for file in files::expand(&[path.into()], |file| !files::is_cases(file))? {
+            flows.extend(Found::all_in(&file)?);
+        }
+        let ids = flows.iter().map(|found| found.id.clone()).collect::<Vec<_>>().join(", ");
+        flows.retain(|found| pick.is_none_or(|id| found.id == id));
+        let Ok([found]) = <[Found; 1]>::try_from(flows) else {
+            return Err(Fault::new("ambiguous", format!("choose a flow of {} with --pick: {ids}", path.display())));
+        };
+        found.report();
+        match (found.errors(), found.parsed.flow) {
+            (0, Some(flow)) => {
+                let name = if flow.name.is_empty() { found.id } else { flow.name };
+                Ok(Self { written: Target::Source(found.source), flow: Flow { name, ..flow }.into() })
+            }
+            (errors, _) => {
+                Err(Fault::new("invalid-flow", format!("{} has {}", found.path.display(), say::count(errors, "error"))))
+            }
+        }
+    }
+
+    pub fn target(&self) -> Target {
+        if let Target::Source(_) = self.written { Target::Validated(self.flow.clone()) } else { self.written.clone() }
+    }
+
+    fn needs_host(&self, engine: &Engine, cwd: &str) -> Result<bool, Fault> {
+        let may = self.flow.steps.values().any(|step| step.action.needs_host()) || !self.flow.calls().is_empty();
+        Ok(may && engine.needs_host(&self.target(), cwd)?)
+    }
+}
+
+pub async fn start(engine: &Engine, args: args::Run) -> Outcome {
+    let chosen = Chosen::named(engine, &args.flow, args.pick.as_deref()).await?;
+    let inputs = input_sets(engine, &args, &chosen.flow).await?;
+    if inputs.is_empty() {
+        say::note("The batch is empty.");
+        return Ok(0);
+    }
+    let pins = args.pins.as_deref().map(files::read_data::<WrittenPins>).transpose()?.map(Into::into);
+    let cwd = home::cwd()?;
+    let needs_host = !args.dry_run && chosen.needs_host(engine, &cwd)?;
+    let request = StartRuns {
+        target: chosen.target(),
+        inputs,
+        origin: Origin::Cli,
+        cwd: Some(cwd),
+        from: args.from,
+        budget: args.limits.budget(),
+        rehearsal: args.dry_run.then_some(Rehearsal { pins, from_run: args.from_run }),
+        ..Default::default()
+    };
+    follow(engine, needs_host, args.format, engine.call(request)).await
+}
+
+/// Later sources win: the past run, the inputs file, the flags, the batch's line.
+async fn input_sets(engine: &Engine, args: &args::Run, flow: &Flow) -> Result<Vec<Map>, Fault> {
+    let mut shared = Map::new();
+    if let Some(id) = args.from_run.clone() {
+        shared.extend(engine.call(GetRunData { id }).await?.input.as_object().cloned().unwrap_or_default());
+    }
+    shared.extend(args.inputs.as_deref().map(files::read_data::<Map>).transpose()?.unwrap_or_default());
+    shared.extend(inputs::typed(&args.input, &flow.inputs));
+    for (name, _) in args.input.iter().filter(|(name, _)| !flow.inputs.is_empty() && !flow.inputs.contains_key(name)) {
+        let known = flow.inputs.keys().cloned().collect::<Vec<_>>().join(", ");
+        say::note(say::plain(&format!("warning: the flow declares no input `{name}`; it has {known}")));
+    }
+    let Some(path) = &args.batch else {
+        return Ok(vec![schema::check_inputs(&flow.inputs, shared)?]);
+    };
+    let checked = inputs::batch(path)?.into_iter().map(|(line, own)| {
+        schema::check_inputs(&flow.inputs, shared.clone().into_iter().chain(own).collect())
+            .map_err(|fault| Fault::new(&fault.code, format!("{}:{line}: {fault}", path.display())))
+    });
+    checked.collect()
+}
+
+pub async fn resume(engine: &Engine, args: args::Resume) -> Outcome {
+    let (target, needs_host) = edited(engine, &args.runs, args.flow.as_deref()).await?;
+    let request = ResumeRun { id: String::new(), budget: args.limits.budget(), target, queued: args.runs.len() > 1 };
+    let resume = async {
+        let mut runs = IndexMap::new();
+        for id in args.runs {
+            let run = engine.call(GetRunData { id }).await?.run;
+            if runs.contains_key(&run.id) {
+                continue;
+            }
+            let mates = if request.budget.is_some() { engine.sharing_budget(&run)? } else { Vec::new() };
+            let resumed = engine.call(ResumeRun { id: run.id, ..request.clone() }).await?;
+            runs.extend([resumed].into_iter().chain(mates).map(|run| (run.id.clone(), run)));
+        }
+        Ok(runs.into_values().collect())
+    };
+    follow(engine, needs_host, args.format, resume).await
+}
+
+pub async fn fork(engine: &Engine, args: args::Fork) -> Outcome {
+    let (target, needs_host) = edited(engine, std::slice::from_ref(&args.run), args.flow.as_deref()).await?;
+    let output = args.output.as_deref().map(files::read_data).transpose()?;
+    let request = ForkRun { id: args.run, step: args.step, visit: args.visit, target, output, only: Some(args.only) };
+    follow(engine, needs_host, args.format, async { Ok(vec![engine.call(request).await?]) }).await
+}
+
+/// The flow to put in place of a run's own, if one is named, and whether the run then needs DSH.
+async fn edited(engine: &Engine, runs: &[String], flow: Option<&str>) -> Result<(Option<Target>, bool), Fault> {
+    let needs_host = runs.iter().map(|run| engine.run_needs_host(run)).collect::<Result<Vec<_>, _>>()?.contains(&true);
+    let Some(name) = flow else { return Ok((None, needs_host)) };
+    let chosen = Chosen::named(engine, name, None).await?;
+    let needs_host = needs_host || chosen.needs_host(engine, &home::cwd()?)?;
+    Ok((Some(chosen.written), needs_host))
+}

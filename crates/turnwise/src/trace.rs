@@ -1,0 +1,144 @@
+//! A run's visits, read and put into words.
+
+use std::collections::BTreeMap;
+
+use console::{StyledObject, style};
+use turnwise_engine::{
+    Engine,
+    api::{GetRun, GetVisit, ListLanes, VisitView},
+};
+use turnwise_flow::{Fault, Json, template};
+use turnwise_machine::{
+    VisitId,
+    record::{Hold, Run, Usage, Visit, VisitState},
+};
+
+use crate::say;
+
+/// The run, and its visits that changed after `since`, which is moved on.
+pub async fn changes(engine: &Engine, id: &str, since: &mut Option<u64>) -> Result<(Run, Vec<VisitView>), Fault> {
+    let mut visits = BTreeMap::new();
+    loop {
+        let changes = engine.call(GetRun { id: id.to_owned(), since: *since }).await?;
+        *since = Some(changes.revision);
+        visits.extend(changes.visits.into_iter().map(|view| (view.visit.id, view)));
+        if !changes.more {
+            return Ok((changes.run, visits.into_values().collect()));
+        }
+    }
+}
+
+pub async fn lanes(
+    engine: &Engine,
+    id: &str,
+    visit: VisitId,
+    state: Option<VisitState>,
+) -> Result<Vec<VisitView>, Fault> {
+    let mut all = Vec::new();
+    loop {
+        let page = engine
+            .call(ListLanes { id: id.to_owned(), visit, state, offset: Some(all.len()), limit: Some(1000) })
+            .await?;
+        if page.is_empty() {
+            return Ok(all);
+        }
+        all.extend(page);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// A line for each visit, and for each failed item.
+    Brief,
+    /// Also what each visit was given, in sub-runs too.
+    Given,
+    /// What each visit was given and what it gave.
+    Full,
+}
+
+pub async fn describe(
+    engine: &Engine,
+    id: &str,
+    visits: &[VisitView],
+    detail: Detail,
+    indent: &str,
+) -> Result<String, Fault> {
+    let mut text = String::new();
+    let deeper = format!("{indent}       ");
+    for view @ VisitView { visit, .. } in visits {
+        text += &format!("{indent}{:>4} {}\n", visit.id, line(view, detail == Detail::Brief));
+        if detail != Detail::Brief || visit.hold == Some(Hold::Checkpoint) {
+            let data = engine.call(GetVisit { id: id.to_owned(), visit: visit.id }).await?;
+            text += &say::indented(&data.input.as_deref().map(given).unwrap_or_default(), &format!("{deeper}> "));
+            if let Some(output) = data.output.filter(|_| detail == Detail::Full) {
+                text += &say::indented(&format!("{output:#}"), &deeper);
+            }
+        }
+        let mut inner = (id, Vec::new());
+        if visit.lanes.is_some() {
+            inner.1 = lanes(engine, id, visit.id, (detail == Detail::Brief).then_some(VisitState::Failed)).await?;
+        } else if let Some(sub_run) = visit.sub_run.as_ref().filter(|_| detail == Detail::Given) {
+            inner = (sub_run, changes(engine, sub_run, &mut None).await?.1);
+        }
+        text += &Box::pin(describe(engine, inner.0, &inner.1, detail, &format!("{indent}  "))).await?;
+    }
+    Ok(text)
+}
+
+/// What a step was given: its prompt or command as it is, and any other fields by name.
+pub fn given(input: &Json) -> String {
+    let fields = input.as_object().into_iter().flatten();
+    let lines = fields.filter_map(|(name, value)| match (name.as_str(), template::print(value)) {
+        (_, text) if value.is_null() || ["", "{}", "[]"].contains(&&*text) => None,
+        ("text" | "command" | "note" | "show", text) => Some(text.into_owned()),
+        (_, text) => Some(format!("{name}: {text}")),
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+pub fn name(visit: &Visit) -> String {
+    let step = say::brief(&visit.step, 60);
+    visit.index.map_or(step.clone(), |index| format!("{step}[{index}]"))
+}
+
+fn mark(state: VisitState) -> StyledObject<&'static str> {
+    match state {
+        VisitState::Running => style("▸").cyan(),
+        VisitState::Waiting => style("…").yellow(),
+        VisitState::Interrupted => style("‖").yellow(),
+        VisitState::Done => style("✓").green(),
+        VisitState::Failed => style("✗").red(),
+        VisitState::Cancelled => style("-").dim(),
+    }
+}
+
+pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> String {
+    let port = visit.port.filter(|port| port.name() != "next" && !visit.to.is_empty());
+    let facts = [
+        Some(visit.kind.clone()),
+        (!matches!(visit.state, VisitState::Done | VisitState::Failed)).then(|| say::word(visit.state)),
+        visit.ended_at.map(|end| end.saturating_sub(visit.started_at)).filter(|time| *time > 0).map(say::duration),
+        visit.model.clone(),
+        visit.usage.as_ref().and_then(spent),
+        visit.lanes.map(|lanes| format!("{} of {} done, {} failed", lanes.done, lanes.total, lanes.failed)),
+        visit.attempts.as_ref().map(|earlier| format!("try {}", earlier.len() + 1)),
+        visit.sub_run.as_ref().map(|run| format!("run {run}")),
+        visit.gave_up.filter(|gave_up| *gave_up).map(|_| "gave up".into()),
+        visit.pinned.filter(|pinned| *pinned).map(|_| "stand-in".into()),
+        visit.superseded.filter(|superseded| *superseded).map(|_| "superseded".into()),
+        visit.missing.as_ref().map(|missing| format!("no value for {}", missing.join(" "))),
+        port.map(|port| format!("{} → {}", port.name(), visit.to.join(" "))),
+    ];
+    let facts = say::brief(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "), 200);
+    let said = match (&visit.error, preview.as_ref().or(visit.reason.as_ref())) {
+        (Some(error), _) => style(say::brief(&format!("{}: {error}", error.code), 400)).red().to_string(),
+        (None, Some(preview)) if with_output => say::brief(preview, 60),
+        _ => String::new(),
+    };
+    format!("{} {}  {}  {said}", mark(visit.state), style(name(visit)).bold(), style(facts).dim()).trim_end().to_owned()
+}
+
+pub fn spent(usage: &Usage) -> Option<String> {
+    let cost = usage.cost.map(|cost| format!(" costing {cost:.4}")).unwrap_or_default();
+    (usage.tokens > 0).then(|| format!("{} tokens{cost}", usage.tokens))
+}

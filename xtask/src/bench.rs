@@ -1,0 +1,37 @@
+//! Builds and installs what the benchmark in `bench/` needs, and runs it.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use crate::{
+    package,
+    setup::{self, Need, PYTHON},
+    workspace::{executable, target},
+};
+
+pub fn run(sh: &Shell, parts: &[&str]) -> Result<()> {
+    let wanted = |part| parts.is_empty() || parts.contains(&part);
+    setup::system_packages(sh, Need::Tests)?;
+    cmd!(sh, "cargo build --locked --release --package turnwise-bench").run()?;
+    let mut bench = sh.cmd(executable(sh, "release", "bench")).arg("--turnwise").arg(package::release_engine(sh)?);
+    if wanted("peers") || wanted("idle") {
+        bench = bench.arg("--python").arg(peers(sh)?);
+    }
+    if wanted("prompt") {
+        bench = bench.arg("--dsh").arg(setup::dsh(sh)?).arg("--tarball").arg(package::release(sh, None)?);
+    }
+    Ok(bench.args(parts).quiet().run()?)
+}
+
+/// A Python that has the peers.
+fn peers(sh: &Shell) -> Result<PathBuf> {
+    let venv = target(sh).join("bench-peers");
+    let python = venv.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    if !python.exists() {
+        cmd!(sh, "{PYTHON} -m venv {venv}").run().context("the peers need Python with its venv module")?;
+    }
+    cmd!(sh, "{python} -m pip install --quiet --requirement bench/peers/requirements.txt").run()?;
+    Ok(python)
+}
