@@ -4,12 +4,14 @@ import { modelName } from './dsh/facts.ts'
 import { isAnchor, noSession } from './dsh/logs.ts'
 import { confine, defaultPolicy, policyOf } from './dsh/sandbox.ts'
 import type { Handlers } from './engine/link.ts'
+import { messageOf } from './fault.ts'
 import type { Host } from './host.ts'
 import { commentOnTicket } from './operations/kanban.ts'
 import type { Operations } from './operations/operations.ts'
 
 async function describe({ ctx, logs, models }: Host, id: string): Promise<SessionInfo[]> {
-  const facts = await logs.facts(id)
+  // One damaged log must not hide the other sessions.
+  const facts = await logs.facts(id).catch((error) => ctx.logger.warn(`Cannot read session ${id}: ${messageOf(error)}`))
   if (!facts || isAnchor(facts.header)) return []
   const { title, tokens, lastTurnEndAt } = facts
   const policy = policyOf(ctx, facts)

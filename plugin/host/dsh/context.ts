@@ -137,6 +137,7 @@ export interface OptionalServices {
     modelCatalog(): Promise<JsonValue>
     agents?: { selectForNextRequest?(agent: Agent, selection: Selection): void }
   }
+  sessionPersistence: { stat(id: string): Promise<{ revision: string } | undefined> }
   sessionProjections: { register(projection: object): Dispose }
   sessionQuery: {
     observeSession(

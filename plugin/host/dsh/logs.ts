@@ -16,10 +16,10 @@ export const noSession = (id: string): CodedError => new CodedError('no-session'
 /** Reads sessions, loaded or not, without waking them. */
 export class Logs {
   private readonly loaded = new WeakMap<Session, Facts>()
-  private readonly cold = new Map<string, Facts>()
+  private readonly cold = new Map<string, { facts: Facts; revision?: string }>()
 
   constructor(private readonly ctx: Context) {
-    ctx.on('session/disposed', (session) => this.cold.set(session.id, this.factsOf(session)))
+    ctx.on('session/disposed', (session) => this.cold.set(session.id, { facts: this.factsOf(session) }))
   }
 
   async read(id: string): Promise<{ header: Header; events: readonly SessionEvent[] } | undefined> {
@@ -44,17 +44,19 @@ export class Logs {
     const session = this.ctx.sessions.get(id)
     if (session) return this.factsOf(session)
     const known = this.cold.get(id)
-    // A main session is read again: another DSH on this home may have changed its permissions.
-    if (known && isSubagent(known.header)) return known
+    if (known && isSubagent(known.facts.header)) return known.facts
+    // Another DSH on this home may have changed a main session's permissions.
+    const revision = known && (await this.ctx.get('sessionPersistence')?.stat(id))?.revision
+    if (revision && revision === known.revision) return known.facts
     const log = await this.read(id)
     if (!log) return undefined
     const facts = new Facts(log.header).read(log.events)
-    this.cold.set(id, facts)
+    this.cold.set(id, { facts, revision })
     return facts
   }
 
   async header(id: string): Promise<Header | undefined> {
-    return (this.ctx.sessions.get(id) ?? this.cold.get(id) ?? (await this.facts(id)))?.header
+    return (this.ctx.sessions.get(id) ?? this.cold.get(id)?.facts ?? (await this.facts(id)))?.header
   }
 
   /** Its parent, its grandparent and so on, without an anchor. */
