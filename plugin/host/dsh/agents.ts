@@ -118,7 +118,7 @@ export class Agents {
     const controller = this.ctx.get('sessionController')
     if (controller && !isAnchor(header)) {
       const found = await controller.resolveAgent(header.id)
-      if ('error' in found) throw new CodedError('no-session', found.error.message)
+      if ('error' in found) throw new CodedError('session-unavailable', found.error.message)
       return found.agent
     }
     const agentOptions = await this.models.inherited(header.id)
