@@ -2,6 +2,7 @@
 import type { Locator, Page } from '@playwright/test'
 import type { Settings } from '../../plugin/protocol.generated.ts'
 import type { Dsh } from './dsh.ts'
+import type { Reply } from './model.ts'
 
 /** Runs `body` under these settings, and then puts the shared DSH back on the defaults. */
 export async function withSettings(dsh: Dsh, settings: Partial<Settings>, body: () => Promise<void>): Promise<void> {
@@ -25,3 +26,8 @@ export async function openFleet(page: Page): Promise<void> {
   await page.getByRole('button', { name: /^(Session flow|会话流程)$/ }).click()
   await page.getByRole('tab', { name: /^(Fleet|会话编队)$/ }).click()
 }
+
+/** A reply that starts a subagent of each name, with the prompt `Be <name>.` */
+export const delegate = (...names: string[]): Reply => ({
+  tools: names.map((name) => ({ name: 'subagent', args: { description: name, prompt: `Be ${name}.` } })),
+})
