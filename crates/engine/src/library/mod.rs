@@ -5,6 +5,8 @@ mod import;
 mod read;
 mod resolve;
 mod shipped;
+#[cfg(test)]
+mod tests;
 mod versions;
 mod workspace;
 

@@ -1,0 +1,5 @@
+mod files;
+mod pipeline_runs;
+mod pipeline_surfaces;
+mod support;
+mod switch;
