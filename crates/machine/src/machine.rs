@@ -214,7 +214,7 @@ impl Machine {
     fn pass_signals(&mut self) {
         while let Some(signal) = self.cx.signals.pop_front() {
             match signal {
-                Signal::Wake(VisitRef { run, visit }) => _ = self.touch(&run, |run, _| run.schedule(visit)),
+                Signal::Wake(VisitRef { run, visit }) => _ = self.touch(&run, |run, _| run.wake(visit)),
                 Signal::Spawn(record) => self.start(StoredRun::from(*record), true),
                 Signal::Pause { run, reason } => _ = self.touch(&run, |run, cx| run.pause(reason, cx)),
                 Signal::Stop { run } => _ = self.touch(&run, Active::stop),
@@ -275,7 +275,7 @@ impl Machine {
         }
     }
 
-    /// Given callers first; sub-runs go first, so that each caller finds its own already paused.
+    /// Callers come first in `family`. Each then hears how its sub-runs stand, from the innermost outwards.
     fn orphan(&mut self, family: &[RunId]) {
         for id in family {
             self.touch(id, Active::orphan);
@@ -347,13 +347,13 @@ impl Machine {
     }
 
     fn spend(&mut self, op: &str, model: &str) -> Result<(), Fault> {
-        let Some(Owner::Visit(VisitRef { run: id, .. })) = self.cx.owners.get(op).cloned() else { return Ok(()) };
+        let Some(Owner::Visit(VisitRef { run: id, visit })) = self.cx.owners.get(op).cloned() else { return Ok(()) };
         let refusal = self.budgets(&id).find_map(|(run, spent)| {
             let unpriced = run.budget.cost.and_then(|_| self.cx.settings.require_price(model).err());
             unpriced.or_else(|| spent.forbids_request(&run.budget))
         });
         let Some(reason) = refusal else { return Ok(()) };
-        self.touch(&id, |run, cx| run.pause(reason.clone(), cx));
+        self.touch(&id, |run, cx| run.refuse_request(visit, reason.clone(), cx));
         Err(reason)
     }
 

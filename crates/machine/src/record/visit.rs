@@ -104,6 +104,8 @@ wire! {
         pub logged: bool,
         /// Failed tries since it was last started or resumed.
         pub tries: u32,
+        /// When its next try is due. It outlasts a pause and a restart.
+        pub not_before: Millis,
         /// How many fallback models it has taken.
         pub fallbacks: usize,
         /// The session's context must be compacted before the next try.

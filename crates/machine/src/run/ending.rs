@@ -49,16 +49,16 @@ impl Active {
             can_compact: Self::takes_session(&step.action) && !work.compacted,
         };
         match retry::decide(class, &tries) {
-            Ok(next) if self.record.run.reason.is_none() || self.state() == RunState::Paused => {
+            Ok(next) if self.can_fail() => {
                 self.note_attempt(id, fault, cx.now);
                 self.edit(id).deadline = None;
                 let work = self.progress(id);
                 work.tries += 1;
                 work.fallbacks += usize::from(next.fall_back);
-                work.compact = next.compact;
+                (work.compact, work.not_before) = (next.compact, cx.after(next.delay));
                 cx.timers.clear(&Timer::Deadline(self.reference(id)));
                 self.reopen_lanes(id, true);
-                self.sleep(id, Hold::Retry { at: cx.after(next.delay) }, cx.after(next.delay), cx);
+                self.schedule(id);
             }
             _ if class.is_account() && (self.in_group || self.visit(id).parent.is_some()) => {
                 self.edit(id).error = Some(fault.clone());
@@ -123,12 +123,17 @@ impl Active {
     pub(super) fn fail_run(&mut self, id: VisitId, fault: Fault, cx: &mut Context) {
         self.edit(id).error = Some(fault);
         self.close(id, VisitState::Failed, cx);
-        if self.record.run.reason.is_none() || self.state() == RunState::Paused {
+        if self.can_fail() {
             self.blame(id, cx);
         }
     }
 
-    pub(super) fn blame(&mut self, id: VisitId, cx: &mut Context) {
+    /// False once the run has failed or was stopped.
+    fn can_fail(&self) -> bool {
+        self.state() == RunState::Paused || (self.state().is_active() && self.record.run.reason.is_none())
+    }
+
+    fn blame(&mut self, id: VisitId, cx: &mut Context) {
         let visit = self.visit(id);
         let reason =
             visit.error.as_ref().map(|fault| Fault::new(&fault.code, format!("Step `{}`: {fault}", visit.step)));

@@ -18,7 +18,9 @@ const STALL: Millis = 30_000;
 pub(super) struct Flight {
     pub op: OpId,
     pub purpose: Purpose,
-    /// We cancelled it. Unless it succeeded all the same, the attempt fails with this.
+    /// We ended it early, so its end is no fault of its own.
+    cancelled: bool,
+    /// Why, if the attempt is to fail for it. That it succeeded all the same wins over this.
     pub abort: Option<Fault>,
     /// Its message is in the inbox and its turn has not begun.
     queued: bool,
@@ -47,7 +49,7 @@ impl Active {
     }
 
     pub(super) fn take_off(&mut self, id: VisitId, op: OpId, purpose: Purpose) {
-        self.flights.insert(id, Flight { op, purpose, abort: None, queued: false });
+        self.flights.insert(id, Flight { op, purpose, cancelled: false, abort: None, queued: false });
     }
 
     pub(super) fn launch(
@@ -75,9 +77,14 @@ impl Active {
     pub(super) fn recall(&mut self, id: VisitId, cx: &mut Context) -> bool {
         let visit = self.visit(id);
         let Some(op) = visit.work.as_ref().and_then(|work| work.open.clone()) else { return false };
+        let session = visit.session.clone();
+        // No other step's prompt may come between a turn and its continuation.
+        if let Some(session) = session.as_ref().filter(|_| Self::takes_session(&self.step(&self.unit, id).action)) {
+            self.line_up(id, session, cx);
+        }
         // The host goes on telling of it under its own id.
         cx.owners.insert(op.clone(), Owner::Visit(self.reference(id)));
-        self.operate(id, Purpose::Recall, Operation::Recall { op, session: visit.session.clone() }, cx);
+        self.operate(id, Purpose::Recall, Operation::Recall { op, session }, cx);
         true
     }
 
@@ -85,13 +92,19 @@ impl Active {
     pub(super) fn abort(&mut self, id: VisitId, why: Option<Fault>, cx: &mut Context) {
         let open = self.visit(id).work.as_ref().and_then(|work| work.open.clone());
         let Some(flight) = self.flights.get_mut(&id) else { return };
-        flight.abort = why;
+        (flight.cancelled, flight.abort) = (true, why);
         match flight.purpose {
             Purpose::SubRun => cx.signals.push_back(Signal::Stop { run: flight.op.clone() }),
             Purpose::Recall => open.iter().for_each(|op| cx.cancel(op)),
             Purpose::Lookup => self.forget_lookup(id, cx),
             _ => cx.cancel(&flight.op),
         }
+    }
+
+    /// The host ends the visit's operation, because a budget forbids its next request.
+    pub fn refuse_request(&mut self, id: VisitId, reason: Fault, cx: &mut Context) {
+        self.flights.entry(id).and_modify(|flight| flight.cancelled = true);
+        self.pause(reason, cx);
     }
 
     pub(super) fn forget_lookup(&mut self, id: VisitId, cx: &mut Context) {
@@ -177,6 +190,9 @@ impl Active {
             .filter(|fault| !(any_status && matches!(fault.code.as_str(), "exit-status" | "http-status")))
         {
             None if self.takes_result(id) => self.succeed(id, finished.output, cx),
+            Some(_) if flight.cancelled && flight.abort.is_none() && self.visit(id).state.is_open() => {
+                self.schedule(id)
+            }
             Some(fault) if self.is_awaited(id) => {
                 self.fail_attempt(id, flight.abort.unwrap_or(fault), finished.output, Class::Passing, cx);
             }
@@ -199,6 +215,7 @@ impl Active {
                 self.complete(id, outcome, cx)
             }
             _ if self.visit(id).state == VisitState::Cancelled => self.release(id, cx),
+            (_, None, _) if flight.cancelled => self.schedule(id),
             (_, Some(fault), _) => self.fail_attempt(id, fault, None, Class::Passing, cx),
             (Purpose::Compact, _, End::Completed | End::Error) => {
                 let work = self.progress(id);
@@ -206,7 +223,7 @@ impl Active {
                 self.schedule(id);
             }
             (_, _, End::Error) => self.model_failed(id, outcome, cx),
-            (Purpose::Recall, ..) | (_, _, End::Cancelled) => self.schedule(id),
+            (Purpose::Recall, ..) => self.schedule(id),
             (_, _, End::Stopped) => {
                 self.interrupt(id, Fault::new("turn-stopped", "A person stopped the step's turn."), cx)
             }

@@ -25,7 +25,7 @@ use crate::{
     context::Context,
     host::Outcome,
     mail::Mail,
-    record::{Run, RunRecord, RunState, StoredRun, Unit, Visit, VisitRecord, VisitRef, VisitState},
+    record::{Hold, Run, RunRecord, RunState, StoredRun, Unit, Visit, VisitRecord, VisitRef, VisitState},
     recovery::Recovery,
 };
 
@@ -233,7 +233,15 @@ impl Active {
         run.state = state;
     }
 
-    pub fn schedule(&mut self, id: VisitId) {
+    /// What the visit waits for may have come, so what it has been told so far is out of date.
+    pub fn wake(&mut self, id: VisitId) {
+        if self.visit(id).hold == Some(Hold::Reply) {
+            self.fetched.remove(&id);
+        }
+        self.schedule(id);
+    }
+
+    fn schedule(&mut self, id: VisitId) {
         if self.is_pending.insert(id) {
             self.pending.push_back(id);
         }

@@ -59,7 +59,11 @@ impl Active {
             let action = unit.flow.steps.get(&visit.step).map(|step| &step.action);
             let before = old.flow.steps.get(&visit.step).map(|step| &step.action);
             match before.zip(action) {
-                Some((before, action)) if super::steps::same_task(before, action) => {}
+                Some((before, action)) if super::steps::same_task(before, action) => {
+                    if before != action {
+                        self.progress(id).not_before = 0;
+                    }
+                }
                 _ => self.supersede(id, cx),
             }
         }
@@ -84,9 +88,8 @@ impl Active {
 
     /// Undoes what followed the steps whose lanes failed, and says whether there were any.
     pub(super) fn rewind_to_failed_lanes(&mut self) -> bool {
-        let failed = |visit: &&Visit| visit.is_on_path() && visit.lanes.is_some_and(|lanes| lanes.failed > 0);
-        let groups: HashSet<VisitId> =
-            self.visits.iter().map(|record| &record.visit).filter(failed).map(|visit| visit.id).collect();
+        let failed = |visit: &&Visit| self.has_lanes_to_retry(visit.id);
+        let groups: HashSet<VisitId> = path(&self.visits).filter(failed).map(|visit| visit.id).collect();
         let later = downstream(&self.visits, &groups);
         for id in &later {
             self.edit(*id).superseded = Some(true);

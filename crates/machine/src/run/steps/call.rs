@@ -92,10 +92,12 @@ impl Active {
     /// Follows the state of the visit's sub-run.
     pub fn follow(&mut self, id: VisitId, sub: &Active, cx: &mut Context) {
         let run = &sub.record.run;
+        if self.visit(id).sub_run.as_ref() == Some(&run.id) {
+            self.set_asks(id, run.checkpoints.clone(), run.questions.clone());
+        }
         if self.flights.get(&id).is_none_or(|flight| flight.op != run.id) {
             return;
         }
-        self.set_asks(id, run.checkpoints.clone(), run.questions.clone());
         let awaited = self.visit(id).state.is_open();
         if run.state == RunState::Paused && awaited {
             if self.is_going() {

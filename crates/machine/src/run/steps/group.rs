@@ -86,6 +86,13 @@ impl Active {
         self.groups.get(&id).map(|group| group.lanes.clone()).unwrap_or_default()
     }
 
+    /// Whether lanes failed or timed out where the step did not end early on the others.
+    pub(in crate::run) fn has_lanes_to_retry(&self, id: VisitId) -> bool {
+        let waited_for_all = matches!(rule_of(&self.step(&self.unit, id)).1, Collect::All | Collect::Settled);
+        let short = self.visit(id).lanes.is_some_and(|lanes| lanes.done < lanes.total);
+        short && (waited_for_all || self.visit(id).state == VisitState::Failed)
+    }
+
     /// Starts one more lane if there is a place, and ends the step once `collect` is decided.
     pub(super) fn tend_group(&mut self, id: VisitId, step: &Step, cx: &mut Context) -> Result<(), Fault> {
         let total = match self.visit(id).lanes {

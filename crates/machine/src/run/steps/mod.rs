@@ -30,7 +30,7 @@ const FETCH_TIMEOUT: Span = Span { millis: 60_000 };
 impl Active {
     pub(super) fn perform(&mut self, id: VisitId, around: &mut Around, cx: &mut Context) {
         let visit = self.visit(id);
-        if !visit.state.is_open() || matches!(visit.hold, Some(Hold::Retry { at }) if at > cx.now) {
+        if !visit.state.is_open() {
             return;
         }
         if let Some(purpose) = self.flights.get(&id).map(|flight| flight.purpose) {
@@ -43,6 +43,9 @@ impl Active {
                 _ => self.park(id, cx),
             }
             return;
+        }
+        if let Some(at) = visit.work.as_ref().map(|work| work.not_before).filter(|at| *at > cx.now) {
+            return self.sleep(id, Hold::Retry { at }, at, cx);
         }
         if self.is_interrupted(id)
             || matches!(visit.hold, Some(Hold::Retry { .. } | Hold::Capacity | Hold::Person { .. }))

@@ -18,13 +18,17 @@ impl Active {
             || action.condition().is_some_and(|condition| matches!(condition.test, Test::Judge(_)) && !condition.aside)
     }
 
-    /// Waits in line for `gate`, and says whether the visit has it.
-    fn pass_gate(&mut self, id: VisitId, gate: &str, cx: &mut Context) -> bool {
+    /// Joins the line for `gate`, and says whether the visit has it.
+    pub(in crate::run) fn line_up(&mut self, id: VisitId, gate: &str, cx: &mut Context) -> bool {
         if self.gates.get(&id).is_none_or(|held| held != gate) {
             self.leave_gate(id, cx);
             self.gates.insert(id, gate.to_owned());
         }
-        let passed = cx.enter(gate, &self.reference(id));
+        cx.enter(gate, &self.reference(id))
+    }
+
+    fn pass_gate(&mut self, id: VisitId, gate: &str, cx: &mut Context) -> bool {
+        let passed = self.line_up(id, gate, cx);
         if passed {
             self.set_state(id, VisitState::Running, None);
         } else {

@@ -1,0 +1,111 @@
+use serde_json::json;
+use turnwise_machine::{
+    Event,
+    host::{End, Outcome},
+    record::*,
+};
+
+use crate::world::*;
+
+fn statuses(world: &World) -> Vec<String> {
+    let output = world.visits().next().unwrap().output.clone().unwrap();
+    output["lanes"].as_array().unwrap().iter().map(|lane| lane["status"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn each_collect_mode_judges_the_same_lanes_its_own_way() {
+    for (collect, state) in
+        [("all", RunState::Error), ("settled", RunState::Done), ("2", RunState::Done), ("3", RunState::Error)]
+    {
+        let mut world =
+            World::start(&format!("steps: {{ f: {{ kind: fanout, text: go, lanes: 3, collect: {collect} }} }}"));
+        for outcome in [said("a"), failed("SERVER"), said("c")] {
+            world.reply(outcome);
+        }
+        assert_eq!(
+            (world.state(), statuses(&world)),
+            (state, vec!["done".into(), "failed".into(), "done".into()]),
+            "{collect}"
+        );
+    }
+}
+
+#[test]
+fn stragglers_are_cancelled_and_a_late_reply_changes_nothing() {
+    let mut world = World::start("steps: { f: { kind: fanout, text: go, lanes: 2, collect: first } }");
+    world.reply(said("quick"));
+    assert_eq!(world.cancelled.len(), 1);
+    world.reply(said("late"));
+    assert_eq!(world.output()["text"], "## 1 (inherit) done\nquick\n\n## 2 (inherit) cancelled\n");
+    assert_eq!(world.machine.roots().count(), 0);
+}
+
+#[test]
+fn at_a_time_out_collect_is_judged_on_the_rest() {
+    let mut world = World::start("steps: { f: { kind: fanout, text: go, lanes: 2, collect: settled, timeout: 1m } }");
+    world.reply(said("a"));
+    world.pass(60_000);
+    assert_eq!((world.state(), statuses(&world)), (RunState::Done, vec!["done".into(), "timeout".into()]));
+}
+
+#[test]
+fn a_lane_past_the_capacity_waits_for_a_place() {
+    let mut world = World::start("steps: { f: { kind: fanout, text: go, lanes: 2 } }");
+    let (first, _) = world.agent();
+    world.reply(Outcome { logged: None, ..failed("ACTIVATION_LIMIT_REACHED") });
+    assert!(world.effects.is_empty());
+    world.answer(&first, said("a"));
+    let (second, agent) = world.agent();
+    world.answer(&second, said("b"));
+    assert_eq!((agent.text.as_str(), world.state()), ("go", RunState::Done));
+}
+
+#[test]
+fn a_bad_key_pauses_instead_of_failing_every_item() {
+    let mut world = World::start(
+        "steps: { e: { kind: each, items: range(50) | list, concurrency: 2, do: { kind: agent, text: go } } }",
+    );
+    world.reply(failed("AUTH"));
+    world.reply(ended(End::Completed));
+    assert_eq!((world.state(), world.reason(), world.effects.len()), (RunState::Paused, "account", 0));
+    world.resume();
+    assert_eq!(world.effects.len(), 2);
+}
+
+const EACH: &str = "steps:
+  e: { kind: each, items: \"['a', 'b', 'c']\", collect: COLLECT, do: { kind: exec, argv: ['{item}'] }, next: after }
+  after: { kind: transform, expr: last.failed | map(attribute='item') | list }";
+
+#[test]
+fn only_failed_items_run_again_whether_the_run_failed_or_was_done() {
+    for (collect, state) in [("all", RunState::Error), ("settled", RunState::Done)] {
+        let mut world = World::start(&EACH.replace("COLLECT", collect));
+        for code in [0, 1, 0] {
+            world.exit(code);
+        }
+        assert_eq!(world.state(), state);
+        world.resume();
+        assert_eq!((world.exit(0).as_str(), world.output(), world.path().as_str()), ("b", json!([]), "e after"));
+        let again = Event::Resume { run: RUN.into(), plan: None, budget: None, immediate: true };
+        assert_eq!(world.steer(again).unwrap_err().code, "nothing-to-resume");
+    }
+}
+
+#[test]
+fn ten_thousand_items_keep_their_order() {
+    let world = World::start(
+        "steps: { e: { kind: each, items: range(10000) | list, do: { kind: transform, expr: item * 2 } } }",
+    );
+    assert_eq!(world.output()["results"], json!((0..10_000).map(|n| n * 2).collect::<Vec<_>>()));
+}
+
+#[test]
+fn each_item_has_a_session_of_its_own() {
+    let mut world =
+        World::start("steps: { e: { kind: each, items: '[1, 2]', do: { kind: prompt, text: 'n {item}' } } }");
+    for session in ["x", "y"] {
+        world.reply(Outcome { session: Some(session.into()), ..Default::default() });
+    }
+    let turns = [world.turn().1, world.turn().1].map(|turn| format!("{} {}", turn.session, turn.text));
+    assert_eq!(turns, ["x n 1", "y n 2"]);
+}

@@ -1,0 +1,163 @@
+use turnwise_machine::{
+    Effect, Event, Settings,
+    host::{Deliver, End, Notice, Operation, Outcome, PastTurn},
+    record::*,
+};
+
+use crate::world::*;
+
+fn letter(id: &str, kind: LetterKind, from: &str, to: &str) -> Event {
+    Event::Post(Letter {
+        id: id.into(),
+        kind,
+        from: Some(from.into()),
+        to: to.into(),
+        text: id.into(),
+        ..Default::default()
+    })
+}
+
+impl World {
+    fn handover(&mut self) -> (String, Deliver) {
+        match self.operation() {
+            (id, Operation::Deliver(deliver)) => (id, deliver),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    fn deliver(&mut self) -> Deliver {
+        let (op, deliver) = self.handover();
+        let delivered = Some(deliver.letters.iter().map(|letter| letter.id.clone()).collect());
+        self.answer(&op, Outcome { delivered, ..Default::default() });
+        deliver
+    }
+
+    fn address(&mut self) {
+        let Effect::Address { id, address } = self.effects.remove(0) else { panic!("no address") };
+        self.answer(&id, Outcome { session: Some(address.name), ..Default::default() });
+    }
+
+    fn history(&mut self, turns: &[(End, &str, &str)], idle: bool) {
+        let turn = |(end, message, text): &(End, &str, &str)| PastTurn {
+            end: *end,
+            failure: None,
+            texts: vec![text.to_string()],
+            messages: vec![message.to_string()],
+        };
+        let asked = self.reply(Outcome {
+            turns: Some(turns.iter().map(turn).collect()),
+            idle: Some(idle),
+            ..Default::default()
+        });
+        assert!(matches!(asked, Operation::History { letter: Some(_), .. }));
+    }
+}
+
+#[test]
+fn a_dead_letter_blocks_its_queue_until_it_is_retried() {
+    let mut world = World::default();
+    world.tell(letter("1", LetterKind::Send, "a", "b"));
+    world.tell(letter("2", LetterKind::Send, "a", "b"));
+    for wait in [2_000, 4_000, 8_000, 16_000, 3_600_000] {
+        world.reply(failed("no-agent"));
+        world.pass(wait - 1);
+        assert!(world.effects.is_empty());
+        world.pass(1);
+    }
+    world.crash();
+    assert_eq!((world.letters["1"].state, world.effects.len()), (LetterState::Dead, 0));
+    world.tell(Event::RetryLetter { id: "1".into() });
+    let handed = [world.deliver(), world.deliver()];
+    assert_eq!(
+        handed.map(|deliver| (deliver.letters[0].id.clone(), deliver.recheck)),
+        [("1".into(), true), ("2".into(), true)]
+    );
+}
+
+#[test]
+fn a_message_that_waits_too_long_fails_tells_its_sender_and_frees_the_queue() {
+    let mut world = World::default();
+    world.tell(letter("1", LetterKind::Message, "a", "b"));
+    let (op, _) = world.handover();
+    world.notice(Notice::Queued { op: op.clone() });
+    world.pass(300_000);
+    world.tell(letter("2", LetterKind::Message, "a", "b"));
+    world.pass(300_000);
+    assert_eq!(world.cancelled, std::slice::from_ref(&op));
+    world.answer(&op, ended(End::Cancelled));
+    assert_eq!(world.deliver().letters[0].id, "2");
+    let notice = world.deliver();
+    assert!(notice.to == "a" && notice.letters[0].blocks[0].starts_with("agent_message delivery failed:"));
+    assert_eq!((world.letters["1"].state, world.machine.next_timer()), (LetterState::Failed, None));
+}
+
+#[test]
+fn queues_and_ping_pong_are_capped_and_a_person_resets_the_chain() {
+    let mut world = World::default();
+    world.configure(Settings { max_letters: 1, max_hops: 2, ..Default::default() });
+    world.tell(letter("1", LetterKind::Message, "a", "b"));
+    assert_eq!(world.attempt(letter("x", LetterKind::Message, "a", "b")).unwrap_err().code, "queue-full");
+    world.deliver();
+    world.tell(letter("2", LetterKind::Message, "b", "a"));
+    world.deliver();
+    assert_eq!(world.attempt(letter("3", LetterKind::Message, "a", "b")).unwrap_err().code, "hop-limit");
+    world.notice(Notice::PersonSpoke { session: "a".into() });
+    world.tell(letter("3", LetterKind::Message, "a", "b"));
+}
+
+fn sent_and_waiting(marker: &str) -> World {
+    let mut world = World::start(&format!(
+        "steps: {{ s: {{ kind: send, to: w, text: hi, next: t }}, t: {{ kind: wait, for: w{marker} }} }}"
+    ));
+    world.address();
+    world.effects.swap(0, 1);
+    world.address();
+    world
+}
+
+#[test]
+fn a_wait_follows_the_turn_that_took_the_letter_through_its_continues() {
+    let mut world = sent_and_waiting("");
+    world.deliver();
+    let failure = Some(failure("SERVER"));
+    world.notice(Notice::TurnEnded {
+        session: "w".into(),
+        op: None,
+        subagent: false,
+        title: None,
+        seq: 1,
+        end: End::Error,
+        failure,
+    });
+    world.effects.remove(0);
+    world.history(&[(End::Error, "letter", "")], true);
+    assert_eq!(world.state(), RunState::Waiting);
+    world.notice(Notice::Idle { session: "w".into() });
+    world
+        .history(&[(End::Error, "letter", ""), (End::Completed, "turnwise-continue-1", "[[FLOW:REPORT ready]]")], true);
+    assert_eq!(world.output()["state"], "ready");
+}
+
+#[test]
+fn a_wait_fails_if_that_turn_is_stopped_or_finally_fails_or_the_letter_is_dropped() {
+    for (turns, code) in [
+        (&[(End::Stopped, "", "")][..], "target-stopped"),
+        (&[(End::Error, "", "")], "target-failed"),
+        (&[], "letter-dropped"),
+    ] {
+        let mut world = sent_and_waiting(", marker: DONE");
+        world.deliver();
+        world.history(turns, true);
+        assert_eq!(world.reason(), code);
+    }
+}
+
+#[test]
+fn a_marker_may_come_in_a_later_turn() {
+    let mut world = sent_and_waiting(", marker: DONE");
+    world.deliver();
+    world.history(&[(End::Completed, "", "working")], true);
+    world.notice(Notice::Idle { session: "w".into() });
+    world.history(&[(End::Completed, "", "working"), (End::Completed, "", "DONE now")], false);
+    assert_eq!(world.output()["text"], "DONE now");
+}

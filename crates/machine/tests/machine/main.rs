@@ -1,0 +1,7 @@
+mod groups;
+mod letters;
+mod recovery;
+mod runs;
+mod simulation;
+mod turns;
+mod world;

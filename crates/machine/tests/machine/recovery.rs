@@ -1,0 +1,80 @@
+use turnwise_machine::{
+    Event, Settings,
+    host::{End, Failure, Notice},
+    record::Halt,
+};
+
+use crate::world::*;
+
+impl World {
+    fn end_turn(&mut self, op: Option<String>, subagent: bool, end: End, failure: Option<Failure>) {
+        let session = SESSION.to_owned();
+        self.notice(Notice::TurnStarted { session: session.clone(), op: op.clone() });
+        self.notice(Notice::TurnEnded {
+            session: session.clone(),
+            op,
+            subagent,
+            title: None,
+            seq: self.now,
+            end,
+            failure,
+        });
+        self.notice(Notice::Idle { session });
+    }
+
+    fn fail_turn(&mut self, op: Option<String>, failure: Failure) {
+        self.end_turn(op, false, End::Error, Some(failure));
+    }
+
+    fn halted(&self) -> Option<Halt> {
+        self.machine.failed_turns().first()?.halted
+    }
+}
+
+#[test]
+fn passing_faults_back_off_until_the_cap_and_then_a_person_confirms_once() {
+    let (mut world, mut op) = (World::default(), None);
+    for wait in [2_000, 4_000, 8_000, 16_000, 32_000] {
+        world.fail_turn(op, failure("SERVER"));
+        assert_eq!(world.machine.next_timer(), Some(world.now + wait));
+        world.pass(wait);
+        op = Some(world.turn().0);
+    }
+    world.fail_turn(op, failure("SERVER"));
+    assert_eq!(world.halted(), Some(Halt::UsedUp));
+    let confirm = |seq| Event::ConfirmContinue { session: SESSION.into(), seq };
+    let answers = [world.now - 1, world.now, world.now].map(|seq| world.attempt(confirm(seq)).is_ok());
+    assert_eq!((answers, world.effects.len()), ([false, true, false], 1));
+}
+
+#[test]
+fn lasting_faults_are_not_retried_unless_a_pattern_says_so() {
+    for (code, halt) in [("AUTH", Halt::BadKey), ("QUOTA", Halt::NoBalance), ("INVALID_REQUEST", Halt::InvalidRequest)]
+    {
+        let mut world = World::default();
+        world.fail_turn(None, failure(code));
+        assert_eq!((world.halted(), world.machine.next_timer()), (Some(halt), None));
+        world.configure(Settings { retry_patterns: vec!["bo+m".into()], ..Default::default() });
+        world.fail_turn(None, failure(code));
+        assert_eq!(world.machine.next_timer(), Some(2_000));
+    }
+}
+
+#[test]
+fn a_rate_limit_waits_for_the_stated_reset_and_a_persons_message_clears_it() {
+    let mut world = World::default();
+    world.fail_turn(None, Failure { retry_after_ms: Some(90_000), ..failure("RATE_LIMIT") });
+    assert_eq!(world.machine.failed_turns()[0].continue_at, Some(90_000));
+    world.notice(Notice::PersonSpoke { session: SESSION.into() });
+    world.pass(90_000);
+    assert!(world.effects.is_empty() && world.machine.failed_turns().is_empty());
+}
+
+#[test]
+fn stops_subagents_and_the_turns_of_steps_are_left_alone() {
+    let mut world = World::default();
+    world.end_turn(None, false, End::Stopped, None);
+    world.end_turn(None, true, End::Error, Some(failure("SERVER")));
+    world.fail_turn(Some("turnwise-r-0-1".into()), failure("SERVER"));
+    assert_eq!((world.machine.next_timer(), world.machine.failed_turns().len()), (None, 0));
+}
