@@ -2,20 +2,10 @@ import { Play, Plus, SearchX } from 'lucide-react'
 import { useState } from 'react'
 import type { Entry, EntryView, Example } from '../../protocol.generated.ts'
 import { useWorkspace } from '../panel/workspace.ts'
-import {
-  Button,
-  call,
-  Empty,
-  EngineError,
-  FaultNotice,
-  IconButton,
-  Input,
-  isOutage,
-  navigate,
-  useLive,
-} from '../shared/index.ts'
+import { Button, call, Empty, FaultNotice, IconButton, Input, isOutage, navigate, useLive } from '../shared/index.ts'
 import { DetailsDialog } from './details.tsx'
 import { matches } from './entries.ts'
+import { idOf, importExamples, notIn } from './examples.ts'
 import { EntryFacts, FlowCard } from './FlowCard.tsx'
 import { ImportMenu } from './import.tsx'
 import { RunDialog } from './RunDialog.tsx'
@@ -107,17 +97,14 @@ export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter
   )
 }
 
-async function adopt({ file, text }: Example): Promise<void> {
-  const [report] = await call('import.files', { files: [{ name: file, text }] })
-  if (report?.refused) throw new EngineError(report.refused)
-  const item = report?.items.at(-1)
-  if (item) navigate.flow(item.id)
+async function adopt(example: Example): Promise<void> {
+  await importExamples([example.file, ...example.needs])
+  navigate.flow(idOf(example))
 }
 
 function Examples({ entries }: { entries: Entry[] }) {
-  const all = useLive('library.examples', {}).value
-  const examples = all?.filter((example) => !entries.some((entry) => entry.name === example.name))
-  if (!examples?.length) return null
+  const examples = notIn(entries, useLive('library.examples', {}).value ?? [])
+  if (examples.length === 0) return null
   return (
     <section className="tw-stack tw-library-examples" aria-label={t('examples')}>
       <div>

@@ -1,5 +1,6 @@
 import { useState } from 'react'
 import { Badge, call, type Parts, Surface, useLive } from '../shared/index.ts'
+import { importExamples } from './examples.ts'
 import { FlowCard } from './FlowCard.tsx'
 import { LoadDialog } from './LoadFromLibrary.tsx'
 import { css } from './style.ts'
@@ -21,13 +22,13 @@ export function Starters({ session }: Parts['Starters']) {
             onOpen={() => setLoading(id)}
           />
         ))}
-        {examples?.map(({ file, name, description, text }) => (
+        {examples?.map(({ file, name, description, text, needs }) => (
           <FlowCard
             key={file}
             name={name}
             description={description}
             action={<Badge>{t('example')}</Badge>}
-            onOpen={() => call('session.save', { session, source: { text } })}
+            onOpen={() => importExamples(needs).then(() => call('session.save', { session, source: { text } }))}
           />
         ))}
       </ul>

@@ -65,10 +65,10 @@ export const t = phrases({
     'The latest edits are not saved. Mend them in the editor first.',
     '最新的修改尚未保存，请先在编辑器中处理。',
   ],
-  untrusted: ['An agent wrote this version, and it asks for secrets', '该版本由代理编写，并需要读取密钥'],
+  untrusted: ['An agent wrote this version, and it asks for secrets', '该版本由智能体编写，并需要读取密钥'],
   untrustedFile: [
     'This file asks for secrets, and agents can write to its folder',
-    '该文件需要读取密钥，而代理可以写入它所在的目录',
+    '该文件需要读取密钥，而智能体可以写入它所在的目录',
   ],
   untrustedHint: ['It gets {names} only if you allow it.', '只有经你允许，它才能读取 {names}。'],
   review: ['Review and allow', '检查并允许'],
@@ -82,7 +82,7 @@ export const t = phrases({
   publishTitle: ['Publish {name}', '发布 {name}'],
   publishHint: [
     'A published version never changes, so other flows and agents can rely on it.',
-    '已发布的版本不会再变，其他流程和代理可以放心依赖。',
+    '已发布的版本不会再变，其他流程和智能体可以放心依赖。',
   ],
   release: ['Kind of change', '变更类型'],
   first: ['First release: {version}', '首次发布：{version}'],

@@ -48,7 +48,7 @@ export interface Parts {
   Fleet: { session: string }
   Notices: object
   SaveToLibrary: { session: string; document: Document; onClose(): void }
-  LoadFromLibrary: { session: string; replaces: boolean; onClose(): void }
+  LoadFromLibrary: { session: string; onClose(): void }
   Starters: { session: string }
   CheckpointAnswer: { run: string; visit: number }
   VisitDetails: { run: Run; visit: VisitView }

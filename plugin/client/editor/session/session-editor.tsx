@@ -158,7 +158,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
           { label: t('openLibrary'), icon: Library, onSelect: navigate.library },
         ]}
       />
-      {opened === 'load' && <Part name="LoadFromLibrary" session={session} replaces={hasSteps} onClose={close} />}
+      {opened === 'load' && <Part name="LoadFromLibrary" session={session} onClose={close} />}
       {opened === 'budget' && run && <BudgetDialog run={run} onClose={close} />}
       {typeof opened === 'object' &&
         ('save' in opened ? (
