@@ -161,6 +161,10 @@ impl Active {
     }
 
     pub(super) fn close(&mut self, id: VisitId, state: VisitState, cx: &mut Context) {
+        // There may be work now, and a run that is stored as `waiting` is taken to have none.
+        if self.state() == RunState::Waiting {
+            self.set_run_state(RunState::Running, cx);
+        }
         self.set_state(id, state, None);
         let visit = self.edit(id);
         (visit.ended_at, visit.deadline) = (Some(cx.now), None);

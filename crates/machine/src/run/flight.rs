@@ -250,7 +250,7 @@ impl Active {
     }
 
     /// Whether a failure of the visit's operation is the visit's own, and not our doing.
-    fn is_awaited(&self, id: VisitId) -> bool {
+    pub(super) fn is_awaited(&self, id: VisitId) -> bool {
         matches!(self.visit(id).state, VisitState::Running | VisitState::Waiting)
     }
 

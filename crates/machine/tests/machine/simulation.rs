@@ -42,7 +42,7 @@ fn random_step(rng: &mut Rng, name: &str, can_call: bool) -> Value {
     }
 }
 
-/// Only a loop's `again` leads back, so every flow ends.
+/// Only a loop's `again` leads back. Loops that restart one another end at `max_steps`.
 fn random_flow(rng: &mut Rng, name: &str, most: usize) -> Flow {
     let count = rng.usize(1..=most);
     let mut steps = serde_json::Map::new();
@@ -74,7 +74,7 @@ fn random_flow(rng: &mut Rng, name: &str, most: usize) -> Flow {
         }
         steps.insert(id, step);
     }
-    serde_json::from_value(json!({ "name": name, "concurrency": rng.usize(1..5), "max_turns": 9999, "steps": steps }))
+    serde_json::from_value(json!({ "name": name, "concurrency": rng.usize(1..5), "max_steps": 40, "steps": steps }))
         .unwrap()
 }
 
@@ -206,7 +206,7 @@ impl Simulation {
         let mut this = Self::default();
         this.world.launch(record(RUN, plan), true);
         let resume = || Event::Resume { run: RUN.into(), plan: None, budget: None, immediate: true };
-        for _ in 0..100_000 {
+        for _ in 0..30_000 {
             let quiet = this.commit(rng, &mut crashes);
             let (state, checkpoint) = (this.world.state(), this.world.run().checkpoints.first().cloned());
             let failing = state == RunState::Error || (state == RunState::Running && this.world.run().reason.is_some());
@@ -239,21 +239,38 @@ impl Simulation {
             }
             this.world.now += 1;
         }
-        panic!(
-            "it never ends: {:#?}",
-            this.world.runs.values().map(|run| (&run.record.run, &run.visits)).collect::<Vec<_>>()
-        );
+        let open = |run: &StoredRun| {
+            let visits = run.visits.iter().map(|record| &record.visit).filter(|visit| visit.state.is_open());
+            let visits: Vec<_> = visits
+                .map(|visit| {
+                    format!(
+                        "
+  {}",
+                        json!(visit)
+                    )
+                })
+                .collect();
+            format!(
+                "
+{} is {:?}{}",
+                run.record.run.id,
+                run.record.run.state,
+                visits.concat()
+            )
+        };
+        panic!("it never ends:{}", this.world.runs.values().map(open).collect::<String>());
     }
 
     /// What must not depend on crashes or on the order of replies. How far a failed run's other arms came does.
-    fn ending(&self) -> (RunState, Value, Vec<String>) {
+    fn ending(&self) -> (RunState, Vec<String>) {
         let world = &self.world;
         let mut visits: Vec<_> = world
             .visits()
-            .map(|record| format!("{} {:?} {:?}", record.visit.step, record.visit.port, record.output))
+            .map(|record| json!([record.visit.step, record.visit.port, record.output]).to_string())
             .collect();
         visits.sort();
-        (world.state(), world.output(), if world.state() == RunState::Done { visits } else { Vec::new() })
+        visits.push(world.output().to_string());
+        (world.state(), if world.state() == RunState::Done { visits } else { Vec::new() })
     }
 
     fn check_rest(&self) {

@@ -95,10 +95,12 @@ impl Active {
         if self.visit(id).sub_run.as_ref() == Some(&run.id) {
             self.set_asks(id, run.checkpoints.clone(), run.questions.clone());
         }
-        if self.flights.get(&id).is_none_or(|flight| flight.op != run.id) {
+        // Once this run is resumed, so is the sub-run about to be: that it is paused or stopped is old news.
+        let resuming = self.state() == RunState::Queued || (self.is_going() && self.is_pending.contains(&id));
+        if resuming || self.flights.get(&id).is_none_or(|flight| flight.op != run.id) {
             return;
         }
-        let awaited = self.visit(id).state.is_open();
+        let awaited = self.is_awaited(id);
         if run.state == RunState::Paused && awaited {
             if self.is_going() {
                 self.record.run.culprit = Some(id);
