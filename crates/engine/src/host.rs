@@ -52,6 +52,10 @@ impl Engine {
         self.0.host.serving.load(Ordering::Relaxed)
     }
 
+    pub fn settings(&self) -> Settings {
+        self.machine(|machine| machine.settings().clone())
+    }
+
     pub fn hello(&self) -> Option<Hello> {
         self.0.host.hello.borrow().clone()
     }

@@ -11,7 +11,7 @@ use turnwise_flow::{Fault, Json, file, limits};
 
 use crate::{
     api::{ImportFiles, Imported, ImportedItem, ItemKind},
-    pipeline,
+    flow_queue, pipeline,
 };
 
 /// dsh-pipeline keeps its run history in the same file as its flows.
@@ -20,6 +20,7 @@ pub const FILE_BYTES: usize = 8 * limits::FILE_BYTES;
 enum Format {
     Own,
     Pipelines(Json),
+    Graph(Json),
 }
 
 fn detect(text: &str) -> Result<Format, Fault> {
@@ -29,6 +30,7 @@ fn detect(text: &str) -> Result<Format, Fault> {
     let json = serde_json::from_str::<Json>(text.trim_start_matches('\u{FEFF}'));
     Ok(match json.ok().filter(|json| json.get("steps").is_none()) {
         Some(json) if json.get("pipelines").is_some() => Format::Pipelines(json),
+        Some(json) if json.get("nodes").is_some() => Format::Graph(json),
         _ => Format::Own,
     })
 }
@@ -44,6 +46,7 @@ pub fn read_file(name: &str, text: &str) -> Result<Vec<FoundFlow>, Fault> {
     let flows = detect(text).and_then(|format| match format {
         Format::Own => Ok(vec![own(name, text)]),
         Format::Pipelines(json) => pipeline::file::read(&json),
+        Format::Graph(json) => flow_queue::read(name, &json).map(|flow| vec![flow]),
     });
     flows.map_err(|fault| named(name, fault))
 }
@@ -82,6 +85,7 @@ pub(crate) fn import_text(engine: &Engine, name: &str, text: &str) -> Result<Vec
     let items = detect(text).and_then(|format| match format {
         Format::Own => require_steps(text).and_then(|()| keep(engine, vec![own(name, text)])),
         Format::Pipelines(json) => pipeline::file::import(engine, &json, false),
+        Format::Graph(json) => keep(engine, vec![flow_queue::read(name, &json)?]),
     });
     items.map_err(|fault| named(name, fault))
 }

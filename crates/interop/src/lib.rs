@@ -3,6 +3,7 @@
 pub mod api;
 mod command;
 mod files;
+mod flow_queue;
 mod pipeline;
 mod routes;
 mod switch;

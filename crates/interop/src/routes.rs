@@ -6,7 +6,7 @@ use turnwise_flow::Fault;
 
 use crate::{
     api::{HandleRoute, RouteReply},
-    pipeline,
+    flow_queue, pipeline,
 };
 
 impl Handler for HandleRoute {
@@ -14,6 +14,9 @@ impl Handler for HandleRoute {
         let path = self.url.split('?').next().unwrap_or_default();
         if let Some(name) = path.strip_prefix("/pipeline-api/") {
             return Ok(pipeline::routes::answer(engine, name, &self).await);
+        }
+        if let Some(name) = path.strip_prefix("/flow-queue/api") {
+            return Ok(flow_queue::answer(engine, name.trim_matches('/'), &self).await);
         }
         Ok(no_route(path))
     }

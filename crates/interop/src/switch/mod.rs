@@ -59,6 +59,7 @@ impl Handler for SwitchOver {
         sweep.import(store);
         for folder in flow_queue_folders(engine, &hello)? {
             packages(&mut sweep, &folder);
+            crate::flow_queue::switch_over(&mut sweep, &folder).await;
         }
         let carried = settings::carry(&mut sweep, &hello, &self.old_settings)?;
         sweep.finish()?;
