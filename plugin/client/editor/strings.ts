@@ -71,9 +71,10 @@ export const t = phrases({
   missing: ['No value for {names}', '{names} 没有值'],
   holdCheckpoint: ['Waiting for your decision', '等待你的决定'],
   holdPerson: ['Waiting for a person', '等待人工处理'],
+  holdSession: ['Waiting for its turn in the session', '等待会话空闲'],
   holdReply: ['Waiting for a reply', '等待回复'],
   holdRetry: ['Waiting to try again', '等待重试'],
-  holdCapacity: ['Waiting for a free subagent', '等待空闲的子代理'],
+  holdCapacity: ['Waiting for a free subagent', '等待空闲的子智能体'],
 
   inspector: ['Inspector', '属性面板'],
   settings: ['Settings', '设置'],
@@ -100,7 +101,7 @@ export const t = phrases({
   unit: ['Unit', '单位'],
 
   flow: ['Flow', '流程'],
-  fleet: ['Fleet', '舰队'],
+  fleet: ['Fleet', '编队'],
   rehearse: ['Rehearse', '试运行'],
   rehearseHint: [
     'Walk the flow without calling any model, command or server',

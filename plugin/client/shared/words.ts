@@ -64,7 +64,7 @@ const KINDS: Record<Kind, Pair> = {
   exec: ['Shell', '终端命令'],
   fetch: ['HTTP request', 'HTTP 请求'],
   transform: ['Transform', '数据转换'],
-  agent: ['Agent', '子代理'],
+  agent: ['Agent', '子智能体'],
   call: ['Call flow', '调用流程'],
   each: ['For each', '逐项处理'],
 }

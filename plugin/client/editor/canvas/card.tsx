@@ -34,6 +34,7 @@ const CARD_CHARS = 200
 const HOLDS = {
   checkpoint: 'holdCheckpoint',
   person: 'holdPerson',
+  session: 'holdSession',
   reply: 'holdReply',
   retry: 'holdRetry',
   capacity: 'holdCapacity',

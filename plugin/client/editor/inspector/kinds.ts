@@ -29,7 +29,7 @@ import { InlineStep } from './step-form.tsx'
 export const GROUPS = {
   session: ['Conversation', '对话'],
   logic: ['Control', '流程控制'],
-  agents: ['Agents and sessions', '子代理与会话'],
+  agents: ['Agents and sessions', '子智能体与会话'],
   data: ['Commands and data', '命令与数据'],
 } satisfies Record<string, Pair>
 
@@ -178,7 +178,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
   },
   agent: {
     group: 'agents',
-    hint: ['Give a task to a fresh subagent', '把任务交给一个新的子代理'],
+    hint: ['Give a task to a fresh subagent', '把任务交给一个新的子智能体'],
     outputs: ['output', 'data', 'verdict'],
     summary: (step) => step.text,
     fields: [
@@ -220,7 +220,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
       },
       {
         name: 'label',
-        label: ['Name in the agent tree', '在代理树中的名称'],
+        label: ['Name in the agent tree', '在智能体树中的名称'],
         control: template({ shape: 'line' }),
         half: true,
         more: true,
@@ -249,7 +249,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
   },
   fanout: {
     group: 'agents',
-    hint: ['Give one task to several subagents in parallel', '把同一任务并行交给多个子代理'],
+    hint: ['Give one task to several subagents in parallel', '把同一任务并行交给多个子智能体'],
     blank: { lanes: 3 },
     outputs: ['text', 'lanes'],
     summary: ({ text, lanes: all = 1 }) => text && joined(`${typeof all === 'number' ? all : all.length}×`, text),
@@ -268,7 +268,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
         name: 'to',
         label: ['To', '发送给'],
         control: fleetMember,
-        hint: ['An alias in the fleet, or a session id.', '舰队中的别名，或会话 ID。'],
+        hint: ['An alias in the fleet, or a session id.', '编队中的别名，或会话 ID。'],
       },
       { name: 'text', label: ['Message', '消息'], control: task },
       { name: 'create', label: ['Create that session if there is none', '会话不存在时自动创建'], control: toggle },
@@ -289,7 +289,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
         name: 'for',
         label: ['Wait for', '等待谁'],
         control: fleetMember,
-        hint: ['An alias in the fleet, or a session id.', '舰队中的别名，或会话 ID。'],
+        hint: ['An alias in the fleet, or a session id.', '编队中的别名，或会话 ID。'],
       },
       {
         name: 'marker',
