@@ -120,6 +120,8 @@ impl Handler for GetEntry {
 }
 
 impl Handler for Diff {
+    const TOPICS: &[Topic] = &[Topic::Library];
+
     async fn handle(self, engine: &Engine) -> Result<Vec<DiffLine>, Fault> {
         let text = |number: &str| {
             engine.store(|store| -> Result<String, Fault> {

@@ -4,7 +4,7 @@ use turnwise_flow::{Fault, Flow, Reference, file};
 
 use super::{FoundFlow, change, existing, import::bring};
 use crate::{
-    Engine, Handler,
+    Engine, Handler, Topic,
     api::{Example, ListExamples, Source},
 };
 
@@ -41,6 +41,8 @@ pub fn seed(engine: &Engine) -> Result<(), Fault> {
 }
 
 impl Handler for ListExamples {
+    const TOPICS: &[Topic] = &[Topic::Library];
+
     async fn handle(self, _: &Engine) -> Result<Vec<Example>, Fault> {
         let example = |(file, text): &(&str, &str)| {
             let flow = file::parse(text).flow.unwrap_or_default();
