@@ -64,11 +64,12 @@ macro_rules! questions {
 type Describe = fn(&mut Declarations) -> String;
 
 pub(crate) type Raw = Box<RawValue>;
+type Answers = BoxStream<'static, Result<Raw, Fault>>;
 
 /// A served method with its types erased, for requests that arrive as JSON.
 pub(crate) struct Route {
     pub call: fn(Engine, Raw) -> BoxFuture<'static, Result<Raw, Fault>>,
-    pub watch: fn(Engine, Raw) -> Result<BoxStream<'static, Result<Raw, Fault>>, Fault>,
+    pub watch: fn(Engine, Raw) -> Result<Answers, Fault>,
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(what: &str, raw: &RawValue) -> Result<T, Fault> {

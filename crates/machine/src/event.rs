@@ -20,7 +20,7 @@ pub enum Event {
     },
     /// A new run, or a fork with the visits that it keeps.
     Start {
-        run: StoredRun,
+        run: Box<StoredRun>,
         immediate: bool,
     },
     /// Takes over a stored run, followed by its unfinished sub-runs. What its last owner left open is interrupted.

@@ -97,7 +97,7 @@ impl Engine {
         let mut started = Vec::new();
         for run in runs {
             let id = run.record.run.id.clone();
-            self.apply(Event::Start { run, immediate })?;
+            self.apply(Event::Start { run: Box::new(run), immediate })?;
             started.extend(self.machine(|machine| machine.run(&id).cloned()));
         }
         self.committed().await.map(|()| started)

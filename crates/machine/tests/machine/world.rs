@@ -73,7 +73,7 @@ impl World {
     }
 
     pub fn launch(&mut self, run: impl Into<StoredRun>, immediate: bool) {
-        self.tell(Event::Start { run: run.into(), immediate });
+        self.tell(Event::Start { run: Box::new(run.into()), immediate });
     }
 
     pub fn configure(&mut self, settings: Settings) {

@@ -1,21 +1,21 @@
 //! Routes events to runs, mailboxes and recovery, and gathers what they changed.
 
-use std::{
-    collections::{HashMap, HashSet, VecDeque},
-    sync::Arc,
-};
+mod budgets;
+mod loading;
+
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use indexmap::IndexSet;
-use turnwise_flow::{Budget, Fault};
+use turnwise_flow::Fault;
 
 use crate::{
-    Commit, Event, Millis, RunId, Settings, Spent,
+    Commit, Event, Millis, RunId, Settings,
     budget::Batch,
     context::{Context, Owner, Signal},
     host::Notice,
     mail::Mail,
     queue::Queue,
-    record::{FailedTurn, Letter, Plan, Run, RunState, StoredRun, Usage, VisitRef},
+    record::{FailedTurn, Letter, Run, RunState, StoredRun, VisitRef},
     recovery::Recovery,
     run::{Active, Around},
     timers::Timer,
@@ -53,7 +53,7 @@ impl Machine {
                 (cx.settings, cx.english, cx.rival_continues) = (settings, english, rival_continues);
                 self.recovery.reconfigure(cx);
             }
-            Event::Start { run, immediate } => self.start(run, immediate),
+            Event::Start { run, immediate } => self.start(*run, immediate),
             Event::Load { family, batch } => self.load(family, batch),
             Event::Reconcile { run } => self.family(&run).iter().for_each(|id| _ = self.touch(id, Active::reconcile)),
             Event::Pause { run, reason } => self.steer(&run, |run, cx| run.pause(reason, cx))?,
@@ -223,138 +223,9 @@ impl Machine {
                     Some(RunState::Done) => _ = self.touch(&run, |_, _| ()),
                     Some(_) => _ = self.resume(&run, Some(plan), None, true),
                 },
-                Signal::Used { run, model, tokens } => {
-                    let Some(Run { parent, batch, .. }) = self.run(&run).cloned() else { continue };
-                    if let Some(VisitRef { run, visit }) = parent {
-                        self.touch(&run, |run, cx| run.spend(visit, &model, tokens, cx));
-                    } else if let Some(batch) = batch.and_then(|batch| self.batches.get_mut(&batch)) {
-                        let mut used = Usage::default();
-                        used.add(&model, tokens, &self.cx.settings);
-                        batch.spent.tokens += used.tokens;
-                        batch.spent.cost += used.cost.unwrap_or(0.0);
-                    }
-                }
+                Signal::Used { run, model, tokens } => self.pass_on_use(&run, &model, tokens),
             }
         }
-    }
-
-    fn insert(&mut self, stored: StoredRun, batch: Spent) -> RunId {
-        let mut run = Box::new(Active::new(stored));
-        let Run { id, parent, batch: batch_id, .. } = &run.record.run;
-        let id = id.clone();
-        if let Some(batch_id) = batch_id {
-            self.batches.entry(batch_id.clone()).or_insert_with(|| Batch::new(batch)).loaded += 1;
-        }
-        let caller = parent.as_ref().and_then(|parent| Some((self.runs.get(&parent.run)?, parent.visit)));
-        run.in_group = caller.is_some_and(|(caller, visit)| caller.in_group || caller.visit(visit).parent.is_some());
-        self.runs.insert(id.clone(), run);
-        id
-    }
-
-    fn start(&mut self, stored: StoredRun, immediate: bool) {
-        let id = self.insert(stored, Spent::default());
-        self.touch(&id, |run, _| run.mark_all_changed());
-        self.enqueue(&id, immediate);
-    }
-
-    fn enqueue(&mut self, id: &RunId, immediate: bool) {
-        if immediate {
-            self.touch(id, Active::start);
-        } else if let Some(run) = self.runs.get(id) {
-            self.queue.join(id, run.unit());
-        }
-    }
-
-    fn load(&mut self, family: Vec<StoredRun>, batch: Spent) {
-        let ids: Vec<RunId> = family.into_iter().map(|stored| self.insert(stored, batch)).collect();
-        self.orphan(&ids);
-        for id in &ids {
-            if self.touch(id, |run, cx| run.arm_deadlines(cx)).is_some() && self.runs[id].state() == RunState::Queued {
-                self.enqueue(id, false);
-            }
-        }
-    }
-
-    /// Callers come first in `family`. Each then hears how its sub-runs stand, from the innermost outwards.
-    fn orphan(&mut self, family: &[RunId]) {
-        for id in family {
-            self.touch(id, Active::orphan);
-        }
-        for id in family.iter().rev() {
-            if let Some((id, run)) = self.runs.remove_entry(id) {
-                let state = run.state();
-                self.put_back(id, run, state, false);
-            }
-        }
-    }
-
-    fn resume(
-        &mut self,
-        id: &RunId,
-        plan: Option<Arc<Plan>>,
-        budget: Option<&Budget>,
-        immediate: bool,
-    ) -> Result<(), Fault> {
-        let requeued = self.steer(id, |run, cx| {
-            if let Some(budget) = budget {
-                run.record.run.budget = crate::overlay(&run.record.run.budget, budget);
-            }
-            if run.state().is_active() { Ok(false) } else { run.requeue(plan, cx).map(|()| true) }
-        });
-        if requeued?? {
-            self.abandoned.remove(id);
-            self.enqueue(id, immediate);
-        }
-        Ok(())
-    }
-
-    /// The run and its loaded sub-runs, callers first.
-    fn family(&self, root: &RunId) -> Vec<RunId> {
-        let mut family = vec![root.clone()];
-        let mut next = 0;
-        while let Some(id) = family.get(next) {
-            let sub_runs = self.runs.get(id).into_iter().flat_map(|run| run.sub_runs());
-            let own: Vec<RunId> =
-                sub_runs.filter(|sub| self.runs.contains_key(*sub) && sub.starts_with(id)).cloned().collect();
-            family.extend(own);
-            next += 1;
-        }
-        family
-    }
-
-    /// The run and those that called it, each with what has been spent against its budget.
-    fn budgets(&self, id: &str) -> impl Iterator<Item = (&Run, Spent)> {
-        let chain = std::iter::successors(self.run(id), |run| self.run(&run.parent.as_ref()?.run));
-        chain.filter(|run| run.budget != Budget::default()).map(|run| {
-            let batch = run.batch.as_ref().and_then(|batch| self.batches.get(batch));
-            (run, batch.map_or_else(|| Spent::by(run, self.cx.now), |batch| batch.at(self.cx.now)))
-        })
-    }
-
-    /// Pauses a run whose time is up. Says whether it has a budget, and why it may make no further request.
-    fn check_budgets(&mut self, id: &RunId) -> (bool, Option<Fault>) {
-        let Some((first, spent)) = self.budgets(id).next() else { return (false, None) };
-        let timed = first.budget.time.filter(|_| first.id == *id && first.state == RunState::Running);
-        let (left, overdue) =
-            (timed.map(|limit| limit.millis.saturating_sub(spent.time)), spent.forbids_work(&first.budget));
-        let spent_out = self.budgets(id).find_map(|(run, spent)| spent.forbids_request(&run.budget));
-        match (left, overdue) {
-            (Some(_), Some(reason)) => _ = self.touch(id, |run, cx| run.pause(reason, cx)),
-            (Some(left), None) => self.cx.timers.set(Timer::TimeBudget(id.clone()), self.cx.after(left)),
-            (None, _) => self.cx.timers.clear(&Timer::TimeBudget(id.clone())),
-        }
-        (true, spent_out)
-    }
-
-    fn spend(&mut self, op: &str, model: &str) -> Result<(), Fault> {
-        let Some(Owner::Visit(VisitRef { run: id, visit })) = self.cx.owners.get(op).cloned() else { return Ok(()) };
-        let refusal = self.budgets(&id).find_map(|(run, spent)| {
-            let unpriced = run.budget.cost.and_then(|_| self.cx.settings.require_price(model).err());
-            unpriced.or_else(|| spent.forbids_request(&run.budget))
-        });
-        let Some(reason) = refusal else { return Ok(()) };
-        self.touch(&id, |run, cx| run.refuse_request(visit, reason.clone(), cx));
-        Err(reason)
     }
 
     pub fn commit(&mut self) -> Commit {
@@ -375,24 +246,6 @@ impl Machine {
         commit.failed_turns_changed = std::mem::take(&mut self.recovery.changed);
         commit.effects = std::mem::take(&mut self.cx.effects);
         commit
-    }
-
-    fn unload(&mut self, id: &RunId) -> Vec<RunId> {
-        let family = self.family(id);
-        for id in &family {
-            let Some(mut run) = self.runs.remove(id) else { continue };
-            run.unload(&mut self.cx);
-            self.queue.leave(id);
-            if let Some(batch_id) = &run.record.run.batch
-                && let Some(batch) = self.batches.get_mut(batch_id)
-            {
-                batch.loaded -= 1;
-                if batch.loaded == 0 {
-                    self.batches.remove(batch_id);
-                }
-            }
-        }
-        family
     }
 
     /// When to apply the next `Tick`.
