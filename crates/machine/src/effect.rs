@@ -3,7 +3,7 @@
 use turnwise_flow::effect::{Process, Request};
 
 use crate::{
-    OpId, RunId, SessionId,
+    OpId, RunId,
     host::Operation,
     record::{Letter, Place, RunRecord, VisitRecord, VisitRef},
 };
@@ -73,7 +73,7 @@ pub struct Address {
     /// A fleet alias or a session id.
     pub name: String,
     pub create: bool,
-    /// For a `send`: the session that the letter is from.
-    pub sender: Option<SessionId>,
-    pub place: Place,
+    /// It is for a `send`, and not a `wait`.
+    pub sends: bool,
+    pub run: RunId,
 }

@@ -4,7 +4,7 @@ use turnwise_flow::Fault;
 use turnwise_machine::{
     Address, SessionId,
     host::{OpenSession, Operation},
-    record::{LetterState, RunState},
+    record::{LetterState, Origin, RunState},
 };
 use turnwise_store::RunFilter;
 
@@ -78,11 +78,13 @@ impl Engine {
     pub(crate) async fn address(
         &self,
         op: &str,
-        Address { name, create, sender, place }: Address,
+        Address { name, create, sends, run }: Address,
     ) -> Result<SessionId, Fault> {
+        let run = self.find_run(&run)?;
+        let place = run.place.clone();
         let _one_worker_for_a_name = self.0.host.addressing.lock().await;
         if create && self.find_target(&name, &place.cwd).await?.is_none() {
-            let open = OpenSession { cwd: place.cwd.clone(), title: name.clone(), policy: place.policy };
+            let open = OpenSession { cwd: place.cwd.clone(), title: name.clone(), policy: place.policy.clone() };
             let session =
                 self.ask(Operate { id: op.to_owned(), operation: Operation::Open(open) }).await?.into_session()?;
             let worker = Member { session, alias: name.clone(), role: "worker".into(), ..Member::default() };
@@ -92,7 +94,17 @@ impl Engine {
             })?;
         }
         let to = self.require_target(&name, &place.cwd).await?;
-        if let Some(from) = sender {
+        let by_agent = matches!(self.root_of(run)?.origin, Origin::Agent | Origin::Plugin);
+        // A letter is a prompt, so through it an agent would have the rights of its recipient.
+        if let Some(own) = place.policy.as_ref().filter(|_| sends && by_agent)
+            && !own.covers(&self.describe(&to).await?.policy)
+        {
+            return Err(Fault::new(
+                "target-refused",
+                format!("`{name}` may write where the agent that started this run may not."),
+            ));
+        }
+        if let Some(from) = place.session.or(place.caller).filter(|_| sends) {
             self.change_fleet(&place.cwd, |fleet| {
                 let drawn =
                     fleet.links.iter().any(|link| (&link.from, &link.to, link.kind) == (&from, &to, LinkKind::Send));

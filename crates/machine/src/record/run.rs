@@ -104,7 +104,8 @@ wire! {
         pub workspace_root: String,
     }
 
-    #[derive(Copy, Default, Eq)]
+    /// From narrow to wide.
+    #[derive(Copy, Default, Eq, PartialOrd, Ord)]
     pub enum SandboxMode {
         #[default]
         #[serde(rename = "read-only")]
@@ -127,6 +128,16 @@ wire! {
 
 /// By step: one pin for each visit or item in turn. The last one serves all later ones.
 pub type Pins = IndexMap<StepId, Vec<Pin>>;
+
+impl Policy {
+    /// Whether a command under `other` can write only where one under this can.
+    pub fn covers(&self, other: &Self) -> bool {
+        other.mode <= self.mode
+            && (self.mode == SandboxMode::FullAccess
+                || other.mode == SandboxMode::ReadOnly
+                || other.workspace_root == self.workspace_root)
+    }
+}
 
 impl RunState {
     pub fn is_over(self) -> bool {

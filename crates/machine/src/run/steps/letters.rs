@@ -37,8 +37,8 @@ impl Active {
                 if name.is_empty() {
                     return Err(Fault::new("no-target", "It names no session."));
                 }
-                let (create, sender) = (send.is_some_and(|send| send.create), send.and(self.parent_session()));
-                let address = Address { name, create, sender, place: self.record.run.place.clone() };
+                let create = send.is_some_and(|send| send.create);
+                let address = Address { name, create, sends: send.is_some(), run: self.record.run.id.clone() };
                 self.launch(id, Purpose::Lookup, |id| Effect::Address { id, address }, cx);
             }
         }
