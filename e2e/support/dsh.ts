@@ -4,6 +4,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync,
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { expect, type Page } from '@playwright/test'
+import type { FailedTurns } from '../../plugin/protocol.generated.ts'
 import { Model } from './model.ts'
 import { Stream } from './stream.ts'
 import { setting, Testkit } from './testkit.ts'
@@ -257,6 +258,12 @@ export class Dsh {
   async reset(): Promise<void> {
     for (const stream of this.streams.splice(0)) stream.close()
     await this.model.reset()
+  }
+
+  /** A failed turn would otherwise be continued during a later test, or put its card over that test's page. */
+  async dismissFailures(): Promise<void> {
+    const { turns } = await this.call<FailedTurns>('recovery.list')
+    for (const { session, seq } of turns) await this.call('recovery.dismiss', { session, seq })
   }
 
   async close(): Promise<void> {

@@ -39,6 +39,7 @@ export const test = base.extend<TestFixtures, { sharedDsh: () => Promise<Dsh> }>
       await use(dsh)
       if (info.status !== info.expectedStatus) await info.attach('dsh.log', { body: dsh.log().slice(-4000) })
       await dsh.reset()
+      if (!privateDsh) await dsh.dismissFailures()
     } finally {
       if (privateDsh) await dsh.close()
     }

@@ -52,6 +52,12 @@ const kind = phrases<ItemKind>({
 /** The notice names this many refused files. The report has them all. */
 const NAMED = 2
 
+/** The engine's message often begins with the file's name already. */
+function refusal(file: string, message = ''): string {
+  const name = file.split(/[/\\]/).at(-1) ?? file
+  return message.startsWith(name) ? message : `${name}: ${message}`
+}
+
 const Item = ({ item: { what, name, id, note, problems } }: { item: ImportedItem }): ReactNode => (
   <div>
     <div className="tw-row">
@@ -107,7 +113,7 @@ function SwitchOver({ files }: { files: Imported[] }): ReactNode {
     >
       {refused.slice(0, NAMED).map(({ file, refused }) => (
         <div key={file} className="tw-clip" title={file}>
-          {file.split(/[/\\]/).at(-1)}: {refused?.message}
+          {refusal(file, refused?.message)}
         </div>
       ))}
       {list && `${t('cameIn', { list })} `}
