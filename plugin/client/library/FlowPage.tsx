@@ -72,8 +72,15 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
     navigate.flow(copy.entry.id)
   }
 
+  const tabs: Tab[] = entry.file ? ['editor', 'runs'] : ['editor', 'versions', 'runs']
   const actions = (
     <>
+      <Segmented
+        label={t('views')}
+        options={tabs.map((value) => ({ value, label: t(value) }))}
+        value={tab}
+        onChange={setTab}
+      />
       {editable && hasDraft(entry) && (
         <Button icon={Upload} onClick={show('publish')}>
           {t('publish')}
@@ -99,7 +106,6 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
       />
     </>
   )
-  const tabs: Tab[] = entry.file ? ['editor', 'runs'] : ['editor', 'versions', 'runs']
 
   return (
     <div className="tw-library-flow">
@@ -133,14 +139,6 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
           </Notice>
         )}
         <SecretsNotice view={view} />
-        <div>
-          <Segmented
-            label={t('views')}
-            options={tabs.map((value) => ({ value, label: t(value) }))}
-            value={tab}
-            onChange={setTab}
-          />
-        </div>
       </div>
       {tab === 'editor' && (
         <div className="tw-library-editor">

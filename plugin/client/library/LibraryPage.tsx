@@ -4,7 +4,7 @@ import type { Entry, EntryView, Example } from '../../protocol.generated.ts'
 import { useWorkspace } from '../panel/workspace.ts'
 import { Button, call, Empty, FaultNotice, IconButton, Input, isOutage, navigate, useLive } from '../shared/index.ts'
 import { DetailsDialog } from './details.tsx'
-import { matches } from './entries.ts'
+import { find } from './entries.ts'
 import { idOf, importExamples, notIn } from './examples.ts'
 import { EntryFacts, FlowCard } from './FlowCard.tsx'
 import { ImportMenu } from './import.tsx'
@@ -25,9 +25,8 @@ export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter
   const [running, setRunning] = useState<EntryView>()
   const filtered = filter.search !== '' || filter.tags.length > 0
   const tags = [...new Set([...filter.tags, ...(entries ?? []).flatMap((entry) => entry.tags)])].sort()
-  const shown = entries?.filter(
-    (entry) => matches(entry, filter.search) && filter.tags.every((tag) => entry.tags.includes(tag)),
-  )
+  const shown =
+    entries && find(entries, filter.search).filter((entry) => filter.tags.every((tag) => entry.tags.includes(tag)))
   const toggle = (tag: string): void =>
     onFilter({
       ...filter,

@@ -15,7 +15,7 @@ import {
   Textarea,
   useLive,
 } from '../shared/index.ts'
-import { matches, referenceTo } from './entries.ts'
+import { find, referenceTo } from './entries.ts'
 import { EntryFacts, FlowCard } from './FlowCard.tsx'
 import { css } from './style.ts'
 import { t } from './words.ts'
@@ -24,7 +24,7 @@ export function LoadFromLibrary({ session, onClose }: Parts['LoadFromLibrary']) 
   const { value: entries, error } = useLive('library.list', { cwd: folderOf(session) })
   const [search, setSearch] = useState('')
   const [id, choose] = useState<string>()
-  const shown = entries?.filter((entry) => matches(entry, search))
+  const shown = entries && find(entries, search)
 
   if (id) return <LoadDialog session={session} id={id} onLoaded={onClose} onClose={() => choose(undefined)} />
   return (

@@ -18,7 +18,7 @@ type Outcome = 'output' | 'error' | 'no'
 
 /** The fields that later steps usually read, to start from. */
 const SHAPES: Partial<Record<Step['kind'], Pin['output']>> = {
-  exec: { exitCode: 0, output: '', text: '' },
+  exec: { exitCode: 0, stdout: '', output: '', text: '' },
   fetch: { status: 200, ok: true, body: '' },
   agent: { output: '' },
 }

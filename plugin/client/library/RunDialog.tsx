@@ -2,9 +2,11 @@ import { useState } from 'react'
 import type { Budget, Document, EntryView, Flow, Rehearsal } from '../../protocol.generated.ts'
 import { folderOf } from '../panel/workspace.ts'
 import {
+  attempt,
   BudgetFields,
   Confirm,
   call,
+  isObject,
   type JsonObject,
   navigate,
   SchemaForm,
@@ -13,7 +15,7 @@ import {
   useCurrentSession,
   useSchemaForm,
 } from '../shared/index.ts'
-import { referenceTo } from './entries.ts'
+import { hasDraft, referenceTo } from './entries.ts'
 import { RehearsalFields } from './RehearsalFields.tsx'
 import { css } from './style.ts'
 import { t } from './words.ts'
@@ -40,6 +42,13 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
   const [rehearsal, setRehearsal] = useState<Rehearsal>({})
   const dry = mode === 'rehearse'
 
+  /** A past run also lends its inputs. */
+  function rehearseWith(next: Rehearsal): void {
+    setRehearsal(next)
+    if (!next.fromRun || next.fromRun === rehearsal.fromRun) return
+    attempt(call('run.data', { id: next.fromRun }).then(({ input }) => isObject(input) && form.setValues(input)))
+  }
+
   async function start(): Promise<boolean> {
     const inputs = form.read()
     if (!inputs) return false
@@ -57,6 +66,7 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
 
   const where = [
     !view.entry.file && `v${view.version}`,
+    hasDraft(view.entry) && view.version === view.entry.latest && t('draft'),
     from && t('startsAt', { step: from }),
     folder && t('worksIn', { folder }),
   ]
@@ -76,7 +86,7 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
         onChange={setMode}
       />
       {dry ? (
-        <RehearsalFields id={view.entry.id} flow={flow} value={rehearsal} onChange={setRehearsal} />
+        <RehearsalFields id={view.entry.id} flow={flow} value={rehearsal} onChange={rehearseWith} />
       ) : (
         <>
           {caller && takesTurns(flow) && <Switch label={t('inSession')} checked={inSession} onChange={setInSession} />}

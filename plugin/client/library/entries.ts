@@ -1,11 +1,13 @@
 import type { Entry, EntryView } from '../../protocol.generated.ts'
 
-export const matches = (entry: Entry, search: string): boolean => {
-  const text = [entry.name, entry.id, entry.description, ...entry.tags].join(' ').toLowerCase()
-  return search
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => text.includes(word))
+/** The flows that have every word of the search. The user's own come first, the newest change on top. */
+export function find(entries: Entry[], search: string): Entry[] {
+  const words = search.toLowerCase().split(/\s+/)
+  const textOf = (entry: Entry): string =>
+    [entry.name, entry.id, entry.description, ...entry.tags].join(' ').toLowerCase()
+  return entries
+    .filter((entry) => words.every((word) => textOf(entry).includes(word)))
+    .sort((a, b) => Number(a.builtin) - Number(b.builtin) || b.updatedAt - a.updatedAt)
 }
 
 export const hasDraft = (entry: Entry): boolean => !entry.file && entry.latest !== entry.published

@@ -108,7 +108,7 @@ export const t = phrases({
 
   how: ['How to run', '运行方式'],
   forReal: ['For real', '正式运行'],
-  rehearse: ['Rehearse', '演练'],
+  rehearse: ['Rehearse', '试运行'],
   rehearseHint: [
     'Walks the flow and shows each prompt and command, but calls no model, command or server.',
     '走一遍流程并展示每条提示词和命令，但不调用任何模型、命令或服务器。',
@@ -135,9 +135,7 @@ export const t = phrases({
   saved: ['Saved “{name}” to the library', '已将“{name}”保存到流程库'],
   loadTitle: ['Load from the library', '从流程库载入'],
   load: ['Load', '载入'],
-  back: ['Back', '返回'],
   version: ['Version', '版本'],
   replaces: ["This replaces the session's current flow.", '这会替换会话当前的流程。'],
   variablesHint: ['One that you leave blank stays visible in the flow.', '留空的变量会原样保留在流程中。'],
-  browse: ['Browse the library', '浏览流程库'],
 })

@@ -1,7 +1,8 @@
 import { useState } from 'react'
 import type { JsonValue, Run, Visit } from '../../protocol.generated.ts'
-import { Confirm, call, common, Field, navigate, Segmented, ValueEditor } from '../shared/index.ts'
+import { Confirm, call, common, navigate, Segmented } from '../shared/index.ts'
 import { useFlowChoice } from './FlowChoice.tsx'
+import { useOutputEditor } from './OutputEditor.tsx'
 import { css } from './style.ts'
 import { t } from './words.ts'
 
@@ -16,7 +17,7 @@ interface Props {
 
 export function ForkDialog({ run, visit, output, onClose }: Props) {
   const [mode, setMode] = useState<(typeof MODES)[number]>('rerun')
-  const [edited, setEdited] = useState<JsonValue>(output ?? { text: '' })
+  const edited = useOutputEditor(output ?? { text: '' })
   const flow = useFlowChoice(run, 'same')
 
   async function fork(): Promise<void> {
@@ -25,7 +26,7 @@ export function ForkDialog({ run, visit, output, onClose }: Props) {
       step: visit.step,
       visit: visit.id,
       target: await flow.target(),
-      output: mode === 'output' ? edited : undefined,
+      output: mode === 'output' ? edited.read() : undefined,
       only: mode === 'only',
     })
     navigate.run(id)
@@ -36,6 +37,7 @@ export function ForkDialog({ run, visit, output, onClose }: Props) {
       title={t('forkTitle', { step: visit.step })}
       action={t(mode === 'only' ? 'runStep' : 'startFork')}
       css={css}
+      wide={mode === 'output'}
       onConfirm={fork}
       onClose={onClose}
     >
@@ -46,11 +48,7 @@ export function ForkDialog({ run, visit, output, onClose }: Props) {
         onChange={setMode}
       />
       <p className="tw-soft">{t(`modeHint.${mode}`)}</p>
-      {mode === 'output' && (
-        <Field label={t('output')} group>
-          <ValueEditor value={edited} onChange={setEdited} />
-        </Field>
-      )}
+      {mode === 'output' && edited.view}
       {flow.view}
     </Confirm>
   )

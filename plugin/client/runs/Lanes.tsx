@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react'
 import type { LaneCount, VisitView } from '../../protocol.generated.ts'
-import { Elapsed, Segmented, useLive } from '../shared/index.ts'
-import { Gauge, Section, StateIcon } from './bits.tsx'
+import { Segmented, useLive } from '../shared/index.ts'
+import { Duration, Gauge, Section, StateIcon } from './bits.tsx'
 import { holdText, laneText } from './facts.ts'
 import { RowList } from './RowList.tsx'
 import { t } from './words.ts'
@@ -55,9 +55,7 @@ function LaneList({ run, visit, lanes, details, title, failedOnly }: Props & { t
         <StateIcon state={lane.state} />
         <span className="tw-mono tw-faint">{lane.index}</span>
         <span className="tw-grow tw-clip tw-soft">{lane.error?.message ?? holdText(lane) ?? lane.preview}</span>
-        <span className="tw-runs-duration">
-          <Elapsed from={lane.startedAt} to={lane.endedAt} />
-        </span>
+        <Duration visit={lane} />
       </>
     )
   }

@@ -1,4 +1,4 @@
-import { FlaskConical, Pause, Pencil, Play, RotateCw, Square, Trash2, Wallet } from 'lucide-react'
+import { CircleStop, FlaskConical, Pause, Pencil, Play, RotateCw, Trash2, Wallet } from 'lucide-react'
 import { useState } from 'react'
 import type { Run } from '../../protocol.generated.ts'
 import {
@@ -30,7 +30,7 @@ export function RunControls({ run, compact }: { run: Run; compact?: boolean }) {
       (outOfBudget
         ? { icon: Wallet, label: t('raise'), act: () => setRaising(true), primary: true }
         : { icon: Play, label: common('resume'), act: () => call('run.resume', { id }), primary: true }),
-    !isOver(run) && { icon: Square, label: common('stop'), act: () => call('run.stop', { id }) },
+    !isOver(run) && { icon: CircleStop, label: common('stop'), act: () => call('run.stop', { id }) },
   ].filter((control) => control !== false)
 
   return (

@@ -19,13 +19,13 @@ import {
   Spinner,
   StatePill,
   stateTone,
-  useLive,
   useRun,
 } from '../shared/index.ts'
 import { Attention } from './Attention.tsx'
 import { Facts, RunBadges, Section } from './bits.tsx'
 import { flowName, isOver, stepName } from './facts.ts'
 import { RunActions } from './RunActions.tsx'
+import { useSnapshot } from './snapshot.ts'
 import { Timeline } from './Timeline.tsx'
 import { Meter, UsageTables } from './Usage.tsx'
 import { Value, VisitDetails } from './VisitDetails.tsx'
@@ -39,9 +39,12 @@ interface RunProps {
   visits: VisitView[]
 }
 
+/** A run's flow and output change only when it is resumed or ends. */
+const stageOf = (run: Run | undefined): string => `${run?.state} ${run?.workedMs} ${run?.endedAt}`
+
 export function RunPage({ id }: { id: string }) {
   const { run, visits, error } = useRun(id)
-  const flow = useLive('run.flow', { id }).value
+  const flow = useSnapshot('run.flow', { id }, stageOf(run)).value
   const [tab, setTab] = useState<(typeof TABS)[number]>('timeline')
   const [selected, select] = useState<number>()
 
@@ -152,6 +155,7 @@ function Notices({ run, flow, visits, onShow }: RunProps & { onShow(visit: numbe
       {partial?.lanes && (
         <Notice
           tone="warn"
+          title={t('failedItems', { count: partial.lanes.failed, step: stepName(flow, partial.step) })}
           actions={
             <>
               <Button small onClick={() => onShow(partial.id)}>
@@ -163,7 +167,7 @@ function Notices({ run, flow, visits, onShow }: RunProps & { onShow(visit: numbe
             </>
           }
         >
-          {t('failedItems', { count: partial.lanes.failed, step: stepName(flow, partial.step) })}
+          {t('retryHint')}
         </Notice>
       )}
       <Attention run={run} />
@@ -186,7 +190,7 @@ function Selected({ run, flow, visit, onClose }: Omit<RunProps, 'visits'> & { vi
 }
 
 function Result({ run }: { run: Run }) {
-  const { value: data, error } = useLive('run.data', { id: run.id })
+  const { value: data, error } = useSnapshot('run.data', { id: run.id }, stageOf(run))
   if (!data) return <div className="tw-runs-pane">{error ? <FaultNotice fault={error} /> : <Spinner />}</div>
   return (
     <div className="tw-runs-pane">

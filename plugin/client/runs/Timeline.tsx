@@ -2,7 +2,6 @@ import { type ReactNode, useMemo, useState } from 'react'
 import type { Flow, Run, VisitView } from '../../protocol.generated.ts'
 import {
   common,
-  Elapsed,
   Empty,
   formatTokens,
   Input,
@@ -13,7 +12,7 @@ import {
   stateTone,
   useNow,
 } from '../shared/index.ts'
-import { StateIcon } from './bits.tsx'
+import { Duration, StateIcon } from './bits.tsx'
 import { hasFailed, holdText, laneText, stepName } from './facts.ts'
 import { RowList } from './RowList.tsx'
 import { VisitBadges } from './VisitDetails.tsx'
@@ -72,9 +71,7 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
             style={{ left: percent(visit.startedAt - from), width: percent((visit.endedAt ?? to) - visit.startedAt) }}
           />
         </span>
-        <span className="tw-runs-duration">
-          <Elapsed from={visit.startedAt} to={visit.endedAt} />
-        </span>
+        <Duration visit={visit} />
       </>
     )
   }

@@ -4,7 +4,6 @@ import type { JsonValue, Run, Visit, VisitView } from '../../protocol.generated.
 import {
   Badge,
   Button,
-  Elapsed,
   FaultNotice,
   formatTime,
   formatUsage,
@@ -18,10 +17,11 @@ import {
   useLive,
   ValueView,
 } from '../shared/index.ts'
-import { Facts, Section } from './bits.tsx'
+import { Duration, Facts, Section } from './bits.tsx'
 import { ForkDialog } from './ForkDialog.tsx'
 import { holdText } from './facts.ts'
 import { Lanes } from './Lanes.tsx'
+import { useSnapshot } from './snapshot.ts'
 import { css } from './style.ts'
 import { t } from './words.ts'
 
@@ -39,7 +39,7 @@ export function VisitDetails({ run, visit }: Props) {
 }
 
 function Details({ run, visit }: Props) {
-  const { value: data, error } = useLive('visit.get', { id: run.id, visit: visit.id })
+  const { value: data, error } = useSnapshot('visit.get', { id: run.id, visit: visit.id }, JSON.stringify(visit))
   const [forking, setForking] = useState(false)
   const { session, subRun } = visit
   const isLane = visit.parent !== undefined
@@ -50,9 +50,7 @@ function Details({ run, visit }: Props) {
     <div className="tw-runs-details">
       <div className="tw-row tw-wrap">
         <StatePill state={visit.state} />
-        <span className="tw-small tw-soft">
-          <Elapsed from={visit.startedAt} to={visit.endedAt} />
-        </span>
+        <Duration visit={visit} />
         <VisitBadges visit={visit} />
         <span className="tw-grow" />
         {!isLane && data && (
@@ -75,7 +73,7 @@ function Details({ run, visit }: Props) {
           [t('model'), visit.model],
           [t('usage'), visit.usage?.tokens ? formatUsage(visit.usage) : ''],
           [t('decision'), decisionText(visit)],
-          [t('took'), visit.port && visit.to.length > 0 && `${portLabel(visit.port)} → ${visit.to.join(', ')}`],
+          [t('path'), visit.port && visit.to.length > 0 && `${portLabel(visit.port)} → ${visit.to.join(', ')}`],
         ]}
       />
       {(linked || subRun) && (

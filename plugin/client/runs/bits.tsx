@@ -1,6 +1,6 @@
 import { Ban, CircleCheck, CirclePause, CircleX, Clock, LoaderCircle, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Run, VisitState } from '../../protocol.generated.ts'
+import type { Run, Visit, VisitState } from '../../protocol.generated.ts'
 import { Badge, Elapsed, formatDuration, stateLabel, stateTone } from '../shared/index.ts'
 import { needsPerson } from './facts.ts'
 import { t } from './words.ts'
@@ -45,6 +45,15 @@ export function Progress({ run }: { run: Run }) {
 
 export function WorkedTime({ run }: { run: Run }) {
   return run.workingSince ? <Elapsed from={run.workingSince} plus={run.workedMs} /> : formatDuration(run.workedMs)
+}
+
+/** An interrupted visit has no end, but its clock does not run either. */
+export function Duration({ visit }: { visit: Visit }) {
+  return (
+    <span className="tw-runs-duration">
+      {visit.state !== 'interrupted' && <Elapsed from={visit.startedAt} to={visit.endedAt} />}
+    </span>
+  )
 }
 
 export function RunBadges({ run }: { run: Run }) {

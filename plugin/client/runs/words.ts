@@ -26,7 +26,7 @@ export const t = phrases({
     '浏览器不允许此页面发送通知。请在网站设置中允许后重试。',
   ],
   needsYou: ['Needs you', '等你处理'],
-  rehearsal: ['Rehearsal', '演练'],
+  rehearsal: ['Rehearsal', '试运行'],
   rehearsalHint: [
     'Nothing was really called. Steps with effects gave pinned or stubbed outputs.',
     '没有发生任何真实调用，有副作用的步骤使用的是固定输出或占位输出。',
@@ -57,7 +57,7 @@ export const t = phrases({
     'Finished steps keep their results. The edits apply to the rest.',
     '已完成的步骤保留结果，修改只作用于其余步骤。',
   ],
-  rehearseThis: ['Rehearse with these outputs', '用这些输出演练'],
+  rehearseThis: ['Rehearse with these outputs', '用这些输出试运行'],
   deleteRun: ['Delete run', '删除运行'],
   deleteHint: [
     'Its results are lost, and it can no longer be resumed or forked.',
@@ -71,6 +71,7 @@ export const t = phrases({
   showStep: ['Show the step', '查看该步骤'],
   question: ['An agent is waiting for your answer or approval', '有智能体在等你回答或批准'],
   failedItems: ['1 item failed in {step}|{count} items failed in {step}', '{step} 中有 {count} 项失败'],
+  retryHint: ['A retry runs only those items, and then the steps after them.', '重试只会运行这些条目及其后续步骤。'],
   showFailed: ['Show', '查看'],
   retryFailed: ['Retry failed items', '重试失败项'],
   otherCheckpoints: [
@@ -125,7 +126,7 @@ export const t = phrases({
   gaveUp: ['Gave up', '已放弃'],
   yes: ['Yes', '是'],
   no: ['No', '否'],
-  took: ['Took', '走向'],
+  path: ['Path', '走向'],
   decision: ['Decision', '判定'],
   missing: ['These placeholders had no value and stayed as written', '以下占位符没有值，已原样保留'],
   'hold.checkpoint': ['Waiting for an answer', '等待确认'],
@@ -136,7 +137,7 @@ export const t = phrases({
   'hold.capacity': ['Waiting for a free subagent', '等待空闲的子智能体'],
   continue: ['Continue', '继续'],
   reject: ['Reject', '拒绝'],
-  answerBy: ['Times out in {time}', '{time}后超时'],
+  answerBy: ['Times out in {time}', '{time} 后超时'],
 
   forkHere: ['Fork from here', '从这里分叉'],
   forkTitle: ['Fork at {step}', '在 {step} 处分叉'],
