@@ -50,6 +50,17 @@ pub(crate) fn complaints(schema: &Json, value: &Json) -> Result<Option<String>, 
     Ok((!found.is_empty()).then(|| found.join("; ")))
 }
 
+/// Where an integer is wanted, `3.0` becomes `3`, so that it also prints as one.
+pub(crate) fn make_whole(value: &mut Json, schema: &Json) {
+    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    let kinds = &schema["type"];
+    if (kinds == "integer" || kinds.as_array().is_some_and(|kinds| kinds.contains(&json!("integer"))))
+        && let Some(number) = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < EXACT)
+    {
+        *value = json!(number as i64);
+    }
+}
+
 pub fn is_required(schema: &Json) -> bool {
     schema.get("default").is_none() && schema["required"] != false
 }
@@ -58,6 +69,7 @@ pub fn is_required(schema: &Json) -> bool {
 pub fn check_inputs(declared: &IndexMap<String, Json>, mut given: Map) -> Result<Map, Fault> {
     let mut wrong = Vec::new();
     for (name, schema) in declared {
+        given.get_mut(name).into_iter().for_each(|value| make_whole(value, schema));
         match (given.get(name), schema.get("default")) {
             (Some(value), default) if Some(value) == default => {}
             (Some(value), _) => wrong.extend(complaints(schema, value)?.map(|why| format!("input `{name}`: {why}"))),

@@ -1,6 +1,9 @@
 //! Follows bash's quoting far enough to write each placeholder as a variable that expands to exactly its value.
 
-use std::{collections::VecDeque, mem::take};
+use std::{
+    collections::{HashMap, VecDeque},
+    mem::take,
+};
 
 use super::exec::{IN_INNER_SCRIPT, Script, Token, precede_script, unsafe_place};
 use crate::{Fault, limits, template::Hole};
@@ -14,12 +17,16 @@ const LEADERS: [&str; 13] =
 const OPAQUE: char = '\0';
 
 pub(super) fn script<'a>(tokens: &[Token<'a>]) -> Result<Script<'a>, Fault> {
-    let mut lexer =
-        Lexer { rest: tokens, script: Script::default(), forbidden: None, depth: 0, documents: VecDeque::new() };
+    let mut lexer = Lexer { rest: tokens, ..Lexer::default() };
     lexer.commands(None)?;
-    Ok(lexer.script)
+    // Arithmetic reads a variable's text as more arithmetic. Only its length, `${#name}`, is safe.
+    let mut names = lexer.arithmetic.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '#');
+    names
+        .find_map(|name| lexer.assigned.get(name))
+        .map_or(Ok(lexer.script), |hole| Err(unsafe_place(*hole, IN_ARITHMETIC)))
 }
 
+#[derive(Default)]
 struct Lexer<'t, 'a> {
     rest: &'t [Token<'a>],
     script: Script<'a>,
@@ -28,6 +35,9 @@ struct Lexer<'t, 'a> {
     depth: usize,
     /// Here-documents whose text starts on the next line.
     documents: VecDeque<Document>,
+    /// The variables that are set to a value, and the text of all arithmetic.
+    assigned: HashMap<String, Hole<'a>>,
+    arithmetic: String,
 }
 
 struct Document {
@@ -97,6 +107,27 @@ impl<'a> Lexer<'_, 'a> {
         Ok(())
     }
 
+    fn sum(&mut self, opener: char, closer: char, open: usize) -> Result<(), Fault> {
+        let start = self.script.text.len();
+        self.nested(Some(IN_ARITHMETIC), |lexer| lexer.enclosed(opener, closer, open))?;
+        self.arithmetic += &self.script.text[start..];
+        Ok(())
+    }
+
+    /// Notes a word that sets a variable to a value, or that `let` or `[[ ]]` takes for arithmetic.
+    fn note_variables(&mut self, before: &[Word], word: &Word<'a>) {
+        if let Some(((name, _), hole)) =
+            word.text.split_once('=').filter(|(_, value)| value.contains(OPAQUE)).zip(word.hole)
+        {
+            self.assigned.insert(name.to_owned(), hole);
+        }
+        let (Some(first), Some(last)) = (before.first(), before.last()) else { return };
+        let compares = [last, word].iter().any(|word| COMPARISONS.contains(&&*word.text));
+        if first.text == "let" || (first.text == "[[" && compares) {
+            self.arithmetic += &format!(" {} {} ", last.text, word.text);
+        }
+    }
+
     /// Reads commands up to `close`.
     fn commands(&mut self, close: Option<char>) -> Result<(), Fault> {
         let mut words: Vec<Word> = Vec::new();
@@ -116,6 +147,7 @@ impl<'a> Lexer<'_, 'a> {
                     _ => {}
                 }
                 check_word(&words, &word)?;
+                self.note_variables(&words, &word);
                 if !(words.is_empty() && (LEADERS.contains(&&*word.text) || is_assignment(&word.text))) {
                     words.push(word);
                 }
@@ -125,7 +157,7 @@ impl<'a> Lexer<'_, 'a> {
             match c {
                 // In a `case`, a lone `)` ends a pattern.
                 c if Some(c) == close && (c == '`' || open_cases == 0) => break,
-                '(' if self.eat('(') => self.nested(Some(IN_ARITHMETIC), |lexer| lexer.enclosed('(', ')', 2))?,
+                '(' if self.eat('(') => self.sum('(', ')', 2)?,
                 '(' if !in_test => self.nested(None, |lexer| lexer.commands(Some(')')))?,
                 '<' if self.eat('<') && !self.eat('<') => self.open_document()?,
                 '\n' => self.documents()?,
@@ -198,10 +230,10 @@ impl<'a> Lexer<'_, 'a> {
             }
             '$' if self.eat('$') => {}
             '$' if self.eat('(') => match self.eat('(') {
-                true => self.nested(Some(IN_ARITHMETIC), |lexer| lexer.enclosed('(', ')', 2))?,
+                true => self.sum('(', ')', 2)?,
                 false => self.nested(None, |lexer| lexer.commands(Some(')')))?,
             },
-            '$' if self.eat('[') => self.nested(Some(IN_ARITHMETIC), |lexer| lexer.enclosed('[', ']', 1))?,
+            '$' if self.eat('[') => self.sum('[', ']', 1)?,
             '$' if self.eat('{') => {
                 self.nested(Some("inside `${...}`; set a variable to it first"), |lexer| lexer.enclosed('{', '}', 1))?;
             }

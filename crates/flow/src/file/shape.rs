@@ -98,6 +98,7 @@ impl Shaper<'_> {
 
     fn value(&mut self, value: &mut Json, schema: &Json) {
         let options = options(schema);
+        options.iter().for_each(|(_, option)| crate::schema::make_whole(value, option));
         let is_text = |(_, option): &&(&str, &Json)| fits(&json!(""), option);
         let Some(&(name, schema)) = options.iter().find(|(_, option)| fits(value, option)).or_else(|| {
             let text = options.iter().find(is_text).filter(|_| value.is_number() || value.is_boolean())?;

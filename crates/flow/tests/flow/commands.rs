@@ -93,6 +93,8 @@ fn places_that_would_run_a_value_are_refused() {
         "if [[ {input.v} -gt 1 ]]; then :; fi",
         "[[ 1 -eq \"$(echo {input.v})\" ]]",
         "let x={input.v}",
+        "n={input.v}; echo $((n + 1))",
+        "n='{input.v}'; [[ $n -gt 1 ]]",
         "declare -i x={input.v}",
         "X=1 eval echo {input.v}",
         "sudo bash -lc \"echo {input.v}\"",
@@ -105,7 +107,13 @@ fn places_that_would_run_a_value_are_refused() {
     }
     let inner = resolve(json!({ "argv": ["sh", "-c", "echo {input.v}"] }), json!({ "v": "1" }));
     assert_eq!(inner.unwrap_err().code, "unsafe-placeholder");
-    assert!(resolve(json!({ "command": "bash -c {input.v}; [ {input.v} -eq 1 ]" }), json!({ "v": "1" })).is_ok());
+    assert!(
+        resolve(
+            json!({ "command": "bash -c {input.v}; x={input.v}; n=$(wc -l <{input.v}); [ $x -eq $((n + ${#x})) ]" }),
+            json!({ "v": "1" })
+        )
+        .is_ok()
+    );
 }
 
 #[test]

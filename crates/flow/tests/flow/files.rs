@@ -13,7 +13,7 @@ fn complaint(text: &str) -> String {
 
 #[test]
 fn a_file_as_people_write_it() {
-    let text = "name: 2.10\nsteps:\n  1:\n    kind: prompt\n    text: |\n      a\n      b\n    retry: 3\n    error:\n    next: [02, 检查]\n\n  \
+    let text = "name: 2.10\nsteps:\n  1:\n    kind: prompt\n    text: |\n      a\n      b\n    retry: 3.0\n    error:\n    next: [02, 检查]\n\n  \
                 02: {kind: branch, if: last_failed, then: no}\n  检查: {kind: loop, until: {contains: 1.50}, exit: 1e3}\n  \
                 no: &shared {kind: exec, command: true, env: {ON: yes}}\n  1e3: {<<: *shared, title: on}\n";
     let expected: Flow = from(json!({ "name": "2.10", "steps": {

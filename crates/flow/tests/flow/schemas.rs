@@ -10,6 +10,7 @@ fn inputs_get_defaults_and_are_checked_by_name() {
     }));
     let check = |given| schema::check_inputs(&declared, from(given));
     assert_eq!(json!(check(json!({ "task": "a", "extra": 1 })).unwrap()), json!({ "task": "a", "extra": 1, "n": 2 }));
+    assert_eq!(check(json!({ "task": "a", "n": 1200.0 })).unwrap()["n"].to_string(), "1200");
     assert_eq!(
         check(json!({ "n": "x", "note": 1 })).unwrap_err().message,
         "input `task` is required (What to do); input `n`: \"x\" is not of type \"integer\"; input `note`: 1 is not of type \"string\""

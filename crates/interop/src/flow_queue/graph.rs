@@ -42,7 +42,7 @@ pub fn check_file(json: &Json, newest: u64, list: &str) -> Result<(), Fault> {
     if let Some(version) = json["version"].as_f64().filter(|version| *version > newest as f64) {
         let message =
             format!("it is of version {version}, and Turnwise reads this kind of file up to version {newest}");
-        return Err(Fault::new("newer-format", message));
+        return Err(Fault::new("newer-file", message));
     }
     if json[list].is_array() { Ok(()) } else { Err(Fault::new("invalid-file", format!("it has no list `{list}`"))) }
 }
