@@ -60,6 +60,12 @@ export class Workbench {
     })
   }
 
+  /** Clears the view, and lets the canvas fit the flow again. */
+  refit(): void {
+    this.viewport = undefined
+    this.show({ mode: 'canvas', inspector: undefined, reveal: undefined, selected: [] })
+  }
+
   inspectFlow(): void {
     this.show({ mode: 'canvas', inspector: this.opening('flow') })
   }

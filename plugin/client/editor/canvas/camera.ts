@@ -3,7 +3,7 @@ import { useReactFlow, useReactFlowStoreApi, useViewportStore } from '@xyflow/re
 import { useEffect, useMemo, useRef } from 'react'
 import type { LiveRun, Point } from '../../shared/index.ts'
 import { startOf } from '../draft/graph.ts'
-import { CARD, placesOf } from '../draft/layout.ts'
+import { CARD, type Places, placesOf } from '../draft/layout.ts'
 import { useEditor, useView } from '../workbench.ts'
 
 export const MIN_ZOOM = 0.1
@@ -14,7 +14,15 @@ const MARGIN = { x: 28, y: 60 }
 
 const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(high, value))
 
+function extent(places: Places, axis: 'x' | 'y'): { from: number; size: number } {
+  const sorted = [...places.values()].map((point) => point[axis]).sort((a, b) => a - b)
+  const from = sorted[0] ?? 0
+  return { from, size: (sorted.at(-1) ?? 0) - from + (axis === 'x' ? CARD.width : CARD.height) }
+}
+
 export interface Camera {
+  /** Uses spare room below and to the right to bring back cards that were pushed out above and to the left. */
+  settle(): void
   fit(smallest?: number): void
   /** Stops fitting, so that the cards stay where the user sees them. */
   hold(): void
@@ -34,17 +42,24 @@ export function useCamera(): Camera {
         const { width, height } = viewportStore.getState()
         const places = placesOf(bench.flow)
         const start = places.get(startOf(bench.flow)[0] ?? '') ?? [...places.values()][0] ?? { x: 0, y: 0 }
-        const extent = (axis: 'x' | 'y', card: number) => {
-          const sorted = [start, ...places.values()].map((point) => point[axis]).sort((a, b) => a - b)
-          return { from: sorted[0] ?? 0, size: (sorted.at(-1) ?? 0) - (sorted[0] ?? 0) + card }
-        }
-        const [across, down] = [extent('x', CARD.width), extent('y', CARD.height)]
+        const [across, down] = [extent(places, 'x'), extent(places, 'y')]
         const room = { x: width - 2 * MARGIN.x, y: height - 2 * MARGIN.y }
         const zoom = clamp(Math.min(room.x / across.size, room.y / down.size), smallest, 1)
         // What is too large to fit is shown from its start.
         const centre = across.size * zoom > room.x + 1 ? start.x + CARD.width / 2 : across.from + across.size / 2
         const top = down.size * zoom > room.y + 1 ? start.y : down.from
         void setViewport({ zoom, x: Math.round(width / 2 - centre * zoom), y: Math.round(MARGIN.y + 8 - top * zoom) })
+      },
+      settle() {
+        const { width, height } = viewportStore.getState()
+        const viewport = getViewport()
+        const settled = (axis: 'x' | 'y', room: number) => {
+          const { from, size } = extent(placesOf(bench.flow), axis)
+          const start = viewport[axis] + from * viewport.zoom
+          const spare = room - MARGIN[axis] - (start + size * viewport.zoom)
+          return viewport[axis] + Math.max(0, Math.min(MARGIN[axis] + 8 - start, spare))
+        }
+        void setViewport({ ...viewport, x: settled('x', width), y: settled('y', height) })
       },
       hold() {
         bench.viewport = getViewport()
@@ -84,13 +99,17 @@ export function useAutoCamera(camera: Camera, { run, visits }: LiveRun): () => v
   const busy = visits.findLast(({ state }) => state === 'running' || state === 'waiting')?.step
   const flow = bench.flow
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a flow that was loaded or saved elsewhere is fitted too
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a flow that was loaded, and a new run, are fitted too
   useEffect(() => {
     if (ready && size && !bench.viewport && !(fitted.current && reveal)) {
       camera.fit(READABLE_ZOOM)
       fitted.current = true
     }
-  }, [camera, bench, ready, size, flow])
+  }, [camera, bench, ready, size, flow, run?.id])
+  useEffect(() => {
+    // Not under a pointer that is dragging.
+    if (ready && size && !document.querySelector('.tw-canvas:active')) camera.settle()
+  }, [camera, ready, size])
   useEffect(() => {
     if (ready && size && reveal) camera.reveal(reveal.step)
   }, [camera, ready, size, reveal])

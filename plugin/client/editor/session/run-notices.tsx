@@ -46,7 +46,9 @@ export function RunNotices({ run, visits, onReveal, onRaiseBudget }: RunNoticesP
         </Notice>
       ))}
       {run.checkpoints.map((checkpoint) => (
-        <Part key={`${checkpoint.run} ${checkpoint.visit}`} name="CheckpointAnswer" {...checkpoint} />
+        <div key={`${checkpoint.run} ${checkpoint.visit}`} className="tw-tab-checkpoint">
+          <Part name="CheckpointAnswer" {...checkpoint} />
+        </div>
       ))}
     </>
   )

@@ -64,7 +64,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
   const launch = async ({ from, dry }: Start, inputs?: JsonObject) => {
     if (inputs) lastInputs.set(session, inputs)
     await call('session.start', { session, from, inputs, rehearsal: dry ? {} : undefined })
-    bench.show({ mode: 'canvas', inspector: undefined, reveal: undefined, selected: [] })
+    bench.refit()
   }
 
   const start = (how: Start) =>
@@ -80,7 +80,8 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
 
   const resumable = run && !active && run.state !== 'done' && !run.dry
   const toolbar = (
-    <>
+    // The second click of a double one would land on the button that has taken the first one's place.
+    <div className="tw-row" onClickCapture={(event) => event.detail > 1 && event.stopPropagation()}>
       {run && active && (
         <Button small icon={Pause} title={t('lockedHint')} onClick={() => call('run.pause', { id: run.id })}>
           {common('pause')}
@@ -122,7 +123,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
       {run && !active && (
         <IconButton icon={RotateCcw} label={t('reset')} onClick={() => call('session.reset', { session })} />
       )}
-    </>
+    </div>
   )
 
   return (
