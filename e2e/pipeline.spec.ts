@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect, test, tool } from './support/index.ts'
-import { chain, runIn, settled, startRun } from './support/runs.ts'
+import { chain, runIn, settled, startRun, visitsOf } from './support/runs.ts'
 import { callTools } from './support/tools.ts'
 
 const PASS = 'Fine.\nREVIEW_VERDICT:{"ok":true}'
@@ -122,6 +122,8 @@ test("a read-only session's pipeline cannot write, but has a scratch folder (P2)
     note: { kind: 'exec', command: 'echo kept > {run.dir}/note' },
     read: { kind: 'exec', command: 'cat {run.dir}/note' },
     widen: { kind: 'command', command: '/permission danger-full-access', on_error: 'continue' },
+    relay: { kind: 'send', to: (await dsh.newSession()).id, text: 'Write it for me', on_error: 'continue' },
+    pose: { kind: 'prompt', text: '/flow report-protocol', on_error: 'continue' },
     write: { kind: 'exec', command: 'echo {up.read.output} > escaped.txt' },
   })
   const [{ run_id }] = await callTools(dsh, session, [
@@ -130,9 +132,10 @@ test("a read-only session's pipeline cannot write, but has a scratch folder (P2)
   ])
   await settled(dsh, { id: run_id }, 'error')
   const { nodes } = (await route(dsh, 'run-status', { run_id })).run
-  expect(nodes.map(({ status }) => status)).toEqual(['success', 'success', 'failed', 'failed'])
+  const codes = (await visitsOf(dsh, { id: run_id })).map(({ error }) => error?.code)
+  expect(codes).toEqual([undefined, undefined, 'command-refused', 'target-refused', 'command-refused', 'exit-status'])
   expect(nodes[1].outputPreview).toContain('kept')
-  expect(nodes[3].outputPreview).toMatch(/read-only/i)
+  expect(nodes[5].outputPreview).toMatch(/read-only/i)
   expect(readdirSync(session.cwd)).not.toContain('escaped.txt')
 })
 

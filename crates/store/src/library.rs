@@ -1,10 +1,9 @@
 //! The library's flows and the content of their versions.
 
-use rusqlite::{OptionalExtension, params};
 use turnwise_flow::{Json, Problem};
 use turnwise_machine::{Millis, wire};
 
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, first_json};
 
 wire! {
     pub struct FlowRecord {
@@ -46,42 +45,34 @@ wire! {
 impl Store {
     /// In the order of their making.
     pub fn flows(&self) -> Result<Vec<FlowRecord>, StoreError> {
-        let mut query = self.db.prepare_cached("SELECT record FROM flows ORDER BY rowid")?;
-        let rows = query.query_map([], |row| row.get::<_, String>(0))?;
-        rows.map(|record| Ok(serde_json::from_str(&record?)?)).collect()
+        self.all("SELECT record FROM flows ORDER BY rowid", [], first_json)
     }
 
     pub fn flow(&self, id: &str) -> Result<Option<FlowRecord>, StoreError> {
-        let mut query = self.db.prepare_cached("SELECT record FROM flows WHERE id = ?")?;
-        let record: Option<String> = query.query_row([id], |row| row.get(0)).optional()?;
-        Ok(record.map(|record| serde_json::from_str(&record)).transpose()?)
+        self.one("SELECT record FROM flows WHERE id = ?", [id], first_json)
     }
 
     pub fn put_flow(&self, flow: &FlowRecord) -> Result<(), StoreError> {
         let sql = "INSERT INTO flows VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record";
-        self.db.prepare_cached(sql)?.execute([&flow.id, &serde_json::to_string(flow)?])?;
-        Ok(())
+        self.execute(sql, [&flow.id, &serde_json::to_string(flow)?]).map(drop)
     }
 
     pub fn delete_flow(&self, id: &str) -> Result<(), StoreError> {
-        self.db.execute("DELETE FROM flow_versions WHERE flow = ?", [id])?;
-        self.db.execute("DELETE FROM flows WHERE id = ?", [id])?;
-        Ok(())
+        self.execute("DELETE FROM flow_versions WHERE flow = ?", [id])?;
+        self.execute("DELETE FROM flows WHERE id = ?", [id]).map(drop)
     }
 
     pub fn content(&self, flow: &str, version: &str) -> Result<Content, StoreError> {
-        let mut query = self.db.prepare_cached("SELECT content FROM flow_versions WHERE flow = ? AND version = ?")?;
-        Ok(serde_json::from_str(&query.query_row([flow, version], |row| row.get::<_, String>(0))?)?)
+        let sql = "SELECT content FROM flow_versions WHERE flow = ? AND version = ?";
+        Ok(self.one(sql, [flow, version], first_json)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
     pub fn put_content(&self, flow: &str, version: &str, content: &Content) -> Result<(), StoreError> {
-        let mut insert = self.db.prepare_cached("INSERT OR REPLACE INTO flow_versions VALUES (?, ?, ?)")?;
-        insert.execute(params![flow, version, serde_json::to_string(content)?])?;
-        Ok(())
+        let sql = "INSERT OR REPLACE INTO flow_versions VALUES (?, ?, ?)";
+        self.execute(sql, [flow, version, &serde_json::to_string(content)?]).map(drop)
     }
 
     pub fn delete_content(&self, flow: &str, version: &str) -> Result<(), StoreError> {
-        self.db.execute("DELETE FROM flow_versions WHERE flow = ? AND version = ?", [flow, version])?;
-        Ok(())
+        self.execute("DELETE FROM flow_versions WHERE flow = ? AND version = ?", [flow, version]).map(drop)
     }
 }

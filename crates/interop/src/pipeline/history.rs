@@ -8,7 +8,7 @@ use turnwise_engine::{
     api::{Document, ImportStatus},
     library::FoundFlow,
 };
-use turnwise_flow::{Fault, Json, Port};
+use turnwise_flow::{Action, Fail, Fault, Flow, Json, Port};
 use turnwise_machine::{
     VisitId,
     record::{
@@ -69,7 +69,10 @@ pub fn translate(runs: Vec<OldRun>, flows: &[FoundFlow]) -> Runs {
     let mut plans = HashMap::new();
     let translated = runs.into_iter().map(|run| {
         let key = (run.pipeline_id.clone(), run.version.clone());
-        let plan = plans.entry(key).or_insert_with(|| plan(&run, flows)).clone();
+        let found = flows.iter().find(|flow| flow.id == run.pipeline_id);
+        let held = plans.entry(key).or_insert_with(|| Some(run.plan(found, version(found?, run.version.as_ref()?)?)));
+        let fits = |plan: &Arc<Plan>| run.node_ids().all(|id| plan.units[Plan::ROOT].flow.steps.contains_key(id));
+        let plan = held.clone().filter(fits).unwrap_or_else(|| run.plan(found, run.lost_flow()));
         run.record(plan)
     });
     let mut runs: Runs = translated.collect();
@@ -89,18 +92,30 @@ pub fn keep(engine: &Engine, runs: Runs) -> Result<Option<ImportedItem>, Fault> 
     Ok(Some(ImportedItem { what: ItemKind::Runs, id: "runs".to_owned(), name, status, note, problems: Vec::new() }))
 }
 
-/// A run outlives its pipeline, and then has a flow with no steps.
-fn plan(run: &OldRun, flows: &[FoundFlow]) -> Arc<Plan> {
-    let found = flows.iter().find(|flow| flow.id == run.pipeline_id);
-    let version = found.and_then(|flow| flow.history.iter().find(|held| Some(&held.number) == run.version.as_ref()));
-    let source = version.map(|version| &version.source).or(found.map(|flow| &flow.source));
-    let flow = source.and_then(|source| Document::from_source(source).flow).unwrap_or_default();
-    let name = found.and_then(|flow| flow.name.clone()).unwrap_or_else(|| run.pipeline_id.clone());
-    let label = FlowLabel { id: Some(run.pipeline_id.clone()), version: run.version.clone(), name };
-    Arc::new(Plan { units: [(Plan::ROOT.to_owned(), Arc::new(Unit::new(label, flow, false)))].into() })
+/// Of two versions with this number, the one that keeps it.
+fn version(flow: &FoundFlow, number: &String) -> Option<Flow> {
+    let numbered = flow.history.iter().filter(|held| held.number == *number);
+    Document::from_source(&numbered.min_by_key(|held| held.published_at.is_none())?.source).flow
 }
 
 impl OldRun {
+    fn node_ids(&self) -> impl Iterator<Item = &String> {
+        self.nodes.iter().flatten().map(|node| &node.node_id)
+    }
+
+    fn plan(&self, found: Option<&FoundFlow>, flow: Flow) -> Arc<Plan> {
+        let name = found.and_then(|flow| flow.name.clone()).unwrap_or_else(|| self.pipeline_id.clone());
+        let label = FlowLabel { id: Some(self.pipeline_id.clone()), version: self.version.clone(), name };
+        Arc::new(Plan { units: [(Plan::ROOT.to_owned(), Arc::new(Unit::new(label, flow, false)))].into() })
+    }
+
+    /// For a run whose nodes have since been deleted or edited away: it can be read, and fails if it is run again.
+    fn lost_flow(&self) -> Flow {
+        let fail = Action::Fail(Fail { message: "dsh-pipeline no longer had the nodes of this run".to_owned() });
+        let ids = self.node_ids().cloned().chain(["_lost".to_owned()]);
+        Flow { steps: ids.map(|id| (id, fail.clone().into())).collect(), ..Flow::default() }
+    }
+
     fn record(self, plan: Arc<Plan>) -> StoredRun {
         let unit = &plan.units[Plan::ROOT];
         let time = |iso: &Option<String>| iso.as_deref().and_then(millis);
@@ -109,16 +124,16 @@ impl OldRun {
         nodes.retain(|node| node.progress.status != "pending");
         nodes.sort_by_key(|node| unit.flow.steps.get_index_of(&node.node_id));
         let visits = (0..).zip(nodes).map(|(id, node): (VisitId, OldNode)| {
-            let step = unit.flow.steps.get(&node.node_id);
+            let step = &unit.flow.steps[&node.node_id];
             let state = match &*node.progress.status {
                 "success" => VisitState::Done,
                 "failed" => VisitState::Failed,
                 _ => VisitState::Cancelled,
             };
-            let passed = step.filter(|_| state == VisitState::Done);
+            let passed = (state == VisitState::Done).then_some(step);
             let visit = Visit {
                 id,
-                kind: step.map_or("transform", |step| step.action.kind()).to_owned(),
+                kind: step.action.kind().to_owned(),
                 state,
                 after: id.checked_sub(1).into_iter().collect(),
                 port: passed.map(|_| Port::Next),
@@ -164,7 +179,7 @@ impl OldRun {
             },
             worked_ms: ended_at.zip(started_at).map_or(0, |(end, start)| end.saturating_sub(start)),
             finished: visits.iter().filter(|record| record.visit.state == VisitState::Done).count(),
-            steps: unit.flow.steps.len().max(visits.len()),
+            steps: unit.flow.steps.len(),
             created_at,
             started_at,
             ended_at: ended_at.or(Some(created_at)),

@@ -106,5 +106,5 @@ async fn run(desk: &Desk<'_>, args: Args, abort: &Notify) -> Result<Json, Fault>
             error += &format!(" (this was not added to the ticket: {fault})");
         }
     }
-    Err(Fault::new("run-failed", error))
+    Err(Fault::new("failed", error))
 }

@@ -50,7 +50,7 @@ pub(crate) fn sweep_packages(engine: &Engine) -> Result<(), Fault> {
 
 impl Handler for SwitchOver {
     async fn handle(self, engine: &Engine) -> Result<Json, Fault> {
-        let hello = engine.hello().ok_or_else(|| Fault::new("no-host", "the switch-over runs only inside DSH"))?;
+        let hello = engine.hello().ok_or_else(|| Fault::new("needs-dsh", "the switch-over runs only inside DSH"))?;
         if let Some(folder) = self.old_settings["flow-queue"]["stateDir"].as_str().filter(|dir| !dir.is_empty()) {
             engine.store(|store| store.put_document(STATE_DIR, &hello.profile_dir, &folder))?;
         }

@@ -3,10 +3,10 @@
 use std::fs;
 
 use serde_json::json;
-use turnwise_engine::api::{Configure, DeleteEntry, Hello};
+use turnwise_engine::api::{Configure, DeleteEntry, Hello, ResumeRun, RunAgain, WaitForRun};
 use turnwise_flow::Json;
 use turnwise_interop::api::{DismissSwitchReport, GetSwitchReport, SwitchOver, SwitchReport};
-use turnwise_machine::Settings;
+use turnwise_machine::{Settings, record::RunState};
 
 use crate::support::{Rig, column, sample};
 
@@ -52,6 +52,19 @@ async fn the_store_comes_in_with_its_twin_versions_and_its_runs_p6() {
     assert_eq!(doc["runs"][1]["error"], "节点「Get」失败：boom");
     doc["runs"][2].as_object_mut().unwrap().remove("state");
     assert_eq!(doc["runs"][2], serde_json::from_str::<Json>(&sample("pipeline/store.json")).unwrap()["runs"][0]);
+}
+
+#[tokio::test]
+async fn an_old_run_goes_on_only_if_its_nodes_are_still_there() {
+    let rig = Rig::new();
+    rig.import("pipeline.json", &sample("pipeline/store.json")).await;
+    for (id, state) in [("rqueued", RunState::Done), ("rfailed", RunState::Error)] {
+        let again = rig.engine.call(RunAgain { id: id.into() }).await.unwrap();
+        let resumed = rig.engine.call(ResumeRun { id: id.into(), ..Default::default() }).await.unwrap();
+        for run in [again, resumed] {
+            assert_eq!(rig.engine.call(WaitForRun { id: run.id }).await.unwrap().run.state, state);
+        }
+    }
 }
 
 #[tokio::test]

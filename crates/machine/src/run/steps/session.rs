@@ -170,11 +170,12 @@ impl Active {
         Ok(())
     }
 
-    /// A library flow may be an agent's work, and must not widen the rights that it was started with.
+    /// A library flow may be an agent's work, and must not widen the rights that it was started with, nor start a run
+    /// that would pass for a person's.
     fn check_command(&self, line: &str) -> Result<(), Fault> {
-        let widens = command_name(line).is_some_and(|name| name.eq_ignore_ascii_case("permission"));
+        let widens = command_name(line).is_some_and(|name| matches!(&*name.to_lowercase(), "permission" | "flow"));
         if widens && self.record.run.origin != Origin::Session {
-            return Err(Fault::new("command-refused", "Only a session's own flow may run /permission."));
+            return Err(Fault::new("command-refused", "Only a session's own flow may run /permission or /flow."));
         }
         Ok(())
     }
