@@ -7,7 +7,7 @@ use turnwise_flow::Fault;
 use crate::{
     Millis, OpId, SessionId,
     context::{Context, Owner},
-    host::{Deliver, Envelope, Operation, Outcome},
+    host::{Deliver, Envelope, Failure, Operation, Outcome},
     record::{Delivery, Letter, LetterKind, LetterState},
     retry::{self, FIRST_BACKOFF},
     timers::Timer,
@@ -15,8 +15,6 @@ use crate::{
 
 const TRIES_BEFORE_DEAD: u32 = 5;
 const LONGEST_WAIT_BETWEEN_TRIES: Millis = 30_000;
-/// Failures that waiting cannot mend.
-const REFUSALS: [&str; 2] = ["no-session", "turn-blocked"];
 
 #[derive(Default)]
 pub(crate) struct Mail {
@@ -140,9 +138,9 @@ impl Mail {
         let Some(handover) = mailbox.handover.take() else { return };
         let handed: Vec<Letter> = mailbox.letters.drain(..handover.count).collect();
         let delivered = outcome.delivered.unwrap_or_default();
+        let refused = outcome.failure.as_ref().is_some_and(Failure::is_refusal);
         let not_ready = || Fault::new("not-ready", format!("{to} did not take the letter."));
         let fault = outcome.failure.map_or_else(not_ready, |failure| failure.fault());
-        let refused = REFUSALS.contains(&fault.code.as_str());
         let mut kept = Vec::new();
         for mut letter in handed {
             if delivered.contains(&letter.id) {

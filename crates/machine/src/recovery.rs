@@ -19,6 +19,10 @@ pub(crate) fn is_continue(message: &str) -> bool {
     message.starts_with(CONTINUE_PREFIX)
 }
 
+fn is_refusal(failure: &Option<Failure>) -> bool {
+    failure.as_ref().is_some_and(Failure::is_refusal)
+}
+
 #[derive(Default)]
 pub(crate) struct Recovery {
     streaks: IndexMap<SessionId, Streak>,
@@ -53,7 +57,7 @@ impl Recovery {
     pub fn notice(&mut self, notice: &Notice, cx: &mut Context) {
         match notice {
             Notice::TurnEnded { session, op, subagent: false, title, seq, end: End::Error, failure }
-                if op.as_deref().is_none_or(is_continue) && !cx.rival_continues =>
+                if op.as_deref().is_none_or(is_continue) && !cx.rival_continues && !is_refusal(failure) =>
             {
                 let streak = self.streaks.entry(session.clone()).or_default();
                 streak.turn =
@@ -100,7 +104,9 @@ impl Recovery {
         match (std::mem::take(&mut streak.next.compact), outcome.end) {
             (true, End::Completed) => streak.send(cx),
             (true, End::Error) => streak.halt(Halt::ContextFull, cx),
-            (false, End::Error) => streak.failed(&outcome.failure.unwrap_or_default(), cx),
+            (false, End::Error) if !is_refusal(&outcome.failure) => {
+                streak.failed(&outcome.failure.unwrap_or_default(), cx)
+            }
             _ => self.forget(session, false, cx),
         }
     }

@@ -51,6 +51,11 @@ impl Failure {
         !self.code.starts_with(|first: char| first.is_ascii_lowercase())
     }
 
+    /// The session is gone or archived, or a hook turned the message down. Nothing failed that waiting could mend.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self.code.as_str(), "no-session" | "turn-blocked")
+    }
+
     pub(crate) fn fault(&self) -> Fault {
         Fault::new(&self.code, &self.message)
     }

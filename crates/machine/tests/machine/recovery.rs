@@ -71,9 +71,11 @@ fn a_rate_limit_waits_for_the_stated_reset_and_a_persons_message_clears_it() {
 }
 
 #[test]
-fn stops_subagents_and_the_turns_of_steps_are_left_alone() {
+fn stops_refusals_subagents_and_the_turns_of_steps_are_left_alone() {
     let mut world = World::default();
     world.end_turn(None, false, End::Stopped, None);
+    world.fail_turn(None, failure("turn-blocked"));
+    assert!(world.machine.failed_turns().is_empty());
     world.end_turn(None, true, End::Error, Some(failure("SERVER")));
     world.fail_turn(Some("turnwise-r-0-1".into()), failure("SERVER"));
     assert_eq!((world.machine.next_timer(), world.machine.failed_turns().len()), (None, 0));
