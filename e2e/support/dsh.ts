@@ -129,6 +129,13 @@ export class Dsh {
     return spawn(program, args, { cwd, env: { ...process.env, TURNWISE_HOME: undefined, ...env } })
   }
 
+  /** Runs the `turnwise` command on this home's store, with this DSH for model steps. */
+  async turnwise(args: string[], cwd: string): Promise<ChildProcessWithoutNullStreams> {
+    const { program, env } = await this.testkit.order<{ program: string; env: object }>('launcher')
+    const own = { TURNWISE_HOME: undefined, TURNWISE_DSH: program }
+    return spawn(setting('TESTKIT_ENGINE'), args, { cwd, env: { ...process.env, ...own, ...env } })
+  }
+
   /** What DSH and the engine have printed. */
   log(): string {
     const path = join(this.home, 'dsh.log')

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use turnwise_flow::{Action, Call, Fault, Json, Port, schema, template};
+use turnwise_flow::{Action, Call, Fault, Json, Map, Port, schema, template};
 
 use crate::{
     VisitId,
@@ -14,6 +14,15 @@ use crate::{
 };
 
 impl Active {
+    pub(super) fn call_inputs(&mut self, id: VisitId, call: &Call) -> Map {
+        let given = match &call.inputs {
+            Some(inputs) => template::mappings(inputs, &self.scope(id)),
+            None => self.record.input.as_object().cloned().unwrap_or_default(),
+        };
+        self.set_input(id, json!({ "flow": call.flow, "inputs": given }));
+        given
+    }
+
     pub(super) fn call(&mut self, id: VisitId, action: &Action, call: &Call, cx: &mut Context) -> Result<(), Fault> {
         let same_flow = self.visits[id as usize].input.as_ref().is_some_and(|input| input["flow"] == call.flow);
         if let Some(sub_run) = self.visit(id).sub_run.clone().filter(|_| same_flow) {
@@ -37,11 +46,7 @@ impl Active {
             self.set_state(id, VisitState::Running, None);
         }
         self.leave_gate(id, cx);
-        let given = match &call.inputs {
-            Some(inputs) => template::mappings(inputs, &self.scope(id)),
-            None => self.record.input.as_object().cloned().unwrap_or_default(),
-        };
-        self.set_input(id, json!({ "flow": call.flow, "inputs": given }));
+        let given = self.call_inputs(id, call);
         let input = Arc::new(Json::Object(schema::check_inputs(&unit.flow.inputs, given)?));
 
         self.progress(id).ops += 1;

@@ -97,6 +97,10 @@ impl Active {
                     .collect::<Map>()
                     .into()
             }
+            Action::Call(call) => {
+                self.call_inputs(id, call);
+                return Ok(None);
+            }
             other => match other.condition() {
                 Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
                     self.judge_question(id, condition, statement);

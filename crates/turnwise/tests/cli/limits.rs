@@ -1,0 +1,93 @@
+//! Each limit, tried past its edge under a cap on memory and processor time.
+
+use serde_json::json;
+use turnwise_flow::limits;
+
+use crate::support::{Done, Place, TURNWISE};
+
+fn capped(place: &Place, line: &str) -> Done {
+    let script = format!("ulimit -d 2000000; ulimit -t 120; exec \"$0\" {line}");
+    place.program("sh").args(["-c", &script, TURNWISE]).output().unwrap().into()
+}
+
+fn one_step(step: serde_json::Value) -> Done {
+    capped(&Place::new(&json!({ "steps": { "a": step } }).to_string()), "run flow.yaml")
+}
+
+#[test]
+fn an_endless_file_is_refused() {
+    let place = Place::new("steps: { a: { kind: input } }");
+    for line in [
+        "check /dev/zero",
+        "import /dev/zero",
+        "run flow.yaml --inputs /dev/zero",
+        "run flow.yaml --batch - < /dev/zero",
+    ] {
+        capped(&place, line).fails("is larger than");
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    for depth in [limits::NESTING + 1, 100_000] {
+        let deep = format!("{{\"a\": {}{}}}", "[".repeat(depth), "]".repeat(depth));
+        let place = Place::new("steps: { a: { kind: input } }");
+        place.write("deep.json", deep);
+        for line in ["check deep.json", "run flow.yaml --inputs deep.json", "run flow.yaml --batch deep.json"] {
+            let said = capped(&place, line).fails("").stderr.to_lowercase();
+            assert!(["nest", "depth", "recursion"].iter().any(|word| said.contains(word)), "{said}");
+        }
+    }
+}
+
+#[test]
+fn yaml_aliases_cannot_blow_a_file_up() {
+    let levels: String =
+        (1..12).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))).collect();
+    capped(&Place::new(&format!("l0: &l0 [x]\n{levels}")), "check flow.yaml").fails("error[");
+}
+
+#[test]
+fn too_many_steps_lanes_and_items_are_refused() {
+    let steps: Vec<_> = (0..=limits::STEPS).map(|index| format!(r#""{index}":{{"kind":"fail"}}"#)).collect();
+    capped(&Place::new(&format!(r#"{{"steps":{{{}}}}}"#, steps.join(","))), "check flow.yaml").fails("100000");
+    one_step(json!({ "kind": "fanout", "text": "x", "lanes": limits::LANES + 1 })).fails("128");
+    let items = format!("[0] * {}", limits::ITEMS + 1);
+    one_step(json!({ "kind": "each", "items": items, "do": { "kind": "input" } })).fails("100000");
+}
+
+#[test]
+fn endless_output_and_an_oversized_argument_are_refused() {
+    one_step(json!({ "kind": "exec", "command": "yes" })).fails("output-too-large");
+    let place = Place::new("steps: { a: { kind: exec, command: 'printf %s {input.text} | wc -c' } }");
+    let run = |length| {
+        place.write("inputs.json", json!({ "text": "x".repeat(length) }).to_string());
+        capped(&place, "run flow.yaml --inputs inputs.json")
+    };
+    assert_eq!(run(limits::ARGUMENT_BYTES).ok().stdout.trim(), limits::ARGUMENT_BYTES.to_string());
+    run(limits::ARGUMENT_BYTES + 1).fails("pass it in `stdin`");
+}
+
+#[test]
+fn a_cycle_ends_at_the_step_budget_and_a_growing_value_at_its_limit() {
+    capped(&Place::new("max_steps: 50\nsteps: { a: { kind: input, next: a } }"), "run flow.yaml").fails("50");
+    capped(&Place::new("steps: { a: { kind: transform, expr: '[last]', next: a } }"), "run flow.yaml")
+        .fails("too-deep");
+    one_step(json!({ "kind": "transform", "expr": "['x' * 1000000] * 1000" })).fails("too-large");
+}
+
+#[test]
+fn a_runaway_pattern_or_expression_fails_its_own_run_and_no_other() {
+    let place = Place::new(
+        r#"
+steps:
+  match: { kind: branch, if: { regex: '^(?=a)(a+)+\1b' }, else: count }
+  count: { kind: transform, expr: '([range(input.size)] * input.size) | map("sum") | sum' }
+"#,
+    );
+    let lines = [("a".repeat(60), 2), (String::new(), 100_000), (String::new(), 3)];
+    place.write("batch.jsonl", lines.map(|(text, size)| json!({ "text": text, "size": size }).to_string()).join("\n"));
+    let runs = capped(&place, "run flow.yaml --batch batch.jsonl --json").fails("pattern").fails("expression").lines();
+    assert_eq!(runs.iter().map(|run| &run["status"]).collect::<Vec<_>>(), ["error", "error", "done"]);
+    assert_eq!(runs[2]["output"], 9);
+}

@@ -1,0 +1,13 @@
+//! The binary as people use it. The flows here use bash and POSIX tools.
+#![cfg(unix)]
+
+mod control;
+mod examples;
+mod files;
+mod limits;
+mod rehearsal;
+mod requests;
+mod server;
+mod support;
+mod terminal;
+mod values;

@@ -1,0 +1,42 @@
+use std::{collections::HashMap, net::TcpListener, thread};
+
+use axum::{
+    Json, Router,
+    extract::{Path, Query},
+    http::{HeaderMap, Method, StatusCode, Uri},
+    routing::any,
+};
+use serde_json::json;
+
+type Fields = Query<HashMap<String, String>>;
+
+/// Serves on a loopback port for the rest of the process, and gives its URL. Any other path echoes the request.
+pub fn start() -> String {
+    let status = |code| StatusCode::from_u16(code).unwrap();
+    let echo = async |method: Method, uri: Uri, Query(query): Fields, headers: HeaderMap, body: String| {
+        let headers: HashMap<_, _> =
+            headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect();
+        Json(
+            json!({ "method": method.as_str(), "uri": uri.to_string(), "query": query, "headers": headers, "body": body }),
+        )
+    };
+    let routes = Router::new()
+        .route("/status/{code}", any(async move |Path(code)| (status(code), "it went\nwrong")))
+        .route(
+            "/redirect/{code}",
+            any(async move |Path(code), Query(query): Fields| (status(code), [("location", query["to"].clone())])),
+        )
+        .route("/circle", any(async || (StatusCode::FOUND, [("location", "/circle")])))
+        .route("/gbk", any(async || ([("content-type", "text/plain; charset=GBK")], b"\xc4\xe3\xba\xc3")))
+        .route("/huge", any(async || vec![b'x'; 31 << 20]))
+        .route("/never", any(std::future::pending::<()>))
+        .fallback(echo);
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    thread::spawn(move || {
+        runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes).await })
+    });
+    url
+}

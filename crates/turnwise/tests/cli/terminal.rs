@@ -1,0 +1,68 @@
+//! What a person at a terminal sees, and what a pipe does.
+
+use std::{fs::File, io::Write, process::Stdio};
+
+use crate::{
+    control::APPROVAL,
+    support::{Done, Place, Started, TURNWISE, eventually},
+};
+
+/// Runs `flow.yaml` on a pseudo-terminal, whose screen is the file `screen`.
+fn on_terminal(place: &Place) -> Started {
+    let spawn = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+    let mut python = place.program("python3");
+    python.args(["-c", spawn, TURNWISE, "run", "flow.yaml"]).env("TERM", "xterm");
+    Started(Some(python.stdin(Stdio::piped()).stdout(File::create(place.path("screen")).unwrap()).spawn().unwrap()))
+}
+
+#[track_caller]
+fn shows(place: &Place, file: &str, text: &str) {
+    eventually(text, || console::strip_ansi_codes(&place.read(file)).contains(text).then_some(()));
+}
+
+#[test]
+fn a_terminal_shows_progress_and_asks_at_a_checkpoint() {
+    let slow = "command: 'echo com\"\"piling; until test -e go; do sleep 0.02; done; echo built'";
+    let place = Place::new(&APPROVAL.replace("command: echo built", slow));
+    let started = on_terminal(&place);
+    shows(&place, "screen", "compiling");
+    place.write("go", "");
+    for (prompt, answer) in [("Approve? [y/n]", "y"), ("copies:", "none"), ("invalid-input", "21")] {
+        shows(&place, "screen", prompt);
+        writeln!(started.0.as_ref().unwrap().stdin.as_ref().unwrap(), "{answer}").unwrap();
+    }
+    started.finish().ok();
+    for text in ["✓ build", "Ship it?", "✓ ship", "42\r\n"] {
+        shows(&place, "screen", text);
+    }
+}
+
+#[test]
+fn a_command_that_reads_the_terminal_fails_and_does_not_hang() {
+    let place = Place::new("steps: { a: { kind: exec, command: 'read password < /dev/tty' } }");
+    assert_eq!(on_terminal(&place).finish().code, Some(1));
+    shows(&place, "screen", "exit-status");
+}
+
+#[test]
+fn without_a_terminal_it_says_how_to_approve_and_keeps_waiting() {
+    let place = Place::new(APPROVAL);
+    let log = File::create(place.path("log")).unwrap();
+    let started = Started(Some(place.command("run flow.yaml").stderr(log).spawn().unwrap()));
+    let run = place.run_that_is("waiting");
+    shows(&place, "log", &format!("`turnwise approve {run} --visit 1 --field copies=…`"));
+    place.run(&format!("approve {run} --visit 1 --field copies=2")).ok();
+    assert_eq!(started.finish().ok().stdout, "4\n");
+    assert!(!place.read("log").contains('\x1b'));
+}
+
+#[test]
+fn a_closed_pipe_costs_no_run() {
+    let place = Place::new("steps: { a: { kind: transform, expr: input } }");
+    place.write("batch.jsonl", "{}\n".repeat(3));
+    for line in ["run flow.yaml --batch batch.jsonl --json", "runs", "schema", "completions bash", "check flow.yaml"] {
+        let (_, closed) = std::io::pipe().unwrap();
+        assert_eq!(Done::from(place.command(line).stdout(closed).output().unwrap()).ok().stderr, "");
+    }
+    assert_eq!(place.run("runs --json --status done").lines().len(), 3);
+}
