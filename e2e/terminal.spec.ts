@@ -25,10 +25,13 @@ function folderWithChain(dsh, length, step) {
   return dsh.folder({ 'flow.json': JSON.stringify({ steps }) })
 }
 
-// The command starts a DSH of its own, so the web one is not needed.
+// The command starts a DSH of its own, so most tests need no other.
 test.use({ privateDsh: { start: false } })
 
-test('a dry run costs no request, and resuming after one failure in 20 steps costs one more', async ({ dsh, model }) => {
+test('a dry run costs no request, and resuming after one failure in 20 steps costs one more', async ({
+  dsh,
+  model,
+}) => {
   const cwd = folderWithChain(dsh, 20, (n) => ({ kind: 'prompt', text: `Task ${n}.`, model: 'mock/small' }))
   expect((await turnwise(dsh, cwd, 'run', 'flow.json', '--dry-run')).stdout).toContain('> Task 20.')
   expect(await model.requests()).toEqual([])
@@ -46,7 +49,8 @@ test('a dry run costs no request, and resuming after one failure in 20 steps cos
 })
 
 test("a budget pauses a run at the web profile's prices, and Ctrl-C leaves it resumable", async ({ dsh, model }) => {
-  await dsh.patch([{ id: 'turnwise', config: { prices: [{ model: 'mock/small', input: 1, output: 1 }] } }])
+  await dsh.start({ patch: [{ id: 'turnwise', config: { prices: [{ model: 'mock/small', input: 1, output: 1 }] } }] })
+  expect(await dsh.call('run.list')).toEqual([])
   const cwd = folderWithChain(dsh, 3, (n) => ({ kind: 'agent', text: `Task ${n}.`, model: 'mock/small' }))
   await model.on('Task 1.', { text: 'Costly', usage: { input: 2_000_000, output: 1 } })
   const paused = await run(dsh, cwd, 'run', 'flow.json', '--max-cost', '1')
@@ -62,9 +66,13 @@ test("a budget pauses a run at the web profile's prices, and Ctrl-C leaves it re
 
   expect(await run(dsh, cwd, 'resume', paused.id)).toMatchObject({ status: 'done' })
   expect(await model.requests()).toHaveLength(4)
+  expect(await dsh.call('run.list')).toMatchObject([{ id: paused.id, state: 'done', origin: 'cli' }])
 })
 
-test("an agent works in the command's folder, and cannot approve from its shell", async ({ dsh, model }) => {
+test("installed in the sdk profile, an agent works in the command's folder and cannot approve", async ({
+  dsh,
+  model,
+}) => {
   await dsh.install('sdk')
   const cwd = dsh.folder({ 'note.txt': 'kumquat', 'flow.yaml': 'steps: { a: { kind: prompt, text: Look around } }' })
   const command = `cat note.txt; env | grep -c TURNWISE_PASS; TURNWISE_HOME=$PWD/store ${process.env.TESTKIT_ENGINE} approve any`
@@ -79,7 +87,10 @@ test('the video example composes published units with real ffmpeg', async ({ dsh
   const cwd = dsh.folder()
   const sources = ['testsrc=d=1:s=32x32', 'sine=d=1'].flatMap((source) => ['-f', 'lavfi', '-i', source])
   execFileSync('ffmpeg', ['-v', 'error', ...sources, "it's a talk.mkv"], { cwd })
-  for (const args of [['import', examples], ...['extract-audio', 'transcribe', 'summarize'].map((id) => ['publish', id])]) {
+  for (const args of [
+    ['import', examples],
+    ...['extract-audio', 'transcribe', 'summarize'].map((id) => ['publish', id]),
+  ]) {
     expect(await turnwise(dsh, cwd, ...args)).toMatchObject({ code: 0 })
   }
 

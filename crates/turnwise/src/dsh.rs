@@ -46,7 +46,7 @@ impl Dsh {
         let mut command = Command::new(program);
         command.args(["--profile", PROFILE]);
         if !profile.ends_with(PROFILE) {
-            // The other profile lends its bundle, and with it the user's providers, default model and prices.
+            // The other profile lends its bundle, and with it the user's providers and default model.
             let own = scratch.path().join(PATCH);
             fs::write(&own, bundle_rows(&profile.join(BUNDLE))?).map_err(not_started)?;
             for patch in [own, profile.join(PATCH)].iter().filter(|patch| patch.is_file()) {
