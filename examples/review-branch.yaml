@@ -23,6 +23,7 @@ steps:
         properties:
           bugs:
             type: array
+            default: []
             items: { type: string, description: "The file, the line and what goes wrong" }
     next: bugs
   bugs:

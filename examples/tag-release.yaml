@@ -22,7 +22,7 @@ steps:
     note: Tag the release after {up.previous.output} with these notes?
     show: "{up.notes.output}"
     form:
-      version: { type: string, pattern: '^\d+\.\d+\.\d+$', description: "The new version, such as 1.4.0" }
+      version: { type: string, pattern: '^\d+\.\d+\.\d+$', description: The new version, examples: [1.4.0] }
     next: tag
   tag:
     kind: exec

@@ -6,7 +6,7 @@ use std::{
 };
 
 use console::{Term, style};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 use turnwise_engine::{
     Engine,
     api::{GetTail, VisitView},
@@ -44,14 +44,11 @@ impl Progress {
 
     /// Leaves the terminal to a question until the answer is there.
     pub async fn aside<T>(&self, question: impl Future<Output = T>) -> T {
-        let shown = !self.bar.is_hidden();
-        if shown {
-            self.bar.set_draw_target(ProgressDrawTarget::hidden());
-        }
+        let style = self.bar.style();
+        self.bar.set_style(style.clone().template("").expect("the template is valid"));
+        self.bar.force_draw();
         let answer = question.await;
-        if shown {
-            self.bar.set_draw_target(ProgressDrawTarget::stderr());
-        }
+        self.bar.set_style(style);
         answer
     }
 
