@@ -54,22 +54,25 @@ impl Secret {
     }
 }
 
-/// A character as itself, and as URLs and JSON escape it.
+/// A character as itself, and as URLs and JSON escape it, also several times over.
 fn spellings(character: char) -> String {
-    let text = character.to_string();
-    let percent: String = text.bytes().map(|byte| format!("%{byte:02x}")).collect();
-    let unicode: String = text.encode_utf16().map(|unit| format!(r"\\u{unit:04x}")).collect();
-    let short = match character {
-        ' ' => r"|\+",
-        '"' => r#"|\\""#,
-        '\\' => r"|\\\\",
-        '/' => r"|\\/",
-        '\n' => r"|\\n",
-        '\r' => r"|\\r",
-        '\t' => r"|\\t",
-        _ => "",
+    let plain = |character: char| {
+        let text = character.to_string();
+        let percent: String = text.bytes().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
+        format!("(?:(?i-u:{percent})|{})", regex::escape(&text))
     };
-    format!("(?:(?i-u:{percent}|{unicode}){short}|{})", regex::escape(&text))
+    let backslashes = plain('\\') + "+";
+    let units = character.encode_utf16(&mut [0; 2]).to_vec();
+    let unicode: String = units.iter().map(|unit| format!("{backslashes}(?i-u:u{unit:04x})")).collect();
+    let short = match character {
+        ' ' => format!("|{}", plain('+')),
+        '"' | '\\' | '/' => format!("|{backslashes}{}", plain(character)),
+        '\n' => format!("|{backslashes}n"),
+        '\r' => format!("|{backslashes}r"),
+        '\t' => format!("|{backslashes}t"),
+        _ => String::new(),
+    };
+    format!("(?:{unicode}{short}|{})", plain(character))
 }
 
 /// The part of its base64 that does not depend on its neighbours, at each of the three alignments.
@@ -140,9 +143,12 @@ mod tests {
     fn a_secret_is_masked_however_it_is_spelled() {
         let value = "p/w \"é\\😀&=x";
         let json = serde_json::to_string(value).unwrap();
+        let twice = serde_json::to_string(&json).unwrap();
         for spelled in [
             value,
             &json[1..json.len() - 1],
+            &twice[3..twice.len() - 3],
+            "p%252Fw%2B%5C%22%25C3%25A9%5C%5C😀%2526%253Dx",
             r#"p\/w \"\u00E9\\\ud83d\ude00\u0026=x"#,
             "p%2Fw%20%22%C3%A9%5C%F0%9F%98%80%26%3Dx",
             "p/w+%22%c3%a9%5c%f0%9f%98%80%26=x",
