@@ -60,7 +60,8 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
     for (name, value) in &request.headers {
         let name = HeaderName::try_from(name).map_err(|error| failed(&error))?;
         private.extend((!value.secrets().is_empty()).then(|| name.clone()));
-        headers.append(name, HeaderValue::from_bytes(secrets.reveal(value)?.as_bytes()).map_err(|error| failed(&error))?);
+        headers
+            .append(name, HeaderValue::from_bytes(secrets.reveal(value)?.as_bytes()).map_err(|error| failed(&error))?);
     }
 
     for _ in 0..=MAX_REDIRECTS {

@@ -174,7 +174,9 @@ steps:
     assert_eq!([&bare["method"], &bare["headers"]["x-plain"], &bare["body"]], ["GET", "kept", ""]);
     assert_eq!(bare["headers"].get("x-key").or(bare["headers"].get("referer")), None);
     redirected(307, &other).fails("redirect-refused");
-    redirected(302, &format!("{other}/?key={}", SECRET.replace(' ', "%20"))).fails("redirect-refused");
+    // The server decodes it once.
+    let encoded = percent_encoding::utf8_percent_encode(SECRET, percent_encoding::NON_ALPHANUMERIC).to_string();
+    redirected(302, &format!("{other}/?key={}", encoded.replace('%', "%25"))).fails("redirect-refused");
 }
 
 #[test]
