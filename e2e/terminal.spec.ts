@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
+import { copyFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
-import { expect, test, tool } from './support/index.ts'
+import { expect, setting, test, tool } from './support/index.ts'
 
 const examples = fileURLToPath(new URL('../examples', import.meta.url))
 
@@ -49,10 +51,12 @@ test('a dry run costs no request, and resuming after one failure in 20 steps cos
 })
 
 test("a budget pauses a run at the web profile's prices, and Ctrl-C leaves it resumable", async ({ dsh, model }) => {
-  await dsh.start({ patch: [{ id: 'turnwise', config: { prices: [{ model: 'mock/small', input: 1, output: 1 }] } }] })
+  await dsh.start({
+    patch: [{ id: 'turnwise', config: { prices: [{ model: 'mock/small', input: 1000, output: 1000 }] } }],
+  })
   expect(await dsh.call('run.list')).toEqual([])
   const cwd = folderWithChain(dsh, 3, (n) => ({ kind: 'agent', text: `Task ${n}.`, model: 'mock/small' }))
-  await model.on('Task 1.', { text: 'Costly', usage: { input: 2_000_000, output: 1 } })
+  await model.on('Task 1.', { text: 'Costly', usage: { input: 2000, output: 1 } })
   const paused = await run(dsh, cwd, 'run', 'flow.json', '--max-cost', '1')
   expect(paused).toMatchObject({ status: 'paused', error: expect.stringContaining('budget') })
   expect(await model.requests()).toHaveLength(1)
@@ -75,7 +79,9 @@ test("installed in the sdk profile, an agent works in the command's folder and c
 }) => {
   await dsh.install('sdk')
   const cwd = dsh.folder({ 'note.txt': 'kumquat', 'flow.yaml': 'steps: { a: { kind: prompt, text: Look around } }' })
-  const command = `cat note.txt; env | grep -c TURNWISE_PASS; TURNWISE_HOME=$PWD/store ${process.env.TESTKIT_ENGINE} approve any`
+  // The sandbox may hide the checkout.
+  copyFileSync(setting('TESTKIT_ENGINE'), join(cwd, 'turnwise'))
+  const command = 'cat note.txt; env | grep -c TURNWISE_PASS; TURNWISE_HOME=store ./turnwise approve any'
   await model.on('Look around', tool('bash', { command, description: 'Look' }), 'Seen')
   expect(await turnwise(dsh, cwd, 'run', 'flow.yaml')).toMatchObject({ code: 0, stdout: 'Seen\n' })
   const [, second] = await model.requests()
