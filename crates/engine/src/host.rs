@@ -137,6 +137,7 @@ impl Handler for Hello {
         let configuration = self.configuration.clone();
         engine.0.host.hello.send_replace(Some(self));
         configuration.handle(engine).await?;
+        engine.profile().iter().for_each(|profile| engine.0.peers.serve_profile(profile));
         engine.adopt()?;
         engine.trim_history();
         Ok(Welcome { version: env!("CARGO_PKG_VERSION").into() })

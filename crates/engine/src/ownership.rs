@@ -82,14 +82,21 @@ impl Engine {
         roots.into_iter().for_each(|run| self.abandon(run));
     }
 
-    /// The living engine, other than this one, that has the run.
+    /// The living engine, other than this one, that has the run. A run at rest goes to a DSH of its own profile,
+    /// which may have its sessions open.
     fn other_owner(&self, root: &str) -> Result<Option<String>, Fault> {
-        let other =
-            || self.store(|store| store.owner(root)).map(|owner| owner.filter(|owner| *owner != self.0.peers.id));
-        if other()?.is_some() {
+        if self.store(|store| store.owner(root))?.is_some_and(|owner| owner != self.0.peers.id) {
             self.reap()?;
         }
-        Ok(other()?)
+        if let Some(owner) = self.store(|store| store.owner(root))? {
+            return Ok(Some(owner).filter(|owner| *owner != self.0.peers.id));
+        }
+        Ok(self.store(|store| store.run(root))?.and_then(|run| self.dsh_of(&run)))
+    }
+
+    /// Another engine, whose DSH has the profile that the run was started in.
+    pub(crate) fn dsh_of(&self, run: &Run) -> Option<String> {
+        self.0.peers.serving(run.place.profile.as_ref().filter(|profile| self.profile().as_ref() != Some(profile))?)
     }
 
     /// Whether another living engine has the run, or the run that called it.

@@ -82,13 +82,26 @@ impl Peers {
         alive
     }
 
+    /// Lets the others know which DSH profile this engine serves.
+    pub fn serve_profile(&self, profile: &str) {
+        // Without the file, others take this profile's runs up themselves.
+        let _ = self.write(&self.file(&self.id, "profile"), profile);
+    }
+
+    /// Another living engine that serves this profile.
+    pub fn serving(&self, profile: &str) -> Option<String> {
+        self.others()
+            .into_iter()
+            .find(|id| fs::read_to_string(self.file(id, "profile")).is_ok_and(|served| served == profile))
+    }
+
     fn clear(&self, id: &str) {
         if let Some(socket) =
             fs::read_to_string(self.file(id, "address")).ok().map(PathBuf::from).filter(|_| cfg!(unix))
         {
             let _ = fs::remove_file(&socket).and_then(|()| socket.parent().map_or(Ok(()), fs::remove_dir));
         }
-        for ending in ["address", "lock"] {
+        for ending in ["address", "profile", "lock"] {
             let _ = fs::remove_file(self.file(id, ending));
         }
     }

@@ -57,6 +57,10 @@ impl Mail {
         self.hops.remove(session);
     }
 
+    pub fn reconfigure(&mut self, cx: &mut Context) {
+        self.boxes.keys().for_each(|to| cx.timers.set(Timer::Mailbox(to.clone()), cx.now));
+    }
+
     pub fn post(&mut self, mut letter: Letter, cx: &mut Context) -> Result<(), Fault> {
         let (to, settings) = (&letter.to, &cx.settings);
         let waiting = self.boxes.get(to).map_or(0, |mailbox| mailbox.letters.len());

@@ -85,9 +85,10 @@ export class Tracker {
     agents.abort(serving, causeOf(work.halted?.end ?? 'cancelled'))
   }
 
+  /** A subagent that outlives the turn that started it goes on spending on that operation's account. */
   private workOf(agent: Agent | undefined): Work | undefined {
-    const work = agent && this.serving.get(agent)?.work
-    return work?.finished ? undefined : work
+    const serving = agent && this.serving.get(agent)
+    return serving?.own && serving.work.finished ? undefined : serving?.work
   }
 
   private claim(agent: Agent, { id, source }: Message): void {

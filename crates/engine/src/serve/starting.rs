@@ -147,6 +147,9 @@ impl Handler for RunAgain {
 
 impl Handler for ForkRun {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
+        if let Some(dsh) = engine.dsh_of(&engine.find_run(&self.id)?) {
+            return engine.peer(&dsh).await?.ask(&self).await;
+        }
         let past = engine.past(&self.id)?;
         let mut record = engine.like(&past.record);
         let run = &mut record.run;

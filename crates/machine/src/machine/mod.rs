@@ -52,6 +52,7 @@ impl Machine {
             Event::Configure { settings, english, rival_continues } => {
                 (cx.settings, cx.english, cx.rival_continues) = (settings, english, rival_continues);
                 self.recovery.reconfigure(cx);
+                self.mail.reconfigure(cx);
             }
             Event::Start { run, immediate } => self.start(*run, immediate),
             Event::Load { family, batch } => self.load(family, batch),

@@ -63,6 +63,7 @@ impl Active {
         if purpose == Purpose::Main {
             let work = self.progress(id);
             (work.open, work.counted) = (Some(op.clone()), Default::default());
+            self.spenders.push(op.clone());
         }
         cx.owners.insert(op.clone(), Owner::Visit(self.reference(id)));
         self.take_off(id, op.clone(), purpose);
@@ -84,6 +85,7 @@ impl Active {
         }
         // The host goes on telling of it under its own id.
         cx.owners.insert(op.clone(), Owner::Visit(self.reference(id)));
+        self.spenders.push(op.clone());
         self.operate(id, Purpose::Recall, Operation::Recall { op, session }, cx);
         true
     }
@@ -115,14 +117,21 @@ impl Active {
     }
 
     pub(super) fn land(&mut self, id: VisitId, op: &str, cx: &mut Context) -> Option<Flight> {
-        self.flights.get(&id).filter(|flight| flight.op == op)?;
-        cx.owners.remove(op);
+        if self.flights.get(&id).filter(|flight| flight.op == op)?.purpose != Purpose::Main {
+            cx.owners.remove(op);
+        }
         cx.timers.clear(&Timer::Stall(self.reference(id)));
         self.flights.remove(&id)
     }
 
     pub fn notice(&mut self, id: VisitId, notice: &Notice, cx: &mut Context) {
         let (reference, state) = (self.reference(id), self.visit(id).state);
+        let open = self.visit(id).work.as_ref().and_then(|work| work.open.as_ref());
+        match notice {
+            Notice::Used { op, model, tokens } if open != Some(op) => return self.spend(id, model, *tokens, cx),
+            Notice::Blocked { op, .. } if open != Some(op) => return,
+            _ => {}
+        }
         let Some(flight) = self.flights.get_mut(&id) else { return };
         match notice {
             Notice::Queued { .. } => {
@@ -241,9 +250,7 @@ impl Active {
         }
         let work = self.progress(id);
         work.logged |= outcome.logged == Some(true);
-        if let Some(op) = work.open.take() {
-            cx.owners.remove(&op);
-        }
+        work.open = None;
         if self.visit(id).kind == "agent" && outcome.logged == Some(true) {
             cx.signals.extend(cx.crowded.pop_front().map(Signal::Wake));
         }

@@ -21,7 +21,7 @@ use turnwise_flow::{Action, Control, Fault, Shared, StepId, limits};
 
 use self::{flight::Flight, steps::Group, values::Last};
 use crate::{
-    SessionId, VisitId,
+    OpId, SessionId, VisitId,
     context::Context,
     host::Outcome,
     mail::Mail,
@@ -53,6 +53,8 @@ pub(crate) struct Active {
     sent: HashMap<SessionId, VisitId>,
 
     flights: HashMap<VisitId, Flight>,
+    /// Its model operations, past ones too: a subagent that a turn started may outlive it, and spends on its account.
+    spenders: Vec<OpId>,
     /// An answer that a visit asked for on its way, until it goes on.
     fetched: HashMap<VisitId, Outcome>,
     /// The session, or the right to open one, that each visit has or waits for.
@@ -106,6 +108,7 @@ impl Active {
             visited: 0,
             sent: HashMap::new(),
             flights: HashMap::new(),
+            spenders: Vec::new(),
             fetched: HashMap::new(),
             gates: HashMap::new(),
             pending: VecDeque::new(),

@@ -222,6 +222,7 @@ impl Active {
 
     /// The machine is about to forget the run.
     pub fn unload(&mut self, cx: &mut Context) {
+        self.spenders.drain(..).for_each(|op| _ = cx.owners.remove(&op));
         cx.timers.clear(&Timer::TimeBudget(self.record.run.id.clone()));
         self.open_visits().into_iter().for_each(|id| self.release(id, cx));
     }

@@ -135,6 +135,17 @@ fn a_budget_stops_a_sub_runs_turn_and_raising_it_goes_on() {
 }
 
 #[test]
+fn a_subagent_that_outlives_its_turn_still_counts_against_the_budget() {
+    let mut world = World::start(&format!("budget: {{ tokens: 100 }}\n{TWO}"));
+    let (op, _) = world.turn();
+    world.answer(&op, said("started a subagent"));
+    let (model, tokens) = ("p/m".to_owned(), Tokens { input: 100, ..Default::default() });
+    world.notice(Notice::Used { op: op.clone(), model: model.clone(), tokens });
+    assert_eq!(world.attempt(Event::Spend { op, model }).unwrap_err().code, "budget");
+    assert_eq!((world.state(), world.visit("a").usage.as_ref().unwrap().tokens), (RunState::Paused, 100));
+}
+
+#[test]
 fn a_time_budget_leaves_out_waits_for_a_person() {
     let mut world = World::start(
         "budget: { time: 10s }\nsteps: { ask: { kind: checkpoint, next: a }, a: { kind: exec, command: a, next: b }, b: { kind: input } }",
