@@ -24,7 +24,7 @@ export async function openSettings(page: Page): Promise<Locator> {
 
 export async function openFleet(page: Page): Promise<void> {
   await page.getByRole('button', { name: /^(Session flow|会话流程)$/ }).click()
-  await page.getByRole('tab', { name: /^(Fleet|会话编队)$/ }).click()
+  await page.getByRole('tab', { name: /^(Fleet|编队)$/ }).click()
 }
 
 /** A reply that starts a subagent of each name, with the prompt `Be <name>.` */

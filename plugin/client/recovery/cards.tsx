@@ -1,6 +1,7 @@
 import { ChevronRight, CircleAlert, Timer, X } from 'lucide-react'
 import { type ReactNode, useEffect, useState } from 'react'
 import type { FailedTurn, FailedTurns, Fault, Halt } from '../../protocol.generated.ts'
+import { useSessionRows } from '../fleet/sessions.tsx'
 import { Button, call, common, FaultNotice, IconButton, navigate, phrases, toFault, useNow } from '../shared/index.ts'
 import css from './cards.css'
 import { Corner } from './corner.tsx'
@@ -83,6 +84,8 @@ function useEscape(onEscape: (() => void) | undefined): void {
 
 function Card({ turn, text, pager }: { turn: FailedTurn; text: string; pager: ReactNode }): ReactNode {
   const { session, seq, halted, error } = turn
+  // A new session gets its title a moment after its first turn begins.
+  const sessionTitle = useSessionRows()[session]?.displayTitle ?? turn.title
   const [fault, setFault] = useState<Fault>()
   const act = (method: 'recovery.confirm' | 'recovery.dismiss') =>
     call(method, { session, seq }).then(
@@ -101,7 +104,7 @@ function Card({ turn, text, pager }: { turn: FailedTurn; text: string; pager: Re
         {halted ? <IconButton icon={X} label={common('close')} onClick={dismiss} /> : <span style={{ height: 28 }} />}
       </div>
       <button type="button" className="tw-link tw-clip tw-recovery-session" onClick={() => navigate.session(session)}>
-        {turn.title || t('untitled')}
+        {sessionTitle || t('untitled')}
       </button>
       <div className="tw-recovery-error tw-mono">
         <p>{`${error.code}: ${error.message}`}</p>

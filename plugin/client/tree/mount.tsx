@@ -26,11 +26,16 @@ export const tree: Feature = {
     slot(ctx, 'sidebar.right.pane.tab', { key: TYPE }, lazyView(chunk, 'AgentTree'))
 
     const TreeButton = lazyView(chunk, 'TreeButton')
-    slot(ctx, 'conversation.session.header.actions', { id: TYPE }, ({ sessionId, useSessions }: SessionSlotProps) => {
-      const inTree = useSessions(({ byId }) =>
-        Object.values(byId).some((row) => row?.origin === 'subagent' && [row.id, row.parentId].includes(sessionId)),
-      )
-      return inTree && <TreeButton session={sessionId} onClick={() => ctx.sidebarRight.openTab(TYPE)} />
-    })
+    slot(
+      ctx,
+      'conversation.session.header.actions',
+      { id: TYPE, order: 1000 },
+      ({ sessionId, useSessions }: SessionSlotProps) => {
+        const inTree = useSessions(({ byId }) =>
+          Object.values(byId).some((row) => row?.origin === 'subagent' && [row.id, row.parentId].includes(sessionId)),
+        )
+        return inTree && <TreeButton session={sessionId} onClick={() => ctx.sidebarRight.openTab(TYPE)} />
+      },
+    )
   },
 }
