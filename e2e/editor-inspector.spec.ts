@@ -158,9 +158,19 @@ steps:
   await expect(editor.root.locator('.cm-lintRange-error')).toBeVisible()
   await editor.button('YAML').click()
   await editor.button('Fix it in YAML').click()
-  await yaml.fill('steps:\n  a: { kind: prompt, text: Fixed }')
+  await yaml.fill(
+    'steps:\n  a: { kind: branch, if: { contains: Fixed }, then: "2", else: "1" }\n  "2": { kind: fail }\n  "1": { kind: fail }',
+  )
   await editor.button('YAML').click()
   await expect(editor.card('a')).toContainText('Fixed')
+
+  await test.step('numbered steps keep their order and the start, and arms lie under their ports', async () => {
+    await expect(editor.card('a')).toContainText('Start')
+    await editor.button('Tidy up').click()
+    const { steps } = await editor.saved()
+    expect(steps[2].at[0]).toBeLessThan(steps[1].at[0])
+    expect((await editor.stored()).document.text).toMatch(/\n {2}a:.*\n {2}"2":.*\n {2}"1":/s)
+  })
 })
 
 test('a prompt completes commands and files, and takes attachments', async ({ dsh, model, page }) => {

@@ -58,7 +58,7 @@ export interface Services {
   sessions: { list: Store<SessionList> }
   uiSession: { adapter: { current: Store<{ key?: string }> }; sessionStatus: Store<Map<string, SessionStatus>> }
   uiWorkspace: { openSession(id: string): unknown }
-  sidebarRight: { openTab(kind: string): void }
+  sidebarRight: { openTab(kind: string): void; isExpanded(): boolean; toggleExpanded(): void }
   sidebarRightTabs: { register(type: { id: string; kind: string; title(): string; guide: TabCard[] }): () => void }
   connection: { rpc: { call<T>(base: string, method: string, body: object): Promise<Result<T>> } }
   remote: { openRemoteStream<T>(method: string, body: object, signal: AbortSignal): AsyncIterable<T> }

@@ -30,7 +30,13 @@ export const navigate = {
   flow: (id: string, version?: string) => openPage({ view: 'flow', id, version }),
   runs: () => openPage({ view: 'runs' }),
   run: (id: string) => openPage({ view: 'run', id }),
-  session: openSession,
+  async session(id: string): Promise<void> {
+    await openSession(id)
+    // The right sidebar can cover the whole conversation.
+    const seat = document.querySelector('[data-composer-seat]')?.getBoundingClientRect()
+    const onTop = seat && document.elementFromPoint(seat.x + seat.width / 2, seat.y + seat.height / 2)
+    if (onTop?.closest('.tw-tab')) service('sidebarRight')?.toggleExpanded()
+  },
   /** The tab belongs to a session; with none, the library opens instead. */
   async tab(view: TabView = 'flow', session = currentSession()): Promise<void> {
     if (!session) return navigate.library()

@@ -157,7 +157,7 @@ function ProblemLine({ problem, step }: { problem: Problem; step: Step }): React
 export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): ReactNode {
   useLanguage()
   const { bench } = useEditor()
-  const { step, isStart, problem, visit, rehearsal } = data
+  const { step, isStart, problem, visit, edited, rehearsal } = data
   const summary = summaryOf(step).slice(0, CARD_CHARS)
   const faulty = problem?.severity === 'error'
   const openMenu = (event: MouseEvent) => {
@@ -200,7 +200,7 @@ export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): React
         />
       </div>
       <div className="tw-step-body">
-        {visit && !faulty ? (
+        {visit && !faulty && !edited ? (
           <VisitLines visit={visit} step={step} rehearsal={rehearsal} />
         ) : (
           <>

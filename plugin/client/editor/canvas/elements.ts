@@ -3,10 +3,11 @@ import type { Edge, Node } from '@xyflow/react'
 import { useMemo, useRef } from 'react'
 import { shallow } from 'zustand/shallow'
 import type { Flow, Problem, Step, VisitView } from '../../../protocol.generated.ts'
-import type { LiveRun } from '../../shared/index.ts'
-import { type Link, linkId, linksOf, startOf, stepsOf } from '../draft/graph.ts'
+import { type LiveRun, useLive } from '../../shared/index.ts'
+import { type Link, linkId, linksOf, startOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { CARD, type Places, placesOf } from '../draft/layout.ts'
-import { useDraft, useView } from '../workbench.ts'
+import { summaryOf } from '../inspector/kinds.ts'
+import { useDraft, useEditor, useView } from '../workbench.ts'
 import { INLET, outletsOf } from './ports.ts'
 
 type CardData = {
@@ -15,6 +16,8 @@ type CardData = {
   problem?: Problem
   /** The step's latest visit. */
   visit?: VisitView
+  /** What the card says about the step is no longer what ran. */
+  edited: boolean
   /** The id of the run, if it is a dry one. */
   rehearsal?: string
 }
@@ -48,6 +51,9 @@ export function useElements(
   const keptEdge = useKept<LinkEdge>()
   const rehearsal = run?.dry ? run.id : undefined
 
+  const { locked } = useEditor()
+  const ran = useLive('run.flow', run && !locked ? { id: run.id } : null).value
+
   const nodes = useMemo(() => {
     const [chosen, start] = [new Set(selected), new Set(startOf(flow))]
     const latest = new Map(visits.map((visit) => [visit.step, visit]))
@@ -55,7 +61,10 @@ export function useElements(
     return Object.entries(stepsOf(flow)).map(([id, step]) => {
       const own = byStep.get(id)
       const problem = own?.find(({ severity }) => severity === 'error') ?? own?.[0]
-      const data = { step, isStart: start.has(id), problem, visit: latest.get(id), rehearsal }
+      const visit = latest.get(id)?.kind === step.kind ? latest.get(id) : undefined
+      const before = ran && visit && stepIn(ran, id)
+      const edited = !!before && summaryOf(before) !== summaryOf(step)
+      const data = { step, isStart: start.has(id), problem, visit, edited, rehearsal }
       const position = dragged.get(id) ?? places.get(id) ?? { x: 0, y: 0 }
       return keptNode(id, [...Object.values(data), position.x, position.y, chosen.has(id)], () => ({
         id,
@@ -68,7 +77,7 @@ export function useElements(
         handles: [INLET, ...outletsOf(step.kind)],
       }))
     })
-  }, [flow, places, dragged, selected, problems, visits, rehearsal, keptNode])
+  }, [flow, places, dragged, selected, problems, visits, ran, rehearsal, keptNode])
 
   const edges = useMemo(() => {
     const chosen = new Set(selectedLinks)

@@ -52,7 +52,8 @@ function actionFor(event: KeyboardEvent, scope: EditorScope, commands: Commands)
   if (name === '?') return () => bench.show({ help: true })
   if (name === 'Escape') {
     if (linking) return () => bench.show({ linking: undefined })
-    return () => (inspector ? bench.show({ inspector: undefined }) : bench.select([]))
+    if (inspector) return () => bench.show({ inspector: undefined })
+    return to === undefined ? undefined : () => bench.select([])
   }
   if (name === 'Enter' && linking && to !== undefined) {
     return () => {

@@ -33,10 +33,11 @@ export const LinkLine = memo(function LinkLine(props: EdgeProps<LinkEdge>): Reac
   if (!props.data) return null
   const { link, taken, sourceLeft } = props.data
   const [path, middleX, middleY] = pathOf(props, sourceLeft)
+  const down = props.targetY > props.sourceY
   const insert = (event: MouseEvent) => {
     event.stopPropagation()
     const source = placesOf(bench.flow).get(link.from) ?? { x: 0, y: 0 }
-    const at = { x: props.targetY > props.sourceY ? props.targetX - CARD.width / 2 : source.x, y: source.y + ROW }
+    const at = { x: down ? props.targetX - CARD.width / 2 : source.x, y: source.y + ROW }
     bench.show({ palette: { screen: below(event.currentTarget), slot: { at, after: link, before: link.to } } })
   }
   const remove = (event: MouseEvent) => {
@@ -49,9 +50,17 @@ export const LinkLine = memo(function LinkLine(props: EdgeProps<LinkEdge>): Reac
       <BaseEdge path={path} />
       <path className="tw-wire-arrow" d={`M${props.targetX} ${props.targetY}l-4 -${ARROW + 1}h8z`} />
       {!locked && (
-        <foreignObject x={middleX - 11} y={middleY - 11} width={48} height={22} className="tw-wire-tools nopan">
-          <IconButton small icon={Plus} label={t('insert')} tabIndex={-1} onClick={insert} />
-          <IconButton small icon={X} label={t('unlink')} tabIndex={-1} onClick={remove} />
+        <foreignObject
+          x={middleX - 11}
+          y={middleY - 11}
+          width={down ? 48 : 22}
+          height={down ? 22 : 48}
+          className="tw-wire-tools nopan"
+        >
+          <div>
+            <IconButton small icon={Plus} label={t('insert')} tabIndex={-1} onClick={insert} />
+            <IconButton small icon={X} label={t('unlink')} tabIndex={-1} onClick={remove} />
+          </div>
         </foreignObject>
       )}
     </g>

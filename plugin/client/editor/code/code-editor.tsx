@@ -52,6 +52,8 @@ interface CodeOptions {
   onChange(value: string): void
   locked: boolean
   attributes: Record<string, string>
+  /** The cursor starts after the text. */
+  atEnd?: boolean
   /** Read once. */
   extensions(): Extension
 }
@@ -84,6 +86,7 @@ export function useCodeEditor(parent: RefObject<HTMLElement>, options: CodeOptio
         tooltips({ parent: parent.current.closest('dialog') ?? document.body }),
       ],
     })
+    if (latest.current.atEnd) editor.dispatch({ selection: { anchor: editor.state.doc.length } })
     view.current = editor
     return () => editor.destroy()
   }, [parent])

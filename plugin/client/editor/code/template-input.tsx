@@ -63,6 +63,7 @@ export function TemplateInput(props: Editing<string> & TemplateOptions & { 'aria
   const attributes = Object.entries({ ...labelling, 'aria-label': label }).filter(([, text]) => text !== undefined)
   useCodeEditor(parent, {
     value,
+    atEnd: true,
     onChange,
     locked,
     attributes: Object.fromEntries(attributes.map(([name, text]) => [name, String(text)])),

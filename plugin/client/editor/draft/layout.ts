@@ -39,7 +39,8 @@ function layOutBlock(flow: Flow, ids: string[]): Point[] {
       if (target && to !== id) graph.setEdge(name, target, {})
     }
   }
-  dagre.layout(graph)
+  // The heuristic knows nothing of ports, and would swap a branch's two arms.
+  dagre.layout(graph, { disableOptimalOrderHeuristic: true })
   return [...names.values()].map((name) => graph.node(name))
 }
 

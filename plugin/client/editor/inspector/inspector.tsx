@@ -191,6 +191,8 @@ export function Inspector(props: InspectorProps): ReactNode {
   }
   const onKeyDown = (event: KeyboardEvent) => {
     const done = event.key === 'Escape' || (event.key === 'Enter' && (event.ctrlKey || event.metaKey))
+    // In a dialog, Enter in a field would submit that dialog's form.
+    if (!done && event.key === 'Enter' && event.target instanceof HTMLInputElement) event.preventDefault()
     if (!done || event.nativeEvent.isComposing) return
     event.stopPropagation()
     if (event.defaultPrevented) return
