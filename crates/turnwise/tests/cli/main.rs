@@ -3,7 +3,9 @@
 
 mod control;
 mod examples;
+mod faults;
 mod files;
+mod kills;
 mod limits;
 mod rehearsal;
 mod requests;
