@@ -8,13 +8,14 @@ use turnwise_engine::{
 use turnwise_flow::{Fault, Reference, schema};
 use turnwise_machine::record::Origin;
 
-use crate::{api::FlowCommand, workspace};
+use crate::{api::FlowCommand, switch::sweep_packages, workspace};
 
 impl Handler for FlowCommand {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
         let language = engine.hello().and_then(|hello| hello.configuration.language);
         let chinese = language.is_some_and(|language| language.starts_with("zh"));
         let cwd = workspace(engine, Some(&self.session)).await?;
+        sweep_packages(engine)?;
         let entries = engine.call(ListLibrary { cwd: cwd.clone() }).await?;
         let (name, pairs) = split(&self.line)?;
         if name.is_empty() {

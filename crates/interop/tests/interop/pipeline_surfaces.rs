@@ -1,7 +1,7 @@
 //! The tools, routes and service keep dsh-pipeline's names and shapes.
 
 use serde_json::json;
-use turnwise_engine::api::GetRunData;
+use turnwise_engine::api::{Configure, GetRunData, Hello};
 use turnwise_flow::Json;
 use turnwise_interop::api::ListTools;
 
@@ -22,6 +22,17 @@ async fn the_definitions_take_under_6000_bytes() {
     let tools = Rig::new().engine.call(ListTools {}).await.unwrap();
     assert_eq!(tools.len(), 13);
     assert!(json!(tools).to_string().len() < 6000);
+}
+
+#[tokio::test]
+async fn a_replaced_plugin_that_is_enabled_keeps_its_tools() {
+    let rig = Rig::new();
+    for (rival, left) in [("dsh-flow-queue", 13), ("dsh-three-level-agent", 12), ("dsh-pipeline", 1)] {
+        let configuration = Configure { rivals: vec![rival.into()], ..Configure::default() };
+        rig.engine.call(Hello { configuration, ..Hello::default() }).await.unwrap();
+        assert_eq!(rig.engine.call(ListTools {}).await.unwrap().len(), left);
+    }
+    assert_eq!(rig.try_tool("list", json!({})).await.unwrap_err().code, "unknown-tool");
 }
 
 #[tokio::test]
