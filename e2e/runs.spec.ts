@@ -42,6 +42,7 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   await expect(details).toContainText('<b>polish my own draft</b>')
   expect((await paid()).slice(4)).toEqual(['polish my own draft'])
 
+  await expect(step(panel, 'outline')).toContainText('Kept')
   await step(panel, 'outline').click()
   await button(details, 'Fork from here').click()
   await tab(dialog, 'This step alone').click()
@@ -130,6 +131,7 @@ test('10,000 visits and 10,000 items draw only the rows in view, and failed item
 }) => {
   await model.on('odd one', { status: 400 })
   const steps = {
+    gate: { kind: 'checkpoint', next: 'tick' },
     tick: { kind: 'transform', expr: '1', next: 'round' },
     round: { kind: 'loop', max: 4999, again: 'tick', exit: 'many' },
     ...chain({
@@ -138,12 +140,11 @@ test('10,000 visits and 10,000 items draw only the rows in view, and failed item
     }),
   }
   const run = await startRun(dsh, { steps })
-  await settled(dsh, run)
   await dsh.open(page)
   const panel = await openRun(page, run)
-  await expect(step(panel, 'tick').first()).toHaveAttribute('aria-setsize', '10002')
-  await step(panel, 'tick').first().click()
-  await page.keyboard.press('End')
+  await button(panel, 'Continue').click()
+  await settled(dsh, run)
+  await expect(step(panel, 'few')).toHaveAttribute('aria-posinset', '10003')
   await step(panel, 'many').click()
   const items = panel.getByRole('listbox', { name: 'Items' })
   await items.getByRole('option', { name: 'item 0' }).click()

@@ -49,9 +49,14 @@ function DockRow({ run }: { run: Run }) {
     <li>
       <div className="tw-row">
         <StatePill state={run.state} />
-        <button type="button" className="tw-runs-dock-link" title={t('details')} onClick={() => navigate.run(run.id)}>
+        <button
+          type="button"
+          className="tw-runs-dock-link"
+          title={`${t('details')} · ${run.id}`}
+          onClick={() => navigate.run(run.id)}
+        >
           <span className="tw-clip">{flowName(run)}</span>
-          <span className="tw-mono tw-faint tw-small tw-clip">{run.id}</span>
+          <span className="tw-mono tw-faint tw-small tw-clip tw-runs-id">{run.id}</span>
         </button>
         {run.dry && <span className="tw-small tw-faint">{t('rehearsal')}</span>}
         {run.usage.tokens > 0 && <span className="tw-small tw-faint tw-runs-roomy">{formatUsage(run.usage)}</span>}

@@ -7,6 +7,7 @@ import { css } from './style.ts'
 import { t } from './words.ts'
 
 const MODES = ['rerun', 'output', 'only'] as const
+const WITHOUT_OUTPUT = ['branch', 'loop', 'fail', 'model', 'send']
 
 interface Props {
   run: Run
@@ -19,6 +20,8 @@ export function ForkDialog({ run, visit, output, onClose }: Props) {
   const [mode, setMode] = useState<(typeof MODES)[number]>('rerun')
   const edited = useOutputEditor(output ?? { text: '' })
   const flow = useFlowChoice(run, 'same')
+
+  const modes = MODES.filter((mode) => mode !== 'output' || !WITHOUT_OUTPUT.includes(visit.kind))
 
   async function fork(): Promise<void> {
     const { id } = await call('run.fork', {
@@ -43,7 +46,7 @@ export function ForkDialog({ run, visit, output, onClose }: Props) {
     >
       <Segmented
         label={t('forkMode')}
-        options={MODES.map((value) => ({ value, label: t(`mode.${value}`) }))}
+        options={modes.map((value) => ({ value, label: t(`mode.${value}`) }))}
         value={mode}
         onChange={setMode}
       />

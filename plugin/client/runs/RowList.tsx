@@ -1,5 +1,5 @@
 import { useVirtualizer } from '@tanstack/react-virtual'
-import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react'
+import { type KeyboardEvent, memo, type ReactNode, useEffect, useRef } from 'react'
 
 const ROW_HEIGHT = 34
 
@@ -15,10 +15,14 @@ interface Props {
   onFirstRow?(index: number): void
 }
 
+/** Scrolling draws only the rows that come into view. */
+const Row = memo(({ row, index }: Pick<Props, 'row'> & { index: number }) => row(index))
+
 /** A list box that draws only the rows in view. */
 export function RowList({ label, count, selected, onSelect, row, follow, onFirstRow }: Props) {
   const box = useRef<HTMLDivElement>(null)
-  const atEnd = useRef(true)
+  const following = useRef(true)
+  const lastTop = useRef(0)
   const rows = useVirtualizer({
     count,
     getScrollElement: () => box.current,
@@ -33,7 +37,7 @@ export function RowList({ label, count, selected, onSelect, row, follow, onFirst
     if (selected >= 0) rows.scrollToIndex(selected)
   }, [rows, selected])
   useEffect(() => {
-    if (follow && atEnd.current) box.current?.scrollTo({ top: count * ROW_HEIGHT })
+    if (follow && following.current) box.current?.scrollTo({ top: count * ROW_HEIGHT })
   }, [follow, count])
 
   function move(event: KeyboardEvent): void {
@@ -54,7 +58,10 @@ export function RowList({ label, count, selected, onSelect, row, follow, onFirst
       tabIndex={0}
       onKeyDown={move}
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        atEnd.current = scrollHeight - scrollTop - clientHeight < ROW_HEIGHT
+        // Rows can arrive between a scroll and its event, so only a move upwards counts as leaving the end.
+        const atEnd = scrollHeight - scrollTop - clientHeight < ROW_HEIGHT
+        following.current = atEnd || (following.current && scrollTop >= lastTop.current)
+        lastTop.current = scrollTop
       }}
     >
       <div style={{ height: rows.getTotalSize() }}>
@@ -69,7 +76,7 @@ export function RowList({ label, count, selected, onSelect, row, follow, onFirst
             style={{ height: ROW_HEIGHT, top: start }}
             onClick={() => onSelect(index)}
           >
-            {row(index)}
+            <Row row={row} index={index} />
           </div>
         ))}
       </div>

@@ -213,6 +213,7 @@ function Result({ run }: { run: Run }) {
 }
 
 function Canvas({ id, flow }: { id: string; flow: Flow }) {
+  // A resumed run may have adopted edits, and the editor follows only a later revision.
   const source = useMemo(
     () => ({ key: `run:${id}`, revision: Date.now(), document: { text: '', flow, problems: [], variables: [] } }),
     [id, flow],

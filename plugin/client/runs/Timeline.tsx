@@ -34,6 +34,8 @@ function summary(visit: VisitView): string | undefined {
 export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
   const [search, setSearch] = useState('')
   const [filter, setFilter] = useState<'all' | 'failed'>('all')
+  // The last rows arrive together with the run's end.
+  const [seenActive] = useState(isActive(run.state))
   const now = useNow(run.state === 'running')
   const shown = useMemo(() => {
     const wanted = search.trim().toLowerCase()
@@ -41,13 +43,13 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
     return visits.filter((visit) => (filter === 'all' || hasFailed(visit)) && (!wanted || named(visit.step)))
   }, [visits, flow, search, filter])
 
-  const from = visits[0]?.startedAt ?? 0
+  const from = run.startedAt ?? run.createdAt
   const recorded = useMemo(
     () => visits.reduce((latest, visit) => Math.max(latest, visit.endedAt ?? visit.startedAt), 0),
     [visits],
   )
   const to = run.state === 'running' ? Math.max(now, recorded) : recorded
-  const percent = (span: number): string => `${(100 * span) / Math.max(1, to - from)}%`
+  const percent = (span: number): string => `${(100 * Math.max(0, span)) / Math.max(1, to - from)}%`
 
   function row(index: number): ReactNode {
     const visit = shown[index]
@@ -59,7 +61,7 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
           <KindIcon kind={visit.kind} />
         </span>
         <span className="tw-runs-step tw-clip">{stepName(flow, visit.step)}</span>
-        <VisitBadges visit={visit} />
+        <VisitBadges run={run} visit={visit} />
         <span className="tw-grow tw-clip tw-faint">{summary(visit)}</span>
         {visit.usage?.tokens ? (
           <span className="tw-small tw-faint tw-runs-roomy" title={t('tokens')}>
@@ -68,7 +70,10 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
         ) : null}
         <span className="tw-runs-span tw-runs-roomy" data-tw-tone={stateTone(visit.state)}>
           <span
-            style={{ left: percent(visit.startedAt - from), width: percent((visit.endedAt ?? to) - visit.startedAt) }}
+            style={{
+              left: percent(visit.startedAt - from),
+              width: percent((visit.endedAt ?? to) - Math.max(from, visit.startedAt)),
+            }}
           />
         </span>
         <Duration visit={visit} />
@@ -102,7 +107,7 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
           count={shown.length}
           selected={shown.findIndex((visit) => visit.id === selected)}
           onSelect={(index) => onSelect(shown[index]?.id)}
-          follow={isActive(run.state) && selected === undefined}
+          follow={(seenActive || isActive(run.state)) && selected === undefined}
           row={row}
         />
       ) : (

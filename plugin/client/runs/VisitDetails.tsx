@@ -51,9 +51,9 @@ function Details({ run, visit }: Props) {
       <div className="tw-row tw-wrap">
         <StatePill state={visit.state} />
         <Duration visit={visit} />
-        <VisitBadges visit={visit} />
+        <VisitBadges run={run} visit={visit} />
         <span className="tw-grow" />
-        {!isLane && data && (
+        {!isLane && !visit.superseded && data && (
           <Button small icon={GitFork} onClick={() => setForking(true)}>
             {t('forkHere')}
           </Button>
@@ -106,13 +106,15 @@ function decisionText({ decision, reason }: Visit): string {
   return [decision !== undefined && t(decision ? 'yes' : 'no'), reason].filter(Boolean).join(' · ')
 }
 
-export function VisitBadges({ visit }: { visit: Visit }) {
+export function VisitBadges({ run, visit }: Props) {
+  const kept = run.forkedFrom && !visit.pinned && visit.startedAt < run.createdAt
   return (
     <>
       {visit.round ? <Badge>{t('round', { n: visit.round })}</Badge> : null}
       {visit.gaveUp && <Badge tone="warn">{t('gaveUp')}</Badge>}
       {visit.attempts?.length ? <Badge tone="warn">{t('attempt', { n: visit.attempts.length + 1 })}</Badge> : null}
       {visit.pinned && <Badge tone="accent">{t('pinned')}</Badge>}
+      {kept && <Badge tone="ok">{t('kept')}</Badge>}
       {visit.superseded && <Badge>{t('superseded')}</Badge>}
     </>
   )

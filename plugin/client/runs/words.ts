@@ -121,6 +121,7 @@ export const t = phrases({
   laneFailed: ['{count} failed', '{count} 项失败'],
   notStarted: ['Not started', '未开始'],
   pinned: ['Pinned', '固定输出'],
+  kept: ['Kept', '沿用结果'],
   superseded: ['Superseded', '已被取代'],
   round: ['Round {n}', '第 {n} 轮'],
   gaveUp: ['Gave up', '已放弃'],

@@ -114,6 +114,7 @@ const HEADLINES: Record<string, Pair | undefined> = {
   failed: ['The flow ended with an error', '流程以错误结束'],
   stopped: ['The run was stopped', '运行已被停止'],
   'turn-stopped': ['A turn was stopped', '有一轮对话被停止'],
+  'secrets-not-allowed': ['Allow secrets on the flow’s page first', '请先在流程页面中允许读取密钥'],
   timeout: ['It took too long', '已超时'],
 }
 
