@@ -127,7 +127,8 @@ test('a new step id is followed everywhere, and the YAML view edits the same flo
     dsh,
     `start: get
 steps:
-  get: { kind: exec, command: ls, next: getter }
+  # Lists the files
+  get: { kind: exec, command: ls, env: { BIG: 1234567890123456789, ZIP: "007" }, next: getter }
   getter: { kind: prompt, text: "{up.get.output} {{ up.get }} {up.getter.text} up.get", next: shape }
   shape: { kind: transform, mappings: { a: up.get.output }, constants: { b: "{up.get}" }, next: check }
   check: { kind: loop, until: { expr: "up.get.exitCode == 0 or up['get'].text == 'up.get'" }, again: get, exit: has }
@@ -150,6 +151,8 @@ steps:
     },
   })
   expect((await editor.stored()).document.problems.filter(({ severity }) => severity === 'error')).toEqual([])
+
+  expect((await editor.stored()).document.text).toMatch(/# Lists the files.*BIG: 1234567890123456789\s+ZIP: "007"/s)
 
   await editor.button('YAML').click()
   const yaml = editor.root.getByLabel('The flow as YAML')

@@ -1,8 +1,9 @@
 import { type HTMLAttributes, type ReactNode, useInsertionEffect } from 'react'
 import controls from './controls.css'
+import displays from './displays.css'
 import theme from './theme.css'
 
-const SHARED = theme + controls
+const SHARED = theme + controls + displays
 
 export const classes = (...names: (string | false | undefined)[]): string => names.filter(Boolean).join(' ')
 

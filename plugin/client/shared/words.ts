@@ -80,7 +80,7 @@ export const portLabel = phrases<Port>({
   exit: ['exit', '退出'],
   exhausted: ['gave up', '次数用尽'],
   reject: ['rejected', '被拒绝'],
-  error: ['on error', '出错时'],
+  error: ['error', '出错时'],
 })
 
 const HEADLINES: Record<string, Pair | undefined> = {
@@ -115,6 +115,20 @@ const HEADLINES: Record<string, Pair | undefined> = {
   stopped: ['The run was stopped', '运行已被停止'],
   'turn-stopped': ['A turn was stopped', '有一轮对话被停止'],
   'secrets-not-allowed': ['Allow secrets on the flow’s page first', '请先在流程页面中允许读取密钥'],
+  paused: ['The run is paused', '运行已暂停'],
+  account: ['The API key or the balance needs attention', 'API 密钥无效或余额不足'],
+  'model-unavailable': ['That model is not available', '该模型不可用'],
+  'no-target': ['There is no such session', '找不到目标会话'],
+  'not-a-list': ['The items are not a list', '表达式的结果不是列表'],
+  'unknown-flow': ['The library has no such flow', '流程库中没有该流程'],
+  'unknown-command': ['DSH has no such command', 'DSH 没有这个命令'],
+  'empty-prompt': ['The prompt is blank', '提示词为空'],
+  'bad-attachment': ['An attachment cannot be read', '无法读取附件'],
+  'step-budget': ['The run made too many steps', '运行的步数超过上限'],
+  'turn-budget': ['A step called the model too often', '步骤调用模型的次数超过上限'],
+  'flow-in-use': ['Another flow calls this one', '有其他流程在调用此流程'],
+  'too-large': ['It is too large', '内容过大'],
+  'disk-full': ['The disk is full', '磁盘已满'],
   timeout: ['It took too long', '已超时'],
 }
 

@@ -22,7 +22,7 @@ import {
 } from '../../shared/index.ts'
 import { problemIcon } from '../bar.tsx'
 import { listed } from '../draft/graph.ts'
-import { fieldsOf, KINDS, summaryOf } from '../inspector/kinds.ts'
+import { fieldsOf, KINDS, summaryOf } from '../inspector/kinds/index.ts'
 import { problemText, t } from '../strings.ts'
 import { useEditor, useView } from '../workbench.ts'
 import type { CardNode } from './elements.ts'

@@ -23,7 +23,7 @@ import { call, common, type Kind, type MenuItem, type Point, toast } from '../..
 import { addStep, disconnect, excerpt, freeId, merge, place, removeSteps, type Slot, targets } from '../draft/edits.ts'
 import { freeOutlet, linkId, linksOf, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { COLUMN, layOut, placesOf, ROW } from '../draft/layout.ts'
-import { blankStep } from '../inspector/kinds.ts'
+import { blankStep } from '../inspector/kinds/index.ts'
 import { t } from '../strings.ts'
 import { useEditor } from '../workbench.ts'
 import { useCamera } from './camera.ts'
@@ -122,8 +122,8 @@ export function useCommands() {
   }
 
   function tidy(): void {
-    edit((flow) => place(flow, layOut(flow)))
-    camera.fit()
+    draft.edit((flow) => place(flow, layOut(flow)))
+    bench.refit()
   }
 
   const moving = (move: () => unknown) => async () => {

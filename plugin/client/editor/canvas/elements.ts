@@ -6,7 +6,7 @@ import type { Flow, Problem, Step, VisitView } from '../../../protocol.generated
 import { type LiveRun, useLive } from '../../shared/index.ts'
 import { type Link, linkId, linksOf, startOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { CARD, type Places, placesOf } from '../draft/layout.ts'
-import { summaryOf } from '../inspector/kinds.ts'
+import { summaryOf } from '../inspector/kinds/index.ts'
 import { useDraft, useEditor, useView } from '../workbench.ts'
 import { INLET, outletsOf } from './ports.ts'
 

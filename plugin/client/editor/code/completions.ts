@@ -4,7 +4,7 @@ import type { Flow, Step } from '../../../protocol.generated.ts'
 import { isObject, kindLabel, phrases, service } from '../../shared/index.ts'
 import { stepIn, upstreamOf } from '../draft/graph.ts'
 import { member } from '../draft/rename.ts'
-import { KINDS } from '../inspector/kinds.ts'
+import { KINDS } from '../inspector/kinds/index.ts'
 
 const t = phrases({
   input: ['Input', '输入'],

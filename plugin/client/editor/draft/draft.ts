@@ -7,6 +7,8 @@ const TYPING_PAUSE_MS = 250
 /** Typing in one field is one undo step, until a pause this long. */
 const UNDO_PAUSE_MS = 1500
 const UNDO_STEPS = 200
+/** What a trip through JavaScript's values would lose: a comment, a numeric key's place, a long number's digits. */
+const ONLY_IN_TEXT = /(^|\s)#|\b\d+["']?:|\d{16}/
 
 /** An edit sets one form. The engine supplies the other. */
 interface Content {
@@ -174,7 +176,7 @@ export class Draft {
   private async sourceOf({ flow = {}, text }: Content): Promise<Source> {
     if (text !== undefined) return { text }
     const { written } = this
-    if (!/(^|\s)#|^\s*["']?\d+["']?:/m.test(written)) return { flow }
+    if (!ONLY_IN_TEXT.test(written)) return { flow }
     const [{ carryOver }, printed] = await Promise.all([
       __loadChunk<typeof import('../../chunks/comments.tsx')>('./client.comments.js'),
       call('flow.check', { source: { flow } }),

@@ -33,12 +33,20 @@ function layOutBlock(flow: Flow, ids: string[]): Point[] {
   const graph = new dagre.graphlib.Graph().setGraph({ nodesep: GAP.x, ranksep: GAP.y, edgesep: GAP.x })
   const names = new Map(ids.map((id, index) => [id, `n${index}`]))
   for (const name of names.values()) graph.setNode(name, { ...CARD })
-  for (const [id, name] of names) {
+  // Links back up are left out: they are drawn around the cards, and would only bend the way down.
+  const walked = new Map<string, 'open' | 'done'>()
+  const walk = (id: string, name: string) => {
+    if (walked.has(id)) return
+    walked.set(id, 'open')
     for (const { to } of linksFrom(flow, id)) {
       const target = names.get(to)
-      if (target && to !== id) graph.setEdge(name, target, {})
+      if (!target || walked.get(to) === 'open') continue
+      graph.setEdge(name, target, {})
+      walk(to, target)
     }
+    walked.set(id, 'done')
   }
+  for (const [id, name] of names) walk(id, name)
   // The heuristic knows nothing of ports, and would swap a branch's two arms.
   dagre.layout(graph, { disableOptimalOrderHeuristic: true })
   return [...names.values()].map((name) => graph.node(name))

@@ -33,7 +33,7 @@ import { useDraft, useEditor, useView } from '../workbench.ts'
 import { StepsPicker } from './controls.tsx'
 import { type Change, concerns, Section, write } from './fields.tsx'
 import { FlowForm } from './flow-form.tsx'
-import { fieldsOf } from './kinds.ts'
+import { fieldsOf } from './kinds/index.ts'
 import { FAILURE_FIELDS, StepForm } from './step-form.tsx'
 
 const TemplateLeaf = (props: Editing<string> & { 'aria-label': string }) => <TemplateInput mono {...props} />

@@ -4,7 +4,7 @@ import { isObject, type Kind, kindLabel, Select } from '../../shared/index.ts'
 import { t } from '../strings.ts'
 import { choice, count, duration, modelList } from './controls.tsx'
 import { type ControlProps, type FieldSpec, Fields, FoldedFields, type FormProps, type Values } from './fields.tsx'
-import { ALL_KINDS, blankStep, fieldsOf } from './kinds.ts'
+import { ALL_KINDS, blankStep, fieldsOf } from './kinds/index.ts'
 
 const usesModel = ({ kind, fallback, ...rest }: Values) =>
   !!fallback ||

@@ -1,5 +1,5 @@
 // A session's own flow: the editor, with the controls that run it.
-import { FlaskConical, FolderDown, FolderUp, Library, Pause, Play, RotateCcw, Square } from 'lucide-react'
+import { CircleStop, FlaskConical, FolderDown, FolderUp, Library, Pause, Play, RotateCcw } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Document, SessionFlow } from '../../../protocol.generated.ts'
 import {
@@ -93,7 +93,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
         </Button>
       )}
       {run && (active || run.state === 'paused') ? (
-        <Button small icon={Square} onClick={() => call('run.stop', { id: run.id })}>
+        <Button small icon={CircleStop} onClick={() => call('run.stop', { id: run.id })}>
           {common('stop')}
         </Button>
       ) : (

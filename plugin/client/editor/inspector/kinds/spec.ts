@@ -1,0 +1,66 @@
+// What describes a kind of step, and the pieces that several descriptions share.
+import type { Step } from '../../../../protocol.generated.ts'
+import type { Kind, Pair } from '../../../shared/index.ts'
+import { count, type Mode, modes, template } from '../controls.tsx'
+import { type FieldSpec, type Values, write } from '../fields.tsx'
+import { collect } from '../parallel.tsx'
+import { PROMPT_EXAMPLE } from '../prompt.tsx'
+
+export const GROUPS = {
+  session: ['Conversation', '对话'],
+  logic: ['Control', '流程控制'],
+  agents: ['Agents and sessions', '子智能体与会话'],
+  data: ['Commands and data', '命令与数据'],
+} satisfies Record<string, Pair>
+
+export type StepOf<K extends Kind> = Extract<Step, { kind: K }>
+
+interface KindSpec<K extends Kind> {
+  group: keyof typeof GROUPS
+  hint: Pair
+  /** What a new step starts with. */
+  blank?: Partial<StepOf<K>>
+  /** The fixed keys of its output. Absent if it has no output. */
+  outputs?: string[]
+  summary(step: StepOf<K>): string | undefined
+  /** `mode` is a choice among the other fields. */
+  fields: FieldSpec<(keyof StepOf<K> & string) | 'mode'>[]
+}
+
+export const has = (name: string) => (values: Values) => values[name] !== undefined
+export const lacks = (name: string) => (values: Values) => values[name] === undefined
+export const joined = (...parts: unknown[]) => parts.filter(Boolean).join(' · ')
+
+/** Two ways to fill in a step: without the field `name`, or with it and without its `rivals`. */
+export function either(
+  name: string,
+  without: Pair,
+  withIt: Pair,
+  blank: unknown,
+  rivals: string[] = [],
+): FieldSpec<'mode'> {
+  const enter = (values: Values) =>
+    write(
+      rivals.reduce((rest, rival) => write(rest, rival, undefined), values),
+      name,
+      blank,
+    )
+  const ways: Mode[] = [
+    { label: without, is: lacks(name), enter: (values) => write(values, name, undefined) },
+    { label: withIt, is: has(name), enter },
+  ]
+  return { name: 'mode', label: withIt, control: modes(...ways) }
+}
+
+export const line = (placeholder?: string) => template({ shape: 'line', mono: true, placeholder })
+export const task = template({ syntax: 'prompt', shape: 'tall', example: PROMPT_EXAMPLE })
+export const MODEL: Pair = ['Model', '模型']
+export const SESSIONS_MODEL: Pair = ["The session's model", '会话当前的模型']
+export const TEXT_ONLY = { untyped: true }
+
+export const SHARING: FieldSpec<'collect' | 'concurrency'>[] = [
+  { name: 'collect', label: ['Go on when', '何时继续'], control: collect },
+  { name: 'concurrency', label: ['At the same time', '同时运行数'], control: count('16'), more: true },
+]
+
+export type KindTable<Kinds extends Kind> = { [K in Kinds]: KindSpec<K> }
