@@ -50,15 +50,15 @@ test('sessions of the workspace are named, linked and watched, and a dead letter
   await dialog.getByRole('button', { name: 'Add' }).click()
 
   await page.getByRole('button', { name: 'Add link' }).click()
-  await dialog.getByLabel('Kind').selectOption('Waits for')
+  await dialog.getByLabel('Kind').selectOption('Wait')
   await dialog.getByRole('button', { name: 'Add' }).click()
-  await expect(items(page, 'Links')).toHaveText([/writer.*lead.*Waits for/])
+  await expect(items(page, 'Links')).toHaveText([/writer.*lead.*Wait/])
   await page.getByRole('button', { name: 'Remove the link from writer to lead' }).click()
 
   const working = await model.hold('Draft it')
   await send(dsh, lead, 'writer', 'Draft it')
   await expect(member(page, 'writer')).toContainText('Running')
-  await expect(items(page, 'Links')).toHaveText([/lead.*writer.*Sends to/])
+  await expect(items(page, 'Links')).toHaveText([/lead.*writer.*Send/])
   await working.release({ text: 'Drafted', usage: { input: 5000, output: 0 } })
   await expect(member(page, 'writer')).toContainText(/Idle.*5K tokens/)
 

@@ -28,6 +28,11 @@ const t = phrases({
     'Later messages to {name} wait until this one is retried or dropped.',
     '重试或丢弃之前，发给 {name} 的后续消息都会等待。',
   ],
+  'turn-blocked': [
+    'DSH refused it. The session may be archived, or a hook may have rejected the message.',
+    'DSH 拒绝了这条消息。会话可能已归档，或消息被钩子拦截。',
+  ],
+  'no-session': ['DSH cannot find or open that session.', 'DSH 找不到或无法打开该会话。'],
   tries: ['{count} failed try|{count} failed tries', '已失败 {count} 次'],
   nextTry: ['next at {time}', '{time} 再试'],
   run: ['Show run', '查看运行'],
@@ -67,7 +72,7 @@ function LetterRow({ letter, nameOf }: { letter: Letter; nameOf: Names }): React
   const [whole, setWhole] = useState(false)
   const trouble = state !== 'delivered' &&
     error && [
-      error.message,
+      error.code === 'turn-blocked' || error.code === 'no-session' ? t(error.code) : error.message,
       attempts > 1 && t('tries', { count: attempts }),
       state === 'pending' && nextAt && t('nextTry', { time: formatTime(nextAt) }),
     ]

@@ -46,7 +46,7 @@ export const t = phrases({
 })
 
 export const linkLabel = phrases<LinkKind>({
-  send: ['Sends to', '发送'],
-  wait: ['Waits for', '等待'],
-  note: ['Related', '关联'],
+  send: ['Send', '发送'],
+  wait: ['Wait', '等待'],
+  note: ['Note', '备注'],
 })
