@@ -2,6 +2,7 @@
 import { EditorPage } from '../support/editor.ts'
 import { test } from '../support/index.ts'
 import { runIn } from '../support/runs.ts'
+import { report } from './report.ts'
 
 const STEPS = 500
 const OPENINGS = 5
@@ -17,11 +18,6 @@ const steps = Object.fromEntries(
     ]
   }),
 )
-
-function report(what, times) {
-  const sorted = times.toSorted((a, b) => a - b).map(Math.round)
-  console.log(`${what}: median ${sorted[sorted.length >> 1]} ms, worst ${sorted.at(-1)} ms, of ${sorted.length}`)
-}
 
 /** Resolves, in `window.painted`, to the time just after the first frame that shows the selector. */
 const watchFor = (page, selector) =>

@@ -17,8 +17,8 @@ export const t = phrases({
     '当前模型不支持图片，图片将作为文件提供给它。',
   ],
   refused: [
-    'Images past DSH’s limits on type, size or number go as files.',
-    '超出 DSH 格式、大小或数量限制的图片将作为文件发送。',
+    'Images that DSH cannot read, or that pass its limits, go as files.',
+    'DSH 无法读取或超出其限制的图片将作为文件发送。',
   ],
   failed: ['Upload failed', '上传失败'],
   leftOut: ['{name} will not be sent: {reason}', '{name} 不会被发送：{reason}'],

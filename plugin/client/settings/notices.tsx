@@ -49,6 +49,22 @@ const kind = phrases<ItemKind>({
   settings: ['Settings', '设置'],
 })
 
+const FEATURES_ZH: Record<string, string | undefined> = {
+  subagents: '子智能体',
+  'messages to subagents': '给子智能体发消息',
+  commands: '斜杠命令',
+  attachments: '附件',
+  'attachments on cards': '卡片上的附件',
+  sandbox: '沙箱',
+  'sessions that are not loaded': '未加载的会话',
+  'HTTP routes': 'HTTP 接口',
+  'files changed by commands': '命令改动的文件',
+  'model steps': '切换模型步骤',
+  'tree limits': '智能体树的上限',
+}
+
+const featureName = (feature: string): string => (language() === 'zh' && FEATURES_ZH[feature]) || feature
+
 /** The notice names this many refused files. The report has them all. */
 const NAMED = 2
 
@@ -155,7 +171,7 @@ export function Notices(): ReactNode {
       ))}
       {unavailable.length > 0 && (
         <Notice title={t('unavailable')}>
-          {unavailable.map(({ feature, reason }) => `${feature}: ${reason}`).join('\n')}
+          {unavailable.map(({ feature, reason }) => `${featureName(feature)}: ${reason}`).join('\n')}
         </Notice>
       )}
       {files.length > 0 && <SwitchOver files={files} />}
