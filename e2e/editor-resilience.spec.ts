@@ -40,7 +40,7 @@ test('five tabs stay live, and none polls', async ({ dsh, page, context }) => {
   await first.card('ask').dblclick()
   await first.field('Prompt').fill('Two')
   for (const other of others) await expect(other.card('ask')).toContainText('Two')
-  await first.button('Rehearse').click()
+  await first.button('Start').click()
   for (const other of others) await other.expectRun('done')
   expect(requests).toEqual([])
 })
