@@ -12,7 +12,10 @@ const PACKAGE = {
 
 test.use({
   privateDsh: {
-    patch: [{ insert: [{ id: 'old', name: './dsh-model-interruption-notifier/index.mjs' }] }],
+    patch: [
+      { insert: [{ id: 'old', name: './dsh-model-interruption-notifier/index.mjs' }] },
+      { id: 'workspace-changes', disabled: true },
+    ],
     files: {
       'profiles/web/dsh-model-interruption-notifier/index.mjs': 'export function apply() {}',
       'profiles/web/flow-queue/packages/good.json': JSON.stringify(PACKAGE),
@@ -100,7 +103,10 @@ test('every setting is on the plugin’s page, saves at once, and refuses a bad 
     await expect(page.getByRole('dialog')).toContainText(/cut\.json.*Not brought in.*good\.json.*Old review/)
     await page.keyboard.press('Escape')
     await form.getByRole('button', { name: 'Dismiss' }).click()
-    await expect(form.getByRole('status')).toHaveText([/^Remove dsh-model-interruption-notifier/])
+    await expect(form.getByRole('status')).toHaveText([
+      /^Remove dsh-model-interruption-notifier/,
+      /^Not available in this DSH.*files changed by commands/,
+    ])
     expect(await dsh.call('switch.report')).toMatchObject({ dismissed: true })
   })
 
