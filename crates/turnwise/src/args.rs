@@ -32,7 +32,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     #[command(flatten)]
-    Store(StoreCommand),
+    Store(Box<StoreCommand>),
     /// Find the mistakes in flow files without running them
     Check(Files),
     /// Check flows against the cases beside them, with dry runs

@@ -62,7 +62,7 @@ async fn dispatch(command: Command) -> Outcome {
         }
         Command::Store(command) => {
             let engine = home::open(&home::turnwise()?)?;
-            let outcome = dispatch_on(&engine, command).await;
+            let outcome = dispatch_on(&engine, *command).await;
             engine.close().await;
             outcome
         }
