@@ -71,6 +71,13 @@ test.describe('fan-out', () => {
     expect(JSON.stringify((await lanesOf(dsh, run))[2].error)).toMatch(/TRANSPORT|STREAM/i)
   })
 
+  test('F5: at the time-out an open lane is cancelled', async ({ dsh, model }) => {
+    await model.always('task', { hold: true })
+    const run = await startInSession(dsh, await dsh.newSession(), fanout({ lanes: 1, timeout: '500ms' }))
+    await settled(dsh, run, 'error')
+    expect(await lanesOf(dsh, run)).toMatchObject([{ error: { code: 'timeout' } }])
+  })
+
   test("stopping a run ends its lanes' own subagents too", async ({ dsh, model }) => {
     await model.on('task', { tools: [spawn('helper')] }, { hold: true })
     const helper = await model.hold({ prompt: 'helper' })
@@ -91,6 +98,8 @@ test.describe('fan-out', () => {
       tools: ['read', 'subagent'],
       latest: expect.stringContaining('not among'),
     })
+    await dsh.call('message.send', { from: caller.id, to: (await model.request('helper')).session, text: 'wake up' })
+    expect((await model.request('wake up')).tools).toEqual(['read', 'subagent'])
 
     await model.on('task', write)
     const lock = { kind: 'command', command: '/permission read-only' }
@@ -324,6 +333,14 @@ test.describe('with a DSH of its own', () => {
       await post('ball')
       await model.request({ latest: 'messages on in a row' })
       expect([...(await received(dsh, ping)), ...(await received(dsh, pong))]).toHaveLength(4)
+    })
+
+    await test.step("T3: DSH's own depth limit is back once the plugin is disabled", async () => {
+      await dsh.rpc('pluginManager/setBundleEnabled', { name: 'dsh-turnwise', enabled: false })
+      await model.on('delegate', { tools: [spawn('middle')] })
+      await model.on('middle', { tools: [spawn('bottom')] })
+      await dsh.prompt(await dsh.newSession(), 'delegate')
+      expect((await model.request('middle', 2)).latest).toContain('exceeds maxDepth 1')
     })
   })
 
