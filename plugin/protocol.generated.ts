@@ -1207,6 +1207,9 @@ first: boolean,
  */
 metered: boolean, };
 
+/**
+ * From narrow to wide.
+ */
 export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
 
 /**
