@@ -8,13 +8,13 @@ use xshell::{Shell, cmd};
 use crate::{
     package,
     setup::{self, Need, PYTHON},
-    workspace::{executable, target},
+    workspace::{cargo, executable, target},
 };
 
 pub fn run(sh: &Shell, parts: &[&str]) -> Result<()> {
     let wanted = |part| parts.is_empty() || parts.contains(&part);
     setup::system_packages(sh, Need::Tests)?;
-    cmd!(sh, "cargo build --locked --release --package turnwise-bench").run()?;
+    cargo(sh, "build --locked --release --package turnwise-bench").run()?;
     let mut bench = sh.cmd(executable(sh, "release", "bench")).arg("--turnwise").arg(package::release_engine(sh)?);
     if wanted("peers") || wanted("idle") {
         bench = bench.arg("--python").arg(peers(sh)?);

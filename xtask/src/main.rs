@@ -13,7 +13,7 @@ use xshell::{Shell, cmd};
 
 use crate::{
     setup::Need,
-    workspace::{executable, npm, target},
+    workspace::{cargo, executable, npm, target},
 };
 
 const USAGE: &str = "\
@@ -68,12 +68,12 @@ fn pack(sh: &Shell, engines: Option<&Path>) -> Result<()> {
 }
 
 fn test(sh: &Shell) -> Result<()> {
-    cmd!(sh, "cargo fmt --all --check").run()?;
+    cargo(sh, "fmt --all --check").run()?;
     build(sh, Need::Tests)?;
     npm(sh)?.args(["run", "lint"]).run()?;
     npm(sh)?.args(["run", "typecheck"]).run()?;
-    cmd!(sh, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
-    cmd!(sh, "cargo test {PRODUCT...} --no-fail-fast").run()?;
+    cargo(sh, "clippy --locked --workspace --all-targets -- -D warnings").run()?;
+    cargo(sh, "test --no-fail-fast").args(PRODUCT).run()?;
     playwright(sh, &[])
 }
 
@@ -84,7 +84,7 @@ fn build(sh: &Shell, need: Need) -> Result<()> {
     setup::system_packages(sh, need)?;
     thread::scope(|scope| {
         let downloads = scope.spawn(|| setup::downloads(&workspace::shell()?, need));
-        cmd!(sh, "cargo build {PRODUCT...} {targets}").run()?;
+        cargo(sh, "build").args(PRODUCT).arg(targets).run()?;
         downloads.join().expect("the set-up does not panic")
     })
 }

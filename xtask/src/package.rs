@@ -6,11 +6,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
 use crate::{
     setup,
-    workspace::{executable, npm, read_json, target},
+    workspace::{cargo, executable, npm, read_json, target},
 };
 
 /// Where `release` leaves the tree that it packed.
@@ -41,7 +41,7 @@ pub fn prepare(sh: &Shell) -> Result<()> {
 }
 
 pub fn release_engine(sh: &Shell) -> Result<PathBuf> {
-    cmd!(sh, "cargo build --locked --release --package turnwise").run()?;
+    cargo(sh, "build --locked --release --package turnwise").run()?;
     Ok(executable(sh, "release", "turnwise"))
 }
 

@@ -28,6 +28,14 @@ pub fn executable(sh: &Shell, profile: &str, name: &str) -> PathBuf {
     target(sh).join(profile).join(name).with_extension(env::consts::EXE_EXTENSION)
 }
 
+/// Cargo with these space-separated arguments, and without the variables that describe this program's own package.
+/// Build scripts watch those, so their crates would be rebuilt each time one went between `cargo` and `cargo xtask`.
+pub fn cargo<'a>(sh: &'a Shell, line: &str) -> Cmd<'a> {
+    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let own = names.filter(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"));
+    own.fold(sh.cmd("cargo").args(line.split(' ')), Cmd::env_remove)
+}
+
 pub fn npm(sh: &Shell) -> Result<Cmd<'_>> {
     // On Windows npm is a script, which only a search that knows PATHEXT finds.
     let npm = which::which("npm").context("npm is missing. Install Node.js 20 or newer: https://nodejs.org")?;
