@@ -64,41 +64,51 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   expect(await paid()).toHaveLength(6)
 })
 
-test('the meter is live, and a spent budget is raised from the page', async ({ dsh, model, page }) => {
-  const reply = { text: 'ok', usage: { input: 500, output: 100 } }
-  await model.always({}, reply)
-  const held = await model.hold('second')
-  const steps = chain({
-    first: ask('first'),
-    second: { kind: 'agent', text: 'second', model: 'mock/small' },
-    third: ask('third'),
+test.describe(() => {
+  const prices = ['deepseek-official/deepseek-flash', 'mock/small'].map((model) => ({
+    model,
+    input: 1000,
+    output: 1000,
+  }))
+  test.use({ privateDsh: { patch: [{ id: 'turnwise', config: { prices } }] } })
+
+  test('the meter is live, and a spent budget is raised from the page', async ({ dsh, model, page }) => {
+    const reply = { text: 'ok', usage: { input: 500, output: 100 } }
+    await model.always({}, reply)
+    const held = await model.hold('second')
+    const steps = chain({
+      first: ask('first'),
+      second: { kind: 'agent', text: 'second', model: 'mock/small' },
+      third: ask('third'),
+    })
+    const run = await startRun(dsh, { steps }, { budget: { tokens: 1000 } })
+    await dsh.open(page)
+    const panel = await openRun(page, run)
+    await expect(panel.getByRole('progressbar', { name: 'Tokens' })).toHaveAttribute('aria-valuenow', '60')
+
+    await held.release(reply)
+    await expect(panel).toContainText('The budget is used up')
+    await button(panel, 'Raise budget').click()
+    await page.getByRole('dialog').getByLabel('Tokens').fill('9000')
+    await page.keyboard.press('Enter')
+    await expect(heading(panel)).toContainText('Done')
+
+    await expect(panel.locator('.tw-runs-meter')).toContainText('Cost1.8')
+    await tab(panel, 'Usage').click()
+    await expect(panel.getByRole('row', { name: 'mock/small' }).getByRole('cell')).toHaveText([
+      'mock/small',
+      '500',
+      '0',
+      '100',
+    ])
+    await expect(panel.getByRole('row', { name: 'third' }).getByRole('cell')).toHaveText(['third', '1', '600', '0.6'])
+
+    await tab(panel, 'Timeline').click()
+    await step(panel, 'second').click()
+    await button(panel, 'Open subagent').click()
+    await expect(panel).toBeHidden()
+    await expect(page.getByText('second', { exact: true }).first()).toBeVisible()
   })
-  const run = await startRun(dsh, { steps }, { budget: { tokens: 1000 } })
-  await dsh.open(page)
-  const panel = await openRun(page, run)
-  await expect(panel.getByRole('progressbar', { name: 'Tokens' })).toHaveAttribute('aria-valuenow', '60')
-
-  await held.release(reply)
-  await expect(panel).toContainText('The budget is used up')
-  await button(panel, 'Raise budget').click()
-  await page.getByRole('dialog').getByLabel('Tokens').fill('9000')
-  await page.keyboard.press('Enter')
-  await expect(heading(panel)).toContainText('Done')
-
-  await tab(panel, 'Usage').click()
-  await expect(panel.getByRole('row', { name: 'mock/small' }).getByRole('cell')).toHaveText([
-    'mock/small',
-    '500',
-    '0',
-    '100',
-  ])
-  await expect(panel.getByRole('row', { name: 'third' }).getByRole('cell')).toHaveText(['third', '1', '600'])
-
-  await tab(panel, 'Timeline').click()
-  await step(panel, 'second').click()
-  await button(panel, 'Open subagent').click()
-  await expect(panel).toBeHidden()
-  await expect(page.getByText('second', { exact: true }).first()).toBeVisible()
 })
 
 test('a command prints live, and sub-runs link both ways', async ({ dsh, page }) => {

@@ -108,8 +108,8 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
   )
 
   return (
-    <div className="tw-library-flow">
-      <div className="tw-library-top">
+    <div className="tw-panel-page">
+      <div className="tw-panel-top">
         <PageHeading
           title={entry.name}
           back={t('library')}

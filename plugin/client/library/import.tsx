@@ -15,7 +15,7 @@ async function importFiles(picked: File[]): Promise<Imported[]> {
       files.push({ name, text: new TextDecoder('utf-8', { fatal: true }).decode(await file.arrayBuffer()) })
     } catch (error) {
       const message = t('unreadable', { reason: toFault(error).message })
-      unreadable.push({ file: name, refused: { code: 'unreadable', message }, items: [] })
+      unreadable.push({ file: name, refused: { code: 'unreadable-file', message }, items: [] })
     }
   }
   return [...unreadable, ...(await call('import.files', { files }))]

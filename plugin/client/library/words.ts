@@ -91,7 +91,6 @@ export const t = phrases({
   major: ['Major: callers must change', '主版本：不兼容的改动'],
   changelog: ['Changelog', '变更说明'],
   published: ['Published {version}', '已发布 {version}'],
-  noChangelog: ['No changelog', '没有变更说明'],
   compareWith: ['Compare with', '对比版本'],
   nothing: ['Nothing', '不对比'],
   changes: ['Changes', '改动'],

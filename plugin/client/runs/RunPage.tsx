@@ -56,8 +56,8 @@ export function RunPage({ id }: { id: string }) {
   }
 
   return (
-    <div className="tw-runs-page">
-      <div className="tw-runs-top">
+    <div className="tw-panel-page">
+      <div className="tw-panel-top">
         <Heading run={run} />
         <Notices run={run} flow={flow} visits={visits} onShow={show} />
         <div className="tw-runs-tabs">

@@ -1,7 +1,6 @@
 import { phrases } from '../shared/index.ts'
 
 export const t = phrases({
-  runs: ['Runs', '运行'],
   allRuns: ['All runs', '全部运行'],
   queue: ['In progress', '进行中'],
   history: ['History', '历史'],
