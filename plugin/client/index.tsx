@@ -6,7 +6,7 @@ import { panel } from './panel/mount.tsx'
 import { recovery } from './recovery/mount.tsx'
 import { runs } from './runs/mount.tsx'
 import { notices, settings } from './settings/mount.ts'
-import { attach, type Context, type Feature, languageFeature } from './shell/index.ts'
+import { attach, type Context, type Feature, languageFeature, sheetsFeature } from './shell/index.ts'
 import { tree } from './tree/mount.tsx'
 
 export * from './shell/index.ts'
@@ -14,6 +14,7 @@ export * from './shell/index.ts'
 const FEATURES: Feature[] = [
   // In the order of mounting.
   languageFeature,
+  sheetsFeature,
   editor,
   sessionTab,
   panel,

@@ -1,3 +1,4 @@
+import { addSheet } from 'dsh-turnwise/client'
 import { type HTMLAttributes, type ReactNode, useInsertionEffect } from 'react'
 import controls from './controls.css'
 import displays from './displays.css'
@@ -7,24 +8,7 @@ const SHARED = theme + controls + displays
 
 export const classes = (...names: (string | false | undefined)[]): string => names.filter(Boolean).join(' ')
 
-/** Puts a style sheet in the page once, however many views and chunks use it, until the last one leaves. */
-export function useSheet(css: string | undefined): void {
-  useInsertionEffect(() => {
-    if (!css) return
-    const sheets = [...document.querySelectorAll<HTMLStyleElement>('style[data-turnwise]')]
-    const sheet = sheets.find((found) => found.textContent === css) ?? document.createElement('style')
-    const count = (change: number) => {
-      sheet.dataset.turnwise = String(Number(sheet.dataset.turnwise ?? 0) + change)
-      if (sheet.dataset.turnwise === '0') sheet.remove()
-    }
-    if (!sheet.isConnected) {
-      sheet.textContent = css
-      document.head.append(sheet)
-    }
-    count(1)
-    return () => count(-1)
-  }, [css])
-}
+export const useSheet = (css: string | undefined): void => useInsertionEffect(() => addSheet(css), [css])
 
 interface SurfaceProps extends HTMLAttributes<HTMLDivElement> {
   css?: string

@@ -28,8 +28,8 @@ export interface Camera {
   hold(): void
   /** The place of a card that would be in the middle of the view. */
   middle(): Point
-  /** Pans no further than it takes to show the card. */
-  reveal(step: string): void
+  /** Pans no further than it takes to show the card; or, with `ahead`, far enough to show what follows it too. */
+  reveal(step: string, ahead?: boolean): void
 }
 
 export function useCamera(): Camera {
@@ -69,17 +69,19 @@ export function useCamera(): Camera {
         const { x, y, zoom } = getViewport()
         return { x: (width / 2 - x) / zoom - CARD.width / 2, y: (height / 2 - y) / zoom - CARD.height / 2 }
       },
-      reveal(step) {
+      reveal(step, ahead) {
         const { width, height } = viewportStore.getState()
         const { x, y, zoom } = getViewport()
         const at = placesOf(bench.flow).get(step)
         if (!at || !width) return
         const within = (offset: number, from: number, size: number, room: number, margin: number) =>
           clamp(offset, margin - from * zoom, room - margin - (from + size) * zoom)
+        const near = { x: within(x, at.x, CARD.width, width, 16), y: within(y, at.y, CARD.height, height, 48) }
+        if (near.x === x && near.y === y) return
         void setViewport({
           zoom,
-          x: within(x, at.x, CARD.width, width, 16),
-          y: within(y, at.y, CARD.height, height, 48),
+          x: near.x,
+          y: ahead && near.y < y ? Math.min(near.y, height / 4 - at.y * zoom) : near.y,
         })
       },
     }
@@ -114,7 +116,7 @@ export function useAutoCamera(camera: Camera, { run, visits }: LiveRun): () => v
     if (ready && size && reveal) camera.reveal(reveal.step)
   }, [camera, ready, size, reveal])
   useEffect(() => {
-    if (ready && size && busy !== undefined && !inspecting && leftRun.current !== run?.id) camera.reveal(busy)
+    if (ready && size && busy !== undefined && !inspecting && leftRun.current !== run?.id) camera.reveal(busy, true)
   }, [camera, ready, size, busy, inspecting, run?.id])
 
   return () => {

@@ -5,7 +5,9 @@ import {
   type OnNodesChange,
   ReactFlow,
   SelectionMode,
+  useConnection,
   useReactFlow,
+  useViewportStore,
 } from '@xyflow/react'
 import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react'
 import type { Flow, Port } from '../../../protocol.generated.ts'
@@ -48,6 +50,9 @@ const SETTINGS = {
   attributionPosition: 'top-right' as const,
 }
 
+/** Below this no text can be read, so none is drawn. */
+const FAR_ZOOM = 0.3
+
 const NOT_DRAGGED: Places = new Map()
 
 type Pointed = { clientX: number; clientY: number }
@@ -80,6 +85,8 @@ export function Canvas({ flow, live, ...overlays }: CanvasProps): ReactNode {
   const [dragged, setDragged] = useState(NOT_DRAGGED)
   const { nodes, edges } = useElements(flow, live, dragged)
   const linking = useView((state) => (locked ? undefined : state.linking))
+  const connecting = useConnection(({ inProgress }) => inProgress)
+  const far = useViewportStore(({ transform }) => transform[2] < FAR_ZOOM)
   const onPanned = useAutoCamera(commands.camera, live)
   const root = useRef<HTMLDivElement>(null)
 
@@ -148,7 +155,12 @@ export function Canvas({ flow, live, ...overlays }: CanvasProps): ReactNode {
   return (
     <div
       ref={root}
-      className={classes('tw-canvas', linking && 'tw-canvas-linking', locked && 'tw-canvas-locked')}
+      className={classes(
+        'tw-canvas',
+        (linking || connecting) && 'tw-canvas-linking',
+        far && 'tw-canvas-far',
+        locked && 'tw-canvas-locked',
+      )}
       role="application"
       aria-label={t('canvasLabel')}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: the canvas is one stop, and has keys of its own
