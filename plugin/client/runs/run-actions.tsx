@@ -13,8 +13,8 @@ import {
   Menu,
   navigate,
 } from '../shared/index.ts'
-import { ResumeEditedDialog } from './ForkDialog.tsx'
 import { isOver } from './facts.ts'
+import { ResumeEditedDialog } from './fork-dialog.tsx'
 import { t } from './words.ts'
 
 const canResume = (run: Run): boolean => !isActive(run.state) && run.state !== 'done'

@@ -1,8 +1,8 @@
 import { useState } from 'react'
 import type { JsonValue, Run, Visit } from '../../protocol.generated.ts'
 import { Confirm, call, common, navigate, Segmented } from '../shared/index.ts'
-import { useFlowChoice } from './FlowChoice.tsx'
-import { useOutputEditor } from './OutputEditor.tsx'
+import { useFlowChoice } from './flow-choice.tsx'
+import { useOutputEditor } from './output-editor.tsx'
 import { css } from './style.ts'
 import { t } from './words.ts'
 

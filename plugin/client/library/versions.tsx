@@ -14,7 +14,7 @@ import {
   useLive,
   ValueView,
 } from '../shared/index.ts'
-import { Changes } from './Changes.tsx'
+import { Changes } from './changes.tsx'
 import { hasDraft } from './entries.ts'
 import { t } from './words.ts'
 

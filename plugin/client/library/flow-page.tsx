@@ -1,9 +1,9 @@
 import { Copy, Download, LogIn, Pencil, Play, Trash2, Upload } from 'lucide-react'
 import { useEffect, useRef, useState } from 'react'
 import type { EntryView, Source } from '../../protocol.generated.ts'
-import { PageHeading, PagePending } from '../panel/PageHeading.tsx'
+import { PageHeading, PagePending } from '../panel/page-heading.tsx'
 import { useWorkspace } from '../panel/workspace.ts'
-import { ALL_RUNS, RunTables } from '../runs/RunsPage.tsx'
+import { ALL_RUNS, RunTables } from '../runs/runs-page.tsx'
 import {
   Button,
   Confirm,
@@ -22,11 +22,11 @@ import {
 } from '../shared/index.ts'
 import { DetailsDialog } from './details.tsx'
 import { hasDraft } from './entries.ts'
-import { EntryFacts } from './FlowCard.tsx'
-import { LoadDialog } from './LoadFromLibrary.tsx'
-import { RunDialog } from './RunDialog.tsx'
-import { SecretsNotice } from './SecretsNotice.tsx'
-import { PublishDialog, Versions } from './Versions.tsx'
+import { EntryFacts } from './flow-card.tsx'
+import { LoadDialog } from './load-from-library.tsx'
+import { RunDialog } from './run-dialog.tsx'
+import { SecretsNotice } from './secrets-notice.tsx'
+import { PublishDialog, Versions } from './versions.tsx'
 import { t } from './words.ts'
 
 type Tab = 'editor' | 'versions' | 'runs'

@@ -1,7 +1,7 @@
 import { RotateCw, X } from 'lucide-react'
 import { useMemo, useState } from 'react'
 import type { Flow, Run, VisitView } from '../../protocol.generated.ts'
-import { PageHeading, PagePending } from '../panel/PageHeading.tsx'
+import { PageHeading, PagePending } from '../panel/page-heading.tsx'
 import {
   Button,
   call,
@@ -21,14 +21,14 @@ import {
   stateTone,
   useRun,
 } from '../shared/index.ts'
-import { Attention } from './Attention.tsx'
+import { Attention } from './attention.tsx'
 import { Facts, RunBadges, Section } from './bits.tsx'
 import { flowName, isOver, stepName } from './facts.ts'
-import { RunActions } from './RunActions.tsx'
+import { RunActions } from './run-actions.tsx'
 import { useSnapshot } from './snapshot.ts'
-import { Timeline } from './Timeline.tsx'
-import { Meter, UsageTables } from './Usage.tsx'
-import { Value, VisitDetails } from './VisitDetails.tsx'
+import { Timeline } from './timeline.tsx'
+import { Meter, UsageTables } from './usage.tsx'
+import { Value, VisitDetails } from './visit-details.tsx'
 import { t } from './words.ts'
 
 const TABS = ['timeline', 'canvas', 'result', 'usage'] as const

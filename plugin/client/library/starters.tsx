@@ -1,8 +1,8 @@
 import { useState } from 'react'
 import { Badge, call, type Parts, Surface, useLive } from '../shared/index.ts'
 import { importExamples } from './examples.ts'
-import { FlowCard } from './FlowCard.tsx'
-import { LoadDialog } from './LoadFromLibrary.tsx'
+import { FlowCard } from './flow-card.tsx'
+import { LoadDialog } from './load-from-library.tsx'
 import { css } from './style.ts'
 import { t } from './words.ts'
 

@@ -3,7 +3,7 @@ import type { LaneCount, VisitView } from '../../protocol.generated.ts'
 import { Segmented, useLive } from '../shared/index.ts'
 import { Duration, Gauge, Section, StateIcon } from './bits.tsx'
 import { holdText, laneText } from './facts.ts'
-import { RowList } from './RowList.tsx'
+import { RowList } from './row-list.tsx'
 import { t } from './words.ts'
 
 /** Two pages are watched at a time, so the rows in view are always among them. */

@@ -6,9 +6,9 @@ import { Button, call, Empty, FaultNotice, IconButton, Input, isOutage, navigate
 import { DetailsDialog } from './details.tsx'
 import { find } from './entries.ts'
 import { idOf, importExamples, notIn } from './examples.ts'
-import { EntryFacts, FlowCard } from './FlowCard.tsx'
+import { EntryFacts, FlowCard } from './flow-card.tsx'
 import { ImportMenu } from './import.tsx'
-import { RunDialog } from './RunDialog.tsx'
+import { RunDialog } from './run-dialog.tsx'
 import { t } from './words.ts'
 
 interface FlowFilter {

@@ -16,7 +16,7 @@ import {
   useSchemaForm,
 } from '../shared/index.ts'
 import { hasDraft, referenceTo } from './entries.ts'
-import { RehearsalFields } from './RehearsalFields.tsx'
+import { RehearsalFields } from './rehearsal-fields.tsx'
 import { css } from './style.ts'
 import { t } from './words.ts'
 

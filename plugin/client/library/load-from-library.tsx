@@ -16,7 +16,7 @@ import {
   useLive,
 } from '../shared/index.ts'
 import { find, referenceTo } from './entries.ts'
-import { EntryFacts, FlowCard } from './FlowCard.tsx'
+import { EntryFacts, FlowCard } from './flow-card.tsx'
 import { css } from './style.ts'
 import { t } from './words.ts'
 

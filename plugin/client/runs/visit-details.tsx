@@ -18,9 +18,9 @@ import {
   ValueView,
 } from '../shared/index.ts'
 import { Duration, Facts, Section } from './bits.tsx'
-import { ForkDialog } from './ForkDialog.tsx'
 import { holdText } from './facts.ts'
-import { Lanes } from './Lanes.tsx'
+import { ForkDialog } from './fork-dialog.tsx'
+import { Lanes } from './lanes.tsx'
 import { useSnapshot } from './snapshot.ts'
 import { css } from './style.ts'
 import { t } from './words.ts'

@@ -1,7 +1,7 @@
 import { ArrowUpRight } from 'lucide-react'
 import type { Run } from '../../protocol.generated.ts'
 import { Button, Notice, navigate } from '../shared/index.ts'
-import { CheckpointAnswer } from './CheckpointAnswer.tsx'
+import { CheckpointAnswer } from './checkpoint-answer.tsx'
 import { t } from './words.ts'
 
 /** What a run wants from a person. Checkpoints come one at a time, as an `each` can have thousands waiting. */

@@ -14,8 +14,8 @@ import {
 } from '../shared/index.ts'
 import { Duration, StateIcon } from './bits.tsx'
 import { hasFailed, holdText, laneText, stepName } from './facts.ts'
-import { RowList } from './RowList.tsx'
-import { VisitBadges } from './VisitDetails.tsx'
+import { RowList } from './row-list.tsx'
+import { VisitBadges } from './visit-details.tsx'
 import { t } from './words.ts'
 
 interface Props {
