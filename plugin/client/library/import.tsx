@@ -2,6 +2,7 @@ import { FileUp, FolderUp, Import } from 'lucide-react'
 import { type ChangeEvent, useRef, useState } from 'react'
 import type { Imported, ImportedItem, ImportFile } from '../../protocol.generated.ts'
 import { attempt, Badge, Button, call, Dialog, Menu, navigate, toFault } from '../shared/index.ts'
+import { ImportReport } from './import-report.tsx'
 import { t } from './words.ts'
 
 const FLOW_FILE = /\.(ya?ml|json)$/i
@@ -53,8 +54,7 @@ export function ImportMenu() {
 }
 
 function Report({ files, onClose }: { files: Imported[]; onClose(): void }) {
-  const refused = files.filter((file) => file.refused)
-  const taken = files.filter((file) => !file.refused)
+  const count = files.filter((file) => !file.refused).length
   return (
     <Dialog
       wide
@@ -67,29 +67,15 @@ function Report({ files, onClose }: { files: Imported[]; onClose(): void }) {
         </Button>
       }
     >
-      <p>{files.length ? t('importSummary', { count: taken.length, total: files.length }) : t('importNothing')}</p>
-      <ul className="tw-library-report">
-        {[...refused, ...taken].map(({ file, refused, items }) => (
-          <li key={file}>
-            <div className="tw-mono tw-soft">{file}</div>
-            {refused && (
-              <div>
-                <Badge tone="bad">{t('refused')}</Badge> {refused.message}
-              </div>
-            )}
-            {items.map((item) => (
-              <ReportItem key={`${item.what} ${item.id}`} item={item} />
-            ))}
-          </li>
-        ))}
-      </ul>
+      <p>{files.length ? t('importSummary', { count, total: files.length }) : t('importNothing')}</p>
+      <ImportReport files={files} refusedLabel={t('refused')} heading={itemHeading} />
     </Dialog>
   )
 }
 
-function ReportItem({ item: { what, id, name, status, note, problems } }: { item: ImportedItem }) {
+function itemHeading({ what, id, name, status }: ImportedItem) {
   return (
-    <div>
+    <>
       <Badge tone={status === 'unchanged' ? 'neutral' : 'ok'}>{t(status)}</Badge>{' '}
       {what === 'flow' ? (
         <button type="button" className="tw-link" onClick={() => navigate.flow(id)}>
@@ -97,17 +83,7 @@ function ReportItem({ item: { what, id, name, status, note, problems } }: { item
         </button>
       ) : (
         name
-      )}{' '}
-      <span className="tw-faint">{note}</span>
-      {problems.map(({ step, field, message, severity }) => (
-        <p
-          key={`${step} ${field} ${message}`}
-          className="tw-small"
-          data-tw-tone={severity === 'error' ? 'bad' : 'warn'}
-        >
-          {step ? `${step}: ${message}` : message}
-        </p>
-      ))}
-    </div>
+      )}
+    </>
   )
 }

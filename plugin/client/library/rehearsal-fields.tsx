@@ -1,5 +1,6 @@
 import { Pin as PinIcon } from 'lucide-react'
 import type { Flow, Pin, Rehearsal, Step } from '../../protocol.generated.ts'
+import { FINISHED } from '../runs/facts.ts'
 import {
   type Editing,
   Field,
@@ -32,7 +33,7 @@ function pinFor(outcome: Outcome, step: Step): Pin {
 }
 
 export function RehearsalFields({ id, flow, value, onChange }: Editing<Rehearsal> & { id: string; flow?: Flow }) {
-  const past = useLive('run.list', { flow: id, states: ['done', 'error', 'stopped', 'paused'] }).value ?? []
+  const past = useLive('run.list', { flow: id, states: [...FINISHED, 'paused'] }).value ?? []
   const pins = value.pins ?? {}
   const steps = Object.entries(flow?.steps ?? {})
   const pin = (name: string, to: Pin): void => onChange({ ...value, pins: { ...pins, [name]: [to] } })

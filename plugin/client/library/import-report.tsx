@@ -1,0 +1,45 @@
+import type { ReactNode } from 'react'
+import type { Imported, ImportedItem, Problem } from '../../protocol.generated.ts'
+import { Badge, useSheet } from '../shared/index.ts'
+import css from './import-report.css'
+
+interface Props {
+  files: Imported[]
+  refusedLabel: string
+  /** Names a thing that came in. Its note and its problems follow. */
+  heading(item: ImportedItem): ReactNode
+}
+
+const ProblemLine = ({ problem: { step, message, severity } }: { problem: Problem }): ReactNode => (
+  <p className="tw-small" data-tw-tone={severity === 'error' ? 'bad' : 'warn'}>
+    {step ? `${step}: ${message}` : message}
+  </p>
+)
+
+/** What became of each file of an import or of the switch-over, the refused ones first. */
+export function ImportReport({ files, refusedLabel, heading }: Props): ReactNode {
+  useSheet(css)
+  const ordered = [...files.filter((file) => file.refused), ...files.filter((file) => !file.refused)]
+  return (
+    <ul className="tw-import-report">
+      {ordered.map(({ file, refused, items }) => (
+        <li key={file}>
+          <div className="tw-mono tw-soft">{file}</div>
+          {refused && (
+            <div>
+              <Badge tone="bad">{refusedLabel}</Badge> {refused.message}
+            </div>
+          )}
+          {items.map((item) => (
+            <div key={`${item.what} ${item.id}`}>
+              {heading(item)} <span className="tw-faint">{item.note}</span>
+              {item.problems.map((problem) => (
+                <ProblemLine key={`${problem.step} ${problem.field} ${problem.message}`} problem={problem} />
+              ))}
+            </div>
+          ))}
+        </li>
+      ))}
+    </ul>
+  )
+}
