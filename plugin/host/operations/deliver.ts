@@ -6,7 +6,7 @@ import type { Host } from '../host.ts'
 import { type Ending, failed } from '../turns/turn.ts'
 import type { Work } from '../turns/work.ts'
 
-function messageOf({ id, kind, from, blocks }: Envelope): Message {
+function asMessage({ id, kind, from, blocks }: Envelope): Message {
   const relayed: Source = { kind: 'agent-message', form: 'relay', senderSessionId: from ?? 'turnwise' }
   return ownMessage(id, blocks.map(textBlock), kind === 'send' ? undefined : relayed)
 }
@@ -16,7 +16,7 @@ async function hand({ engine, inboxes }: Host, work: Work, agent: Agent, parcel:
   const letters = parcel.letters.filter(({ id }) => !delivered.has(id))
   const postings = letters.map((letter) => ({
     id: letter.id,
-    ...inboxes.post(agent, messageOf(letter), parcel.delivery),
+    ...inboxes.post(agent, asMessage(letter), parcel.delivery),
   }))
   engine.tell({ type: 'queued', op: work.id })
   let ending: Ending | undefined
