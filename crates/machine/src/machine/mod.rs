@@ -219,11 +219,14 @@ impl Machine {
                 Signal::Spawn(record) => self.start(StoredRun::from(*record), true),
                 Signal::Pause { run, reason } => _ = self.touch(&run, |run, cx| run.pause(reason, cx)),
                 Signal::Stop { run } => _ = self.touch(&run, Active::stop),
-                Signal::Resume { run, plan, caller } => match self.runs.get(&run).map(|run| run.state()) {
-                    None => _ = self.touch(&caller.run, |run, _| run.sub_run_lost(caller.visit)),
-                    Some(RunState::Done) => _ = self.touch(&run, |_, _| ()),
-                    Some(_) => _ = self.resume(&run, Some(plan), None, true),
-                },
+                // A fork's visit may name a sub-run that is not its own.
+                Signal::Resume { run, plan, caller } => {
+                    match self.run(&run).filter(|run| run.parent.as_ref() == Some(&caller)).map(|run| run.state) {
+                        None => _ = self.touch(&caller.run, |run, _| run.sub_run_lost(caller.visit)),
+                        Some(RunState::Done) => _ = self.touch(&run, |_, _| ()),
+                        Some(_) => _ = self.resume(&run, Some(plan), None, true),
+                    }
+                }
                 Signal::Used { run, model, tokens } => self.pass_on_use(&run, &model, tokens),
             }
         }

@@ -65,6 +65,10 @@ impl Active {
             }
         }
         self.abort(id, None, cx);
+        // A paused sub-run is not being followed, and would stay paused for ever.
+        if let Some(run) = self.visit(id).sub_run.clone().filter(|_| !self.flights.contains_key(&id)) {
+            cx.signals.push_back(Signal::Stop { run });
+        }
         self.close(id, VisitState::Cancelled, cx);
     }
 
@@ -84,6 +88,10 @@ impl Active {
         }
         self.set_run_state(RunState::Stopped, cx);
         (self.record.run.reason, self.record.run.culprit) = (None, None);
+        self.cancel_all(cx);
+    }
+
+    fn cancel_all(&mut self, cx: &mut Context) {
         for id in self.open_visits() {
             if self.visit(id).state.is_open() {
                 self.cancel(id, cx);
@@ -185,7 +193,7 @@ impl Active {
         run.working_since = None;
         match run.state {
             RunState::Running if run.reason.is_some() => {
-                self.open_visits().into_iter().for_each(|id| self.close(id, VisitState::Cancelled, cx));
+                self.cancel_all(cx);
                 return self.set_run_state(RunState::Error, cx);
             }
             RunState::Running => run.culprit = cut.first().copied(),

@@ -219,3 +219,12 @@ fn a_call_resumes_inside_its_sub_run_and_shows_its_checkpoints() {
     world.approve(world.run().checkpoints[0].clone(), true).unwrap();
     assert_eq!((world.state(), &world.output()["output"]), (RunState::Done, &json!("b")));
 }
+
+#[test]
+fn stopping_a_paused_run_stops_its_sub_runs() {
+    let sub = "name: sub\nsteps: { a: { kind: exec, command: a } }";
+    let mut world = World::start_all(&["steps: { go: { kind: call, flow: sub } }", sub]);
+    world.crash();
+    world.steer(Event::Stop { run: RUN.into() }).unwrap();
+    assert_eq!(world.runs.values().map(|run| run.record.run.state).collect::<Vec<_>>(), [RunState::Stopped; 2]);
+}
