@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { expect, setting, test, tool } from './support/index.ts'
+import { chain, settled, startInSession } from './support/runs.ts'
 
 const examples = fileURLToPath(new URL('../examples', import.meta.url))
 
@@ -71,6 +72,17 @@ test("a budget pauses a run at the web profile's prices, and Ctrl-C leaves it re
   expect(await run(dsh, cwd, 'resume', paused.id)).toMatchObject({ status: 'done' })
   expect(await model.requests()).toHaveLength(4)
   expect(await dsh.call('run.list')).toMatchObject([{ id: paused.id, state: 'done', origin: 'cli' }])
+})
+
+test("a session's failed flow, resumed from the terminal, goes on in the running DSH", async ({ dsh, model }) => {
+  await dsh.start()
+  const session = await dsh.newSession()
+  await model.on('Second', { status: 400 })
+  const steps = chain({ a: { kind: 'prompt', text: 'First' }, b: { kind: 'prompt', text: 'Second' } })
+  const failed = await startInSession(dsh, session, steps)
+  await settled(dsh, failed, 'error')
+  expect(await run(dsh, session.cwd, 'resume', failed.id)).toMatchObject({ status: 'done' })
+  expect((await model.requests()).map((request) => request.session)).toEqual(Array(3).fill(session.id))
 })
 
 test("installed in the sdk profile, an agent works in the command's folder and cannot approve", async ({

@@ -1,8 +1,18 @@
 //! Staying with runs until they end, and reporting how they did.
 
-use std::{collections::HashSet, convert::Infallible, future::pending};
+use std::{
+    collections::HashSet,
+    convert::Infallible,
+    future::{pending, ready},
+    mem::take,
+    pin::pin,
+};
 
-use tokio::{select, task::spawn_blocking, time::sleep};
+use tokio::{
+    select,
+    task::{JoinHandle, spawn_blocking},
+    time::sleep,
+};
 use turnwise_engine::{
     Engine,
     api::{GetRunData, RunData, WaitForRun},
@@ -25,6 +35,8 @@ use crate::{
     status,
     trace::{self, Detail},
 };
+
+const PRINT_AT: usize = 64 << 10;
 
 /// Starts DSH if it is needed, then the runs, and reports each in order.
 pub async fn follow(
@@ -58,10 +70,28 @@ async fn attend(
 ) -> Outcome {
     let ids: Vec<RunId> = runs.iter().map(|run| run.id.clone()).collect();
     let mut progress = Progress::new(&ids, runs.iter().all(|run| !run.dry));
-    let mut reporter = Reporter { engine, format, bar: progress.bar.clone(), total: ids.len(), reported: 0, done: 0 };
+    let mut reporter = Reporter {
+        engine,
+        format,
+        bar: progress.bar.clone(),
+        total: ids.len(),
+        reported: 0,
+        done: 0,
+        results: String::new(),
+        notes: String::new(),
+        printing: None,
+    };
     let wait = async {
         for id in &ids {
-            let data = engine.call(WaitForRun { id: id.clone() }).await?;
+            let mut ended = pin!(engine.call(WaitForRun { id: id.clone() }));
+            let data = select! {
+                biased;
+                data = &mut ended => data?,
+                () = ready(()) => {
+                    reporter.print().await?;
+                    ended.await?
+                }
+            };
             if ids.len() == 1 {
                 // Its last steps are shown before its result.
                 break;
@@ -94,7 +124,7 @@ async fn attend(
         }
         Ok::<_, Fault>(())
     };
-    let rest = rest.await;
+    let rest = rest.await.and(reporter.print().await);
     progress.bar.finish_and_clear();
     let signalled = cut_short?;
     rest?;
@@ -129,6 +159,11 @@ struct Reporter<'a> {
     total: usize,
     reported: usize,
     done: usize,
+    /// What is still to be printed. Runs that are over already share one write.
+    results: String,
+    notes: String,
+    /// A write that a signal cut in on ends before the next begins.
+    printing: Option<JoinHandle<Result<(), Fault>>>,
 }
 
 impl Reporter<'_> {
@@ -151,14 +186,35 @@ impl Reporter<'_> {
         self.reported += 1;
         self.done += usize::from(run.state == RunState::Done);
         self.bar.inc(1);
-        let bar = self.bar.clone();
-        // A slow reader must not hold up the engine, which shares this thread.
+        self.results += &results;
+        if !results.is_empty() && !results.ends_with('\n') {
+            self.results.push('\n');
+        }
+        self.notes += &notes;
+        if self.results.len() + self.notes.len() > PRINT_AT { self.print().await } else { Ok(()) }
+    }
+
+    /// On another thread, so that a slow reader does not hold up the engine.
+    async fn print(&mut self) -> Result<(), Fault> {
+        if self.printing.is_none() && self.results.is_empty() && self.notes.is_empty() {
+            return Ok(());
+        }
+        self.printed().await?;
+        let (bar, results, notes) = (self.bar.clone(), take(&mut self.results), take(&mut self.notes));
         let print = move || {
             let printed = if results.is_empty() { Ok(()) } else { say::out(results) };
             notes.lines().for_each(say::note);
             printed
         };
-        spawn_blocking(move || bar.suspend(print)).await.expect("printing does not panic")
+        self.printing = Some(spawn_blocking(move || bar.suspend(print)));
+        self.printed().await
+    }
+
+    async fn printed(&mut self) -> Result<(), Fault> {
+        let Some(printing) = &mut self.printing else { return Ok(()) };
+        let printed = printing.await.expect("printing does not panic");
+        self.printing = None;
+        printed
     }
 }
 

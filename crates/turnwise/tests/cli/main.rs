@@ -10,6 +10,7 @@ mod limits;
 mod rehearsal;
 mod requests;
 mod server;
+mod stores;
 mod support;
 mod terminal;
 mod values;
