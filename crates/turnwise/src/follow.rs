@@ -225,7 +225,8 @@ fn ending(run: &Run) -> String {
         text += &say::indented(&error, "  ");
     }
     if run.state != RunState::Done && !run.dry {
-        text += &format!("  See more with `turnwise show {id}`; go on with `turnwise resume {id}`.\n");
+        let next = if run.state == RunState::Waiting { "approve" } else { "resume" };
+        text += &format!("  See more with `turnwise show {id}`; go on with `turnwise {next} {id}`.\n");
     }
     text
 }

@@ -42,9 +42,8 @@ fn deep_nesting_is_refused() {
 
 #[test]
 fn yaml_aliases_cannot_blow_a_file_up() {
-    let levels: String =
-        (1..12).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))).collect();
-    capped(&Place::new(&format!("l0: &l0 [x]\n{levels}")), "check flow.yaml").fails("error[");
+    let gigabytes = format!("text: &text {}\ncopies: [{}]\n", "x".repeat(100_000), "*text, ".repeat(50_000));
+    capped(&Place::new(&gigabytes), "check flow.yaml").fails("too large");
 }
 
 #[test]
