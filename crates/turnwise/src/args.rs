@@ -77,9 +77,9 @@ Examples:
   turnwise fork RUN transcribe --output corrected.json")]
     Fork(Fork),
     /// Let a run's work under way finish, and start nothing new
-    Pause { run: String },
+    Pause(Steer),
     /// Stop a run and its commands, whichever process runs it
-    Stop { run: String },
+    Stop(Steer),
     /// Approve the checkpoint that a run waits at
     #[command(after_help = "Example:\n  turnwise approve RUN --field version=1.4.0")]
     Approve(Answer),
@@ -167,6 +167,13 @@ impl Limits {
         let budget = Budget { tokens: self.max_tokens, cost: self.max_cost, time: self.max_time };
         (budget != Budget::default()).then_some(budget)
     }
+}
+
+#[derive(Args)]
+pub struct Steer {
+    pub run: String,
+    #[command(flatten)]
+    pub format: Format,
 }
 
 #[derive(Args)]

@@ -59,11 +59,7 @@ pub async fn answer(engine: &Engine, args: args::Answer, approve: bool) -> Outco
     };
     let values = inputs::typed(&args.field, &form(&read(engine, at).await?));
     if engine.is_elsewhere(&run)? {
-        let answered = send(engine, at, approve, values).await?;
-        if args.format.json {
-            say::json(&history::Line::from(&engine.call(GetRunData { id: run.id }).await?))?;
-        }
-        return history::acknowledge(&answered);
+        return history::acknowledge(engine, send(engine, at, approve, values).await?, args.format).await;
     }
     // Nobody else would carry the run on.
     let answer = async { Ok(vec![engine.root_of(send(engine, at, approve, values).await?)?]) };

@@ -35,7 +35,10 @@ pub fn error(run: &Run) -> Option<String> {
     run.reason.as_ref().map(|reason| format!("{}: {reason}", reason.code))
 }
 
-pub fn acknowledge(run: &Run) -> Outcome {
+pub async fn acknowledge(engine: &Engine, run: Run, format: args::Format) -> Outcome {
+    if format.json {
+        return say::json(&Line::from(&engine.call(GetRunData { id: run.id }).await?)).map(|()| 0);
+    }
     say::note(format_args!("Run {}: {}", run.id, say::word(run.state)));
     Ok(0)
 }
@@ -51,7 +54,9 @@ pub async fn runs(engine: &Engine, args: args::Runs) -> Outcome {
         runs.extend(page);
     }
     if args.json {
-        runs.iter().try_for_each(|run| say::json(&summary(run)))?;
+        for run in runs {
+            say::json(&summary(&engine.call(GetRunData { id: run.id }).await?))?;
+        }
     } else if runs.is_empty() {
         say::note("No runs.");
     } else {
@@ -87,8 +92,8 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
                 all.push(visit);
             }
         }
-        let mut shown = summary(&data.run);
-        (shown["input"], shown["output"], shown["visits"]) = (json!(data.input), json!(data.output), all.into());
+        let mut shown = summary(&data);
+        (shown["input"], shown["visits"]) = (json!(data.input), all.into());
         return say::json(&shown).map(|()| 0);
     }
     if args.step.is_some() {
@@ -113,10 +118,10 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
     say::out(text + "\n" + &trace::describe(engine, &run.id, &visits, detail, "").await?).map(|()| 0)
 }
 
-fn summary(run: &Run) -> Json {
+fn summary(RunData { run, output, .. }: &RunData) -> Json {
     json!({
-        "id": run.id, "status": run.state, "error": error(run), "flow": run.flow, "dry": run.dry, "usage": run.usage,
-        "createdAt": run.created_at, "endedAt": run.ended_at, "workedMs": run.worked_ms,
+        "id": run.id, "status": run.state, "output": output, "error": error(run), "flow": run.flow, "dry": run.dry,
+        "usage": run.usage, "createdAt": run.created_at, "endedAt": run.ended_at, "workedMs": run.worked_ms,
     })
 }
 

@@ -26,7 +26,7 @@ use turnwise_engine::{
 use turnwise_flow::{Fault, schema};
 
 use crate::{
-    args::{Cli, Command, StoreCommand},
+    args::{Cli, Command, Steer, StoreCommand},
     signals::Signals,
 };
 
@@ -76,8 +76,12 @@ async fn dispatch_on(engine: &Engine, command: StoreCommand) -> Outcome {
         StoreCommand::Fork(args) => run::fork(engine, args).await,
         StoreCommand::Runs(args) => history::runs(engine, args).await,
         StoreCommand::Show(args) => history::show(engine, args).await,
-        StoreCommand::Pause { run } => history::acknowledge(&engine.call(PauseRun { id: run }).await?),
-        StoreCommand::Stop { run } => history::acknowledge(&engine.call(StopRun { id: run }).await?),
+        StoreCommand::Pause(Steer { run, format }) => {
+            history::acknowledge(engine, engine.call(PauseRun { id: run }).await?, format).await
+        }
+        StoreCommand::Stop(Steer { run, format }) => {
+            history::acknowledge(engine, engine.call(StopRun { id: run }).await?, format).await
+        }
         StoreCommand::Approve(args) => checkpoint::answer(engine, args, true).await,
         StoreCommand::Reject(args) => checkpoint::answer(engine, args, false).await,
         StoreCommand::Import(args) => library::import(engine, args).await,

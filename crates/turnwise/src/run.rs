@@ -1,6 +1,6 @@
 //! `run`, `resume` and `fork`.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
 use indexmap::IndexMap;
 use turnwise_engine::{
@@ -24,6 +24,8 @@ pub struct Chosen {
     /// As another process can be told of it.
     written: Target,
     pub flow: Arc<Flow>,
+    /// The other sound flows of its file or folder, by id.
+    beside: Arc<HashMap<String, Flow>>,
 }
 
 impl Chosen {
@@ -37,6 +39,7 @@ impl Chosen {
             Ok(view) => Ok(Self {
                 written: Target::Reference(name.into()),
                 flow: view.document.flow.unwrap_or_default().into(),
+                beside: Arc::default(),
             }),
             Err(_) if path.is_dir() || files::has_flow_extension(path) || path.components().count() > 1 => {
                 Self::at(path, pick)
@@ -51,7 +54,9 @@ impl Chosen {
             flows.extend(Found::all_in(&file)?);
         }
         let ids = flows.iter().map(|found| found.id.clone()).collect::<Vec<_>>().join(", ");
-        flows.retain(|found| pick.is_none_or(|id| found.id == id));
+        let others = flows.extract_if(.., |found| pick.is_some_and(|id| found.id != id));
+        let sound = others.filter(|found| found.errors() == 0);
+        let beside = Arc::new(sound.filter_map(|found| Some((found.id, found.parsed.flow?))).collect());
         let Ok([found]) = <[Found; 1]>::try_from(flows) else {
             return Err(Fault::new("ambiguous", format!("choose a flow of {} with --pick: {ids}", path.display())));
         };
@@ -59,7 +64,7 @@ impl Chosen {
         match (found.errors(), found.parsed.flow) {
             (0, Some(flow)) => {
                 let name = if flow.name.is_empty() { found.id } else { flow.name };
-                Ok(Self { written: Target::Source(found.source), flow: Flow { name, ..flow }.into() })
+                Ok(Self { written: Target::Source(found.source), flow: Flow { name, ..flow }.into(), beside })
             }
             (errors, _) => {
                 Err(Fault::new("invalid-flow", format!("{} has {}", found.path.display(), say::count(errors, "error"))))
@@ -68,7 +73,11 @@ impl Chosen {
     }
 
     pub fn target(&self) -> Target {
-        if let Target::Source(_) = self.written { Target::Validated(self.flow.clone()) } else { self.written.clone() }
+        if let Target::Source(_) = self.written {
+            Target::Validated(self.flow.clone(), self.beside.clone())
+        } else {
+            self.written.clone()
+        }
     }
 
     fn needs_host(&self, engine: &Engine, cwd: &str) -> Result<bool, Fault> {

@@ -1,6 +1,6 @@
 //! Starting, steering and reading runs.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use turnwise_flow::{Budget, Flow, Json, Shared, StepId};
 use turnwise_machine::{
@@ -41,9 +41,10 @@ wire! {
         /// `id`, `id@1.2.0` or `id@latest`, in the library or the workspace's `.turnwise/` folder.
         Reference(String),
         Source(Source),
-        /// For a caller in this process that has read the flow and found no errors.
+        /// For a caller in this process that has read the flow and found no errors. The flows that came with it, by id,
+        /// serve the calls that name no version.
         #[serde(skip)]
-        Validated(Arc<Flow>),
+        Validated(Arc<Flow>, Arc<HashMap<String, Flow>>),
     }
 
     /// Starts one run for each set of inputs, or none: the flow, the inputs, the references, the targets and the budget

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use turnwise_flow::{Action, Fault, Problem, Reference};
+use turnwise_flow::{Action, Fault, Flow, Problem, Reference};
 use turnwise_machine::record::{FlowLabel, Plan, Unit};
 
 use super::{read::load, versions};
@@ -22,9 +22,14 @@ pub fn resolve(engine: &Engine, reference: &str, cwd: Option<&str>) -> Result<Un
 }
 
 /// The flow with every flow that it calls, directly or not, as they are now.
-pub fn plan(engine: &Engine, root: Unit, cwd: Option<&str>) -> Result<Plan, Fault> {
+pub fn plan(
+    engine: &Engine,
+    root: Unit,
+    cwd: Option<&str>,
+    beside: Option<&HashMap<String, Flow>>,
+) -> Result<Plan, Fault> {
     let root = Arc::new(root);
-    let mut walk = Walk::new(engine, root.label.clone(), cwd);
+    let mut walk = Walk { beside, ..Walk::new(engine, root.label.clone(), cwd) };
     walk.plan.units.insert(Plan::ROOT.to_owned(), root.clone());
     for reference in root.flow.calls() {
         walk.visit(reference)?;
@@ -61,6 +66,8 @@ fn spell(label: &FlowLabel) -> String {
 struct Walk<'a> {
     engine: &'a Engine,
     cwd: Option<&'a str>,
+    /// Flows from the same file or folder as the root.
+    beside: Option<&'a HashMap<String, Flow>>,
     plan: Plan,
     /// The callers of the flow being visited, outermost first.
     path: Vec<FlowLabel>,
@@ -70,7 +77,7 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(engine: &'a Engine, root: FlowLabel, cwd: Option<&'a str>) -> Self {
-        Self { engine, cwd, plan: Plan::default(), path: vec![root], heights: HashMap::new() }
+        Self { engine, cwd, beside: None, plan: Plan::default(), path: vec![root], heights: HashMap::new() }
     }
 
     fn visit(&mut self, reference: &str) -> Result<usize, Fault> {
@@ -82,7 +89,7 @@ impl<'a> Walk<'a> {
         if let Some(height) = known {
             return Ok(height);
         }
-        let unit = Arc::new(resolve(self.engine, reference, self.cwd).map_err(|fault| {
+        let unit = Arc::new(self.resolve(reference).map_err(|fault| {
             Fault::new(fault.code, format!("{} (called as {})", fault.message, self.trail(0, reference)))
         })?);
         let same = |caller: &FlowLabel| (&caller.id, &caller.version) == (&unit.label.id, &unit.label.version);
@@ -97,6 +104,19 @@ impl<'a> Walk<'a> {
         self.heights.insert(reference.to_owned(), height);
         self.plan.units.insert(reference.to_owned(), unit);
         Ok(height)
+    }
+
+    fn resolve(&self, reference: &str) -> Result<Unit, Fault> {
+        let Reference { id, version } = reference.parse()?;
+        let Some(flow) = self.beside.and_then(|flows| flows.get(&id)) else {
+            return resolve(self.engine, reference, self.cwd);
+        };
+        if version.is_some() {
+            let remedy = "a call to a version needs the library, so `turnwise import` the file or folder first";
+            return resolve(self.engine, reference, self.cwd)
+                .map_err(|fault| Fault::new(&fault.code, format!("{fault}; {remedy}")));
+        }
+        Ok(Unit::new(FlowLabel { id: Some(id), version: None, name: flow.name.clone() }, flow.clone(), true))
     }
 
     fn trail(&self, start: usize, end: &str) -> String {

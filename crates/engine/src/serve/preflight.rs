@@ -52,9 +52,11 @@ impl Engine {
         let root = match target {
             Target::Reference(reference) => library::resolve(self, reference, Some(cwd))?,
             Target::Source(source) => unlisted(source.runnable()?),
-            Target::Validated(flow) => unlisted(Flow::clone(flow)),
+            Target::Validated(flow, beside) => {
+                return library::plan(self, unlisted(Flow::clone(flow)), Some(cwd), Some(beside));
+            }
         };
-        library::plan(self, root, Some(cwd))
+        library::plan(self, root, Some(cwd), None)
     }
 
     /// Whether running it takes DSH.

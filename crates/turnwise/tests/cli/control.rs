@@ -67,7 +67,7 @@ fn another_process_stops_a_run() {
     let place = Place::new(HANGING);
     let started = place.start("run flow.yaml --json");
     let (pids, run) = (place.written("pids"), place.run_that_is("running"));
-    place.run(&format!("stop {}", &run[..run.len() - 1])).ok();
+    assert_eq!(place.run(&format!("stop {} --json", &run[..run.len() - 1])).ok().line()["status"], "stopped");
     assert_eq!(started.finish().fails("stopped").line()["status"], "stopped");
     all_end(&pids);
     resumes_without_repeating(&place, &run);

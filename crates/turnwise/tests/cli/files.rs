@@ -104,12 +104,16 @@ fn a_published_version_outlasts_later_imports() {
 }
 
 #[test]
-fn a_folder_of_several_flows_needs_a_pick() {
+fn a_folder_of_several_flows_needs_a_pick_and_serves_its_own_calls() {
     let place = Place::new(GREETING);
     assert_eq!(place.run("run . -i name=x").ok().stdout, "x\n");
     place.write("other.yaml", GREETING.replace("input.times", "3"));
     place.run("run . -i name=x").fails("--pick: flow, other");
-    assert_eq!(place.run("run . --pick other -i name=x").ok().stdout, "xxx\n");
+    place.write("caller.yaml", "steps: { a: { kind: call, flow: other } }");
+    assert_eq!(place.run("run . --pick caller -i name=x").ok().stdout, "xxx\n");
+    assert_eq!(place.run("runs --json").lines()[0]["output"], "xxx");
+    place.write("caller.yaml", "steps: { a: { kind: call, flow: other@0.1.0 } }");
+    place.run("run . --pick caller -i name=x").fails("`turnwise import` the file or folder first");
 }
 
 #[test]
