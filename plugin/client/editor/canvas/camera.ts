@@ -6,7 +6,7 @@ import { startOf } from '../draft/graph.ts'
 import { CARD, type Places, placesOf } from '../draft/layout.ts'
 import { useEditor, useView } from '../workbench.ts'
 
-export const MIN_ZOOM = 0.1
+export const MIN_ZOOM = 0.05
 /** Below this, the text on a card is too small to read. */
 const READABLE_ZOOM = 0.65
 /** Room for the tools that float over the canvas. */
