@@ -637,7 +637,7 @@ export type GetTail = { id: string, visit: number, };
 
 export type GetVisit = { id: string, visit: number, };
 
-export type Halt = "off" | "badKey" | "noBalance" | "invalidRequest" | "contextFull" | "usedUp";
+export type Halt = "off" | "badKey" | "noBalance" | "invalidRequest" | "local" | "contextFull" | "usedUp";
 
 /**
  * A request under `/flow-queue/api` or `/pipeline-api` that has passed DSH's login.

@@ -162,6 +162,8 @@ impl Streak {
                 (self.turn.continue_at, self.turn.halted) = (Some(at), None);
                 cx.timers.set(Timer::Continue(self.turn.session.clone()), at);
             }
+            // A cap of none is as good as the switch.
+            Err(Halt::UsedUp) if self.turn.tries == 0 => self.halt(Halt::Off, cx),
             Err(halt) => self.halt(halt, cx),
         }
     }

@@ -27,12 +27,11 @@ impl Class {
             ("RATE_LIMIT", _) | (_, Some(408 | 429)) => {
                 return failure.retry_after_ms.map_or(Self::Passing, Self::RateLimit);
             }
+            _ if !failure.is_providers() => Self::Lasting(Halt::Local),
             ("INVALID_REQUEST" | "UNKNOWN_MODEL" | "NO_ADAPTER", _) | (_, Some(400..500)) => {
                 Self::Lasting(Halt::InvalidRequest)
             }
-            (code, _) if code.starts_with("UNSUPPORTED_") || !failure.is_providers() => {
-                Self::Lasting(Halt::InvalidRequest)
-            }
+            (code, _) if code.starts_with("UNSUPPORTED_") => Self::Lasting(Halt::InvalidRequest),
             _ => return Self::Passing,
         };
         let text = format!("{} {}", failure.code, failure.message);

@@ -1,6 +1,6 @@
 import { ChevronRight, CircleAlert, Timer, X } from 'lucide-react'
 import { type ReactNode, useEffect, useState } from 'react'
-import type { FailedTurn, FailedTurns, Fault, Halt } from '../../protocol.generated.ts'
+import type { FailedTurn, FailedTurns, Fault } from '../../protocol.generated.ts'
 import { useSessionRows } from '../fleet/sessions.tsx'
 import { Button, call, common, FaultNotice, IconButton, navigate, phrases, toFault, useNow } from '../shared/index.ts'
 import css from './cards.css'
@@ -32,20 +32,13 @@ const t = phrases({
     'The provider called the request invalid, so it was not tried again. If this error passes by itself, add a retry pattern in Turnwise’s settings.',
     '服务商认为请求无效，因此没有重试。如果这个错误只是暂时的，可在 Turnwise 设置中添加重试规则。',
   ],
-  lasting: ['Trying again would not help until its cause is mended.', '在解决其原因之前，重试没有用。'],
+  local: ['Trying again would not help until its cause is mended.', '在解决其原因之前，重试没有用。'],
   contextFull: ['The context is full, and compacting it did not help.', '上下文已满，压缩后仍然不够。'],
   usedUp: [
     'It was continued once and failed again.|It was continued {count} times in a row and failed each time.',
     '已连续自动继续 {count} 次，仍然失败。',
   ],
 })
-
-function whyHalted(halted: Halt, { tries, error }: FailedTurn): string {
-  if (halted === 'usedUp' && tries === 0) return t('off')
-  // Providers' codes are in capitals.
-  if (halted === 'invalidRequest' && /^[a-z]/.test(error.code)) return t('lasting')
-  return t(halted, { count: tries })
-}
 
 function clock(ms: number): string {
   const seconds = Math.ceil(ms / 1000)
@@ -109,7 +102,7 @@ function Card({ turn, text, pager }: { turn: FailedTurn; text: string; pager: Re
       <div className="tw-recovery-error tw-mono">
         <p>{`${error.code}: ${error.message}`}</p>
       </div>
-      <p>{halted ? whyHalted(halted, turn) : <Countdown turn={turn} />}</p>
+      <p>{halted ? t(halted, { count: turn.tries }) : <Countdown turn={turn} />}</p>
       <p className="tw-small tw-faint tw-clip">{t('sends', { text })}</p>
       {fault && <FaultNotice fault={fault} />}
       <div className="tw-row tw-wrap tw-recovery-actions">

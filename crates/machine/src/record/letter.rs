@@ -81,6 +81,8 @@ wire! {
         BadKey,
         NoBalance,
         InvalidRequest,
+        /// The fault is DSH's or Turnwise's, and not the provider's.
+        Local,
         /// The context is full, and compacting did not help.
         ContextFull,
         /// The cap on tries in a row is reached.

@@ -61,6 +61,16 @@ fn lasting_faults_are_not_retried_unless_a_pattern_says_so() {
 }
 
 #[test]
+fn a_fault_of_dsh_and_a_cap_of_none_say_why_they_halt() {
+    let mut world = World::default();
+    world.fail_turn(None, failure("host-error"));
+    assert_eq!(world.halted(), Some(Halt::Local));
+    world.configure(Settings { max_continues: 0, ..Default::default() });
+    world.fail_turn(None, failure("SERVER"));
+    assert_eq!(world.halted(), Some(Halt::Off));
+}
+
+#[test]
 fn a_rate_limit_waits_for_the_stated_reset_and_a_persons_message_clears_it() {
     let mut world = World::default();
     world.fail_turn(None, Failure { retry_after_ms: Some(90_000), ..failure("RATE_LIMIT") });
