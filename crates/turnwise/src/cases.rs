@@ -8,7 +8,6 @@ use std::{
 use console::style;
 use indexmap::IndexMap;
 use serde::Deserialize;
-use tempfile::TempDir;
 use turnwise_engine::{
     Engine,
     api::{GetVisit, Rehearsal, StartRuns, WaitForRun},
@@ -48,9 +47,7 @@ pub async fn test(args: &args::Test) -> Outcome {
         folders.entry(Path::new(".").join(&path).with_file_name("")).or_default().push(path);
     }
     for (folder, paths) in folders {
-        let scratch =
-            TempDir::with_prefix("turnwise-test-").map_err(|error| Fault::new("no-folder", error.to_string()))?;
-        let engine = home::open(scratch.path())?;
+        let (_scratch, engine) = home::scratch()?;
         let mut neighbours = Some(&folder);
         for path in paths {
             match test_file(&engine, &path, &mut neighbours).await {

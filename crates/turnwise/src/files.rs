@@ -12,7 +12,7 @@ use serde_json::json;
 use turnwise_engine::api::Source;
 use turnwise_flow::{Fault, Parsed, Problem, file, limits};
 
-use crate::{Outcome, args, say, status};
+use crate::{Outcome, args, calls, say, status};
 
 pub const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
@@ -156,8 +156,8 @@ pub fn report(path: &Path, text: &str, problems: &[Problem]) {
     }
 }
 
-pub fn check(args: &args::Files) -> Outcome {
-    let mut all_sound = true;
+pub async fn check(args: &args::Files) -> Outcome {
+    let mut files = Vec::new();
     for path in expand(&args.paths, |path| !is_cases(path))? {
         let flows = Found::all_in(&path).unwrap_or_else(|fault| {
             vec![Found {
@@ -167,6 +167,11 @@ pub fn check(args: &args::Files) -> Outcome {
                 parsed: Problem::from(fault).into(),
             }]
         });
+        files.push((path, flows));
+    }
+    calls::check(&mut files).await?;
+    let mut all_sound = true;
+    for (path, flows) in files {
         let sound = flows.iter().all(|found| found.errors() == 0);
         all_sound &= sound;
         if args.json {

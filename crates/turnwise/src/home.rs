@@ -5,6 +5,7 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
+use tempfile::TempDir;
 use turnwise_engine::{Engine, protocol::Registry};
 use turnwise_flow::Fault;
 
@@ -13,6 +14,13 @@ pub fn open(home: &Path) -> Result<Engine, Fault> {
     turnwise_engine::api::register(&mut registry);
     turnwise_interop::api::register(&mut registry);
     Engine::open(home, registry)
+}
+
+/// An engine on a store that goes with the folder.
+pub fn scratch() -> Result<(TempDir, Engine), Fault> {
+    let folder = TempDir::with_prefix("turnwise-").map_err(|error| no_folder(error.to_string()))?;
+    let engine = open(folder.path())?;
+    Ok((folder, engine))
 }
 
 pub fn turnwise() -> Result<PathBuf, Fault> {

@@ -1,6 +1,7 @@
 //! The `turnwise` binary: the command line, and the engine that DSH starts.
 
 mod args;
+mod calls;
 mod cases;
 mod checkpoint;
 mod dsh;
@@ -52,7 +53,7 @@ async fn main() {
 
 async fn dispatch(command: Command) -> Outcome {
     match command {
-        Command::Check(args) => files::check(&args),
+        Command::Check(args) => files::check(&args).await,
         Command::Test(args) => cases::test(&args).await,
         Command::Schema => say::out(format!("{:#}", schema::flow_schema())).map(|()| 0),
         Command::Completions { shell } => {

@@ -85,6 +85,20 @@ fn errors_point_at_the_line() {
 }
 
 #[test]
+fn check_follows_calls_among_the_files_and_into_the_library() {
+    let place = Place::new("steps: {a: {kind: call, flow: hello}}");
+    assert!(place.run("check flow.yaml").ok().stderr.contains("warning[unknown-flow]: step `a`"));
+    place.write("hello.yaml", GREETING);
+    assert_eq!(place.run("check flow.yaml hello.yaml").ok().stderr, "");
+    place.run("import hello.yaml").ok();
+    assert_eq!(place.run("check flow.yaml").ok().stderr, "");
+    place.write("hello.yaml", "steps: {b: {kind: call, flow: flow}}");
+    place.run("check flow.yaml hello.yaml").fails("error[reference-cycle]");
+    place.write("old.json", include_str!("../../../interop/tests/samples/pipeline/review-combined.json"));
+    place.run("check old.json").fails("error[unknown-version]").fails("`nowhere`");
+}
+
+#[test]
 fn a_published_version_outlasts_later_imports() {
     let place = Place::new("");
     place.write("flows/hello.yaml", GREETING);
