@@ -23,11 +23,15 @@ impl Condition {
         // At the start `last` is the inputs. A task that mentions a marker has not printed it.
         let is_start = || subject.is_object() && own_text(subject).is_none() && *subject == *scope.input;
         let read = || if is_start() { "".into() } else { text_of(subject) };
+        let contains = |part: &str| {
+            let part = template::prose(part, scope).text;
+            !part.is_empty() && read().contains(&part)
+        };
         let result = match &self.test {
             Test::Always(value) => *value,
             Test::Regex(source) => !source.is_empty() && pattern::matches(source, &read())?,
-            Test::Contains(part) => !part.is_empty() && read().contains(part),
-            Test::Marker(text) => read().contains(if text.trim().is_empty() { marker::DONE } else { text }),
+            Test::Contains(part) => contains(part),
+            Test::Marker(text) => contains(if text.trim().is_empty() { marker::DONE } else { text }),
             Test::ToolFailed(expected) => {
                 subject["toolErrors"].as_array().is_some_and(|errors| !errors.is_empty()) == *expected
             }

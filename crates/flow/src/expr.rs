@@ -29,8 +29,22 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.remove_global("debug");
     environment.remove_global("namespace");
     environment.add_global("null", ());
+    environment.add_filter("fromjson", from_json);
     environment
 });
+
+fn from_json(text: &str) -> Result<Value, Error> {
+    // Parsed values take several times the room of their text.
+    if copies_too_much(4 * text.len()) {
+        return Err(ErrorKind::OutOfFuel.into());
+    }
+    let refuse = |why| Error::new(ErrorKind::InvalidOperation, format!("`fromjson` was not given JSON: {why}"));
+    Ok(View::of(&Arc::new(serde_json::from_str(text).map_err(refuse)?)))
+}
+
+fn copies_too_much(bytes: usize) -> bool {
+    COPIED.replace(COPIED.get().saturating_add(bytes)) > 4 * limits::OUTPUT_BYTES
+}
 
 thread_local! {
     static COMPILED: Cache<Compiled> = Cache::new(16_384);
@@ -68,11 +82,22 @@ pub(crate) fn compile(source: &str) -> Result<Rc<Compiled>, Fault> {
             if depth(source) > limits::EXPRESSION_DEPTH {
                 return Err(invalid("it is nested or chained too deeply; split it over several steps".into()));
             }
-            let expression =
-                ENVIRONMENT.compile_expression_owned(source.to_owned()).map_err(|e| invalid(reason(&e)))?;
+            let expression = ENVIRONMENT
+                .compile_expression_owned(source.to_owned())
+                .map_err(|e| invalid(reason(&e) + syntax_hint(source)))?;
             Ok(Compiled { expression, paths: OnceCell::new() })
         })
     })
+}
+
+fn syntax_hint(source: &str) -> &'static str {
+    if source.trim_start().starts_with("{{") || crate::template::holes(source).next().is_some() {
+        "; write names without braces, as in input.list"
+    } else if ["&&", "||", "==="].iter().any(|operator| source.contains(operator)) || source.starts_with('!') {
+        "; the operators are `and`, `or`, `not`, `==` and `!=`"
+    } else {
+        ""
+    }
 }
 
 /// A bound on the depth of its syntax tree, which MiniJinja walks by recursion.
@@ -139,6 +164,9 @@ fn failed(source: &str, error: &Error) -> Fault {
         Some(key) => format!("there is no `{key}`; if it may be absent, add `| default(...)`"),
         None if error.kind() == ErrorKind::OutOfFuel => {
             "it needs more work or memory than an expression may use".into()
+        }
+        None if error.kind() == ErrorKind::UnknownMethod => {
+            format!(r#"{}; use a filter or a test, as in `x | split(",")` or `x is startingwith("a")`"#, reason(error))
         }
         None => reason(error),
     };
@@ -207,11 +235,7 @@ impl View {
             Json::Number(number) => {
                 number.as_i64().map(Value::from).or(number.as_u64().map(Value::from)).unwrap_or(number.as_f64().into())
             }
-            Json::String(text)
-                if COPIED.replace(COPIED.get().saturating_add(text.len())) > 4 * limits::OUTPUT_BYTES =>
-            {
-                Value::from(Error::from(ErrorKind::OutOfFuel))
-            }
+            Json::String(text) if copies_too_much(text.len()) => Value::from(Error::from(ErrorKind::OutOfFuel)),
             Json::String(text) => Value::from(text),
             Json::Array(_) | Json::Object(_) => Value::from_object(view()),
         }

@@ -11,7 +11,8 @@ use turnwise_flow::{Fault, Json, file, limits};
 
 use crate::{
     api::{ImportFiles, Imported, ImportedItem, ItemKind},
-    flow_queue, pipeline,
+    flow_queue,
+    pipeline::{self, file::Taken},
 };
 
 /// dsh-pipeline keeps its run history in the same file as its flows.
@@ -81,10 +82,15 @@ fn require_steps(text: &str) -> Result<(), Fault> {
 }
 
 /// Brings in one file, whole or not at all.
-pub(crate) fn import_text(engine: &Engine, name: &str, text: &str) -> Result<Vec<ImportedItem>, Fault> {
+pub(crate) fn import_text(
+    engine: &Engine,
+    name: &str,
+    text: &str,
+    taken: &mut Taken,
+) -> Result<Vec<ImportedItem>, Fault> {
     let items = detect(text).and_then(|format| match format {
         Format::Own => require_steps(text).and_then(|()| keep(engine, vec![own(name, text)])),
-        Format::Pipelines(json) => pipeline::file::import(engine, &json, false),
+        Format::Pipelines(json) => pipeline::file::import(engine, &json, false, taken),
         Format::Graph(json) => keep(engine, vec![flow_queue::read(name, &json)?]),
     });
     items.map_err(|fault| named(name, fault))
@@ -123,8 +129,9 @@ pub(crate) fn review(engine: &Engine, files: &mut [Imported]) {
 
 impl Handler for ImportFiles {
     async fn handle(self, engine: &Engine) -> Result<Vec<Imported>, Fault> {
-        let import =
-            |file: &crate::api::ImportFile| outcome(file.name.clone(), import_text(engine, &file.name, &file.text));
+        let import = |file: &crate::api::ImportFile| {
+            outcome(file.name.clone(), import_text(engine, &file.name, &file.text, &mut Taken::default()))
+        };
         let mut files: Vec<Imported> = self.files.iter().map(import).collect();
         review(engine, &mut files);
         Ok(files)

@@ -146,6 +146,7 @@ const CHINESE_HEADLINES = new Map([
   ['unreachable-step', '不会被执行到'],
   ['unbounded-cycle', '这个环没有循环步骤来限制次数'],
   ['arm-leaves-loop', '这条支路要等循环结束后才运行'],
+  ['not-a-placeholder', '不是占位符'],
   ['unknown-input', '未声明的输入'],
   ['unordered-read', '读取的步骤可能还没运行'],
   ['ambiguous-condition', '请指明读取哪个步骤'],

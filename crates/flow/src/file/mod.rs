@@ -98,6 +98,9 @@ fn read_flow(mut value: Json, places: &Places) -> Parsed {
         return Problem::error("not-a-flow", "a flow is a mapping with `steps`, and this is not").into();
     };
     fields.shift_remove("$schema");
+    for (id, step) in fields.get_mut("steps").and_then(Json::as_object_mut).into_iter().flatten() {
+        shape::keep_spellings(step, &["steps", id], places);
+    }
     // Most flows are written in full, and need no second look.
     let flow = Flow::deserialize(&value).or_else(|_| {
         shape::tidy(&mut value, places)?;

@@ -15,6 +15,33 @@ pub(super) fn tidy(flow: &mut Json, places: &Places) -> Result<(), Vec<Problem>>
     if shaper.problems.is_empty() { Ok(()) } else { Err(shaper.problems) }
 }
 
+/// Arguments, variables and headers end as text, so a number among them stays as it was written: `3.10`, not `3.1`.
+pub(super) fn keep_spellings(step: &mut Json, path: &[&str], places: &Places) {
+    for (field, value) in step.as_object_mut().into_iter().flatten() {
+        let values: Vec<(String, &mut Json)> = match (&**field, value) {
+            ("do", inline) => {
+                keep_spellings(inline, &[path, &["do"]].concat(), places);
+                continue;
+            }
+            ("argv", Json::Array(words)) => {
+                words.iter_mut().enumerate().map(|(at, word)| (at.to_string(), word)).collect()
+            }
+            ("env" | "headers", Json::Object(named)) => {
+                named.iter_mut().map(|(key, value)| (key.clone(), value)).collect()
+            }
+            _ => continue,
+        };
+        for (key, value) in values.into_iter().filter(|(_, value)| value.is_number()) {
+            let printed = value.to_string();
+            if let Some(written) =
+                places.spelling(&[path.join("."), field.clone(), key]).filter(|text| *text != printed)
+            {
+                *value = written.into();
+            }
+        }
+    }
+}
+
 pub(super) fn placed(problem: Problem, path: &[String]) -> Problem {
     let (step, field) = match path {
         [steps, id, field @ ..] if steps == "steps" => (Some(id.clone()), field),
@@ -99,6 +126,14 @@ impl Shaper<'_> {
     fn value(&mut self, value: &mut Json, schema: &Json) {
         let options = options(schema);
         options.iter().for_each(|(_, option)| crate::schema::make_whole(value, option));
+        if let [(_, only)] = options[..]
+            && value.is_string()
+            && fits(&json!([]), only)
+            && !fits(value, only)
+            && fits(value, &only["items"])
+        {
+            *value = json!([value]);
+        }
         let is_text = |(_, option): &&(&str, &Json)| fits(&json!(""), option);
         let Some(&(name, schema)) = options.iter().find(|(_, option)| fits(value, option)).or_else(|| {
             let text = options.iter().find(is_text).filter(|_| value.is_number() || value.is_boolean())?;
@@ -141,6 +176,17 @@ impl Shaper<'_> {
         fields.retain(|key, value| !(value.is_null() && known.contains_key(key)));
         for (key, value) in fields {
             self.inside(key, |this| match known.get(key) {
+                // Read as text, these would look for the words `true` and `false`.
+                Some(_) if key == "marker" && *value == true => *value = json!(""),
+                Some(_) if key == "marker" && *value == false => {
+                    this.complain("invalid-field", "this must be the marker's text, or `true` for the usual one".into())
+                }
+                // A list of plain values is its own expression.
+                Some(_)
+                    if key == "items" && value.is_array() && template::holes(&value.to_string()).next().is_none() =>
+                {
+                    *value = value.to_string().into()
+                }
                 Some(field) => this.value(value, field),
                 // Validation explains a port that the step's kind lacks.
                 None if known.contains_key("kind") && Port::ALL.iter().any(|port| port.name() == key) => {

@@ -95,7 +95,9 @@ impl Step {
                 }
             }
             Action::Send(send) => _ = out.add("to", [&send.to], Use::Strict).add("text", [&send.text], Use::Prose),
-            Action::Wait(wait) => _ = out.add("for", [&wait.target], Use::Strict),
+            Action::Wait(wait) => {
+                _ = out.add("for", [&wait.target], Use::Strict).add("marker", &wait.marker, Use::Prose)
+            }
             Action::Exec(exec) => {
                 out.add("command", &exec.command, Use::Shell).add("cwd", &exec.cwd, Use::Strict);
                 out.add("stdin", &exec.stdin, Use::Effect).map("env", &exec.env, Use::Effect);
@@ -124,8 +126,10 @@ impl Step {
         if let Some(condition) = self.action.condition() {
             let name = self.action.condition_field();
             out.add(&format!("{name}.model"), &condition.model, Use::Model);
-            if let Test::Expr(source) = &condition.test {
-                out.add(&format!("{name}.expr"), [source], Use::Expression);
+            match &condition.test {
+                Test::Expr(source) => _ = out.add(&format!("{name}.expr"), [source], Use::Expression),
+                Test::Contains(text) | Test::Marker(text) | Test::Judge(text) => _ = out.add(name, [text], Use::Prose),
+                _ => {}
             }
         }
         out.add("fallback", &self.fallback, Use::Model);

@@ -3,7 +3,8 @@
 use super::Check;
 use crate::{
     Action, Collect, Condition, Each, Exec, Fetch, Json, Lanes, Port, Problem, Reference, Step, Test, Transform,
-    effect, limits, pattern, schema, template::Hole,
+    effect, limits, pattern, schema,
+    template::{self, Hole},
 };
 
 impl Check<'_> {
@@ -107,7 +108,14 @@ impl Check<'_> {
             Test::Regex(text) | Test::Contains(text) | Test::Judge(text) if text.is_empty() => {
                 self.report(name, Problem::warning("missing-field", "this condition has nothing to look for"));
             }
-            Test::Regex(source) => self.passes(&format!("{name}.regex"), Some(pattern::check(source))),
+            Test::Regex(source) => {
+                let field = format!("{name}.regex");
+                self.passes(&field, Some(pattern::check(source)));
+                if let Some(Hole { written, .. }) = template::holes(source).next() {
+                    let message = format!("a pattern is taken as written, `{written}` too; use `contains` or `expr`");
+                    self.report(&field, Problem::warning("missing-value", message));
+                }
+            }
             _ => {}
         }
     }

@@ -11,6 +11,13 @@ impl Check<'_> {
     pub(super) fn values(&mut self, step: &Step) {
         for field in step.fields() {
             let holes = field.holes();
+            if let Some(written) = near_placeholder(field.text).filter(|_| field.used_as != Use::Expression) {
+                let message = format!(
+                    "`{written}` stays as written: a placeholder is a plain path, such as {{input.list.0}}; \
+                     work anything else out in a `transform` step"
+                );
+                self.report(&field.name, Problem::warning("not-a-placeholder", message));
+            }
             match field.used_as {
                 Use::Expression => self.expression(&field),
                 Use::Model if holes.is_empty() => self.passes(&field.name, Some(Route::parse(field.text, None))),
@@ -102,6 +109,16 @@ impl Check<'_> {
             }
         }
     }
+}
+
+/// Finds what starts like a placeholder and is none, such as `{input.list[0]}` or `{{ last.text | upper }}`.
+fn near_placeholder(text: &str) -> Option<&str> {
+    text.split_inclusive('}').find_map(|part| {
+        let written = &part[part.rfind('{')?..];
+        let inside = written[1..].strip_suffix('}')?.trim_start();
+        let rooted = ["input.", "up.", "up[", "last."].iter().any(|root| inside.starts_with(root));
+        (rooted && Hole::lone(written).is_none()).then_some(written)
+    })
 }
 
 /// Finds `{input.x}` written without quotes, which YAML takes for a mapping with one empty key.

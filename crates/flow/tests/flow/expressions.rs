@@ -38,6 +38,23 @@ fn expressions_read_the_scope() {
 }
 
 #[test]
+fn json_text_is_read_and_habits_from_other_languages_get_a_hint() {
+    let scope = scope(json!({ "printed": "{\"ids\": [1, 2]}\n" }));
+    assert_eq!(expr::eval("(input.printed | fromjson).ids | sum", &scope).unwrap(), json!(3));
+    assert!(expr::holds(r#"input.printed is startingwith("{")"#, &scope).unwrap());
+    for (source, hint) in [
+        ("'{' | fromjson", "was not given JSON"),
+        ("{input.printed}", "without braces"),
+        ("{{ input.printed | length }}", "without braces"),
+        ("true && false", "`and`"),
+        ("input.printed.split(',')", "use a filter"),
+    ] {
+        let fault = expr::eval(source, &scope).expect_err(source);
+        assert!(fault.message.contains(hint), "{fault}");
+    }
+}
+
+#[test]
 fn a_typo_is_an_error_that_names_it() {
     for source in [
         "last.m",

@@ -29,6 +29,24 @@ fn a_file_as_people_write_it() {
 }
 
 #[test]
+fn short_forms_mean_what_they_say_and_arguments_keep_their_spelling() {
+    let text = "steps:
+      a: {kind: each, items: [1, b], do: {kind: exec, argv: [use, 3.10, 5], env: {V: 1e3}}}
+      b: {kind: fetch, headers: {version: 2.0, api: 1.10}, body: {n: 1.10}}
+      c: {kind: branch, if: {marker: true}}
+      d: {kind: output, from: a, pick: results}";
+    let expected: Flow = from(json!({ "steps": {
+        "a": { "kind": "each", "items": r#"[1,"b"]"#, "do": { "kind": "exec", "argv": ["use", "3.10", 5], "env": { "V": "1e3" } } },
+        "b": { "kind": "fetch", "headers": { "version": 2.0, "api": "1.10" }, "body": { "n": 1.1 } },
+        "c": { "kind": "branch", "if": { "marker": "" } },
+        "d": { "kind": "output", "from": ["a"], "pick": ["results"] },
+    } }));
+    assert_eq!(flow(text), expected);
+    assert!(complaint("steps: {a: {kind: each, items: ['{{x}}']}}").contains("must be text"));
+    assert!(complaint("steps: {a: {kind: branch, if: {marker: false}}}").contains("the marker's text"));
+}
+
+#[test]
 fn mistakes_are_placed_and_explained() {
     for (step, expected) in [
         (

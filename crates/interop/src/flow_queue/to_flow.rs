@@ -45,7 +45,14 @@ impl Graph {
 
     fn steps(&self) -> impl Iterator<Item = (&str, Json)> {
         let leaving = self.edges_by_node();
-        self.nodes.iter().map(move |node| (&*node.id, step(node, leaving.get(&*node.id).map_or(&[], Vec::as_slice))))
+        let sources = self.sources();
+        self.nodes.iter().map(move |node| {
+            let mut step = step(node, leaving.get(&*node.id).map_or(&[], Vec::as_slice));
+            if let Some(judge) = sources.get(&*node.id).and_then(|source| source.judge_of(node)) {
+                step[if matches!(node.body, Body::Loop { .. }) { "until" } else { "if" }]["of"] = json!(judge);
+            }
+            (&*node.id, step)
+        })
     }
 }
 

@@ -182,7 +182,7 @@ impl Desk<'_> {
     }
 
     pub fn import(&self, args: &Args) -> Result<Json, Fault> {
-        let items = file::import(self.engine, &args.config, self.by_agent())?;
+        let items = file::import(self.engine, &args.config, self.by_agent(), &mut file::Taken::default())?;
         let rows = items.into_iter().filter(|item| item.what == ItemKind::Flow).map(|item| {
             let status = if item.status == ImportStatus::Created { "created" } else { "updated" };
             let row =

@@ -1,8 +1,10 @@
 //! dsh-pipeline's two files: the import file, and its store with versions and runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
 use turnwise_engine::{
     Engine,
     api::EntryKind,
@@ -131,7 +133,27 @@ pub fn read(json: &Json) -> Result<Vec<FoundFlow>, Fault> {
     Ok(parse(json)?.0)
 }
 
-pub fn import(engine: &Engine, json: &Json, by_agent: bool) -> Result<Vec<ImportedItem>, Fault> {
+/// The versions and runs of a store that have come in before. They stay away if they are deleted here.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Taken(BTreeSet<String>);
+
+impl Taken {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Leaves a flow only its new versions, and tells whether there is anything to bring.
+    fn keep_news(&mut self, flow: &mut FoundFlow) -> bool {
+        let numbered = !flow.history.is_empty();
+        flow.history.retain(|version| {
+            let digest = Sha256::digest(json!([version.original, version.published_at]).to_string());
+            self.0.insert(format!("{}@{} {:?}", flow.id, version.number, &digest[..8]))
+        });
+        !numbered || !flow.history.is_empty()
+    }
+}
+
+pub fn import(engine: &Engine, json: &Json, by_agent: bool, taken: &mut Taken) -> Result<Vec<ImportedItem>, Fault> {
     let (mut flows, runs) = parse(json)?;
     if by_agent && flows.iter().any(|flow| !flow.history.is_empty()) {
         return Err(Fault::new("invalid-file", "give each pipeline `nodes`, and no `versions`"));
@@ -146,7 +168,9 @@ pub fn import(engine: &Engine, json: &Json, by_agent: bool) -> Result<Vec<Import
         }
     }
     flows.iter_mut().for_each(|flow| flow.by_agent = by_agent);
-    let runs = history::translate(runs.filter(|_| !by_agent).unwrap_or_default(), &flows);
+    let mut runs = history::translate(runs.filter(|_| !by_agent).unwrap_or_default(), &flows);
+    flows.retain_mut(|flow| taken.keep_news(flow));
+    runs.retain(|stored| taken.0.insert(stored.record.run.id.clone()));
     let mut items = files::keep(engine, flows)?;
     items.extend(history::keep(engine, runs)?);
     Ok(items)

@@ -14,10 +14,13 @@ use super::{report, save_report};
 use crate::{
     api::{Imported, ImportedItem, SwitchReport},
     files::{self, FILE_BYTES},
+    pipeline::file::Taken,
 };
 
 /// The kind of stored document that holds, by path, the digest of what came in.
 const TAKEN: &str = "switch-file";
+/// And the kind that holds which versions and runs of a store came in.
+const TAKEN_PARTS: &str = "switch-parts";
 
 type Items = Result<Vec<ImportedItem>, Fault>;
 
@@ -71,9 +74,18 @@ impl<'a> Sweep<'a> {
     /// Brings in files that hold library flows.
     pub fn import(&mut self, files: impl IntoIterator<Item = OldFile>) {
         for file in files {
-            let items = files::import_text(self.engine, &file.name, &file.text);
+            let items = self.import_news(&file);
             self.settle(file, items);
         }
+    }
+
+    fn import_news(&self, file: &OldFile) -> Items {
+        let mut taken: Taken = self.engine.store(|store| store.document(TAKEN_PARTS, &file.path))?.unwrap_or_default();
+        let items = files::import_text(self.engine, &file.name, &file.text, &mut taken)?;
+        if !taken.is_empty() {
+            self.engine.store(|store| store.put_document(TAKEN_PARTS, &file.path, &taken))?;
+        }
+        Ok(items)
     }
 
     /// Nothing is wrong with a path that does not exist.

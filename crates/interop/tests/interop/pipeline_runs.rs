@@ -7,6 +7,7 @@ use std::{
 };
 
 use serde_json::json;
+use turnwise_engine::api::ListRuns;
 use turnwise_flow::Json;
 
 use crate::support::{Rig, column, sample};
@@ -186,4 +187,20 @@ async fn a_sub_pipeline_has_its_own_run_and_takes_literals_as_written() {
         error.as_str().unwrap().starts_with("节点「Outer」失败：节点「Inner」失败：未知节点类型：magic"),
         "{error}"
     );
+}
+
+#[tokio::test]
+async fn trimming_history_keeps_the_newest_and_the_unfinished_runs_p10() {
+    let rig = Rig::new();
+    rig.import("asks.yaml", "steps: {a: {kind: checkpoint}}").await;
+    rig.import("quick.yaml", "steps: {a: {kind: input}}").await;
+    let waiting = rig.tool("run", json!({ "pipeline_id": "asks", "inputs": {} })).await["run_id"].take();
+    let mut finished = Vec::new();
+    for _ in 0..8 {
+        finished.push(rig.run("quick", json!({})).await["id"].take());
+    }
+    assert_eq!(rig.engine.store(|store| store.trim(2)).unwrap().len(), 6);
+    let kept = rig.engine.call(ListRuns::default()).await.unwrap();
+    let kept: Vec<Json> = kept.iter().map(|run| json!(run.id)).collect();
+    assert_eq!(json!(kept), json!([finished[7], finished[6], waiting]));
 }

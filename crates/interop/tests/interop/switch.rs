@@ -88,6 +88,33 @@ async fn a_file_comes_in_once_and_a_refused_one_when_it_is_mended_p4() {
 }
 
 #[tokio::test]
+async fn a_changed_store_brings_only_its_news_and_nothing_that_was_deleted_here() {
+    let (rig, mut store) = (Rig::new(), serde_json::from_str::<Json>(&sample("pipeline/store.json")).unwrap());
+    start_with_store(&rig, store.to_string()).await;
+    rig.engine.call(DeleteEntry { id: "pgreet".into(), version: None }).await.unwrap();
+
+    store["runs"][0]["id"] = json!("rnew");
+    let items = start_with_store(&rig, store.to_string()).await.files.remove(0).items;
+    assert_eq!(items.iter().map(|item| (&*item.id, &*item.name)).collect::<Vec<_>>(), [("runs", "1")]);
+    assert_eq!(rig.tool("list", json!({})).await["total"], 0);
+
+    store["pipelines"][0]["versions"][0]["version"] = json!("0.2.0");
+    start_with_store(&rig, store.to_string()).await;
+    assert_eq!(rig.tool("list", json!({})).await["pipelines"][0]["version_count"], 1);
+}
+
+#[tokio::test]
+async fn a_package_dropped_in_later_shows_up() {
+    let rig = Rig::new();
+    start(&rig, Settings::default(), json!({})).await;
+    let folder = rig.home.path().join("profiles/web/flow-queue/packages");
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("late.json"), sample("flow-queue/loops.json")).unwrap();
+    assert_eq!(rig.engine.call(GetSwitchReport {}).await.unwrap().files[0].items[0].id, "late");
+    assert!(rig.export("late").await.contains("kind: loop"));
+}
+
+#[tokio::test]
 async fn settings_are_carried_once_and_never_over_ours() {
     let rig = Rig::new();
     let old = json!({

@@ -90,6 +90,19 @@ fn a_judge_is_asked_on_every_visit_and_an_unreadable_answer_fails() {
 }
 
 #[test]
+fn a_judge_is_given_values_and_last_failed_of_it_holds_after_a_no() {
+    for (negate, answer, path) in [(false, "NO", "a j b no"), (true, "NO", "a j b no"), (true, "YES", "a j b")] {
+        let mut world = World::start(&format!(
+            "steps: {{ a: {{ kind: transform, template: tidy, next: j }},
+              j: {{ kind: branch, if: {{ judge: 'It is {{last.output}}', negate: {negate} }}, then: b, else: b }},
+              b: {{ kind: branch, if: {{ last_failed: true, of: j }}, then: no }}, no: {{ kind: input }} }}"
+        ));
+        assert!(json!(world.reply(said(answer))).to_string().contains("It is tidy"));
+        assert_eq!(world.path(), path);
+    }
+}
+
+#[test]
 fn a_value_never_becomes_a_command_and_a_library_flow_cannot_widen_its_rights() {
     let mut world = World::start(
         "steps: { a: { kind: transform, template: /compact, next: b }, b: { kind: prompt, text: '{last.output}' } }",

@@ -25,6 +25,7 @@ impl Active {
             }
             Some(condition) => {
                 let (subject, failed) = self.subject(id, condition.of.as_ref());
+                let failed = condition.of.as_ref().and_then(|of| self.judge_said_no(of)).unwrap_or(failed);
                 condition.holds(&subject, failed, &self.scope(id))?
             }
         };
@@ -32,10 +33,18 @@ impl Active {
         Ok(())
     }
 
+    /// `None` unless the step is a judge that has answered.
+    fn judge_said_no(&self, step: &str) -> Option<bool> {
+        let (index, _, step) = self.unit.flow.steps.get_full(step)?;
+        let judge = step.action.condition().filter(|condition| matches!(condition.test, Test::Judge(_)))?;
+        Some(self.visit(self.tallies[index].latest?).decision? == judge.negate)
+    }
+
     pub(super) fn judge_question(&mut self, id: VisitId, condition: &Condition, statement: &str) -> String {
         let (subject, _) = self.subject(id, condition.of.as_ref());
         let shown = (condition.aside || condition.of.is_some()).then(|| text_of(&subject));
-        let question = judge::question(statement, shown.as_deref());
+        let statement = self.prose(id, statement, &self.scope(id));
+        let question = judge::question(&statement, shown.as_deref());
         self.set_input(id, json!({ "text": question }));
         question
     }

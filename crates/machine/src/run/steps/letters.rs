@@ -102,7 +102,7 @@ impl Active {
         let Some(session) = self.target(id, &wait.target, None, cx)? else { return Ok(()) };
         let marker = wait.marker.as_ref().map(|marker| match marker.trim() {
             "" => marker::REPORT.to_owned(),
-            marker => marker.to_owned(),
+            marker => template::prose(marker, &self.scope(id)).text,
         });
         let (letter, since) = self.counts_from(id, &session);
         self.hold(id, Hold::Reply);
