@@ -4,7 +4,8 @@ import { findChromium } from './e2e/support/chromium.ts'
 export default defineConfig({
   testDir: 'e2e',
   globalSetup: './e2e/support/setup.ts',
-  workers: 1,
+  // Each has a DSH of its own. Tests often wait, so two fill two cores.
+  workers: 2,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
   timeout: 120_000,
