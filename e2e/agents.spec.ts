@@ -1,11 +1,13 @@
 // Fan-out, letters between sessions, and messages within a tree of agents.
+
 import { execFileSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, tool } from './support/index.ts'
 import { chain, runIn, settled, startInSession, startRun, visitsOf } from './support/runs.ts'
+import { official } from './support/samples.ts'
+import { enrol, received } from './support/sessions.ts'
 
-const official = (model) => `deepseek-official/${model}`
 const MODELS = ['deepseek-flash', 'deepseek-v4-pro', 'third']
 const threeLanes = MODELS.map((model, index) => ({ label: 'ABC'[index], model: official(model) }))
 const fanout = (more) => ({ fan: { kind: 'fanout', text: 'task', lanes: threeLanes, ...more } })
@@ -15,14 +17,6 @@ const spawn = (prompt) => ({ name: 'subagent', args: { description: prompt, prom
 const lanesOf = (dsh, { id }) => dsh.call('visit.lanes', { id, visit: 0 })
 const laneStates = async (dsh, run) => (await lanesOf(dsh, run)).map(({ state }) => state)
 const lastEnd = async (dsh, session) => (await dsh.events(session, 'turn/end')).at(-1)?.data.reason.kind
-const name = (dsh, { id }, worker, alias) =>
-  dsh.call('fleet.put', { session: id, member: { session: worker.id, alias, role: '', note: '' } })
-
-/** The last text block of each message of this kind in the log. */
-const received = async (dsh, session, kind = 'agent-message') =>
-  (await dsh.events(session, 'user/message'))
-    .filter(({ data }) => data.source.kind === kind)
-    .map(({ data }) => data.content.at(-1).text)
 
 /** Scripts the three lanes; `undefined` keeps one waiting. Nobody answers before all have asked. */
 async function runLanes(dsh, model, more, replies) {
@@ -141,7 +135,7 @@ test.describe('send and wait', () => {
   async function pair(dsh, files) {
     const lead = await dsh.newSession({ files })
     const worker = await dsh.newSession({ cwd: lead.cwd })
-    await name(dsh, lead, worker, 'worker')
+    await enrol(dsh, lead, worker, 'worker')
     return { lead, worker }
   }
   const send = (text, more) => ({ kind: 'send', to: 'worker', text, ...more })

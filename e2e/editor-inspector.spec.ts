@@ -1,7 +1,6 @@
 import { EditorPage } from './support/editor.ts'
 import { expect, test } from './support/index.ts'
-
-const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
+import { PIXEL } from './support/samples.ts'
 
 test('every kind of step has a form, and what is typed in it is what the engine stores', async ({ dsh, page }) => {
   const editor = await EditorPage.open(page, dsh)
@@ -190,7 +189,7 @@ test('a prompt completes commands and files, and takes attachments', async ({ ds
 
   const choosing = page.waitForEvent('filechooser')
   await editor.button('Attach files').click()
-  await (await choosing).setFiles({ name: 'picked.png', mimeType: 'image/png', buffer: Buffer.from(PNG, 'base64') })
+  await (await choosing).setFiles({ name: 'picked.png', mimeType: 'image/png', buffer: Buffer.from(PIXEL, 'base64') })
   await expect(editor.inspector.getByRole('img', { name: 'picked.png' })).toHaveJSProperty('naturalWidth', 1)
   await editor.field('Prompt').evaluate((box) => {
     const holding = (name) => {

@@ -1,6 +1,7 @@
 import { expect, test } from './support/index.ts'
-import { openFleet } from './support/panels.ts'
 import { chain, runIn, settled, startRun } from './support/runs.ts'
+import { enrol } from './support/sessions.ts'
+import { openFleet } from './support/views.ts'
 
 /** A session that has had a turn, as DSH lists no others. */
 async function titled(dsh, title, cwd) {
@@ -9,9 +10,6 @@ async function titled(dsh, title, cwd) {
   await dsh.rpc('session/rename', { request: { sessionId: session.id, title } })
   return session
 }
-
-const enrol = (dsh, { id }, alias) =>
-  dsh.call('fleet.put', { session: id, member: { session: id, alias, role: '', note: '' } })
 
 function send(dsh, from, to, ...texts) {
   const steps = Object.fromEntries(texts.map((text, index) => [`send${index}`, { kind: 'send', to, text }]))
@@ -90,7 +88,7 @@ test('Stop all halts this workspace and no other (F14)', async ({ dsh, model, pa
   const busyWorkspace = async () => {
     const lead = await titled(dsh, 'Lead')
     const worker = await titled(dsh, 'Worker', lead.cwd)
-    await enrol(dsh, worker, 'worker')
+    await enrol(dsh, worker, worker, 'worker')
     const turn = await model.hold({ session: worker.id })
     const steps = chain({
       now: { kind: 'send', to: 'worker', text: 'Now' },

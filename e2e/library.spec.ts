@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from './support/index.ts'
-import { button, openPanel, pickFromMenu, tab } from './support/panel.ts'
 import { settled, startRun } from './support/runs.ts'
+import { button, heading, openPanel, pickFromMenu, tab } from './support/views.ts'
 
 const greeting = (name, text = 'Greet {{who}}') =>
   `name: ${name}\ninputs:\n  who: { type: string, description: Whom to greet }\nsteps:\n  hello: { kind: agent, tools: [], text: "${text}" }\n`
-const heading = (panel) => panel.locator('.tw-panel-heading')
 const flowMenu = (panel) => button(panel, 'More for this flow')
 
 async function writeYaml(within, text) {

@@ -1,12 +1,12 @@
 // What a run costs is measured in requests that reach the scripted model.
+
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, tool } from './support/index.ts'
 import { chain, runIn, settled, startRun, visitsOf } from './support/runs.ts'
+import { ask, prompt } from './support/samples.ts'
 
 const REFUSED = { status: 400 }
-const ask = (text, more = {}) => ({ kind: 'agent', tools: [], text, ...more })
-const prompt = (text) => ({ kind: 'prompt', text })
 const spends = (tokens, reply = { text: 'ok' }) => ({ ...reply, usage: { input: tokens - 10, output: 10 } })
 const prompts = async (model) => (await model.requests()).map((request) => request.prompt)
 const echo = (model) => model.respond({}, (request) => `<${request.prompt}>`)

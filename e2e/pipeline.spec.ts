@@ -5,7 +5,7 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect, test, tool } from './support/index.ts'
 import { chain, runIn, settled, startRun, visitsOf } from './support/runs.ts'
-import { callTools } from './support/tools.ts'
+import { callTools, pipelineRoute } from './support/tools.ts'
 
 const PASS = 'Fine.\nREVIEW_VERDICT:{"ok":true}'
 const FAIL = 'REVIEW_VERDICT: {"ok":false,"issues":[{"file":"a.ts","location":"3","message":"off by one"}]}'
@@ -15,7 +15,6 @@ const REFS = [
 ]
 
 const text = (path) => readFileSync(new URL(path, import.meta.url), 'utf8')
-const route = async (dsh, name, json = {}) => (await dsh.fetch(`/pipeline-api/${name}`, { json })).json()
 const save = async (dsh, flow) => (await dsh.call('library.create', { name: randomUUID(), source: { flow } })).entry.id
 
 /** The sample's second call names a version that does not exist, which is refused. */
@@ -131,7 +130,7 @@ test("a read-only session's pipeline cannot write, but has a scratch folder (P2)
     { pipeline_id: await save(dsh, { steps }), inputs: {} },
   ])
   await settled(dsh, { id: run_id }, 'error')
-  const { nodes } = (await route(dsh, 'run-status', { run_id })).run
+  const { nodes } = (await pipelineRoute(dsh, 'run-status', { run_id })).run
   const codes = (await visitsOf(dsh, { id: run_id })).map(({ error }) => error?.code)
   expect(codes).toEqual([undefined, undefined, 'command-refused', 'target-refused', 'command-refused', 'exit-status'])
   expect(nodes[1].outputPreview).toContain('kept')
@@ -201,13 +200,16 @@ test('the routes run a review with no calling agent, and refuse without a login 
     const json = { name: 'Intruder', config: reviewSample() }
     expect((await dsh.fetch(`/pipeline-api/${name}`, { json, login: false })).status, name).toBe(401)
   }
-  expect(JSON.stringify(await route(dsh, 'load'))).not.toMatch(/Intruder|made-combined/)
+  expect(JSON.stringify(await pipelineRoute(dsh, 'load'))).not.toMatch(/Intruder|made-combined/)
 
-  await route(dsh, 'import', { config: reviewSample() })
+  await pipelineRoute(dsh, 'import', { config: reviewSample() })
   await model.on('Check the change', PASS)
-  const { run_id } = await route(dsh, 'run', { pipeline_id: 'made-combined', inputs: { ticket: { title: 'Hi' } } })
+  const { run_id } = await pipelineRoute(dsh, 'run', {
+    pipeline_id: 'made-combined',
+    inputs: { ticket: { title: 'Hi' } },
+  })
   await settled(dsh, { id: run_id })
-  const { run } = await route(dsh, 'run-status', { run_id })
+  const { run } = await pipelineRoute(dsh, 'run-status', { run_id })
   expect(run).toMatchObject({ status: 'success', source: 'ui', output: { output: 'Hi!!', verdict: { ok: true } } })
 })
 
@@ -225,7 +227,7 @@ test.describe(() => {
       const { value } = await board('run', { id, inputs, session: session.id })
       return { result: value, request: await model.request({}, before + 1) }
     }
-    await route(dsh, 'import', { config: reviewSample() })
+    await pipelineRoute(dsh, 'import', { config: reviewSample() })
 
     for (const naming of ['ticket', 'card']) {
       await test.step(`a failed review is noted on the ${naming}, and carried forward (P12)`, async () => {
@@ -250,7 +252,7 @@ test.describe(() => {
     const real = '../../shared/samples/dsh-pipeline/pipelines.json'
     const reviews = ['made-review']
     if (existsSync(new URL(real, import.meta.url))) {
-      reviews.push((await route(dsh, 'import', { config: JSON.parse(text(real)) })).imported[0].id)
+      reviews.push((await pipelineRoute(dsh, 'import', { config: JSON.parse(text(real)) })).imported[0].id)
     }
     for (const id of reviews) {
       await test.step(`${id} passes, fails, and fails with no verdict`, async () => {
@@ -345,7 +347,7 @@ test.describe(() => {
     const asked = () => server.seen.map(({ path }) => Number(path.at(-1))).toSorted()
     await expect.poll(asked).toEqual([0, 2])
     await dsh.call('run.stop', { id: runs[3].id })
-    expect((await route(dsh, 'load')).doc.queue).toEqual([runs[1].id, runs[4].id])
+    expect((await pipelineRoute(dsh, 'load')).doc.queue).toEqual([runs[1].id, runs[4].id])
 
     await dsh.kill()
     await dsh.start()

@@ -1,9 +1,9 @@
 import { expect, test, tool } from './support/index.ts'
-import { withSettings } from './support/panels.ts'
 import { chain, settled, startRun, visitsOf } from './support/runs.ts'
+import { FLASH, PRO } from './support/samples.ts'
+import { said as saidVerbatim } from './support/sessions.ts'
+import { withSettings } from './support/settings.ts'
 
-const FLASH = 'deepseek-flash'
-const PRO = 'deepseek-v4-pro'
 /** DSH itself tries a request three times before it fails the turn. */
 const OUTAGE = Array(3).fill({ status: 503, text: 'Overloaded' })
 const CONTEXT_FULL = { status: 400, text: 'This is past the maximum context length' }
@@ -17,11 +17,8 @@ async function scripted(dsh, ...replies) {
   return session
 }
 
-/** What people, flows and Turnwise have said in the session, with either continue message as `>`. */
-async function said(dsh, session) {
-  const messages = (await dsh.events(session, 'user/message')).filter(({ data }) => data.source.kind === 'user')
-  return messages.map(({ data }) => data.content[0].text.replace(CONTINUE, '>'))
-}
+/** With either continue message as `>`. */
+const said = async (dsh, session) => (await saidVerbatim(dsh, session)).map((text) => text.replace(CONTINUE, '>'))
 
 async function turnEnds(dsh, session, count) {
   await expect.poll(async () => (await dsh.events(session, 'turn/end')).length).toBeGreaterThanOrEqual(count)

@@ -1,22 +1,19 @@
 // Crashes, and a DSH that lacks something.
+
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, tool } from './support/index.ts'
 import { chain, runIn, settled, startInSession, startRun, visitsOf } from './support/runs.ts'
+import { official, PRO } from './support/samples.ts'
+import { said } from './support/sessions.ts'
 
 test.use({ privateDsh: { start: false } })
 
-const PRO = 'deepseek-official/deepseek-v4-pro'
 const steps = chain({
   one: { kind: 'prompt', text: 'one' },
-  two: { kind: 'prompt', text: 'two', model: PRO },
+  two: { kind: 'prompt', text: 'two', model: official(PRO) },
   three: { kind: 'prompt', text: 'after {last.text}' },
 })
-
-const said = async (dsh, session) =>
-  (await dsh.events(session, 'user/message'))
-    .filter(({ data }) => data.source.kind === 'user')
-    .map(({ data }) => data.content[0].text)
 
 test('killing DSH mid-turn pauses the run, which resumes with nothing lost or sent twice', async ({ dsh, model }) => {
   await dsh.start()

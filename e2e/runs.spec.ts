@@ -1,9 +1,8 @@
 import { expect, test } from './support/index.ts'
-import { button, openPanel, pickFromMenu, tab } from './support/panel.ts'
 import { chain, runIn, settled, startRun } from './support/runs.ts'
+import { ask } from './support/samples.ts'
+import { button, heading, openPanel, pickFromMenu, tab } from './support/views.ts'
 
-const ask = (text) => ({ kind: 'agent', tools: [], text })
-const heading = (panel) => panel.locator('.tw-panel-heading')
 const step = (panel, name) => panel.getByRole('listbox', { name: 'Timeline' }).getByRole('option', { name })
 
 async function openRun(page, run) {

@@ -1,6 +1,7 @@
 import { defaultSettings } from '../plugin/protocol.generated.ts'
 import { expect, test } from './support/index.ts'
-import { openSettings } from './support/panels.ts'
+import { savedSettings } from './support/settings.ts'
+import { openSettings } from './support/views.ts'
 
 const PACKAGE = {
   version: 2,
@@ -23,8 +24,6 @@ test.use({
     },
   },
 })
-
-const saved = async (dsh) => (await dsh.rpc('settings/describe')).namespaces.find(({ ns }) => ns === 'turnwise').value
 
 async function enter(field, text) {
   await field.fill(text)
@@ -77,11 +76,11 @@ test('every setting is on the plugin’s page, saves at once, and refuses a bad 
   await expect(form.getByRole('alert')).toHaveText(/enter a price of 0 or more/)
   await enter(box('Input price of mock/small'), '0.27')
   await expect(form.getByText('Not saved until it has an input and an output price.')).toBeVisible()
-  expect((await saved(dsh)).prices).toEqual([])
+  expect((await savedSettings(dsh)).prices).toEqual([])
   await enter(box('Output price of mock/small'), '1.1')
 
   await expect
-    .poll(() => saved(dsh))
+    .poll(() => savedSettings(dsh))
     .toEqual({
       ...defaultSettings,
       pipelineTools: false,

@@ -2,17 +2,13 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from './support/index.ts'
 import { settled } from './support/runs.ts'
+import { savedSettings } from './support/settings.ts'
+import { pipelineRoute } from './support/tools.ts'
 
 const STORE = readFileSync(new URL('../crates/interop/tests/samples/pipeline/store.json', import.meta.url), 'utf8')
 
 const packaged = (name) =>
   JSON.stringify({ version: 2, name, nodes: [{ id: 'a', kind: 'prompt', text: 'Hi' }], edges: [] })
-const route = async (dsh, name, json = {}) => (await dsh.fetch(`/pipeline-api/${name}`, { json })).json()
-
-async function settings(dsh) {
-  const { namespaces } = await dsh.rpc('settings/describe')
-  return namespaces.find(({ ns }) => ns === 'turnwise').value
-}
 
 test.use({ privateDsh: { start: false } })
 
@@ -29,7 +25,7 @@ test("the first start brings in the old plugins' work and settings, once", async
   ]
   await dsh.start({ files, patch })
   await expect
-    .poll(() => settings(dsh), { timeout: 60_000 })
+    .poll(() => savedSettings(dsh), { timeout: 60_000 })
     .toMatchObject({ maxDepth: 3, delivery: 'steer', autoContinue: false, maxHops: 70 })
 
   const report = await dsh.call('switch.report')
@@ -39,7 +35,7 @@ test("the first start brings in the old plugins' work and settings, once", async
   expect(items.map(({ id }) => id)).toEqual(expect.arrayContaining(['pgreet', 'runs', 'pkg_whole']))
   expect(items.find(({ id }) => id === 'flow-queue').note).toContain('outboxPumpMs')
 
-  expect((await route(dsh, 'load')).doc.runs.map(({ id }) => id)).toEqual(['rqueued', 'rfailed', 'rdone'])
+  expect((await pipelineRoute(dsh, 'load')).doc.runs.map(({ id }) => id)).toEqual(['rqueued', 'rfailed', 'rdone'])
   const again = await dsh.call('run.again', { id: 'rqueued' })
   expect((await settled(dsh, again)).output).toEqual({ output: 'Hello Bo' })
 
@@ -69,7 +65,7 @@ test('a replaced plugin that is still enabled keeps its tools and routes', async
   const patch = [{ insert: [{ id: 'pipeline', name: join(dsh.home, 'dsh-pipeline/index.mjs') }] }]
   await dsh.start({ patch, files: { 'dsh-pipeline/index.mjs': RIVAL } })
   expect(await dsh.call('status.get')).toMatchObject({ rivals: ['dsh-pipeline'], unavailable: [] })
-  expect(await route(dsh, 'load')).toEqual({ theirs: true })
+  expect(await pipelineRoute(dsh, 'load')).toEqual({ theirs: true })
   const offered = async (prompt) => {
     await dsh.turn(await dsh.newSession(), prompt)
     return (await model.request(prompt)).tools.filter((name) => /^pipeline_|^agent_message$/.test(name))
@@ -78,6 +74,6 @@ test('a replaced plugin that is still enabled keeps its tools and routes', async
 
   await dsh.restart({ patch: [{ id: 'pipeline', disabled: true }] })
   expect((await dsh.call('status.get')).rivals).toEqual([])
-  expect(await route(dsh, 'load')).toHaveProperty('doc')
+  expect(await pipelineRoute(dsh, 'load')).toHaveProperty('doc')
   expect(await offered('After')).toHaveLength(13)
 })

@@ -1,5 +1,5 @@
 import { expect, test, tool } from './support/index.ts'
-import { delegate } from './support/panels.ts'
+import { delegate } from './support/tools.ts'
 
 const treeOf = (page) => page.getByRole('tree', { name: 'Agent tree' })
 const row = (page, name) => treeOf(page).getByRole('treeitem', { name, exact: true })

@@ -1,15 +1,12 @@
 // Steps that take a session's turns: matching, pinning, stopping, judging, attachments and commands.
+
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, tool } from './support/index.ts'
 import { chain, outputOf, runIn, settled, startInSession, startRun, visitsOf } from './support/runs.ts'
+import { FLASH, official, PIXEL, PRO, prompt } from './support/samples.ts'
 
-const FLASH = 'deepseek-flash'
-const PRO = 'deepseek-v4-pro'
-const official = (model) => `deepseek-official/${model}`
-const prompt = (text, more = {}) => ({ kind: 'prompt', text, ...more })
 const read = tool('read', { file_path: 'a.txt' })
-const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
 
 const served = async (model, session) =>
   (await model.requests({ session: session.id })).map((request) => [request.prompt, request.model])

@@ -1,6 +1,6 @@
 // How the agent tree view keeps up with 128 agents: 8 leads with 15 workers each.
 import { expect, test } from '../support/index.ts'
-import { delegate } from '../support/panels.ts'
+import { delegate } from '../support/tools.ts'
 import { report } from './report.ts'
 
 const ROUNDS = 5

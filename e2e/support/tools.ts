@@ -1,6 +1,7 @@
-// Having a scripted agent call our tools.
+// Calling our tools and routes, and DSH's `subagent`, as an agent or a script does.
 import { randomUUID } from 'node:crypto'
 import type { Dsh, Session } from './dsh.ts'
+import type { Reply } from './model.ts'
 
 /** One turn in which the agent makes these calls together. A result that is not JSON is what the tool threw. */
 export async function callTools(dsh: Dsh, session: Session, ...calls: [name: string, args?: object][]) {
@@ -11,3 +12,11 @@ export async function callTools(dsh: Dsh, session: Session, ...calls: [name: str
   const results = messages.filter(({ role }) => role === 'result').slice(-calls.length)
   return results.map(({ text }) => (text.startsWith('{') ? JSON.parse(text) : { thrown: text }))
 }
+
+/** A reply that starts a subagent of each name, with the prompt `Be <name>.` */
+export const delegate = (...names: string[]): Reply => ({
+  tools: names.map((name) => ({ name: 'subagent', args: { description: name, prompt: `Be ${name}.` } })),
+})
+
+export const pipelineRoute = async (dsh: Dsh, name: string, json: object = {}): Promise<unknown> =>
+  (await dsh.fetch(`/pipeline-api/${name}`, { json })).json()

@@ -1,8 +1,10 @@
+// Reaching our views in DSH's page.
 import type { Locator, Page } from '@playwright/test'
 
 export const button = (within: Page | Locator, name: string): Locator =>
   within.getByRole('button', { name, exact: true })
 export const tab = (within: Page | Locator, name: string): Locator => within.getByRole('tab', { name, exact: true })
+export const heading = (panel: Locator): Locator => panel.locator('.tw-panel-heading')
 
 /** Opens the main panel from DSH's left sidebar. */
 export async function openPanel(page: Page, list: 'Library' | 'Runs' = 'Library'): Promise<Locator> {
@@ -15,4 +17,16 @@ export async function openPanel(page: Page, list: 'Library' | 'Runs' = 'Library'
 export async function pickFromMenu(opener: Locator, item: string): Promise<void> {
   await opener.click()
   await opener.page().getByRole('menuitem', { name: item, exact: true }).click()
+}
+
+/** The plugin's detail page. */
+export async function openSettings(page: Page): Promise<Locator> {
+  await page.getByRole('button', { name: /^(Plugins|插件)$/ }).click()
+  await page.getByRole('button', { name: /Turnwise$/ }).click()
+  return page.locator('[data-plugin-config]')
+}
+
+export async function openFleet(page: Page): Promise<void> {
+  await page.getByRole('button', { name: /^(Session flow|会话流程)$/ }).click()
+  await page.getByRole('tab', { name: /^(Fleet|编队)$/ }).click()
 }
