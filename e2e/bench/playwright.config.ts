@@ -1,3 +1,3 @@
 import tests from '../../playwright.config.ts'
 
-export default { ...tests, testDir: '.', testMatch: '*.bench.ts', globalSetup: '../support/setup.ts' }
+export default { ...tests, workers: 1, testDir: '.', testMatch: '*.bench.ts', globalSetup: '../support/setup.ts' }
