@@ -237,6 +237,10 @@ export type CommentOnTicket = { id: string, text: string, };
 
 export type Condition = { negate?: boolean, 
 /**
+ * Take the test's text as written, and fill no placeholders in it.
+ */
+literal?: boolean, 
+/**
  * The step whose output is read. By default, `last`.
  */
 of?: string, 

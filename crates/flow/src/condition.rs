@@ -24,7 +24,7 @@ impl Condition {
         let is_start = || subject.is_object() && own_text(subject).is_none() && *subject == *scope.input;
         let read = || if is_start() { "".into() } else { text_of(subject) };
         let contains = |part: &str| {
-            let part = template::prose(part, scope).text;
+            let part = if self.literal { part.to_owned() } else { template::prose(part, scope).text };
             !part.is_empty() && read().contains(&part)
         };
         let result = match &self.test {

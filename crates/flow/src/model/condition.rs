@@ -12,6 +12,9 @@ pub struct Condition {
     pub test: Test,
     #[serde(default, skip_serializing_if = "is_default")]
     pub negate: bool,
+    /// Take the test's text as written, and fill no placeholders in it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub literal: bool,
     /// The step whose output is read. By default, `last`.
     #[serde(default, skip_serializing_if = "is_default")]
     #[ts(optional)]
@@ -43,6 +46,6 @@ pub enum Test {
 
 impl From<Test> for Condition {
     fn from(test: Test) -> Self {
-        Self { test, negate: false, of: None, aside: false, model: None }
+        Self { test, negate: false, literal: false, of: None, aside: false, model: None }
     }
 }

@@ -128,7 +128,9 @@ impl Step {
             out.add(&format!("{name}.model"), &condition.model, Use::Model);
             match &condition.test {
                 Test::Expr(source) => _ = out.add(&format!("{name}.expr"), [source], Use::Expression),
-                Test::Contains(text) | Test::Marker(text) | Test::Judge(text) => _ = out.add(name, [text], Use::Prose),
+                Test::Contains(text) | Test::Marker(text) | Test::Judge(text) if !condition.literal => {
+                    _ = out.add(name, [text], Use::Prose)
+                }
                 _ => {}
             }
         }

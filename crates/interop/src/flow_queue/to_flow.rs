@@ -193,6 +193,9 @@ impl From<&Condition> for turnwise_flow::Condition {
             "expr" => Test::Expr(value),
             _ => Test::Always(true),
         };
-        Self { negate: condition.negate, ..test.into() }
+        // Variables were never filled into a condition.
+        let literal =
+            matches!(test, Test::Contains(_) | Test::Marker(_) | Test::Judge(_)) && condition.value.contains('{');
+        Self { negate: condition.negate, literal, ..test.into() }
     }
 }

@@ -65,6 +65,12 @@ const SHARED: FieldSpec[] = [
     when: judging,
   },
   { name: 'aside', label: ['Ask outside the conversation', '在对话之外询问'], control: toggle, when: judging },
+  {
+    name: 'literal',
+    label: ['Leave placeholders as written', '占位符保持原样'],
+    control: toggle,
+    when: (values) => 'literal' in values || asText(values.contains ?? values.marker ?? values.judge).includes('{'),
+  },
   { name: 'negate', label: ['Invert the result', '结果取反'], control: toggle },
 ]
 

@@ -43,7 +43,8 @@ impl Active {
     pub(super) fn judge_question(&mut self, id: VisitId, condition: &Condition, statement: &str) -> String {
         let (subject, _) = self.subject(id, condition.of.as_ref());
         let shown = (condition.aside || condition.of.is_some()).then(|| text_of(&subject));
-        let statement = self.prose(id, statement, &self.scope(id));
+        let statement =
+            if condition.literal { statement.to_owned() } else { self.prose(id, statement, &self.scope(id)) };
         let question = judge::question(&statement, shown.as_deref());
         self.set_input(id, json!({ "text": question }));
         question
