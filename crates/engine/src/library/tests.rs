@@ -45,7 +45,7 @@ fn numbers(engine: &Engine, id: &str) -> String {
 }
 
 fn planned(engine: &Engine, reference: &str) -> Result<Vec<String>, Fault> {
-    Ok(plan(engine, resolve(engine, reference, None)?, None)?.units.into_keys().collect())
+    Ok(plan(engine, resolve(engine, reference, None)?, None, None)?.units.into_keys().collect())
 }
 
 #[tokio::test]
