@@ -17,14 +17,14 @@ export const PIPELINE_ROUTES: Routes = { path: '/pipeline-api', error: ({ messag
 
 async function readBody(request: IncomingMessage): Promise<string | undefined> {
   const chunks: Buffer[] = []
+  const limit = MAX_BODY_MIB * 2 ** 20
   let size = 0
-  // The connection must outlive a refused body, or the refusal never arrives.
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+  // A body past the limit is read and dropped: a client that is still writing would not see the refusal.
+  for await (const chunk of request) {
     size += chunk.length
-    if (size > MAX_BODY_MIB * 2 ** 20) return undefined
-    chunks.push(chunk)
+    if (size <= limit) chunks.push(chunk)
   }
-  return new TextDecoder().decode(Buffer.concat(chunks))
+  return size <= limit ? new TextDecoder().decode(Buffer.concat(chunks)) : undefined
 }
 
 async function answer({ ctx, engine }: Host, routes: Routes, request: IncomingMessage): Promise<RouteReply> {
