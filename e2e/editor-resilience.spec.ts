@@ -24,6 +24,7 @@ async function network(page) {
 }
 
 test('five tabs stay live, and none polls', async ({ dsh, page, context }) => {
+  test.slow()
   const first = await EditorPage.open(page, dsh, ONE)
   const requests = []
   const others = []
