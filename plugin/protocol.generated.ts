@@ -1660,3 +1660,32 @@ export const defaultSettings: Settings = {
   "maxHops": 100,
   "prices": []
 }
+
+export const limits = {
+  "lanes": 128,
+  "defaultConcurrency": 16,
+  "defaultLoopMax": 5
+}
+
+export const allPorts: Port[] = ["next","then","else","again","exit","exhausted","reject","error"]
+
+export const portsByKind: Record<Step['kind'], Port[]> = {
+  prompt: ["next","error"],
+  model: ["next","error"],
+  command: ["next","error"],
+  branch: ["then","else","error"],
+  loop: ["again","exit","exhausted","error"],
+  fail: [],
+  checkpoint: ["next","reject","error"],
+  fanout: ["next","error"],
+  send: ["next","error"],
+  wait: ["next","error"],
+  input: ["next","error"],
+  output: ["next","error"],
+  exec: ["next","error"],
+  fetch: ["next","error"],
+  transform: ["next","error"],
+  agent: ["next","error"],
+  call: ["next","error"],
+  each: ["next","error"],
+}

@@ -11,9 +11,9 @@ use futures_util::{
     stream::{self, BoxStream},
 };
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
+use serde_json::{json, value::RawValue};
 use ts_rs::{Config, TS, TypeVisitor};
-use turnwise_flow::Fault;
+use turnwise_flow::{Action, Fault, Json, Port, limits, schema::flow_schema};
 use turnwise_machine::Settings;
 
 use crate::{Engine, Topic, Watch};
@@ -125,10 +125,31 @@ impl Registry {
             let _ = writeln!(out, "export interface {name} {{\n{rows}}}\n");
         }
         out.extend(types.text.into_values());
-        let defaults = serde_json::json!(Settings::default());
-        let _ = writeln!(out, "export const defaultSettings: Settings = {defaults:#}");
-        out
+        out + &constants()
     }
+}
+
+/// What the host half and the page must know without asking.
+fn constants() -> String {
+    let settings = json!(Settings::default());
+    let limits = json!({
+        "lanes": limits::LANES,
+        "defaultConcurrency": limits::DEFAULT_CONCURRENCY,
+        "defaultLoopMax": limits::DEFAULT_LOOP_MAX,
+    });
+    let ports_of = |variant: &Json| {
+        let action: Action = serde_json::from_value(json!({ "kind": variant["properties"]["kind"]["const"] })).ok()?;
+        Some(format!("  {}: {},\n", action.kind(), json!(action.ports())))
+    };
+    let schema = flow_schema();
+    let kinds = schema["$defs"]["Step"]["oneOf"].as_array().into_iter().flatten();
+    let (by_kind, ports) = (kinds.filter_map(ports_of).collect::<String>(), json!(Port::ALL));
+    format!(
+        "export const defaultSettings: Settings = {settings:#}\n\n\
+         export const limits = {limits:#}\n\n\
+         export const allPorts: Port[] = {ports}\n\n\
+         export const portsByKind: Record<Step['kind'], Port[]> = {{\n{by_kind}}}\n"
+    )
 }
 
 struct Declarations {

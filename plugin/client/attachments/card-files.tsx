@@ -2,8 +2,7 @@ import { Paperclip } from 'lucide-react'
 import { type ReactNode, useEffect, useRef, useState } from 'react'
 import { createPortal } from 'react-dom'
 import type { TrayView } from '../../host/attachments/wire.ts'
-import { Corner } from '../recovery/corner.tsx'
-import { Button, follow, IconButton, Surface, toast, useStore } from '../shared/index.ts'
+import { Button, Corner, FilePicker, follow, IconButton, Surface, toast, useStore } from '../shared/index.ts'
 import css from './attachments.css'
 import { Chips, useItems } from './chips.tsx'
 import { useIntake, usePlace } from './place.ts'
@@ -52,16 +51,7 @@ function Clip({ session, card, tray, zone }: ClipProps & { zone: Element | null 
             </p>
           ),
       )}
-      <input
-        ref={picker}
-        type="file"
-        multiple
-        hidden
-        onChange={({ target }) => {
-          take(target.files ?? [])
-          target.value = ''
-        }}
-      />
+      <FilePicker input={picker} onPick={take} />
     </Surface>
   )
 }

@@ -14,7 +14,7 @@ import {
   type Point,
 } from '../shared/index.ts'
 import { stepIn } from './draft/graph.ts'
-import { problemText, t } from './strings.ts'
+import { problemText, t } from './words.ts'
 import { useDraft, useEditor, useView, type Workbench } from './workbench.ts'
 
 const LISTED_PROBLEMS = 50

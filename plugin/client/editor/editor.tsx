@@ -11,7 +11,7 @@ import { YamlView } from './code/yaml-view.tsx'
 import { useCardDoubleClick } from './double-click.ts'
 import editorCss from './editor.css'
 import { Inspector } from './inspector/inspector.tsx'
-import { t } from './strings.ts'
+import { t } from './words.ts'
 import { EditorContext, useDraft, useEditor, useView, workbenchFor } from './workbench.ts'
 
 export const CSS = xyflowCss + canvasCss + editorCss

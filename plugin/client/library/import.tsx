@@ -1,7 +1,7 @@
 import { FileUp, FolderUp, Import } from 'lucide-react'
-import { type ChangeEvent, useRef, useState } from 'react'
+import { useRef, useState } from 'react'
 import type { Imported, ImportedItem, ImportFile } from '../../protocol.generated.ts'
-import { attempt, Badge, Button, call, Dialog, Menu, navigate, toFault } from '../shared/index.ts'
+import { attempt, Badge, Button, call, Dialog, FilePicker, Menu, navigate, toFault } from '../shared/index.ts'
 import { ImportReport } from './import-report.tsx'
 import { t } from './words.ts'
 
@@ -27,10 +27,8 @@ export function ImportMenu() {
   const folderPicker = useRef<HTMLInputElement>(null)
   const [report, setReport] = useState<Imported[]>()
 
-  function take({ target }: ChangeEvent<HTMLInputElement>): void {
-    const picked = [...(target.files ?? [])].filter((file) => !file.webkitRelativePath || FLOW_FILE.test(file.name))
-    // Picking the same file again must count as a change.
-    target.value = ''
+  function take(files: File[]): void {
+    const picked = files.filter((file) => !file.webkitRelativePath || FLOW_FILE.test(file.name))
     attempt(importFiles(picked).then(setReport))
   }
 
@@ -46,8 +44,8 @@ export function ImportMenu() {
       >
         {t('import')}
       </Menu>
-      <input ref={filePicker} type="file" hidden multiple accept=".yaml,.yml,.json" onChange={take} />
-      <input ref={folderPicker} type="file" hidden {...{ webkitdirectory: '' }} onChange={take} />
+      <FilePicker input={filePicker} accept=".yaml,.yml,.json" onPick={take} />
+      <FilePicker input={folderPicker} folder onPick={take} />
       {report && <Report files={report} onClose={() => setReport(undefined)} />}
     </>
   )

@@ -1,13 +1,13 @@
 import { useState } from 'react'
-import type { Budget, Document, EntryView, Flow, Rehearsal } from '../../protocol.generated.ts'
+import type { Budget, EntryView, Flow, Rehearsal } from '../../protocol.generated.ts'
 import { folderOf } from '../panel/workspace.ts'
 import {
   attempt,
   BudgetFields,
   Confirm,
   call,
+  inputSchemas,
   isObject,
-  type JsonObject,
   navigate,
   SchemaForm,
   Segmented,
@@ -21,12 +21,6 @@ import { css } from './style.ts'
 import { t } from './words.ts'
 
 const MODES = ['forReal', 'rehearse'] as const
-
-/** A `{{variable}}` is an input too, even where the flow does not declare it. */
-function inputSchemas({ flow, variables }: Document): JsonObject {
-  const undeclared = variables.filter((name) => !Object.hasOwn(flow?.inputs ?? {}, name))
-  return { ...flow?.inputs, ...Object.fromEntries(undeclared.map((name) => [name, { type: 'string' }])) }
-}
 
 const takesTurns = (flow: Flow | undefined): boolean =>
   Object.values(flow?.steps ?? {}).some(({ kind }) => ['prompt', 'model', 'command'].includes(kind))

@@ -2,9 +2,19 @@ import { ChevronRight, CircleAlert, Timer, X } from 'lucide-react'
 import { type ReactNode, useEffect, useState } from 'react'
 import type { FailedTurn, FailedTurns, Fault } from '../../protocol.generated.ts'
 import { useSessionRows } from '../fleet/sessions.tsx'
-import { Button, call, common, FaultNotice, IconButton, navigate, phrases, toFault, useNow } from '../shared/index.ts'
+import {
+  Button,
+  Corner,
+  call,
+  common,
+  FaultNotice,
+  IconButton,
+  navigate,
+  phrases,
+  toFault,
+  useNow,
+} from '../shared/index.ts'
 import css from './cards.css'
-import { Corner } from './corner.tsx'
 
 const t = phrases({
   halted: ['A turn failed', '对话因出错中断'],

@@ -15,7 +15,7 @@ import { attempt, classes, type FlowEditorProps, type LiveRun, type Point } from
 import { connect, place } from '../draft/edits.ts'
 import type { Outlet } from '../draft/graph.ts'
 import { CARD, GRID, type Places } from '../draft/layout.ts'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { useEditor, useView } from '../workbench.ts'
 import { MIN_ZOOM, useAutoCamera } from './camera.ts'
 import { Card } from './card.tsx'

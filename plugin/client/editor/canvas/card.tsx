@@ -23,7 +23,7 @@ import {
 import { problemIcon } from '../bar.tsx'
 import { listed } from '../draft/graph.ts'
 import { fieldsOf, KINDS, summaryOf } from '../inspector/kinds/index.ts'
-import { problemText, t } from '../strings.ts'
+import { problemText, t } from '../words.ts'
 import { useEditor, useView } from '../workbench.ts'
 import type { CardNode } from './elements.ts'
 import { INLET, outletsOf, type PortBox } from './ports.ts'

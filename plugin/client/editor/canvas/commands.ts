@@ -24,7 +24,7 @@ import { addStep, disconnect, excerpt, freeId, merge, place, removeSteps, type S
 import { freeOutlet, linkId, linksOf, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { COLUMN, layOut, placesOf, ROW } from '../draft/layout.ts'
 import { blankStep } from '../inspector/kinds/index.ts'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { useEditor } from '../workbench.ts'
 import { useCamera } from './camera.ts'
 

@@ -5,7 +5,7 @@ import { attempt, Dialog, type Point } from '../../shared/index.ts'
 import { connect, shift } from '../draft/edits.ts'
 import { startOf } from '../draft/graph.ts'
 import { GRID, neighbour, placesOf } from '../draft/layout.ts'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { type EditorScope, useEditor, useView } from '../workbench.ts'
 import { type Commands, MOD, useCommands } from './commands.ts'
 

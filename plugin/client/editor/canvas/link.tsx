@@ -4,7 +4,7 @@ import { type MouseEvent, memo, type ReactNode } from 'react'
 import { below, classes, IconButton, useLanguage } from '../../shared/index.ts'
 import { disconnect } from '../draft/edits.ts'
 import { CARD, GAP, placesOf, ROW } from '../draft/layout.ts'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { useEditor } from '../workbench.ts'
 import type { LinkEdge } from './elements.ts'
 

@@ -12,7 +12,7 @@ import {
   portLabel,
   stateTone,
 } from '../../shared/index.ts'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { useDraft, useEditor, useView } from '../workbench.ts'
 import { type Command, type Commands, stepMenu } from './commands.ts'
 import type { CardNode } from './elements.ts'

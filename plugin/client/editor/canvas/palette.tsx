@@ -1,7 +1,7 @@
 import { Fragment, type KeyboardEvent, type ReactNode, useId, useState } from 'react'
 import { Input, type Kind, kindLabel, type Point, Popover, say } from '../../shared/index.ts'
 import { ALL_KINDS, GROUPS, KINDS } from '../inspector/kinds/index.ts'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { KindTile } from './card.tsx'
 
 /** Those whose name matches come before those whose description does. */

@@ -7,7 +7,7 @@ import { tags } from '@lezer/highlight'
 import { type ReactNode, useEffect, useRef } from 'react'
 import type { Problem } from '../../../protocol.generated.ts'
 import { attempt } from '../../shared/index.ts'
-import { problemText, t } from '../strings.ts'
+import { problemText, t } from '../words.ts'
 import { useDraft, useEditor } from '../workbench.ts'
 import { useCodeEditor } from './code-editor.tsx'
 

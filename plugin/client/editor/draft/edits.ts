@@ -1,7 +1,7 @@
 // Changes to a flow's shape. Each returns a new flow in which untouched steps keep their identity.
-import type { Flow, Step } from '../../../protocol.generated.ts'
+import { allPorts, type Flow, type Step } from '../../../protocol.generated.ts'
 import { freeName, type Point } from '../../shared/index.ts'
-import { type Link, linksOf, listed, type Outlet, PORTS, portsOf, startOf, stepIn, stepsOf } from './graph.ts'
+import { type Link, linksOf, listed, type Outlet, portsOf, startOf, stepIn, stepsOf } from './graph.ts'
 import { freePlace, type Places, placesOf, ROW, snap } from './layout.ts'
 import { renameSteps } from './rename.ts'
 
@@ -75,7 +75,7 @@ export function addStep(flow: Flow, id: string, step: Step, { at, after, before 
 
 function mapTargets(flow: Flow, change: (to: string, from: string) => string[]): Flow {
   return mapSteps(flow, (step, id) => {
-    const changed = PORTS.flatMap((port) => {
+    const changed = allPorts.flatMap((port) => {
       const before = listed(step[port])
       const after = before.flatMap((to) => change(to, id))
       return String(before) === String(after) ? [] : [[port, targets(after)]]

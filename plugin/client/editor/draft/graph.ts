@@ -1,5 +1,5 @@
 // Reading a flow as a graph.
-import type { Flow, Port, Step } from '../../../protocol.generated.ts'
+import { type Flow, type Port, portsByKind, type Step } from '../../../protocol.generated.ts'
 import type { Kind } from '../../shared/index.ts'
 
 export type Steps = Record<string, Step>
@@ -13,21 +13,12 @@ export interface Link extends Outlet {
   to: string
 }
 
-export const PORTS: Port[] = ['next', 'then', 'else', 'again', 'exit', 'exhausted', 'reject', 'error']
-
-const OWN_PORTS: Partial<Record<Kind, Port[]>> = {
-  branch: ['then', 'else', 'error'],
-  loop: ['again', 'exit', 'exhausted', 'error'],
-  checkpoint: ['next', 'reject', 'error'],
-  fail: [],
-}
-
 const NO_STEPS: Steps = {}
 
 export const stepsOf = (flow: Flow): Steps => flow.steps ?? NO_STEPS
 export const stepIn = (flow: Flow, id: string): Step | undefined =>
   Object.hasOwn(stepsOf(flow), id) ? stepsOf(flow)[id] : undefined
-export const portsOf = (kind: Kind): Port[] => OWN_PORTS[kind] ?? ['next', 'error']
+export const portsOf = (kind: Kind): Port[] => portsByKind[kind]
 export const listed = (targets: string | string[] | undefined): string[] => [targets ?? []].flat()
 export const linkId = ({ from, port, to }: Link): string => JSON.stringify([from, port, to])
 

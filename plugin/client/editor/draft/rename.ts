@@ -1,7 +1,7 @@
 // Giving steps new ids, in every place that names them.
-import type { Flow, Step } from '../../../protocol.generated.ts'
+import { allPorts, type Flow, type Step } from '../../../protocol.generated.ts'
 import { isObject } from '../../shared/index.ts'
-import { PORTS, stepsOf } from './graph.ts'
+import { stepsOf } from './graph.ts'
 
 type Names = ReadonlyMap<string, string>
 
@@ -18,7 +18,7 @@ const BARE_PATH = /(?<=^\s*up\.)[^.{}]+?(?=\.|\s*$)/
 const IN_EXPRESSION =
   /(?<![\p{ID_Continue}.])up(?:\.(\p{ID_Continue}+)|\[\s*(["'])(.*?)\2\s*\])|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/gu
 
-const NAMING = new Set<string>([...PORTS, 'of', 'from'])
+const NAMING = new Set<string>([...allPorts, 'of', 'from'])
 const LITERAL = new Set(['kind', 'title', 'constants', 'schema', 'form', 'regex', 'contains', 'marker'])
 
 function mapValues(record: object, change: (value: unknown, key: string) => unknown): object {

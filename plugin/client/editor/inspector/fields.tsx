@@ -3,7 +3,7 @@ import { ChevronRight } from 'lucide-react'
 import { type ComponentType, type ReactNode, useState } from 'react'
 import type { Problem } from '../../../protocol.generated.ts'
 import { classes, Field, isObject, type Pair, say } from '../../shared/index.ts'
-import { problemText } from '../strings.ts'
+import { problemText } from '../words.ts'
 
 export type Values = Record<string, unknown>
 export type Change = (before: Values) => Values

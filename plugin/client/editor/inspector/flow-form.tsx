@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react'
-import type { Flow } from '../../../protocol.generated.ts'
+import { type Flow, limits } from '../../../protocol.generated.ts'
 import { say } from '../../shared/index.ts'
 import { useDraft, useEditor } from '../workbench.ts'
-import { amount, count, duration, plain, someSteps } from './controls.tsx'
+import { amount, count, plain, someSteps } from './controls.tsx'
+import { duration } from './duration.tsx'
 import { type FieldSpec, Fields, FoldedFields, type FormProps } from './fields.tsx'
 import { namedSchemas } from './schema-editor.tsx'
 
@@ -43,7 +44,11 @@ const LIMITS: FieldSpec[] = [
     control: someSteps,
     hint: ['By default, the first step.', '默认是第一个步骤。'],
   },
-  { name: 'concurrency', label: ['Steps at the same time', '同时运行的步骤数'], control: count('16') },
+  {
+    name: 'concurrency',
+    label: ['Steps at the same time', '同时运行的步骤数'],
+    control: count(`${limits.defaultConcurrency}`),
+  },
   { name: 'max_steps', label: ['Most steps in a run', '单次运行的步数上限'], control: count('100000'), half: true },
   { name: 'max_turns', label: ['Most turns of a step', '单个步骤的轮数上限'], control: count(), half: true },
   { name: 'queue.limit', label: ['Runs at the same time', '同时进行的运行数'], control: count(), half: true },

@@ -1,5 +1,5 @@
 // The controls of the steps that do several things at once.
-import type { Lane } from '../../../protocol.generated.ts'
+import { type Lane, limits } from '../../../protocol.generated.ts'
 import { Input, ListEditor, ModelPicker, NumberInput, phrases, Select, Switch } from '../../shared/index.ts'
 import { asList, asNumber, asText, optionsOf, whole } from './controls.tsx'
 import type { Control } from './fields.tsx'
@@ -11,8 +11,6 @@ const t = phrases({
   add: ['Add lane', '添加一路'],
   needed: ['How many must succeed', '需要成功的数量'],
 })
-
-const MOST_LANES = 128
 
 export const lanes: Control = {
   View: ({ value, onChange }) => (
@@ -50,7 +48,9 @@ export const lanes: Control = {
         checked={Array.isArray(value)}
         onChange={(apart) =>
           onChange(
-            apart ? Array.from({ length: whole(asNumber(value) ?? 1, MOST_LANES) }, () => ({})) : asList(value).length,
+            apart
+              ? Array.from({ length: whole(asNumber(value) ?? 1, limits.lanes) }, () => ({}))
+              : asList(value).length,
           )
         }
       />

@@ -2,9 +2,19 @@
 import { FileText, FolderOpen, Paperclip } from 'lucide-react'
 import { type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from 'react'
 import type { Attachment } from '../../../protocol.generated.ts'
-import { attempt, Button, call, formatBytes, RemoveButton, Spinner, say, toast } from '../../shared/index.ts'
+import {
+  attempt,
+  Button,
+  call,
+  FilePicker,
+  formatBytes,
+  RemoveButton,
+  Spinner,
+  say,
+  toast,
+} from '../../shared/index.ts'
 import { TemplateInput } from '../code/template-input.tsx'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { useEditor } from '../workbench.ts'
 import { asList, asText } from './controls.tsx'
 import { type Control, type ControlProps, write } from './fields.tsx'
@@ -111,16 +121,7 @@ function PromptWithFiles({ value, onChange, values, update }: ControlProps): Rea
           {uploads > 0 && <Spinner />}
         </div>
       </div>
-      <input
-        ref={picker}
-        type="file"
-        multiple
-        hidden
-        onChange={({ target }) => {
-          void attach([...(target.files ?? [])])
-          target.value = ''
-        }}
-      />
+      <FilePicker input={picker} onPick={attach} />
     </div>
   )
 }

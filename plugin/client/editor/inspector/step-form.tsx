@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react'
 import type { Step } from '../../../protocol.generated.ts'
 import { isObject, type Kind, kindLabel, Select } from '../../shared/index.ts'
-import { t } from '../strings.ts'
-import { choice, count, duration, modelList } from './controls.tsx'
+import { t } from '../words.ts'
+import { choice, count, modelList } from './controls.tsx'
+import { duration } from './duration.tsx'
 import { type ControlProps, type FieldSpec, Fields, FoldedFields, type FormProps, type Values } from './fields.tsx'
 import { ALL_KINDS, blankStep, fieldsOf } from './kinds/index.ts'
 

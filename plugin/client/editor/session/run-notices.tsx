@@ -2,7 +2,7 @@
 import type { ReactNode } from 'react'
 import type { Run, VisitView } from '../../../protocol.generated.ts'
 import { Button, FaultNotice, Notice, navigate, Part } from '../../shared/index.ts'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 
 interface RunNoticesProps {
   run: Run

@@ -10,6 +10,7 @@ import {
   type FlowSource,
   IconButton,
   InputsDialog,
+  inputSchemas,
   isActive,
   type JsonObject,
   type LiveRun,
@@ -18,7 +19,7 @@ import {
 } from '../../shared/index.ts'
 import { stepIn, stepsOf } from '../draft/graph.ts'
 import { Editor } from '../editor.tsx'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { workbenchFor } from '../workbench.ts'
 import { RunNotices } from './run-notices.tsx'
 
@@ -32,14 +33,8 @@ type Opened = { inputs: JsonObject; start: Start } | { save: Document } | 'load'
 /** By session, so that the form offers what was last typed. */
 const lastInputs = new Map<string, JsonObject>()
 
-/** The declared inputs, and the `{{variables}}` that are used without being declared. */
-function inputsOf({ flow, variables }: Document): JsonObject {
-  const undeclared = variables.filter((name) => !name.includes('.') && !Object.hasOwn(flow?.inputs ?? {}, name))
-  return {
-    ...flow?.inputs,
-    ...Object.fromEntries(undeclared.map((name) => [name, { type: 'string', default: `{{${name}}}` }])),
-  }
-}
+/** A variable that nobody fills in stays as it is written. */
+const asWritten = (name: string): JsonObject => ({ default: `{{${name}}}` })
 
 export function SessionEditor({ stored, live }: { stored: SessionFlow; live: LiveRun }): ReactNode {
   const { session, revision, document } = stored
@@ -71,7 +66,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
     whenSaved((saved) => {
       const faulty = saved.problems.find(({ severity }) => severity === 'error')
       if (faulty?.step !== undefined && stepIn(bench.flow, faulty.step)) bench.inspect(faulty.step)
-      const inputs = inputsOf(saved)
+      const inputs = inputSchemas(saved, asWritten)
       return faulty || !Object.keys(inputs).length ? launch(how) : setOpened({ inputs, start: how })
     })
 

@@ -19,7 +19,7 @@ import {
   useStore,
 } from '../../shared/index.ts'
 import { CSS } from '../editor.tsx'
-import { t } from '../strings.ts'
+import { t } from '../words.ts'
 import { SessionEditor } from './session-editor.tsx'
 
 function RunStatus({ run }: { run: Run }): ReactNode {

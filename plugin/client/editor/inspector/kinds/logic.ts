@@ -1,3 +1,4 @@
+import { limits } from '../../../../protocol.generated.ts'
 import { kindLabel, say } from '../../../shared/index.ts'
 import { condition, describeCondition } from '../condition.tsx'
 import { count, expression, libraryFlow, pairs, template } from '../controls.tsx'
@@ -25,7 +26,7 @@ export const LOGIC: KindTable<'branch' | 'loop' | 'checkpoint' | 'each' | 'call'
       {
         name: 'max',
         label: ['Most rounds', '最多轮数'],
-        control: count('5'),
+        control: count(`${limits.defaultLoopMax}`),
         hint: ['Link “again” back to the first step to repeat.', '把“再来一轮”连回要重复的第一步。'],
       },
     ],

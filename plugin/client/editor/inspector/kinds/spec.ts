@@ -1,5 +1,5 @@
 // What describes a kind of step, and the pieces that several descriptions share.
-import type { Step } from '../../../../protocol.generated.ts'
+import { limits, type Step } from '../../../../protocol.generated.ts'
 import type { Kind, Pair } from '../../../shared/index.ts'
 import { count, type Mode, modes, template } from '../controls.tsx'
 import { type FieldSpec, type Values, write } from '../fields.tsx'
@@ -60,7 +60,12 @@ export const TEXT_ONLY = { untyped: true }
 
 export const SHARING: FieldSpec<'collect' | 'concurrency'>[] = [
   { name: 'collect', label: ['Go on when', '何时继续'], control: collect },
-  { name: 'concurrency', label: ['At the same time', '同时运行数'], control: count('16'), more: true },
+  {
+    name: 'concurrency',
+    label: ['At the same time', '同时运行数'],
+    control: count(`${limits.defaultConcurrency}`),
+    more: true,
+  },
 ]
 
 export type KindTable<Kinds extends Kind> = { [K in Kinds]: KindSpec<K> }

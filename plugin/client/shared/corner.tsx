@@ -1,6 +1,6 @@
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
-import { Surface } from '../shared/index.ts'
 import css from './corner.css'
+import { Surface } from './surface.tsx'
 
 const MARGIN = 16
 
