@@ -1,5 +1,5 @@
 // Bundles the host half, the client entry and each lazy chunk into lib/.
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import { build, transform } from 'esbuild'
 
@@ -24,6 +24,7 @@ const buildHost = () =>
     entryPoints: ['plugin/host/index.ts'],
     outfile: 'lib/index.js',
     bundle: true,
+    metafile: true,
     format: 'esm',
     platform: 'node',
     target: 'es2022',
@@ -36,6 +37,7 @@ function buildClient(source, file) {
     entryPoints: [source],
     outfile: `lib/${file}`,
     bundle: true,
+    metafile: true,
     format: 'cjs',
     target: 'es2022',
     minify: true,
@@ -54,11 +56,21 @@ function buildClient(source, file) {
 
 rmSync('lib', { recursive: true, force: true })
 const chunks = existsSync(CHUNKS) ? readdirSync(CHUNKS).filter((file) => file.endsWith('.tsx')) : []
-await Promise.all([
+const built = await Promise.all([
   buildHost(),
   buildClient('plugin/client/index.tsx', 'client.js'),
   ...chunks.map((file) => buildClient(`${CHUNKS}/${file}`, `client.${basename(file, '.tsx')}.js`)),
 ])
+
+// The bundles hold other people's code, whose licences ask to travel with it.
+const inputs = built.flatMap(({ metafile }) => Object.keys(metafile.inputs))
+const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []))
+const notices = [...folders].sort().flatMap((folder) =>
+  readdirSync(folder)
+    .filter((file) => /^licen[cs]e/i.test(file))
+    .map((file) => `## ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`),
+)
+writeFileSync('lib/THIRD-PARTY.txt', notices.join('\n\n'))
 
 const { size } = statSync('lib/client.js')
 if (size > ENTRY_LIMIT_BYTES) {

@@ -1,11 +1,13 @@
 //! Makes the bundle that DSH installs.
 
 use std::{
+    collections::{BTreeMap, HashSet},
     env::consts::{ARCH, OS},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use xshell::Shell;
 
 use crate::{
@@ -24,6 +26,7 @@ pub fn release(sh: &Shell, engines: Option<&Path>) -> Result<PathBuf> {
         Some(engines) => copy(sh, engines, &tree.join("bin"))?,
         None => add_engine(sh, &release_engine(sh)?, &tree)?,
     }
+    sh.write_file(tree.join("bin").join("THIRD-PARTY.txt"), crate_licences(sh)?)?;
     tarball(sh, &tree)
 }
 
@@ -43,6 +46,32 @@ pub fn prepare(sh: &Shell) -> Result<()> {
 pub fn release_engine(sh: &Shell) -> Result<PathBuf> {
     cargo(sh, "build --locked --release --package turnwise").run()?;
     Ok(executable(sh, "release", "turnwise"))
+}
+
+/// The licence texts of the crates in the engine, each text once.
+fn crate_licences(sh: &Shell) -> Result<String> {
+    let used = cargo(sh, "tree --locked --package turnwise --edges normal --target all --prefix none").read()?;
+    let used: HashSet<&str> = used.lines().filter_map(|line| line.split(' ').next()).collect();
+    let metadata: Value = serde_json::from_str(&cargo(sh, "metadata --locked --format-version 1").read()?)?;
+    let mut holders: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for package in metadata["packages"].as_array().into_iter().flatten().filter(|package| !package["source"].is_null())
+    {
+        let Some(name) = package["name"].as_str().filter(|name| used.contains(name)) else { continue };
+        let folder = Path::new(package["manifest_path"].as_str().unwrap_or_default()).with_file_name("");
+        let is_licence = |file: &PathBuf| {
+            file.is_file()
+                && file.file_name().is_some_and(|name| name.to_string_lossy().to_uppercase().starts_with("LICEN"))
+        };
+        let texts: Vec<String> = sh
+            .read_dir(folder)?
+            .into_iter()
+            .filter(is_licence)
+            .map(|file| sh.read_file(file))
+            .collect::<Result<_, _>>()?;
+        let named = texts.is_empty().then(|| format!("Licence: {}", package["license"]));
+        texts.into_iter().chain(named).for_each(|text| holders.entry(text).or_default().push(name));
+    }
+    Ok(holders.iter().map(|(text, names)| format!("## {}\n\n{text}\n\n", names.join(", "))).collect())
 }
 
 fn build_javascript(sh: &Shell) -> Result<()> {
