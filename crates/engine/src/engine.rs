@@ -213,5 +213,7 @@ impl Engine {
         self.0.acting.cancel_all();
         self.0.acting.ended().await;
         self.0.peers.leave().await;
+        // The log is as durable as the store's own file, so nothing depends on this.
+        let _ = self.check().map(|()| self.store(Store::tidy_up));
     }
 }
