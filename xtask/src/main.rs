@@ -23,6 +23,7 @@ Usage: cargo xtask COMMAND
   test                  Run every check
   e2e [ARGS]            Run the tests on real DSH alone. ARGS go to `playwright test`
   bench [PART...]       Time the release build and print Markdown tables. Parts: peers idle prompt scale
+  bench page            Time the page, the tools and the routes of the release build, on real DSH
   pack [--engines DIR]  Build the release tarball into dist/. DIR holds engines built elsewhere, a folder a platform
   prebuilt URL          Commit the packed tree and its market index, for the repository at URL
   prepare               Build bin/ and lib/ in place, as npm asks when it packs a git URL";
@@ -40,7 +41,12 @@ fn run() -> Result<()> {
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["start", ref args @ ..] => start(sh, args),
         ["test"] => test(sh),
-        ["e2e", ref args @ ..] => build(sh, Need::Tests).and_then(|()| playwright(sh, args)),
+        ["e2e", ref args @ ..] => {
+            build(sh, Need::Tests).and_then(|()| playwright(sh, &package::development(sh)?, args))
+        }
+        ["bench", "page"] => {
+            build(sh, Need::Tests).and_then(|()| playwright(sh, &package::release(sh, None)?, &["-c", "e2e/bench"]))
+        }
         ["bench", ref parts @ ..] => bench::run(sh, parts),
         ["pack"] => pack(sh, None),
         ["pack", "--engines", engines] => pack(sh, Some(Path::new(engines))),
@@ -74,7 +80,7 @@ fn test(sh: &Shell) -> Result<()> {
     npm(sh)?.args(["run", "typecheck"]).run()?;
     cargo(sh, "clippy --locked --workspace --all-targets -- -D warnings").run()?;
     cargo(sh, "test --no-fail-fast").args(PRODUCT).run()?;
-    playwright(sh, &[])
+    playwright(sh, &package::development(sh)?, &[])
 }
 
 /// Compiles while the set-up downloads.
@@ -89,12 +95,12 @@ fn build(sh: &Shell, need: Need) -> Result<()> {
     })
 }
 
-fn playwright(sh: &Shell, args: &[&str]) -> Result<()> {
+fn playwright(sh: &Shell, tarball: &Path, args: &[&str]) -> Result<()> {
     let paths = [
         ("TESTKIT", executable(sh, "debug", "testkit")),
         ("TESTKIT_DSH", setup::dsh(sh)?),
         ("TESTKIT_ENGINE", executable(sh, "debug", "turnwise")),
-        ("TESTKIT_TARBALL", package::development(sh)?),
+        ("TESTKIT_TARBALL", tarball.to_owned()),
     ];
     Ok(npm(sh)?.args(["exec", "--no", "--", "playwright", "test"]).args(args).envs(paths).run()?)
 }

@@ -39,3 +39,11 @@ fn a_store_of_version_0_1_0_opens_and_its_runs_go_on() {
     let reply: Value = serde_json::from_str(&reply).unwrap();
     assert_eq!(reply["result"]["document"]["flow"]["steps"]["hello"]["text"], "你好");
 }
+
+#[test]
+fn a_large_run_leaves_no_log_for_the_next_command_to_read() {
+    let place = Place::new("steps: { big: { kind: transform, expr: \"'x' * 2000000\" } }");
+    place.run("run flow.yaml --json").ok();
+    assert_eq!(std::fs::metadata(place.path(".dsh/turnwise/turnwise.db-wal")).map_or(0, |log| log.len()), 0);
+    assert_eq!(place.run("runs --json").ok().line()["status"], "done");
+}
