@@ -1,6 +1,9 @@
 //! A run has one owner: the engine that has it loaded. Runs at rest have none.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use turnwise_flow::Fault;
 use turnwise_machine::{
@@ -9,6 +12,9 @@ use turnwise_machine::{
 };
 
 use crate::{Engine, Topic, link::Link, protocol::Method};
+
+/// The kind of the stored documents that name, by path, the scratch folders that forks share.
+const SHARED_FOLDER: &str = "shared-folder";
 
 impl Engine {
     /// Pauses the runs whose engine is gone.
@@ -145,13 +151,23 @@ impl Engine {
         }
     }
 
-    /// The runs were deleted, and their scratch folders go with them.
+    /// A fork works in this scratch folder too, so it must outlast the run that it was made for.
+    pub(crate) fn share_folder(&self, path: &str) -> Result<(), Fault> {
+        Ok(self.store(|store| store.put_document(SHARED_FOLDER, path, &true))?)
+    }
+
+    fn is_unshared(&self, folder: &Path) -> bool {
+        matches!(self.store(|store| store.document::<bool>(SHARED_FOLDER, &folder.to_string_lossy())), Ok(None))
+    }
+
+    /// The runs were deleted, and the scratch folders that were theirs alone go with them.
     pub(crate) fn forget_runs(&self, ids: &[RunId]) {
         if !ids.is_empty() {
             let folders: Vec<_> = ids
                 .iter()
                 .filter(|id| !id.is_empty() && id.chars().all(char::is_alphanumeric))
                 .map(|id| self.scratch_folder(id))
+                .filter(|folder| self.is_unshared(folder))
                 .collect();
             tokio::task::spawn_blocking(|| folders.into_iter().for_each(|folder| _ = std::fs::remove_dir_all(folder)));
             self.announce(Topic::Runs);

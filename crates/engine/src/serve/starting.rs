@@ -169,6 +169,7 @@ impl Handler for ForkRun {
         engine.check_plan(&record.run, &record.plan)?;
         let fork =
             turnwise_machine::fork(&past, record, Fork { step: self.step, visit: self.visit, output: self.output })?;
+        engine.share_folder(&fork.record.run.place.dir)?;
         engine.launch_one(fork, true).await
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Place, Started, id};
+use crate::support::{Place, Started, eventually, id};
 
 #[test]
 fn a_store_of_version_0_1_0_opens_and_its_runs_go_on() {
@@ -46,4 +46,20 @@ fn a_large_run_leaves_no_log_for_the_next_command_to_read() {
     place.run("run flow.yaml --json").ok();
     assert_eq!(std::fs::metadata(place.path(".dsh/turnwise/turnwise.db-wal")).map_or(0, |log| log.len()), 0);
     assert_eq!(place.run("runs --json").ok().line()["status"], "done");
+}
+
+#[test]
+fn deleting_a_run_leaves_the_files_that_its_fork_needs() {
+    let place = Place::new(
+        "steps: { write: { kind: exec, command: 'echo kept > {run.dir}/note', next: read }, read: { kind: exec, command: 'cat {run.dir}/note' } }",
+    );
+    let [forked, alone] = [(); 2].map(|()| id(&place.run("run flow.yaml --json").ok().line()));
+    let fork = id(&place.run(&format!("fork {forked} read --json")).ok().line());
+
+    let mut engine = Started(Some(place.command("serve").stdin(Stdio::piped()).spawn().unwrap()));
+    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "run.delete", "params": { "ids": [forked, alone] } });
+    writeln!(engine.0.as_mut().unwrap().stdin.as_ref().unwrap(), "{request}").unwrap();
+    let folder = place.path(&format!(".dsh/turnwise/runs/{alone}"));
+    eventually("the unshared folder to go", || (!folder.exists()).then_some(()));
+    assert_eq!(place.run(&format!("fork {fork} read --json")).ok().line()["output"]["output"], "kept");
 }
