@@ -1664,7 +1664,9 @@ export const defaultSettings: Settings = {
 export const limits = {
   "lanes": 128,
   "defaultConcurrency": 16,
-  "defaultLoopMax": 5
+  "defaultLoopMax": 5,
+  "defaultMaxSteps": 100000,
+  "defaultMaxTurns": 100
 }
 
 export const allPorts: Port[] = ["next","then","else","again","exit","exhausted","reject","error"]

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, path::Path, sync::Mutex};
 
+use futures_util::FutureExt;
 use tokio::sync::{oneshot, watch};
 use turnwise_flow::{Fault, Process};
 use turnwise_machine::{
@@ -21,7 +22,7 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Acting {
-    /// The commands and requests under way. Dropping a sender cancels its own.
+    /// The commands, requests and calculations under way. Dropping a sender cancels its own.
     running: watch::Sender<HashMap<OpId, Option<oneshot::Sender<()>>>>,
     /// The latest output of the running commands.
     pub tails: Mutex<HashMap<VisitRef, String>>,
@@ -52,12 +53,17 @@ impl Engine {
                     engine.answer(id, found.map(|session| Outcome { session: Some(session), ..Outcome::default() }));
                 });
             }
-            Effect::Exec { id, visit, process, place } => {
-                self.carry_out(id, |cancel| async move { engine.exec(visit, &process, &place, cancel).await });
-            }
-            Effect::Fetch { id, request } => {
-                self.carry_out(id, |cancel| async move { effects::fetch(&request, async { _ = cancel.await }).await });
-            }
+            Effect::Exec { id, visit, process, place } => self.carry_out(id, async move |id, cancel| Event::Finished {
+                id,
+                finished: engine.exec(visit, &process, &place, cancel).await,
+            }),
+            Effect::Fetch { id, request } => self.carry_out(id, async move |id, cancel| Event::Finished {
+                id,
+                finished: effects::fetch(&request, cancel.map(drop)).await,
+            }),
+            Effect::Calculate { id, action, operands } => self.carry_out(id, async move |id, cancel| {
+                Event::Calculated { id, result: effects::calculate(action, operands, cancel.map(drop)).await }
+            }),
             Effect::Cancel { id } => {
                 if !self.0.acting.running.send_if_modified(|running| running.get_mut(&id).map(Option::take).is_some()) {
                     self.notify_host(&Cancel { id });
@@ -75,18 +81,18 @@ impl Engine {
         }
     }
 
-    fn carry_out<F: Future<Output = Finished> + Send + 'static>(
+    fn carry_out<F: Future<Output = Event> + Send + 'static>(
         &self,
         id: OpId,
-        start: impl FnOnce(oneshot::Receiver<()>) -> F,
+        start: impl FnOnce(OpId, oneshot::Receiver<()>) -> F,
     ) {
         let (cancel, cancelled) = oneshot::channel();
         self.0.acting.running.send_modify(|running| _ = running.insert(id.clone(), Some(cancel)));
-        let (engine, work) = (self.clone(), start(cancelled));
+        let (engine, work) = (self.clone(), start(id.clone(), cancelled));
         tokio::spawn(async move {
-            let finished = work.await;
+            let answer = work.await;
             engine.0.acting.running.send_modify(|running| _ = running.remove(&id));
-            engine.tell(Event::Finished { id, finished });
+            engine.tell(answer);
         });
     }
 
@@ -101,7 +107,7 @@ impl Engine {
             lock(&self.0.acting.tails).insert(visit.clone(), text.to_owned());
             self.announce(Topic::Tails);
         };
-        let finished = effects::exec(process, Path::new(&place.cwd), confine, tail, async { _ = cancel.await }).await;
+        let finished = effects::exec(process, Path::new(&place.cwd), confine, tail, cancel.map(drop)).await;
         lock(&self.0.acting.tails).remove(&visit);
         finished
     }

@@ -136,6 +136,8 @@ fn constants() -> String {
         "lanes": limits::LANES,
         "defaultConcurrency": limits::DEFAULT_CONCURRENCY,
         "defaultLoopMax": limits::DEFAULT_LOOP_MAX,
+        "defaultMaxSteps": limits::DEFAULT_MAX_STEPS,
+        "defaultMaxTurns": limits::DEFAULT_MAX_TURNS,
     });
     let ports_of = |variant: &Json| {
         let action: Action = serde_json::from_value(json!({ "kind": variant["properties"]["kind"]["const"] })).ok()?;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Condition, Fault, Json, Scope, Test, expr, marker, pattern, template};
+use crate::{Condition, Fault, Json, Scope, Test, expr, limits::Effort, marker, pattern, template};
 
 /// What a text condition reads in an output: its `text`, or else its `output`, or else all of it.
 pub fn text_of(output: &Json) -> Cow<'_, str> {
@@ -19,7 +19,7 @@ fn own_text(output: &Json) -> Option<&Json> {
 
 impl Condition {
     /// `subject` is the output that the condition reads, and `failed` whether its step failed.
-    pub fn holds(&self, subject: &Json, failed: bool, scope: &Scope) -> Result<bool, Fault> {
+    pub fn holds(&self, subject: &Json, failed: bool, scope: &Scope, effort: Effort) -> Result<bool, Fault> {
         // At the start `last` is the inputs. A task that mentions a marker has not printed it.
         let is_start = || subject.is_object() && own_text(subject).is_none() && *subject == *scope.input;
         let read = || if is_start() { "".into() } else { text_of(subject) };
@@ -29,14 +29,20 @@ impl Condition {
         };
         let result = match &self.test {
             Test::Always(value) => *value,
-            Test::Regex(source) => !source.is_empty() && pattern::matches(source, &read())?,
+            Test::Regex(source) => {
+                let text = read();
+                if effort == Effort::Quick {
+                    pattern::require_quick(source, &text)?;
+                }
+                !source.is_empty() && pattern::matches(source, &text, effort)?
+            }
             Test::Contains(part) => contains(part),
             Test::Marker(text) => contains(if text.trim().is_empty() { marker::DONE } else { text }),
             Test::ToolFailed(expected) => {
                 subject["toolErrors"].as_array().is_some_and(|errors| !errors.is_empty()) == *expected
             }
             Test::LastFailed(expected) => failed == *expected,
-            Test::Expr(source) => expr::holds(source, scope)?,
+            Test::Expr(source) => expr::holds(source, scope, effort)?,
             Test::Judge(_) => return Err(Fault::new("no-decision", "only a model can decide a `judge` condition")),
         };
         Ok(result != self.negate)

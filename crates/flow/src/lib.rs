@@ -1,6 +1,7 @@
 //! What a flow is: steps, conditions, values, file format and validation. No I/O.
 
 mod cache;
+mod calculation;
 pub mod condition;
 pub mod control;
 pub mod effect;
@@ -20,13 +21,14 @@ pub mod schema;
 mod scope;
 pub mod sealed;
 pub mod template;
-mod transform;
 mod validate;
 
+pub use calculation::{Calculated, Operands};
 pub use control::{Control, Graph};
 pub use effect::{Process, Request, Shell};
 pub use fault::Fault;
 pub use file::Parsed;
+pub use limits::Effort;
 pub use model::*;
 pub use problem::{Problem, Severity};
 pub use reference::Reference;

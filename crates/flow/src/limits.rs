@@ -15,7 +15,7 @@ pub const EXPRESSION_BYTES: usize = 64 << 10;
 /// Names and operators in a row, within one item of a list or call. A bracket around them counts as 10.
 pub const EXPRESSION_DEPTH: usize = 400;
 /// One unit pays for an instruction or for 64 bytes of data.
-pub const EXPRESSION_FUEL: u64 = 3_000_000;
+pub const EXPRESSION_FUEL: usize = 3_000_000;
 pub const PATTERN_BYTES: usize = 16 << 10;
 /// Tries that a pattern gets beyond a few for each character of the text.
 pub const PATTERN_BACKTRACKS: usize = 4_000_000;
@@ -24,6 +24,32 @@ pub const PATTERN_READS: usize = 2_000_000_000;
 
 pub const DEFAULT_CONCURRENCY: usize = 16;
 pub const DEFAULT_LOOP_MAX: u32 = 5;
+pub const DEFAULT_MAX_STEPS: u32 = 100_000;
+pub const DEFAULT_MAX_TURNS: u32 = 100;
+
+/// How much of its limits a pattern, an expression or a mapping may use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// So little that nobody has to wait for it.
+    Quick,
+    Full,
+}
+
+impl Effort {
+    pub(crate) fn share_of(self, limit: usize) -> usize {
+        match self {
+            Self::Quick => limit / 64,
+            Self::Full => limit,
+        }
+    }
+}
+
+impl Fault {
+    /// Whether more effort might have done it.
+    pub fn is_for_lack_of_effort(&self) -> bool {
+        matches!(self.code.as_str(), "pattern-too-slow" | "expression-too-slow" | "too-large")
+    }
+}
 
 pub(crate) fn too_large(what: &str) -> Fault {
     Fault::new("too-large", format!("{what} is larger than {} MiB", OUTPUT_BYTES >> 20))
@@ -35,7 +61,7 @@ pub(crate) fn too_deep(what: &str) -> Fault {
 
 /// Refuses a value that is too large or too deep to keep. `what` names it in the message.
 pub fn check_value(what: &str, value: &Json) -> Result<(), Fault> {
-    Allowance::new(what).take(value, 0)
+    Allowance::new(what, Effort::Full).take(value, 0)
 }
 
 /// Room for a value that is being built, charged before each part is copied.
@@ -45,8 +71,8 @@ pub(crate) struct Allowance<'a> {
 }
 
 impl<'a> Allowance<'a> {
-    pub fn new(what: &'a str) -> Self {
-        Self { what, left: OUTPUT_BYTES }
+    pub fn new(what: &'a str, effort: Effort) -> Self {
+        Self { what, left: effort.share_of(OUTPUT_BYTES) }
     }
 
     pub fn spend(&mut self, bytes: usize, depth: usize) -> Result<(), Fault> {

@@ -4,28 +4,43 @@ use std::{iter::Peekable, rc::Rc, str::Chars};
 
 use fancy_regex::{Regex, RegexBuilder};
 
-use crate::{Fault, cache::Cache, limits};
+use crate::{
+    Fault,
+    cache::Cache,
+    limits::{self, Effort},
+};
 
 const WORD: &str = "0-9A-Za-z_";
 const SPACE: &str = r"\t-\r \x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}";
 
 thread_local!(static COMPILED: Cache<Regex> = Cache::new(256));
 
-pub fn matches(pattern: &str, text: &str) -> Result<bool, Fault> {
-    compile(pattern, tries(pattern, text))?.is_match(text).map_err(|_| {
-        Fault::new(
-            "pattern-too-slow",
-            format!("the pattern `{pattern}` takes too many tries on this text; simplify it"),
-        )
-    })
+pub fn matches(pattern: &str, text: &str, effort: Effort) -> Result<bool, Fault> {
+    compile(pattern, tries(pattern, text, effort))?.is_match(text).map_err(|_| too_slow(pattern))
+}
+
+/// Refuses what could take long even without backtracking, since that time is not counted as it passes.
+pub(crate) fn require_quick(pattern: &str, text: &str) -> Result<(), Fault> {
+    const STATES_TIMES_BYTES: usize = 1_000_000;
+    let counts = pattern
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split_once('}')?.0.split(',').filter_map(|count| count.parse::<usize>().ok()).max());
+    let states = counts.fold(pattern.len(), |states, count| states.saturating_mul(count.max(1)));
+    // Compiling costs about as much as reading a thousand bytes.
+    if states.saturating_mul(text.len() + 1000) <= STATES_TIMES_BYTES { Ok(()) } else { Err(too_slow(pattern)) }
+}
+
+fn too_slow(pattern: &str) -> Fault {
+    Fault::new("pattern-too-slow", format!("the pattern `{pattern}` takes too many tries on this text; simplify it"))
 }
 
 pub(crate) fn check(pattern: &str) -> Result<(), Fault> {
-    compile(pattern, tries(pattern, "")).map(drop)
+    compile(pattern, tries(pattern, "", Effort::Quick)).map(drop)
 }
 
 /// How often matching may backtrack: a power of two, so that a pattern has few compiled forms.
-fn tries(pattern: &str, text: &str) -> usize {
+fn tries(pattern: &str, text: &str, effort: Effort) -> usize {
     let has = |parts: &[&str]| parts.iter().any(|part| pattern.contains(part));
     // A look-around with an open repeat counts as one try, however far it reads.
     let reach = if !has(&["(?=", "(?!", "(?<=", "(?<!"]) || !has(&["*", "+", ",}"]) {
@@ -35,7 +50,8 @@ fn tries(pattern: &str, text: &str) -> usize {
     } else {
         text.lines().map(str::len).max().unwrap_or(0)
     };
-    (limits::PATTERN_BACKTRACKS + 8 * text.len()).min(limits::PATTERN_READS / reach.max(1)).next_power_of_two()
+    let [backtracks, reads] = [limits::PATTERN_BACKTRACKS, limits::PATTERN_READS].map(|limit| effort.share_of(limit));
+    (backtracks + 8 * text.len()).min(reads / reach.max(1)).next_power_of_two()
 }
 
 fn compile(pattern: &str, tries: usize) -> Result<Rc<Regex>, Fault> {

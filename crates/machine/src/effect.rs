@@ -1,6 +1,6 @@
 //! What the machine hands out: records to commit, and then effects to carry out.
 
-use turnwise_flow::effect::{Process, Request};
+use turnwise_flow::{Action, Operands, Process, Request};
 
 use crate::{
     OpId, RunId,
@@ -57,6 +57,12 @@ pub enum Effect {
     Fetch {
         id: OpId,
         request: Request,
+    },
+    /// What would take the machine too long to work out. Answered with `Event::Calculated`.
+    Calculate {
+        id: OpId,
+        action: Box<Action>,
+        operands: Operands,
     },
     /// Ends any of the above early. Its answer still comes.
     Cancel {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::Map;
-use turnwise_flow::{Budget, Fault, Json};
+use turnwise_flow::{Budget, Calculated, Fault, Json};
 
 use crate::{
     OpId, RunId, SessionId, Settings, Spent,
@@ -66,6 +66,10 @@ pub enum Event {
     Finished {
         id: OpId,
         finished: Finished,
+    },
+    Calculated {
+        id: OpId,
+        result: Result<Calculated, Fault>,
     },
     Notice(Notice),
     /// A new letter. Refused if its queue is full or its chain too long.

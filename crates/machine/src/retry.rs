@@ -1,6 +1,6 @@
 //! The one policy for failed turns and failed steps.
 
-use turnwise_flow::{Fault, pattern};
+use turnwise_flow::{Effort, Fault, pattern};
 
 use crate::{Millis, Settings, host::Failure, record::Halt};
 
@@ -35,7 +35,8 @@ impl Class {
             _ => return Self::Passing,
         };
         let text = format!("{} {}", failure.code, failure.message);
-        let wanted = |pattern: &String| !pattern.is_empty() && pattern::matches(pattern, &text).unwrap_or(false);
+        let wanted =
+            |pattern: &String| !pattern.is_empty() && pattern::matches(pattern, &text, Effort::Quick).unwrap_or(false);
         if settings.retry_patterns.iter().any(wanted) { Self::Passing } else { class }
     }
 

@@ -1,6 +1,7 @@
-//! Commands and HTTP requests: the effects that the engine carries out itself. They keep no time: a time-out arrives as
-//! `cancel`.
+//! Commands, HTTP requests and long calculations: the effects that the engine carries out itself. They keep no time: a
+//! time-out arrives as `cancel`.
 
+mod calculate;
 mod capture;
 mod exec;
 mod fetch;
@@ -9,6 +10,7 @@ mod secrets;
 mod tests;
 mod tree;
 
+pub use calculate::calculate;
 pub use exec::exec;
 pub use fetch::fetch;
 use turnwise_flow::{Fault, limits};

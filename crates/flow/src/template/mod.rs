@@ -1,17 +1,19 @@
 //! Placeholders: filling them into text and values, in one pass.
 
 mod fields;
+mod mappings;
 mod scan;
 mod variables;
 
 use std::borrow::Cow;
 
 pub(crate) use fields::{Field, Use};
-use indexmap::IndexMap;
+pub(crate) use mappings::Mapper;
+pub use mappings::mappings;
 pub(crate) use scan::{Hole, Piece, Root, holes, pieces};
 pub use variables::{fill_variables, variables};
 
-use crate::{Fault, Json, Map, Scope, limits};
+use crate::{Fault, Json, Scope, limits};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Filled {
@@ -62,45 +64,4 @@ pub(crate) fn missing_value(written: &str) -> Fault {
 /// Whether a text can be filled before the run starts.
 pub fn reads_only_input(text: &str) -> bool {
     holes(text).all(|hole| matches!(hole.root, Root::Input | Root::Variable))
-}
-
-/// Fills each value: a path such as `up.get.json`, or any value with placeholders.
-/// A path or lone placeholder keeps its type, and leaves its key out if it has no value.
-pub fn mappings(written: &IndexMap<String, Json>, scope: &Scope) -> Map {
-    mappings_noting(written, scope).0
-}
-
-/// As [`mappings`], with the paths and placeholders that had no value.
-pub fn mappings_noting(written: &IndexMap<String, Json>, scope: &Scope) -> (Map, Vec<String>) {
-    let mut missing = Vec::new();
-    let filled = written.iter().filter_map(|(key, value)| {
-        let value = match value.as_str().and_then(Hole::bare) {
-            Some(path) => typed(path, scope, &mut missing),
-            None => fill(value, scope, &mut missing),
-        };
-        Some((key.clone(), value?))
-    });
-    (filled.collect(), missing)
-}
-
-fn typed(hole: Hole, scope: &Scope, missing: &mut Vec<String>) -> Option<Json> {
-    let value = hole.value(scope).map(Cow::into_owned);
-    missing.extend(value.is_none().then(|| hole.written.to_owned()));
-    value
-}
-
-fn fill(value: &Json, scope: &Scope, missing: &mut Vec<String>) -> Option<Json> {
-    Some(match value {
-        Json::String(text) if let Some(hole) = Hole::lone(text) => typed(hole, scope, missing)?,
-        Json::String(text) => {
-            let filled = prose(text, scope);
-            missing.extend(filled.missing);
-            filled.text.into()
-        }
-        Json::Array(items) => items.iter().map(|item| fill(item, scope, missing).unwrap_or_default()).collect(),
-        Json::Object(fields) => {
-            fields.iter().filter_map(|(key, field)| Some((key, fill(field, scope, missing)?))).collect()
-        }
-        other => other.clone(),
-    })
 }

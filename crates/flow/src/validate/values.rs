@@ -3,6 +3,7 @@
 use super::{Check, Read};
 use crate::{
     Action, Json, Problem, Route, Severity, Step, expr,
+    limits::Effort,
     problem::suggestion,
     template::{Field, Hole, Root, Use},
 };
@@ -82,7 +83,7 @@ impl Check<'_> {
     }
 
     fn expression(&mut self, field: &Field) {
-        let compiled = match expr::compile(field.text) {
+        let compiled = match expr::compile(field.text, Effort::Quick) {
             Ok(compiled) => compiled,
             Err(fault) => return self.report(&field.name, fault),
         };

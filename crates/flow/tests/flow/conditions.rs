@@ -1,13 +1,21 @@
 use proptest::prelude::*;
 use serde_json::json;
-use turnwise_flow::{Agent, Condition, Reference, Route, judge, marker, pattern, review};
+use turnwise_flow::{Agent, Condition, Effort, Fault, Reference, Route, judge, marker, pattern, review};
 
 use crate::{cases, from, scope, soup};
 
+/// With full effort. A quick try must give the same, or say that it was not enough.
+fn matches(source: &str, text: &str) -> Result<bool, Fault> {
+    let [quick, full] = [Effort::Quick, Effort::Full].map(|effort| pattern::matches(source, text, effort));
+    assert!(quick == full || quick.as_ref().is_err_and(Fault::is_for_lack_of_effort), "{source}: {quick:?}");
+    full
+}
+
 #[test]
 fn conditions_read_text_then_output() {
-    let holds =
-        |condition, subject| from::<Condition>(condition).holds(&subject, true, &scope(json!({ "n": 0 }))).unwrap();
+    let holds = |condition, subject| {
+        from::<Condition>(condition).holds(&subject, true, &scope(json!({ "n": 0 })), Effort::Quick).unwrap()
+    };
     assert!(holds(json!({ "contains": "a" }), json!({ "text": "a", "output": "b" })));
     assert!(holds(json!({ "contains": "b", "negate": true }), json!({ "text": "a", "output": "b" })));
     assert!(holds(json!({ "regex": "^b$" }), json!({ "output": "b" })));
@@ -44,16 +52,16 @@ fn patterns_mean_what_they_do_in_javascript() {
         (r"\<a\>\/\A\p{L}{,2}", "<a>/Ap{L}{,2}", true),
         (r"\u6c49\x41\ud83d\ude00\cJ", "汉A😀\n", true),
     ] {
-        assert_eq!(pattern::matches(pattern, text), Ok(expected), "{pattern}");
+        assert_eq!(matches(pattern, text), Ok(expected), "{pattern}");
     }
-    assert_eq!(pattern::matches("(a", "").unwrap_err().code, "invalid-pattern");
+    assert_eq!(matches("(a", "").unwrap_err().code, "invalid-pattern");
 }
 
 #[test]
 fn matching_is_bounded_but_long_text_is_fine() {
-    assert_eq!(pattern::matches(r"^(a|a|aa)+\1(?=b)", &("a".repeat(60) + "cb")).unwrap_err().code, "pattern-too-slow");
-    assert_eq!(pattern::matches(r"\bOK\b", &("word ".repeat(300_000) + "OK")), Ok(true));
-    assert_eq!(pattern::matches(r"\[\[ready(?![\s\S]*\[\[)", &("word\n".repeat(300_000) + "[[ready")), Ok(true));
+    assert_eq!(matches(r"^(a|a|aa)+\1(?!a|$)", &"a".repeat(60)).unwrap_err().code, "pattern-too-slow");
+    assert_eq!(matches(r"\bOK\b", &("word ".repeat(300_000) + "OK")), Ok(true));
+    assert_eq!(matches(r"\[\[ready(?![\s\S]*\[\[)", &("word\n".repeat(300_000) + "[[ready")), Ok(true));
 }
 
 #[test]
@@ -142,7 +150,7 @@ proptest! {
     fn no_pattern_or_reply_panics(text in soup(&[
         "\\", "[", "]", "^", "-", "(", ")", "?", "<", "=", "{", "}", "1", ",", "*", "u", "d83d", "c", "k", "b", "是", "REVIEW_VERDICT:", "[[FLOW:REPORT", "]]",
     ], 10)) {
-        prop_assert!(pattern::matches(&text, &text).err().is_none_or(|fault| fault.code == "invalid-pattern"));
+        prop_assert!(matches(&text, &text).err().is_none_or(|fault| fault.code == "invalid-pattern"));
         prop_assert!(review::read(&text).is_err());
         let _ = (judge::read(&text), marker::report_state(&text));
     }

@@ -2,9 +2,16 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use serde_json::json;
-use turnwise_flow::{Scope, expr};
+use turnwise_flow::{Effort, Fault, Json, Scope, expr};
 
 use crate::{cases, scope, soup};
+
+/// With full effort. A quick try must give the same, or say that it was not enough.
+fn eval(source: &str, scope: &Scope) -> Result<Json, Fault> {
+    let [quick, full] = [Effort::Quick, Effort::Full].map(|effort| expr::eval(source, scope, effort));
+    assert!(quick == full || quick.as_ref().is_err_and(Fault::is_for_lack_of_effort), "{source:.200}: {quick:.200?}");
+    full
+}
 
 fn sample() -> Scope {
     let up = [("a", json!({ "n": 1 })), ("列表", json!({ "n": 2, "json": [{ "id": 7 }, { "id": 8.5 }] }))];
@@ -33,15 +40,15 @@ fn expressions_read_the_scope() {
             json!([0, false, true, "{\"n\": 1}"]),
         ),
     ] {
-        assert_eq!(expr::eval(source, &sample()).unwrap(), value, "{source}");
+        assert_eq!(eval(source, &sample()).unwrap(), value, "{source}");
     }
 }
 
 #[test]
 fn json_text_is_read_and_habits_from_other_languages_get_a_hint() {
     let scope = scope(json!({ "printed": "{\"ids\": [1, 2]}\n" }));
-    assert_eq!(expr::eval("(input.printed | fromjson).ids | sum", &scope).unwrap(), json!(3));
-    assert!(expr::holds(r#"input.printed is startingwith("{")"#, &scope).unwrap());
+    assert_eq!(eval("(input.printed | fromjson).ids | sum", &scope).unwrap(), json!(3));
+    assert!(expr::holds(r#"input.printed is startingwith("{")"#, &scope, Effort::Full).unwrap());
     for (source, hint) in [
         ("'{' | fromjson", "was not given JSON"),
         ("{input.printed}", "without braces"),
@@ -49,7 +56,7 @@ fn json_text_is_read_and_habits_from_other_languages_get_a_hint() {
         ("true && false", "`and`"),
         ("input.printed.split(',')", "use a filter"),
     ] {
-        let fault = expr::eval(source, &scope).expect_err(source);
+        let fault = eval(source, &scope).expect_err(source);
         assert!(fault.message.contains(hint), "{fault}");
     }
 }
@@ -67,10 +74,10 @@ fn a_typo_is_an_error_that_names_it() {
         "up.m.n",
         "[last] | map(attribute='m') | list",
     ] {
-        let fault = expr::eval(source, &sample()).expect_err(source);
+        let fault = eval(source, &sample()).expect_err(source);
         assert!(fault.message.contains("there is no `m`"), "{fault}");
     }
-    assert_eq!(expr::eval("1 +", &sample()).unwrap_err().code, "invalid-expression");
+    assert_eq!(eval("1 +", &sample()).unwrap_err().code, "invalid-expression");
 }
 
 #[test]
@@ -87,7 +94,27 @@ fn runaway_expressions_are_refused() {
         "1 / 0",
     ];
     for source in chains.iter().chain(&deep).map(String::as_str).chain(huge) {
-        assert!(expr::eval(source, &sample()).is_err(), "{source:.40}");
+        assert!(eval(source, &sample()).is_err(), "{source:.40}");
+    }
+}
+
+#[test]
+fn a_quick_try_never_gives_a_shortened_result() {
+    for source in [
+        "range(99999) | sum",
+        "range(99999) | select('odd') | list | length",
+        "range(99999) | map('string') | join | length",
+        "range(99999) | unique | list | last",
+        "range(99999) | reverse | sort | first",
+        "range(99999) | batch(3) | list | length",
+        "89999 in range(99999) | list",
+        "([input] * 9) | map(attribute='big') | map('default', '') | map('length') | sum",
+        "([input] * 9) | selectattr('big', 'defined') | list | length",
+        "([input] * 9) | selectattr('big') | list | length",
+        "input.big | split('x') | length",
+        "[input.big, input.big] | tojson | length",
+    ] {
+        assert!(eval(source, &sample()).is_ok(), "{source}");
     }
 }
 
@@ -108,11 +135,11 @@ fn the_deepest_accepted_expressions_fit_the_stack() {
     for (before, after) in shapes {
         let refused = |times: &usize| {
             let source = format!("{}index{}", before.repeat(*times), after.repeat(*times));
-            expr::eval(&source, &Scope::default()).is_err_and(|fault| fault.code == "invalid-expression")
+            eval(&source, &Scope::default()).is_err_and(|fault| fault.code == "invalid-expression")
         };
         assert!((1..100).map(|n| n * 5).find(refused).is_some_and(|times| times > 20), "{before}{after}");
     }
-    assert!(expr::eval(&format!("[{}]", "(1 + 2), ".repeat(5000)), &Scope::default()).is_ok());
+    assert!(eval(&format!("[{}]", "(1 + 2), ".repeat(5000)), &Scope::default()).is_ok());
 }
 
 proptest! {
@@ -123,7 +150,7 @@ proptest! {
         "last", "up", "item", ".n", "[", "]", "(", ")", "{", "}", ":", ",", "'a'", "0", "-1", "99999999999999999999", "1.5", "+", "*", "**", "//", "%", "~",
         " in ", " if ", "|list", "|sort", "|batch(", "|slice(", "|round(", "|indent(", "|items", "|first", "|join", "range(", "[::", "none",
     ], 8)) {
-        if let Err(fault) = expr::eval(&source, &Scope { input: Arc::default(), ..sample() }) {
+        if let Err(fault) = eval(&source, &Scope { input: Arc::default(), ..sample() }) {
             prop_assert!(!fault.message.is_empty());
         }
     }

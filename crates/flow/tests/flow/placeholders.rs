@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use serde_json::json;
-use turnwise_flow::{Action, Scope, Transform, schema, template};
+use turnwise_flow::{Action, Calculated, Effort, Operands, Scope, schema, template};
 
 use crate::{awkward_text, cases, flow, from, scope, soup};
 
@@ -42,13 +42,16 @@ fn a_missing_value_stays_in_prose_and_fails_elsewhere() {
 
 #[test]
 fn a_transform_maps_paths_and_placeholders() {
-    let transform: Transform = from(json!({
+    let transform: Action = from(json!({
+        "kind": "transform",
         "constants": { "raw": "input.name" },
         "mappings": { "n": " input.n ", "all": "up.my-map.*", "word": "hello", "gone": "input.gone", "deep": { "a": ["{input.n}", "#{input.n}"] } },
         "template": "{{name}}!",
     }));
     let output = json!({ "raw": "input.name", "n": 5, "all": { "who": "Ada" }, "word": "hello", "deep": { "a": [5, "#5"] }, "output": "Ada!" });
-    assert_eq!(transform.apply(&sample()).unwrap(), (output, vec!["input.gone".to_owned()]));
+    let operands = Operands { scope: sample(), ..Default::default() };
+    let expected = Calculated { value: output, missing: vec!["input.gone".to_owned()] };
+    assert_eq!(transform.calculate(&operands, Effort::Quick), Ok(expected));
 }
 
 #[test]

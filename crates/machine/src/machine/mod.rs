@@ -89,6 +89,11 @@ impl Machine {
                     self.touch(&run, |run, cx| run.finished(visit, &id, finished, cx));
                 }
             }
+            Event::Calculated { id, result } => {
+                if let Some(Owner::Visit(VisitRef { run, visit })) = cx.owners.get(&id).cloned() {
+                    self.touch(&run, |run, cx| run.calculated(visit, &id, result, cx));
+                }
+            }
             Event::Notice(notice) => self.notice(&notice),
             Event::Post(letter) => self.mail.post(letter, cx)?,
             Event::Inherit(letter) => self.mail.inherit(letter, cx),

@@ -152,6 +152,7 @@ impl Active {
             }
         }
         self.fetched.remove(&id);
+        self.results.remove(&id);
         if let Some(session) = &self.visit(id).session {
             cx.unfollow(session, &self.reference(id));
         }

@@ -34,6 +34,8 @@ pub(super) enum Purpose {
     Recall,
     /// Something that the step needs on its way. It has no effect that would be lost if its answer were.
     Lookup,
+    /// A lookup that is worth cancelling, since it keeps a processor busy.
+    Calculation,
     Compact,
     /// A command or a request.
     Effect,
@@ -98,7 +100,7 @@ impl Active {
         match flight.purpose {
             Purpose::SubRun => cx.signals.push_back(Signal::Stop { run: flight.op.clone() }),
             Purpose::Recall => open.iter().for_each(|op| cx.cancel(op)),
-            Purpose::Lookup => self.forget_lookup(id, cx),
+            Purpose::Lookup | Purpose::Calculation => self.forget_lookup(id, cx),
             _ => cx.cancel(&flight.op),
         }
     }
@@ -110,10 +112,14 @@ impl Active {
     }
 
     pub(super) fn forget_lookup(&mut self, id: VisitId, cx: &mut Context) {
-        if let Some(flight) = self.flights.get(&id).filter(|flight| flight.purpose == Purpose::Lookup) {
-            cx.owners.remove(&flight.op);
-            self.flights.remove(&id);
+        let Some(Flight { op, purpose, .. }) = self.flights.get(&id) else { return };
+        match purpose {
+            Purpose::Lookup => {}
+            Purpose::Calculation => cx.cancel(op),
+            _ => return,
         }
+        cx.owners.remove(op);
+        self.flights.remove(&id);
     }
 
     pub(super) fn land(&mut self, id: VisitId, op: &str, cx: &mut Context) -> Option<Flight> {

@@ -17,7 +17,7 @@ use indexmap::IndexMap;
 pub use rewind::{Fork, fork};
 pub use steering::interrupted;
 pub use steps::pins_from;
-use turnwise_flow::{Action, Control, Fault, Shared, StepId, limits};
+use turnwise_flow::{Action, Calculated, Control, Fault, Shared, StepId, limits};
 
 use self::{flight::Flight, steps::Group, values::Last};
 use crate::{
@@ -28,9 +28,6 @@ use crate::{
     record::{Hold, Run, RunRecord, RunState, StoredRun, Unit, Visit, VisitRecord, VisitRef, VisitState},
     recovery::Recovery,
 };
-
-const DEFAULT_MAX_STEPS: u32 = 100_000;
-const DEFAULT_MAX_TURNS: u32 = 100;
 
 pub(crate) struct Active {
     pub record: RunRecord,
@@ -55,8 +52,9 @@ pub(crate) struct Active {
     flights: HashMap<VisitId, Flight>,
     /// Its model operations, past ones too: a subagent that a turn started may outlive it, and spends on its account.
     spenders: Vec<OpId>,
-    /// An answer that a visit asked for on its way, until it goes on.
+    /// An answer that a visit asked for on its way, or what was worked out for it, until it goes on.
     fetched: HashMap<VisitId, Outcome>,
+    results: HashMap<VisitId, Result<Calculated, Fault>>,
     /// The session, or the right to open one, that each visit has or waits for.
     gates: HashMap<VisitId, String>,
     pending: VecDeque<VisitId>,
@@ -110,6 +108,7 @@ impl Active {
             flights: HashMap::new(),
             spenders: Vec::new(),
             fetched: HashMap::new(),
+            results: HashMap::new(),
             gates: HashMap::new(),
             pending: VecDeque::new(),
             is_pending: HashSet::new(),
@@ -174,14 +173,16 @@ impl Active {
 
     fn check_step_budget(&self, index: usize) -> Result<(), Fault> {
         let flow = &self.unit.flow;
-        let max_steps = flow.max_steps.unwrap_or(DEFAULT_MAX_STEPS);
+        let max_steps = flow.max_steps.unwrap_or(limits::DEFAULT_MAX_STEPS);
         if self.visited > max_steps {
             let message =
                 format!("The run has made {max_steps} visits. If that is no endless cycle, raise `max_steps`.");
             return Err(Fault::new("step-budget", message));
         }
         let visits = self.tallies[index].visits;
-        if visits <= flow.max_turns.unwrap_or(DEFAULT_MAX_TURNS) || !self.may_call_model(&flow.steps[index].action) {
+        if visits <= flow.max_turns.unwrap_or(limits::DEFAULT_MAX_TURNS)
+            || !self.may_call_model(&flow.steps[index].action)
+        {
             return Ok(());
         }
         // A loop that asks for more rounds than the default means it.
@@ -189,8 +190,9 @@ impl Active {
             Action::Loop(repeat) => repeat.max,
             _ => None,
         });
-        let max_turns =
-            flow.max_turns.unwrap_or_else(|| rounds.max().unwrap_or(0).saturating_add(1).max(DEFAULT_MAX_TURNS));
+        let max_turns = flow
+            .max_turns
+            .unwrap_or_else(|| rounds.max().unwrap_or(0).saturating_add(1).max(limits::DEFAULT_MAX_TURNS));
         if visits <= max_turns {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use turnwise_flow::{Action, Json, Scope, Shared, Step};
+use turnwise_flow::{Action, Json, Scope, Shared, Step, Test};
 
 use super::Active;
 use crate::{VisitId, record::VisitState};
@@ -39,14 +39,22 @@ impl Active {
 
     /// The output that a condition reads, and whether its step failed.
     pub(super) fn subject(&self, id: VisitId, of: Option<&String>) -> (Shared, bool) {
-        let last = match of {
+        let named = of.map(|step| self.tallies[self.unit.flow.steps.get_index_of(step)?].latest);
+        let last = match named {
             None => self.seen[id as usize].clone(),
-            Some(step) => match self.unit.flow.steps.get_index_of(step).and_then(|index| self.tallies[index].latest) {
-                Some(latest) => self.passed_on(latest),
-                None => return (Shared::default(), false),
-            },
+            Some(Some(latest)) => self.passed_on(latest),
+            Some(None) => return (Shared::default(), false),
         };
-        (last.value.clone(), last.sources.iter().any(|source| self.visit(*source).state == VisitState::Failed))
+        let failed = |id: &VisitId| self.judge_said_no(*id).unwrap_or(self.visit(*id).state == VisitState::Failed);
+        let named_judge = named.flatten().and_then(|id| self.judge_said_no(id));
+        (last.value.clone(), named_judge.unwrap_or_else(|| last.sources.iter().any(failed)))
+    }
+
+    /// `None` unless the visit is a judge's that has answered.
+    fn judge_said_no(&self, id: VisitId) -> Option<bool> {
+        let visit = self.visit(id);
+        let condition = self.unit.flow.steps.get(&visit.step)?.action.condition()?;
+        matches!(condition.test, Test::Judge(_)).then_some(visit.decision? == condition.negate)
     }
 
     fn passed_on(&self, id: VisitId) -> Arc<Last> {

@@ -1,3 +1,4 @@
+mod calculations;
 mod groups;
 mod letters;
 mod recovery;

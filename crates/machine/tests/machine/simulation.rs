@@ -9,7 +9,7 @@ use std::{
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use turnwise_flow::{Fault, Flow};
+use turnwise_flow::{Calculated, Effort, Fault, Flow};
 use turnwise_machine::{
     Effect, Event, Finished,
     host::{End, Operation, Outcome},
@@ -25,7 +25,8 @@ fn random_step(rng: &mut Rng, name: &str, can_call: bool) -> Value {
         2 => json!({ "kind": "prompt", "text": text }),
         3 => json!({ "kind": "agent", "text": text }),
         4 => json!({ "kind": "transform", "template": name }),
-        5 => json!({ "kind": "branch", "if": { "regex": "[0-7]$" } }),
+        // The count makes it too long a calculation for the machine itself.
+        5 => json!({ "kind": "branch", "if": { "regex": rng.choice(["[0-7]$", "[0-7]$|x{999}"]) } }),
         6 => json!({ "kind": "checkpoint" }),
         7 => json!({ "kind": "send", "to": "peer", "text": text }),
         8 => json!({ "kind": "fanout", "text": text, "lanes": 2, "concurrency": rng.usize(1..3) }),
@@ -90,6 +91,13 @@ fn visit_of(op: &str) -> &str {
     op.trim_start_matches("turnwise-").rsplit_once('-').unwrap().0
 }
 
+#[derive(Clone)]
+enum Answer {
+    Host(Box<Outcome>),
+    Command(Finished),
+    Calculation(Result<Calculated, Fault>),
+}
+
 #[derive(Default)]
 struct Simulation {
     world: World,
@@ -97,7 +105,7 @@ struct Simulation {
     prompts: HashMap<String, String>,
     log: HashMap<String, Outcome>,
     received: Vec<String>,
-    answered: Vec<(String, Result<Outcome, Finished>)>,
+    answered: Vec<(String, Answer)>,
 }
 
 impl Simulation {
@@ -111,15 +119,18 @@ impl Simulation {
     }
 
     /// Carries out an effect; in part only, if it is cut off.
-    fn carry_out(&mut self, effect: Effect, cut_off: Option<End>) -> (String, Result<Outcome, Finished>) {
+    fn carry_out(&mut self, effect: Effect, cut_off: Option<End>) -> (String, Answer) {
         let in_session = |session: &str| Outcome { session: Some(session.into()), ..Default::default() };
         match effect {
             Effect::Exec { id, process, .. } => {
                 let result = result_of(&process.shown).ok().filter(|_| cut_off.is_none());
                 let fault = result.is_none().then(|| Fault::new("exit-status", "failed"));
-                (id, Err(Finished { output: Some(json!({ "output": result })), fault }))
+                (id, Answer::Command(Finished { output: Some(json!({ "output": result })), fault }))
             }
-            Effect::Address { id, .. } => (id, Ok(in_session("peer"))),
+            Effect::Calculate { id, action, operands } => {
+                (id, Answer::Calculation(action.calculate(&operands, Effort::Full)))
+            }
+            Effect::Address { id, .. } => (id, Answer::Host(in_session("peer").into())),
             Effect::Operate { id, operation } => {
                 let outcome = match operation {
                     Operation::Open(_) => in_session(&id),
@@ -137,16 +148,17 @@ impl Simulation {
                     }
                     other => panic!("{other:?}"),
                 };
-                (id, Ok(outcome))
+                (id, Answer::Host(outcome.into()))
             }
             other => panic!("{other:?}"),
         }
     }
 
-    fn bring_back(&mut self, (id, answer): (String, Result<Outcome, Finished>)) {
+    fn bring_back(&mut self, (id, answer): (String, Answer)) {
         let event = match answer {
-            Ok(outcome) => Event::Answered { id, outcome },
-            Err(finished) => Event::Finished { id, finished },
+            Answer::Host(outcome) => Event::Answered { id, outcome: *outcome },
+            Answer::Command(finished) => Event::Finished { id, finished },
+            Answer::Calculation(result) => Event::Calculated { id, result },
         };
         self.world.machine.apply(self.world.now, event).unwrap();
     }
@@ -223,7 +235,10 @@ impl Simulation {
                 this.steer(Event::Answer { checkpoint, approve: true, values: Default::default() });
             } else if !this.world.effects.is_empty() {
                 let effect = this.world.effects.remove(rng.usize(..this.world.effects.len()));
-                let (Effect::Exec { id, .. } | Effect::Operate { id, .. } | Effect::Address { id, .. }) = &effect
+                let (Effect::Exec { id, .. }
+                | Effect::Operate { id, .. }
+                | Effect::Address { id, .. }
+                | Effect::Calculate { id, .. }) = &effect
                 else {
                     unreachable!()
                 };
@@ -241,22 +256,8 @@ impl Simulation {
         }
         let open = |run: &StoredRun| {
             let visits = run.visits.iter().map(|record| &record.visit).filter(|visit| visit.state.is_open());
-            let visits: Vec<_> = visits
-                .map(|visit| {
-                    format!(
-                        "
-  {}",
-                        json!(visit)
-                    )
-                })
-                .collect();
-            format!(
-                "
-{} is {:?}{}",
-                run.record.run.id,
-                run.record.run.state,
-                visits.concat()
-            )
+            let visits: String = visits.map(|visit| format!("\n  {}", json!(visit))).collect();
+            format!("\n{} is {:?}{visits}", run.record.run.id, run.record.run.state)
         };
         panic!("it never ends:{}", this.world.runs.values().map(open).collect::<String>());
     }

@@ -76,11 +76,41 @@ fn a_cycle_ends_at_the_step_budget_and_a_growing_value_at_its_limit() {
 }
 
 #[test]
+fn many_copies_of_a_large_value_are_refused_before_they_are_made() {
+    let copies: serde_json::Map<_, _> = (0..1000).map(|key| (key.to_string(), json!("up.big"))).collect();
+    for step in [
+        json!({ "kind": "transform", "mappings": copies }),
+        json!({ "kind": "transform", "mappings": { "all": vec!["{up.big}."; 1000] } }),
+        json!({ "kind": "call", "flow": "sub", "inputs": copies }),
+    ] {
+        let big = json!({ "kind": "transform", "expr": "'x' * 10000000", "next": "copy" });
+        let place = Place::new(&json!({ "steps": { "big": big, "copy": step } }).to_string());
+        place.write(".turnwise/sub.yaml", "steps: { a: { kind: input } }");
+        capped(&place, "run flow.yaml").fails("too-large");
+    }
+}
+
+#[test]
+fn a_run_can_be_stopped_in_the_middle_of_a_match_that_would_take_hours() {
+    let place = Place::new(
+        r"
+steps:
+  text: { kind: exec, command: 'head -c 3000000 /dev/urandom | od -An -v -tx1 | tr -d \ \\n | tr 0-9a-f aaaaaaaab', next: [match, other] }
+  match: { kind: branch, if: { regex: '(a|b)*a(a|b){900}(a|b){900}(a|b){900}(a|b){900}[cd]' } }
+  other: { kind: exec, command: echo > passed }",
+    );
+    let running = place.start("run flow.yaml");
+    place.written("passed");
+    place.run(&format!("stop {}", place.run_that_is("running"))).ok();
+    running.finish().fails("stopped");
+}
+
+#[test]
 fn a_runaway_pattern_or_expression_fails_its_own_run_and_no_other() {
     let place = Place::new(
         r#"
 steps:
-  match: { kind: branch, if: { regex: '^(?=a)(a+)+\1b' }, else: count }
+  match: { kind: branch, if: { regex: '^(a+)+\1(?!a|$)' }, else: count }
   count: { kind: transform, expr: '([range(input.size)] * input.size) | map("sum") | sum' }
 "#,
     );

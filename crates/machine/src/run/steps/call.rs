@@ -14,13 +14,13 @@ use crate::{
 };
 
 impl Active {
-    pub(super) fn call_inputs(&mut self, id: VisitId, call: &Call) -> Map {
+    pub(super) fn call_inputs(&mut self, id: VisitId, call: &Call) -> Result<Map, Fault> {
         let given = match &call.inputs {
-            Some(inputs) => template::mappings(inputs, &self.scope(id)),
+            Some(inputs) => template::mappings(inputs, &self.scope(id))?,
             None => self.record.input.as_object().cloned().unwrap_or_default(),
         };
         self.set_input(id, json!({ "flow": call.flow, "inputs": given }));
-        given
+        Ok(given)
     }
 
     pub(super) fn call(&mut self, id: VisitId, action: &Action, call: &Call, cx: &mut Context) -> Result<(), Fault> {
@@ -46,7 +46,7 @@ impl Active {
             self.set_state(id, VisitState::Running, None);
         }
         self.leave_gate(id, cx);
-        let given = self.call_inputs(id, call);
+        let given = self.call_inputs(id, call)?;
         let input = Arc::new(Json::Object(schema::check_inputs(&unit.flow.inputs, given)?));
 
         self.progress(id).ops += 1;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use turnwise_flow::{Exec, Fault, Fetch, Input, Json, Output, Port, Process, Request, Shared, Shell, Transform};
+use turnwise_flow::{Action, Exec, Fault, Fetch, Input, Json, Output, Port, Process, Request, Shared, Shell};
 
 use crate::{
     Effect, VisitId,
@@ -26,10 +26,10 @@ impl Active {
         Ok(())
     }
 
-    pub(super) fn transform(&mut self, id: VisitId, transform: &Transform, cx: &mut Context) -> Result<(), Fault> {
-        let (value, missing) = transform.apply(&self.scope(id))?;
-        self.flag_missing(id, missing);
-        self.succeed(id, Some(value), cx);
+    pub(super) fn transform(&mut self, id: VisitId, action: &Action, cx: &mut Context) -> Result<(), Fault> {
+        if let Some(value) = self.calculate(id, action, cx)? {
+            self.succeed(id, Some(value), cx);
+        }
         Ok(())
     }
 

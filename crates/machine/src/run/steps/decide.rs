@@ -18,26 +18,13 @@ impl Active {
         around: &mut Around,
         cx: &mut Context,
     ) -> Result<(), Fault> {
-        let holds = match step.action.condition() {
-            None => false,
-            Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
-                return self.ask_judge(id, step, condition, statement, around, cx);
-            }
-            Some(condition) => {
-                let (subject, failed) = self.subject(id, condition.of.as_ref());
-                let failed = condition.of.as_ref().and_then(|of| self.judge_said_no(of)).unwrap_or(failed);
-                condition.holds(&subject, failed, &self.scope(id))?
-            }
-        };
-        self.decide(id, step, holds, cx);
+        if let Some(condition @ Condition { test: Test::Judge(statement), .. }) = step.action.condition() {
+            return self.ask_judge(id, step, condition, statement, around, cx);
+        }
+        if let Some(holds) = self.calculate(id, &step.action, cx)? {
+            self.decide(id, step, holds == true, cx);
+        }
         Ok(())
-    }
-
-    /// `None` unless the step is a judge that has answered.
-    fn judge_said_no(&self, step: &str) -> Option<bool> {
-        let (index, _, step) = self.unit.flow.steps.get_full(step)?;
-        let judge = step.action.condition().filter(|condition| matches!(condition.test, Test::Judge(_)))?;
-        Some(self.visit(self.tallies[index].latest?).decision? == judge.negate)
     }
 
     pub(super) fn judge_question(&mut self, id: VisitId, condition: &Condition, statement: &str) -> String {

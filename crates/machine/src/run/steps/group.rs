@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 use serde_json::json;
 use turnwise_flow::{
-    Action, Agent, Collect, Fanout, Fault, Json, Lane, Lanes, OnError, Step, condition::text_of, expr, limits,
+    Action, Agent, Collect, Fanout, Fault, Json, Lane, Lanes, OnError, Step, condition::text_of, limits,
 };
 
 use crate::{
@@ -95,10 +95,10 @@ impl Active {
 
     /// Starts one more lane if there is a place, and ends the step once `collect` is decided.
     pub(super) fn tend_group(&mut self, id: VisitId, step: &Step, cx: &mut Context) -> Result<(), Fault> {
-        let total = match self.visit(id).lanes {
-            Some(lanes) => lanes.total,
-            None => self.open_group(id, step)?,
-        };
+        if self.visit(id).lanes.is_none() {
+            self.open_group(id, step, cx)?;
+        }
+        let Some(LaneCount { total, .. }) = self.visit(id).lanes else { return Ok(()) };
         if self.is_collected(id, step, total) {
             self.close_group(id, None, cx);
             return Ok(());
@@ -122,12 +122,14 @@ impl Active {
         Ok(())
     }
 
-    fn open_group(&mut self, id: VisitId, step: &Step) -> Result<usize, Fault> {
-        let scope = self.scope(id);
+    fn open_group(&mut self, id: VisitId, step: &Step, cx: &mut Context) -> Result<(), Fault> {
         let (total, input) = match &step.action {
-            Action::Each(each) => match expr::eval(&each.items, &scope)? {
-                Json::Array(items) if items.len() <= limits::ITEMS => (items.len(), json!({ "items": items })),
-                Json::Array(items) => {
+            Action::Each(each) => match self.calculate(id, &step.action, cx)? {
+                None => return Ok(()),
+                Some(Json::Array(items)) if items.len() <= limits::ITEMS => {
+                    (items.len(), Json::from_iter([("items", items)]))
+                }
+                Some(Json::Array(items)) => {
                     let message = format!("`items` gave {} items; the limit is {}.", items.len(), limits::ITEMS);
                     return Err(Fault::new("too-large", message));
                 }
@@ -138,12 +140,14 @@ impl Active {
                     ));
                 }
             },
-            Action::Fanout(fanout) => (fanout.lanes.count(), json!({ "text": self.prose(id, &fanout.text, &scope) })),
+            Action::Fanout(fanout) => {
+                (fanout.lanes.count(), json!({ "text": self.prose(id, &fanout.text, &self.scope(id)) }))
+            }
             _ => (0, Json::Null),
         };
         self.set_input(id, input);
         self.edit(id).lanes = Some(LaneCount { total, done: 0, failed: 0 });
-        Ok(total)
+        Ok(())
     }
 
     fn count_lanes(&mut self, id: VisitId, total: usize) {

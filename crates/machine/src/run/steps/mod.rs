@@ -1,6 +1,7 @@
 //! What each kind of step does. `perform` may be called again at any time: it looks at how far the visit has come.
 
 mod agent;
+mod calculation;
 mod call;
 mod checkpoint;
 mod data;
@@ -82,7 +83,7 @@ impl Active {
             Action::Wait(wait) => self.wait(id, wait, around, cx),
             Action::Input(input) => self.input(id, input, cx),
             Action::Output(output) => self.output(id, output, cx),
-            Action::Transform(transform) => self.transform(id, transform, cx),
+            Action::Transform(_) => self.transform(id, &step.action, cx),
             Action::Exec(exec) => self.exec(id, exec, cx),
             Action::Fetch(fetch) => self.fetch(id, fetch, cx),
             Action::Agent(agent) => self.agent(id, step, agent, around, cx),

@@ -98,7 +98,7 @@ impl Active {
                     .into()
             }
             Action::Call(call) => {
-                self.call_inputs(id, call);
+                self.call_inputs(id, call)?;
                 return Ok(None);
             }
             other => match other.condition() {
