@@ -6,9 +6,14 @@ mod history;
 mod journal;
 mod letters;
 mod library;
+mod log;
 mod open;
 
-use std::{cell::RefCell, collections::HashMap, sync::Weak};
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    sync::Weak,
+};
 
 pub use error::StoreError;
 pub use history::{RunFilter, StoredVisit};
@@ -23,6 +28,7 @@ pub struct Store {
     db: Connection,
     /// The plans in memory, by hash, so that the runs of a batch or a family share one.
     plans: RefCell<HashMap<String, Weak<Plan>>>,
+    commits: Cell<u64>,
 }
 
 impl Store {

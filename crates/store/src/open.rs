@@ -1,5 +1,5 @@
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions},
+    fs::{DirBuilder, File, OpenOptions},
     io,
     path::Path,
     time::Duration,
@@ -8,11 +8,10 @@ use std::{
 use rusqlite::{Connection, config::DbConfig};
 use rusqlite_migration::{M, Migrations};
 
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, log::LOG_PAGES};
 
 /// How long to wait for another process's transaction.
-const PATIENCE: Duration = Duration::from_secs(30);
-const LONG_LOG_BYTES: u64 = 1 << 20;
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A released migration never changes: add another.
 const MIGRATIONS: &[M] =
@@ -45,28 +44,15 @@ impl Store {
         }
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
 
-        // `fullfsync` makes a sync on macOS reach the disk, as it does elsewhere. A short log is soon written over,
-        // which syncs twice as fast as appending to it.
-        db.execute_batch(
+        // `fullfsync` makes a sync on macOS reach the disk, as it does elsewhere.
+        db.execute_batch(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA recursive_triggers = ON;
-             PRAGMA wal_autocheckpoint = 500; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY",
-        )?;
+             PRAGMA wal_autocheckpoint = {LOG_PAGES}; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY",
+        ))?;
         if found < MIGRATIONS.len() {
             Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
         }
-        Ok(Self { db, plans: Default::default() })
-    }
-
-    /// Empties a long log, which the next process to open the store would otherwise have to read through.
-    pub fn tidy_up(&self) -> Result<(), StoreError> {
-        let log = self.db.path().and_then(|path| fs::metadata(format!("{path}-wal")).ok());
-        if log.is_some_and(|log| log.len() > LONG_LOG_BYTES) {
-            // Not worth waiting for: a process that is using the store will do it in its turn.
-            self.db.busy_timeout(Duration::ZERO)?;
-            let emptied = self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-            self.db.busy_timeout(PATIENCE).and(emptied)?;
-        }
-        Ok(())
+        Ok(Self { db, plans: Default::default(), commits: Default::default() })
     }
 }
 

@@ -1,11 +1,9 @@
 use std::{
     collections::{BTreeSet, HashMap},
-    env,
     fs::File,
-    io::{self, Write},
-    os::unix::process::CommandExt,
-    process::{self, ExitStatus, Stdio},
-    sync::{LazyLock, Mutex, PoisonError},
+    io,
+    process::ExitStatus,
+    sync::LazyLock,
     time::Duration,
 };
 
@@ -16,11 +14,12 @@ use nix::{
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessGroup, ProcessSession};
 use tokio::{process::Command, task::spawn_blocking, time::timeout};
 
+use super::undertaker;
+
 /// How long a command has to clean up between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
 
 static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
-static UNDERTAKER: Mutex<Undertaker> = Mutex::new(Undertaker { groups: BTreeSet::new(), shell: None });
 
 pub struct Tree {
     pub child: Box<dyn ChildWrapper>,
@@ -36,7 +35,7 @@ impl Tree {
         let child =
             if *HAS_TERMINAL { command.wrap(ProcessSession) } else { command.wrap(ProcessGroup::leader()) }.spawn()?;
         let groups: BTreeSet<_> = child.id().map(|id| Pid::from_raw(id.cast_signed())).into_iter().collect();
-        Undertaker::update(|all| all.extend(&groups));
+        undertaker::update(|all| all.extend(&groups));
         Ok(Self { child, groups })
     }
 
@@ -48,7 +47,7 @@ impl Tree {
     pub async fn end(&mut self) {
         let known = self.groups.clone();
         self.groups.extend(spawn_blocking(move || groups_below(&known)).await.unwrap_or_default());
-        Undertaker::update(|all| all.extend(&self.groups));
+        undertaker::update(|all| all.extend(&self.groups));
         self.signal(Signal::SIGTERM);
         let _ = timeout(GRACE, self.wait()).await;
         self.signal(Signal::SIGKILL);
@@ -64,42 +63,7 @@ impl Tree {
 impl Drop for Tree {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
-        Undertaker::update(|all| all.retain(|group| !self.groups.contains(group)));
-    }
-}
-
-/// One shell that outlives the engine just long enough to end its commands. It is sent the live groups, a line at each
-/// change, and acts on the last line when the pipe closes, which even SIGKILL of the engine brings about.
-struct Undertaker {
-    groups: BTreeSet<Pid>,
-    shell: Option<process::Child>,
-}
-
-impl Undertaker {
-    fn update(change: impl FnOnce(&mut BTreeSet<Pid>)) {
-        let mut this = UNDERTAKER.lock().unwrap_or_else(PoisonError::into_inner);
-        change(&mut this.groups);
-        let line: String = this.groups.iter().map(|group| format!(" -{group}")).chain(["\n".to_owned()]).collect();
-        let mut shell = this.shell.take().or_else(|| Self::hire().ok());
-        match shell.as_mut().and_then(|shell| shell.stdin.as_mut()).map(|pipe| pipe.write_all(line.as_bytes())) {
-            Some(Ok(())) => this.shell = shell,
-            // Someone killed it. The next change starts another.
-            _ => drop(shell.map(|mut shell| shell.try_wait())),
-        }
-    }
-
-    fn hire() -> io::Result<process::Child> {
-        let mut path = env::var_os("PATH").unwrap_or_default();
-        path.push(":/usr/bin:/bin");
-        process::Command::new("/bin/sh")
-            .args(["-c", "kill -s KILL -- $(tail -n 1)"])
-            .env_clear()
-            .env("PATH", path)
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
+        undertaker::update(|all| all.retain(|group| !self.groups.contains(group)));
     }
 }
 
@@ -137,6 +101,7 @@ fn process_table() -> Vec<String> {
 
 #[cfg(not(target_os = "linux"))]
 fn process_table() -> Vec<String> {
-    let listing = process::Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]).output();
+    let listing =
+        std::process::Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]).output();
     String::from_utf8_lossy(&listing.map(|done| done.stdout).unwrap_or_default()).lines().map(str::to_owned).collect()
 }
