@@ -38,6 +38,7 @@ export interface Methods {
   'library.diff': { params: Diff; reply: Array<DiffLine> }
   'library.allowSecrets': { params: AllowSecrets; reply: EntryView }
   'library.examples': { params: ListExamples; reply: Array<Example> }
+  'library.addExamples': { params: AddExamples; reply: null }
   'run.start': { params: StartRuns; reply: Array<Run> }
   'run.again': { params: RunAgain; reply: Run }
   'run.fork': { params: ForkRun; reply: Run }
@@ -55,6 +56,8 @@ export interface Methods {
   'visit.get': { params: GetVisit; reply: VisitData }
   'visit.lanes': { params: ListLanes; reply: Array<VisitView> }
   'visit.tail': { params: GetTail; reply: string }
+  'value.show': { params: ShowValue; reply: Array<Excerpt> }
+  'value.text': { params: GetValueText; reply: string }
   'tools.list': { params: ListTools; reply: Array<Tool> }
   'tools.call': { params: CallTool; reply: JsonValue }
   'service.call': { params: CallService; reply: JsonValue }
@@ -84,6 +87,11 @@ export interface HostMethods {
 export type AbortService = { token: string, };
 
 export type Activity = "running" | "idle" | "offline";
+
+/**
+ * Puts these examples into the library, never over a flow that is there.
+ */
+export type AddExamples = { ids: Array<string>, };
 
 /**
  * Gives a task to a fresh subagent.
@@ -412,13 +420,23 @@ blocks: Array<string>, };
 
 export type Example = { 
 /**
- * Its file name, for `import.files`.
+ * The id that it gets in the library.
  */
-file: string, name: string, description: string, text: string, 
+id: string, name: string, description: string, text: string, 
 /**
- * The files of the examples that it calls.
+ * The ids of the examples that it calls.
  */
 needs: Array<string>, };
+
+export type Excerpt = { field?: string, 
+/**
+ * The first of its `parts`.
+ */
+text: string, parts: number, 
+/**
+ * It is a string, shown as it is, and not as JSON.
+ */
+isText: boolean, };
 
 /**
  * Runs a shell command or a program.
@@ -638,6 +656,19 @@ export type GetSwitchReport = Record<symbol, never>;
  * The latest output of a command that is still running.
  */
 export type GetTail = { id: string, visit: number, };
+
+/**
+ * More of an excerpt.
+ */
+export type GetValueText = { field?: string, 
+/**
+ * From 0. If absent, the whole text.
+ */
+part?: number, id: string, 
+/**
+ * If absent, the run's own value.
+ */
+visit?: number, of: Side, };
 
 export type GetVisit = { id: string, visit: number, };
 
@@ -1148,7 +1179,11 @@ questions: Array<string>, createdAt: number, startedAt?: number, endedAt?: numbe
 /**
  * A new run of the same flow on the same inputs.
  */
-export type RunAgain = { id: string, };
+export type RunAgain = { id: string, 
+/**
+ * Rehearse it, with each step pinned to what it gave.
+ */
+dry?: boolean, };
 
 /**
  * Run a subagent to its end. Its parent gets no turn. At DSH's capacity it fails with `ACTIVATION_LIMIT_REACHED`.
@@ -1329,6 +1364,17 @@ maxLetters: number,
 maxHops: number, prices: Array<Price>, };
 
 export type Severity = "error" | "warning";
+
+/**
+ * A value as text to read: one excerpt for each field of a small object, and one for anything else.
+ */
+export type ShowValue = { id: string, 
+/**
+ * If absent, the run's own value.
+ */
+visit?: number, of: Side, };
+
+export type Side = "input" | "output";
 
 /**
  * A flow as someone wrote it: `{text}` or `{flow}`.
@@ -1661,13 +1707,29 @@ export const defaultSettings: Settings = {
   "prices": []
 }
 
+export const settingRanges = {
+  maxContinues: [0,1000],
+  maxRuns: [1,10000],
+  history: [1,100000000],
+  maxDepth: [1,64],
+  maxActiveSubagents: [1,1024],
+  readyTimeoutMs: [1000,600000],
+  maxWaitMs: [1000,3600000],
+  maxLetters: [1,100000],
+  maxHops: [1,100000],
+} as const
+
 export const limits = {
   "lanes": 128,
   "defaultConcurrency": 16,
   "defaultLoopMax": 5,
   "defaultMaxSteps": 100000,
-  "defaultMaxTurns": 100
+  "defaultMaxTurns": 100,
+  "defaultRepairs": 2,
+  "doneMarker": "[[FLOW:DONE]]"
 }
+
+export const hostOnlyMethods: string[] = ["host.hello","host.configure","host.notice","budget.check","switch.run","watch.open","watch.close"]
 
 export const allPorts: Port[] = ["next","then","else","again","exit","exhausted","reject","error"]
 
@@ -1690,4 +1752,20 @@ export const portsByKind: Record<Step['kind'], Port[]> = {
   agent: ["next","error"],
   call: ["next","error"],
   each: ["next","error"],
+}
+
+export const outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>> = {
+  prompt: {"text":"","toolErrors":[]},
+  command: {"text":""},
+  checkpoint: {},
+  fanout: {"text":"","lanes":[]},
+  wait: {"text":"","state":null},
+  input: {},
+  output: {},
+  exec: {"exitCode":0,"stdout":"","stderr":"","output":"","text":""},
+  fetch: {"status":200,"ok":true,"body":"{}","json":{}},
+  transform: {},
+  agent: {"output":"","data":null,"verdict":null},
+  call: {},
+  each: {"results":[],"failed":[]},
 }

@@ -1,4 +1,4 @@
-//! Lists the flows that ship inside the program, as `(file name, text)`.
+//! Lists the flows that ship inside the program, as `(id, text)`.
 
 use std::{env, fs, path::Path};
 
@@ -11,7 +11,8 @@ fn main() {
         names.retain(|name| name.ends_with(".yaml") && !name.ends_with(".test.yaml"));
         names.sort();
         let row = |name: &String| {
-            format!(r#"({name:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/{folder}/", {name:?}))),"#)
+            let id = name.trim_end_matches(".yaml");
+            format!(r#"({id:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/{folder}/", {name:?}))),"#)
         };
         let rows: String = names.iter().map(row).collect();
         fs::write(Path::new(&out).join(list), format!("&[{rows}]")).expect("cargo's folder is writable");

@@ -7,24 +7,20 @@ use std::{
 
 use tokio::{io::BufReader, sync::watch};
 use turnwise_flow::Fault;
-use turnwise_machine::{Event, Settings, host::Notice};
+use turnwise_machine::{Event, host::Notice};
 
 use crate::{
     Engine, Handler, Topic,
-    api::{CheckBudget, Configure, GetStatus, Hello, PageSeen, Status, Tell, Welcome},
+    api::{CheckBudget, Configure, GetStatus, Hello, Status, Tell, Welcome},
     library,
     link::Link,
     protocol::Method,
 };
 
-const RIVAL_THAT_CONTINUES: &str = "dsh-model-interruption-notifier";
-/// The kind of the stored documents `settings` and `page-language`.
-const PREFERENCES: &str = "preferences";
-
 #[derive(Default)]
 pub(crate) struct Host {
     link: watch::Sender<Option<Link>>,
-    hello: watch::Sender<Option<Hello>>,
+    pub hello: watch::Sender<Option<Hello>>,
     /// DSH started this engine. Otherwise a person at a terminal did.
     serving: AtomicBool,
     /// Held while a message is addressed, so that messages keep the order in which they were sent.
@@ -50,10 +46,6 @@ impl Engine {
 
     pub(crate) fn is_serving(&self) -> bool {
         self.0.host.serving.load(Ordering::Relaxed)
-    }
-
-    pub fn settings(&self) -> Settings {
-        self.machine(|machine| machine.settings().clone())
     }
 
     pub fn hello(&self) -> Option<Hello> {
@@ -98,34 +90,6 @@ impl Engine {
     pub(crate) fn notify_host<M: Method>(&self, news: &M) {
         self.0.host.link.borrow().iter().for_each(|link| link.notify(M::NAME, news));
     }
-
-    /// The terminal has no settings of its own: it uses those that DSH's page last had.
-    pub(crate) fn restore_settings(&self) -> Result<(), Fault> {
-        let settings = self.store(|store| store.document(PREFERENCES, "settings"))?.unwrap_or_default();
-        self.configure(settings)
-    }
-
-    fn configure(&self, settings: Settings) -> Result<(), Fault> {
-        let configuration = self.hello().map(|hello| hello.configuration).unwrap_or_default();
-        let language = match configuration.language {
-            None => self.store(|store| store.document::<String>(PREFERENCES, "page-language"))?,
-            preferred => preferred,
-        };
-        let english = language.is_some_and(|language| language.starts_with("en"));
-        let rival_continues = configuration.rivals.iter().any(|rival| rival == RIVAL_THAT_CONTINUES);
-        self.apply(Event::Configure { settings, english, rival_continues })
-    }
-
-    fn remember<T: serde::Serialize + serde::de::DeserializeOwned + PartialEq>(
-        &self,
-        key: &str,
-        value: &T,
-    ) -> Result<(), Fault> {
-        Ok(self.store(|store| match store.document::<T>(PREFERENCES, key)? {
-            Some(known) if known == *value => Ok(()),
-            _ => store.put_document(PREFERENCES, key, value),
-        })?)
-    }
 }
 
 pub(crate) fn needs_dsh() -> Fault {
@@ -133,6 +97,8 @@ pub(crate) fn needs_dsh() -> Fault {
 }
 
 impl Handler for Hello {
+    const HOST_ONLY: bool = true;
+
     async fn handle(self, engine: &Engine) -> Result<Welcome, Fault> {
         let configuration = self.configuration.clone();
         engine.0.host.hello.send_replace(Some(self));
@@ -144,34 +110,9 @@ impl Handler for Hello {
     }
 }
 
-impl Handler for Configure {
-    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
-        let settings = self.settings.clone();
-        engine.0.host.hello.send_modify(|hello| hello.iter_mut().for_each(|hello| hello.configuration = self.clone()));
-        engine.announce_here(&[Topic::Status]);
-        match engine.profile().as_deref() {
-            Some("web" | "desktop") => engine.remember("settings", &settings).and_then(|()| engine.configure(settings)),
-            // A profile without a page keeps no less history than the user has asked for.
-            Some(_) => {
-                let stored = engine.store(|store| store.document::<Settings>(PREFERENCES, "settings"))?;
-                engine.configure(Settings {
-                    history: settings.history.max(stored.map_or(0, |stored| stored.history)),
-                    ..settings
-                })
-            }
-            None => engine.restore_settings(),
-        }
-    }
-}
-
-impl Handler for PageSeen {
-    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
-        engine.remember("page-language", &self.language)?;
-        engine.configure(engine.machine(|machine| machine.settings().clone()))
-    }
-}
-
 impl Handler for Tell {
+    const HOST_ONLY: bool = true;
+
     async fn handle(self, engine: &Engine) -> Result<(), Fault> {
         if matches!(self.notice, Some(Notice::TurnStarted { .. } | Notice::TurnEnded { .. } | Notice::Idle { .. })) {
             engine.announce(Topic::Activity);
@@ -181,6 +122,8 @@ impl Handler for Tell {
 }
 
 impl Handler for CheckBudget {
+    const HOST_ONLY: bool = true;
+
     async fn handle(self, engine: &Engine) -> Result<bool, Fault> {
         Ok(engine.apply(Event::Spend { op: self.op, model: self.model }).is_ok())
     }

@@ -11,6 +11,7 @@ mod ownership;
 mod peers;
 pub mod protocol;
 mod serve;
+mod settings;
 mod watch;
 
 use std::time::{SystemTime, UNIX_EPOCH};

@@ -26,6 +26,8 @@ use crate::{
 pub(crate) const CLOSED: &str = "link-closed";
 /// Another engine has written to the store.
 pub(crate) const NEWS: &str = "peer.news";
+pub(crate) const OPEN_WATCH: &str = "watch.open";
+pub(crate) const CLOSE_WATCH: &str = "watch.close";
 const MESSAGE_BYTES: u64 = 256 << 20;
 
 #[derive(Clone)]
@@ -181,8 +183,8 @@ impl Link {
                 engine.announce_here(Topic::STORED);
                 Ok(())
             }
-            "watch.open" => decode(&method, &params).and_then(|request| self.open_watch(engine, request, watches)),
-            "watch.close" => decode(&method, &params)
+            OPEN_WATCH => decode(&method, &params).and_then(|request| self.open_watch(engine, request, watches)),
+            CLOSE_WATCH => decode(&method, &params)
                 .map(|WatchRequest { watch, .. }| watches.remove(&watch).iter().for_each(AbortHandle::abort)),
             _ => match engine.0.registry.route(&method) {
                 Err(fault) => Err(fault),

@@ -24,6 +24,7 @@ pub const PATTERN_READS: usize = 2_000_000_000;
 
 pub const DEFAULT_CONCURRENCY: usize = 16;
 pub const DEFAULT_LOOP_MAX: u32 = 5;
+pub const DEFAULT_REPAIRS: u32 = 2;
 pub const DEFAULT_MAX_STEPS: u32 = 100_000;
 pub const DEFAULT_MAX_TURNS: u32 = 100;
 

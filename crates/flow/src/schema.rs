@@ -102,7 +102,7 @@ pub fn coerce(schema: Option<&Json>, text: &str) -> Json {
 
 /// What to add to an agent's task so that its reply meets the schema.
 pub fn demand(schema: &Json) -> String {
-    format!("\n\nReply with only a JSON value that meets this JSON Schema:\n{schema}")
+    format!("Reply with only a JSON value that meets this JSON Schema:\n{schema}")
 }
 
 /// The value in a reply: all of it, or else the last one in a code fence or amid prose that meets the schema.

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use turnwise_engine::{
     Engine, Handler,
-    api::Source,
     library::{self, FoundFlow},
 };
 use turnwise_flow::{Fault, Json, file, limits};
@@ -45,7 +44,7 @@ pub(crate) fn stem(name: &str) -> String {
 /// so that checking its `source` says what is wrong with it, and where.
 pub fn read_file(name: &str, text: &str) -> Result<Vec<FoundFlow>, Fault> {
     let flows = detect(text).and_then(|format| match format {
-        Format::Own => Ok(vec![own(name, text)]),
+        Format::Own => Ok(vec![FoundFlow::written(&stem(name), text)]),
         Format::Pipelines(json) => pipeline::file::read(&json),
         Format::Graph(json) => flow_queue::read(name, &json).map(|flow| vec![flow]),
     });
@@ -54,19 +53,6 @@ pub fn read_file(name: &str, text: &str) -> Result<Vec<FoundFlow>, Fault> {
 
 fn named(name: &str, fault: Fault) -> Fault {
     Fault::new(fault.code, format!("{name}: {}", fault.message))
-}
-
-fn own(name: &str, text: &str) -> FoundFlow {
-    let flow = file::parse(text).flow.unwrap_or_default();
-    let given = |text: String| Some(text).filter(|text| !text.is_empty());
-    let source = Source::Text(text.to_owned());
-    FoundFlow {
-        id: stem(name),
-        name: given(flow.name),
-        description: given(flow.description),
-        source,
-        ..Default::default()
-    }
 }
 
 /// A faulty flow is kept, but a file that is no flow at all is not.
@@ -89,7 +75,7 @@ pub(crate) fn import_text(
     taken: &mut Taken,
 ) -> Result<Vec<ImportedItem>, Fault> {
     let items = detect(text).and_then(|format| match format {
-        Format::Own => require_steps(text).and_then(|()| keep(engine, vec![own(name, text)])),
+        Format::Own => require_steps(text).and_then(|()| keep(engine, vec![FoundFlow::written(&stem(name), text)])),
         Format::Pipelines(json) => pipeline::file::import(engine, &json, false, taken),
         Format::Graph(json) => keep(engine, vec![flow_queue::read(name, &json)?]),
     });

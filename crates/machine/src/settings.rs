@@ -63,6 +63,19 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The least and the most that each whole-number setting takes.
+    pub const RANGES: [(&str, [u64; 2]); 9] = [
+        ("maxContinues", [0, 1000]),
+        ("maxRuns", [1, 10_000]),
+        ("history", [1, 100_000_000]),
+        ("maxDepth", [1, 64]),
+        ("maxActiveSubagents", [1, 1024]),
+        ("readyTimeoutMs", [1000, 600_000]),
+        ("maxWaitMs", [1000, 3_600_000]),
+        ("maxLetters", [1, 100_000]),
+        ("maxHops", [1, 100_000]),
+    ];
+
     pub fn price(&self, model: &str) -> Option<&Price> {
         self.prices.iter().find(|price| price.model == model)
     }

@@ -14,8 +14,6 @@ use crate::{
 };
 
 const PREVIEW_CHARS: usize = 300;
-const UNFINISHED: [RunState; 4] = [RunState::Queued, RunState::Running, RunState::Waiting, RunState::Paused];
-const FINISHED: [RunState; 3] = [RunState::Done, RunState::Error, RunState::Stopped];
 
 #[derive(Default)]
 pub struct RunFilter {
@@ -79,9 +77,9 @@ impl Store {
             sql += " AND flow IS NOT NULL";
         }
         // Each state's newest rows lie together in an index, so asking state by state reads only what is listed.
-        let limit = Value::from(i64::try_from(filter.limit).unwrap_or(i64::MAX));
+        let limit = Value::from(count(filter.limit));
         let by_state = filter.states.is_some() || index != "NOT INDEXED";
-        let states = filter.states.clone().unwrap_or_else(|| [&UNFINISHED[..], &FINISHED].concat());
+        let states = filter.states.clone().unwrap_or_else(|| RunState::ALL.into());
         let wanted: Vec<Option<RunState>> = if by_state { states.into_iter().map(Some).collect() } else { vec![None] };
         let sql = format!(
             "SELECT seq, body FROM runs {index} WHERE {sql}{} ORDER BY seq DESC LIMIT ?",
@@ -115,7 +113,7 @@ impl Store {
             let sql = format!(
                 "{STORED_VISITS} AND visits.parent = -1 AND visits.revision > ? ORDER BY visits.revision LIMIT ?"
             );
-            Ok(Some((run, self.all(&sql, params![id, since as i64, limit as i64], stored_visit)?)))
+            Ok(Some((run, self.all(&sql, params![id, since as i64, count(limit)], stored_visit)?)))
         })
     }
 
@@ -131,11 +129,18 @@ impl Store {
             "{STORED_VISITS} AND visits.id > ?2 AND +visits.parent = ?2 AND (?3 = 'null' OR visits.body -> 'state' = ?3)
              ORDER BY visits.id LIMIT ?4 OFFSET ?5"
         );
-        self.all(&sql, params![id, visit, serde_json::to_string(&state)?, limit as i64, offset as i64], stored_visit)
+        self.all(&sql, params![id, visit, serde_json::to_string(&state)?, count(limit), count(offset)], stored_visit)
     }
 
     pub fn visit(&self, id: &str, visit: VisitId) -> Result<Option<VisitRecord>, StoreError> {
         self.one(&format!("{VISIT_RECORDS} AND visits.id = ?"), params![id, visit], visit_record)
+    }
+
+    /// The beginning of the JSON of each of a run's own outputs, ending in `…` if there is more.
+    pub fn output_beginnings(&self, id: &str, chars: usize) -> Result<Vec<(VisitId, String)>, StoreError> {
+        let sql = "SELECT visits.id, substr(output, 1, ?2 + 1) FROM runs JOIN visits ON run = seq
+            JOIN visit_data ON key = (seq << 32) + visits.id WHERE runs.id = ?1 AND visits.parent = -1 AND output NOTNULL";
+        self.all(sql, params![id, count(chars)], |row| Ok((row.get(0)?, beginning(&row.get::<_, String>(1)?, chars))))
     }
 
     pub fn hide(&self, id: &str) -> Result<(), StoreError> {
@@ -165,6 +170,10 @@ impl Store {
     }
 }
 
+fn count(rows: usize) -> i64 {
+    rows.try_into().unwrap_or(i64::MAX)
+}
+
 const STORED_VISITS: &str =
     "SELECT visits.body, preview, visits.revision FROM runs JOIN visits ON run = seq WHERE runs.id = ?1";
 
@@ -175,8 +184,11 @@ fn stored_visit(row: &rusqlite::Row) -> Result<StoredVisit, StoreError> {
 /// The beginning of an output's own text, or else of its JSON.
 pub(crate) fn preview(output: &Json, as_json: &str) -> String {
     let own = ["text", "output", "body"].iter().find_map(|key| output.get(key)?.as_str()).or(output.as_str());
-    let text = own.unwrap_or(as_json);
-    match text.char_indices().nth(PREVIEW_CHARS) {
+    beginning(own.unwrap_or(as_json), PREVIEW_CHARS)
+}
+
+fn beginning(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

@@ -1,4 +1,4 @@
-//! Writing what the machine changed, loading it back, and who owns which run.
+//! Writing what the machine changed, and loading it back.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use turnwise_machine::{
     record::{Plan, Run, RunRecord, RunState, StoredRun, VisitRecord, VisitState},
 };
 
-use crate::{Store, StoreError, first_json, first_text, history::preview, json, sha256};
+use crate::{Store, StoreError, first_json, history::preview, json};
 
 impl Store {
     /// One transaction, and so one sync. `profile` is the DSH profile that delivers the letters.
@@ -115,32 +115,6 @@ impl Store {
         Ok(())
     }
 
-    fn put_plan(&self, plan: &Arc<Plan>) -> Result<String, StoreError> {
-        let mut plans = self.plans.borrow_mut();
-        let cached = plans.iter().find(|(_, known)| known.as_ptr() == Arc::as_ptr(plan)).map(|(hash, _)| hash.clone());
-        if let Some(hash) = cached
-            && self.one("SELECT hash FROM plans WHERE hash = ?", [&hash], first_text)?.is_some()
-        {
-            return Ok(hash);
-        }
-        let body = serde_json::to_string(plan)?;
-        let hash = sha256(body.as_bytes());
-        self.execute("INSERT OR IGNORE INTO plans VALUES (?, ?)", [&hash, &body])?;
-        plans.retain(|_, plan| plan.strong_count() > 0);
-        plans.insert(hash.clone(), Arc::downgrade(plan));
-        Ok(hash)
-    }
-
-    fn plan(&self, hash: String) -> Result<Arc<Plan>, StoreError> {
-        if let Some(plan) = self.plans.borrow().get(&hash).and_then(|plan| plan.upgrade()) {
-            return Ok(plan);
-        }
-        let plan = self.one("SELECT body FROM plans WHERE hash = ?", [&hash], first_json)?;
-        let plan = Arc::new(plan.ok_or(rusqlite::Error::QueryReturnedNoRows)?);
-        self.plans.borrow_mut().insert(hash, Arc::downgrade(&plan));
-        Ok(plan)
-    }
-
     pub fn record(&self, id: &str) -> Result<Option<RunRecord>, StoreError> {
         self.one(
             "SELECT body, plan, input, output, pins FROM runs JOIN run_data ON run = seq WHERE id = ?",
@@ -177,38 +151,6 @@ impl Store {
             next += 1;
         }
         Ok(family)
-    }
-
-    pub fn owner(&self, id: &str) -> Result<Option<String>, StoreError> {
-        self.one("SELECT owner FROM runs WHERE id = ? AND owner IS NOT NULL", [id], first_text)
-    }
-
-    /// Every engine that has a run or a letter.
-    pub fn owners(&self) -> Result<Vec<String>, StoreError> {
-        let sql = "SELECT owner FROM runs WHERE owner IS NOT NULL UNION SELECT owner FROM letters WHERE open AND owner IS NOT NULL";
-        self.all(sql, [], first_text)
-    }
-
-    /// Takes a run that has no owner, and says whether it was free.
-    pub fn claim(&self, id: &str, owner: &str) -> Result<bool, StoreError> {
-        Ok(self.execute("UPDATE runs SET owner = ?2 WHERE id = ?1 AND coalesce(owner = ?2, 1)", [id, owner])? == 1)
-    }
-
-    /// Takes the runs of an engine that is gone, oldest first, and frees its letters.
-    pub fn inherit(&self, gone: &str, heir: &str) -> Result<Vec<RunId>, StoreError> {
-        self.atomically(|_| {
-            self.execute("UPDATE letters SET owner = NULL WHERE open AND owner = ?", [gone])?;
-            let ids = self.all("SELECT id FROM runs WHERE owner = ? ORDER BY seq", [gone], first_text)?;
-            self.execute("UPDATE runs SET owner = ? WHERE owner = ?", [heir, gone])?;
-            Ok(ids)
-        })
-    }
-
-    /// The runs that are not over and that no engine has, oldest first.
-    pub fn unowned(&self) -> Result<Vec<Run>, StoreError> {
-        let sql = "SELECT body FROM runs INDEXED BY runs_by_state
-                   WHERE parent IS NULL AND state IN ('queued', 'waiting', 'paused') AND owner IS NULL ORDER BY seq";
-        self.all(sql, [], first_json)
     }
 
     pub fn batch(&self, batch: &str) -> Result<Vec<Run>, StoreError> {

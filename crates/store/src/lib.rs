@@ -8,12 +8,10 @@ mod letters;
 mod library;
 mod log;
 mod open;
+mod owners;
+mod plans;
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::HashMap,
-    sync::Weak,
-};
+use std::cell::{Cell, RefCell};
 
 pub use error::StoreError;
 pub use history::{RunFilter, StoredVisit};
@@ -22,12 +20,10 @@ pub use open::private_folder;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use turnwise_machine::record::Plan;
 
 pub struct Store {
     db: Connection,
-    /// The plans in memory, by hash, so that the runs of a batch or a family share one.
-    plans: RefCell<HashMap<String, Weak<Plan>>>,
+    plans: RefCell<plans::Plans>,
     commits: Cell<u64>,
 }
 

@@ -5,10 +5,13 @@ use serde::Serialize;
 use serde_json::json;
 use turnwise_engine::{
     Engine,
-    api::{GetRunData, GetVisit, ListRuns, RunData},
+    api::{GetRunData, GetVisit, ListRuns, RunChanges, RunData},
 };
 use turnwise_flow::{Fault, Json};
-use turnwise_machine::record::{Run, RunState};
+use turnwise_machine::{
+    Spent,
+    record::{Run, RunState},
+};
 
 use crate::{
     Outcome, args, say,
@@ -45,14 +48,9 @@ pub async fn acknowledge(engine: &Engine, run: Run, format: args::Format) -> Out
 
 pub async fn runs(engine: &Engine, args: args::Runs) -> Outcome {
     let states = serde_json::from_value(json!(args.status)).ok().filter(|states: &Vec<_>| !states.is_empty());
-    let mut query = ListRuns { flow: args.flow, states, before: args.before, ..Default::default() };
-    let mut runs: Vec<Run> = Vec::new();
-    while runs.len() < args.limit {
-        let page = engine.call(ListRuns { limit: Some(args.limit - runs.len()), ..query.clone() }).await?;
-        let Some(oldest) = page.last() else { break };
-        query.before = Some(oldest.id.clone());
-        runs.extend(page);
-    }
+    let query =
+        ListRuns { flow: args.flow, states, before: args.before, limit: Some(args.limit), ..Default::default() };
+    let runs = engine.call(query).await?;
     if args.json {
         for run in runs {
             say::json(&summary(&engine.call(GetRunData { id: run.id }).await?))?;
@@ -70,7 +68,7 @@ pub async fn runs(engine: &Engine, args: args::Runs) -> Outcome {
 }
 
 pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
-    let (run, mut visits) = trace::changes(engine, &args.run, &mut None).await?;
+    let RunChanges { run, mut visits, .. } = engine.visits_since(&args.run, 0)?;
     if let Some(step) = &args.step {
         visits.retain(|view| view.visit.step == *step);
         if visits.is_empty() {
@@ -143,7 +141,6 @@ pub fn state(run: &Run) -> String {
 
 /// Its working time, and what it spent.
 pub fn effort(run: &Run) -> String {
-    let now = jiff::Timestamp::now().as_millisecond().cast_unsigned();
-    let time = say::duration(run.worked_ms + run.working_since.map_or(0, |since| now.saturating_sub(since)));
+    let time = say::duration(Spent::by(run, turnwise_engine::now()).time);
     trace::spent(&run.usage).map_or(time.clone(), |spent| format!("{time}, {spent}"))
 }

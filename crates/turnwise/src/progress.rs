@@ -9,7 +9,7 @@ use console::{Term, style};
 use indicatif::{ProgressBar, ProgressStyle};
 use turnwise_engine::{
     Engine,
-    api::{GetTail, VisitView},
+    api::{GetTail, RunChanges, VisitView},
 };
 use turnwise_flow::Fault;
 use turnwise_machine::{RunId, VisitId};
@@ -24,7 +24,7 @@ pub struct Progress {
     pub bar: ProgressBar,
     /// The run whose steps are shown. A batch shows only its count.
     run: Option<RunId>,
-    since: Option<u64>,
+    since: u64,
     open: BTreeMap<VisitId, VisitView>,
     printed: HashSet<VisitId>,
 }
@@ -39,7 +39,7 @@ impl Progress {
         };
         bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
         let run = runs.first().filter(|_| with_steps && runs.len() == 1 && !bar.is_hidden()).cloned();
-        Self { bar, run, since: None, open: BTreeMap::new(), printed: HashSet::new() }
+        Self { bar, run, since: 0, open: BTreeMap::new(), printed: HashSet::new() }
     }
 
     /// Leaves the terminal to a question until the answer is there.
@@ -55,9 +55,10 @@ impl Progress {
     pub async fn update(&mut self, engine: &Engine) -> Result<(), Fault> {
         self.bar.tick();
         let Some(id) = &self.run else { return Ok(()) };
-        let (run, changed) = trace::changes(engine, id, &mut self.since).await?;
+        let RunChanges { run, visits, revision, .. } = engine.visits_since(id, self.since)?;
+        self.since = revision;
         let mut finished = Vec::new();
-        for view in changed {
+        for view in visits {
             let id = view.visit.id;
             if view.visit.state.is_open() {
                 self.printed.remove(&id);

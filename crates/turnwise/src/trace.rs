@@ -1,32 +1,17 @@
 //! A run's visits, read and put into words.
 
-use std::collections::BTreeMap;
-
 use console::{StyledObject, style};
 use turnwise_engine::{
     Engine,
-    api::{GetRun, GetVisit, ListLanes, VisitView},
+    api::{GetVisit, ListLanes, VisitView},
 };
 use turnwise_flow::{Fault, Json, template};
 use turnwise_machine::{
     VisitId,
-    record::{Hold, Run, Usage, Visit, VisitState},
+    record::{Hold, Usage, Visit, VisitState},
 };
 
 use crate::say;
-
-/// The run, and its visits that changed after `since`, which is moved on.
-pub async fn changes(engine: &Engine, id: &str, since: &mut Option<u64>) -> Result<(Run, Vec<VisitView>), Fault> {
-    let mut visits = BTreeMap::new();
-    loop {
-        let changes = engine.call(GetRun { id: id.to_owned(), since: *since }).await?;
-        *since = Some(changes.revision);
-        visits.extend(changes.visits.into_iter().map(|view| (view.visit.id, view)));
-        if !changes.more {
-            return Ok((changes.run, visits.into_values().collect()));
-        }
-    }
-}
 
 pub async fn lanes(
     engine: &Engine,
@@ -34,16 +19,7 @@ pub async fn lanes(
     visit: VisitId,
     state: Option<VisitState>,
 ) -> Result<Vec<VisitView>, Fault> {
-    let mut all = Vec::new();
-    loop {
-        let page = engine
-            .call(ListLanes { id: id.to_owned(), visit, state, offset: Some(all.len()), limit: Some(1000) })
-            .await?;
-        if page.is_empty() {
-            return Ok(all);
-        }
-        all.extend(page);
-    }
+    engine.call(ListLanes { id: id.to_owned(), visit, state, offset: None, limit: Some(usize::MAX) }).await
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +54,7 @@ pub async fn describe(
         if visit.lanes.is_some() {
             inner.1 = lanes(engine, id, visit.id, (detail == Detail::Brief).then_some(VisitState::Failed)).await?;
         } else if let Some(sub_run) = visit.sub_run.as_ref().filter(|_| detail == Detail::Given) {
-            inner = (sub_run, changes(engine, sub_run, &mut None).await?.1);
+            inner = (sub_run, engine.visits_since(sub_run, 0)?.visits);
         }
         text += &Box::pin(describe(engine, inner.0, &inner.1, detail, &format!("{indent}  "))).await?;
     }

@@ -16,6 +16,7 @@ methods! {
     "library.diff": Diff => Vec<DiffLine>,
     "library.allowSecrets": AllowSecrets => EntryView,
     "library.examples": ListExamples => Vec<Example>,
+    "library.addExamples": AddExamples => (),
 }
 
 wire! {
@@ -180,13 +181,18 @@ wire! {
     pub struct ListExamples {}
 
     pub struct Example {
-        /// Its file name, for `import.files`.
-        pub file: String,
+        /// The id that it gets in the library.
+        pub id: String,
         pub name: String,
         pub description: String,
         pub text: String,
-        /// The files of the examples that it calls.
+        /// The ids of the examples that it calls.
         pub needs: Vec<String>,
+    }
+
+    /// Puts these examples into the library, never over a flow that is there.
+    pub struct AddExamples {
+        pub ids: Vec<String>,
     }
 
     #[derive(Copy, Default, Eq)]

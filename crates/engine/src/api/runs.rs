@@ -30,6 +30,8 @@ methods! {
     "visit.get": GetVisit => VisitData,
     "visit.lanes": ListLanes => Vec<VisitView>,
     "visit.tail": GetTail => String,
+    "value.show": ShowValue => Vec<Excerpt>,
+    "value.text": GetValueText => String,
 }
 
 /// Inputs, variables or form fields, by name.
@@ -70,6 +72,8 @@ wire! {
     /// A new run of the same flow on the same inputs.
     pub struct RunAgain {
         pub id: RunId,
+        /// Rehearse it, with each step pinned to what it gave.
+        pub dry: Option<bool>,
     }
 
     /// A new run that keeps a past run's results up to a step. Only that step and what lies downstream run.
@@ -216,6 +220,39 @@ wire! {
     pub struct GetTail {
         pub id: RunId,
         pub visit: VisitId,
+    }
+
+    #[derive(Copy, Default)]
+    pub enum Side {
+        Input,
+        #[default]
+        Output,
+    }
+
+    /// A value as text to read: one excerpt for each field of a small object, and one for anything else.
+    pub struct ShowValue {
+        pub id: RunId,
+        /// If absent, the run's own value.
+        pub visit: Option<VisitId>,
+        pub of: Side,
+    }
+
+    pub struct Excerpt {
+        pub field: Option<String>,
+        /// The first of its `parts`.
+        pub text: String,
+        pub parts: usize,
+        /// It is a string, shown as it is, and not as JSON.
+        pub is_text: bool,
+    }
+
+    /// More of an excerpt.
+    pub struct GetValueText {
+        #[serde(flatten)]
+        pub value: ShowValue,
+        pub field: Option<String>,
+        /// From 0. If absent, the whole text.
+        pub part: Option<usize>,
     }
 }
 

@@ -40,6 +40,16 @@ pub struct FoundFlow {
     pub history: Vec<FoundVersion>,
 }
 
+impl FoundFlow {
+    /// The flow in a file of our own format.
+    pub fn written(id: &str, text: &str) -> Self {
+        let source = Source::Text(text.to_owned());
+        let flow = source.parse().flow.unwrap_or_default();
+        let [name, description] = [flow.name, flow.description].map(|text| Some(text).filter(|text| !text.is_empty()));
+        Self { id: id.to_owned(), name, description, source, ..Self::default() }
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct FoundVersion {
     pub number: String,

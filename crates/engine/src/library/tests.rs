@@ -228,5 +228,14 @@ async fn the_examples_bring_what_they_call() {
     let (engine, _home) = open();
     let examples = engine.call(ListExamples {}).await.unwrap();
     let needs: Vec<&String> = examples.iter().flat_map(|example| &example.needs).collect();
-    assert!(!needs.is_empty() && needs.iter().all(|file| examples.iter().any(|example| example.file == **file)));
+    assert!(!needs.is_empty() && needs.iter().all(|id| examples.iter().any(|example| example.id == **id)));
+}
+
+#[tokio::test]
+async fn an_example_never_replaces_a_flow_that_is_there() {
+    let (engine, _home) = open();
+    create(&engine, "summarize", says("mine")).await;
+    engine.call(AddExamples { ids: vec!["summarize".into(), "transcribe".into()] }).await.unwrap();
+    assert!(load(&engine, "summarize", None, None).unwrap().document.text.contains("mine"));
+    assert_eq!(numbers(&engine, "transcribe"), "0.1.0*");
 }

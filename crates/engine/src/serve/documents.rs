@@ -1,14 +1,21 @@
-//! Flows as people write them, and the files attached to their prompts.
+//! Flows as people write them.
 
-use base64::{Engine as _, prelude::BASE64_STANDARD};
-use turnwise_flow::{Fault, Flow, Parsed, Problem, file, limits, template};
+use std::cell::RefCell;
+
+use turnwise_flow::{Fault, Flow, Parsed, Problem, file, template};
 
 use crate::{
     Engine, Handler,
-    api::{CheckFlow, Document, GetBlob, PutBlob, Source},
+    api::{CheckFlow, Document, Source},
 };
 
 const PROBLEMS_NAMED: usize = 20;
+const LARGE_BYTES: usize = 32 << 10;
+
+thread_local! {
+    /// Whoever works on a large flow has it read again and again: to show it, to save it, to run it.
+    static LATEST_LARGE: RefCell<Option<(String, Parsed)>> = const { RefCell::new(None) };
+}
 
 impl Document {
     pub fn from_source(source: &Source) -> Self {
@@ -31,7 +38,11 @@ impl Document {
 impl Source {
     pub fn parse(&self) -> Parsed {
         match self {
-            Self::Text(text) => file::parse(text),
+            Self::Text(text) if text.len() < LARGE_BYTES => file::parse(text),
+            Self::Text(text) => LATEST_LARGE.with_borrow_mut(|latest| {
+                latest.take_if(|(known, _)| known != text);
+                latest.get_or_insert_with(|| (text.clone(), file::parse(text))).1.clone()
+            }),
             Self::Flow(written) => file::from_json(written.clone()),
         }
     }
@@ -66,27 +77,5 @@ fn no_flow() -> Fault {
 impl Handler for CheckFlow {
     async fn handle(self, _: &Engine) -> Result<Document, Fault> {
         Ok(Document::from_source(&self.source))
-    }
-}
-
-impl Handler for PutBlob {
-    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        if self.data.len() / 4 * 3 > limits::OUTPUT_BYTES {
-            return Err(Fault::new(
-                "too-large",
-                format!("An attachment may have up to {} MiB.", limits::OUTPUT_BYTES >> 20),
-            ));
-        }
-        let data = BASE64_STANDARD
-            .decode(&self.data)
-            .map_err(|error| Fault::new("invalid-request", format!("The file is not base64: {error}")))?;
-        Ok(engine.store(|store| store.put_blob(&data))?)
-    }
-}
-
-impl Handler for GetBlob {
-    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        let missing = || Fault::new("attachment-missing", "The attached file is not in this store. Attach it again.");
-        Ok(BASE64_STANDARD.encode(engine.store(|store| store.blob(&self.blob))?.ok_or_else(missing)?))
     }
 }

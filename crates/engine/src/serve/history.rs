@@ -5,9 +5,9 @@ use turnwise_machine::{
     RunId,
     record::{Run, StoredRun, Visit, VisitRef},
 };
-use turnwise_store::{RunFilter, StoreError, StoredVisit};
+use turnwise_store::{RunFilter, Store, StoreError, StoredVisit};
 
-use super::{documents::with_sure_start, no_run};
+use super::documents::with_sure_start;
 use crate::{
     Engine, Handler, Topic,
     api::{
@@ -30,6 +30,19 @@ impl Engine {
         let added = self.store(|store| store.import_runs(runs))?;
         self.announce(Topic::Runs);
         Ok(added)
+    }
+
+    /// A run, and all of its own visits that were written after the revision `since`.
+    pub fn visits_since(&self, id: &str, since: u64) -> Result<RunChanges, Fault> {
+        self.run_changes(id, since, usize::MAX)
+    }
+
+    fn run_changes(&self, id: &str, since: u64, limit: usize) -> Result<RunChanges, Fault> {
+        let (run, visits) = self.stored(id, |store, id| store.changes(id, since, limit))?;
+        let (revision, more) = (visits.last().map_or(since, |last| last.revision), visits.len() == limit);
+        let mut visits: Vec<VisitView> = visits.into_iter().map(view).collect();
+        visits.sort_by_key(|view| view.visit.id);
+        Ok(RunChanges { run, visits, revision, more })
     }
 }
 
@@ -59,13 +72,7 @@ impl Handler for GetRun {
     const TOPICS: &[Topic] = &[Topic::Runs];
 
     async fn handle(self, engine: &Engine) -> Result<RunChanges, Fault> {
-        let (id, since) = (engine.find_run(&self.id)?.id, self.since.unwrap_or(0));
-        let (run, visits) =
-            engine.store(|store| store.changes(&id, since, VISITS_AN_ANSWER))?.ok_or_else(|| no_run(&id))?;
-        let (revision, more) = (visits.last().map_or(since, |last| last.revision), visits.len() == VISITS_AN_ANSWER);
-        let mut visits: Vec<VisitView> = visits.into_iter().map(view).collect();
-        visits.sort_by_key(|view| view.visit.id);
-        Ok(RunChanges { run, visits, revision, more })
+        engine.run_changes(&self.id, self.since.unwrap_or(0), VISITS_AN_ANSWER)
     }
 
     fn advance(&mut self, reply: &RunChanges) -> bool {
@@ -78,11 +85,7 @@ impl Handler for GetRunData {
     const TOPICS: &[Topic] = &[Topic::Runs];
 
     async fn handle(self, engine: &Engine) -> Result<RunData, Fault> {
-        let found = match engine.store(|store| store.run_data(&self.id))? {
-            None => engine.find_run(&self.id).and_then(|run| Ok(engine.store(|store| store.run_data(&run.id))?))?,
-            exact => exact,
-        };
-        found.map(|(run, input, output)| RunData { run, input, output }).ok_or_else(|| no_run(&self.id))
+        engine.stored(&self.id, Store::run_data).map(|(run, input, output)| RunData { run, input, output })
     }
 }
 
@@ -90,9 +93,7 @@ impl Handler for GetRunFlow {
     const TOPICS: &[Topic] = &[Topic::Runs];
 
     async fn handle(self, engine: &Engine) -> Result<Flow, Fault> {
-        let id = engine.find_run(&self.id)?.id;
-        let record = engine.store(|store| store.record(&id))?.ok_or_else(|| no_run(&id))?;
-        Ok(record.plan.units.get(&record.run.unit).map(|unit| with_sure_start(unit.flow.clone())).unwrap_or_default())
+        Ok(with_sure_start(engine.unit_of(&self.id)?.flow.clone()))
     }
 }
 

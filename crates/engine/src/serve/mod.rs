@@ -1,5 +1,6 @@
 //! What each request in [`crate::api`] does. The library's are in [`crate::library`].
 
+mod blobs;
 mod documents;
 mod fleet;
 mod history;
@@ -9,9 +10,16 @@ mod recovery;
 mod sessions;
 mod starting;
 mod steering;
+mod values;
+
+use std::sync::Arc;
 
 use turnwise_flow::Fault;
-use turnwise_machine::{SessionId, record::Run};
+use turnwise_machine::{
+    SessionId,
+    record::{Run, RunRecord, Unit},
+};
+use turnwise_store::{Store, StoreError};
 
 use crate::{
     Engine,
@@ -19,18 +27,32 @@ use crate::{
 };
 
 impl Engine {
-    /// The run with this id, or the only one whose id begins so.
-    pub(crate) fn find_run(&self, id: &str) -> Result<Run, Fault> {
+    /// Reads something of the run with this id, or of the only one whose id begins so.
+    fn stored<T>(&self, id: &str, read: impl Fn(&Store, &str) -> Result<Option<T>, StoreError>) -> Result<T, Fault> {
+        let no_run = || Fault::new("not-found", format!("There is no run `{id}`."));
         self.store(|store| {
-            if let Some(run) = store.run(id)? {
-                return Ok(run);
+            if let Some(found) = read(store, id)? {
+                return Ok(found);
             }
             match store.ids_beginning(id)?.as_slice() {
-                [only] if !id.is_empty() => store.run(only)?.ok_or_else(|| no_run(id)),
+                [only] if !id.is_empty() => read(store, only)?.ok_or_else(no_run),
                 [_, _] => Err(Fault::new("ambiguous-run", format!("More than one run's id begins with `{id}`."))),
-                _ => Err(no_run(id)),
+                _ => Err(no_run()),
             }
         })
+    }
+
+    pub(crate) fn find_run(&self, id: &str) -> Result<Run, Fault> {
+        self.stored(id, Store::run)
+    }
+
+    fn record(&self, id: &str) -> Result<RunRecord, Fault> {
+        self.stored(id, Store::record)
+    }
+
+    /// The flow that a run has.
+    pub fn unit_of(&self, id: &str) -> Result<Arc<Unit>, Fault> {
+        self.stored(id, Store::unit)
     }
 
     /// The run that called this one, at whatever remove; or itself.
@@ -45,8 +67,4 @@ impl Engine {
         let found = self.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop();
         found.ok_or_else(|| Fault::new("no-session", format!("DSH has no session `{session}`.")))
     }
-}
-
-fn no_run(id: &str) -> Fault {
-    Fault::new("not-found", format!("There is no run `{id}`."))
 }

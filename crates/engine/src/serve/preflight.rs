@@ -67,8 +67,7 @@ impl Engine {
     /// Whether going on with a run takes a DSH in this process.
     pub fn run_needs_host(&self, id: &str) -> Result<bool, Fault> {
         let root = self.root_of(self.find_run(id)?)?;
-        let record = self.store(|store| store.record(&root.id))?;
-        Ok(self.dsh_of(&root).is_none() && record.is_some_and(|record| takes_dsh(&record.run, &record.plan)))
+        Ok(self.dsh_of(&root).is_none() && takes_dsh(&root, &self.record(&root.id)?.plan))
     }
 
     /// Refuses what this engine cannot or may not run.

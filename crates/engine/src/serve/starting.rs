@@ -7,8 +7,9 @@ use turnwise_machine::{
     Event, Fork, overlay, pins_from,
     record::{FlowLabel, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
 };
+use turnwise_store::Store;
 
-use super::{no_run, preflight::Setting};
+use super::preflight::Setting;
 use crate::{
     Engine, Handler,
     api::{ForkRun, Rehearsal, RunAgain, StartRuns},
@@ -79,17 +80,12 @@ impl Engine {
         }
         let mut pins = rehearsal
             .from_run
-            .map(|id| self.past(&id))
+            .map(|id| self.stored(&id, Store::load))
             .transpose()?
             .map(|past| pins_from(&past.visits))
             .unwrap_or_default();
         pins.extend(given);
         Ok(pins)
-    }
-
-    fn past(&self, id: &str) -> Result<StoredRun, Fault> {
-        let id = self.find_run(id)?.id;
-        self.store(|store| store.load(&id))?.ok_or_else(|| no_run(&id))
     }
 
     /// Answers once they are on disk.
@@ -131,8 +127,10 @@ impl Handler for StartRuns {
 
 impl Handler for RunAgain {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
-        let id = engine.find_run(&self.id)?.id;
-        let mut record = engine.like(&engine.store(|store| store.record(&id))?.ok_or_else(|| no_run(&id))?);
+        let mut record = engine.like(&engine.record(&self.id)?);
+        if self.dry == Some(true) {
+            (record.run.dry, record.pins) = (true, pins_from(&engine.stored(&self.id, Store::load)?.visits).into());
+        }
         let place = &mut record.run.place;
         place.session = place.session.take().filter(|session| Some(session) == place.caller.as_ref());
         // It is a new run, so it has the rights that a new run would get now.
@@ -150,7 +148,7 @@ impl Handler for ForkRun {
         if let Some(dsh) = engine.dsh_of(&engine.find_run(&self.id)?) {
             return engine.peer(&dsh).await?.ask(&self).await;
         }
-        let past = engine.past(&self.id)?;
+        let past = engine.stored(&self.id, Store::load)?;
         let mut record = engine.like(&past.record);
         let run = &mut record.run;
         // The results that it keeps may name files there.

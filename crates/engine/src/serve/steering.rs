@@ -8,7 +8,6 @@ use turnwise_machine::{
     record::{Origin, Plan, Run, RunState, VisitRef},
 };
 
-use super::no_run;
 use crate::{
     Engine, Handler,
     api::{AnswerCheckpoint, PauseRun, ResumeRun, StopRun, Target},
@@ -44,7 +43,7 @@ impl Engine {
 
     /// The plan under which a run goes on: its own, or an edited one.
     fn next_plan(&self, run: &Run, target: Option<&Target>) -> Result<(Arc<Plan>, bool), Fault> {
-        let current = self.store(|store| store.record(&run.id))?.ok_or_else(|| no_run(&run.id))?.plan;
+        let current = self.record(&run.id)?.plan;
         if let Some(target) = target {
             let mut plan = self.plan(target, &run.place.cwd)?;
             // A run that was made from a sub-run knows its flow under that one's key.
@@ -95,8 +94,7 @@ impl Handler for AnswerCheckpoint {
             return Ok(run);
         }
         let answer = |root: &Run| {
-            let record = engine.store(|store| store.record(&root.id))?.ok_or_else(|| no_run(&root.id))?;
-            engine.check_plan(root, &record.plan)?;
+            engine.check_plan(root, &engine.record(&root.id)?.plan)?;
             let checkpoint = VisitRef { run: run.id.clone(), visit: self.visit };
             Ok(Event::Answer { checkpoint, approve: self.approve, values: self.values.clone().unwrap_or_default() })
         };

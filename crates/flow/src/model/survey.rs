@@ -1,9 +1,10 @@
 //! What a flow uses.
 
 use indexmap::IndexSet;
+use serde_json::json;
 
 use super::{Action, Flow, Step, StepId, Test};
-use crate::template::Root;
+use crate::{Json, template::Root};
 
 impl Step {
     /// The inline step of an `each`.
@@ -58,6 +59,23 @@ impl Action {
             Self::Model(_) | Self::Branch(_) | Self::Loop(_) | Self::Fail(_) | Self::Send(_) => false,
             Self::Checkpoint(checkpoint) => !checkpoint.form.is_empty(),
             _ => true,
+        }
+    }
+
+    /// The keys that every output of its kind may have, with the values of a success that says nothing.
+    pub fn blank_output(&self) -> Json {
+        match self {
+            Self::Prompt(_) => json!({ "text": "", "toolErrors": [] }),
+            Self::Command(_) => json!({ "text": "" }),
+            Self::Agent(_) => json!({ "output": "", "data": null, "verdict": null }),
+            Self::Fanout(_) => json!({ "text": "", "lanes": [] }),
+            Self::Wait(_) => json!({ "text": "", "state": null }),
+            Self::Exec(_) => json!({ "exitCode": 0, "stdout": "", "stderr": "", "output": "", "text": "" }),
+            Self::Fetch(_) => json!({ "status": 200, "ok": true, "body": "{}", "json": {} }),
+            Self::Each(_) => json!({ "results": [], "failed": [] }),
+            Self::Checkpoint(_) => json!({}),
+            _ if self.has_output() => json!({}),
+            _ => Json::Null,
         }
     }
 

@@ -2,8 +2,8 @@
 
 use super::Check;
 use crate::{
-    Action, Collect, Condition, Each, Exec, Fetch, Json, Lanes, Port, Problem, Reference, Step, Test, Transform,
-    effect, limits, pattern, schema,
+    Action, Collect, Condition, Each, Exec, Fetch, Json, Port, Problem, Reference, Step, Test, Transform, effect,
+    limits, pattern, schema,
     template::{self, Hole},
 };
 
@@ -25,10 +25,7 @@ impl Check<'_> {
             Action::Branch(branch) if branch.condition.is_none() => self.required("if", ""),
             Action::Checkpoint(checkpoint) => self.schemas("form", &checkpoint.form),
             Action::Fanout(fanout) => {
-                let lanes = match &fanout.lanes {
-                    Lanes::Count(count) => *count,
-                    Lanes::List(lanes) => lanes.len(),
-                };
+                let lanes = fanout.lanes.count();
                 if !(1..=limits::LANES).contains(&lanes) {
                     self.invalid("lanes", format!("a fan-out has 1 to {} lanes, not {lanes}", limits::LANES));
                 }

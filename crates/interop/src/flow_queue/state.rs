@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::json;
-use turnwise_engine::api::{GetRun, GetVisit, ListLanes};
+use turnwise_engine::api::{GetVisit, ListLanes};
 use turnwise_flow::{Fault, Json, Map, Port, Shared, condition::text_of, limits};
 use turnwise_machine::record::{Run, RunState, Visit, VisitState};
 
@@ -15,7 +15,7 @@ use super::{
 
 impl Canvas<'_> {
     pub async fn state(&self) -> Result<Json, Fault> {
-        let (run, visits) = self.history().await?;
+        let (run, visits) = self.history()?;
         let latest: HashMap<&str, &Visit> = visits.iter().map(|visit| (&*visit.step, visit)).collect();
         let mut nodes = Vec::new();
         for node in &self.graph.nodes {
@@ -38,17 +38,10 @@ impl Canvas<'_> {
         }))
     }
 
-    async fn history(&self) -> Result<(Option<Run>, Vec<Visit>), Fault> {
+    fn history(&self) -> Result<(Option<Run>, Vec<Visit>), Fault> {
         let Some(Run { id, .. }) = &self.run else { return Ok((None, Vec::new())) };
-        let (mut visits, mut since) = (std::collections::BTreeMap::new(), None);
-        loop {
-            let changes = self.engine.call(GetRun { id: id.clone(), since }).await?;
-            visits.extend(changes.visits.into_iter().map(|view| (view.visit.id, view.visit)));
-            if !changes.more {
-                return Ok((Some(changes.run), visits.into_values().collect()));
-            }
-            since = Some(changes.revision);
-        }
+        let changes = self.engine.visits_since(id, 0)?;
+        Ok((Some(changes.run), changes.visits.into_iter().map(|view| view.visit).collect()))
     }
 
     fn run_id(&self) -> String {

@@ -220,7 +220,9 @@ pub fn spelled(problems: &[Problem]) -> Option<Vec<String>> {
 
 /// `{ok: true, ...fields}`, or `{ok: false, error}`.
 pub fn reply(result: Result<Json, Fault>) -> Json {
-    let (ok, fields) = result.map_or_else(|fault| (false, json!({ "error": fault.message })), |fields| (true, fields));
-    let fields = fields.as_object().cloned().into_iter().flatten();
-    [("ok".to_owned(), ok.into())].into_iter().chain(fields).collect::<turnwise_flow::Map>().into()
+    match result {
+        Ok(Json::Object(fields)) => [("ok".to_owned(), true.into())].into_iter().chain(fields).collect(),
+        Ok(_) => json!({ "ok": true }),
+        Err(fault) => json!({ "ok": false, "error": fault.message }),
+    }
 }

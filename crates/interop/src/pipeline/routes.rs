@@ -7,8 +7,7 @@ use turnwise_machine::record::{Origin, RunState};
 
 use super::{
     desk::{Args, Desk, reply},
-    iso, records,
-    runs::{self, ALL_STATES},
+    iso, records, runs,
 };
 use crate::{
     api::{HandleRoute, RouteReply},
@@ -67,7 +66,7 @@ async fn perform(desk: &Desk<'_>, name: &str, args: Args) -> Result<Json, Fault>
         "delete-version" => desk.delete_version(&args).await?,
         "import" => desk.import(&args)?,
         "run" => json!({ "run_id": desk.start(args, false).await?.id, "status": "queued" }),
-        "run-status" => json!({ "run": runs::record(engine, &args.run_id, PIPELINE_KEY).await? }),
+        "run-status" => Json::from_iter([("run", runs::record(engine, &args.run_id, PIPELINE_KEY).await?)]),
         "dock-runs" => json!({ "runs": dock(engine).await? }),
         "delete-run" => match engine.call(DeleteRuns { ids: Some(vec![args.run_id.clone()]), states: None }).await? {
             0 => return Err(runs::not_found(&args.run_id)),
@@ -91,20 +90,18 @@ async fn load(engine: &Engine) -> Result<Json, Fault> {
 }
 
 async fn dock(engine: &Engine) -> Result<Vec<Json>, Fault> {
-    let (active, others) = ALL_STATES.into_iter().partition(|state| state.is_active());
+    let (active, others) = RunState::ALL.into_iter().partition(|state| state.is_active());
     let mut listed = engine.call(runs::query(None, Some(active), DOCKED_RUNS)).await?;
     listed.extend(engine.call(runs::query(None, Some(others), DOCKED_RUNS)).await?);
     let mut rows = Vec::new();
     for run in listed.into_iter().take(DOCKED_RUNS) {
-        let Some(Json::Object(mut row)) = runs::record(engine, &run.id, PIPELINE_KEY).await? else { continue };
-        let nodes = row["nodes"].as_array().cloned().unwrap_or_default();
-        let done = nodes.iter().filter(|node| node["status"] == "success" || node["status"] == "failed").count();
-        row.retain(|key, _| !matches!(&**key, "nodes" | "inputs" | "source"));
-        row.entry("error").or_insert(json!(""));
-        row.entry("output").or_insert(Json::Null);
-        let added = [("pipelineName", json!(run.flow.name)), ("done", json!(done)), ("total", json!(nodes.len()))];
-        row.extend(added.map(|(key, value)| (key.to_owned(), value)));
-        rows.push(row.into());
+        let Some(data) = runs::data(engine, &run.id).await? else { continue };
+        let (mut row, nodes) = (runs::outline(engine, &data, PIPELINE_KEY).await?, runs::nodes(engine, &data.run)?);
+        let done = nodes.values().filter(|visit| matches!(runs::node_status(visit.as_ref()), "success" | "failed"));
+        (row["done"], row["total"], row["pipelineName"]) =
+            (json!(done.count()), json!(nodes.len()), json!(run.flow.name));
+        (row["error"], row["output"]) = (json!(row["error"].as_str().unwrap_or_default()), row["output"].take());
+        rows.push(row);
     }
     Ok(rows)
 }
@@ -113,7 +110,7 @@ async fn dock(engine: &Engine) -> Result<Vec<Json>, Fault> {
 async fn clear(engine: &Engine, statuses: &[String]) -> Result<usize, Fault> {
     let named =
         |state: &RunState| *state != RunState::Paused && statuses.iter().any(|name| name == runs::status(*state));
-    let states: Vec<RunState> = ALL_STATES.into_iter().filter(named).collect();
+    let states: Vec<RunState> = RunState::ALL.into_iter().filter(named).collect();
     if states.is_empty() {
         return Ok(0);
     }

@@ -1,10 +1,12 @@
 //! Runs in the shapes that dsh-pipeline gives out.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use serde_json::json;
 use turnwise_engine::{
     Engine,
-    api::{GetRun, GetRunData, GetRunFlow, GetVisit, ListRuns, RunData},
+    api::{GetRunData, GetVisit, ListRuns, RunData},
 };
 use turnwise_flow::{Fault, Json};
 use turnwise_machine::record::{Origin, Run, RunState, Visit, VisitState};
@@ -12,10 +14,6 @@ use turnwise_machine::record::{Origin, Run, RunState, Visit, VisitState};
 use super::{compile::is_helper, history::OLD_FAILURE, iso, without_absent};
 
 const PREVIEW_CHARS: usize = 500;
-pub const ALL_STATES: [RunState; 7] = {
-    use RunState::*;
-    [Queued, Running, Waiting, Paused, Done, Error, Stopped]
-};
 
 /// A paused run goes on only when a person resumes it, so whoever polls it must not wait for that.
 pub fn status(state: RunState) -> &'static str {
@@ -68,7 +66,7 @@ async fn failure(engine: &Engine, mut run: Run) -> Result<String, Fault> {
             return Ok(trail + &reason.message);
         };
         let visit = engine.call(GetVisit { id: run.id.clone(), visit }).await?.visit;
-        let flow = engine.call(GetRunFlow { id: run.id }).await?;
+        let flow = &engine.unit_of(&run.id)?.flow;
         let title = flow.steps.get(&visit.step).map(|step| &step.title).filter(|title| !title.is_empty());
         trail += &format!("节点「{}」失败：", title.unwrap_or(&visit.step));
         let below = match visit.sub_run {
@@ -82,73 +80,78 @@ async fn failure(engine: &Engine, mut run: Run) -> Result<String, Fault> {
     }
 }
 
-/// Each step's latest visit, in the flow's order.
-async fn latest_visits(engine: &Engine, id: &str) -> Result<IndexMap<String, Option<Visit>>, Fault> {
-    let flow = engine.call(GetRunFlow { id: id.to_owned() }).await?;
-    let mut latest: IndexMap<String, Option<Visit>> = flow.steps.keys().map(|step| (step.clone(), None)).collect();
-    let mut since = None;
-    loop {
-        let changes = engine.call(GetRun { id: id.to_owned(), since }).await?;
-        for visit in changes.visits.into_iter().map(|view| view.visit) {
-            let slot = latest.entry(visit.step.clone()).or_default();
-            if slot.as_ref().is_none_or(|earlier| earlier.id <= visit.id) {
-                *slot = Some(visit);
-            }
-        }
-        if !changes.more {
-            latest.retain(|id, _| flow.steps.get(id).is_none_or(|step| !is_helper(id, step)));
-            return Ok(latest);
-        }
-        since = Some(changes.revision);
+/// Each node's latest visit, in the flow's order. A queued run has no nodes yet.
+pub fn nodes(engine: &Engine, run: &Run) -> Result<IndexMap<String, Option<Visit>>, Fault> {
+    if run.state == RunState::Queued {
+        return Ok(IndexMap::new());
+    }
+    let steps = &engine.unit_of(&run.id)?.flow.steps;
+    let mut latest: IndexMap<String, Option<Visit>> = steps.keys().map(|step| (step.clone(), None)).collect();
+    latest.extend(
+        engine.visits_since(&run.id, 0)?.visits.into_iter().map(|view| (view.visit.step.clone(), Some(view.visit))),
+    );
+    latest.retain(|id, _| steps.get(id).is_none_or(|step| !is_helper(id, step)));
+    Ok(latest)
+}
+
+pub fn node_status(visit: Option<&Visit>) -> &'static str {
+    match visit.map(|visit| visit.state) {
+        None => "pending",
+        Some(VisitState::Running | VisitState::Waiting) => "running",
+        Some(VisitState::Done) => "success",
+        Some(VisitState::Failed | VisitState::Interrupted | VisitState::Cancelled) => "failed",
     }
 }
 
-async fn node(engine: &Engine, run: &str, step: String, visit: Option<Visit>) -> Result<Json, Fault> {
-    let Some(visit) = visit else { return Ok(json!({ "nodeId": step, "status": "pending" })) };
-    let status = match visit.state {
-        VisitState::Running | VisitState::Waiting => "running",
-        VisitState::Done => "success",
-        VisitState::Failed | VisitState::Interrupted | VisitState::Cancelled => "failed",
+fn node_records(engine: &Engine, run: &Run) -> Result<Json, Fault> {
+    let previews: HashMap<_, _> =
+        engine.store(|store| store.output_beginnings(&run.id, PREVIEW_CHARS))?.into_iter().collect();
+    let record = |(step, visit): (String, Option<Visit>)| {
+        let visit = visit.as_ref();
+        let record = json!({
+            "nodeId": step, "status": node_status(visit), "startedAt": visit.map(|visit| iso(visit.started_at)),
+            "finishedAt": visit.and_then(|visit| visit.ended_at).map(iso),
+            "error": visit.and_then(|visit| Some(&visit.error.as_ref()?.message)),
+            "outputPreview": visit.and_then(|visit| previews.get(&visit.id)),
+        });
+        without_absent(record, &["startedAt", "finishedAt", "error", "outputPreview"])
     };
-    let output = engine.call(GetVisit { id: run.to_owned(), visit: visit.id }).await?.output;
-    let preview = output.map(|output| {
-        let text = output.to_string();
-        text.char_indices().nth(PREVIEW_CHARS).map(|(end, _)| format!("{}…", &text[..end])).unwrap_or(text)
-    });
+    Ok(nodes(engine, run)?.into_iter().map(record).collect())
+}
+
+/// What every shape of a run has, with our own `state` beside its `status`. The tools call its pipeline `pipeline_id`.
+pub async fn outline(engine: &Engine, data: &RunData, pipeline_key: &str) -> Result<Json, Fault> {
+    let RunData { run, output, .. } = data;
     let record = json!({
-        "nodeId": step, "status": status, "startedAt": iso(visit.started_at), "finishedAt": visit.ended_at.map(iso),
-        "error": visit.error.map(|fault| fault.message), "outputPreview": preview,
+        "id": run.id, pipeline_key: run.flow.id, "version": run.flow.version.as_deref().unwrap_or_default(),
+        "status": status(run.state), "state": run.state,
+        "output": output.as_ref().filter(|_| run.state == RunState::Done), "error": error(engine, run).await?,
+        "note": (!run.checkpoints.is_empty()).then_some("waiting at a checkpoint, which only a person can answer"),
+        "createdAt": iso(run.created_at), "startedAt": run.started_at.map(iso), "finishedAt": run.ended_at.map(iso),
     });
-    Ok(without_absent(record, &["finishedAt", "error", "outputPreview"]))
+    Ok(without_absent(record, &["output", "error", "note", "startedAt", "finishedAt"]))
 }
 
-/// A run as the store has it, with our own `state` beside its `status`. The tools call its pipeline `pipeline_id`.
-pub async fn record(engine: &Engine, id: &str, pipeline_key: &str) -> Result<Option<Json>, Fault> {
-    let RunData { run, input, output } = match engine.call(GetRunData { id: id.to_owned() }).await {
-        Err(fault) if fault.code == "not-found" => return Ok(None),
-        other => other?,
-    };
-    let mut nodes = Vec::new();
-    if run.state != RunState::Queued {
-        for (step, visit) in latest_visits(engine, &run.id).await? {
-            nodes.push(node(engine, &run.id, step, visit).await?);
-        }
+/// `None` if there is no such run.
+pub async fn data(engine: &Engine, id: &str) -> Result<Option<RunData>, Fault> {
+    match engine.call(GetRunData { id: id.to_owned() }).await {
+        Err(fault) if fault.code == "not-found" => Ok(None),
+        other => other.map(Some),
     }
-    let source = match run.origin {
+}
+
+/// A run as the store has it.
+pub async fn record(engine: &Engine, id: &str, pipeline_key: &str) -> Result<Option<Json>, Fault> {
+    let Some(data) = data(engine, id).await? else { return Ok(None) };
+    let mut record = outline(engine, &data, pipeline_key).await?;
+    record["source"] = json!(match data.run.origin {
         Origin::Agent => "agent",
         Origin::Plugin => "plugin",
         Origin::Call => "engine",
         Origin::Session | Origin::Page | Origin::Cli | Origin::Command => "ui",
-    };
-    let record = json!({
-        "id": run.id, pipeline_key: run.flow.id, "version": run.flow.version.as_deref().unwrap_or_default(),
-        "inputs": input, "status": status(run.state), "state": run.state, "nodes": nodes,
-        "output": output.filter(|_| run.state == RunState::Done), "error": error(engine, &run).await?,
-        "note": (!run.checkpoints.is_empty()).then_some("waiting at a checkpoint, which only a person can answer"),
-        "source": source, "createdAt": iso(run.created_at), "startedAt": run.started_at.map(iso),
-        "finishedAt": run.ended_at.map(iso),
     });
-    Ok(Some(without_absent(record, &["output", "error", "note", "startedAt", "finishedAt"])))
+    (record["inputs"], record["nodes"]) = (json!(data.input), node_records(engine, &data.run)?);
+    Ok(Some(record))
 }
 
 pub async fn records(engine: &Engine, runs: &[Run], pipeline_key: &str) -> Result<Vec<Json>, Fault> {

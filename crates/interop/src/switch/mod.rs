@@ -49,6 +49,8 @@ pub(crate) fn sweep_packages(engine: &Engine) -> Result<(), Fault> {
 }
 
 impl Handler for SwitchOver {
+    const HOST_ONLY: bool = true;
+
     async fn handle(self, engine: &Engine) -> Result<Json, Fault> {
         let hello = engine.hello().ok_or_else(|| Fault::new("needs-dsh", "the switch-over runs only inside DSH"))?;
         if let Some(folder) = self.old_settings["flow-queue"]["stateDir"].as_str().filter(|dir| !dir.is_empty()) {

@@ -146,7 +146,7 @@ async fn perform(desk: &Desk<'_>, name: &str, args: Args) -> Result<Json, Fault>
         "pipeline_run" => json!({ "run_id": desk.start(args, false).await?.id, "status": "queued", "queued": true }),
         "pipeline_run_status" => {
             let run = runs::record(engine, &args.run_id, PIPELINE_KEY).await?;
-            json!({ "run": run.ok_or_else(|| runs::not_found(&args.run_id))? })
+            Json::from_iter([("run", run.ok_or_else(|| runs::not_found(&args.run_id))?)])
         }
         "pipeline_runs" => {
             let limit = args.limit.map_or(20, |limit| (limit as usize).clamp(1, 100));

@@ -19,6 +19,11 @@ pub struct Plan {
 impl Plan {
     pub const ROOT: &str = "";
 
+    /// An empty flow if it has none under that key.
+    pub fn unit(&self, key: &str) -> Arc<Unit> {
+        self.units.get(key).cloned().unwrap_or_default()
+    }
+
     /// Whether the test holds for this action, for one inside it, or for one in any flow that it calls.
     pub fn reaches(&self, action: &Action, test: impl Fn(&Action) -> bool) -> bool {
         let mut called = HashSet::new();

@@ -140,6 +140,9 @@ impl Policy {
 }
 
 impl RunState {
+    pub const ALL: [Self; 7] =
+        [Self::Queued, Self::Running, Self::Waiting, Self::Paused, Self::Done, Self::Error, Self::Stopped];
+
     pub fn is_over(self) -> bool {
         matches!(self, Self::Done | Self::Error | Self::Stopped)
     }

@@ -90,7 +90,7 @@ pub(crate) struct Around<'a> {
 
 impl Active {
     pub fn new(stored: StoredRun) -> Self {
-        let unit = stored.record.plan.units.get(&stored.record.run.unit).cloned().unwrap_or_default();
+        let unit = stored.record.plan.unit(&stored.record.run.unit);
         let mut active = Self {
             control: Control::new(unit.graph(&[])),
             unit,

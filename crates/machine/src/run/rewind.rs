@@ -160,8 +160,7 @@ pub struct Fork {
 
 /// Makes `record` a run that keeps the finished visits of `past` that do not depend on the fork's step.
 pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<StoredRun, Fault> {
-    let unit_of = |record: &RunRecord| record.plan.units.get(&record.run.unit).cloned().unwrap_or_default();
-    let (old, unit) = (unit_of(&past.record), unit_of(&record));
+    let [old, unit] = [&past.record, &record].map(|record| record.plan.unit(&record.run.unit));
     let chosen = |visit: &&Visit| visit.step == fork.step && fork.visit.is_none_or(|id| id == visit.id);
     let never_reached =
         || Fault::new("not-found", format!("Run {} never reached a step `{}`.", past.record.run.id, fork.step));

@@ -1,7 +1,7 @@
 //! `agent`, and each lane of a `fanout`.
 
 use serde_json::json;
-use turnwise_flow::{Agent, Fault, Json, Step, review, schema};
+use turnwise_flow::{Agent, Fault, Json, Step, limits, review, schema};
 
 use crate::{
     VisitId,
@@ -10,8 +10,6 @@ use crate::{
     retry::Class,
     run::{Active, Around, flight::Purpose},
 };
-
-const DEFAULT_REPAIRS: u32 = 2;
 
 impl Active {
     /// What the agent is told, whole.
@@ -115,7 +113,7 @@ impl Active {
         self.progress(id).logged = false;
         let fault = match agent.schema.as_ref().map(|schema| schema::read_reply(schema, &reply)) {
             Some(Err(fault))
-                if self.progress(id).rejected.len() < agent.repairs.unwrap_or(DEFAULT_REPAIRS) as usize =>
+                if self.progress(id).rejected.len() < agent.repairs.unwrap_or(limits::DEFAULT_REPAIRS) as usize =>
             {
                 let complaint = format!("{fault}\n\nAnswer again, with the corrected JSON.");
                 self.note_attempt(id, fault, cx.now);

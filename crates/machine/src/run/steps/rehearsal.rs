@@ -1,7 +1,7 @@
 //! Dry runs: a step with an effect shows what it would do, and gives its pin or a stub.
 
 use serde_json::json;
-use turnwise_flow::{Action, Condition, Fault, Json, Map, Step, Test, schema};
+use turnwise_flow::{Action, Condition, Fault, Json, Step, Test, schema};
 
 use crate::{
     VisitId,
@@ -52,63 +52,46 @@ impl Active {
 
     /// Records what the step would be given, and makes up its output: `null` for none. `None` if it has no effect.
     fn stub(&mut self, id: VisitId, step: &Step) -> Result<Option<Json>, Fault> {
-        let text = format!("(output of {})", self.visit(id).step);
+        let mut output = step.action.blank_output();
+        if let Some(fields) = output.as_object_mut() {
+            fields.retain(|_, value| !value.is_null());
+            let texts = fields.iter_mut().filter(|(key, _)| ["text", "output", "stdout"].contains(&key.as_str()));
+            texts.for_each(|(_, text)| *text = format!("(output of {})", self.visit(id).step).into());
+        }
         let show = |this: &mut Self, written: &str| {
             let text = this.prose(id, written, &this.scope(id));
             this.set_input(id, json!({ "text": text }));
         };
-        Ok(Some(match &step.action {
-            Action::Prompt(prompt) => {
-                show(self, &prompt.text);
-                json!({ "text": text, "toolErrors": [] })
-            }
-            Action::Send(send) => {
-                show(self, &send.text);
-                Json::Null
-            }
-            Action::Wait(_) => json!({ "text": text }),
-            Action::Model(model) => self.route_of(id, model).map(|_| Json::Null)?,
-            Action::Command(command) => self.command_line(id, command).map(|_| json!({ "text": text }))?,
-            Action::Exec(exec) => {
-                self.resolve_exec(id, exec)?;
-                json!({ "exitCode": 0, "stdout": text, "stderr": "", "output": text, "text": text })
-            }
-            Action::Fetch(fetch) => {
-                self.resolve_fetch(id, fetch)?;
-                json!({ "status": 200, "ok": true, "body": "{}", "json": {} })
-            }
+        match &step.action {
+            Action::Prompt(prompt) => show(self, &prompt.text),
+            Action::Send(send) => show(self, &send.text),
+            Action::Wait(_) => {}
+            Action::Model(model) => _ = self.route_of(id, model)?,
+            Action::Command(command) => _ = self.command_line(id, command)?,
+            Action::Exec(exec) => _ = self.resolve_exec(id, exec)?,
+            Action::Fetch(fetch) => _ = self.resolve_fetch(id, fetch)?,
             Action::Agent(agent) => {
                 self.task(id, agent, None);
-                let mut output = json!({ "output": text });
                 if let Some(schema) = &agent.schema {
                     output["data"] = schema::sample(schema);
                 }
                 if agent.verdict {
                     output["verdict"] = json!({ "ok": true, "issues": [] });
                 }
-                output
             }
             Action::Checkpoint(checkpoint) => {
                 self.checkpoint(id, checkpoint)?;
-                checkpoint
-                    .form
-                    .iter()
-                    .map(|(name, field)| (name.clone(), schema::sample(field)))
-                    .collect::<Map>()
-                    .into()
+                checkpoint.form.iter().for_each(|(name, field)| output[name] = schema::sample(field));
             }
-            Action::Call(call) => {
-                self.call_inputs(id, call)?;
-                return Ok(None);
-            }
+            Action::Call(call) => return self.call_inputs(id, call).map(|_| None),
             other => match other.condition() {
                 Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
                     self.judge_question(id, condition, statement);
-                    Json::Null
                 }
                 _ => return Ok(None),
             },
-        }))
+        }
+        Ok(Some(output))
     }
 }
 

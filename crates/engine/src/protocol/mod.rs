@@ -1,21 +1,19 @@
 //! How a method is declared: once, for the router and for the generated TypeScript alike.
 
-use std::{
-    any::TypeId,
-    collections::{BTreeMap, HashMap},
-    fmt::Write,
-};
+mod typescript;
+
+use std::collections::HashMap;
 
 use futures_util::{
     future::BoxFuture,
     stream::{self, BoxStream},
 };
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{json, value::RawValue};
-use ts_rs::{Config, TS, TypeVisitor};
-use turnwise_flow::{Action, Fault, Json, Port, limits, schema::flow_schema};
-use turnwise_machine::Settings;
+use serde_json::value::RawValue;
+use ts_rs::TS;
+use turnwise_flow::Fault;
 
+use self::typescript::Declarations;
 use crate::{Engine, Topic, Watch};
 
 /// A request, in either direction.
@@ -28,6 +26,8 @@ pub trait Method: Serialize + DeserializeOwned + TS + Clone + Send + Sync + 'sta
 pub trait Handler: Method {
     /// For one that only reads: what its answer depends on. Such a request can be watched.
     const TOPICS: &[Topic] = &[];
+    /// The host half does not pass it on from the page.
+    const HOST_ONLY: bool = false;
 
     fn handle(self, engine: &Engine) -> impl Future<Output = Result<Self::Reply, Fault>> + Send;
 
@@ -85,6 +85,7 @@ pub struct Registry {
     routes: HashMap<&'static str, Route>,
     served: Vec<Describe>,
     asked: Vec<Describe>,
+    host_only: Vec<&'static str>,
 }
 
 impl Registry {
@@ -101,6 +102,7 @@ impl Registry {
             },
         };
         self.routes.insert(M::NAME, route);
+        self.host_only.extend(M::HOST_ONLY.then_some(M::NAME));
         self.served.push(Declarations::method::<M>);
     }
 
@@ -110,76 +112,5 @@ impl Registry {
 
     pub fn ask<M: Method>(&mut self) {
         self.asked.push(Declarations::method::<M>);
-    }
-
-    /// The whole protocol as one TypeScript module.
-    pub fn typescript(&self) -> String {
-        let mut types =
-            Declarations { config: Config::new().with_large_int("number"), seen: Vec::new(), text: BTreeMap::new() };
-        types.visit::<Fault>();
-        let mut out = String::from(
-            "// Generated from the Rust types. To refresh: UPDATE=1 cargo test -p turnwise --test protocol\n\n",
-        );
-        for (name, methods) in [("Methods", &self.served), ("HostMethods", &self.asked)] {
-            let rows: String = methods.iter().map(|describe| describe(&mut types)).collect();
-            let _ = writeln!(out, "export interface {name} {{\n{rows}}}\n");
-        }
-        out.extend(types.text.into_values());
-        out + &constants()
-    }
-}
-
-/// What the host half and the page must know without asking.
-fn constants() -> String {
-    let settings = json!(Settings::default());
-    let limits = json!({
-        "lanes": limits::LANES,
-        "defaultConcurrency": limits::DEFAULT_CONCURRENCY,
-        "defaultLoopMax": limits::DEFAULT_LOOP_MAX,
-        "defaultMaxSteps": limits::DEFAULT_MAX_STEPS,
-        "defaultMaxTurns": limits::DEFAULT_MAX_TURNS,
-    });
-    let ports_of = |variant: &Json| {
-        let action: Action = serde_json::from_value(json!({ "kind": variant["properties"]["kind"]["const"] })).ok()?;
-        Some(format!("  {}: {},\n", action.kind(), json!(action.ports())))
-    };
-    let schema = flow_schema();
-    let kinds = schema["$defs"]["Step"]["oneOf"].as_array().into_iter().flatten();
-    let (by_kind, ports) = (kinds.filter_map(ports_of).collect::<String>(), json!(Port::ALL));
-    format!(
-        "export const defaultSettings: Settings = {settings:#}\n\n\
-         export const limits = {limits:#}\n\n\
-         export const allPorts: Port[] = {ports}\n\n\
-         export const portsByKind: Record<Step['kind'], Port[]> = {{\n{by_kind}}}\n"
-    )
-}
-
-struct Declarations {
-    config: Config,
-    seen: Vec<TypeId>,
-    text: BTreeMap<String, String>,
-}
-
-impl Declarations {
-    fn method<M: Method>(&mut self) -> String {
-        self.visit::<M>();
-        self.visit::<M::Reply>();
-        format!("  '{}': {{ params: {}; reply: {} }}\n", M::NAME, M::name(&self.config), M::Reply::name(&self.config))
-    }
-}
-
-impl TypeVisitor for Declarations {
-    fn visit<T: TS + 'static + ?Sized>(&mut self) {
-        if self.seen.contains(&TypeId::of::<T>()) {
-            return;
-        }
-        self.seen.push(TypeId::of::<T>());
-        if T::output_path().is_some() {
-            let text = format!("{}export {}\n\n", T::docs().unwrap_or_default(), T::decl(&self.config));
-            let earlier = self.text.insert(T::ident(&self.config), text.clone());
-            assert!(earlier.is_none_or(|earlier| earlier == text), "two types are named {}", T::ident(&self.config));
-        }
-        T::visit_dependencies(self);
-        T::visit_generics(self);
     }
 }

@@ -1,0 +1,96 @@
+//! The whole protocol as one TypeScript module, with what the host half and the page must know without asking.
+
+use std::{any::TypeId, collections::BTreeMap, fmt::Write};
+
+use serde_json::json;
+use ts_rs::{Config, TS, TypeVisitor};
+use turnwise_flow::{Action, Fault, Json, Port, limits, marker, schema::flow_schema};
+use turnwise_machine::Settings;
+
+use super::{Method, Registry};
+use crate::link::{CLOSE_WATCH, OPEN_WATCH};
+
+impl Registry {
+    pub fn typescript(&self) -> String {
+        let mut types =
+            Declarations { config: Config::new().with_large_int("number"), seen: Vec::new(), text: BTreeMap::new() };
+        types.visit::<Fault>();
+        let mut out = String::from(
+            "// Generated from the Rust types. To refresh: UPDATE=1 cargo test -p turnwise --test protocol\n\n",
+        );
+        for (name, methods) in [("Methods", &self.served), ("HostMethods", &self.asked)] {
+            let rows: String = methods.iter().map(|describe| describe(&mut types)).collect();
+            let _ = writeln!(out, "export interface {name} {{\n{rows}}}\n");
+        }
+        out.extend(types.text.into_values());
+        out.extend(self.constants().map(|(name, value)| format!("export const {name} = {value}\n\n")));
+        out.pop();
+        out
+    }
+
+    fn constants(&self) -> [(&'static str, String); 7] {
+        let limits = json!({
+            "lanes": limits::LANES,
+            "defaultConcurrency": limits::DEFAULT_CONCURRENCY,
+            "defaultLoopMax": limits::DEFAULT_LOOP_MAX,
+            "defaultMaxSteps": limits::DEFAULT_MAX_STEPS,
+            "defaultMaxTurns": limits::DEFAULT_MAX_TURNS,
+            "defaultRepairs": limits::DEFAULT_REPAIRS,
+            "doneMarker": marker::DONE,
+        });
+        let schema = flow_schema();
+        let kinds = schema["$defs"]["Step"]["oneOf"].as_array().into_iter().flatten();
+        let blank = |variant: &Json| serde_json::from_value(json!({ "kind": variant["properties"]["kind"]["const"] }));
+        let actions: Vec<Action> = kinds.flat_map(blank).collect();
+        let by_kind = |fact: fn(&Action) -> Json| table(actions.iter().map(|action| (action.kind(), fact(action))));
+        [
+            ("defaultSettings: Settings", format!("{:#}", json!(Settings::default()))),
+            ("settingRanges", table(Settings::RANGES.map(|(name, range)| (name, json!(range)))) + " as const"),
+            ("limits", format!("{limits:#}")),
+            (
+                "hostOnlyMethods: string[]",
+                json!([&self.host_only[..], &[OPEN_WATCH, CLOSE_WATCH]].concat()).to_string(),
+            ),
+            ("allPorts: Port[]", json!(Port::ALL).to_string()),
+            ("portsByKind: Record<Step['kind'], Port[]>", by_kind(|action| json!(action.ports()))),
+            ("outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>>", by_kind(Action::blank_output)),
+        ]
+    }
+}
+
+/// An object with a line for each value that is not null.
+fn table<'a>(rows: impl IntoIterator<Item = (&'a str, Json)>) -> String {
+    let lines =
+        rows.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| format!("  {key}: {value},\n"));
+    format!("{{\n{}}}", lines.collect::<String>())
+}
+
+pub(super) struct Declarations {
+    config: Config,
+    seen: Vec<TypeId>,
+    text: BTreeMap<String, String>,
+}
+
+impl Declarations {
+    pub fn method<M: Method>(&mut self) -> String {
+        self.visit::<M>();
+        self.visit::<M::Reply>();
+        format!("  '{}': {{ params: {}; reply: {} }}\n", M::NAME, M::name(&self.config), M::Reply::name(&self.config))
+    }
+}
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if self.seen.contains(&TypeId::of::<T>()) {
+            return;
+        }
+        self.seen.push(TypeId::of::<T>());
+        if T::output_path().is_some() {
+            let text = format!("{}export {}\n\n", T::docs().unwrap_or_default(), T::decl(&self.config));
+            let earlier = self.text.insert(T::ident(&self.config), text.clone());
+            assert!(earlier.is_none_or(|earlier| earlier == text), "two types are named {}", T::ident(&self.config));
+        }
+        T::visit_dependencies(self);
+        T::visit_generics(self);
+    }
+}

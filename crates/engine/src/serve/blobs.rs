@@ -1,0 +1,31 @@
+//! The files attached to prompts.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use turnwise_flow::{Fault, limits};
+
+use crate::{
+    Engine, Handler,
+    api::{GetBlob, PutBlob},
+};
+
+impl Handler for PutBlob {
+    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
+        if self.data.len() / 4 * 3 > limits::OUTPUT_BYTES {
+            return Err(Fault::new(
+                "too-large",
+                format!("An attachment may have up to {} MiB.", limits::OUTPUT_BYTES >> 20),
+            ));
+        }
+        let data = BASE64_STANDARD
+            .decode(&self.data)
+            .map_err(|error| Fault::new("invalid-request", format!("The file is not base64: {error}")))?;
+        Ok(engine.store(|store| store.put_blob(&data))?)
+    }
+}
+
+impl Handler for GetBlob {
+    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
+        let missing = || Fault::new("attachment-missing", "The attached file is not in this store. Attach it again.");
+        Ok(BASE64_STANDARD.encode(engine.store(|store| store.blob(&self.blob))?.ok_or_else(missing)?))
+    }
+}
