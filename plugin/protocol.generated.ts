@@ -257,6 +257,10 @@ of?: string,
  */
 aside?: boolean, 
 /**
+ * For `judge`: give the statement and the reply as the step's `text`, for the conditions that follow to read.
+ */
+as_output?: boolean, 
+/**
  * For `judge`: the model to ask.
  */
 model?: string, } & ({ "always": boolean } | { "regex": string } | { "contains": string } | { "marker": string } | { "tool_failed": boolean } | { "last_failed": boolean } | { "judge": string } | { "expr": string });

@@ -22,6 +22,9 @@ pub struct Condition {
     /// For `judge`: ask in a bare model call on that output, and leave the conversation alone.
     #[serde(default, skip_serializing_if = "is_default")]
     pub aside: bool,
+    /// For `judge`: give the statement and the reply as the step's `text`, for the conditions that follow to read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub as_output: bool,
     /// For `judge`: the model to ask.
     #[serde(default, skip_serializing_if = "is_default")]
     #[ts(optional)]
@@ -46,6 +49,6 @@ pub enum Test {
 
 impl From<Test> for Condition {
     fn from(test: Test) -> Self {
-        Self { test, negate: false, literal: false, of: None, aside: false, model: None }
+        Self { test, negate: false, literal: false, of: None, aside: false, as_output: false, model: None }
     }
 }

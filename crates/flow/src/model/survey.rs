@@ -56,7 +56,8 @@ impl Action {
     /// Whether it has an output of its own. Other steps pass `last` on.
     pub fn has_output(&self) -> bool {
         match self {
-            Self::Model(_) | Self::Branch(_) | Self::Loop(_) | Self::Fail(_) | Self::Send(_) => false,
+            Self::Model(_) | Self::Fail(_) | Self::Send(_) => false,
+            Self::Branch(_) | Self::Loop(_) => self.condition().is_some_and(|condition| condition.as_output),
             Self::Checkpoint(checkpoint) => !checkpoint.form.is_empty(),
             _ => true,
         }
@@ -73,6 +74,7 @@ impl Action {
             Self::Exec(_) => json!({ "exitCode": 0, "stdout": "", "stderr": "", "output": "", "text": "" }),
             Self::Fetch(_) => json!({ "status": 200, "ok": true, "body": "{}", "json": {} }),
             Self::Each(_) => json!({ "results": [], "failed": [] }),
+            Self::Branch(_) | Self::Loop(_) if self.has_output() => json!({ "text": "" }),
             Self::Checkpoint(_) => json!({}),
             _ if self.has_output() => json!({}),
             _ => Json::Null,

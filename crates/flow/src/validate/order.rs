@@ -62,13 +62,16 @@ impl Check<'_> {
         let mut seen = HashSet::new();
         while let Some(index) = merged.pop() {
             let step = &flow.steps[index];
-            if step.action.has_output() || !seen.insert(index) {
+            if !seen.insert(index) {
                 continue;
             }
             if step.action.condition().is_some_and(|condition| condition.reads_text() && condition.of.is_none()) {
                 self.step = Some(index);
                 let message = "parallel steps join before this condition; name the one that it should read in `of`";
                 self.report(step.action.condition_field(), Problem::error("ambiguous-condition", message));
+            }
+            if step.action.has_output() {
+                continue;
             }
             let targets = step.action.ports().iter().flat_map(|port| step.ports.get(*port).iter());
             merged.extend(targets.filter_map(|id| flow.steps.get_index_of(id)));

@@ -98,8 +98,10 @@ impl Check<'_> {
         if let Some(of) = &condition.of {
             self.read(&format!("{name}.of"), of, true);
         }
-        if !matches!(condition.test, Test::Judge(_)) && (condition.aside || condition.model.is_some()) {
-            self.invalid(name, "`aside` and `model` go only with `judge`");
+        if !matches!(condition.test, Test::Judge(_))
+            && (condition.aside || condition.as_output || condition.model.is_some())
+        {
+            self.invalid(name, "`aside`, `as_output` and `model` go only with `judge`");
         }
         match &condition.test {
             Test::Regex(text) | Test::Contains(text) | Test::Judge(text) if text.is_empty() => {

@@ -80,10 +80,6 @@ impl Graph {
             graph.read_edges(items(json, "edges"), &mut problems);
         }
         graph.entry = filled(text(json, "entry")).filter(|entry| ids.contains(entry));
-        problems.extend(graph.readers_of_judges().map(|id| {
-            let message = "dsh-flow-queue tested the judge's own reply here; now the step before the judge is tested";
-            Problem::warning("meaning-changed", message).in_step(id)
-        }));
         Ok((graph, problems))
     }
 
@@ -109,43 +105,6 @@ impl Graph {
         }
     }
 
-    /// The nodes whose condition read a judge's answer, and cannot now.
-    fn readers_of_judges(&self) -> impl Iterator<Item = &str> {
-        let sources = self.sources();
-        let changed = move |node: &&Node| {
-            let source = sources.get(&*node.id).copied().unwrap_or_default();
-            let kept = ["", "always", "judge"].contains(&test(node)) || source.judge_of(node).is_some();
-            source.judged && !kept
-        };
-        self.nodes.iter().filter(changed).map(|node| &*node.id)
-    }
-
-    /// For each node, what set the outcome that it sees.
-    pub fn sources(&self) -> HashMap<&str, Source<'_>> {
-        let own = self.nodes.iter().filter_map(|node| {
-            let judged = test(node) == "judge";
-            let passes = node.body.condition().is_some()
-                || matches!(node.body, Body::Model { .. } | Body::Checkpoint { .. } | Body::Send { .. });
-            (judged || !passes).then_some((&*node.id, Source { only: Some(&*node.id), judged }))
-        });
-        let setters: HashMap<&str, Source> = own.collect();
-        let leaving = self.edges_by_node();
-        let onward = |id: &str, source| leaving.get(id).into_iter().flatten().map(move |edge| (&*edge.to, source));
-        let mut pending: Vec<_> = setters.iter().flat_map(|(id, source)| onward(id, *source)).collect();
-        pending.extend(self.start().map(|start| (start, Source::default())));
-        let mut sources: HashMap<&str, Source> = HashMap::new();
-        while let Some((id, new)) = pending.pop() {
-            let merged = sources.get(id).map_or(new, |old| Source {
-                only: old.only.filter(|_| old.only == new.only),
-                judged: old.judged || new.judged,
-            });
-            if sources.insert(id, merged) != Some(merged) && !setters.contains_key(id) {
-                pending.extend(onward(id, merged));
-            }
-        }
-        sources
-    }
-
     pub fn edges_by_node(&self) -> HashMap<&str, Vec<&Edge>> {
         let mut leaving: HashMap<&str, Vec<&Edge>> = HashMap::new();
         self.edges.iter().for_each(|edge| leaving.entry(&edge.from).or_default().push(edge));
@@ -166,23 +125,4 @@ fn queue_item(id: String, written: &Json, index: usize) -> Option<Node> {
     json["kind"] = json!(if written["type"] == "model_switch" { "model" } else { "prompt" });
     json["y"] = json!(40 + 150 * index);
     Node::read(id, &json, 40)
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Source<'a> {
-    /// The node that set it, if that is the same one on every path.
-    only: Option<&'a str>,
-    /// Whether a judge set it on some path.
-    judged: bool,
-}
-
-impl<'a> Source<'a> {
-    /// The judge whose NO makes this node's `last-failed` hold.
-    pub fn judge_of(self, node: &Node) -> Option<&'a str> {
-        self.only.filter(|_| self.judged && test(node) == "last-failed")
-    }
-}
-
-fn test(node: &Node) -> &str {
-    node.body.condition().map_or("", |condition| &condition.test)
 }

@@ -64,23 +64,10 @@ fn the_first_versions_queue_becomes_a_chain() {
 }
 
 #[test]
-fn last_failed_reads_the_one_judge_before_it_and_other_readers_are_flagged() {
-    let branch = |id, test| json!({ "id": id, "kind": "branch", "condition": { "type": test, "value": "x" } });
-    let edge = |from, port, to| json!({ "from": from, "port": port, "to": to });
-    let nodes = [
-        branch("a", "judge"),
-        branch("b", "last-failed"),
-        branch("c", "contains"),
-        json!({ "id": "p", "kind": "prompt" }),
-    ];
-    let (flow, problems) = import(&json!({ "nodes": nodes, "edges": [edge("a", "no", "b"), edge("b", "no", "c")] }));
-    assert_eq!(json!(flow.steps["b"])["if"], json!({ "last_failed": true, "of": "a" }));
-    assert!(problems.len() == 1 && problems[0].starts_with("step `c`: "), "{problems:?}");
-
-    let edges = [edge("a", "no", "b"), edge("a", "yes", "p"), edge("p", "next", "b")];
-    let (flow, problems) = import(&json!({ "nodes": nodes, "edges": edges }));
-    assert_eq!(json!(flow.steps["b"])["if"], json!({ "last_failed": true }));
-    assert!(problems[0].starts_with("step `b`: "));
+fn a_judges_answer_is_the_outcome_that_later_conditions_read() {
+    let judge = json!({ "id": "a", "kind": "branch", "condition": { "type": "judge", "value": "x" } });
+    let (flow, _) = import(&json!({ "nodes": [judge] }));
+    assert_eq!(json!(flow.steps["a"])["if"], json!({ "judge": "x", "as_output": true }));
 }
 
 #[test]

@@ -45,14 +45,7 @@ impl Graph {
 
     fn steps(&self) -> impl Iterator<Item = (&str, Json)> {
         let leaving = self.edges_by_node();
-        let sources = self.sources();
-        self.nodes.iter().map(move |node| {
-            let mut step = step(node, leaving.get(&*node.id).map_or(&[], Vec::as_slice));
-            if let Some(judge) = sources.get(&*node.id).and_then(|source| source.judge_of(node)) {
-                step[if matches!(node.body, Body::Loop { .. }) { "until" } else { "if" }]["of"] = json!(judge);
-            }
-            (&*node.id, step)
-        })
+        self.nodes.iter().map(move |node| (&*node.id, step(node, leaving.get(&*node.id).map_or(&[], Vec::as_slice))))
     }
 }
 
@@ -196,6 +189,8 @@ impl From<&Condition> for turnwise_flow::Condition {
         // Variables were never filled into a condition.
         let literal =
             matches!(test, Test::Contains(_) | Test::Marker(_) | Test::Judge(_)) && condition.value.contains('{');
-        Self { negate: condition.negate, literal, ..test.into() }
+        // A judge's answer took the place of the outcome before it.
+        let as_output = matches!(test, Test::Judge(_));
+        Self { negate: condition.negate, literal, as_output, ..test.into() }
     }
 }

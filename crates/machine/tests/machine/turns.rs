@@ -103,6 +103,25 @@ fn a_judge_is_given_values_and_last_failed_of_it_holds_after_a_no() {
 }
 
 #[test]
+fn conditions_read_a_judge_that_gives_its_answer_as_output() {
+    for (test, answer, holds) in [
+        ("{ regex: '^It is good\\nNo: too long$' }", "No: too long", true),
+        ("{ contains: tidy }", "YES", false),
+        ("tool_failed", "YES", false),
+        ("last_failed", "NO", true),
+        ("last_failed", "YES", false),
+    ] {
+        let mut world = World::start(&format!(
+            "steps: {{ a: {{ kind: transform, constants: {{ text: tidy, toolErrors: [bash] }}, next: j }},
+              j: {{ kind: branch, if: {{ judge: It is good, as_output: true }}, then: b, else: b }},
+              b: {{ kind: branch, if: {test} }} }}"
+        ));
+        world.reply(said(answer));
+        assert_eq!(world.visit("b").decision, Some(holds), "{test} after {answer}");
+    }
+}
+
+#[test]
 fn a_value_never_becomes_a_command_and_a_library_flow_cannot_widen_its_rights() {
     let mut world = World::start(
         "steps: { a: { kind: transform, template: /compact, next: b }, b: { kind: prompt, text: '{last.output}' } }",

@@ -1,7 +1,7 @@
 //! `branch` and `loop`.
 
 use serde_json::json;
-use turnwise_flow::{Action, Condition, Fault, Port, Step, Test, condition::text_of, judge, limits};
+use turnwise_flow::{Action, Condition, Fault, Json, Port, Step, Test, condition::text_of, judge, limits};
 
 use crate::{
     VisitId,
@@ -22,7 +22,7 @@ impl Active {
             return self.ask_judge(id, step, condition, statement, around, cx);
         }
         if let Some(holds) = self.calculate(id, &step.action, cx)? {
-            self.decide(id, step, holds == true, cx);
+            self.decide(id, step, holds == true, None, cx);
         }
         Ok(())
     }
@@ -68,11 +68,14 @@ impl Active {
     pub(super) fn judged(&mut self, id: VisitId, step: &Step, reply: &str, cx: &mut Context) -> Result<(), Fault> {
         let decision = judge::read(reply)?;
         self.edit(id).reason = Some(decision.reason).filter(|reason| !reason.is_empty());
-        self.decide(id, step, decision.yes != step.action.condition().is_some_and(|condition| condition.negate), cx);
+        if let Some(Condition { test: Test::Judge(statement), negate, .. }) = step.action.condition() {
+            let output = json!({ "text": format!("{statement}\n{}", reply.trim()) });
+            self.decide(id, step, decision.yes != *negate, Some(output), cx);
+        }
         Ok(())
     }
 
-    pub(super) fn decide(&mut self, id: VisitId, step: &Step, holds: bool, cx: &mut Context) {
+    pub(super) fn decide(&mut self, id: VisitId, step: &Step, holds: bool, output: Option<Json>, cx: &mut Context) {
         self.edit(id).decision = Some(holds);
         let port = match &step.action {
             Action::Loop(repeat) => {
@@ -90,7 +93,7 @@ impl Active {
             _ if holds => Port::Then,
             _ => Port::Else,
         };
-        self.finish(id, None, port, cx);
+        self.finish(id, output.filter(|_| step.action.has_output()).map(Into::into), port, cx);
     }
 
     fn rounds_so_far(&self, id: VisitId) -> u32 {

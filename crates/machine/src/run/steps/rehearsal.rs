@@ -34,7 +34,7 @@ impl Active {
                 let values = output.and_then(|output| output.as_object().cloned()).unwrap_or_default();
                 self.take_answer(id, step, yes, values, cx)?;
             }
-            (Action::Branch(_) | Action::Loop(_), _) => self.decide(id, step, yes, cx),
+            (Action::Branch(_) | Action::Loop(_), _) => self.decide(id, step, yes, output, cx),
             _ => self.succeed(id, output, cx),
         }
         Ok(true)
