@@ -1,9 +1,6 @@
 //! A run has one owner: the engine that has it loaded. Runs at rest have none.
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-};
+use std::collections::HashMap;
 
 use turnwise_flow::Fault;
 use turnwise_machine::{
@@ -11,10 +8,7 @@ use turnwise_machine::{
     record::{Run, RunState},
 };
 
-use crate::{Engine, Topic, link::Link, protocol::Method};
-
-/// The kind of the stored documents that name, by path, the scratch folders that forks share.
-const SHARED_FOLDER: &str = "shared-folder";
+use crate::{Engine, link::Link, protocol::Method};
 
 impl Engine {
     /// Pauses the runs whose engine is gone.
@@ -141,40 +135,5 @@ impl Engine {
         let mut batches = HashMap::new();
         absent.iter().try_for_each(|root| self.load(root, &mut batches))?;
         events.into_iter().try_for_each(|(_, event)| self.apply(event))
-    }
-
-    pub(crate) fn trim_history(&self) {
-        let keep = self.machine(|machine| machine.settings().history);
-        // If it fails, the next trim does its work.
-        if let Ok(ids) = self.store(|store| store.trim(keep.max(1))) {
-            self.forget_runs(&ids);
-        }
-    }
-
-    /// A fork works in this scratch folder too, so it must outlast the run that it was made for.
-    pub(crate) fn share_folder(&self, path: &str) -> Result<(), Fault> {
-        Ok(self.store(|store| store.put_document(SHARED_FOLDER, path, &true))?)
-    }
-
-    fn is_unshared(&self, folder: &Path) -> bool {
-        matches!(self.store(|store| store.document::<bool>(SHARED_FOLDER, &folder.to_string_lossy())), Ok(None))
-    }
-
-    /// The runs were deleted, and the scratch folders that were theirs alone go with them.
-    pub(crate) fn forget_runs(&self, ids: &[RunId]) {
-        if !ids.is_empty() {
-            let folders: Vec<_> = ids
-                .iter()
-                .filter(|id| !id.is_empty() && id.chars().all(char::is_alphanumeric))
-                .map(|id| self.scratch_folder(id))
-                .filter(|folder| self.is_unshared(folder))
-                .collect();
-            tokio::task::spawn_blocking(|| folders.into_iter().for_each(|folder| _ = std::fs::remove_dir_all(folder)));
-            self.announce(Topic::Runs);
-        }
-    }
-
-    pub(crate) fn scratch_folder(&self, run: &str) -> PathBuf {
-        self.home().join("runs").join(run)
     }
 }

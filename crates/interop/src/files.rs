@@ -1,9 +1,8 @@
 //! Telling what kind of file a text is, and bringing it into the library.
 
-use std::path::Path;
-
 use turnwise_engine::{
     Engine, Handler,
+    files::stem,
     library::{self, FoundFlow},
 };
 use turnwise_flow::{Fault, Json, file, limits};
@@ -33,11 +32,6 @@ fn detect(text: &str) -> Result<Format, Fault> {
         Some(json) if json.get("nodes").is_some() => Format::Graph(json),
         _ => Format::Own,
     })
-}
-
-/// A file's name without its folder and extension: the id of the flow in it.
-pub(crate) fn stem(name: &str) -> String {
-    Path::new(name).file_stem().unwrap_or_default().to_string_lossy().trim().to_owned()
 }
 
 /// The flows in a file of Turnwise, dsh-pipeline or dsh-flow-queue. What is neither plugin's is taken as a flow file,

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use turnwise_engine::{
     Engine,
     api::{GetVisit, Rehearsal, StartRuns, WaitForRun},
+    files::{EXTENSIONS, has_flow_extension, is_cases},
 };
 use turnwise_flow::{Fault, Json, Map};
 use turnwise_machine::record::{Origin, RunState};
@@ -43,7 +44,7 @@ struct Expected {
 pub async fn test(args: &args::Test) -> Outcome {
     let (mut passed, mut failed) = (0, 0);
     let mut folders: IndexMap<PathBuf, Vec<PathBuf>> = IndexMap::new();
-    for path in files::expand(&args.paths, files::is_cases)? {
+    for path in files::expand(&args.paths, is_cases)? {
         folders.entry(Path::new(".").join(&path).with_file_name("")).or_default().push(path);
     }
     for (folder, paths) in folders {
@@ -66,12 +67,12 @@ pub async fn test(args: &args::Test) -> Outcome {
 /// The flow file and its case file, given either.
 fn pair(path: &Path) -> Result<(PathBuf, PathBuf), Fault> {
     let beside = |base: &Path, infix: &str| {
-        let candidates = files::EXTENSIONS.map(|extension| base.with_extension(format!("{infix}{extension}")));
+        let candidates = EXTENSIONS.map(|extension| base.with_extension(format!("{infix}{extension}")));
         let missing =
             || Fault::new("not-found", format!("{} has no {} beside it", path.display(), candidates[0].display()));
         candidates.iter().find(|file| file.is_file()).cloned().ok_or_else(missing)
     };
-    Ok(if files::is_cases(path) {
+    Ok(if is_cases(path) {
         (beside(&path.with_extension(""), "")?, path.into())
     } else {
         (path.into(), beside(path, "test.")?)
@@ -88,7 +89,7 @@ async fn test_file(engine: &Engine, path: &Path, neighbours: &mut Option<&PathBu
     }
     if let Some(folder) = neighbours.take_if(|_| !chosen.flow.calls().is_empty()) {
         let all = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        library::bring_in(engine, all.filter(|file| files::has_flow_extension(file) && !files::is_cases(file))).await?;
+        library::bring_in(engine, all.filter(|file| has_flow_extension(file) && !is_cases(file))).await?;
     }
     let mut verdicts = Vec::new();
     for (name, case) in cases {

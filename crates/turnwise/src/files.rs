@@ -1,20 +1,20 @@
 //! Finding and reading files, and pointing at what is wrong in them.
 
 use std::{
-    fs::{self, File},
-    io::{self, Read},
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use console::{measure_text_width, style};
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use turnwise_engine::api::Source;
+use turnwise_engine::{
+    api::Source,
+    files::{self, has_flow_extension, is_cases, stem, unreadable},
+};
 use turnwise_flow::{Fault, Parsed, Problem, file, limits};
 
 use crate::{Outcome, args, calls, say, status};
-
-pub const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 pub fn read(path: &Path) -> Result<String, Fault> {
     read_up_to(path, limits::FILE_BYTES)
@@ -22,24 +22,7 @@ pub fn read(path: &Path) -> Result<String, Fault> {
 
 /// `-` is standard input.
 pub fn read_up_to(path: &Path, limit: usize) -> Result<String, Fault> {
-    let mut bytes = Vec::new();
-    let mut read = |from: &mut dyn Read| from.take(limit as u64 + 1).read_to_end(&mut bytes);
-    let read = if path == "-" { read(&mut io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
-    if read.map_err(|error| unreadable(path, error))? > limit {
-        let message = format!("{} is larger than {} MiB", path.display(), limit >> 20);
-        return Err(Fault::new("too-large", message));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        (text, ..) => {
-            let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
-            Err(unreadable(path, format_args!("line {line} is not UTF-8; save the file as UTF-8")))
-        }
-    }
-}
-
-fn unreadable(path: &Path, why: impl std::fmt::Display) -> Fault {
-    Fault::new("unreadable-file", format!("cannot read {}: {why}", path.display()))
+    if path == "-" { files::read_from(io::stdin(), path, limit) } else { files::read(path, limit) }
 }
 
 /// A YAML or JSON file that is not a flow.
@@ -48,14 +31,6 @@ pub fn read_data<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
         .map_err(|problem| Fault::new(&problem.code, format!("{}: {problem}", place(path, &problem))))?;
     serde_path_to_error::deserialize(value)
         .map_err(|error| Fault::new("invalid-input", format!("{}: {error}", path.display())))
-}
-
-pub fn is_cases(path: &Path) -> bool {
-    path.with_extension("").extension().is_some_and(|extension| extension == "test")
-}
-
-pub fn has_flow_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
 }
 
 /// The files among `paths`, and the wanted YAML and JSON files below the folders among them.
@@ -107,8 +82,7 @@ impl Found {
         let text = read(path)?;
         let parsed = file::parse(&text);
         if parsed.flow.is_some() {
-            let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            return Ok(vec![Self { id, path: path.into(), source: Source::Text(text), parsed }]);
+            return Ok(vec![Self { id: stem(path), path: path.into(), source: Source::Text(text), parsed }]);
         }
         let found = turnwise_interop::read_file(&path.to_string_lossy(), &text)?.into_iter().map(|found| {
             let mut parsed = found.source.parse();

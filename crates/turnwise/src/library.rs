@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use turnwise_engine::{
     Engine,
     api::{AllowSecrets, Entry, EntryView, GetEntry, ListLibrary, Publish, Release},
+    files::is_cases,
 };
 use turnwise_flow::{Fault, Reference};
 use turnwise_interop::api::{ImportFile, ImportFiles, Imported};
@@ -32,7 +33,7 @@ pub async fn bring_in(engine: &Engine, paths: impl IntoIterator<Item = PathBuf>)
 }
 
 pub async fn import(engine: &Engine, args: args::Files) -> Outcome {
-    let outcomes = bring_in(engine, files::expand(&args.paths, |path| !files::is_cases(path))?).await?;
+    let outcomes = bring_in(engine, files::expand(&args.paths, |path| !is_cases(path))?).await?;
     for imported in &outcomes {
         if args.json {
             say::json(imported)?;

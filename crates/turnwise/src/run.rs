@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use turnwise_engine::{
     Engine,
     api::{ForkRun, GetRunData, Rehearsal, ResumeRun, StartRuns, Target},
+    files::{has_flow_extension, is_cases},
 };
 use turnwise_flow::{Fault, Flow, Map, schema};
 use turnwise_machine::record::Origin;
@@ -41,7 +42,7 @@ impl Chosen {
                 flow: view.document.flow.unwrap_or_default().into(),
                 beside: Arc::default(),
             }),
-            Err(_) if path.is_dir() || files::has_flow_extension(path) || path.components().count() > 1 => {
+            Err(_) if path.is_dir() || has_flow_extension(path) || path.components().count() > 1 => {
                 Self::at(path, pick)
             }
             Err(fault) => Err(fault),
@@ -50,7 +51,7 @@ impl Chosen {
 
     pub fn at(path: &Path, pick: Option<&str>) -> Result<Self, Fault> {
         let mut flows = Vec::new();
-        for file in files::expand(&[path.into()], |file| !files::is_cases(file))? {
+        for file in files::expand(&[path.into()], |file| !is_cases(file))? {
             flows.extend(Found::all_in(&file)?);
         }
         let ids = flows.iter().map(|found| found.id.clone()).collect::<Vec<_>>().join(", ");

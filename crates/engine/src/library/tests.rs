@@ -205,7 +205,7 @@ async fn a_workspaces_files_are_listed_after_the_library() {
     assert_eq!(["a", "a.yaml", "b@latest"].map(|reference| name(reference).unwrap()), ["a", "On disk", "On disk"]);
     assert_eq!(name("b@1.0.0").unwrap_err().code, "unknown-version");
     assert_eq!(name("../.turnwise/b").unwrap_err().code, "unknown-flow");
-    assert!(name("c").unwrap_err().message.contains("c.json cannot be read"));
+    assert!(name("c").unwrap_err().message.contains("c.json: line 1 is not UTF-8"));
     assert!(!resolve(&engine, "b", cwd).unwrap().secrets);
 }
 

@@ -1,21 +1,22 @@
 //! The flows in a workspace's `.turnwise/` folder. They are read anew each time, and finding one never runs it.
 
 use std::{
-    fs::{self, File},
+    fs,
     hash::{DefaultHasher, Hash, Hasher},
-    io::{self, Read},
     path::{Path, PathBuf},
     time::UNIX_EPOCH,
 };
 
-use turnwise_flow::{Fault, Problem, limits};
+use turnwise_flow::{Fault, limits};
 use turnwise_machine::Millis;
 use turnwise_store::Store;
 
-use crate::api::{Document, Entry, Source};
+use crate::{
+    api::{Document, Entry, Source},
+    files::{self, has_flow_extension, is_cases, stem},
+};
 
 const FOLDER: &str = ".turnwise";
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 /// The kind of stored document that holds, by path, the text that a person allowed to read secrets.
 const ALLOWED: &str = "allowed-file";
 
@@ -29,17 +30,11 @@ pub struct FlowFile {
 /// By name. A folder that is missing or closed to us has none.
 fn paths(cwd: Option<&str>) -> Vec<PathBuf> {
     let entries = cwd.and_then(|cwd| fs::read_dir(Path::new(cwd).join(FOLDER)).ok()).into_iter().flatten().flatten();
-    let is_flow = |path: &PathBuf| {
-        let known = path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known));
-        known && !stem(path).ends_with(".test") && !stem(path).starts_with('.') && path.is_file()
-    };
+    let is_flow =
+        |path: &PathBuf| has_flow_extension(path) && !is_cases(path) && !stem(path).starts_with('.') && path.is_file();
     let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_flow).collect();
     paths.sort();
     paths
-}
-
-fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn file_name(path: &Path) -> String {
@@ -62,12 +57,8 @@ pub fn list(cwd: Option<&str>, entries: &mut Vec<Entry>) {
 
 impl FlowFile {
     fn read(id: String, path: &Path) -> Self {
-        let text = File::open(path).and_then(|file| io::read_to_string(file.take(limits::FILE_BYTES as u64 + 1)));
-        let document = text.map_or_else(
-            |error| {
-                let problem = Problem::error("unreadable-file", format!("{} cannot be read: {error}", path.display()));
-                Document { problems: vec![problem], ..Document::default() }
-            },
+        let document = files::read(path, limits::FILE_BYTES).map_or_else(
+            |fault| Document { problems: vec![fault.into()], ..Document::default() },
             |text| Document::from_source(&Source::Text(text)),
         );
         let changed = fs::metadata(path).and_then(|about| about.modified()).unwrap_or(UNIX_EPOCH);

@@ -23,13 +23,26 @@ impl Engine {
     /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.
     pub fn import_runs(&self, mut runs: Vec<StoredRun>) -> Result<usize, Fault> {
         for run in runs.iter_mut().map(|stored| &mut stored.record.run) {
-            // Its id comes from a file, and must not choose a folder.
-            let name = Some(run.id.clone()).filter(|id| !id.is_empty() && id.chars().all(char::is_alphanumeric));
-            run.place.dir = self.scratch_folder(&name.unwrap_or_else(crate::random_id)).display().to_string();
+            run.place.dir = self.scratch_folder(&run.id).display().to_string();
         }
         let added = self.store(|store| store.import_runs(runs))?;
         self.announce(Topic::Runs);
         Ok(added)
+    }
+
+    pub(crate) fn trim_history(&self) {
+        let keep = self.machine(|machine| machine.settings().history);
+        // If it fails, the next trim does its work.
+        if let Ok(ids) = self.store(|store| store.trim(keep.max(1))) {
+            self.forget_runs(&ids);
+        }
+    }
+
+    fn forget_runs(&self, deleted: &[RunId]) {
+        if !deleted.is_empty() {
+            self.remove_scratch_folders(deleted);
+            self.announce(Topic::Runs);
+        }
     }
 
     /// A run, and all of its own visits that were written after the revision `since`.

@@ -13,7 +13,7 @@ use super::preflight::Setting;
 use crate::{
     Engine, Handler,
     api::{ForkRun, Rehearsal, RunAgain, StartRuns},
-    now, random_id,
+    now, random_id, scratch,
 };
 
 impl Engine {
@@ -151,8 +151,6 @@ impl Handler for ForkRun {
         let past = engine.stored(&self.id, Store::load)?;
         let mut record = engine.like(&past.record);
         let run = &mut record.run;
-        // The results that it keeps may name files there.
-        run.place.dir.clone_from(&past.record.run.place.dir);
         run.forked_from = Some(past.record.run.id.clone());
         run.only = (self.only == Some(true)).then(|| self.step.clone());
         if let Some(target) = &self.target {
@@ -167,7 +165,7 @@ impl Handler for ForkRun {
         engine.check_plan(&record.run, &record.plan)?;
         let fork =
             turnwise_machine::fork(&past, record, Fork { step: self.step, visit: self.visit, output: self.output })?;
-        engine.share_folder(&fork.record.run.place.dir)?;
+        scratch::copy(past.record.run.place.dir.into(), fork.record.run.place.dir.clone().into()).await?;
         engine.launch_one(fork, true).await
     }
 }

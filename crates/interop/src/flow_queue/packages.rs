@@ -4,6 +4,7 @@ use serde_json::json;
 use turnwise_engine::{
     Engine,
     api::{CreateEntry, DeleteEntry, EntryView, LoadSessionFlow, Source},
+    files::stem,
     library::{self, FoundFlow},
 };
 use turnwise_flow::{Fault, Flow, Json, template};
@@ -16,7 +17,7 @@ use super::{
     package::{Package, Variable},
     routes::unknown_op,
 };
-use crate::{files, switch::sweep_packages};
+use crate::switch::sweep_packages;
 
 /// dsh-flow-queue wrote packages with the ids of our built-in flows, and people may have edited them.
 const STOCK: [&str; 2] = ["report-protocol", "superagent-review"];
@@ -30,7 +31,7 @@ fn library_id(id: &str) -> String {
 pub fn read(name: &str, json: &Json) -> Result<FoundFlow, Fault> {
     let (package, flow, problems) = Package::read(json)?;
     Ok(FoundFlow {
-        id: library_id(&files::stem(name)),
+        id: library_id(&stem(name)),
         name: Some(flow.name.clone()),
         description: Some(flow.description.clone()),
         created_at: number(json, "createdAt").map(|at| at as Millis),

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use turnwise_engine::{
     Engine,
     api::{DescribeSessions, Fleet, Member, SessionInfo},
+    files::stem,
 };
 use turnwise_flow::{Fault, Json, Problem, validate};
 use turnwise_machine::{
@@ -22,7 +23,6 @@ use super::{
 };
 use crate::{
     api::{ImportStatus, ImportedItem, ItemKind},
-    files::stem,
     switch::Sweep,
 };
 
@@ -46,7 +46,7 @@ pub async fn switch_over(sweep: &mut Sweep<'_>, base: &Path) {
 }
 
 fn parse(text: &str) -> Result<Json, Fault> {
-    serde_json::from_str(text.trim_start_matches('\u{FEFF}'))
+    serde_json::from_str(text)
         .map_err(|error| Fault::new("invalid-file", format!("it is damaged or cut short: {error}")))
 }
 
@@ -88,8 +88,7 @@ async fn fleets(engine: &Engine, name: &str, file: &str, graphs: &Path) -> Items
     if members.is_empty() {
         return Ok(Vec::new());
     }
-    let with_graphs =
-        graphs.read_dir().into_iter().flatten().flatten().map(|file| stem(&file.file_name().to_string_lossy()));
+    let with_graphs = graphs.read_dir().into_iter().flatten().flatten().map(|file| stem(file.file_name()));
     let ids =
         members.iter().map(|member| member.session.clone()).chain(with_graphs).filter(|id| is_id(id, 128)).collect();
     let mut known = engine.ask(DescribeSessions { ids }).await?;

@@ -43,7 +43,7 @@ pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault
                 Some(ours) if current[ours] != stock[ours] => {
                     format!("{ours} was already set here, and stays {}", current[ours])
                 }
-                Some(ours) if shaped::<Settings>("", &json!({ ours: value })).is_err() => {
+                Some(ours) if !fits(ours, value) => {
                     format!("{name} cannot be {value}")
                 }
                 Some(ours) => {
@@ -59,4 +59,10 @@ pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault
         sweep.note(key, Ok(vec![item]));
     }
     Ok(carried)
+}
+
+fn fits(name: &str, value: &Json) -> bool {
+    let mut ranges = Settings::RANGES.iter().filter(|(setting, _)| *setting == name);
+    shaped::<Settings>("", &json!({ name: value })).is_ok()
+        && ranges.all(|(_, [least, most])| value.as_u64().is_some_and(|number| (*least..=*most).contains(&number)))
 }

@@ -1,13 +1,16 @@
 //! One pass over old files. A file that came in is left alone until it changes; one that did not is tried again.
 
 use std::{
-    fs::{self, File},
-    io::{self, ErrorKind, Read},
+    fs,
     path::{Path, PathBuf},
 };
 
 use sha2::{Digest, Sha256};
-use turnwise_engine::{Engine, now};
+use turnwise_engine::{
+    Engine,
+    files::{read, unreadable},
+    now,
+};
 use turnwise_flow::Fault;
 
 use super::{report, save_report};
@@ -48,7 +51,8 @@ impl<'a> Sweep<'a> {
     /// The new or changed files with this extension.
     pub fn folder(&mut self, folder: &Path, extension: &str) -> Vec<OldFile> {
         let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<PathBuf> = self.readable(folder, listed).unwrap_or_default();
+        let mut paths: Vec<PathBuf> =
+            self.readable(folder, listed.map_err(|error| unreadable(folder, error))).unwrap_or_default();
         paths.retain(|path| path.extension().is_some_and(|found| found == extension) && path.is_file());
         paths.sort();
         paths.iter().filter_map(|path| self.file(path)).collect()
@@ -56,8 +60,7 @@ impl<'a> Sweep<'a> {
 
     /// The file, if it is new or changed.
     pub fn file(&mut self, path: &Path) -> Option<OldFile> {
-        let text = File::open(path).and_then(|file| io::read_to_string(file.take(FILE_BYTES as u64 + 1)));
-        let text = self.readable(path, text)?;
+        let text = self.readable(path, read(path, FILE_BYTES))?;
         let name = path.file_name()?.to_string_lossy().into_owned();
         let (path, digest) = (path.display().to_string(), Sha256::digest(&text).to_vec());
         let taken = self.engine.store(|store| store.document::<Vec<u8>>(TAKEN, &path));
@@ -89,10 +92,9 @@ impl<'a> Sweep<'a> {
     }
 
     /// Nothing is wrong with a path that does not exist.
-    fn readable<T>(&mut self, path: &Path, result: io::Result<T>) -> Option<T> {
-        if let Some(error) = result.as_ref().err().filter(|error| error.kind() != ErrorKind::NotFound) {
-            let fault = Fault::new("unreadable-file", format!("{} cannot be read: {error}", path.display()));
-            self.note(path.display().to_string(), Err(fault));
+    fn readable<T>(&mut self, path: &Path, result: Result<T, Fault>) -> Option<T> {
+        if let Some(fault) = result.as_ref().err().filter(|_| path.try_exists().unwrap_or(true)) {
+            self.note(path.display().to_string(), Err(fault.clone()));
         }
         result.ok()
     }

@@ -118,7 +118,7 @@ async fn a_package_dropped_in_later_shows_up() {
 async fn settings_are_carried_once_and_never_over_ours() {
     let rig = Rig::new();
     let old = json!({
-        "three-level-agent": { "maxDepth": 5, "maxWaitMs": 9000, "delivery": "shout" },
+        "three-level-agent": { "maxDepth": 5, "maxWaitMs": 9000, "delivery": "shout", "readyTimeoutMs": 5 },
         "model-interruption-notifier": { "autoContinue": false },
         "flow-queue": { "maxCommHops": 7, "outboxPumpMs": 1 },
         "pipeline": {},
@@ -128,7 +128,9 @@ async fn settings_are_carried_once_and_never_over_ours() {
     assert_eq!(carried, json!({ "maxWaitMs": 9000, "autoContinue": false, "maxHops": 7 }));
     let notes = json!(report).to_string();
     assert!(
-        ["stays 3", "delivery cannot be", "outboxPumpMs has no counterpart"].iter().all(|note| notes.contains(note))
+        ["stays 3", "delivery cannot be", "readyTimeoutMs cannot be 5", "outboxPumpMs has no counterpart"]
+            .iter()
+            .all(|note| notes.contains(note))
     );
     assert_eq!(start(&rig, ours(), old).await, (json!({}), report));
 }

@@ -2,6 +2,7 @@
 
 mod ending;
 mod flight;
+mod fork;
 mod ledger;
 mod rewind;
 mod steering;
@@ -13,8 +14,8 @@ use std::{
     sync::Arc,
 };
 
+pub use fork::{Fork, fork};
 use indexmap::IndexMap;
-pub use rewind::{Fork, fork};
 pub use steering::interrupted;
 pub use steps::pins_from;
 use turnwise_flow::{Action, Calculated, Control, Fault, Shared, StepId, limits};

@@ -1,17 +1,14 @@
-//! Deriving a run's state from its visits, and the rewrites that edits, forks and retried items make to them.
+//! Deriving a run's state from its visits, and the rewrites that edits and retried items make to them.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashSet, sync::Arc};
 
-use turnwise_flow::{Control, Fault, Json, Port, StepId};
+use turnwise_flow::{Control, StepId};
 
 use super::{Active, Tally};
 use crate::{
     VisitId,
     context::Context,
-    record::{Plan, RunRecord, StoredRun, Unit, Visit, VisitRecord, VisitState},
+    record::{Plan, RunRecord, Unit, Visit, VisitRecord},
 };
 
 impl Active {
@@ -104,7 +101,7 @@ impl Active {
     }
 }
 
-fn path(visits: &[VisitRecord]) -> impl DoubleEndedIterator<Item = &Visit> {
+pub(super) fn path(visits: &[VisitRecord]) -> impl DoubleEndedIterator<Item = &Visit> {
     visits.iter().map(|record| &record.visit).filter(|visit| visit.is_on_path())
 }
 
@@ -119,7 +116,7 @@ fn taken_arrivals(visits: &[VisitRecord]) -> HashSet<(VisitId, &StepId)> {
 }
 
 /// The visits on the path that follow from any of these.
-fn downstream(visits: &[VisitRecord], from: &HashSet<VisitId>) -> HashSet<VisitId> {
+pub(super) fn downstream(visits: &[VisitRecord], from: &HashSet<VisitId>) -> HashSet<VisitId> {
     let mut later = HashSet::new();
     for visit in path(visits) {
         if visit.after.iter().any(|earlier| from.contains(earlier) || later.contains(earlier)) {
@@ -130,7 +127,7 @@ fn downstream(visits: &[VisitRecord], from: &HashSet<VisitId>) -> HashSet<VisitI
 }
 
 /// Where control has not moved on from a finished visit, it follows the edited links.
-fn retarget(visits: &[VisitRecord], unit: &Unit) -> Vec<(VisitId, Vec<StepId>)> {
+pub(super) fn retarget(visits: &[VisitRecord], unit: &Unit) -> Vec<(VisitId, Vec<StepId>)> {
     let pending: HashSet<VisitId> = pending_arrivals(visits).into_iter().map(|(visit, _)| visit.id).collect();
     let mut steps_seen = HashSet::new();
     let at_edge =
@@ -140,7 +137,7 @@ fn retarget(visits: &[VisitRecord], unit: &Unit) -> Vec<(VisitId, Vec<StepId>)> 
 }
 
 /// A run that has begun does not begin again because the flow's start was moved.
-fn keep_start(record: &mut RunRecord, visits: &[VisitRecord], old: &Unit, new: &Unit) {
+pub(super) fn keep_start(record: &mut RunRecord, visits: &[VisitRecord], old: &Unit, new: &Unit) {
     let start = |unit: &Unit| -> Vec<StepId> {
         let name = |index: &usize| unit.flow.steps.get_index(*index).map(|(name, _)| name.clone());
         unit.graph(&[]).start().iter().filter_map(name).collect()
@@ -148,57 +145,4 @@ fn keep_start(record: &mut RunRecord, visits: &[VisitRecord], old: &Unit, new: &
     if record.run.start.is_empty() && path(visits).any(|visit| visit.port.is_some()) && start(old) != start(new) {
         record.run.start = start(old);
     }
-}
-
-pub struct Fork {
-    pub step: StepId,
-    /// By default, the step's last visit.
-    pub visit: Option<VisitId>,
-    /// Stands in for the step's output, so that only what follows it runs.
-    pub output: Option<Json>,
-}
-
-/// Makes `record` a run that keeps the finished visits of `past` that do not depend on the fork's step.
-pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<StoredRun, Fault> {
-    let [old, unit] = [&past.record, &record].map(|record| record.plan.unit(&record.run.unit));
-    let chosen = |visit: &&Visit| visit.step == fork.step && fork.visit.is_none_or(|id| id == visit.id);
-    let never_reached =
-        || Fault::new("not-found", format!("Run {} never reached a step `{}`.", past.record.run.id, fork.step));
-    let at = path(&past.visits).rfind(chosen).ok_or_else(never_reached)?.id;
-    let later = downstream(&past.visits, &HashSet::from([at]));
-
-    let (mut visits, mut numbers) = (Vec::new(), HashMap::new());
-    for VisitRecord { visit, input, output } in &past.visits {
-        let keep = match visit.parent {
-            Some(parent) => parent != at && numbers.contains_key(&parent),
-            None if visit.id == at => fork.output.is_some(),
-            None => visit.is_on_path() && visit.port.is_some() && !later.contains(&visit.id),
-        };
-        if !keep {
-            continue;
-        }
-        let id = visits.len() as VisitId;
-        numbers.insert(visit.id, id);
-        let after = visit.after.iter().filter_map(|earlier| numbers.get(earlier).copied()).collect();
-        let parent = visit.parent.map(|parent| numbers[&parent]);
-        // What was paid for stays on the past run's meter.
-        let kept = Visit { id, after, parent, usage: None, work: None, ..visit.clone() };
-        visits.push(VisitRecord { visit: kept, input: input.clone(), output: output.clone() });
-    }
-    if let Some(output) = fork.output {
-        let step = unit.flow.steps.get(&fork.step).filter(|step| step.action.ports().contains(&Port::Next));
-        let step = step
-            .ok_or_else(|| Fault::new("invalid-request", format!("Step `{}` has no output to replace.", fork.step)))?;
-        let edited = &mut visits[numbers[&at] as usize];
-        edited.output = Some(Arc::new(output));
-        let visit = &mut edited.visit;
-        (visit.state, visit.port, visit.to) = (VisitState::Done, Some(Port::Next), step.ports.next.to_vec());
-        (visit.error, visit.hold, visit.lanes, visit.pinned) = (None, None, None, Some(true));
-    }
-    record.run.start.clone_from(&past.record.run.start);
-    keep_start(&mut record, &visits, &old, &unit);
-    for (id, to) in retarget(&visits, &unit) {
-        visits[id as usize].visit.to = to;
-    }
-    Ok(StoredRun { record, visits })
 }

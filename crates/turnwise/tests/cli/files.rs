@@ -62,6 +62,8 @@ fn files_as_windows_saves_them_work_like_clean_ones() {
         place.write("inputs.json", save("{\n  \"times\": 2\n}\n"));
         place.write("batch.jsonl", save("{\"name\": \"好\"}\n\n{\"name\": \"é\", \"times\": 3}\n"));
         assert_eq!(place.run("run flow.yaml --inputs inputs.json --batch batch.jsonl").ok().stdout, "好好\nééé\n");
+        place.write(".turnwise/Greet.YAML", save(GREETING));
+        assert_eq!(place.run("run Greet -i name=好").ok().stdout, "好\n");
     }
 }
 

@@ -1,13 +1,8 @@
 //! `tests/stores` holds a store as each release wrote it. They are never made anew: later versions must open them.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    process::Stdio,
-};
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-use crate::support::{Place, Started, eventually, id};
+use crate::support::{Place, eventually, id};
 
 #[test]
 fn a_store_of_version_0_1_0_opens_and_its_runs_go_on() {
@@ -31,13 +26,8 @@ fn a_store_of_version_0_1_0_opens_and_its_runs_go_on() {
     assert_eq!(output("resume", 3), json!({ "doubled": [2, 4], "stamp": "kept" }));
     assert_eq!(output("show", 4), 42);
 
-    let mut engine = Started(Some(place.command("serve").stdin(Stdio::piped()).spawn().unwrap()));
-    let child = engine.0.as_mut().unwrap();
-    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "session.get", "params": { "session": "s1" } });
-    writeln!(child.stdin.as_ref().unwrap(), "{request}").unwrap();
-    let reply = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-    let reply: Value = serde_json::from_str(&reply).unwrap();
-    assert_eq!(reply["result"]["document"]["flow"]["steps"]["hello"]["text"], "你好");
+    let session = place.serve().ask("session.get", json!({ "session": "s1" }));
+    assert_eq!(session["document"]["flow"]["steps"]["hello"]["text"], "你好");
 }
 
 #[test]
@@ -49,17 +39,20 @@ fn a_large_run_leaves_no_log_for_the_next_command_to_read() {
 }
 
 #[test]
-fn deleting_a_run_leaves_the_files_that_its_fork_needs() {
+fn a_fork_works_on_its_own_copy_of_the_runs_files() {
     let place = Place::new(
-        "steps: { write: { kind: exec, command: 'echo kept > {run.dir}/note', next: read }, read: { kind: exec, command: 'cat {run.dir}/note' } }",
+        "steps:
+           make: { kind: exec, command: 'cd {run.dir}; mkdir in; touch in/log; ln -s $PWD/in/log link; echo $PWD/link', next: add }
+           add: { kind: exec, command: 'echo {run.id} >> {up.make.output}; cat {run.dir}/in/log' }",
     );
-    let [forked, alone] = [(); 2].map(|()| id(&place.run("run flow.yaml --json").ok().line()));
-    let fork = id(&place.run(&format!("fork {forked} read --json")).ok().line());
+    let log = |run: &str| place.read(&format!(".dsh/turnwise/runs/{run}/in/log"));
+    let first = id(&place.run("run flow.yaml --json").ok().line());
+    let fork = id(&place.run(&format!("fork {first} add --json")).ok().line());
+    assert_eq!([log(&first), log(&fork)], [format!("{first}\n"), format!("{first}\n{fork}\n")]);
 
-    let mut engine = Started(Some(place.command("serve").stdin(Stdio::piped()).spawn().unwrap()));
-    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "run.delete", "params": { "ids": [forked, alone] } });
-    writeln!(engine.0.as_mut().unwrap().stdin.as_ref().unwrap(), "{request}").unwrap();
-    let folder = place.path(&format!(".dsh/turnwise/runs/{alone}"));
-    eventually("the unshared folder to go", || (!folder.exists()).then_some(()));
-    assert_eq!(place.run(&format!("fork {fork} read --json")).ok().line()["output"]["output"], "kept");
+    let mut engine = place.serve();
+    engine.ask("run.delete", json!({ "ids": [first] }));
+    eventually("the deleted run's folder to go", || log(&first).is_empty().then_some(()));
+    let second = place.run(&format!("fork {fork} add --json")).ok().line();
+    assert_eq!(second["output"]["output"], format!("{first}\n{fork}\n{}", id(&second)));
 }

@@ -1,12 +1,13 @@
 use std::{
     env, fs,
+    io::{BufRead, BufReader, Write},
     path::{Path, PathBuf},
     process::{Child, Command, Output, Stdio},
     thread::sleep,
     time::{Duration, Instant},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const TURNWISE: &str = env!("CARGO_BIN_EXE_turnwise");
@@ -62,6 +63,10 @@ impl Place {
         Started(Some(self.command(line).spawn().unwrap()))
     }
 
+    pub fn serve(&self) -> Started {
+        Started(Some(self.command("serve").stdin(Stdio::piped()).spawn().unwrap()))
+    }
+
     /// The id of a run in that state, once there is one.
     pub fn run_that_is(&self, status: &str) -> String {
         eventually(status, || self.run(&format!("runs --json --status {status}")).lines().first().map(id))
@@ -80,6 +85,14 @@ impl Started {
     pub fn signal(&self, name: &str) {
         let id = self.0.as_ref().unwrap().id();
         assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {id}")]).status().unwrap().success());
+    }
+
+    /// The result of a request to `turnwise serve`.
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
+        let child = self.0.as_mut().unwrap();
+        writeln!(child.stdin.as_ref().unwrap(), "{}", json!({ "id": 1, "method": method, "params": params })).unwrap();
+        let reply = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        serde_json::from_str::<Value>(&reply).unwrap().get("result").expect(&reply).clone()
     }
 
     pub fn finish(mut self) -> Done {

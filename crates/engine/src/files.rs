@@ -1,0 +1,45 @@
+//! Flow files on disk: which they are, and their text.
+
+use std::{fmt::Display, fs::File, io::Read, path::Path};
+
+use turnwise_flow::Fault;
+
+pub const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
+/// `NAME.test.yaml` holds the cases for the flow `NAME.yaml`.
+pub fn is_cases(path: &Path) -> bool {
+    path.with_extension("").extension().is_some_and(|extension| extension == "test")
+}
+
+pub fn has_flow_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
+}
+
+/// A file's name without its folder and extension: the id of the flow in it.
+pub fn stem(path: impl AsRef<Path>) -> String {
+    path.as_ref().file_stem().unwrap_or_default().to_string_lossy().trim().to_owned()
+}
+
+pub fn read(path: &Path, limit: usize) -> Result<String, Fault> {
+    read_from(File::open(path).map_err(|error| unreadable(path, error))?, path, limit)
+}
+
+/// UTF-8, or UTF-16 with a byte order mark. `path` names it in errors.
+pub fn read_from(source: impl Read, path: &Path, limit: usize) -> Result<String, Fault> {
+    let mut bytes = Vec::new();
+    if source.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, error))? > limit {
+        let message = format!("{} is larger than {} MiB", path.display(), limit >> 20);
+        return Err(Fault::new("too-large", message));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (text, ..) => {
+            let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+            Err(unreadable(path, format_args!("line {line} is not UTF-8; save the file as UTF-8")))
+        }
+    }
+}
+
+pub fn unreadable(path: &Path, why: impl Display) -> Fault {
+    Fault::new("unreadable-file", format!("cannot read {}: {why}", path.display()))
+}

@@ -1,0 +1,80 @@
+//! A new run that keeps a past run's results.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use turnwise_flow::{Fault, Json, Port, StepId};
+
+use super::rewind::{downstream, keep_start, path, retarget};
+use crate::{
+    VisitId,
+    record::{RunRecord, StoredRun, Visit, VisitRecord, VisitState},
+};
+
+pub struct Fork {
+    pub step: StepId,
+    /// By default, the step's last visit.
+    pub visit: Option<VisitId>,
+    /// Stands in for the step's output, so that only what follows it runs.
+    pub output: Option<Json>,
+}
+
+/// Makes `record` a run that keeps the finished visits of `past` that do not depend on the fork's step. Where their
+/// values name the past run's folder, they name its own, which is to be a copy.
+pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<StoredRun, Fault> {
+    let [old, unit] = [&past.record, &record].map(|record| record.plan.unit(&record.run.unit));
+    let chosen = |visit: &&Visit| visit.step == fork.step && fork.visit.is_none_or(|id| id == visit.id);
+    let never_reached =
+        || Fault::new("not-found", format!("Run {} never reached a step `{}`.", past.record.run.id, fork.step));
+    let at = path(&past.visits).rfind(chosen).ok_or_else(never_reached)?.id;
+    let later = downstream(&past.visits, &HashSet::from([at]));
+
+    let (mut visits, mut numbers) = (Vec::new(), HashMap::new());
+    for VisitRecord { visit, input, output } in &past.visits {
+        let keep = match visit.parent {
+            Some(parent) => parent != at && numbers.contains_key(&parent),
+            None if visit.id == at => fork.output.is_some(),
+            None => visit.is_on_path() && visit.port.is_some() && !later.contains(&visit.id),
+        };
+        if !keep {
+            continue;
+        }
+        let id = visits.len() as VisitId;
+        numbers.insert(visit.id, id);
+        let after = visit.after.iter().filter_map(|earlier| numbers.get(earlier).copied()).collect();
+        let parent = visit.parent.map(|parent| numbers[&parent]);
+        // What was paid for stays on the past run's meter.
+        let kept = Visit { id, after, parent, usage: None, work: None, ..visit.clone() };
+        visits.push(VisitRecord { visit: kept, input: input.clone(), output: output.clone() });
+    }
+    if let Some(output) = fork.output {
+        let step = unit.flow.steps.get(&fork.step).filter(|step| step.action.ports().contains(&Port::Next));
+        let step = step
+            .ok_or_else(|| Fault::new("invalid-request", format!("Step `{}` has no output to replace.", fork.step)))?;
+        let edited = &mut visits[numbers[&at] as usize];
+        edited.output = Some(Arc::new(output));
+        let visit = &mut edited.visit;
+        (visit.state, visit.port, visit.to) = (VisitState::Done, Some(Port::Next), step.ports.next.to_vec());
+        (visit.error, visit.hold, visit.lanes, visit.pinned) = (None, None, None, Some(true));
+    }
+    let (from, to) = (&past.record.run.place.dir, &record.run.place.dir);
+    let values = visits.iter_mut().flat_map(|kept| kept.input.iter_mut().chain(&mut kept.output));
+    values.chain([&mut record.input]).for_each(|value| replace(Arc::make_mut(value), from, to));
+    record.run.start.clone_from(&past.record.run.start);
+    keep_start(&mut record, &visits, &old, &unit);
+    for (id, to) in retarget(&visits, &unit) {
+        visits[id as usize].visit.to = to;
+    }
+    Ok(StoredRun { record, visits })
+}
+
+fn replace(value: &mut Json, from: &str, to: &str) {
+    match value {
+        Json::String(text) if text.contains(from) => *text = text.replace(from, to),
+        Json::Array(items) => items.iter_mut().for_each(|item| replace(item, from, to)),
+        Json::Object(fields) => fields.values_mut().for_each(|field| replace(field, from, to)),
+        _ => {}
+    }
+}
