@@ -7,6 +7,7 @@ mod faults;
 mod files;
 mod kills;
 mod limits;
+mod manual;
 mod rehearsal;
 mod requests;
 mod server;

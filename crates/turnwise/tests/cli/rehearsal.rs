@@ -63,3 +63,16 @@ inputs: {}
     place.write("flow.test.yaml", "typo: { expcet: { status: error } }");
     place.run("test flow.yaml").fails("unknown field `expcet`");
 }
+
+#[test]
+fn a_step_pinned_to_fail_has_the_output_of_a_failure() {
+    let place = Place::new(
+        "steps:
+           test: { kind: exec, command: make, on_error: continue, next: get }
+           get: { kind: fetch, url: 'http://localhost/', on_error: continue, next: read }
+           read: { kind: transform, expr: '[up.test.exitCode, last.status, last.ok]' }",
+    );
+    place.write("pins.yaml", "{ test: { error: red }, get: { error: down } }");
+    let run = place.run("run flow.yaml --dry-run --pins pins.yaml --json").ok().line();
+    assert_eq!(run["output"], serde_json::json!([1, 500, false]));
+}

@@ -1,13 +1,16 @@
 //! `tests/stores` holds a store as each release wrote it. They are never made anew: later versions must open them.
 
 use serde_json::json;
+use turnwise_engine::Engine;
 
 use crate::support::{Place, eventually, id};
+
+const STORE_0_1_0: &[u8] = include_bytes!("../stores/0.1.0.db");
 
 #[test]
 fn a_store_of_version_0_1_0_opens_and_its_runs_go_on() {
     let mut place = Place::new("");
-    place.write(".dsh/turnwise/turnwise.db", include_bytes!("../stores/0.1.0.db"));
+    place.write(".dsh/turnwise/turnwise.db", STORE_0_1_0);
     // Its commands were failing or hanging for want of this.
     place.env.push(("STAMP", "new".into()));
 
@@ -28,6 +31,22 @@ fn a_store_of_version_0_1_0_opens_and_its_runs_go_on() {
 
     let session = place.serve().ask("session.get", json!({ "session": "s1" }));
     assert_eq!(session["document"]["flow"]["steps"]["hello"]["text"], "你好");
+}
+
+#[tokio::test]
+async fn a_store_of_version_0_1_0_keeps_its_fleets_letters_attachments_and_settings() {
+    let place = Place::new("");
+    place.write("turnwise.db", STORE_0_1_0);
+    let engine = Engine::open(&place.path(""), Default::default()).unwrap();
+
+    let fleet = engine.fleet("/project").unwrap();
+    assert_eq!(fleet.members.iter().map(|member| &member.alias).collect::<Vec<_>>(), ["lead", "worker"]);
+    assert_eq!((&*fleet.links[0].from, &*fleet.links[0].to), ("s1", "s2"));
+    let letters = engine.store(|store| store.claim_letters("test", "web")).unwrap();
+    assert_eq!(letters.iter().map(|letter| &letter.text).collect::<Vec<_>>(), ["first", "second"]);
+    let hash = "55d9067ef2bfacd4dc38ef7294695794ff61bba45f11b2f4d9b70515c57b2187";
+    assert_eq!(engine.store(|store| store.blob(hash)).unwrap().unwrap(), b"attached");
+    assert_eq!(engine.settings().max_runs, 3);
 }
 
 #[test]

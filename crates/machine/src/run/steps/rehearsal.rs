@@ -14,7 +14,8 @@ impl Active {
     /// Says whether it stood in for the step. Steps without effects run as ever, unless they are pinned.
     pub(super) fn rehearse(&mut self, id: VisitId, step: &Step, cx: &mut Context) -> Result<bool, Fault> {
         let pin = self.pin(id, step);
-        let stub = match self.stub(id, step) {
+        let fails = pin.as_ref().is_some_and(|pin| pin.error.is_some());
+        let stub = match self.stub(id, step, fails) {
             Err(fault) if fault.code == "missing-value" && self.stubbed => {
                 self.flag_missing(id, vec![fault.message]);
                 Some(json!({}))
@@ -51,7 +52,7 @@ impl Active {
     }
 
     /// Records what the step would be given, and makes up its output: `null` for none. `None` if it has no effect.
-    fn stub(&mut self, id: VisitId, step: &Step) -> Result<Option<Json>, Fault> {
+    fn stub(&mut self, id: VisitId, step: &Step, fails: bool) -> Result<Option<Json>, Fault> {
         let mut output = step.action.blank_output();
         if let Some(fields) = output.as_object_mut() {
             fields.retain(|_, value| !value.is_null());
@@ -68,8 +69,16 @@ impl Active {
             Action::Wait(_) => {}
             Action::Model(model) => _ = self.route_of(id, model)?,
             Action::Command(command) => _ = self.command_line(id, command)?,
-            Action::Exec(exec) => _ = self.resolve_exec(id, exec)?,
-            Action::Fetch(fetch) => _ = self.resolve_fetch(id, fetch)?,
+            Action::Exec(exec) => {
+                self.resolve_exec(id, exec)?;
+                output["exitCode"] = i32::from(fails).into();
+            }
+            Action::Fetch(fetch) => {
+                self.resolve_fetch(id, fetch)?;
+                if fails {
+                    (output["status"], output["ok"]) = (json!(500), json!(false));
+                }
+            }
             Action::Agent(agent) => {
                 self.task(id, agent, None);
                 if let Some(schema) = &agent.schema {

@@ -1,0 +1,100 @@
+//! The manual's command lines and sample files, run as a reader would.
+
+use std::{fs, os::unix::fs::symlink};
+
+use crate::{
+    server,
+    support::{Done, Place, TURNWISE, id, repository},
+};
+
+/// Fails until there is a file `mended`.
+const FLOW: &str = "inputs: { key: { default: '' } }\nsteps: { STEP: { kind: exec, command: test -e mended } }";
+const CHECKPOINT: &str = "
+steps:
+  ask: { kind: checkpoint, form: { version: { default: '' }, tag: { default: '' } }, reject: end }
+  end: { kind: input }";
+
+fn pages() -> Vec<String> {
+    let files = [".", "docs"].into_iter().flat_map(|folder| fs::read_dir(repository(folder)).unwrap());
+    let paths = files.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "md"));
+    paths.map(|path| fs::read_to_string(path).unwrap()).collect()
+}
+
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language))
+}
+
+/// From its shell blocks and from the code in its prose.
+fn commands<'a>(page: &'a str, program: &'a str) -> impl Iterator<Item = &'a str> {
+    let inline = page.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2));
+    blocks(page, "sh").flat_map(str::lines).chain(inline).filter_map(move |line| line.strip_prefix(program))
+}
+
+fn beside_the_examples() -> Place {
+    let place = Place::new(FLOW);
+    symlink(repository("examples"), place.path("examples")).unwrap();
+    place
+}
+
+/// A run that the command can be given.
+fn run_for(place: &Place, command: &str) -> String {
+    if command.starts_with("approve") || command.starts_with("reject") {
+        place.write("ask.yaml", CHECKPOINT);
+        let _killed_once_it_waits = place.start("run ask.yaml");
+        return place.run_that_is("waiting");
+    }
+    id(&place.run("run flow.yaml --json").line())
+}
+
+#[test]
+fn every_turnwise_command_in_the_manual_works() {
+    let (server, mut count) = (server::start(), 0);
+    for page in pages() {
+        for command in commands(&page, "turnwise ") {
+            let place = beside_the_examples();
+            place.write("fix.yaml", blocks(&page, "yaml").next().unwrap_or_default());
+            place.run("import flow.yaml").ok();
+            let words = command.split(' ').map(|word| match word.trim_matches(['[', ']']) {
+                "RUN" => run_for(&place, command),
+                "FILE" | "PATH" => "flow.yaml".into(),
+                "FLOW" | "ID" => "flow".into(),
+                "STEP" => "STEP".into(),
+                "COMMAND" => "run".into(),
+                "N" => "1000".into(),
+                // Its turns need DSH, in which e2e/terminal.spec.ts runs such a flow.
+                "fix.yaml" => "fix.yaml --dry-run".into(),
+                _ => word.replace("https://example.com", &server),
+            });
+            let only_named = !command.contains(' ') && command != "runs";
+            let line = words.collect::<Vec<_>>().join(" ") + if only_named { " --help" } else { "" };
+            place.write("mended", "");
+            println!("turnwise {line}");
+            Done::from(place.program("sh").args(["-c", &format!("\"$0\" {line}"), TURNWISE]).output().unwrap()).ok();
+            count += 1;
+        }
+    }
+    assert!(count > 25, "only {count} commands were found");
+}
+
+#[test]
+fn every_xtask_command_in_the_manual_exists() {
+    let usage = fs::read_to_string(repository("xtask/src/main.rs")).unwrap();
+    let pages = pages();
+    let named = pages.iter().flat_map(|page| commands(page, "cargo xtask ")).filter_map(|line| line.split(' ').next());
+    let (known, unknown): (Vec<_>, Vec<_>) = named.partition(|name| usage.contains(&format!("[\"{name}\"")));
+    assert!(known.len() > 5 && unknown.is_empty(), "{unknown:?}");
+}
+
+#[test]
+fn the_manuals_pins_and_cases_fit_the_flows_that_they_are_for() {
+    let page = fs::read_to_string(repository("docs/cli.md")).unwrap();
+    let [pins, cases] = blocks(&page, "yaml").collect::<Vec<_>>()[..] else { panic!("the samples have changed") };
+    let place = Place::new(&fs::read_to_string(repository("examples/fix-until-green.yaml")).unwrap());
+    place.write("flow.test.yaml", cases);
+    assert!(place.run("test flow.yaml").ok().stdout.ends_with("1 passed, 0 failed\n"));
+
+    place.write("flow.yaml", blocks(&fs::read_to_string(repository("README.md")).unwrap(), "yaml").next().unwrap());
+    place.write("pins.yaml", pins);
+    let path = place.run("run flow.yaml -i task=x --dry-run --pins pins.yaml").fails("rejected").stdout;
+    assert!(path.contains("2 failed"), "{path}");
+}
