@@ -1378,6 +1378,9 @@ export type ShowValue = { id: string,
  */
 visit?: number, of: Side, };
 
+/**
+ * Which of the two values of a visit or a run.
+ */
 export type Side = "input" | "output";
 
 /**

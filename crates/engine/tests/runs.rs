@@ -3,6 +3,7 @@
 use serde_json::json;
 use tempfile::TempDir;
 use turnwise_engine::{Engine, api::*, protocol::Registry};
+use turnwise_machine::record::Side;
 
 async fn finished(step: serde_json::Value) -> (Engine, String, TempDir) {
     let home = TempDir::new().unwrap();
@@ -29,7 +30,9 @@ async fn the_parts_of_a_long_value_make_up_its_whole_text() {
         joined += &text(Some(part)).await.unwrap();
     }
     assert!(joined == "汉".repeat(20_001) && text(None).await == Ok(joined));
-    assert_eq!(engine.call(ShowValue { of: Side::Input, ..value }).await, Ok(vec![]));
+    let given = ShowValue { of: Side::Input, ..value };
+    assert_eq!(engine.call(given.clone()).await, Ok(vec![]));
+    assert_eq!(engine.call(ShowValue { visit: None, ..given }).await.unwrap()[0].text, "{}");
 }
 
 #[cfg(unix)]

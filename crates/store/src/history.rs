@@ -4,7 +4,7 @@ use rusqlite::{params, params_from_iter, types::Value};
 use turnwise_flow::{Json, Shared};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
-    record::{Run, RunState, Visit, VisitRecord, VisitState},
+    record::{Run, RunState, Side, Visit, VisitRecord, VisitState},
 };
 
 use crate::{
@@ -134,6 +134,21 @@ impl Store {
 
     pub fn visit(&self, id: &str, visit: VisitId) -> Result<Option<VisitRecord>, StoreError> {
         self.one(&format!("{VISIT_RECORDS} AND visits.id = ?"), params![id, visit], visit_record)
+    }
+
+    /// One value of a visit, or else of the run itself.
+    pub fn value(&self, id: &str, visit: Option<VisitId>, side: Side) -> Result<Option<Shared>, StoreError> {
+        let column = match side {
+            Side::Input => "input",
+            Side::Output => "output",
+        };
+        let data = if visit.is_some() {
+            "visit_data ON key = (seq << 32) + ?2"
+        } else {
+            "run_data ON run = seq AND ?2 ISNULL"
+        };
+        let sql = format!("SELECT {column} FROM runs JOIN {data} WHERE id = ?1");
+        Ok(self.one(&sql, params![id, visit], |row| value(row, 0))?.flatten())
     }
 
     /// The beginning of the JSON of each of a run's own outputs, ending in `…` if there is more.

@@ -33,6 +33,8 @@ impl Store {
         let mut db = Connection::open(path)?;
         db.busy_timeout(PATIENCE)?;
         db.set_prepared_statement_cache_capacity(64);
+        // Otherwise SQLite plans some statements anew for each value that they are given.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
 
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         let found = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
@@ -47,7 +49,8 @@ impl Store {
         // `fullfsync` makes a sync on macOS reach the disk, as it does elsewhere.
         db.execute_batch(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA recursive_triggers = ON;
-             PRAGMA wal_autocheckpoint = {LOG_PAGES}; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY",
+             PRAGMA wal_autocheckpoint = {LOG_PAGES}; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY;
+             PRAGMA cache_size = -16384",
         ))?;
         if found < MIGRATIONS.len() {
             Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;

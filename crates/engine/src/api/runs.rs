@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use turnwise_flow::{Budget, Flow, Json, Shared, StepId};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
-    record::{Origin, Run, RunState, Visit, VisitState},
+    record::{Origin, Run, RunState, Side, Visit, VisitState},
     wire,
 };
 
@@ -220,13 +220,6 @@ wire! {
     pub struct GetTail {
         pub id: RunId,
         pub visit: VisitId,
-    }
-
-    #[derive(Copy, Default)]
-    pub enum Side {
-        Input,
-        #[default]
-        Output,
     }
 
     /// A value as text to read: one excerpt for each field of a small object, and one for anything else.

@@ -6,7 +6,7 @@ use turnwise_flow::{Fault, Json, Shared};
 
 use crate::{
     Engine, Handler,
-    api::{Excerpt, GetRunData, GetValueText, GetVisit, ShowValue, Side},
+    api::{Excerpt, GetValueText, ShowValue},
 };
 
 const PART_BYTES: usize = 20_000;
@@ -14,17 +14,9 @@ const PART_BYTES: usize = 20_000;
 const FIELDS_APART: usize = 12;
 
 impl ShowValue {
-    async fn read(self, engine: &Engine) -> Result<Option<Shared>, Fault> {
-        let (input, output) = match self.visit {
-            Some(visit) => {
-                GetVisit { id: self.id, visit }.handle(engine).await.map(|data| (data.input, data.output))?
-            }
-            None => GetRunData { id: self.id }.handle(engine).await.map(|data| (Some(data.input), data.output))?,
-        };
-        Ok(match self.of {
-            Side::Input => input,
-            Side::Output => output,
-        })
+    fn read(&self, engine: &Engine) -> Result<Option<Shared>, Fault> {
+        let id = engine.find_run(&self.id)?.id;
+        Ok(engine.store(|store| store.value(&id, self.visit, self.of))?)
     }
 }
 
@@ -45,7 +37,7 @@ fn excerpt(field: Option<&String>, value: &Json) -> Excerpt {
 
 impl Handler for ShowValue {
     async fn handle(self, engine: &Engine) -> Result<Vec<Excerpt>, Fault> {
-        Ok(match self.read(engine).await?.as_deref() {
+        Ok(match self.read(engine)?.as_deref() {
             Some(Json::Object(fields)) if (1..=FIELDS_APART).contains(&fields.len()) => {
                 fields.iter().map(|(name, field)| excerpt(Some(name), field)).collect()
             }
@@ -56,7 +48,7 @@ impl Handler for ShowValue {
 
 impl Handler for GetValueText {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        let whole = self.value.read(engine).await?;
+        let whole = self.value.read(engine)?;
         let value = whole.as_deref().and_then(|whole| self.field.map_or(Some(whole), |field| whole.get(field)));
         let text = text_of(value.ok_or_else(|| Fault::new("not-found", "The run has no such value."))?);
         Ok(self.part.map(|index| part(&text, index)).unwrap_or_else(|| text.into_owned()))

@@ -87,6 +87,14 @@ wire! {
         pub failed: usize,
     }
 
+    /// Which of the two values of a visit or a run.
+    #[derive(Copy, Default)]
+    pub enum Side {
+        Input,
+        #[default]
+        Output,
+    }
+
     pub struct Attempt {
         pub error: Fault,
         pub model: Option<String>,
