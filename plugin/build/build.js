@@ -1,5 +1,5 @@
 // Bundles the host half, the client entry and each lazy chunk into lib/.
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import { build, transform } from 'esbuild'
 
@@ -55,7 +55,7 @@ function buildClient(source, file) {
 }
 
 rmSync('lib', { recursive: true, force: true })
-const chunks = existsSync(CHUNKS) ? readdirSync(CHUNKS).filter((file) => file.endsWith('.tsx')) : []
+const chunks = readdirSync(CHUNKS).filter((file) => file.endsWith('.tsx'))
 const built = await Promise.all([
   buildHost(),
   buildClient('plugin/client/index.tsx', 'client.js'),

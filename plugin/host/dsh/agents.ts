@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { CodedError, codeOf, messageOf } from '../fault.ts'
+import { orAbort } from '../signals.ts'
 import { type Context, need, OUTERMOST } from './context.ts'
 import { Doors } from './doors.ts'
-import { isAnchor, isSubagent, type Logs, noSession, parentOf } from './logs.ts'
+import { isAnchor, isSubagent, type Logs, loadedParent, noSession, parentOf } from './logs.ts'
 import { textBlock } from './messages.ts'
 import type { Models } from './models.ts'
 import type { Agent, CancelCause, Header } from './types.ts'
@@ -59,20 +60,17 @@ export class Agents {
    * A subagent stays loaded only if `use` gives it a message or a child before it first awaits.
    */
   async reach<Value>(id: string, signal: AbortSignal, use: (agent: Agent) => Value | Promise<Value>): Promise<Value> {
-    const header = await this.header(id)
-    const parentSessionId = parentOf(header)
-    if (!parentSessionId) {
-      const agent = await this.load(header)
+    let used = false
+    const reached = this.enter(id, signal, (agent) => {
       signal.throwIfAborted()
+      used = true
       return use(agent)
-    }
-    const requestId = randomUUID()
-    const address = { requestId, parentSessionId, childSessionId: id, mode: 'continuable', delivery: 'queue' } as const
-    const knock = () =>
-      need(this.ctx, 'subagents')
-        .prompt({ ...address, content: [textBlock(requestId)] }, signal)
-        .catch(rethrowCapacity)
-    return this.reach(parentSessionId, signal, () => this.doors.replace(requestId, knock, use))
+    })
+    // Another plugin can hold up a waking for any time. Once `use` has the agent, it heeds the signal itself.
+    await orAbort(reached, signal).catch((error) => {
+      if (!used) throw error
+    })
+    return reached
   }
 
   /** Aborts these agents' turns. None of them is woken again by the end of another. */
@@ -89,8 +87,25 @@ export class Agents {
   /** The loaded agents among these sessions and below them. */
   loadedTrees(ids: string[]): Agent[] {
     const within = (agent: Agent | undefined): boolean =>
-      !!agent && (ids.includes(agent.id) || within(this.ctx.agents.get(parentOf(agent.session.header) ?? '')))
+      !!agent && (ids.includes(agent.id) || within(loadedParent(this.ctx, agent)))
     return this.ctx.agents.list().filter(within)
+  }
+
+  private async enter<Value>(
+    id: string,
+    signal: AbortSignal,
+    use: (agent: Agent) => Value | Promise<Value>,
+  ): Promise<Value> {
+    const header = await this.header(id)
+    const parentSessionId = parentOf(header)
+    if (!parentSessionId) return use(await this.load(header))
+    const requestId = randomUUID()
+    const address = { requestId, parentSessionId, childSessionId: id, mode: 'continuable', delivery: 'queue' } as const
+    const knock = () =>
+      need(this.ctx, 'subagents')
+        .prompt({ ...address, content: [textBlock(requestId)] }, signal)
+        .catch(rethrowCapacity)
+    return this.enter(parentSessionId, signal, () => this.doors.replace(requestId, knock, use))
   }
 
   private async header(id: string): Promise<Header> {

@@ -1,7 +1,7 @@
 import { CodedError, codeOf } from '../fault.ts'
 import { type Context, need } from './context.ts'
 import { Facts } from './facts.ts'
-import type { Header, Session, SessionEvent } from './types.ts'
+import type { Agent, Header, Session, SessionEvent } from './types.ts'
 
 export const isSubagent = (header: Header): boolean => header.origin === 'subagent'
 
@@ -10,6 +10,9 @@ export const isAnchor = (header: Header): boolean => isSubagent(header) && !head
 
 /** A fork has a `parentSession` too, and is not its child. */
 export const parentOf = (header: Header): string | undefined => (isSubagent(header) ? header.parentSession : undefined)
+
+export const loadedParent = (ctx: Context, agent: Agent): Agent | undefined =>
+  ctx.agents.get(parentOf(agent.session.header) ?? '')
 
 export const noSession = (id: string): CodedError => new CodedError('no-session', `DSH has no session "${id}".`)
 

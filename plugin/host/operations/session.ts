@@ -36,7 +36,7 @@ export async function open({ ctx, agents, logs }: Host, { cwd, title, policy }: 
 
 export async function select(host: Host, work: Work, session: string, route: Route): Promise<Outcome> {
   const model = await host.models.resolve({ route }, undefined)
-  const agent = await host.agents.wake(session)
+  const agent = await orAbort(host.agents.wake(session), work.signal)
   await atBoundary(agent, work, () => host.models.select(agent, model))
   await host.logs.flush(session)
   return { end: 'completed' }
@@ -44,7 +44,7 @@ export async function select(host: Host, work: Work, session: string, route: Rou
 
 export async function turn(host: Host, work: Work, step: RunTurn): Promise<Outcome> {
   const { ctx, engine, inboxes } = host
-  const agent = await host.agents.wake(step.session)
+  const agent = await orAbort(host.agents.wake(step.session), work.signal)
   const model = await host.models.resolve(step.choice, step.session)
   work.choice = step.choice
 
@@ -69,7 +69,7 @@ export async function turn(host: Host, work: Work, step: RunTurn): Promise<Outco
 export async function command(host: Host, work: Work, session: string, text: string): Promise<Outcome> {
   const { ctx, logs } = host
   const commands = need(ctx, 'commands')
-  const agent = await host.agents.wake(session)
+  const agent = await orAbort(host.agents.wake(session), work.signal)
   const line = text.trim().replace(/^\/?/, '/')
 
   const result = await atBoundary(agent, work, async () => {

@@ -1,7 +1,7 @@
 import type { Outcome, Policy, RunAgent } from '../../protocol.generated.ts'
 import { rethrowCapacity } from '../dsh/agents.ts'
 import { need } from '../dsh/context.ts'
-import { noSession, parentOf } from '../dsh/logs.ts'
+import { loadedParent, noSession } from '../dsh/logs.ts'
 import { ownMessage, textBlock } from '../dsh/messages.ts'
 import { defaultPolicy, narrower, policyOf } from '../dsh/sandbox.ts'
 import type { Agent, CallConfig, Shape } from '../dsh/types.ts'
@@ -40,7 +40,7 @@ async function assign(host: Host, work: Work, task: RunAgent, agent: Agent, mode
   host.engine.tell({ type: 'queued', op: work.id })
   const source = { kind: 'user', rpcId: work.id, turnwise: { shape } }
   host.inboxes.post(agent, ownMessage(work.id, [textBlock(task.text)], source), 'queue', work)
-  const parent = ctx.agents.get(parentOf(agent.session.header) ?? '')
+  const parent = loadedParent(ctx, agent)
   work.onHalt(() => {
     const draining = parent && need(ctx, 'subagents').drainChildren(parent, [agent.id])
     draining?.catch((error) => ctx.logger.warn(`Cannot stop subagent ${agent.id}: ${messageOf(error)}`))

@@ -1,5 +1,5 @@
 import { type Assembly, type Context, OUTERMOST } from '../dsh/context.ts'
-import { isSubagent, type Logs, parentOf } from '../dsh/logs.ts'
+import { isSubagent, type Logs, loadedParent } from '../dsh/logs.ts'
 import type { Agent, Shape } from '../dsh/types.ts'
 import { dropMessages } from './steps.ts'
 
@@ -51,7 +51,7 @@ export class Shapes {
   allows(agent: Agent | undefined, name: string): boolean {
     if (!agent) return true
     const tools = this.given.get(agent)?.shape.tools
-    const parent = this.ctx.agents.get(parentOf(agent.session.header) ?? '')
+    const parent = loadedParent(this.ctx, agent)
     return (!tools || covers(tools, name)) && this.allows(parent, name)
   }
 

@@ -1,7 +1,7 @@
 import type { Agents } from '../dsh/agents.ts'
 import { type Context, type Events, OUTERMOST } from '../dsh/context.ts'
 import { modelName, tokensOf } from '../dsh/facts.ts'
-import { isSubagent, type Logs, parentOf } from '../dsh/logs.ts'
+import { isSubagent, type Logs, loadedParent } from '../dsh/logs.ts'
 import type { Agent, Message, SessionEvent } from '../dsh/types.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Inboxes } from './inbox.ts'
@@ -41,7 +41,7 @@ export class Tracker {
       if (status === 'idle') engine.tell({ type: 'idle', session: agent.id })
     })
     ctx.on('agent/created', ({ agent }) => {
-      const work = this.workOf(ctx.agents.get(parentOf(agent.session.header) ?? ''))
+      const work = this.workOf(loadedParent(ctx, agent))
       if (work) this.serving.set(agent, { work, own: false })
     })
     ctx.on(
