@@ -11,10 +11,15 @@ export interface ButtonProps extends Omit<ButtonHTMLAttributes<HTMLButtonElement
   onClick?(event: MouseEvent<HTMLButtonElement>): unknown
 }
 
+let lastClicked: Element | undefined
+
 export function Button(props: ButtonProps): ReactNode {
   const { variant = 'outline', small, icon: Icon, onClick, className, children, ...rest } = props
   const [busy, setBusy] = useState(false)
   const click = (event: MouseEvent<HTMLButtonElement>) => {
+    // The second click of a double one can land on a button that has taken the first one's place.
+    if (event.detail > 1 && event.currentTarget !== lastClicked) return event.preventDefault()
+    lastClicked = event.currentTarget
     const work = busy ? undefined : onClick?.(event)
     if (!(work instanceof Promise)) return
     setBusy(true)

@@ -75,8 +75,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
 
   const resumable = run && !active && run.state !== 'done' && !run.dry
   const toolbar = (
-    // The second click of a double one would land on the button that has taken the first one's place.
-    <div className="tw-row" onClickCapture={(event) => event.detail > 1 && event.stopPropagation()}>
+    <div className="tw-row">
       {run && active && (
         <Button small icon={Pause} title={t('lockedHint')} onClick={() => call('run.pause', { id: run.id })}>
           {common('pause')}
