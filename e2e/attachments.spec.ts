@@ -104,6 +104,7 @@ test('files on a question outlast a reload and reach the model once, with the an
   const request = await answered()
   expect(request.latest).toContain('"selected":["Wide"]')
   expect(images(request)).toHaveLength(5)
+  expect(new Set(JSON.stringify(await model.body(request)).match(/"data":"[^"]+/g)).size).toBe(5)
   for (const name of ['pasted.txt', 'dropped.txt']) {
     expect(request.messages.filter((message) => message.text.includes(name))).toHaveLength(1)
   }
@@ -116,6 +117,13 @@ test('a dismissed or stopped question sends nothing, and the composer keeps its 
   model,
   page,
 }) => {
+  const announced = []
+  page.on('websocket', (socket) =>
+    socket.on(
+      'framesent',
+      ({ payload }) => payload.includes('turnwiseAttachments/announce') && announced.push(payload),
+    ),
+  )
   const session = await dsh.open(page)
   const dismissed = await ask({ dsh, model }, session, 'Ask me')
   await pick(page, text('private.txt'))
@@ -129,7 +137,7 @@ test('a dismissed or stopped question sends nothing, and the composer keeps its 
   await expect(page.getByText('They go with your answer')).toBeVisible()
   await pick(page, text('private.txt'))
   await staged(page, 1)
-  await dsh.rpc('session/cancel', { request: { sessionId: session.id } })
+  await dsh.cancel(session)
   await stopped(1)
 
   const composer = page.locator('[data-composer-input]')
@@ -141,6 +149,7 @@ test('a dismissed or stopped question sends nothing, and the composer keeps its 
 
   await dsh.turn(session, 'Anything else?')
   expect(everything((await model.requests({ session: session.id })).at(-1))).not.toMatch(/private\.txt|for-composer/)
+  expect(announced).toEqual(Array(2).fill(expect.stringContaining('private.txt')))
   expect(await dsh.events(session, 'turn/start')).toHaveLength(3)
 })
 

@@ -199,8 +199,7 @@ steps:
   await editor.card('more').click({ button: 'right' })
   await page.getByRole('menuitem', { name: 'Run from here' }).click()
   await dialog.getByRole('button', { name: 'Start' }).click()
-  const requests = await model.requests({ session: editor.session.id }, 3)
-  expect(requests.map((request) => request.prompt)).toEqual(['Write on otters', 'New words', 'New words'])
+  expect(await model.prompts({ session: editor.session.id }, 3)).toEqual(['Write on otters', 'New words', 'New words'])
 })
 
 test('a run says what it needs: a higher budget, then an answer, and can be stopped', async ({ dsh, model, page }) => {

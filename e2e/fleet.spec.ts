@@ -71,8 +71,7 @@ test('sessions of the workspace are named, linked and watched, and a dead letter
   await dsh.rpc('workspace/unarchiveSession', { request: { sessionId: worker.id } })
   await waiting.getByRole('button', { name: 'Retry' }).click()
   await expect(waiting).toHaveCount(0)
-  const requests = await model.requests({ session: worker.id }, 4)
-  expect(requests.map(({ prompt }) => prompt)).toEqual(['Hello', 'Draft it', 'First', 'Last'])
+  expect(await model.prompts({ session: worker.id }, 4)).toEqual(['Hello', 'Draft it', 'First', 'Last'])
 
   await page.getByRole('button', { name: 'Actions for writer' }).click()
   await page.getByRole('menuitem', { name: 'Edit' }).click()
@@ -112,7 +111,7 @@ test('Stop all halts this workspace and no other (F14)', async ({ dsh, model, pa
 
   await elsewhere.turn.release('Done')
   await settled(dsh, elsewhere.run)
-  const prompts = async ({ worker }) => (await model.requests({ session: worker.id })).map(({ prompt }) => prompt)
+  const prompts = ({ worker }) => model.prompts({ session: worker.id })
   expect(await prompts(elsewhere)).toEqual(['Hello', 'Now', 'Then'])
   expect(await prompts(here)).toEqual(['Hello', 'Now'])
 })

@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
 import { JSONRPCClient } from 'json-rpc-2.0'
 import { expect, test, tool } from './support/index.ts'
+import { finish } from './support/process.ts'
 import { chain, settled, startRun } from './support/runs.ts'
 
 const TASK = 'Run the greeting flow'
@@ -48,9 +49,9 @@ function isAlive(pid) {
 }
 
 async function printed(child) {
-  const [output, errors, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')])
-  expect(code, errors).toBe(0)
-  return output
+  const { code, stdout, stderr } = await finish(child)
+  expect(code, stderr).toBe(0)
+  return stdout
 }
 
 test.use({ privateDsh: { start: false } })

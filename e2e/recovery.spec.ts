@@ -1,33 +1,10 @@
+import { CONTINUE, failureOf, OUTAGE, outcomes, said, scripted, turnEnds } from './support/failures.ts'
 import { expect, test, tool } from './support/index.ts'
 import { chain, settled, startRun, visitsOf } from './support/runs.ts'
 import { FLASH, PRO } from './support/samples.ts'
-import { said as saidVerbatim } from './support/sessions.ts'
 import { withSettings } from './support/settings.ts'
 
-/** DSH itself tries a request three times before it fails the turn. */
-const OUTAGE = Array(3).fill({ status: 503, text: 'Overloaded' })
 const CONTEXT_FULL = { status: 400, text: 'This is past the maximum context length' }
-/** To the model, it follows the words of the failed turn, which got no reply. */
-const CONTINUE = /(Continue|继续)$/
-
-/** A fresh session whose requests get these replies, in order. */
-async function scripted(dsh, ...replies) {
-  const session = await dsh.newSession()
-  await dsh.model.on({ session: session.id }, ...replies)
-  return session
-}
-
-/** With either continue message as `>`. */
-const said = async (dsh, session) => (await saidVerbatim(dsh, session)).map((text) => text.replace(CONTINUE, '>'))
-
-async function turnEnds(dsh, session, count) {
-  await expect.poll(async () => (await dsh.events(session, 'turn/end')).length).toBeGreaterThanOrEqual(count)
-  return dsh.events(session, 'turn/end')
-}
-
-const outcomes = async (dsh, session, count) =>
-  (await turnEnds(dsh, session, count)).map(({ data }) => data.reason.kind)
-
 /** The time from each turn's end to the start of the next. */
 async function pauses(dsh, session) {
   const [ends, starts] = await Promise.all([dsh.events(session, 'turn/end'), dsh.events(session, 'turn/start')])
@@ -39,7 +16,6 @@ async function served(dsh, session) {
   return models.filter((model, index) => model !== models[index - 1])
 }
 
-const failureOf = async (dsh, { id }) => (await dsh.call('recovery.list')).turns.find(({ session }) => session === id)
 const halts = (dsh, session, halted) => expect.poll(() => failureOf(dsh, session)).toMatchObject({ halted })
 
 const interruption = async (dsh, { id }) =>
@@ -50,6 +26,15 @@ async function outwaitBackoff(dsh) {
   const witness = await scripted(dsh, ...OUTAGE, 'Back')
   await dsh.turn(witness, 'Witness')
   await turnEnds(dsh, witness, 2)
+}
+
+/** Stops the turn. Its request then fails, and its agent reports an error both at once and after the turn's end. */
+async function stopThenErr(dsh, session, held) {
+  const strayError = async () => expect(await dsh.probe('strayError', { session: session.id })).toBe(true)
+  await dsh.cancel(session)
+  await Promise.all([strayError(), held.release({ status: 500 })])
+  expect(await outcomes(dsh, session, 1)).toEqual(['aborted'])
+  await strayError()
 }
 
 /** Runs the cases at once, so that their back-offs overlap. */
@@ -143,9 +128,7 @@ test('nothing is sent after a stop, a normal end, a subagent’s failure or a pe
         const held = await model.hold(match)
         await dsh.prompt(session, 'Work')
         await held.arrived()
-        await dsh.rpc('session/cancel', { request: { sessionId: session.id } })
-        await held.release({ status: 500 })
-        expect(await outcomes(dsh, session, 1)).toEqual(['aborted'])
+        await stopThenErr(dsh, session, held)
       },
       ['Work'],
     ),
@@ -287,15 +270,14 @@ test('a step’s failed turn is continued by its run, and nothing else races it 
       await settled(dsh, await run(session, { next: undefined }))
       await expectCompacted(dsh, session)
     },
-    'a stop pauses the run (F2)': async () => {
+    'a stop, with an error behind it, pauses the run (F2)': async () => {
       const session = await dsh.newSession()
       const held = await model.hold({ session: session.id })
       const started = await run(session, { retry: { backoff: '10ms' } })
       await held.arrived()
-      await dsh.rpc('session/cancel', { request: { sessionId: session.id } })
-      await held.release({ status: 500 })
-      await settled(dsh, started, 'paused')
+      await stopThenErr(dsh, session, held)
       await outwaitBackoff(dsh)
+      await settled(dsh, started, 'paused')
       expect(await said(dsh, session)).toEqual(['Work'])
     },
     'a command is run again': async () => {
@@ -347,78 +329,5 @@ test.describe('after a restart', () => {
     expect((await pauses(dsh, stepped))[0]).toBeGreaterThan(3500)
     expect(await said(dsh, own)).toEqual(['Work'])
     expect(await interruption(dsh, own)).toMatchObject({ code: 'RATE_LIMIT' })
-  })
-})
-
-const corner = (page) => page.getByRole('status', { name: /^A turn failed/ })
-
-test('the corner card says why, keeps out of the way, and continues once for two tabs', async ({
-  dsh,
-  model,
-  page,
-}) => {
-  const shown = await dsh.open(page)
-  await dsh.turn(shown, 'Hello')
-  const other = await page.context().newPage()
-  await dsh.open(other, shown)
-  const composer = page.locator('[data-composer-input]')
-  await composer.click()
-
-  const failing = await scripted(dsh, { status: 400, text: 'No such <b>parameter</b>' }, 'Back')
-  await dsh.rpc('session/rename', { request: { sessionId: failing.id, title: 'Nightly build' } })
-  await dsh.turn(failing, 'Work')
-  await expect(corner(page)).toContainText(/Nightly build.*No such <b>parameter<\/b>.*called the request invalid/)
-  await expect(composer).toBeFocused()
-  const [card, seat] = [await corner(page).boundingBox(), await page.locator('[data-composer-seat]').boundingBox()]
-  expect(card.y + card.height).toBeLessThanOrEqual(seat.y)
-
-  await model.on({ session: shown.id }, tool('ask_user_question', { questions: [{ id: 'q', question: 'Sure?' }] }))
-  await dsh.prompt(shown, 'Ask me')
-  await expect(page.locator('[data-question-key]')).toBeVisible()
-  await expect(corner(page)).toBeHidden()
-  await dsh.rpc('session/cancel', { request: { sessionId: shown.id } })
-
-  const buttons = await Promise.all(
-    [page, other].map((tab) => corner(tab).getByRole('button', { name: 'Confirm and continue' }).elementHandle()),
-  )
-  await Promise.all(buttons.map((button) => button.evaluate((element) => [element.click(), element.click()])))
-  expect(await outcomes(dsh, failing, 2)).toEqual(['error', 'completed'])
-  for (const tab of [page, other]) await expect(corner(tab)).toBeHidden()
-  await other.close()
-  await dsh.turn(failing, 'Last')
-  expect(await said(dsh, failing)).toEqual(['Work', '>', 'Last'])
-  expect((await model.request({ session: failing.id }, 2)).prompt).toBe('Work\nContinue')
-
-  await withSettings(dsh, { autoContinue: false }, async () => {
-    const sessions = [await scripted(dsh, ...OUTAGE), await scripted(dsh, { status: 401 })]
-    for (const session of sessions) await dsh.turn(session, 'Work')
-    await expect(corner(page)).toContainText(/Automatic continuing is off.*1 \/ 2/)
-    await corner(page).getByRole('button', { name: 'Later' }).click()
-    await expect(corner(page)).toContainText('refused the API key')
-    await composer.press('Escape')
-    await expect(corner(page)).toBeHidden()
-    for (const session of sessions) expect(await said(dsh, session)).toEqual(['Work'])
-  })
-})
-
-test.describe('in Chinese', () => {
-  test.use({ locale: 'zh-CN' })
-
-  test('a rate limit counts down, and can be cut short or called off', async ({ dsh, model, page }) => {
-    const limited = { status: 429, retryAfter: 600 }
-    const session = await dsh.open(page, await scripted(dsh, limited, limited))
-    await dsh.turn(session, 'Work')
-    const timer = page.getByRole('timer')
-    await expect(timer).toHaveText(/速率限制，将在 9:\d\d 后继续/)
-    await expect(timer).not.toHaveText(await timer.textContent())
-    await page.keyboard.press('Escape')
-
-    await page.getByRole('button', { name: '立即继续' }).click()
-    expect((await model.request({ session: session.id }, 2)).prompt).toBe('Work\n继续')
-    const [, { seq }] = await turnEnds(dsh, session, 2)
-    await expect.poll(() => failureOf(dsh, session)).toMatchObject({ seq })
-    await page.getByRole('button', { name: '不再继续' }).click()
-    await expect(timer).toBeHidden()
-    expect(await failureOf(dsh, session)).toBeUndefined()
   })
 })

@@ -20,7 +20,6 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   const panel = await openRun(page, run)
   const details = panel.getByRole('complementary', { name: 'Details' })
   const dialog = page.getByRole('dialog')
-  const paid = async () => (await model.requests()).map((request) => request.prompt)
 
   await button(panel, 'Show the step').click()
   await expect(details.getByRole('region', { name: 'Input' })).toContainText('polish <b>draft</b>')
@@ -28,7 +27,7 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   await button(panel, 'Resume').click()
   await expect(heading(panel)).toContainText('Done')
   await expect(details.getByRole('region', { name: 'Earlier attempts' })).toContainText('Scripted failure')
-  expect(await paid()).toHaveLength(4)
+  expect(await model.prompts()).toHaveLength(4)
 
   await step(panel, 'polish').click()
   await page.keyboard.press('ArrowUp')
@@ -39,7 +38,7 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   await button(dialog, 'Start fork').click()
   await expect(heading(panel)).toContainText(`Forked from ${run.id}`)
   await expect(details).toContainText('<b>polish my own draft</b>')
-  expect((await paid()).slice(4)).toEqual(['polish my own draft'])
+  expect((await model.prompts()).slice(4)).toEqual(['polish my own draft'])
 
   await expect(step(panel, 'outline')).toContainText('Kept')
   await step(panel, 'outline').click()
@@ -51,7 +50,7 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   await button(dialog, 'Run step').click()
   await expect(heading(panel)).toContainText('One step')
   await expect(details).toContainText('<b>sketch tea</b>')
-  expect((await paid()).slice(5)).toEqual(['sketch tea'])
+  expect((await model.prompts()).slice(5)).toEqual(['sketch tea'])
 
   await button(panel, 'All runs').click()
   await panel.getByRole('button', { name: run.id }).click()
@@ -60,7 +59,7 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   await expect(details).toContainText('<b>polish <b>draft</b></b>')
   await tab(panel, 'Canvas').click()
   await expect(panel.locator('.react-flow__node')).toHaveCount(3)
-  expect(await paid()).toHaveLength(6)
+  expect(await model.prompts()).toHaveLength(6)
 })
 
 test.describe(() => {

@@ -1,18 +1,12 @@
 import { execFileSync } from 'node:child_process'
-import { once } from 'node:events'
 import { copyFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { expect, setting, test, tool } from './support/index.ts'
+import { finish } from './support/process.ts'
 import { chain, settled, startInSession } from './support/runs.ts'
 
 const examples = fileURLToPath(new URL('../examples', import.meta.url))
-
-async function finish(child) {
-  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')])
-  return { code, stdout, stderr }
-}
 
 const turnwise = async (dsh, cwd, ...args) => finish(await dsh.turnwise(args, cwd))
 
@@ -23,8 +17,7 @@ async function run(dsh, cwd, ...args) {
 }
 
 function folderWithChain(dsh, length, step) {
-  const link = (n) => [`s${n}`, { ...step(n), next: n < length ? `s${n + 1}` : undefined }]
-  const steps = Object.fromEntries(Array.from({ length }, (_, index) => link(index + 1)))
+  const steps = chain(Object.fromEntries(Array.from({ length }, (_, n) => [`s${n + 1}`, step(n + 1)])))
   return dsh.folder({ 'flow.json': JSON.stringify({ steps }) })
 }
 

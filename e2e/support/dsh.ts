@@ -29,7 +29,7 @@ export interface SessionEvent {
   type: string
   seq: number
   time: number
-  data: { turn?: number; source?: { rpcId?: string } }
+  data: { source?: { rpcId?: string }; reason?: { kind: string } }
 }
 
 const QUICKLY = { intervals: [20, 50, 100], timeout: 60_000 }
@@ -167,16 +167,11 @@ export class Dsh {
     return unwrap(method, await this.rpc<Outcome<Value>>('turnwise/call', { request: { method, params } }))
   }
 
-  /** Opens one of DSH's streams until the end of the test. */
-  async stream(endpoint: string, args: object): Promise<Stream> {
-    const stream = await Stream.open(this.url, this.cookie, endpoint, args)
+  /** Subscribes to the engine as the page does, until the end of the test. */
+  async watch(method: string, params: unknown = {}): Promise<Stream> {
+    const stream = await Stream.open(this.url, this.cookie, 'turnwise/watch', { request: { method, params } })
     this.streams.push(stream)
     return stream
-  }
-
-  /** Subscribes to the engine as the page does. */
-  watch(method: string, params: unknown = {}): Promise<Stream> {
-    return this.stream('turnwise/watch', { request: { method, params } })
   }
 
   /** A fresh folder outside the home that goes away with it. */
@@ -205,10 +200,10 @@ export class Dsh {
   }
 
   /** Sends a person's message and returns its request id, without waiting for the turn. */
-  async prompt(session: Session | string, text: string, mode: 'queue' | 'steer' = 'queue'): Promise<string> {
+  async prompt(session: Session | string, text: string): Promise<string> {
     const requestId = randomUUID()
     await this.rpc('session/prompt', {
-      request: { requestId, sessionId: idOf(session), mode, content: [{ type: 'text', text }] },
+      request: { requestId, sessionId: idOf(session), mode: 'queue', content: [{ type: 'text', text }] },
     })
     return requestId
   }
@@ -227,12 +222,22 @@ export class Dsh {
     return end as SessionEvent
   }
 
+  /** A person's click on Stop. */
+  async cancel(session: Session | string): Promise<void> {
+    await this.rpc('session/cancel', { request: { sessionId: idOf(session) } })
+  }
+
   /** The log of a session or subagent, or its events of one type. Reading does not wake it. */
   async events(session: Session | string, type?: string): Promise<SessionEvent[]> {
-    const response = await this.fetch(`/api/probe/events?session=${idOf(session)}`)
-    if (!response.ok) throw new Error(`Cannot read session ${idOf(session)}: ${await response.text()}`)
-    const events: SessionEvent[] = await response.json()
+    const events = await this.probe<SessionEvent[]>('events', { session: idOf(session) })
     return events.filter((event) => !type || event.type === type)
+  }
+
+  /** Sends one order of probe.js. */
+  async probe<Value>(order: string, fields: object): Promise<Value> {
+    const response = await this.fetch('/api/probe', { json: { do: order, ...fields } })
+    if (!response.ok) throw new Error(`probe ${order} ${JSON.stringify(fields)}: ${await response.text()}`)
+    return response.json()
   }
 
   async login(page: Page): Promise<void> {

@@ -4,7 +4,7 @@ import type { Model } from './model.ts'
 
 export { tool } from './model.ts'
 export { setting } from './testkit.ts'
-export { Dsh, expect }
+export { expect }
 
 interface TestFixtures {
   /** Set with `test.use` to give each test a DSH of its own. With `start: false` the test starts it. */

@@ -25,18 +25,11 @@ export function apply(ctx) {
       const parentAgent = session && (await ctx.get('sessionController').resolveAgent(session)).agent
       return ctx.get('pipeline').run(id, inputs, undefined, { parentAgent, externalSignal: calls.get(name).signal })
     },
-    /** What a logged-in request gets while DSH's request check is gone. */
-    async unchecked({ url }, request) {
-      const connection = ctx.get('connection')
-      connection.requestRejection = undefined
-      const sent = globalThis.fetch(url, { method: 'POST', headers: { cookie: request.headers.get('cookie') } })
-      return (await sent.finally(() => delete connection.requestRejection)).status
-    },
   }
   const fetch = async (request) => {
     const order = await request.json()
     try {
-      return Response.json({ value: await orders[order.do](order, request) })
+      return Response.json({ value: await orders[order.do](order) })
     } catch (error) {
       return Response.json({ rejected: error.message })
     }

@@ -115,6 +115,11 @@ export class Model {
     })
   }
 
+  /** The user's words in each of those requests. */
+  async prompts(match: Match = {}, count = 0): Promise<string[]> {
+    return (await this.requests(match, count)).map(({ prompt }) => prompt)
+  }
+
   /** Waits for the `nth` matching request. */
   async request(match: Match = {}, nth = 1): Promise<ModelRequest> {
     return (await this.requests(match, nth))[nth - 1] as ModelRequest

@@ -1,6 +1,15 @@
 // Starting runs and waiting for them, through the engine's API.
+import { randomUUID } from 'node:crypto'
 import { expect } from '@playwright/test'
-import type { Run, RunChanges, RunData, RunState, StartRuns, VisitView } from '../../plugin/protocol.generated.ts'
+import type {
+  EntryView,
+  Run,
+  RunChanges,
+  RunData,
+  RunState,
+  StartRuns,
+  VisitView,
+} from '../../plugin/protocol.generated.ts'
 import type { Dsh } from './dsh.ts'
 
 /** Links the steps one after another, in the order written. */
@@ -37,10 +46,21 @@ export async function visitsOf(dsh: Dsh, { id }: { id: string }): Promise<VisitV
   return (await dsh.call<RunChanges>('run.get', { id })).visits
 }
 
-/** Makes these steps the session's flow, and starts it. */
-export async function startInSession(dsh: Dsh, { id: session }: { id: string }, steps: object): Promise<Run> {
-  await dsh.call('session.save', { session, source: { flow: { steps } } })
-  return dsh.call<Run>('session.start', { session })
+/** The lanes or items of the run's first visit. */
+export const lanesOf = (dsh: Dsh, { id }: { id: string }): Promise<VisitView[]> =>
+  dsh.call('visit.lanes', { id, visit: 0 })
+
+/** Puts the flow in the library, and gives its id. */
+export const addToLibrary = async (dsh: Dsh, flow: object): Promise<string> =>
+  (await dsh.call<EntryView>('library.create', { name: randomUUID(), source: { flow } })).entry.id
+
+/** Makes these steps the session's flow. */
+export const saveFlow = (dsh: Dsh, { id: session }: { id: string }, steps: object): Promise<unknown> =>
+  dsh.call('session.save', { session, source: { flow: { steps } } })
+
+export async function startInSession(dsh: Dsh, session: { id: string }, steps: object): Promise<Run> {
+  await saveFlow(dsh, session, steps)
+  return dsh.call<Run>('session.start', { session: session.id })
 }
 
 /** The output of a step's last visit. */

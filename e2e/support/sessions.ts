@@ -19,6 +19,10 @@ export const received = async (
   kind = 'agent-message',
 ): Promise<(string | undefined)[]> => (await messages(dsh, session, kind)).map(({ content }) => content.at(-1)?.text)
 
+/** How the session's last turn ended. */
+export const lastEnd = async (dsh: Dsh, session: Session | string): Promise<string | undefined> =>
+  (await dsh.events(session, 'turn/end')).at(-1)?.data.reason?.kind
+
 /** Puts `member` into the fleet of the workspace that `session` is in. */
 export const enrol = (dsh: Dsh, session: Session, member: Session, alias: string): Promise<unknown> =>
   dsh.call('fleet.put', { session: session.id, member: { session: member.id, alias, role: '', note: '' } })

@@ -4,24 +4,14 @@ import WebSocket from 'ws'
 /** One of DSH's remote streams, collected as it arrives. Wait on it with `expect.poll`. */
 export class Stream {
   readonly items: unknown[] = []
-  error: unknown
-  ended = false
 
   private constructor(private readonly socket: WebSocket) {
     socket.on('message', (text) => {
       const frame = JSON.parse(text.toString())
       if (frame.type === 'item') this.items.push(frame.value)
-      else {
-        this.error = frame.error
-        this.close()
-      }
     })
-    socket.on('error', (error) => {
-      this.error = error
-    })
-    socket.on('close', () => {
-      this.ended = true
-    })
+    // A DSH that is killed resets the connection.
+    socket.on('error', () => {})
   }
 
   static async open(origin: string, cookie: string, endpoint: string, args: object): Promise<Stream> {

@@ -13,6 +13,9 @@ export async function callTools(dsh: Dsh, session: Session, ...calls: [name: str
   return results.map(({ text }) => (text.startsWith('{') ? JSON.parse(text) : { thrown: text }))
 }
 
+/** The tool call that starts a subagent. */
+export const spawn = (prompt: string) => ({ name: 'subagent', args: { description: prompt, prompt } })
+
 /** A reply that starts a subagent of each name, with the prompt `Be <name>.` */
 export const delegate = (...names: string[]): Reply => ({
   tools: names.map((name) => ({ name: 'subagent', args: { description: name, prompt: `Be ${name}.` } })),

@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from './support/index.ts'
+import { chain, settled, startRun } from './support/runs.ts'
+import { ask } from './support/samples.ts'
+
+test('keeps to its tools, and is lean unless it asks for more', async ({ dsh, model }) => {
+  const session = await dsh.newSession({ files: { 'AGENTS.md': 'House rule 42.', 'a.txt': 'alpha' } })
+  const tools = [
+    { name: 'read', args: { file_path: 'a.txt' } },
+    { name: 'bash', args: { command: 'touch escaped.txt', description: 'Touch' } },
+    { name: 'subagent', args: { description: 'Help', prompt: 'Do it for me' } },
+  ]
+  await model.on('Look around', { tools }, 'Looked.')
+  const steps = chain({
+    lean: { kind: 'agent', text: 'Look around', tools: ['read'], persona: 'You only look.', model: 'mock/large' },
+    full: { kind: 'agent', text: 'Know the house', context: 'full' },
+  })
+  await settled(dsh, await startRun(dsh, { steps }, { caller: session.id }))
+
+  const lean = await model.request('Look around', 2)
+  expect(lean).toMatchObject({ tools: ['read'], model: 'large', system: expect.stringContaining('You only look.') })
+  expect(lean.latest).toContain('alpha')
+  expect(existsSync(join(session.cwd, 'escaped.txt'))).toBe(false)
+  expect(await model.requests('Do it for me')).toEqual([])
+  expect(JSON.stringify(lean)).not.toContain('House rule 42.')
+  expect(JSON.stringify(await model.request('Know the house'))).toContain('House rule 42.')
+  expect(await model.requests({ session: session.id })).toEqual([])
+})
+
+test('needs no caller, is a plain call with no tools, and times out (P11)', async ({ dsh, model }) => {
+  await model.on('Name a colour', 'Teal')
+  await model.on('Use Teal', 'Used.')
+  await model.hold('Take your time')
+  const steps = chain({
+    plain: { kind: 'agent', text: 'Name a colour', tools: [], max_tokens: 77 },
+    alone: { kind: 'agent', text: 'Use {last.output}' },
+    slow: { kind: 'agent', text: 'Take your time', timeout: '500ms' },
+  })
+  const { run } = await settled(dsh, await startRun(dsh, { steps }), 'error')
+  expect(run.reason).toMatchObject({ code: 'timeout', message: expect.stringContaining('slow') })
+  expect(await model.request('Name a colour')).toMatchObject({ tools: [], maxTokens: 77, messages: [{}] })
+  expect((await model.request('Use Teal')).tools).toContain('bash')
+})
+
+test.describe('typed output', () => {
+  const schema = { type: 'object', properties: { score: { type: 'integer' } }, required: ['score'] }
+
+  for (const [name, tools] of [
+    ['a plain model call', []],
+    ['a subagent', undefined],
+  ]) {
+    test(`the reply of ${name} is repaired until it meets the schema`, async ({ dsh, model }) => {
+      await model.on({ anywhere: 'rate it' }, 'Nine, I think', '{"score": "9"}', '{"score": 9}')
+      const run = await startRun(dsh, { steps: { rate: ask('rate it', { schema, repairs: 2, tools }) } })
+      expect((await settled(dsh, run)).output.data).toEqual({ score: 9 })
+      expect(await model.requests()).toHaveLength(3)
+    })
+  }
+
+  test('repairs are bounded', async ({ dsh, model }) => {
+    await model.always({ anywhere: 'rate it' }, 'No idea')
+    const run = await startRun(dsh, { steps: { rate: ask('rate it', { schema, repairs: 1 }) } })
+    expect((await settled(dsh, run, 'error')).run.reason.code).toBe('invalid-data')
+    expect(await model.requests()).toHaveLength(2)
+  })
+})
