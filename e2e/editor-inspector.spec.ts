@@ -175,8 +175,9 @@ steps:
   })
 })
 
-test('a prompt completes commands and files, and takes attachments', async ({ dsh, model, page }) => {
-  const session = await dsh.newSession({ files: { 'notes.md': 'x' } })
+test('a prompt completes commands, skills and files, and takes attachments', async ({ dsh, model, page }) => {
+  const skill = '---\nname: proofread\ndescription: Finds slips\n---\nMind every comma.'
+  const session = await dsh.newSession({ files: { 'notes.md': 'x', '.dsh/skills/proofread/SKILL.md': skill } })
   const editor = await EditorPage.open(page, dsh, 'steps: { ask: { kind: prompt } }', session)
   await editor.card('ask').dblclick()
   await page.keyboard.type('/comp')
@@ -184,7 +185,9 @@ test('a prompt completes commands and files, and takes attachments', async ({ ds
   await page.keyboard.press('Escape')
   await expect(editor.inspector).toBeVisible()
   await editor.field('Prompt').fill('')
-  await page.keyboard.type('Look at @not')
+  await page.keyboard.type('Please /proof')
+  await page.getByRole('option', { name: /proofread.*Skill · Finds slips/ }).click()
+  await page.keyboard.type('@not')
   await page.getByRole('option', { name: 'notes.md' }).click()
 
   const choosing = page.waitForEvent('filechooser')
@@ -205,6 +208,7 @@ test('a prompt completes commands and files, and takes attachments', async ({ ds
 
   await editor.button('Start').click()
   const request = await model.request({ session: session.id })
-  expect(request.prompt).toContain('Look at @notes.md')
+  expect(request.prompt).toContain('Please /proofread @notes.md')
+  expect(JSON.stringify(request.messages)).toContain('Mind every comma.')
   expect(request.messages.filter(({ role }) => role === 'image')).toHaveLength(1)
 })

@@ -227,7 +227,7 @@ steps:
   await expect(editor.card('ask').getByRole('button', { name: 'Waiting for a person' })).toBeVisible()
   await page.setViewportSize({ width: 420, height: 800 })
   await editor.settled()
-  await editor.button('Open the session').click()
+  await editor.button('Open session').click()
   await page.locator('[data-question-key]').getByRole('radio').first().click()
   await page.getByRole('button', { name: 'Open right sidebar' }).click()
   await editor.button('Stop').click()

@@ -109,6 +109,30 @@ test.describe(() => {
   })
 })
 
+test('checkpoints are answered in any order, an optional field stays blank, and a spent time is raised', async ({
+  dsh,
+  page,
+}) => {
+  const steps = {
+    left: { kind: 'checkpoint', note: 'Left?', next: 'slow' },
+    right: { kind: 'checkpoint', note: 'Right?', form: { why: { type: 'string', required: false } }, next: 'slow' },
+    ...chain({ slow: { kind: 'exec', command: 'sleep 1' }, after: ask('after') }),
+  }
+  const run = await startRun(dsh, { start: ['left', 'right'], budget: { time: '1s' }, steps })
+  await dsh.open(page)
+  const panel = await openRun(page, run)
+  await expect(panel).toContainText(/Checkpoint 1 of 2.*Left\?/)
+  await button(panel, 'Next checkpoint').click()
+  await expect(panel.getByLabel('why (optional)')).toBeEmpty()
+  await button(panel, 'Continue').click()
+  await expect(step(panel, 'Done right')).toBeVisible()
+  await button(panel, 'Continue').click()
+
+  await button(panel, 'Raise budget').click()
+  await button(page.getByRole('dialog'), 'Resume').click()
+  await expect(heading(panel)).toContainText('Done')
+})
+
 test('a command prints live, and sub-runs link both ways', async ({ dsh, page }) => {
   const flow = { steps: { serve: { kind: 'exec', command: 'echo "<i>listening</i>"; sleep 600' } } }
   const { entry } = await dsh.call('library.create', { name: 'Server unit', source: { flow } })

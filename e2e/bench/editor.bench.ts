@@ -55,7 +55,7 @@ test('a 500-step flow', async ({ dsh, page }) => {
     if (first) await editor.button('Fit to view').click()
     const changes = []
     for (let index = first; index < first + CHANGES; index++) {
-      await editor.root.locator('.tw-tab-checkpoint').getByText(`Step ${index}`).waitFor()
+      await editor.root.locator('.tw-runs-checkpoint').getByText(`Step ${index}`).waitFor()
       const [{ visit }] = (await runIn(dsh, run, 'waiting')).run.checkpoints
       await watchFor(page, `[data-step="s${index}"][data-state="done"]`)
       await dsh.call('run.answer', { id: run.id, visit, approve: true })

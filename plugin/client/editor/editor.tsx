@@ -69,9 +69,7 @@ export function Editor({
     bench.draft.follow(source, !followed.current || !source.save)
     followed.current = true
   }, [bench, source.revision, source.document, locked])
-  useImperativeHandle(handle, () => ({ flush: () => bench.draft.flush(), reveal: (step) => bench.inspect(step) }), [
-    bench,
-  ])
+  useImperativeHandle(handle, () => ({ flush: () => bench.draft.flush() }), [bench])
 
   return (
     <EditorContext.Provider value={scope}>

@@ -2,7 +2,6 @@ import type { Problem } from '../../protocol.generated.ts'
 import { language, phrases } from '../shared/index.ts'
 
 export const t = phrases({
-  canvas: ['Canvas', '画布'],
   canvasLabel: ['Flow canvas', '流程画布'],
   view: ['View', '视图'],
   yamlLabel: ['The flow as YAML', '流程的 YAML'],
@@ -66,15 +65,7 @@ export const t = phrases({
 
   round: ['round {round}', '第 {round} 轮'],
   gaveUp: ['Gave up after {count} round|Gave up after {count} rounds', '{count} 轮后放弃'],
-  lanes: ['{done}/{total} done', '已完成 {done}/{total}'],
-  lanesFailed: ['{count} failed', '{count} 个失败'],
   missing: ['No value for {names}', '{names} 没有值'],
-  holdCheckpoint: ['Waiting for your decision', '等待你的决定'],
-  holdPerson: ['Waiting for a person', '等待人工处理'],
-  holdSession: ['Waiting for its turn in the session', '等待会话空闲'],
-  holdReply: ['Waiting for a reply', '等待回复'],
-  holdRetry: ['Waiting to try again', '等待重试'],
-  holdCapacity: ['Waiting for a free subagent', '等待空闲的子智能体'],
 
   inspector: ['Inspector', '属性面板'],
   settings: ['Settings', '设置'],
@@ -119,8 +110,6 @@ export const t = phrases({
   lockedHint: ['Pause to edit', '暂停后可编辑'],
   raiseBudget: ['Raise the budget', '提高预算'],
   showStep: ['Show the step', '查看该步骤'],
-  needsPerson: ['A step is waiting for your answer to a question or an approval', '有步骤正在等你回答问题或审批'],
-  openSession: ['Open the session', '打开会话'],
   saveToLibrary: ['Save to library', '保存到流程库'],
   loadFromLibrary: ['Load from library', '从流程库载入'],
   openLibrary: ['Open the library', '打开流程库'],

@@ -1,36 +1,9 @@
 import { type ReactNode, useState } from 'react'
 import type { FleetLink, LinkKind, Member } from '../../protocol.generated.ts'
-import { Button, call, common, Dialog, Field, Input, type Option, Select, Textarea } from '../shared/index.ts'
+import { Confirm, call, common, Field, Input, type Option, Select, Textarea } from '../shared/index.ts'
 import { linkLabel, t } from './words.ts'
 
 const KINDS: LinkKind[] = ['send', 'wait', 'note']
-
-interface FormProps {
-  title: string
-  action: string
-  disabled?: boolean
-  save(): Promise<unknown>
-  onClose(): void
-  children: ReactNode
-}
-
-const Form = ({ title, action, disabled, save, onClose, children }: FormProps): ReactNode => (
-  <Dialog
-    title={title}
-    onClose={onClose}
-    onSubmit={() => disabled || save().then(onClose)}
-    footer={
-      <>
-        <Button onClick={onClose}>{common('cancel')}</Button>
-        <Button type="submit" variant="primary" disabled={disabled}>
-          {action}
-        </Button>
-      </>
-    }
-  >
-    {children}
-  </Dialog>
-)
 
 interface MemberProps {
   session: string
@@ -47,11 +20,11 @@ export function MemberDialog({ session, member, candidates, onClose }: MemberPro
     onChange: (value: string) => setDraft({ ...draft, [field]: value }),
   })
   return (
-    <Form
+    <Confirm
       title={t(member ? 'editSession' : 'addSession')}
       action={common(member ? 'save' : 'add')}
       disabled={!draft.session}
-      save={() =>
+      onConfirm={() =>
         call('fleet.put', { session, member: { ...draft, alias: draft.alias.trim(), role: draft.role.trim() } })
       }
       onClose={onClose}
@@ -76,7 +49,7 @@ export function MemberDialog({ session, member, candidates, onClose }: MemberPro
       ) : (
         t('noCandidates')
       )}
-    </Form>
+    </Confirm>
   )
 }
 
@@ -93,10 +66,10 @@ export function LinkDialog({
   const starting = (from = '', to?: string) => ({ from, to: to && to !== from ? to : (others(from)[0]?.value ?? '') })
   const [link, setLink] = useState<FleetLink>({ id: '', kind: 'send', ...starting(members[0]?.value) })
   return (
-    <Form
+    <Confirm
       title={t('addLink')}
       action={common('add')}
-      save={() => call('fleet.link', { session, link })}
+      onConfirm={() => call('fleet.link', { session, link })}
       onClose={onClose}
     >
       <Field label={t('from')}>
@@ -116,6 +89,6 @@ export function LinkDialog({
       <Field label={t('to')}>
         <Select options={others(link.from)} value={link.to} onChange={(to) => setLink({ ...link, to })} />
       </Field>
-    </Form>
+    </Confirm>
   )
 }

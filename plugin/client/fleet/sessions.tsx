@@ -33,7 +33,7 @@ declare module '../shell/dsh.ts' {
 }
 
 const fixed = <T,>(value: T): Store<T> => ({ getSnapshot: () => value, subscribe: () => () => {} })
-const NO_SESSIONS = fixed<SessionList>({ ids: [], byId: {}, projectionsBySession: {} })
+const NO_SESSIONS = fixed<SessionList>({ byId: {} })
 const NO_STATUSES = fixed(new Map<string, SessionStatus>())
 const NO_ARCHIVE = fixed<{ archivedSessionIds: string[] }>({ archivedSessionIds: [] })
 

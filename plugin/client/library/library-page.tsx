@@ -2,7 +2,7 @@ import { Play, Plus, SearchX } from 'lucide-react'
 import { useState } from 'react'
 import type { Entry, EntryView, Example } from '../../protocol.generated.ts'
 import { useWorkspace } from '../panel/workspace.ts'
-import { Button, call, Empty, FaultNotice, IconButton, Input, isOutage, navigate, useLive } from '../shared/index.ts'
+import { Button, call, Empty, IconButton, Input, navigate, QueryFault, useLive } from '../shared/index.ts'
 import { DetailsDialog } from './details.tsx'
 import { find } from './entries.ts'
 import { idOf, importExamples, notIn } from './examples.ts'
@@ -57,7 +57,7 @@ export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter
           ))}
         </fieldset>
       )}
-      {error && !isOutage(error) && <FaultNotice fault={error} />}
+      <QueryFault error={error} />
       <ul className="tw-library-grid" aria-label={t('library')}>
         {shown?.map((entry) => (
           <FlowCard

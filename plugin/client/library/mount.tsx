@@ -1,6 +1,5 @@
+import { chunk } from '../panel/mount.tsx'
 import { type Feature, lazyView, provide } from '../shell/index.ts'
-
-const chunk = () => __loadChunk<typeof import('../chunks/views.tsx')>('./client.views.js')
 
 export const library: Feature = {
   needs: [],

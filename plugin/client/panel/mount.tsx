@@ -1,7 +1,7 @@
 import { Workflow } from 'lucide-react'
 import { type Feature, lazyView, PANEL, slot, strings } from '../shell/index.ts'
 
-const chunk = () => __loadChunk<typeof import('../chunks/views.tsx')>('./client.views.js')
+export const chunk = () => __loadChunk<typeof import('../chunks/views.tsx')>('./client.views.js')
 
 const t = strings({ flows: 'Flows' }, { flows: '流程' })
 

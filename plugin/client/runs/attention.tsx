@@ -1,22 +1,40 @@
-import { ArrowUpRight } from 'lucide-react'
-import type { Run } from '../../protocol.generated.ts'
-import { Button, Notice, navigate } from '../shared/index.ts'
+import { ArrowUpRight, ChevronRight } from 'lucide-react'
+import { useState } from 'react'
+import type { Run, VisitRef } from '../../protocol.generated.ts'
+import { Button, IconButton, Notice, navigate, Surface } from '../shared/index.ts'
 import { CheckpointAnswer } from './checkpoint-answer.tsx'
+import { needsPerson } from './facts.ts'
+import { css } from './style.ts'
 import { t } from './words.ts'
 
-/** What a run wants from a person. Checkpoints come one at a time, as an `each` can have thousands waiting. */
-export function Attention({ run }: { run: Run }) {
-  const [checkpoint] = run.checkpoints
-  const [asking] = run.questions
-  const others = run.checkpoints.length - 1
+const keyOf = ({ run, visit }: VisitRef): string => `${run} ${visit}`
+
+/** One at a time, as an `each` can have thousands waiting. */
+function Checkpoints({ all }: { all: VisitRef[] }) {
+  const [chosen, choose] = useState<VisitRef>()
+  const at = Math.max(0, chosen ? all.map(keyOf).indexOf(keyOf(chosen)) : 0)
+  const checkpoint = all[at]
+  if (!checkpoint) return null
   return (
-    <>
-      {checkpoint && (
-        <div className="tw-runs-checkpoint">
-          <CheckpointAnswer key={`${checkpoint.run} ${checkpoint.visit}`} {...checkpoint} />
-          {others > 0 && <p className="tw-small tw-faint">{t('otherCheckpoints', { count: others })}</p>}
+    <div className="tw-runs-checkpoint">
+      {all.length > 1 && (
+        <div className="tw-row tw-small tw-faint">
+          {t('checkpointOf', { number: at + 1, count: all.length })}
+          <IconButton small icon={ChevronRight} label={t('nextCheckpoint')} onClick={() => choose(all[at + 1])} />
         </div>
       )}
+      <CheckpointAnswer key={keyOf(checkpoint)} {...checkpoint} />
+    </div>
+  )
+}
+
+/** What a run wants from a person. */
+export function Attention({ run }: { run: Run }) {
+  const [asking] = run.questions
+  if (!needsPerson(run)) return null
+  return (
+    <Surface css={css} className="tw-stack">
+      <Checkpoints all={run.checkpoints} />
       {asking && (
         <Notice
           tone="warn"
@@ -29,6 +47,6 @@ export function Attention({ run }: { run: Run }) {
           {t('question')}
         </Notice>
       )}
-    </>
+    </Surface>
   )
 }

@@ -1,7 +1,7 @@
 import { Ban, CircleCheck, CirclePause, CircleX, Clock, LoaderCircle, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Run, Visit, VisitState } from '../../protocol.generated.ts'
-import { Badge, Elapsed, formatDuration, stateLabel, stateTone } from '../shared/index.ts'
+import { Badge, type Editing, Elapsed, Segmented, stateLabel, stateTone } from '../shared/index.ts'
 import { needsPerson } from './facts.ts'
 import { t } from './words.ts'
 
@@ -43,9 +43,7 @@ export function Progress({ run }: { run: Run }) {
   )
 }
 
-export function WorkedTime({ run }: { run: Run }) {
-  return run.workingSince ? <Elapsed from={run.workingSince} plus={run.workedMs} /> : formatDuration(run.workedMs)
-}
+export const WorkedTime = ({ run }: { run: Run }) => <Elapsed from={run.workingSince} plus={run.workedMs} />
 
 /** An interrupted visit has no end, but its clock does not run either. */
 export function Duration({ visit }: { visit: Visit }) {
@@ -64,6 +62,11 @@ export function RunBadges({ run }: { run: Run }) {
       {run.forkedFrom && <Badge>{t(run.only ? 'oneStep' : 'fork')}</Badge>}
     </>
   )
+}
+
+export function FailedFilter({ value, onChange }: Editing<'all' | 'failed'>) {
+  const options = (['all', 'failed'] as const).map((value) => ({ value, label: t(value) }))
+  return <Segmented label={t('state')} options={options} value={value} onChange={onChange} />
 }
 
 export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {

@@ -6,13 +6,11 @@ import {
   FaultNotice,
   formatDuration,
   SchemaForm,
-  Surface,
   useLive,
   useNow,
   useSchemaForm,
   ValueView,
 } from '../shared/index.ts'
-import { css } from './style.ts'
 import { t } from './words.ts'
 
 interface Question {
@@ -28,21 +26,8 @@ interface Props {
 
 export function CheckpointAnswer({ run, visit }: Props) {
   const { value, error } = useLive('visit.get', { id: run, visit })
-  return (
-    <Surface css={css}>
-      {value ? (
-        <Answer
-          key={`${run} ${value.visit.id}`}
-          run={run}
-          visit={value.visit.id}
-          question={(value.input ?? {}) as Question}
-          deadline={value.visit.deadline}
-        />
-      ) : (
-        error && <FaultNotice fault={error} />
-      )}
-    </Surface>
-  )
+  if (!value) return error && <FaultNotice fault={error} />
+  return <Answer run={run} visit={visit} question={(value.input ?? {}) as Question} deadline={value.visit.deadline} />
 }
 
 function Answer({ run, visit, question, deadline }: Props & { question: Question; deadline?: number }) {

@@ -1,5 +1,4 @@
 import type { Flow, Run, RunState, Visit } from '../../protocol.generated.ts'
-import { formatTime } from '../shared/index.ts'
 import { t } from './words.ts'
 
 export const UNFINISHED: RunState[] = ['queued', 'running', 'waiting', 'paused']
@@ -10,13 +9,3 @@ export const needsPerson = (run: Run): boolean => run.checkpoints.length + run.q
 export const flowName = (run: Run): string => run.flow.name || run.flow.id || t('untitled')
 export const stepName = (flow: Flow | undefined, step: string): string => flow?.steps?.[step]?.title || step
 export const hasFailed = (visit: Visit): boolean => visit.state === 'failed' || Boolean(visit.lanes?.failed)
-
-export function holdText({ hold }: Visit): string | undefined {
-  return hold && t(`hold.${hold.for}`, { time: hold.for === 'retry' ? formatTime(hold.at) : '' })
-}
-
-export function laneText({ lanes }: Visit): string | undefined {
-  if (!lanes) return undefined
-  const done = t('laneCount', { done: lanes.done, total: lanes.total })
-  return lanes.failed ? `${done} · ${t('laneFailed', { count: lanes.failed })}` : done
-}

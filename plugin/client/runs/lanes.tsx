@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from 'react'
 import type { LaneCount, VisitView } from '../../protocol.generated.ts'
-import { Segmented, useLive } from '../shared/index.ts'
-import { Duration, Gauge, Section, StateIcon } from './bits.tsx'
-import { holdText, laneText } from './facts.ts'
+import { holdText, laneText, useLive } from '../shared/index.ts'
+import { Duration, FailedFilter, Gauge, Section, StateIcon } from './bits.tsx'
 import { RowList } from './row-list.tsx'
 import { t } from './words.ts'
 
@@ -20,15 +19,8 @@ export function Lanes({ run, visit, lanes, details }: Props) {
   const [filter, setFilter] = useState<'all' | 'failed'>(lanes.failed ? 'failed' : 'all')
   const failedOnly = filter === 'failed' && lanes.failed > 0
   const title = t(visit.kind === 'each' ? 'items' : 'lanes')
-  const filters = [
-    { value: 'all' as const, label: t('all') },
-    { value: 'failed' as const, label: t('failedOnly') },
-  ]
   return (
-    <Section
-      title={title}
-      aside={lanes.failed > 0 && <Segmented label={t('state')} options={filters} value={filter} onChange={setFilter} />}
-    >
+    <Section title={title} aside={lanes.failed > 0 && <FailedFilter value={filter} onChange={setFilter} />}>
       <div className="tw-runs-progress">
         <Gauge share={lanes.done / lanes.total} tone={lanes.failed ? 'warn' : 'ok'} label={title} />
         {laneText(visit)}

@@ -1,3 +1,4 @@
+import { chunk } from '../panel/mount.tsx'
 import {
   type Feature,
   guarded,
@@ -10,7 +11,6 @@ import {
 } from '../shell/index.ts'
 import { notifying } from './notifying.ts'
 
-const chunk = () => __loadChunk<typeof import('../chunks/views.tsx')>('./client.views.js')
 const Dock = lazyView(chunk, 'Dock')
 const Notifier = lazyView(chunk, 'Notifier')
 
@@ -28,7 +28,7 @@ export const runs: Feature = {
     slot(ctx, 'conversation.input.dock', { id: 'turnwise-runs', order: 50 }, guarded(DockWhenNeeded))
     slot(ctx, 'shell.overlay', { id: 'turnwise-notifier' }, guarded(NotifierWhenOn))
     provide(ctx, {
-      CheckpointAnswer: lazyView(chunk, 'CheckpointAnswer'),
+      Attention: lazyView(chunk, 'Attention'),
       VisitDetails: lazyView(chunk, 'VisitDetails'),
     })
   },

@@ -5,11 +5,10 @@ import { useWorkspace } from '../panel/workspace.ts'
 import {
   Button,
   Empty,
-  FaultNotice,
   formatTime,
   formatUsage,
-  isOutage,
   navigate,
+  QueryFault,
   Select,
   StatePill,
   Switch,
@@ -94,7 +93,7 @@ export function RunTables({ filter }: { filter: RunFilter }) {
   }
   return (
     <>
-      {error && !isOutage(error) && <FaultNotice fault={error} />}
+      <QueryFault error={error} />
       <RunTable title={t('queue')} {...queue} />
       <RunTable title={t('history')} {...history} />
     </>

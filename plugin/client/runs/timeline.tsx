@@ -4,16 +4,17 @@ import {
   common,
   Empty,
   formatTokens,
+  holdText,
   Input,
   isActive,
   KindIcon,
+  laneText,
   portLabel,
-  Segmented,
   stateTone,
   useNow,
 } from '../shared/index.ts'
-import { Duration, StateIcon } from './bits.tsx'
-import { hasFailed, holdText, laneText, stepName } from './facts.ts'
+import { Duration, FailedFilter, StateIcon } from './bits.tsx'
+import { hasFailed, stepName } from './facts.ts'
 import { RowList } from './row-list.tsx'
 import { VisitBadges } from './visit-details.tsx'
 import { t } from './words.ts'
@@ -91,15 +92,7 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
           value={search}
           onChange={setSearch}
         />
-        <Segmented
-          label={t('state')}
-          options={[
-            { value: 'all', label: t('all') },
-            { value: 'failed', label: t('failedOnly') },
-          ]}
-          value={filter}
-          onChange={setFilter}
-        />
+        <FailedFilter value={filter} onChange={setFilter} />
       </div>
       {shown.length ? (
         <RowList

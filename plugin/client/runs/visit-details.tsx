@@ -7,18 +7,18 @@ import {
   FaultNotice,
   formatTime,
   formatUsage,
+  holdText,
   isObject,
-  isOutage,
   Notice,
   navigate,
   portLabel,
+  QueryFault,
   StatePill,
   Surface,
   useLive,
   ValueView,
 } from '../shared/index.ts'
 import { Duration, Facts, Section } from './bits.tsx'
-import { holdText } from './facts.ts'
 import { ForkDialog } from './fork-dialog.tsx'
 import { Lanes } from './lanes.tsx'
 import { useSnapshot } from './snapshot.ts'
@@ -59,7 +59,7 @@ function Details({ run, visit }: Props) {
           </Button>
         )}
       </div>
-      {error && !isOutage(error) && <FaultNotice fault={error} />}
+      <QueryFault error={error} />
       {visit.error && <FaultNotice fault={visit.error} />}
       {visit.hold && visit.hold.for !== 'checkpoint' && <Notice tone="warn">{holdText(visit)}</Notice>}
       {visit.missing?.length ? (

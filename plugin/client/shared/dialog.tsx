@@ -83,21 +83,30 @@ interface ConfirmProps extends Pick<DialogProps, 'title' | 'wide' | 'css'> {
   /** The text of the button that goes ahead. */
   action: string
   danger?: boolean
+  disabled?: boolean
   /** The dialog closes when this succeeds, unless it answers false. */
   onConfirm(): unknown
   onClose(): void
   children?: ReactNode
 }
 
-export const Confirm = ({ action, danger, onConfirm, onClose, children, ...look }: ConfirmProps): ReactNode => (
+export const Confirm = ({
+  action,
+  danger,
+  disabled,
+  onConfirm,
+  onClose,
+  children,
+  ...look
+}: ConfirmProps): ReactNode => (
   <Dialog
     {...look}
     onClose={onClose}
-    onSubmit={async () => (await onConfirm()) !== false && onClose()}
+    onSubmit={async () => !disabled && (await onConfirm()) !== false && onClose()}
     footer={
       <>
         <Button onClick={onClose}>{common('cancel')}</Button>
-        <Button type="submit" variant={danger ? 'danger' : 'primary'}>
+        <Button type="submit" variant={danger ? 'danger' : 'primary'} disabled={disabled}>
           {action}
         </Button>
       </>

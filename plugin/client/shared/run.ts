@@ -1,6 +1,28 @@
 import { isOutage, watch } from 'dsh-turnwise/client'
 import { useEffect, useState } from 'react'
-import type { Fault, Run, RunState, VisitView } from '../../protocol.generated.ts'
+import type { Fault, Run, RunState, Visit, VisitView } from '../../protocol.generated.ts'
+import { formatTime } from './format.tsx'
+import { phrases } from './words.ts'
+
+const t = phrases({
+  checkpoint: ['Waiting for your decision', '等待你的决定'],
+  person: ['Waiting for a person', '等待人工处理'],
+  session: ['Waiting for its turn in the session', '等待会话空闲'],
+  reply: ['Waiting for a reply', '等待回复'],
+  retry: ['Next attempt at {time}', '将于 {time} 重试'],
+  capacity: ['Waiting for a free subagent', '等待空闲的子智能体'],
+  lanesDone: ['{done} of {total} done', '已完成 {done}/{total}'],
+  lanesFailed: ['{count} failed', '{count} 项失败'],
+})
+
+export const holdText = ({ hold }: Visit): string | undefined =>
+  hold && t(hold.for, { time: hold.for === 'retry' ? formatTime(hold.at) : '' })
+
+export function laneText({ lanes }: Visit): string | undefined {
+  if (!lanes) return undefined
+  const done = t('lanesDone', { done: lanes.done, total: lanes.total })
+  return lanes.failed ? `${done} · ${t('lanesFailed', { count: lanes.failed })}` : done
+}
 
 export interface LiveRun {
   run?: Run

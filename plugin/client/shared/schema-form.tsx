@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react'
 import type { Document, JsonValue } from '../../protocol.generated.ts'
 import { Confirm } from './dialog.tsx'
 import { Field, NumberInput, Select, Switch, Textarea } from './inputs.tsx'
-import { isObject, type JsonObject, ListEditor, MapEditor, ValueEditor, withoutKey } from './value-editor.tsx'
+import { asObject, isObject, type JsonObject, ListEditor, MapEditor, ValueEditor, withoutKey } from './value-editor.tsx'
 import { phrases } from './words.ts'
 
 const t = phrases({
@@ -12,13 +12,14 @@ const t = phrases({
   choose: ['Choose…', '请选择…'],
 })
 
-const asSchema = (schema: JsonValue | undefined): JsonObject => (isObject(schema) ? schema : {})
 const asText = (value: JsonValue | undefined): string =>
   typeof value === 'string' ? value : (JSON.stringify(value) ?? '')
 
+export const isOptional = (schema: JsonObject): boolean => 'default' in schema || schema.required === false
+
 /** What an untouched control stands for, where that is a value at all. */
 function blankOf(schema: JsonObject): JsonValue | undefined {
-  if ('default' in schema) return schema.default
+  if (isOptional(schema)) return schema.default
   return new Map<unknown, JsonValue>([
     ['boolean', false],
     ['array', []],
@@ -57,7 +58,7 @@ export function SchemaInput({ schema, value, onChange, ...named }: SchemaInputPr
     case 'boolean':
       return <Switch label={named['aria-label'] ?? ''} checked={value === true} onChange={onChange} />
     case 'array': {
-      const items = asSchema(schema.items)
+      const items = asObject(schema.items)
       return (
         <ListEditor value={Array.isArray(value) ? value : []} onChange={onChange} blank={blankOf(items) ?? ''}>
           {(item, change) => (
@@ -74,7 +75,7 @@ export function SchemaInput({ schema, value, onChange, ...named }: SchemaInputPr
       )
     }
     case 'object': {
-      const values = isObject(value) ? value : {}
+      const values = asObject(value)
       if (!isObject(schema.properties)) return <MapEditor value={values} onChange={onChange} />
       return (
         <div className="tw-card">
@@ -102,7 +103,7 @@ export interface SchemaFormState extends FormState {
 export function useSchemaForm(schemas: JsonObject = {}, initial: JsonObject = {}): SchemaFormState {
   const [edited, setValues] = useState<JsonObject>()
   const [tried, setTried] = useState(false)
-  const fields = Object.entries(schemas).map(([name, schema]) => ({ name, schema: asSchema(schema) }))
+  const fields = Object.entries(schemas).map(([name, schema]) => ({ name, schema: asObject(schema) }))
   const values: JsonObject =
     edited ??
     Object.fromEntries(
@@ -112,7 +113,7 @@ export function useSchemaForm(schemas: JsonObject = {}, initial: JsonObject = {}
       }),
     )
   const missing = fields
-    .filter(({ name, schema }) => !('default' in schema) && (values[name] ?? '') === '')
+    .filter(({ name, schema }) => !isOptional(schema) && (values[name] ?? '') === '')
     .map(({ name }) => name)
   const read = () => {
     setTried(true)
@@ -125,7 +126,7 @@ export function SchemaForm({ form: { schemas, values, missing, setValues } }: { 
   return (
     <div className="tw-stack">
       {Object.entries(schemas).map(([name, written]) => {
-        const schema = asSchema(written)
+        const schema = asObject(written)
         const title = asText(schema.title) || name
         const hint = asText(schema.description)
         const single = 'enum' in schema || ['string', 'number', 'integer'].includes(asText(schema.type))
@@ -149,7 +150,7 @@ export function SchemaForm({ form: { schemas, values, missing, setValues } }: { 
           <Field
             key={name}
             group={!single}
-            label={'default' in schema ? t('optional', { name: title }) : title}
+            label={isOptional(schema) ? t('optional', { name: title }) : title}
             hint={hint}
             error={missing.includes(name) && t('required')}
           >

@@ -1,4 +1,4 @@
-import { useLive } from 'dsh-turnwise/client'
+import { isOutage, useLive } from 'dsh-turnwise/client'
 import {
   Ban,
   Check,
@@ -117,3 +117,7 @@ export function EngineBanner(): ReactNode {
   if (error?.code === 'connection-lost') return <Notice tone="warn" title={faultHeadline(error)} />
   return error ? <FaultNotice fault={error} /> : null
 }
+
+/** Why a query failed. An outage is left to `EngineBanner`. */
+export const QueryFault = ({ error }: { error: Fault | undefined }): ReactNode =>
+  error && !isOutage(error) && <FaultNotice fault={error} />

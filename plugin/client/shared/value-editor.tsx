@@ -12,6 +12,8 @@ export type JsonObject = Record<string, JsonValue>
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
+export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {})
+
 export const typeLabel = phrases({
   string: ['Text', '文本'],
   number: ['Number', '数字'],

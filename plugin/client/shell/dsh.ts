@@ -17,9 +17,7 @@ export interface SessionRow {
 }
 
 export interface SessionList {
-  ids: string[]
   byId: Record<string, SessionRow | undefined>
-  projectionsBySession: Record<string, { values: Record<string, unknown> } | undefined>
 }
 
 export interface SessionStatus {

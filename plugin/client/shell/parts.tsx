@@ -21,7 +21,6 @@ export interface FlowSource extends Revision {
 export interface FlowEditorHandle {
   /** Saves what is unsaved, and answers whether that worked. */
   flush(): Promise<boolean>
-  reveal(step: string): void
 }
 
 export interface FlowEditorProps {
@@ -50,7 +49,7 @@ export interface Parts {
   SaveToLibrary: { session: string; document: Document; onClose(): void }
   LoadFromLibrary: { session: string; onClose(): void }
   Starters: { session: string }
-  CheckpointAnswer: { run: string; visit: number }
+  Attention: { run: Run }
   VisitDetails: { run: Run; visit: VisitView }
 }
 

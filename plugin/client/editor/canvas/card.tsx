@@ -8,10 +8,12 @@ import {
   classes,
   Elapsed,
   formatTokens,
+  holdText,
   IconButton,
   isObject,
   KindIcon,
   kindLabel,
+  laneText,
   navigate,
   portLabel,
   StatePill,
@@ -30,15 +32,6 @@ import { INLET, outletsOf, type PortBox } from './ports.ts'
 
 /** More than two lines can hold. */
 const CARD_CHARS = 200
-
-const HOLDS = {
-  checkpoint: 'holdCheckpoint',
-  person: 'holdPerson',
-  session: 'holdSession',
-  reply: 'holdReply',
-  retry: 'holdRetry',
-  capacity: 'holdCapacity',
-} as const
 
 const boxStyle = ({ x, y, width, height }: typeof INLET) => ({ left: x, top: y, width, height })
 
@@ -96,7 +89,7 @@ function useRehearsed(run: string | undefined, { id, endedAt }: VisitView): stri
 
 function outcomeOf(visit: VisitView): string | undefined {
   const { hold, error, gaveUp, round = 0, missing, port, reason, preview } = visit
-  if (hold && visit.state === 'waiting') return t(HOLDS[hold.for])
+  if (hold && visit.state === 'waiting') return holdText(visit)
   if (error) return error.message
   if (gaveUp) return t('gaveUp', { count: round })
   if (missing?.length) return t('missing', { names: missing.join(', ') })
@@ -110,8 +103,7 @@ function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; 
   const outcome = ((!error && rehearsed) || outcomeOf(visit) || summaryOf(step)).slice(0, CARD_CHARS)
   const facts = [
     round && t('round', { round }),
-    lanes && t('lanes', { ...lanes }),
-    lanes?.failed && t('lanesFailed', { count: lanes.failed }),
+    laneText(visit),
     usage?.tokens && `${formatTokens(usage.tokens)} tok`,
     model && shortModel(model),
   ].filter(Boolean)

@@ -1,7 +1,7 @@
 // What a text field offers as you type: values after `{`, commands and skills after `/`, files after `@`.
 import type { Completion, CompletionSource } from '@codemirror/autocomplete'
 import type { Flow, Step } from '../../../protocol.generated.ts'
-import { isObject, kindLabel, phrases, service } from '../../shared/index.ts'
+import { asObject, isObject, kindLabel, phrases, service } from '../../shared/index.ts'
 import { stepIn, upstreamOf } from '../draft/graph.ts'
 import { member } from '../draft/rename.ts'
 import { KINDS } from '../inspector/kinds/index.ts'
@@ -26,7 +26,7 @@ type Offer = [path: string[], detail: string]
 
 /** The keys of a step's output: those of its kind, and those that it declares. */
 function outputsOf(step: Step): string[][] {
-  const keysOf = (value: unknown) => Object.keys(isObject(value) ? value : {})
+  const keysOf = (value: unknown) => Object.keys(asObject(value))
   const fixed = KINDS[step.kind].outputs ?? []
   const own = {
     checkpoint: 'form' in step && keysOf(step.form),

@@ -1,5 +1,5 @@
 import type { Condition } from '../../../protocol.generated.ts'
-import { isObject, type Pair, Select, say } from '../../shared/index.ts'
+import { asObject, type Pair, Select, say } from '../../shared/index.ts'
 import { asText, expression, model, oneStep, plain, toggle } from './controls.tsx'
 import { type Control, type FieldSpec, Fields, type Values } from './fields.tsx'
 
@@ -76,7 +76,7 @@ const SHARED: FieldSpec[] = [
 
 /** `always: false` and its like mean the opposite, which the form shows as inverted. */
 function normal(value: unknown): Values {
-  const values: Values = isObject(value) ? value : {}
+  const values: Values = asObject(value)
   const test = testOf(values)
   return test && values[test] === false ? { ...values, [test]: true, negate: !values.negate } : values
 }

@@ -3,9 +3,9 @@
 import { type ReactNode, useId } from 'react'
 import type { JsonValue } from '../../../protocol.generated.ts'
 import {
+  asObject,
   Input,
   ItemsEditor,
-  isObject,
   kindLabel,
   ListEditor,
   MapEditor,
@@ -190,7 +190,7 @@ export const pairs = ({ untyped, keep }: { untyped?: boolean; keep?: boolean } =
   View: ({ value, onChange }) => (
     <MapEditor
       untyped={untyped}
-      value={isObject(value) ? value : {}}
+      value={asObject(value)}
       onChange={(next) => onChange(keep ? next : unlessEmpty(next))}
     />
   ),

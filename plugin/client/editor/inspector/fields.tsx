@@ -2,7 +2,7 @@
 import { ChevronRight } from 'lucide-react'
 import { type ComponentType, type ReactNode, useState } from 'react'
 import type { Problem } from '../../../protocol.generated.ts'
-import { classes, Field, isObject, type Pair, say } from '../../shared/index.ts'
+import { asObject, classes, Field, isObject, type Pair, say } from '../../shared/index.ts'
 import { problemText } from '../words.ts'
 
 export type Values = Record<string, unknown>
@@ -46,7 +46,7 @@ export const read = (values: Values, name: string): unknown =>
 /** An unset field is left out, and so is a dotted parent that this leaves empty. */
 export function write(values: Values, name: string, value: unknown): Values {
   const [key = '', ...rest] = name.split('.')
-  const inner = rest.length ? write(isObject(values[key]) ? values[key] : {}, rest.join('.'), value) : undefined
+  const inner = rest.length ? write(asObject(values[key]), rest.join('.'), value) : undefined
   const next = inner && !Object.keys(inner).length ? undefined : (inner ?? value)
   return Object.fromEntries(Object.entries({ ...values, [key]: next }).filter(([, kept]) => kept !== undefined))
 }

@@ -2,11 +2,12 @@
 import type { ReactNode } from 'react'
 import {
   AddButton,
+  asObject,
   type Editing,
   Field,
   freeName,
   Input,
-  isObject,
+  isOptional,
   type JsonObject,
   ListEditor,
   NameInput,
@@ -37,8 +38,6 @@ const t = phrases({
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'] as const
 const BLANKS: JsonObject = { string: '', number: 0, integer: 0, boolean: false, array: [], object: {} }
-
-const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {})
 
 function TypeSelect({ value, onChange }: Editing<JsonObject>): ReactNode {
   const options = [
@@ -96,7 +95,7 @@ function TypeDetails({ value, onChange }: Editing<JsonObject>): ReactNode {
 
 interface PropertiesProps {
   schemas: JsonObject
-  /** Inside a schema. Inputs and form fields have no such list: there, a default makes one optional. */
+  /** Inside a schema. Inputs and form fields have no such list: there, each says itself that it is optional. */
   required?: string[]
   onChange(schemas: JsonObject, required?: string[]): void
 }
@@ -116,7 +115,8 @@ function Properties({ schemas, required, onChange }: PropertiesProps): ReactNode
         const blank = asList(schema.enum)[0] ?? BLANKS[asText(schema.type)] ?? ''
         const setOptional = (optional: boolean) => {
           if (others) onChange(schemas, optional ? others : [...others, name])
-          else set(optional ? { ...schema, default: blank } : withoutKey(schema, 'default'))
+          else if (optional) set({ ...schema, default: blank })
+          else set(withoutKey(schema.required === false ? withoutKey(schema, 'required') : schema, 'default'))
         }
         const rename = (next: string) =>
           onChange(
@@ -148,7 +148,7 @@ function Properties({ schemas, required, onChange }: PropertiesProps): ReactNode
             <TypeDetails value={schema} onChange={set} />
             <Switch
               label={t('optional')}
-              checked={required ? !required.includes(name) : 'default' in schema}
+              checked={required ? !required.includes(name) : isOptional(schema)}
               onChange={setOptional}
             />
             {!required && 'default' in schema && (

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { Step } from '../../../protocol.generated.ts'
-import { isObject, type Kind, kindLabel, Select } from '../../shared/index.ts'
+import { asObject, isObject, type Kind, kindLabel, Select } from '../../shared/index.ts'
 import { t } from '../words.ts'
 import { choice, count, modelList } from './controls.tsx'
 import { duration } from './duration.tsx'
@@ -44,7 +44,7 @@ export function StepForm(form: FormProps): ReactNode {
 
 /** The step inside an `each`. It has no ports, so it cannot be one that chooses among them. */
 export function InlineStep({ value, onChange, update, problems }: ControlProps): ReactNode {
-  const step: Values = isObject(value) ? value : {}
+  const step: Values = asObject(value)
   const options = ALL_KINDS.filter((kind) => kind !== 'branch' && kind !== 'loop').map((kind) => ({
     value: kind,
     label: kindLabel(kind),
@@ -57,7 +57,7 @@ export function InlineStep({ value, onChange, update, problems }: ControlProps):
           key={String(step.kind)}
           values={step}
           problems={problems}
-          update={(change) => update((before) => ({ ...before, do: change(isObject(before.do) ? before.do : {}) }))}
+          update={(change) => update((before) => ({ ...before, do: change(asObject(before.do)) }))}
         />
       )}
     </div>

@@ -1,7 +1,7 @@
 // What a run needs from a person, or has to tell them.
 import type { ReactNode } from 'react'
 import type { Run, VisitView } from '../../../protocol.generated.ts'
-import { Button, FaultNotice, Notice, navigate, Part } from '../../shared/index.ts'
+import { Button, FaultNotice, Notice, Part } from '../../shared/index.ts'
 import { t } from '../words.ts'
 
 interface RunNoticesProps {
@@ -32,24 +32,7 @@ export function RunNotices({ run, visits, onReveal, onRaiseBudget }: RunNoticesP
       {reason && (state === 'error' || state === 'paused') && (
         <FaultNotice fault={reason} tone={state === 'error' ? 'bad' : 'warn'} actions={remedy} />
       )}
-      {run.questions.map((session) => (
-        <Notice
-          key={session}
-          tone="warn"
-          actions={
-            <Button small onClick={() => navigate.session(session)}>
-              {t('openSession')}
-            </Button>
-          }
-        >
-          {t('needsPerson')}
-        </Notice>
-      ))}
-      {run.checkpoints.map((checkpoint) => (
-        <div key={`${checkpoint.run} ${checkpoint.visit}`} className="tw-tab-checkpoint">
-          <Part name="CheckpointAnswer" {...checkpoint} />
-        </div>
-      ))}
+      {run.checkpoints.length + run.questions.length > 0 && <Part name="Attention" run={run} />}
     </>
   )
 }

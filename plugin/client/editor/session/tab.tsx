@@ -4,12 +4,11 @@ import type { Run } from '../../../protocol.generated.ts'
 import {
   Elapsed,
   EngineBanner,
-  FaultNotice,
   formatUsage,
   IconButton,
-  isOutage,
   navigate,
   Part,
+  QueryFault,
   Segmented,
   StatePill,
   Surface,
@@ -51,7 +50,7 @@ export function SessionTab({ sessionId: session }: { sessionId: string }): React
       </div>
       <div className="tw-editor-notices tw-tab-notices">
         <EngineBanner />
-        {error && !isOutage(error) && <FaultNotice fault={error} />}
+        <QueryFault error={error} />
         <Part name="Notices" />
       </div>
       <div className="tw-tab-body">
