@@ -83,7 +83,7 @@ export const t = phrases({
     'ID 只能包含文字、数字、_ 和 -，且不能是纯数字',
   ],
   choose: ['Choose…', '请选择…'],
-  chooseStep: ['Add a step…', '添加步骤…'],
+  chooseStep: ['Choose a step…', '选择步骤…'],
   blank: ['Not filled in yet', '尚未填写'],
   attach: ['Attach files', '添加附件'],
   attachPath: ['Attach by path', '按路径添加'],

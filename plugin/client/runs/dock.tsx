@@ -1,7 +1,7 @@
 import { X } from 'lucide-react'
 import { useState } from 'react'
 import type { Run } from '../../protocol.generated.ts'
-import { Button, call, formatUsage, IconButton, navigate, StatePill, Surface } from '../shared/index.ts'
+import { Button, call, faultLine, formatUsage, IconButton, navigate, StatePill, Surface } from '../shared/index.ts'
 import { Attention } from './attention.tsx'
 import { Progress } from './bits.tsx'
 import { flowName, isOver, needsPerson } from './facts.ts'
@@ -66,7 +66,7 @@ function DockRow({ run }: { run: Run }) {
       </div>
       {run.reason && (
         <p className="tw-small tw-soft tw-clip" title={run.reason.message}>
-          {run.reason.message}
+          {faultLine(run.reason)}
         </p>
       )}
       <Attention run={run} />

@@ -1,6 +1,6 @@
 import { useEffect } from 'react'
 import type { Run } from '../../protocol.generated.ts'
-import { attempt, call, navigate, Switch, stateLabel, toast, useStore, watch } from '../shared/index.ts'
+import { attempt, call, faultLine, navigate, Switch, stateLabel, toast, useStore, watch } from '../shared/index.ts'
 import { flowName, isOver, needsPerson, UNFINISHED } from './facts.ts'
 import { notifying } from './notifying.ts'
 import { t } from './words.ts'
@@ -36,7 +36,7 @@ function announce(run: Run): void {
   const headline = needsPerson(run) ? t('needsYou') : stateLabel(run.state)
   // The tag makes one notification of the same news from several tabs, and of a whole batch.
   const notification = new Notification(`${flowName(run)}: ${headline}`, {
-    body: run.reason?.message ?? '',
+    body: run.reason ? faultLine(run.reason) : '',
     tag: `turnwise ${run.batch ?? run.id} ${run.batch ? run.state : news(run)}`,
   })
   notification.onclick = () => {

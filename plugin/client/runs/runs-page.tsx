@@ -5,6 +5,7 @@ import { useWorkspace } from '../panel/workspace.ts'
 import {
   Button,
   Empty,
+  faultLine,
   formatTime,
   formatUsage,
   navigate,
@@ -138,7 +139,7 @@ function RunRow({ run }: { run: Run }) {
           </span>
           <span className="tw-small tw-faint tw-clip">
             <span className="tw-mono">{run.id}</span> · {t(`origin.${run.origin}`)}
-            {run.reason && ` · ${run.reason.message}`}
+            {run.reason && ` · ${faultLine(run.reason)}`}
           </span>
         </span>
         <span className="tw-runs-roomy">

@@ -28,6 +28,7 @@ interface Props {
 }
 
 function summary(visit: VisitView): string | undefined {
+  if (visit.gaveUp) return undefined
   const turn = visit.port && visit.port !== 'next' ? `→ ${portLabel(visit.port)}` : undefined
   return visit.error?.message ?? holdText(visit) ?? laneText(visit) ?? turn ?? visit.preview
 }
@@ -65,9 +66,7 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
         <VisitBadges run={run} visit={visit} />
         <span className="tw-grow tw-clip tw-faint">{summary(visit)}</span>
         {visit.usage?.tokens ? (
-          <span className="tw-small tw-faint tw-runs-roomy" title={t('tokens')}>
-            {formatTokens(visit.usage.tokens)}
-          </span>
+          <span className="tw-small tw-faint tw-runs-roomy">{formatTokens(visit.usage.tokens)} tok</span>
         ) : null}
         <span className="tw-runs-span tw-runs-roomy" data-tw-tone={stateTone(visit.state)}>
           <span

@@ -135,3 +135,7 @@ const HEADLINES: Record<string, Pair | undefined> = {
 /** A short line in the user's language. The engine's own message holds the details. */
 export const faultHeadline = (fault: Fault): string =>
   say((Object.hasOwn(HEADLINES, fault.code) && HEADLINES[fault.code]) || ['Something went wrong', '出错了'])
+
+/** The engine's message on one line. It is in English, so in Chinese the headline goes before it. */
+export const faultLine = (fault: Fault): string =>
+  language() === 'zh' ? `${faultHeadline(fault)}：${fault.message}` : fault.message
