@@ -1,5 +1,6 @@
 // Who may call the routes and the page's requests.
 
+import { hostOnlyMethods } from '../plugin/protocol.generated.ts'
 import { expect, test } from './support/index.ts'
 import { settled } from './support/runs.ts'
 import { Stream } from './support/stream.ts'
@@ -60,7 +61,7 @@ test("the page's requests and live queries need a login too", async ({ dsh }) =>
 })
 
 test('the page cannot speak as the host half', async ({ dsh }) => {
-  for (const method of ['host.hello', 'host.notice', 'budget.check', 'switch.run', 'watch.open']) {
+  for (const method of hostOnlyMethods) {
     await expect(dsh.call(method)).rejects.toThrow('The page cannot call')
   }
 })

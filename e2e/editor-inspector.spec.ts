@@ -65,6 +65,9 @@ test('conditions, failure handling, data shapes and flow settings need no JSON',
   })) {
     await editor.field('Condition').selectOption(name)
     expect((await stored('check')).if).toEqual({ [name]: value, negate: true })
+    if (name !== 'judge') continue
+    await inspector.getByRole('switch', { name: 'Pass the statement and the reply on as text' }).click()
+    expect((await stored('check')).if).toEqual({ judge: 'ok', negate: true, as_output: true })
   }
 
   await editor.card('work').click()

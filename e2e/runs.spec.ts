@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { expect, test } from './support/index.ts'
 import { chain, runIn, settled, startRun } from './support/runs.ts'
 import { ask } from './support/samples.ts'
@@ -131,6 +132,34 @@ test('checkpoints are answered in any order, an optional field stays blank, and 
   await button(panel, 'Raise budget').click()
   await button(page.getByRole('dialog'), 'Resume').click()
   await expect(heading(panel)).toContainText('Done')
+})
+
+test('a large output is read in parts, downloaded whole, and kept or replaced in a fork', async ({ dsh, page }) => {
+  const steps = chain({
+    make: { kind: 'transform', expr: '{"long": "汉😀" * 50000 ~ "end", "other": "x" * 200000}' },
+    use: { kind: 'transform', expr: 'last.long | length ~ " " ~ last.other' },
+  })
+  const run = await startRun(dsh, { steps })
+  await dsh.open(page)
+  const panel = await openRun(page, run)
+  await step(panel, 'make').click()
+  const long = panel.getByRole('complementary', { name: 'Details' }).getByRole('definition').filter({ hasText: '汉😀' })
+  await button(long, 'Next part').click()
+  await expect(long).toContainText('Part 2 of 18')
+  await button(long, 'End').click()
+  await expect(long.locator('pre')).toHaveText(/^[汉😀]+end$/u)
+  const downloading = page.waitForEvent('download')
+  await button(long, 'Download').click()
+  expect(readFileSync(await (await downloading).path(), 'utf8')).toBe(`${'汉😀'.repeat(50_000)}end`)
+
+  const dialog = page.getByRole('dialog')
+  await button(panel, 'Fork from here').click()
+  await tab(dialog, 'Edit its output').click()
+  await expect(dialog).toContainText('200,000 characters: too long to edit here')
+  await button(dialog, 'Replace').last().click()
+  await dialog.getByRole('textbox', { name: 'Value' }).fill('short')
+  await button(dialog, 'Start fork').click()
+  await expect(panel.getByRole('region', { name: 'Output' })).toContainText('100003 short')
 })
 
 test('a command prints live, and sub-runs link both ways', async ({ dsh, page }) => {

@@ -66,6 +66,8 @@ for (const [steps, runs, bytes] of [
     })
     const loud = await startRun(dsh, { steps: { say: { kind: 'exec', command: `yes | head -c ${bytes}` } } })
     await settled(dsh, loud)
-    await time("Page: a step's whole output", () => dsh.call('visit.get', { id: loud.id, visit: 0 }))
+    const output = { id: loud.id, visit: 0, of: 'output' }
+    await time("Page: a step's output, as shown", () => dsh.call('value.show', output))
+    await time('Page: all of its stdout, to download', () => dsh.call('value.text', { ...output, field: 'stdout' }))
   })
 }

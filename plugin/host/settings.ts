@@ -1,8 +1,10 @@
 import z from '@deepseek-ai/schemastery'
-import { defaultSettings as defaults, type Settings } from '../protocol.generated.ts'
-import { RANGES } from '../ranges.ts'
+import { defaultSettings as defaults, type Settings, settingRanges } from '../protocol.generated.ts'
 
-const whole = ([min, max]: readonly [number, number]) => z.natural().min(min).max(max)
+const wholeNumbers = Object.fromEntries(
+  Object.entries(settingRanges).map(([name, [min, max]]): [string, z] => [name, z.natural().min(min).max(max)]),
+) as Record<keyof typeof settingRanges, z>
+
 const texts = () => z.array(z.string())
 
 const price = z.object({
@@ -13,22 +15,14 @@ const price = z.object({
 })
 
 const fields: Record<keyof Settings, z> = {
+  ...wholeNumbers,
   autoContinue: z.boolean(),
   continueText: z.string(),
-  maxContinues: whole(RANGES.maxContinues),
   fallbackModels: texts(),
   retryPatterns: texts(),
   pinOwnTurns: z.boolean(),
   pipelineTools: z.boolean(),
-  maxRuns: whole(RANGES.maxRuns),
-  history: whole(RANGES.history),
-  maxDepth: whole(RANGES.maxDepth),
-  maxActiveSubagents: whole(RANGES.maxActiveSubagents),
-  readyTimeoutMs: whole(RANGES.readyTimeoutMs),
-  maxWaitMs: whole(RANGES.maxWaitMs),
   delivery: z.union(['queue', 'steer']),
-  maxLetters: whole(RANGES.maxLetters),
-  maxHops: whole(RANGES.maxHops),
   prices: z.array(price),
 }
 

@@ -5,7 +5,6 @@ import { useWorkspace } from '../panel/workspace.ts'
 import { Button, call, Empty, IconButton, Input, navigate, QueryFault, useLive } from '../shared/index.ts'
 import { DetailsDialog } from './details.tsx'
 import { find } from './entries.ts'
-import { idOf, importExamples, notIn } from './examples.ts'
 import { EntryFacts, FlowCard } from './flow-card.tsx'
 import { ImportMenu } from './import.tsx'
 import { RunDialog } from './run-dialog.tsx'
@@ -96,13 +95,15 @@ export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter
   )
 }
 
-async function adopt(example: Example): Promise<void> {
-  await importExamples([example.file, ...example.needs])
-  navigate.flow(idOf(example))
+async function adopt({ id, needs }: Example): Promise<void> {
+  await call('library.addExamples', { ids: [id, ...needs] })
+  navigate.flow(id)
 }
 
 function Examples({ entries }: { entries: Entry[] }) {
-  const examples = notIn(entries, useLive('library.examples', {}).value ?? [])
+  const examples = (useLive('library.examples', {}).value ?? []).filter(
+    ({ id }) => !entries.some((entry) => entry.id === id),
+  )
   if (examples.length === 0) return null
   return (
     <section className="tw-stack tw-library-examples" aria-label={t('examples')}>
@@ -113,7 +114,7 @@ function Examples({ entries }: { entries: Entry[] }) {
       <ul className="tw-library-grid">
         {examples.map((example) => (
           <FlowCard
-            key={example.file}
+            key={example.id}
             name={example.name}
             description={example.description}
             onOpen={() => adopt(example)}

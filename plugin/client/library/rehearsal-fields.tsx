@@ -2,6 +2,7 @@ import { Pin as PinIcon } from 'lucide-react'
 import type { Flow, Pin, Rehearsal, Step } from '../../protocol.generated.ts'
 import { FINISHED } from '../runs/facts.ts'
 import {
+  blankOutput,
   type Editing,
   Field,
   formatTime,
@@ -17,18 +18,14 @@ import { t } from './words.ts'
 
 type Outcome = 'output' | 'error' | 'no'
 
-/** The fields that later steps usually read, to start from. */
-const SHAPES: Partial<Record<Step['kind'], Pin['output']>> = {
-  exec: { exitCode: 0, stdout: '', output: '', text: '' },
-  fetch: { status: 200, ok: true, body: '' },
-  agent: { output: '' },
+const decides = (step: Step): boolean => ['branch', 'loop', 'checkpoint'].includes(step.kind)
+function outcomesOf(step: Step): [Outcome, ...Outcome[]] {
+  if (decides(step)) return ['no', 'error']
+  return blankOutput(step) ? ['output', 'error'] : ['error']
 }
 
-const decides = (step: Step): boolean => ['branch', 'loop', 'checkpoint'].includes(step.kind)
-const outcomesOf = (step: Step): Outcome[] => (decides(step) ? ['no', 'error'] : ['output', 'error'])
-
 function pinFor(outcome: Outcome, step: Step): Pin {
-  if (outcome === 'output') return { output: SHAPES[step.kind] ?? { text: '' } }
+  if (outcome === 'output') return { output: blankOutput(step) }
   return outcome === 'no' ? { answer: false } : { error: t('pinnedFailure') }
 }
 
@@ -84,7 +81,7 @@ export function RehearsalFields({ id, flow, value, onChange }: Editing<Rehearsal
           items={steps.map(([name, step]) => ({
             label: step.title ? `${step.title} (${name})` : name,
             disabled: Object.hasOwn(pins, name),
-            onSelect: () => pin(name, pinFor(decides(step) ? 'no' : 'output', step)),
+            onSelect: () => pin(name, pinFor(outcomesOf(step)[0], step)),
           }))}
         >
           {t('pinStep')}

@@ -1,6 +1,5 @@
 import { useState } from 'react'
 import { Badge, call, type Parts, Surface, useLive } from '../shared/index.ts'
-import { importExamples } from './examples.ts'
 import { FlowCard } from './flow-card.tsx'
 import { LoadDialog } from './load-from-library.tsx'
 import { css } from './style.ts'
@@ -22,13 +21,17 @@ export function Starters({ session }: Parts['Starters']) {
             onOpen={() => setLoading(id)}
           />
         ))}
-        {examples?.map(({ file, name, description, text, needs }) => (
+        {examples?.map(({ id, name, description, text, needs }) => (
           <FlowCard
-            key={file}
+            key={id}
             name={name}
             description={description}
             action={<Badge>{t('example')}</Badge>}
-            onOpen={() => importExamples(needs).then(() => call('session.save', { session, source: { text } }))}
+            onOpen={() =>
+              call('library.addExamples', { ids: needs }).then(() =>
+                call('session.save', { session, source: { text } }),
+              )
+            }
           />
         ))}
       </ul>

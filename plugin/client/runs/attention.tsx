@@ -10,7 +10,7 @@ import { t } from './words.ts'
 const keyOf = ({ run, visit }: VisitRef): string => `${run} ${visit}`
 
 /** One at a time, as an `each` can have thousands waiting. */
-function Checkpoints({ all }: { all: VisitRef[] }) {
+function Checkpoints({ run: { checkpoints: all, state } }: { run: Run }) {
   const [chosen, choose] = useState<VisitRef>()
   const at = Math.max(0, chosen ? all.map(keyOf).indexOf(keyOf(chosen)) : 0)
   const checkpoint = all[at]
@@ -23,7 +23,7 @@ function Checkpoints({ all }: { all: VisitRef[] }) {
           <IconButton small icon={ChevronRight} label={t('nextCheckpoint')} onClick={() => choose(all[at + 1])} />
         </div>
       )}
-      <CheckpointAnswer key={keyOf(checkpoint)} {...checkpoint} />
+      <CheckpointAnswer key={keyOf(checkpoint)} stamp={state} {...checkpoint} />
     </div>
   )
 }
@@ -34,7 +34,7 @@ export function Attention({ run }: { run: Run }) {
   if (!needsPerson(run)) return null
   return (
     <Surface css={css} className="tw-stack">
-      <Checkpoints all={run.checkpoints} />
+      <Checkpoints run={run} />
       {asking && (
         <Notice
           tone="warn"

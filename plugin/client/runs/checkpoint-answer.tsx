@@ -6,9 +6,9 @@ import {
   FaultNotice,
   formatDuration,
   SchemaForm,
-  useLive,
   useNow,
   useSchemaForm,
+  useSnapshot,
   ValueView,
 } from '../shared/index.ts'
 import { t } from './words.ts'
@@ -24,8 +24,8 @@ interface Props {
   visit: number
 }
 
-export function CheckpointAnswer({ run, visit }: Props) {
-  const { value, error } = useLive('visit.get', { id: run, visit })
+export function CheckpointAnswer({ run, visit, stamp }: Props & { stamp: string }) {
+  const { value, error } = useSnapshot('visit.get', { id: run, visit }, stamp)
   if (!value) return error && <FaultNotice fault={error} />
   return <Answer run={run} visit={visit} question={(value.input ?? {}) as Question} deadline={value.visit.deadline} />
 }

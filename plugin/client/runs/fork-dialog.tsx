@@ -1,5 +1,5 @@
 import { useState } from 'react'
-import type { JsonValue, Run, Visit } from '../../protocol.generated.ts'
+import { outputsByKind, type Run, type Visit } from '../../protocol.generated.ts'
 import { Confirm, call, common, navigate, Segmented } from '../shared/index.ts'
 import { useFlowChoice } from './flow-choice.tsx'
 import { useOutputEditor } from './output-editor.tsx'
@@ -7,32 +7,33 @@ import { css } from './style.ts'
 import { t } from './words.ts'
 
 const MODES = ['rerun', 'output', 'only'] as const
-const WITHOUT_OUTPUT = ['branch', 'loop', 'fail', 'model', 'send']
 
 interface Props {
   run: Run
   visit: Visit
-  output: JsonValue | undefined
   onClose(): void
 }
 
-export function ForkDialog({ run, visit, output, onClose }: Props) {
+export function ForkDialog({ run, visit, onClose }: Props) {
   const [mode, setMode] = useState<(typeof MODES)[number]>('rerun')
-  const edited = useOutputEditor(output ?? { text: '' })
+  const edited = useOutputEditor({ id: run.id, visit: visit.id }, mode === 'output')
   const flow = useFlowChoice(run, 'same')
 
-  const modes = MODES.filter((mode) => mode !== 'output' || !WITHOUT_OUTPUT.includes(visit.kind))
+  const modes = MODES.filter((mode) => mode !== 'output' || visit.kind in outputsByKind)
 
-  async function fork(): Promise<void> {
+  async function fork(): Promise<boolean> {
+    const output = mode === 'output' ? edited.read() : undefined
+    if (mode === 'output' && output === undefined) return false
     const { id } = await call('run.fork', {
       id: run.id,
       step: visit.step,
       visit: visit.id,
       target: await flow.target(),
-      output: mode === 'output' ? edited.read() : undefined,
+      output,
       only: mode === 'only',
     })
     navigate.run(id)
+    return true
   }
 
   return (

@@ -1,18 +1,7 @@
 import { CircleStop, FlaskConical, Pause, Pencil, Play, RotateCw, Trash2, Wallet } from 'lucide-react'
 import { useState } from 'react'
 import type { Run } from '../../protocol.generated.ts'
-import {
-  BudgetDialog,
-  Button,
-  Confirm,
-  call,
-  common,
-  IconButton,
-  isActive,
-  isObject,
-  Menu,
-  navigate,
-} from '../shared/index.ts'
+import { BudgetDialog, Button, Confirm, call, common, IconButton, isActive, Menu, navigate } from '../shared/index.ts'
 import { isOver } from './facts.ts'
 import { ResumeEditedDialog } from './fork-dialog.tsx'
 import { t } from './words.ts'
@@ -49,22 +38,12 @@ export function RunControls({ run, compact }: { run: Run; compact?: boolean }) {
   )
 }
 
-async function rehearse({ id, place }: Run): Promise<void> {
-  const [flow, { input }] = await Promise.all([call('run.flow', { id }), call('run.data', { id })])
-  const [dry] = await call('run.start', {
-    target: { source: { flow } },
-    inputs: [isObject(input) ? input : {}],
-    origin: 'page',
-    cwd: place.cwd,
-    rehearsal: { fromRun: id },
-  })
-  if (dry) navigate.run(dry.id)
-}
-
 export function RunActions({ run }: { run: Run }) {
   const [dialog, open] = useState<'resume' | 'delete'>()
   const close = (): void => open(undefined)
   const { id } = run
+
+  const again = async (dry?: boolean) => navigate.run((await call('run.again', { id, dry })).id)
 
   async function remove(): Promise<void> {
     await call('run.delete', { ids: [id] })
@@ -75,7 +54,7 @@ export function RunActions({ run }: { run: Run }) {
     <>
       <RunControls run={run} />
       {isOver(run) && (
-        <Button icon={RotateCw} onClick={async () => navigate.run((await call('run.again', { id })).id)}>
+        <Button icon={RotateCw} onClick={() => again()}>
           {t('again')}
         </Button>
       )}
@@ -83,7 +62,7 @@ export function RunActions({ run }: { run: Run }) {
         label={common('more')}
         items={[
           canResume(run) && { label: t('resumeEdited'), icon: Pencil, onSelect: () => open('resume') },
-          { label: t('rehearseThis'), icon: FlaskConical, onSelect: () => rehearse(run) },
+          { label: t('rehearseThis'), icon: FlaskConical, onSelect: () => again(true) },
           { label: t('deleteRun'), icon: Trash2, danger: true, onSelect: () => open('delete') },
         ]}
       />

@@ -16,19 +16,20 @@ import {
   Notice,
   navigate,
   Segmented,
-  Spinner,
   StatePill,
+  stageOf,
   stateTone,
   useRun,
+  useSnapshot,
 } from '../shared/index.ts'
 import { Attention } from './attention.tsx'
-import { Facts, RunBadges, Section } from './bits.tsx'
+import { Facts, RunBadges } from './bits.tsx'
 import { flowName, isOver, stepName } from './facts.ts'
 import { RunActions } from './run-actions.tsx'
-import { useSnapshot } from './snapshot.ts'
 import { Timeline } from './timeline.tsx'
 import { Meter, UsageTables } from './usage.tsx'
-import { Value, VisitDetails } from './visit-details.tsx'
+import { Value } from './value.tsx'
+import { VisitDetails } from './visit-details.tsx'
 import { t } from './words.ts'
 
 const TABS = ['timeline', 'canvas', 'result', 'usage'] as const
@@ -38,9 +39,6 @@ interface RunProps {
   flow: Flow | undefined
   visits: VisitView[]
 }
-
-/** A run's flow and output change only when it is resumed or ends. */
-const stageOf = (run: Run | undefined): string => `${run?.state} ${run?.workedMs} ${run?.endedAt}`
 
 export function RunPage({ id }: { id: string }) {
   const { run, visits, error } = useRun(id)
@@ -190,18 +188,11 @@ function Selected({ run, flow, visit, onClose }: Omit<RunProps, 'visits'> & { vi
 }
 
 function Result({ run }: { run: Run }) {
-  const { value: data, error } = useSnapshot('run.data', { id: run.id }, stageOf(run))
-  if (!data) return <div className="tw-runs-pane">{error ? <FaultNotice fault={error} /> : <Spinner />}</div>
+  const address = { id: run.id, stamp: stageOf(run) }
   return (
     <div className="tw-runs-pane">
-      {data.output === undefined ? (
-        <Section title={t('output')}>
-          <p className="tw-faint">{t(isOver(run) ? 'noOutput' : 'noOutputYet')}</p>
-        </Section>
-      ) : (
-        <Value title={t('output')} value={data.output} />
-      )}
-      {Object.keys(data.input ?? {}).length > 0 && <Value title={t('input')} value={data.input} />}
+      <Value of="output" none={t(isOver(run) ? 'noOutput' : 'noOutputYet')} {...address} />
+      <Value of="input" {...address} />
       <Facts
         rows={[
           [t('started'), `${formatTime(run.startedAt ?? run.createdAt)} · ${t(`origin.${run.origin}`)}`],

@@ -1,6 +1,6 @@
 import { ArrowUpRight, GitFork } from 'lucide-react'
 import { useState } from 'react'
-import type { JsonValue, Run, Visit, VisitView } from '../../protocol.generated.ts'
+import type { Run, Visit, VisitView } from '../../protocol.generated.ts'
 import {
   Badge,
   Button,
@@ -8,21 +8,18 @@ import {
   formatTime,
   formatUsage,
   holdText,
-  isObject,
   Notice,
   navigate,
   portLabel,
-  QueryFault,
   StatePill,
   Surface,
   useLive,
-  ValueView,
 } from '../shared/index.ts'
 import { Duration, Facts, Section } from './bits.tsx'
 import { ForkDialog } from './fork-dialog.tsx'
 import { Lanes } from './lanes.tsx'
-import { useSnapshot } from './snapshot.ts'
 import { css } from './style.ts'
+import { Value } from './value.tsx'
 import { t } from './words.ts'
 
 interface Props {
@@ -39,7 +36,7 @@ export function VisitDetails({ run, visit }: Props) {
 }
 
 function Details({ run, visit }: Props) {
-  const { value: data, error } = useSnapshot('visit.get', { id: run.id, visit: visit.id }, JSON.stringify(visit))
+  const address = { id: run.id, visit: visit.id, stamp: JSON.stringify(visit) }
   const [forking, setForking] = useState(false)
   const { session, subRun } = visit
   const isLane = visit.parent !== undefined
@@ -53,13 +50,12 @@ function Details({ run, visit }: Props) {
         <Duration visit={visit} />
         <VisitBadges run={run} visit={visit} />
         <span className="tw-grow" />
-        {!isLane && !visit.superseded && data && (
+        {!isLane && !visit.superseded && (
           <Button small icon={GitFork} onClick={() => setForking(true)}>
             {t('forkHere')}
           </Button>
         )}
       </div>
-      <QueryFault error={error} />
       {visit.error && <FaultNotice fault={visit.error} />}
       {visit.hold && visit.hold.for !== 'checkpoint' && <Notice tone="warn">{holdText(visit)}</Notice>}
       {visit.missing?.length ? (
@@ -93,11 +89,11 @@ function Details({ run, visit }: Props) {
       {visit.lanes && (
         <Lanes run={run.id} visit={visit} lanes={visit.lanes} details={(lane) => <Details run={run} visit={lane} />} />
       )}
-      <Value title={t('input')} value={data?.input} />
+      <Value of="input" {...address} />
       {visit.kind === 'exec' && visit.state === 'running' && <LiveOutput run={run.id} visit={visit.id} />}
-      <Value title={t('output')} value={data?.output} />
+      <Value of="output" {...address} />
       <Attempts visit={visit} />
-      {forking && <ForkDialog run={run} visit={visit} output={data?.output} onClose={() => setForking(false)} />}
+      {forking && <ForkDialog run={run} visit={visit} onClose={() => setForking(false)} />}
     </div>
   )
 }
@@ -117,42 +113,6 @@ export function VisitBadges({ run, visit }: Props) {
       {kept && <Badge tone="ok">{t('kept')}</Badge>}
       {visit.superseded && <Badge>{t('superseded')}</Badge>}
     </>
-  )
-}
-
-function fitsALine(value: JsonValue): boolean {
-  if (typeof value === 'string') return value.length <= 40 && !value.includes('\n')
-  return typeof value !== 'object' || Object.keys(value ?? {}).length === 0
-}
-
-/** Prompts and replies are hard to read as JSON strings, so a value with a few fields is shown field by field. */
-export function Value({ title, value }: { title: string; value: JsonValue | undefined }) {
-  if (value === undefined) return null
-  const fields = isObject(value) ? Object.entries(value) : []
-  if (fields.length === 0 || fields.length > 12) {
-    return (
-      <Section title={title}>
-        <ValueView value={value} />
-      </Section>
-    )
-  }
-  return (
-    <Section title={title}>
-      <dl className="tw-runs-fields">
-        {fields.map(([name, field]) => (
-          <div key={name} data-inline={fitsALine(field)}>
-            <dt>{name}</dt>
-            <dd>
-              {fitsALine(field) ? (
-                (typeof field === 'string' && field) || JSON.stringify(field)
-              ) : (
-                <ValueView value={field} />
-              )}
-            </dd>
-          </div>
-        ))}
-      </dl>
-    </Section>
   )
 }
 

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react'
-import type { Delivery, Settings } from '../../protocol.generated.ts'
-import { type NumericSetting, RANGES } from '../../ranges.ts'
+import { type Delivery, type Settings, settingRanges } from '../../protocol.generated.ts'
 import { EngineBanner, Notice, Select, Spinner, Surface, Switch, service, useStore } from '../shared/index.ts'
 import { type ConfigForm, Draft, numberIn, Row, type Setting, settingOf } from './form.tsx'
 import { FallbackModels, Prices, RetryPatterns } from './lists.tsx'
@@ -27,7 +26,7 @@ const Toggle = ({ setting }: { setting: Setting<boolean> }): ReactNode => (
 function Whole({ setting }: { setting: Setting<number> }): ReactNode {
   // Times are kept in milliseconds and shown in seconds.
   const unit = setting.name.endsWith('Ms') ? 1000 : 1
-  const [least, most] = RANGES[setting.name as NumericSetting]
+  const [least, most] = settingRanges[setting.name as keyof typeof settingRanges]
   const commit = (text: string) => {
     const number = numberIn(text)
     const value = number * unit

@@ -4,7 +4,6 @@ export type * from 'dsh-turnwise/client'
 export {
   call,
   createStore,
-  EngineError,
   FlowEditor,
   follow,
   invoke,
@@ -35,6 +34,7 @@ export * from './menu.tsx'
 export * from './models.tsx'
 export * from './run.ts'
 export * from './schema-form.tsx'
+export * from './snapshot.ts'
 export * from './status.tsx'
 export * from './surface.tsx'
 export * from './toast.ts'

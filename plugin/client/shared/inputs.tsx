@@ -8,7 +8,20 @@ import {
   useId,
   useState,
 } from 'react'
+import { Button } from './buttons.tsx'
 import { classes } from './surface.tsx'
+import { phrases } from './words.ts'
+
+/** A browser takes minutes to lay out megabytes in a text box. */
+const EDITABLE_CHARS = 100_000
+
+const t = phrases({
+  tooLong: [
+    '{count} characters: too long to edit here, and kept as they are',
+    '共 {count} 个字符，太长无法在此编辑，将原样保留',
+  ],
+  replace: ['Replace', '替换'],
+})
 
 type Controlled<Tag extends ElementType, Value> = Omit<ComponentPropsWithoutRef<Tag>, 'value' | 'onChange'> & {
   value: Value
@@ -82,12 +95,25 @@ export function Textarea({
   className,
   ...rest
 }: Controlled<'textarea', string> & { mono?: boolean }): ReactNode {
+  const labelling = useLabelling(rest['aria-label'])
+  if (rest.value.length > EDITABLE_CHARS) {
+    return (
+      <div className="tw-row">
+        <span className="tw-grow tw-small tw-faint">
+          {t('tooLong', { count: rest.value.length.toLocaleString('en') })}
+        </span>
+        <Button small onClick={() => onChange('')}>
+          {t('replace')}
+        </Button>
+      </div>
+    )
+  }
   return (
     <textarea
       className={classes('tw-input', mono && 'tw-mono', className)}
       spellCheck={false}
       onChange={(event) => onChange(event.target.value)}
-      {...useLabelling(rest['aria-label'])}
+      {...labelling}
       {...rest}
     />
   )

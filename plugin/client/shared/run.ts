@@ -1,6 +1,15 @@
 import { isOutage, watch } from 'dsh-turnwise/client'
 import { useEffect, useState } from 'react'
-import type { Fault, Run, RunState, Visit, VisitView } from '../../protocol.generated.ts'
+import {
+  type Fault,
+  type JsonValue,
+  outputsByKind,
+  type Run,
+  type RunState,
+  type Step,
+  type Visit,
+  type VisitView,
+} from '../../protocol.generated.ts'
 import { formatTime } from './format.tsx'
 import { phrases } from './words.ts'
 
@@ -24,6 +33,12 @@ export function laneText({ lanes }: Visit): string | undefined {
   return lanes.failed ? `${done} · ${t('lanesFailed', { count: lanes.failed })}` : done
 }
 
+/** The fixed keys of the step's output, with blank values. Undefined if it has no output. */
+export function blankOutput(step: Step): Record<string, JsonValue> | undefined {
+  const condition = step.kind === 'branch' ? step.if : step.kind === 'loop' ? step.until : undefined
+  return condition?.as_output ? { text: '' } : outputsByKind[step.kind]
+}
+
 export interface LiveRun {
   run?: Run
   /** In the order of their ids. One that did not change keeps its identity. */
@@ -35,6 +50,9 @@ const NO_RUN: LiveRun = { visits: [] }
 
 export const isActive = (state: RunState | undefined): boolean =>
   state === 'queued' || state === 'running' || state === 'waiting'
+
+/** A run's flow and output change only when it is resumed or ends. */
+export const stageOf = (run: Run | undefined): string => `${run?.state} ${run?.workedMs} ${run?.endedAt}`
 
 export function useRun(id: string | undefined): LiveRun {
   const [held, setHeld] = useState<LiveRun & { id?: string }>(NO_RUN)

@@ -28,7 +28,13 @@ export async function attempt<T>(work: T | Promise<T>): Promise<T | undefined> {
   }
 }
 
-export async function copyText(text: string): Promise<void> {
-  await navigator.clipboard.writeText(text)
+/** It takes a promise, as some browsers allow writing only during the click or key press itself. */
+export function toClipboard(text: string | Promise<string>): Promise<void> {
+  const blob = Promise.resolve(text).then((ready) => new Blob([ready], { type: 'text/plain' }))
+  return navigator.clipboard.write([new ClipboardItem({ 'text/plain': blob })])
+}
+
+export async function copyText(text: string | Promise<string>): Promise<void> {
+  await toClipboard(text)
   toast(common('copied'))
 }

@@ -111,6 +111,8 @@ const HEADLINES: Record<string, Pair | undefined> = {
   'missing-value': ['A placeholder has no value', '有占位符没有值'],
   'missing-secret': ['A secret is not available', '密钥不可用'],
   'expression-failed': ['An expression failed', '表达式求值失败'],
+  'expression-too-slow': ['An expression took too long', '表达式求值耗时过长'],
+  'pattern-too-slow': ['A pattern took too long', '正则表达式匹配耗时过长'],
   failed: ['The flow ended with an error', '流程以错误结束'],
   stopped: ['The run was stopped', '运行已被停止'],
   'turn-stopped': ['A turn was stopped', '有一轮对话被停止'],

@@ -1,4 +1,5 @@
 import { Remote, TypertRemoteService } from '@deepseek-ai/dsh-typert-protocol'
+import { hostOnlyMethods } from '../../protocol.generated.ts'
 import type { Context } from '../dsh/context.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Answer } from '../engine/link.ts'
@@ -9,10 +10,8 @@ interface Request {
   params?: unknown
 }
 
-const HOST_ONLY = /^(host\.|watch\.|budget\.check$|switch\.run$)/
-
 function refusal({ method }: Request): Answer | undefined {
-  if (typeof method === 'string' && !HOST_ONLY.test(method)) return undefined
+  if (typeof method === 'string' && !hostOnlyMethods.includes(method)) return undefined
   return { ok: false, error: { code: 'bad-request', message: `The page cannot call "${method}".` } }
 }
 

@@ -19,7 +19,7 @@ import {
   WandSparkles,
 } from 'lucide-react'
 import type { Flow } from '../../../protocol.generated.ts'
-import { call, common, type Kind, type MenuItem, type Point, toast } from '../../shared/index.ts'
+import { call, common, type Kind, type MenuItem, type Point, toast, toClipboard } from '../../shared/index.ts'
 import { addStep, disconnect, excerpt, freeId, merge, place, removeSteps, type Slot, targets } from '../draft/edits.ts'
 import { freeOutlet, linkId, linksOf, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { COLUMN, layOut, placesOf, ROW } from '../draft/layout.ts'
@@ -85,10 +85,8 @@ export function useCommands() {
   }
 
   function copy(): Promise<void> {
-    // Handed over as a promise: some browsers allow writing only during the key press itself.
     const printed = call('flow.check', { source: { flow: excerpt(bench.flow, selection()) } })
-    const text = printed.then((document) => new Blob([document.text], { type: 'text/plain' }))
-    return navigator.clipboard.write([new ClipboardItem({ 'text/plain': text })])
+    return toClipboard(printed.then(({ text }) => text))
   }
 
   function remove(steps = selection()): void {

@@ -3,7 +3,7 @@ import type { Edge, Node } from '@xyflow/react'
 import { useMemo, useRef } from 'react'
 import { shallow } from 'zustand/shallow'
 import type { Flow, Problem, Step, VisitView } from '../../../protocol.generated.ts'
-import { type LiveRun, useLive } from '../../shared/index.ts'
+import { type LiveRun, stageOf, useSnapshot } from '../../shared/index.ts'
 import { type Link, linkId, linksOf, startOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { CARD, type Places, placesOf } from '../draft/layout.ts'
 import { summaryOf } from '../inspector/kinds/index.ts'
@@ -52,7 +52,7 @@ export function useElements(
   const rehearsal = run?.dry ? run.id : undefined
 
   const { locked } = useEditor()
-  const ran = useLive('run.flow', run && !locked ? { id: run.id } : null).value
+  const ran = useSnapshot('run.flow', run && !locked ? { id: run.id } : null, stageOf(run)).value
 
   const nodes = useMemo(() => {
     const [chosen, start] = [new Set(selected), new Set(startOf(flow))]

@@ -1,10 +1,9 @@
 // What a text field offers as you type: values after `{`, commands and skills after `/`, files after `@`.
 import type { Completion, CompletionSource } from '@codemirror/autocomplete'
 import type { Flow, Step } from '../../../protocol.generated.ts'
-import { asObject, isObject, kindLabel, phrases, service } from '../../shared/index.ts'
+import { asObject, blankOutput, isObject, kindLabel, phrases, service } from '../../shared/index.ts'
 import { stepIn, upstreamOf } from '../draft/graph.ts'
 import { member } from '../draft/rename.ts'
-import { KINDS } from '../inspector/kinds/index.ts'
 
 const t = phrases({
   input: ['Input', '输入'],
@@ -27,7 +26,7 @@ type Offer = [path: string[], detail: string]
 /** The keys of a step's output: those of its kind, and those that it declares. */
 function outputsOf(step: Step): string[][] {
   const keysOf = (value: unknown) => Object.keys(asObject(value))
-  const fixed = KINDS[step.kind].outputs ?? []
+  const fixed = keysOf(blankOutput(step))
   const own = {
     checkpoint: 'form' in step && keysOf(step.form),
     transform: step.kind === 'transform' && [
@@ -46,7 +45,7 @@ function outputsOf(step: Step): string[][] {
 function valuesAt({ flow, step }: Whereabouts): Offer[] {
   const upstream = upstreamOf(flow, step).flatMap((id) => {
     const found = stepIn(flow, id)
-    return found && KINDS[found.kind].outputs
+    return found && blankOutput(found)
       ? [{ id, keys: outputsOf(found), name: found.title || kindLabel(found.kind) }]
       : []
   })

@@ -1,4 +1,4 @@
-import type { Condition } from '../../../protocol.generated.ts'
+import { type Condition, limits } from '../../../protocol.generated.ts'
 import { asObject, type Pair, Select, say } from '../../shared/index.ts'
 import { asText, expression, model, oneStep, plain, toggle } from './controls.tsx'
 import { type Control, type FieldSpec, Fields, type Values } from './fields.tsx'
@@ -27,7 +27,7 @@ const TESTS: Record<Test, TestSpec> = {
   },
   marker: {
     label: ['The output has the marker', '输出带有标记'],
-    field: { label: ['Marker', '标记'], control: plain({ keep: true, mono: true, placeholder: '[[FLOW:DONE]]' }) },
+    field: { label: ['Marker', '标记'], control: plain({ keep: true, mono: true, placeholder: limits.doneMarker }) },
   },
   judge: {
     label: ['A model agrees that', '由模型判断'],
@@ -66,6 +66,12 @@ const SHARED: FieldSpec[] = [
   },
   { name: 'aside', label: ['Ask outside the conversation', '在对话之外询问'], control: toggle, when: judging },
   {
+    name: 'as_output',
+    label: ['Pass the statement and the reply on as text', '把陈述和回答作为文本传给后续步骤'],
+    control: toggle,
+    when: judging,
+  },
+  {
     name: 'literal',
     label: ['Leave placeholders as written', '占位符保持原样'],
     control: toggle,
@@ -85,7 +91,7 @@ export function describeCondition(value: unknown): string {
   const values = normal(value)
   const test = testOf(values)
   if (!test) return ''
-  const text = asText(values[test]) || (test === 'marker' ? '[[FLOW:DONE]]' : '')
+  const text = asText(values[test]) || (test === 'marker' ? limits.doneMarker : '')
   const said = test === 'expr' ? text : `${say(TESTS[test].label)} ${text && `“${text}”`}`
   return values.negate ? `${say(['Not:', '取反：'])} ${said}` : said
 }

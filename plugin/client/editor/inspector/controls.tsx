@@ -70,12 +70,12 @@ export const plain = ({
 /** The file format takes only whole numbers here, and none above this. */
 export const whole = (number: number, most = 2 ** 32 - 1): number => Math.min(Math.max(Math.round(number), 0), most)
 
-export const count = (placeholder?: string, most?: number): Control => ({
+export const count = (standard?: number, most?: number): Control => ({
   View: ({ value, onChange }) => (
     <NumberInput
       min={0}
       step={1}
-      placeholder={placeholder}
+      placeholder={standard?.toString()}
       value={asNumber(value)}
       onChange={(next) => onChange(next && whole(next, most))}
     />

@@ -1,4 +1,3 @@
-// biome-ignore-all lint/correctness/noComponentHookFactories: it is made once, when the tables of fields load
 import { useState } from 'react'
 import { millisOf, NumberInput, type Pair, Select, TIME_UNITS } from '../../shared/index.ts'
 import { t } from '../words.ts'
@@ -14,7 +13,7 @@ const UNIT_NAMES: Record<keyof typeof TIME_UNITS, Pair> = {
 }
 
 /** A number and a unit, so that no keystroke makes a time that the engine cannot read. */
-export const duration = (placeholder?: string): Control => ({
+export const duration: Control = {
   View({ value, onChange }) {
     const millis = millisOf(asText(value))
     const units = Object.keys(TIME_UNITS) as (keyof typeof TIME_UNITS)[]
@@ -30,13 +29,7 @@ export const duration = (placeholder?: string): Control => ({
     }
     return (
       <div className="tw-entry">
-        <NumberInput
-          className="tw-entry-value"
-          min={0}
-          placeholder={unit === 's' ? placeholder : undefined}
-          value={number}
-          onChange={(next) => set(next, unit)}
-        />
+        <NumberInput className="tw-entry-value" min={0} value={number} onChange={(next) => set(next, unit)} />
         <Select
           aria-label={t('unit')}
           style={{ width: 76 }}
@@ -47,4 +40,4 @@ export const duration = (placeholder?: string): Control => ({
       </div>
     )
   },
-})
+}

@@ -29,7 +29,7 @@ const BUDGET: FieldSpec[] = [
   {
     name: 'budget.time',
     label: ['Working time', '工作时长'],
-    control: duration(),
+    control: duration,
     hint: [
       'At any of these limits the run pauses, and you can raise it.',
       '达到任一上限时运行会暂停，你可以提高后继续。',
@@ -47,10 +47,20 @@ const LIMITS: FieldSpec[] = [
   {
     name: 'concurrency',
     label: ['Steps at the same time', '同时运行的步骤数'],
-    control: count(`${limits.defaultConcurrency}`),
+    control: count(limits.defaultConcurrency),
   },
-  { name: 'max_steps', label: ['Most steps in a run', '单次运行的步数上限'], control: count('100000'), half: true },
-  { name: 'max_turns', label: ['Most turns of a step', '单个步骤的轮数上限'], control: count(), half: true },
+  {
+    name: 'max_steps',
+    label: ['Most steps in a run', '单次运行的步数上限'],
+    control: count(limits.defaultMaxSteps),
+    half: true,
+  },
+  {
+    name: 'max_turns',
+    label: ['Most turns of a step', '单个步骤的轮数上限'],
+    control: count(limits.defaultMaxTurns),
+    half: true,
+  },
   { name: 'queue.limit', label: ['Runs at the same time', '同时进行的运行数'], control: count(), half: true },
   { name: 'queue.group', label: ['Queue group', '队列分组'], control: plain(), half: true },
 ]

@@ -13,7 +13,7 @@ const usesModel = ({ kind, fallback, ...rest }: Values) =>
   [rest.if, rest.until].some((test) => isObject(test) && 'judge' in test)
 
 export const FAILURE_FIELDS: FieldSpec[] = [
-  { name: 'timeout', label: ['Time limit', '超时时间'], control: duration(), half: true },
+  { name: 'timeout', label: ['Time limit', '超时时间'], control: duration, half: true },
   {
     name: 'on_error',
     label: ['If it fails', '失败时'],
@@ -21,7 +21,7 @@ export const FAILURE_FIELDS: FieldSpec[] = [
     half: true,
   },
   { name: 'retry.attempts', label: ['Attempts in all', '总尝试次数'], control: count(), half: true },
-  { name: 'retry.backoff', label: ['First wait to retry', '首次重试间隔'], control: duration(), half: true },
+  { name: 'retry.backoff', label: ['First wait to retry', '首次重试间隔'], control: duration, half: true },
   {
     name: 'fallback',
     label: ['Fallback models', '备用模型'],

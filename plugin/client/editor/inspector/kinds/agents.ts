@@ -1,3 +1,4 @@
+import { limits } from '../../../../protocol.generated.ts'
 import { choice, count, fleetMember, model, names, plain, template, toggle } from '../controls.tsx'
 import { lanes } from '../parallel.tsx'
 import { oneSchema } from '../schema-editor.tsx'
@@ -8,7 +9,6 @@ export const AGENTS: KindTable<'agent' | 'fanout' | 'send' | 'wait'> = {
   agent: {
     group: 'agents',
     hint: ['Give a task to a fresh subagent', '把任务交给一个新的子智能体'],
-    outputs: ['output', 'data', 'verdict'],
     summary: (step) => step.text,
     fields: [
       { name: 'text', label: ['Task', '任务'], control: task },
@@ -24,7 +24,7 @@ export const AGENTS: KindTable<'agent' | 'fanout' | 'send' | 'wait'> = {
       {
         name: 'repairs',
         label: ['Second chances for a wrong shape', '结构不符时的重答次数'],
-        control: count(),
+        control: count(limits.defaultRepairs),
         when: has('schema'),
         more: true,
       },
@@ -80,7 +80,6 @@ export const AGENTS: KindTable<'agent' | 'fanout' | 'send' | 'wait'> = {
     group: 'agents',
     hint: ['Give one task to several subagents in parallel', '把同一任务并行交给多个子智能体'],
     blank: { lanes: 3 },
-    outputs: ['text', 'lanes'],
     summary: ({ text, lanes: all = 1 }) => text && joined(`${typeof all === 'number' ? all : all.length}×`, text),
     fields: [
       { name: 'text', label: ['Task', '任务'], control: task },
@@ -111,7 +110,6 @@ export const AGENTS: KindTable<'agent' | 'fanout' | 'send' | 'wait'> = {
   wait: {
     group: 'agents',
     hint: ["Wait for another session's reply", '等待另一个会话的回复'],
-    outputs: ['text', 'state'],
     summary: (step) => joined(step.for, step.marker),
     fields: [
       {

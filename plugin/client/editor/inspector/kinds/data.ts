@@ -6,7 +6,6 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
   exec: {
     group: 'data',
     hint: ['Run a shell command or a program', '运行 shell 命令或程序'],
-    outputs: ['output', 'text', 'exitCode', 'stdout', 'stderr'],
     summary: (step) => step.command ?? [step.argv ?? []].flat().join(' '),
     fields: [
       either('argv', ['Shell command', 'Shell 命令'], ['Program and arguments', '程序与参数'], [''], ['command']),
@@ -26,7 +25,6 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
   fetch: {
     group: 'data',
     hint: ['Fetch a URL or call an API', '请求网址或调用 API'],
-    outputs: ['body', 'json', 'status', 'ok'],
     summary: (step) => step.url && `${step.method ?? 'GET'} ${step.url}`,
     fields: [
       { name: 'url', label: ['URL', '网址'], control: line('https://') },
@@ -61,7 +59,6 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
   transform: {
     group: 'data',
     hint: ['Make a value from other values', '用已有数据生成新数据'],
-    outputs: [],
     summary: (step) => step.expr ?? (Object.keys({ ...step.mappings, ...step.constants }).join(', ') || step.template),
     fields: [
       either('expr', ['Field by field', '逐个字段'], ['One expression', '单个表达式'], '', [
@@ -94,7 +91,6 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
   input: {
     group: 'data',
     hint: ["Pass on the run's inputs", '读取本次运行的输入'],
-    outputs: [],
     summary: (step) => step.keys?.join(', '),
     fields: [
       either('keys', ['All inputs', '全部输入'], ['Only some', '仅部分'], ['']),
@@ -104,7 +100,6 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
   output: {
     group: 'data',
     hint: ["Set the run's output", '设置本次运行的输出'],
-    outputs: [],
     summary: (step) => joined(step.from?.join(', '), step.pick?.join(', ')),
     fields: [
       {

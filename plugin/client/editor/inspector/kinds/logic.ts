@@ -26,7 +26,7 @@ export const LOGIC: KindTable<'branch' | 'loop' | 'checkpoint' | 'each' | 'call'
       {
         name: 'max',
         label: ['Most rounds', '最多轮数'],
-        control: count(`${limits.defaultLoopMax}`),
+        control: count(limits.defaultLoopMax),
         hint: ['Link “again” back to the first step to repeat.', '把“再来一轮”连回要重复的第一步。'],
       },
     ],
@@ -34,7 +34,6 @@ export const LOGIC: KindTable<'branch' | 'loop' | 'checkpoint' | 'each' | 'call'
   checkpoint: {
     group: 'logic',
     hint: ['Wait for a person to approve or fill in a form', '等待人工确认或填写表单'],
-    outputs: [],
     summary: (step) => step.note,
     fields: [
       { name: 'note', label: ['Question', '提示语'], control: template() },
@@ -46,7 +45,6 @@ export const LOGIC: KindTable<'branch' | 'loop' | 'checkpoint' | 'each' | 'call'
     group: 'logic',
     hint: ['Run one step for every item of a list', '对列表中的每一项执行一个步骤'],
     blank: { do: { kind: 'agent' } },
-    outputs: ['results', 'failed'],
     summary: (step) => step.items && joined(step.items, step.do && kindLabel(step.do.kind)),
     fields: [
       {
@@ -62,7 +60,6 @@ export const LOGIC: KindTable<'branch' | 'loop' | 'checkpoint' | 'each' | 'call'
   call: {
     group: 'logic',
     hint: ['Run a flow from the library', '运行流程库中的另一个流程'],
-    outputs: [],
     summary: (step) => step.flow,
     fields: [
       {

@@ -8,7 +8,6 @@ export const SESSION: KindTable<'prompt' | 'model' | 'command'> = {
   prompt: {
     group: 'session',
     hint: ['Send a message and wait for the reply', '发送一条消息并等待回复'],
-    outputs: ['text', 'toolErrors'],
     summary: (step) => step.text,
     fields: [
       { name: 'text', label: ['Prompt', '提示词'], control: promptWithFiles },
@@ -24,7 +23,6 @@ export const SESSION: KindTable<'prompt' | 'model' | 'command'> = {
   command: {
     group: 'session',
     hint: ['Run a DSH command, such as /compact', '运行 DSH 命令，如 /compact'],
-    outputs: ['text'],
     summary: (step) => step.command,
     fields: [
       { name: 'command', label: ['Command', '命令'], control: template({ syntax: 'prompt', placeholder: '/compact' }) },

@@ -20,8 +20,6 @@ interface KindSpec<K extends Kind> {
   hint: Pair
   /** What a new step starts with. */
   blank?: Partial<StepOf<K>>
-  /** The fixed keys of its output. Absent if it has no output. */
-  outputs?: string[]
   summary(step: StepOf<K>): string | undefined
   /** `mode` is a choice among the other fields. */
   fields: FieldSpec<(keyof StepOf<K> & string) | 'mode'>[]
@@ -63,7 +61,7 @@ export const SHARING: FieldSpec<'collect' | 'concurrency'>[] = [
   {
     name: 'concurrency',
     label: ['At the same time', '同时运行数'],
-    control: count(`${limits.defaultConcurrency}`),
+    control: count(limits.defaultConcurrency),
     more: true,
   },
 ]
