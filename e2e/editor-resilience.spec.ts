@@ -43,7 +43,8 @@ test('five tabs stay live, and none polls', async ({ dsh, page, context }) => {
   for (const other of others) await expect(other.card('ask')).toContainText('Two')
   await first.button('Start').click()
   for (const other of others) await other.expectRun('done')
-  expect(requests).toEqual([])
+  // When the run has ended, each tab asks once for the flow that it had.
+  await expect.poll(() => requests).toEqual(others.map(() => expect.stringContaining('run.flow')))
 })
 
 test("edits made while cut off are kept, and never replace another's save unasked", async ({

@@ -193,3 +193,25 @@ test.describe(() => {
     await expect(panel.locator('.react-flow__node').first()).toBeVisible()
   })
 })
+
+test.describe('in Chinese', () => {
+  test.use({ locale: 'zh-CN' })
+
+  test('every shipped flow has Chinese words, until they are edited', async ({ dsh, page }) => {
+    await dsh.call('library.addExamples', { ids: ['summarize'] })
+    await dsh.open(page)
+    await button(page, '会话流程').click()
+    const shipped = (await dsh.call('library.examples')).length + 2
+    const cards = page.getByRole('list', { name: '从示例开始' }).getByRole('listitem')
+    for (const words of [cards.getByRole('button'), cards.locator('p')]) {
+      await expect(words).toHaveText(Array(shipped).fill(/\p{Script=Han}/u))
+    }
+
+    await button(page, '流程').first().click()
+    await page.getByRole('searchbox', { name: '搜索流程' }).fill('生成摘要')
+    await button(page, '生成摘要').click()
+    await dsh.call('library.update', { id: 'summarize', description: 'My own words' })
+    await expect(heading(page)).toContainText(/Summarize.*My own words/)
+    await dsh.call('library.delete', { id: 'summarize' })
+  })
+})

@@ -1,19 +1,20 @@
 import type { ReactNode } from 'react'
-import type { Entry } from '../../protocol.generated.ts'
+import type { Entry, Example } from '../../protocol.generated.ts'
 import { attempt, Badge } from '../shared/index.ts'
 import { hasDraft } from './entries.ts'
+import { wordsOf } from './shipped.ts'
 import { t } from './words.ts'
 
 interface Props {
-  name: string
-  description: string
+  flow: Entry | Example
   onOpen(): unknown
   action?: ReactNode
   children?: ReactNode
 }
 
 /** The title's button covers the card, so that the card can hold a second button. */
-export function FlowCard({ name, description, onOpen, action, children }: Props) {
+export function FlowCard({ flow, onOpen, action, children }: Props) {
+  const { name, description } = wordsOf(flow)
   return (
     <li className="tw-library-card">
       <div className="tw-row">

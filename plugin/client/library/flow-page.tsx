@@ -26,6 +26,7 @@ import { EntryFacts } from './flow-card.tsx'
 import { LoadDialog } from './load-from-library.tsx'
 import { RunDialog } from './run-dialog.tsx'
 import { SecretsNotice } from './secrets-notice.tsx'
+import { wordsOf } from './shipped.ts'
 import { PublishDialog, Versions } from './versions.tsx'
 import { t } from './words.ts'
 
@@ -48,6 +49,7 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
 
   if (!view) return <PagePending error={error} back={t('library')} onBack={navigate.library} />
   const { entry } = view
+  const words = wordsOf(entry)
   const isOld = view.version !== entry.latest
   const editable = !entry.file && !isOld
 
@@ -111,7 +113,7 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
     <div className="tw-panel-page">
       <div className="tw-panel-top">
         <PageHeading
-          title={entry.name}
+          title={words.name}
           back={t('library')}
           onBack={navigate.library}
           actions={actions}
@@ -121,8 +123,8 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
             </span>
           }
         >
-          <p className="tw-library-about" title={entry.description}>
-            <span className="tw-mono">{id}</span> {entry.description && `· ${entry.description}`}
+          <p className="tw-library-about" title={words.description}>
+            <span className="tw-mono">{id}</span> {words.description && `· ${words.description}`}
           </p>
         </PageHeading>
         {entry.file && <Notice>{t('onDisk', { file: entry.file })}</Notice>}

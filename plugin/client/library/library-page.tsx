@@ -8,6 +8,7 @@ import { find } from './entries.ts'
 import { EntryFacts, FlowCard } from './flow-card.tsx'
 import { ImportMenu } from './import.tsx'
 import { RunDialog } from './run-dialog.tsx'
+import { wordsOf } from './shipped.ts'
 import { t } from './words.ts'
 
 interface FlowFilter {
@@ -61,13 +62,12 @@ export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter
         {shown?.map((entry) => (
           <FlowCard
             key={entry.id}
-            name={entry.name}
-            description={entry.description}
+            flow={entry}
             onOpen={() => navigate.flow(entry.id)}
             action={
               <IconButton
                 icon={Play}
-                label={t('runFlow', { name: entry.name })}
+                label={t('runFlow', { name: wordsOf(entry).name })}
                 onClick={async () => setRunning(await call('library.get', { id: entry.id, cwd }))}
               />
             }
@@ -113,12 +113,7 @@ function Examples({ entries }: { entries: Entry[] }) {
       </div>
       <ul className="tw-library-grid">
         {examples.map((example) => (
-          <FlowCard
-            key={example.id}
-            name={example.name}
-            description={example.description}
-            onOpen={() => adopt(example)}
-          />
+          <FlowCard key={example.id} flow={example} onOpen={() => adopt(example)} />
         ))}
       </ul>
     </section>

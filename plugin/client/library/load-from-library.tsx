@@ -17,6 +17,7 @@ import {
 } from '../shared/index.ts'
 import { find, referenceTo } from './entries.ts'
 import { EntryFacts, FlowCard } from './flow-card.tsx'
+import { wordsOf } from './shipped.ts'
 import { css } from './style.ts'
 import { t } from './words.ts'
 
@@ -33,7 +34,7 @@ export function LoadFromLibrary({ session, onClose }: Parts['LoadFromLibrary']) 
       {error && <FaultNotice fault={error} />}
       <ul className="tw-library-grid">
         {shown?.map((entry) => (
-          <FlowCard key={entry.id} name={entry.name} description={entry.description} onOpen={() => choose(entry.id)}>
+          <FlowCard key={entry.id} flow={entry} onOpen={() => choose(entry.id)}>
             <EntryFacts entry={entry} />
           </FlowCard>
         ))}
@@ -58,6 +59,7 @@ export function LoadDialog({ session, id, version: initial, onLoaded, onClose }:
   const { value: view, error } = useLive('library.get', { id, version, cwd: folderOf(session) })
   const current = useLive('session.get', { session }).value?.document
   const replaces = current?.flow ? Object.keys(current.flow.steps ?? {}).length > 0 : Boolean(current?.text)
+  const words = view && wordsOf(view.entry)
   const variables = view?.document.variables ?? []
 
   async function load(): Promise<boolean> {
@@ -75,9 +77,9 @@ export function LoadDialog({ session, id, version: initial, onLoaded, onClose }:
 
   if (!view && !error && version === initial) return null
   return (
-    <Confirm title={view?.entry.name ?? id} action={t('load')} onConfirm={load} onClose={onClose}>
+    <Confirm title={words?.name ?? id} action={t('load')} onConfirm={load} onClose={onClose}>
       {error && <FaultNotice fault={error} />}
-      {view?.entry.description && <p className="tw-soft">{view.entry.description}</p>}
+      {words?.description && <p className="tw-soft">{words.description}</p>}
       {variables.map((name) => (
         <Field key={name} label={name} hint={hintFor(name)}>
           <Textarea

@@ -17,6 +17,7 @@ import {
 } from '../shared/index.ts'
 import { hasDraft, referenceTo } from './entries.ts'
 import { RehearsalFields } from './rehearsal-fields.tsx'
+import { wordsOf } from './shipped.ts'
 import { css } from './style.ts'
 import { t } from './words.ts'
 
@@ -66,7 +67,7 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
   ]
   return (
     <Confirm
-      title={t('runFlow', { name: view.entry.name })}
+      title={t('runFlow', { name: wordsOf(view.entry).name })}
       action={t(dry ? 'rehearse' : 'run')}
       css={css}
       onConfirm={start}

@@ -2,6 +2,7 @@ import { useState } from 'react'
 import { Confirm, call, common, Field, Notice, type Parts, Select, toast, useLive } from '../shared/index.ts'
 import { useDetailsForm } from './details.tsx'
 import { hasDraft } from './entries.ts'
+import { wordsOf } from './shipped.ts'
 import { t } from './words.ts'
 
 export function SaveToLibrary({ document: { flow, text }, onClose }: Parts['SaveToLibrary']) {
@@ -21,7 +22,7 @@ export function SaveToLibrary({ document: { flow, text }, onClose }: Parts['Save
     return true
   }
 
-  const drafts = entries.map((entry) => ({ value: entry.id, label: entry.name, group: t('asDraftOf') }))
+  const drafts = entries.map((entry) => ({ value: entry.id, label: wordsOf(entry).name, group: t('asDraftOf') }))
   return (
     <Confirm title={t('saveTitle')} action={common('save')} onConfirm={save} onClose={onClose}>
       {!id && form.fields}

@@ -12,24 +12,22 @@ export function Starters({ session }: Parts['Starters']) {
   return (
     <Surface css={css} className="tw-library-starters">
       <ul className="tw-library-grid" aria-label={t('examples')}>
-        {builtin?.map(({ id, name, description }) => (
+        {builtin?.map((flow) => (
           <FlowCard
-            key={id}
-            name={name}
-            description={description}
+            key={flow.id}
+            flow={flow}
             action={<Badge>{t('builtin')}</Badge>}
-            onOpen={() => setLoading(id)}
+            onOpen={() => setLoading(flow.id)}
           />
         ))}
-        {examples?.map(({ id, name, description, text, needs }) => (
+        {examples?.map((flow) => (
           <FlowCard
-            key={id}
-            name={name}
-            description={description}
+            key={flow.id}
+            flow={flow}
             action={<Badge>{t('example')}</Badge>}
             onOpen={() =>
-              call('library.addExamples', { ids: needs }).then(() =>
-                call('session.save', { session, source: { text } }),
+              call('library.addExamples', { ids: flow.needs }).then(() =>
+                call('session.save', { session, source: { text: flow.text } }),
               )
             }
           />

@@ -1,6 +1,7 @@
 import { ChevronLeft, ChevronRight, History } from 'lucide-react'
 import { useState } from 'react'
 import type { ListRuns, Run, RunState } from '../../protocol.generated.ts'
+import { wordsOf } from '../library/shipped.ts'
 import { useWorkspace } from '../panel/workspace.ts'
 import {
   Button,
@@ -43,7 +44,10 @@ export function RunsPage({ filter, onFilter }: Props) {
       <div className="tw-row tw-wrap tw-runs-filters">
         <Select
           aria-label={t('flow')}
-          options={[{ value: '', label: t('allFlows') }, ...flows.map(({ id, name }) => ({ value: id, label: name }))]}
+          options={[
+            { value: '', label: t('allFlows') },
+            ...flows.map((flow) => ({ value: flow.id, label: wordsOf(flow).name })),
+          ]}
           value={filter.flow}
           onChange={(flow) => onFilter({ ...filter, flow })}
         />
