@@ -71,12 +71,12 @@ test('a failed tool call is seen by tool_failed, and a long reply keeps its clos
 
 test('F11: an inner loop counts anew each time, and a bad or runaway pattern is refused', async ({ dsh, model }) => {
   const session = await dsh.newSession()
-  await model.always('round', `${'a'.repeat(40)}!`)
+  await model.always('round', 'a'.repeat(40))
   const run = await startInSession(dsh, session, {
     outer: { kind: 'loop', max: 2, again: 'inner', exit: 'runaway' },
     inner: { kind: 'loop', max: 2, again: 'body', exit: 'outer' },
     body: prompt('round', { next: 'inner' }),
-    runaway: { kind: 'branch', if: { regex: '^(a|a)+\\1(?=b)' } },
+    runaway: { kind: 'branch', if: { regex: '^(a+)+\\1(?!a|$)' } },
   })
   await settled(dsh, run, 'error')
   expect(await model.prompts({ session: session.id })).toHaveLength(4)
