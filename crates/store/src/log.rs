@@ -9,7 +9,7 @@ use std::{
 use crate::{Store, StoreError, open::PATIENCE};
 
 /// After this many pages the log starts over.
-pub(crate) const LOG_PAGES: u64 = 500;
+pub(crate) const LOG_PAGES: u64 = 240;
 const FRAME_BYTES: u64 = 4096 + 24;
 const LONG_LOG_BYTES: u64 = 1 << 20;
 /// A process that has made this many commits is likely to make many more.
