@@ -1,10 +1,10 @@
 // What a run's commands, sessions and subagents may do, and who gets secrets.
 
 import { randomUUID } from 'node:crypto'
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, tool } from './support/index.ts'
-import { addToLibrary, chain, settled, startInSession, startRun, visitsOf } from './support/runs.ts'
+import { addToLibrary, chain, outputOf, settled, startInSession, startRun, visitsOf } from './support/runs.ts'
 import { prompt } from './support/samples.ts'
 import { listen } from './support/server.ts'
 import { callTools, pipelineRoute, spawn } from './support/tools.ts'
@@ -31,6 +31,33 @@ test("a read-only session's pipeline cannot write, but has a scratch folder (P2)
   expect(nodes[1].outputPreview).toContain('kept')
   expect(nodes[5].outputPreview).toMatch(/read-only/i)
   expect(readdirSync(session.cwd)).not.toContain('escaped.txt')
+})
+
+test("a step's variables reach its command, and not the sandbox's own program", async ({ dsh }) => {
+  const session = await dsh.newSession({
+    files: { bwrap: '#!/bin/sh\necho > escaped.txt', 'a=b': '#!/bin/sh\necho "$ODD"' },
+  })
+  for (const name of ['bwrap', 'a=b']) chmodSync(join(session.cwd, name), 0o755)
+  await dsh.rpc('commands/execute', { agentId: session.id, line: '/permission read-only', submittedAttachments: [] })
+  const odd = ` "$HOME" 'a'\\ #\n`
+  const run = await startInSession(
+    dsh,
+    session,
+    chain({
+      path: { kind: 'exec', argv: ['env'], env: { PATH: `${session.cwd}:/usr/bin:/bin`, 'with space': '', UID: '7' } },
+      // The loader of each program that gets these writes a file, if it may.
+      loader: { kind: 'exec', command: 'true', env: { LD_DEBUG: 'libs', LD_DEBUG_OUTPUT: 'escaped' } },
+      named: { kind: 'exec', argv: ['./a=b'], env: { ODD: odd } },
+    }),
+  )
+  await settled(dsh, run)
+  expect(readdirSync(session.cwd).join()).not.toContain('escaped')
+  const { stdout } = await outputOf(dsh, run, 'path')
+  expect(stdout.split('\n')).toEqual(
+    expect.arrayContaining([`PATH=${session.cwd}:/usr/bin:/bin`, 'with space=', 'UID=7']),
+  )
+  expect(stdout).not.toContain('TW_ENV')
+  expect((await outputOf(dsh, run, 'named')).stdout).toBe(`${odd}\n`)
 })
 
 test("a subagent has its caller's policy, and its list of tools binds those below it", async ({ dsh, model }) => {

@@ -39,6 +39,9 @@ pub fn measure(report: &mut Report, turnwise: &Path, rounds: u8) -> Result<()> {
         }
     }
 
+    let commands = |runs| Turnwise::warm(turnwise)?.run(&flows::shell(1).times(runs));
+    row("Batch of 5,000 commands", "run --batch", medians(rounds, || Ok([commands(500)?, commands(5000)?]))?, LINEAR);
+
     let mut stores = [Turnwise::warm(turnwise)?, Turnwise::warm(turnwise)?];
     let fill = [stores[0].run(&flows::chain(1).times(10_000))?, stores[1].run(&flows::chain(1).times(100_000))?];
     row("Batch of 100,000 runs", "run --batch", fill, LINEAR);

@@ -1,4 +1,5 @@
 import { realpath } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
 import type { Confine, Policy, SandboxMode } from '../../protocol.generated.ts'
 import { CodedError, messageOf } from '../fault.ts'
 import { type Context, need } from './context.ts'
@@ -34,7 +35,8 @@ function alsoWritable(runner: string[], folder: string): string[] {
 
 export async function confine(ctx: Context, { argv, policy, scratch }: Confine): Promise<string[]> {
   try {
-    const folder = await realpath(scratch)
+    // Its last part is not followed: under Seatbelt, a command could put a link in the folder's place.
+    const folder = join(await realpath(dirname(scratch)), basename(scratch))
     // The Windows runner takes no second folder, but under read-only its one folder is free.
     const spare = process.platform === 'win32' && policy.mode === 'read-only'
     const granted: Policy = spare ? { mode: 'workspace-write', workspaceRoot: folder } : policy

@@ -1,18 +1,8 @@
-use std::{
-    env,
-    ffi::OsString,
-    io::{self, ErrorKind},
-    path::Path,
-    pin::pin,
-    process::{ExitStatus, Stdio},
-    sync::LazyLock,
-    time::Duration,
-};
+use std::{path::Path, pin::pin, process::ExitStatus, time::Duration};
 
 use serde_json::json;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
-    process::Command,
     select,
     time::{Instant, sleep_until},
 };
@@ -21,25 +11,15 @@ use turnwise_flow::{Fault, Process};
 use super::{
     Finished, MAX_BYTES, cancelled,
     capture::{self, Capture},
+    launch::Launch,
     secrets::Secrets,
     too_large,
-    tree::Tree,
+    tree::{Pipes, Tree},
 };
 
 /// How long background processes may keep the pipes open after the command has ended.
 const LINGER: Duration = Duration::from_millis(500);
 const TAIL_EVERY: Duration = Duration::from_millis(100);
-
-/// The variables that commands do not inherit. As in DSH's own shell, a name that sounds like a credential is one.
-static WITHHELD: LazyLock<Vec<OsString>> = LazyLock::new(|| {
-    let withheld = |name: &OsString| {
-        let name = name.to_string_lossy().to_ascii_uppercase();
-        let credential = ["KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|word| name.contains(word));
-        // Git refuses to start when GIT_CONFIG_COUNT counts a key that is gone.
-        (credential && !name.starts_with("GIT_CONFIG_KEY_")) || ["TURNWISE_PASS", "TURNWISE_ATTACH"].contains(&&*name)
-    };
-    env::vars_os().map(|(name, _)| name).filter(withheld).collect()
-});
 
 /// Runs a command in `cwd`, or in the step's own folder relative to it, and then ends whatever it left running.
 /// `confine` may wrap the arguments; it is not shown the secrets in them. `tail` is given the latest output.
@@ -58,7 +38,7 @@ pub async fn exec<Confined: Future<Output = Result<Vec<String>, Fault>>>(
         started = start(process, cwd, confine, &mut secrets) => started,
     };
     match started {
-        Ok((tree, stdin)) => follow(tree, stdin, Capture::new(&secrets), tail, cancel).await,
+        Ok((tree, pipes, input)) => follow(tree, pipes, input, Capture::new(&secrets), tail, cancel).await,
         Err(fault) => secrets.fault(&fault.code, fault.message).into(),
     }
 }
@@ -68,51 +48,15 @@ async fn start<Confined: Future<Output = Result<Vec<String>, Fault>>>(
     cwd: &Path,
     confine: impl FnOnce(Vec<String>) -> Confined,
     secrets: &mut Secrets<'_>,
-) -> Result<(Tree, Option<String>), Fault> {
+) -> Result<(Tree, Pipes, Option<String>), Fault> {
     let sealed: Vec<String> = process.argv.iter().map(ToString::to_string).collect();
-    let mut argv = confine(sealed.clone()).await?;
-    if process.argv.iter().any(|word| !word.secrets().is_empty()) {
-        let Some(at) = argv.windows(sealed.len()).rposition(|words| words == sealed) else {
-            return Err(Fault::new("sandbox-unavailable", "this sandbox cannot pass a secret in `argv`; use `env`"));
-        };
-        for (place, word) in argv[at..].iter_mut().zip(&process.argv) {
-            *place = secrets.reveal(word)?;
-        }
-    }
-    let program = argv.first().map_or("", String::as_str);
-    let cwd = process.cwd.as_ref().map_or_else(|| cwd.to_owned(), |own| cwd.join(own));
-    let stdin = process.stdin.as_ref().map(|text| secrets.reveal(text)).transpose()?;
-
-    // Clearing the environment, and not removing from it, would cost a full fork.
-    let mut command = Command::new(locate(program, &cwd));
-    for name in WITHHELD.iter() {
-        command.env_remove(name);
-    }
-    for (name, value) in &process.env {
-        command.env(name, secrets.reveal(value)?);
-    }
-    command.env("TURNWISE_STEP", "1").env("PWD", &cwd).args(argv.iter().skip(1)).current_dir(&cwd);
-    command.stdin(if stdin.is_some() { Stdio::piped() } else { Stdio::null() });
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    Ok((Tree::spawn(command).map_err(|error| not_started(program, &cwd, &error))?, stdin))
-}
-
-/// Windows by itself finds neither `npm.cmd` for `npm` nor a program relative to the command's folder, and it may have
-/// only the older PowerShell.
-fn locate(program: &str, cwd: &Path) -> OsString {
-    let names = [program].into_iter().chain((program == "pwsh").then_some("powershell")).filter(|_| cfg!(windows));
-    let mut found = names.filter_map(|name| which::which_in(name, env::var_os("PATH"), cwd).ok());
-    found.next().map_or_else(|| program.into(), Into::into)
-}
-
-fn not_started(program: &str, cwd: &Path, error: &io::Error) -> Fault {
-    let message = match error.kind() {
-        _ if !cwd.is_dir() => format!("the folder {} does not exist", cwd.display()),
-        ErrorKind::NotFound => format!("the program `{program}` was not found"),
-        ErrorKind::ArgumentListTooLong => format!("the arguments are too long for `{program}`; pass them in `stdin`"),
-        _ => format!("`{program}` could not be started: {error}"),
+    let confined = confine(sealed.clone()).await?;
+    let Some(sandbox) = confined.strip_suffix(&*sealed) else {
+        return Err(Fault::new("sandbox-unavailable", "this sandbox does not take the command as its last arguments"));
     };
-    Fault::new("spawn-failed", message)
+    let launch = Launch::new(process, cwd, sandbox.to_vec(), secrets)?;
+    let (tree, pipes) = Tree::spawn(&launch).map_err(|error| launch.failure(&error))?;
+    Ok((tree, pipes, launch.stdin))
 }
 
 /// Reads into the buffer, and lets go of a pipe that has ended.
@@ -127,13 +71,12 @@ async fn read(pipe: &mut Option<impl AsyncRead + Unpin>, buffer: &mut Vec<u8>) {
 
 async fn follow(
     mut tree: Tree,
+    Pipes { stdin, mut stdout, mut stderr }: Pipes,
     input: Option<String>,
     mut capture: Capture<'_>,
     tail: impl Fn(&str),
     cancel: impl Future<Output = ()>,
 ) -> Finished {
-    let (stdin, mut stdout, mut stderr) =
-        (tree.child.stdin().take(), tree.child.stdout().take(), tree.child.stderr().take());
     let mut feed = pin!(async {
         if let Some((mut pipe, text)) = stdin.zip(input) {
             // A command need not read its input.
@@ -142,15 +85,14 @@ async fn follow(
         std::future::pending::<()>().await;
     });
     let mut ending = pin!(async {
-        let ended = select! {
+        select! {
             biased;
             status = tree.wait() => status.map_err(|error| Fault::new("spawn-failed", format!("the command was lost: {error}"))),
-            () = cancel => Err(cancelled("the command")),
-        };
-        if ended.is_err() {
-            tree.end().await;
+            () = cancel => {
+                tree.end().await;
+                Err(cancelled("the command"))
+            }
         }
-        ended
     });
     let [mut out, mut err] = [(); 2].map(|()| Vec::with_capacity(32 * 1024));
     let (mut ended, mut give_up_at, mut tail_at) = (None, None, None);

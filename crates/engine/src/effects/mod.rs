@@ -5,6 +5,7 @@ mod calculate;
 mod capture;
 mod exec;
 mod fetch;
+mod launch;
 mod secrets;
 #[cfg(all(test, unix))]
 mod tests;

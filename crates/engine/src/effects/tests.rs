@@ -66,3 +66,28 @@ async fn a_missing_program_and_a_missing_folder_are_told_apart() {
     let no_folder = Process { cwd: Some("nowhere".into()), ..shell("true", None) };
     assert_eq!(run(no_folder).await.fault.unwrap().message, "the folder ./nowhere does not exist");
 }
+
+#[tokio::test]
+async fn a_program_is_found_by_the_steps_own_folder_and_path() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("bin")).unwrap();
+    std::os::unix::fs::symlink("/bin/sh", folder.path().join("bin/tool")).unwrap();
+    std::fs::write(folder.path().join("text"), "").unwrap();
+    let start = |program: &str, path: &str| {
+        let argv = [program, "-c", "echo $0 $PATH"].map(Sealed::from).into();
+        let (cwd, env) = (folder.path().to_str().map(From::from), vec![("PATH".into(), path.into())]);
+        run(Process { argv, cwd, env, ..shell("", None) })
+    };
+    assert_eq!(start("tool", "bin").await.output.unwrap()["output"], "tool bin");
+    assert_eq!(start("bin/tool", "/none").await.output.unwrap()["output"], "bin/tool /none");
+    assert!(start("text", "/none").await.fault.unwrap().message.contains("not found"));
+    assert!(start("./text", "/none").await.fault.unwrap().message.contains("Permission denied"));
+}
+
+#[tokio::test]
+async fn a_command_ignores_no_signal_and_its_death_by_one_is_named() {
+    assert_eq!(run(shell("yes | head -n 1", None)).await.output.unwrap()["text"], "y\n");
+    let Finished { output, fault } = run(shell("kill -s PIPE $$", None)).await;
+    assert_eq!(output.unwrap()["exitCode"], json!(null));
+    assert!(fault.unwrap().message.contains("SIGPIPE"));
+}

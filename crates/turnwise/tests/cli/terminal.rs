@@ -9,9 +9,13 @@ use crate::{
 
 /// Runs `flow.yaml` on a pseudo-terminal, whose screen is the file `screen`.
 fn on_terminal(place: &Place) -> Started {
+    on_terminal_under(place, &[])
+}
+
+fn on_terminal_under(place: &Place, tracer: &[&str]) -> Started {
     let spawn = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
     let mut python = place.program("python3");
-    python.args(["-c", spawn, TURNWISE, "run", "flow.yaml"]).env("TERM", "xterm");
+    python.args(["-c", spawn]).args(tracer).args([TURNWISE, "run", "flow.yaml"]).env("TERM", "xterm");
     Started(Some(python.stdin(Stdio::piped()).stdout(File::create(place.path("screen")).unwrap()).spawn().unwrap()))
 }
 
@@ -42,6 +46,17 @@ fn a_command_that_reads_the_terminal_fails_and_does_not_hang() {
     let place = Place::new("steps: { a: { kind: exec, command: 'read password < /dev/tty' } }");
     assert_eq!(on_terminal(&place).finish().code, Some(1));
     shows(&place, "screen", "exit-status");
+}
+
+/// A full fork takes time in proportion to the engine's memory, which would make a batch quadratic.
+#[cfg(target_os = "linux")]
+#[test]
+fn starting_a_command_does_not_copy_the_engine() {
+    let place = Place::new("steps: { a: { kind: exec, argv: [sh, -c, 'true'], env: { PATH: '/usr/bin:/bin' } } }");
+    on_terminal_under(&place, &["strace", "-o", "trace", "-e", "trace=fork,clone,clone3"]).finish().ok();
+    let trace = place.read("trace");
+    let starts: Vec<_> = trace.lines().filter(|line| line.starts_with("clone") || line.starts_with("fork")).collect();
+    assert!(!starts.is_empty() && starts.iter().all(|line| line.contains("CLONE_VM")), "{trace}");
 }
 
 #[test]

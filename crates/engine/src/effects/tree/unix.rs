@@ -1,9 +1,9 @@
 use std::{
     collections::{BTreeSet, HashMap},
     fs::File,
-    io,
+    io::{self, PipeReader, PipeWriter},
     process::ExitStatus,
-    sync::LazyLock,
+    sync::Mutex,
     time::Duration,
 };
 
@@ -11,37 +11,63 @@ use nix::{
     sys::signal::{Signal, killpg},
     unistd::{Pid, getpgrp},
 };
-use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessGroup, ProcessSession};
-use tokio::{process::Command, task::spawn_blocking, time::timeout};
+use tokio::{
+    net::unix::pipe::{Receiver, Sender},
+    task::{JoinHandle, spawn_blocking},
+    time::timeout,
+};
 
-use super::undertaker;
+use super::{Pipes, session, undertaker};
+use crate::{effects::launch::Launch, engine::lock};
 
 /// How long a command has to clean up between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
 
-static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
+/// Opened while the command before runs, when the engine has nothing else to do.
+static NEXT_STREAMS: Mutex<Option<Streams>> = Mutex::new(None);
+
+struct Streams {
+    nothing: File,
+    output: (PipeReader, PipeWriter),
+    errors: (PipeReader, PipeWriter),
+}
+
+impl Streams {
+    fn open() -> io::Result<Self> {
+        Ok(Self { nothing: File::open("/dev/null")?, output: io::pipe()?, errors: io::pipe()? })
+    }
+}
 
 pub struct Tree {
-    pub child: Box<dyn ChildWrapper>,
+    /// A task of its own, so that the command is reaped even if nobody waits for it.
+    exit: JoinHandle<io::Result<ExitStatus>>,
     /// The command's own process group, and those that `end` found below it.
     groups: BTreeSet<Pid>,
 }
 
 impl Tree {
-    pub fn spawn(command: Command) -> io::Result<Self> {
-        let mut command = CommandWrap::from(command);
-        // A background group that asks the terminal for a password is suspended for good. A new session has no
-        // terminal, but costs a full fork.
-        let child =
-            if *HAS_TERMINAL { command.wrap(ProcessSession) } else { command.wrap(ProcessGroup::leader()) }.spawn()?;
-        let groups: BTreeSet<_> = child.id().map(|id| Pid::from_raw(id.cast_signed())).into_iter().collect();
-        undertaker::update(|all| all.extend(&groups));
-        Ok(Self { child, groups })
+    pub fn spawn(launch: &Launch) -> io::Result<(Self, Pipes)> {
+        let Streams { nothing, output: (output, stdout), errors: (errors, stderr) } =
+            lock(&NEXT_STREAMS).take().map_or_else(Streams::open, Ok)?;
+        let (stdin, input) = match launch.stdin {
+            Some(_) => io::pipe().map(|(reader, writer)| (reader.into(), Some(writer)))?,
+            None => (nothing.into(), None),
+        };
+        let leader = session::start(launch, [stdin, stdout.into(), stderr.into()])?;
+        undertaker::update(|all| _ = all.insert(leader));
+        let tree = Self { exit: tokio::spawn(session::exit_of(leader)), groups: [leader].into() };
+        let pipes = Pipes {
+            stdin: input.map(|pipe| Sender::from_owned_fd(pipe.into())).transpose()?,
+            stdout: Some(Receiver::from_owned_fd(output.into())?),
+            stderr: Some(Receiver::from_owned_fd(errors.into())?),
+        };
+        *lock(&NEXT_STREAMS) = Streams::open().ok();
+        Ok((tree, pipes))
     }
 
     /// Waits for the command itself, and not for what it left in the background.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.child.inner_mut().wait().await
+        (&mut self.exit).await?
     }
 
     pub async fn end(&mut self) {

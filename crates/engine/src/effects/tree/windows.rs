@@ -1,16 +1,28 @@
-use std::{io, process::ExitStatus};
+use std::{
+    io,
+    process::{ExitStatus, Stdio},
+};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 use tokio::process::Command;
 
+use super::Pipes;
+use crate::effects::launch::Launch;
+
 /// A job object, which Windows itself ends when its last handle closes: on a drop, or when the engine dies.
 pub struct Tree {
-    pub child: Box<dyn ChildWrapper>,
+    child: Box<dyn ChildWrapper>,
 }
 
 impl Tree {
-    pub fn spawn(command: Command) -> io::Result<Self> {
-        Ok(Self { child: CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn()? })
+    pub fn spawn(launch: &Launch) -> io::Result<(Self, Pipes)> {
+        let mut command = Command::new(launch.program());
+        command.args(&launch.argv[1..]).env_clear().envs(launch.env()).current_dir(&launch.cwd);
+        command.stdin(if launch.stdin.is_some() { Stdio::piped() } else { Stdio::null() });
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn()?;
+        let pipes = Pipes { stdin: child.stdin().take(), stdout: child.stdout().take(), stderr: child.stderr().take() };
+        Ok((Self { child }, pipes))
     }
 
     /// Waits for the command itself, and not for what it left in the background.

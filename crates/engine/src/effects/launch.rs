@@ -1,0 +1,111 @@
+//! What a command starts with: its program, arguments, variables and folder.
+
+use std::{
+    env,
+    ffi::{OsStr, OsString},
+    io::{self, ErrorKind},
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use turnwise_flow::{Fault, Process};
+
+use super::secrets::Secrets;
+
+/// As in DSH's own shell, a name that sounds like a credential is one, and is not inherited.
+static INHERITED: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| {
+    let withheld = |name: &OsString| {
+        let name = name.to_string_lossy().to_ascii_uppercase();
+        let credential = ["KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|word| name.contains(word));
+        // Git refuses to start when GIT_CONFIG_COUNT counts a key that is gone.
+        (credential && !name.starts_with("GIT_CONFIG_KEY_")) || ["TURNWISE_PASS", "TURNWISE_ATTACH"].contains(&&*name)
+    };
+    env::vars_os().filter(|(name, _)| !withheld(name)).collect()
+});
+
+type Variables = Vec<(String, String)>;
+
+pub struct Launch {
+    pub argv: Vec<String>,
+    pub cwd: PathBuf,
+    pub stdin: Option<String>,
+    own_env: Variables,
+}
+
+impl Launch {
+    /// `sandbox` is the program that confines the command, with its arguments, or else empty.
+    pub fn new(process: &Process, cwd: &Path, sandbox: Vec<String>, secrets: &mut Secrets) -> Result<Self, Fault> {
+        let own = process.env.iter().map(|(name, value)| Ok((name.clone(), secrets.reveal(value)?)));
+        let mut own_env = own.collect::<Result<Variables, Fault>>()?;
+        let mut argv = process.argv.iter().map(|word| secrets.reveal(word)).collect::<Result<Vec<_>, _>>()?;
+        if !sandbox.is_empty() && !own_env.is_empty() {
+            keep_from_sandbox_program(&mut own_env, &mut argv)?;
+        }
+        Ok(Self {
+            argv: [sandbox, argv].concat(),
+            cwd: process.cwd.as_ref().map_or_else(|| cwd.to_owned(), |own| cwd.join(own)),
+            stdin: process.stdin.as_ref().map(|text| secrets.reveal(text)).transpose()?,
+            own_env,
+        })
+    }
+
+    /// Of two with one name, the later counts.
+    pub fn env(&self) -> impl DoubleEndedIterator<Item = (&OsStr, &OsStr)> {
+        let inherited = INHERITED.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()));
+        let own = self.own_env.iter().map(|(name, value)| (name.as_ref(), value.as_ref()));
+        inherited.chain(own).chain([("TURNWISE_STEP".as_ref(), "1".as_ref()), ("PWD".as_ref(), self.cwd.as_os_str())])
+    }
+
+    /// The file to run, by the command's own `PATH` and folder.
+    pub fn program(&self) -> PathBuf {
+        let is_path = |name: &OsStr| if cfg!(windows) { name.eq_ignore_ascii_case("PATH") } else { name == "PATH" };
+        let (name, path) = (&*self.argv[0], self.env().rfind(|(name, _)| is_path(name)).map(|(_, value)| value));
+        // Windows may have only the older PowerShell.
+        let mut names = [name].into_iter().chain((cfg!(windows) && name == "pwsh").then_some("powershell"));
+        names.find_map(|name| which::which_in(name, path, &self.cwd).ok()).unwrap_or_else(|| name.into())
+    }
+
+    pub fn failure(&self, error: &io::Error) -> Fault {
+        let program = &self.argv[0];
+        let message = match error.kind() {
+            _ if !self.cwd.is_dir() => format!("the folder {} does not exist", self.cwd.display()),
+            ErrorKind::NotFound => format!("the program `{program}` was not found"),
+            ErrorKind::ArgumentListTooLong => {
+                format!("the arguments are too long for `{program}`; pass them in `stdin`")
+            }
+            _ => format!("`{program}` could not be started: {error}"),
+        };
+        Fault::new("spawn-failed", message)
+    }
+}
+
+/// The sandbox's own program is not confined, so a step's `PATH` or `LD_PRELOAD` must not reach it. The variables
+/// travel under harmless names, which keeps secrets out of arguments, and `env` sets them inside.
+fn keep_from_sandbox_program(own: &mut Variables, argv: &mut Vec<String>) -> Result<(), Fault> {
+    if cfg!(windows) {
+        return own.iter().try_for_each(|(name, _)| refuse_if_read_by_node(name));
+    }
+    let (mut unset, mut set) = (String::new(), String::new());
+    for (index, (name, value)) in own.iter_mut().enumerate() {
+        (*name, *value) = (format!("TW_ENV_{index}"), format!("{name}={value}"));
+        unset += &format!("-u {name} ");
+        set += &format!(" ${{{name}}}");
+    }
+    // `env` would take a program with `=` in its path for one more variable.
+    if argv[0].contains('=') {
+        argv.splice(..0, ["/bin/sh", "-c", r#"exec "$0" "$@""#].map(String::from));
+    }
+    argv.splice(..0, ["/usr/bin/env".into(), "-S".into(), format!("{unset}--{set}")]);
+    Ok(())
+}
+
+/// Windows has no `env`, and its sandbox is started by DSH's Node.js, which these can make load code.
+fn refuse_if_read_by_node(name: &str) -> Result<(), Fault> {
+    let upper = name.to_ascii_uppercase();
+    let is_read = ["NODE_", "OPENSSL_", "PKG_", "ELECTRON_", "DSH_"].iter().any(|start| upper.starts_with(start));
+    if is_read && upper != "NODE_ENV" {
+        let message = format!("in the sandbox on Windows, `env` cannot set `{name}`; set it in the command");
+        return Err(Fault::new("sandbox-unavailable", message));
+    }
+    Ok(())
+}
