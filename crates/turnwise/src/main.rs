@@ -34,6 +34,9 @@ use crate::{
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Each running command holds two, and a terminal on macOS allows only 256 until more are asked for.
+const OPEN_FILES: u64 = 65_536;
+
 /// How a command ended: with its exit status, or with a fault that has not been reported yet.
 type Outcome = Result<i32, Fault>;
 
@@ -43,6 +46,7 @@ fn status(success: bool) -> i32 {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
     let status = dispatch(Cli::parse().command).await.unwrap_or_else(|fault| {
         say::fault(&fault);
         1

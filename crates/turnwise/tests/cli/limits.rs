@@ -68,6 +68,15 @@ fn endless_output_and_an_oversized_argument_are_refused() {
 }
 
 #[test]
+fn many_commands_run_at_once_from_a_shell_that_allows_few_open_files() {
+    let meet = "touch {item}.here; until test -e 39.here; do sleep 0.1; done";
+    let each = json!({ "kind": "each", "items": "range(40) | list", "concurrency": 40, "do": { "kind": "exec", "command": meet, "timeout": "30s" } });
+    let place = Place::new(&json!({ "steps": { "a": each } }).to_string());
+    let script = "ulimit -Sn 48; exec \"$0\" run flow.yaml";
+    Done::from(place.program("sh").args(["-c", script, TURNWISE]).output().unwrap()).ok();
+}
+
+#[test]
 fn a_cycle_ends_at_the_step_budget_and_a_growing_value_at_its_limit() {
     capped(&Place::new("max_steps: 50\nsteps: { a: { kind: input, next: a } }"), "run flow.yaml").fails("50");
     capped(&Place::new("steps: { a: { kind: transform, expr: '[last]', next: a } }"), "run flow.yaml")
