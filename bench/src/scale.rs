@@ -23,6 +23,7 @@ pub fn measure(report: &mut Report, turnwise: &Path, rounds: u8) -> Result<()> {
             [job, &format!("`{command}`"), &time(small), &time(large), &format!("{ratio:.1}"), &most.to_string()];
         report.row(&cells, ratio <= most);
     };
+    let empty_stores = || anyhow::Ok([Turnwise::warm(turnwise)?, Turnwise::warm(turnwise)?]);
     let jobs = [
         ("Chain of 9,000 steps", flows::chain as fn(usize) -> Job, 9000),
         ("Fan-out of 9,000 steps", flows::fanout, 9000),
@@ -30,7 +31,7 @@ pub fn measure(report: &mut Report, turnwise: &Path, rounds: u8) -> Result<()> {
         ("10 MB from one command to the next", flows::output, 10),
     ];
     for (title, job, size) in jobs {
-        let mut stores = [Turnwise::warm(turnwise)?, Turnwise::warm(turnwise)?];
+        let mut stores = empty_stores()?;
         let [small, large] = [job(size / 10), job(size)];
         row(title, "run", medians(rounds, || Ok([stores[0].run(&small)?, stores[1].run(&large)?]))?, LINEAR);
         row("", "show RUN", both(&stores, "show RUN", rounds)?, LINEAR);
@@ -42,8 +43,11 @@ pub fn measure(report: &mut Report, turnwise: &Path, rounds: u8) -> Result<()> {
     let commands = |runs| Turnwise::warm(turnwise)?.run(&flows::shell(1).times(runs));
     row("Batch of 5,000 commands", "run --batch", medians(rounds, || Ok([commands(500)?, commands(5000)?]))?, LINEAR);
 
-    let mut stores = [Turnwise::warm(turnwise)?, Turnwise::warm(turnwise)?];
-    let fill = [stores[0].run(&flows::chain(1).times(10_000))?, stores[1].run(&flows::chain(1).times(100_000))?];
+    let mut stores = empty_stores()?;
+    let fill = medians(rounds, || {
+        stores = empty_stores()?;
+        Ok([stores[0].run(&flows::chain(1).times(10_000))?, stores[1].run(&flows::chain(1).times(100_000))?])
+    })?;
     row("Batch of 100,000 runs", "run --batch", fill, LINEAR);
     let one = flows::chain(1);
     row("With 100,000 stored runs", "run", medians(rounds, || Ok([stores[0].run(&one)?, stores[1].run(&one)?]))?, FLAT);

@@ -54,18 +54,22 @@ impl Engine {
         }
         let pins =
             Arc::new(request.rehearsal.map(|rehearsal| self.pins(rehearsal, unit)).transpose()?.unwrap_or_default());
-        let record = |input| RunRecord {
-            run: self.identify(run.clone()),
+        // In order, a large batch goes through the store's index of ids page by page.
+        let mut ids: Vec<_> = inputs.iter().map(|_| random_id()).collect();
+        ids.sort_unstable();
+        let record = |(id, input)| RunRecord {
+            run: self.identify(Run { id, ..run.clone() }),
             plan: plan.clone(),
             input,
             output: None,
             pins: pins.clone(),
         };
-        Ok(inputs.into_iter().map(record).collect())
+        Ok(ids.into_iter().zip(inputs).map(record).collect())
     }
 
+    /// Gives a new run its time and its folder.
     fn identify(&self, mut run: Run) -> Run {
-        (run.id, run.created_at) = (random_id(), now());
+        run.created_at = now();
         run.place.dir = self.scratch_folder(&run.id).display().to_string();
         run
     }
@@ -107,7 +111,8 @@ impl Engine {
     fn like(&self, past: &RunRecord) -> RunRecord {
         let Run { flow, origin, place, unit, dry, budget, start, .. } = past.run.clone();
         let origin = if matches!(origin, Origin::Session | Origin::Call) { Origin::Page } else { origin };
-        let mut run = self.identify(Run { flow, origin, place, unit, dry, budget, start, ..Run::default() });
+        let mut run =
+            self.identify(Run { id: random_id(), flow, origin, place, unit, dry, budget, start, ..Run::default() });
         run.place.profile = self.profile();
         RunRecord { run, output: None, ..past.clone() }
     }
