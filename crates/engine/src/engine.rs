@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    mem::take,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
@@ -172,7 +173,7 @@ impl Engine {
         self.check()?;
         let profile = self.profile();
         let mut core = lock(&self.0.core);
-        let commit = core.machine.commit();
+        let mut commit = core.machine.commit();
         if let Err(error) = self.store(|store| store.commit(&commit, &self.0.peers.id, profile.as_deref())) {
             let fault = Fault::from(error);
             self.0.failure.send_replace(Some(fault.clone()));
@@ -189,8 +190,9 @@ impl Engine {
         }
         drop(core);
 
+        // Effects first, so that none waits for a watcher's query.
+        take(&mut commit.effects).into_iter().for_each(|effect| self.act(effect));
         self.announce_commit(&commit);
-        commit.effects.into_iter().for_each(|effect| self.act(effect));
         if trim {
             self.trim_history();
         }
