@@ -68,8 +68,10 @@ impl Engine {
             store: Mutex::new(store),
             wake: Notify::new(),
         }));
-        engine.restore_settings().and_then(|()| engine.reap()).map_err(in_home)?;
+        engine.restore_settings().map_err(in_home)?;
+        // In this order, each other engine is either gone by now or will be missed when it goes.
         engine.meet_peers();
+        engine.reap().map_err(in_home)?;
         tokio::spawn(engine.clone().run());
         Ok(engine)
     }

@@ -8,6 +8,7 @@ use std::{
     io,
     path::{Path, PathBuf},
     sync::Mutex,
+    thread,
     time::Duration,
 };
 
@@ -18,7 +19,7 @@ use interprocess::local_socket::{
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
-    sync::Notify,
+    sync::{Notify, oneshot},
     task::JoinHandle,
 };
 use turnwise_flow::Fault;
@@ -164,10 +165,25 @@ impl Engine {
         let (engine, others) = (self.clone(), peers.others());
         *lock(&peers.greeting) = Some(tokio::spawn(async move {
             for id in others {
-                let _ = engine.peer(&id).await;
+                if engine.peer(&id).await.is_err() {
+                    tokio::spawn(engine.clone().outlive(id));
+                }
             }
         }));
         tokio::spawn(self.clone().spread_news());
+    }
+
+    /// An engine that does not answer may be dying: a command that it was starting holds its lock a moment longer.
+    async fn outlive(self, id: String) {
+        let (file, (tell, gone)) = (self.0.peers.file(&id, "lock"), oneshot::channel());
+        thread::spawn(move || tell.send(File::open(file).and_then(|file| file.lock_shared())));
+        let _ = gone.await;
+        self.take_over();
+    }
+
+    fn take_over(&self) {
+        // A store that cannot be read says so at the next request.
+        let _ = self.reap().and_then(|()| self.adopt());
     }
 
     async fn accept(self, listener: Listener) {
@@ -217,8 +233,7 @@ impl Engine {
             lock(&engine.0.peers.links).retain(|(_, other)| !other.is(&link));
             engine.announce_here(Topic::STORED);
             tokio::time::sleep(DYING).await;
-            // A store that cannot be read says so at the next request.
-            let _ = engine.reap().and_then(|()| engine.adopt());
+            engine.take_over();
         });
     }
 

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     env,
+    fs::{self, File},
     io::{BufRead, BufReader, Lines, Write},
     process::{ChildStdin, ChildStdout, Stdio},
     thread::sleep,
@@ -45,6 +46,24 @@ fn a_killed_engine_loses_nothing_acknowledged_and_repeats_no_finished_command() 
     assert!(cut_off > 0, "no kill struck a command");
 }
 
+#[test]
+fn runs_are_paused_even_if_the_dead_engines_lock_is_let_go_late() {
+    let place = Place::new("steps: { a: { kind: exec, command: 'echo > started; sleep 600' } }");
+    let killed = place.start("run flow.yaml");
+    place.written("started");
+    let files = fs::read_dir(place.path(".dsh/turnwise/engines")).unwrap().map(|entry| entry.unwrap().path());
+    let locks: Vec<_> = files.filter(|path| path.extension().is_some_and(|end| end == "lock")).collect();
+    drop(killed);
+    let lingering = File::open(&locks[0]).unwrap();
+    lingering.lock().unwrap();
+
+    let mut engine = Engine::start(&place);
+    assert_eq!(engine.runs(&["running"]).len(), 1);
+    lingering.unlock().unwrap();
+    engine.wait_until_none_is_left_running();
+    assert_eq!(engine.runs(&["paused"]).len(), 1);
+}
+
 /// Drives engines, and remembers what they have told it.
 struct Witness {
     place: Place,
@@ -65,7 +84,7 @@ impl Witness {
         // With no rounds, the kill strikes while the engine opens its store or recovers.
         for round in 0..rng.usize(0..6) {
             if round == 0 {
-                assert_eq!(engine.runs(&["running"]), [""; 0], "runs that nothing is behind");
+                engine.wait_until_none_is_left_running();
             }
             if self.advance(&mut engine) < RUNS_AT_ONCE {
                 let started = engine.call("run.start", self.new_run());
@@ -163,6 +182,10 @@ impl Engine {
         let mut reply: Value = serde_json::from_str(&self.replies.next().unwrap().unwrap()).unwrap();
         assert!(reply.get("result").is_some(), "{method}: {reply}");
         reply["result"].take()
+    }
+
+    fn wait_until_none_is_left_running(&mut self) {
+        eventually("the pause of the dead engine's runs", || self.runs(&["running"]).is_empty().then_some(()));
     }
 
     fn runs(&mut self, states: &[&str]) -> Vec<String> {
