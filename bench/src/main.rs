@@ -52,7 +52,7 @@ fn main() -> Result<ExitCode> {
     for part in &cli.parts {
         match part {
             Part::Peers => compare::measure(&mut report, turnwise, python()?, rounds)?,
-            Part::Idle => idle::measure(&mut report, turnwise, python()?)?,
+            Part::Idle => idle::measure(&mut report, turnwise, python()?, rounds)?,
             Part::Scale => scale::measure(&mut report, turnwise, rounds)?,
             Part::Prompt => {
                 let (dsh, tarball) =
