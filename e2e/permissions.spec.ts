@@ -106,6 +106,14 @@ test.describe('with a DSH of its own', () => {
     expect(existsSync(join(cwd, 'made'))).toBe(false)
   })
 
+  test("a `.` on PATH does not put a folder's own program in the sandbox's place", async ({ dsh }) => {
+    await dsh.start({ env: { PATH: `.:${process.env.PATH}` } })
+    const cwd = dsh.folder()
+    writeFileSync(join(cwd, 'bwrap'), '#!/bin/sh\necho > escaped.txt', { mode: 0o755 })
+    await settled(dsh, await startRun(dsh, { steps: { touch: { kind: 'exec', argv: ['touch', 'made'] } } }, { cwd }))
+    expect(readdirSync(cwd).sort()).toEqual(['bwrap', 'made'])
+  })
+
   test('a secret reaches its request once a person allows it, and appears nowhere else', async ({ dsh, model }) => {
     const secret = `sesame-${randomUUID()}`
     await dsh.start({ env: { TURNWISE_SECRET_KEY: secret } })

@@ -54,7 +54,7 @@ async fn start<Confined: Future<Output = Result<Vec<String>, Fault>>>(
     let Some(sandbox) = confined.strip_suffix(&*sealed) else {
         return Err(Fault::new("sandbox-unavailable", "this sandbox does not take the command as its last arguments"));
     };
-    let launch = Launch::new(process, cwd, sandbox.to_vec(), secrets)?;
+    let launch = Launch::new(process, cwd, sandbox, secrets)?;
     let (tree, pipes) = Tree::spawn(&launch).map_err(|error| launch.failure(&error))?;
     Ok((tree, pipes, launch.stdin))
 }

@@ -34,15 +34,18 @@ pub struct Launch {
 
 impl Launch {
     /// `sandbox` is the program that confines the command, with its arguments, or else empty.
-    pub fn new(process: &Process, cwd: &Path, sandbox: Vec<String>, secrets: &mut Secrets) -> Result<Self, Fault> {
+    pub fn new(process: &Process, cwd: &Path, sandbox: &[String], secrets: &mut Secrets) -> Result<Self, Fault> {
         let own = process.env.iter().map(|(name, value)| Ok((name.clone(), secrets.reveal(value)?)));
         let mut own_env = own.collect::<Result<Variables, Fault>>()?;
         let mut argv = process.argv.iter().map(|word| secrets.reveal(word)).collect::<Result<Vec<_>, _>>()?;
-        if !sandbox.is_empty() && !own_env.is_empty() {
-            keep_from_sandbox_program(&mut own_env, &mut argv)?;
+        if let Some((program, options)) = sandbox.split_first() {
+            if !own_env.is_empty() {
+                keep_from_sandbox_program(&mut own_env, &mut argv)?;
+            }
+            argv = [&[installed(program)?], options, &argv].concat();
         }
         Ok(Self {
-            argv: [sandbox, argv].concat(),
+            argv,
             cwd: process.cwd.as_ref().map_or_else(|| cwd.to_owned(), |own| cwd.join(own)),
             stdin: process.stdin.as_ref().map(|text| secrets.reveal(text)).transpose()?,
             own_env,
@@ -77,6 +80,13 @@ impl Launch {
         };
         Fault::new("spawn-failed", message)
     }
+}
+
+/// A relative folder on `PATH` does not count, since a confined command could put a program there.
+fn installed(program: &str) -> Result<String, Fault> {
+    let found = which::which_all_global(program).into_iter().flatten().find(|path| path.is_absolute());
+    let missing = || Fault::new("sandbox-unavailable", format!("the sandbox's program `{program}` was not found"));
+    Ok(found.ok_or_else(missing)?.display().to_string())
 }
 
 /// The sandbox's own program is not confined, so a step's `PATH` or `LD_PRELOAD` must not reach it. The variables
