@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     peer::{PEERS, Peer},
-    report::Report,
+    report::{Report, median},
     turnwise::Turnwise,
 };
 
@@ -62,9 +62,7 @@ fn after_one_request(store: &Turnwise) -> Result<Child> {
 }
 
 fn median_mebibytes(ids: &[u32]) -> f64 {
-    let mut sizes: Vec<_> = ids.iter().map(|id| field(Path::new(&format!("/proc/{id}")), "VmRSS:")).collect();
-    sizes.sort_unstable();
-    sizes[sizes.len() / 2] as f64 / 1024.0
+    median(ids.iter().map(|id| field(Path::new(&format!("/proc/{id}")), "VmRSS:"))) as f64 / 1024.0
 }
 
 fn wake_ups(id: u32) -> u64 {

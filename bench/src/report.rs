@@ -24,11 +24,13 @@ impl Report {
 /// The median of each of several times. They are taken by turns, so that a slow spell hits all alike.
 pub fn medians<const N: usize>(rounds: u8, mut round: impl FnMut() -> Result<[Duration; N]>) -> Result<[Duration; N]> {
     let rounds = (0..rounds).map(|_| round()).collect::<Result<Vec<_>>>()?;
-    Ok(std::array::from_fn(|index| {
-        let mut times: Vec<_> = rounds.iter().map(|round| round[index]).collect();
-        times.sort();
-        times[times.len() / 2]
-    }))
+    Ok(std::array::from_fn(|index| median(rounds.iter().map(|round| round[index]))))
+}
+
+pub fn median<T: Ord + Copy>(values: impl Iterator<Item = T>) -> T {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable();
+    values[values.len() / 2]
 }
 
 pub fn time(duration: Duration) -> String {

@@ -69,7 +69,7 @@ impl Engine {
             wake: Notify::new(),
         }));
         engine.restore_settings().map_err(in_home)?;
-        // In this order, each other engine is either gone by now or will be missed when it goes.
+        // In this order, each other engine is either gone by now or watched until it goes.
         engine.meet_peers();
         engine.reap().map_err(in_home)?;
         tokio::spawn(engine.clone().run());

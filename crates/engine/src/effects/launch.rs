@@ -10,7 +10,7 @@ use std::{
 
 use turnwise_flow::{Fault, Process};
 
-use super::secrets::Secrets;
+use super::{is_same_variable, secrets::Secrets};
 
 /// As in DSH's own shell, a name that sounds like a credential is one, and is not inherited.
 static INHERITED: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| {
@@ -61,8 +61,8 @@ impl Launch {
 
     /// The file to run, by the command's own `PATH` and folder.
     pub fn program(&self) -> PathBuf {
-        let is_path = |name: &OsStr| if cfg!(windows) { name.eq_ignore_ascii_case("PATH") } else { name == "PATH" };
-        let (name, path) = (&*self.argv[0], self.env().rfind(|(name, _)| is_path(name)).map(|(_, value)| value));
+        let name = &*self.argv[0];
+        let path = self.env().rfind(|(variable, _)| is_same_variable(variable, "PATH")).map(|(_, value)| value);
         // Windows may have only the older PowerShell.
         let mut names = [name].into_iter().chain((cfg!(windows) && name == "pwsh").then_some("powershell"));
         names.find_map(|name| which::which_in(name, path, &self.cwd).ok()).unwrap_or_else(|| name.into())

@@ -38,7 +38,7 @@ impl Secret {
     }
 
     fn is_named(&self, name: &str) -> bool {
-        if cfg!(windows) { self.name.eq_ignore_ascii_case(name) } else { self.name == name }
+        super::is_same_variable(&self.name, name)
     }
 
     /// Matches the value, and each line of it, however a program may have spelled it.
