@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Condition, Port, Step, StepId, fields};
+use super::{Condition, Exec, Fetch, Port, Step, StepId, fields};
 use crate::Json;
 
 /// What a step does.
@@ -234,33 +234,6 @@ fields! {
         /// The steps whose outputs are merged; later ones win. By default, `last`.
         pub from: Vec<StepId>,
         pub pick: Option<Vec<String>>,
-    }
-}
-
-fields! {
-    /// Runs a shell command or a program.
-    pub struct Exec {
-        pub command: Option<String>,
-        /// A list of arguments, or one placeholder that gives the list.
-        pub argv: Option<Json>,
-        pub cwd: Option<String>,
-        pub env: IndexMap<String, Json>,
-        pub stdin: Option<String>,
-        /// Succeed whatever the exit code. A time-out, or a command that cannot start, still fails.
-        pub any_status: bool,
-    }
-}
-
-fields! {
-    /// Makes an HTTP request.
-    pub struct Fetch {
-        pub url: String,
-        pub method: Option<String>,
-        pub headers: IndexMap<String, Json>,
-        /// Text, or any other value to send as JSON.
-        pub body: Option<Json>,
-        /// Succeed whatever the HTTP status. A request that gets no answer still fails.
-        pub any_status: bool,
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod action;
 mod condition;
+mod effect;
 mod json_schema;
 mod ports;
 mod span;
@@ -9,6 +10,7 @@ mod survey;
 
 pub use action::*;
 pub use condition::{Condition, Test};
+pub use effect::{Exec, Fetch};
 use indexmap::IndexMap;
 pub(crate) use json_schema::WORD_CONDITIONS;
 pub use ports::{Port, Ports, Targets};
