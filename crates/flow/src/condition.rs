@@ -23,10 +23,7 @@ impl Condition {
         // At the start `last` is the inputs. A task that mentions a marker has not printed it.
         let is_start = || subject.is_object() && own_text(subject).is_none() && *subject == *scope.input;
         let read = || if is_start() { "".into() } else { text_of(subject) };
-        let contains = |part: &str| {
-            let part = if self.literal { part.to_owned() } else { template::prose(part, scope).text };
-            !part.is_empty() && read().contains(&part)
-        };
+        let fill = |part: &str| if self.literal { part.to_owned() } else { template::prose(part, scope).text };
         let result = match &self.test {
             Test::Always(value) => *value,
             Test::Regex(source) => {
@@ -36,8 +33,12 @@ impl Condition {
                 }
                 !source.is_empty() && pattern::matches(source, &text, effort)?
             }
-            Test::Contains(part) => contains(part),
-            Test::Marker(text) => contains(if text.trim().is_empty() { marker::DONE } else { text }),
+            Test::Contains(part) => {
+                let part = fill(part);
+                !part.is_empty() && read().contains(&part)
+            }
+            Test::Marker(text) if text.trim().is_empty() => marker::is_in(&read(), marker::DONE),
+            Test::Marker(text) => marker::is_in(&read(), &fill(text)),
             Test::ToolFailed(expected) => {
                 subject["toolErrors"].as_array().is_some_and(|errors| !errors.is_empty()) == *expected
             }

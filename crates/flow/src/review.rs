@@ -91,10 +91,17 @@ fn ticket_field<'a>(input: &'a Json, field: &str) -> Option<&'a Json> {
 }
 
 /// The ticket under review: the one in the run's input, or else the step's own.
-pub fn ticket_id(agent: &Agent, scope: &Scope) -> Option<String> {
-    let given = ticket_field(&scope.input, "id").and_then(Json::as_str).filter(|id| !id.trim().is_empty());
-    let id = given.map(str::to_owned).or_else(|| template::strict(agent.ticket.as_ref()?, scope).ok())?;
-    Some(id.trim().to_owned()).filter(|id| !id.is_empty())
+pub fn ticket_id(agent: &Agent, scope: &Scope) -> Result<Option<String>, Fault> {
+    let id = match (given_ticket(&scope.input), &agent.ticket) {
+        (None, Some(own)) => Some(template::strict(own, scope)?.trim().to_owned()),
+        (given, _) => given,
+    };
+    Ok(id.filter(|id| !id.is_empty()))
+}
+
+/// The ticket that a run's input names.
+pub fn given_ticket(input: &Json) -> Option<String> {
+    ticket_field(input, "id").and_then(Json::as_str).map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned)
 }
 
 /// The reviewer's task, after what to review and what the last review found.

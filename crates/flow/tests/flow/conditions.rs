@@ -19,7 +19,8 @@ fn conditions_read_text_then_output() {
     assert!(holds(json!({ "contains": "a" }), json!({ "text": "a", "output": "b" })));
     assert!(holds(json!({ "contains": "b", "negate": true }), json!({ "text": "a", "output": "b" })));
     assert!(holds(json!({ "regex": "^b$" }), json!({ "output": "b" })));
-    assert!(holds(json!({ "marker": "" }), json!("so [[FLOW:DONE]] it is")));
+    assert!(holds(json!({ "marker": "" }), json!("so it is [[FLOW:DONE]]")));
+    assert!(!holds(json!({ "marker": "" }), json!("I will not print [[FLOW:DONE]] yet")));
     assert!(holds(json!({ "tool_failed": true }), json!({ "toolErrors": ["x"] })));
     assert!(holds(json!({ "tool_failed": false }), json!(null)));
     assert!(holds(json!({ "last_failed": true }), json!(null)));
@@ -82,8 +83,24 @@ fn the_judge_needs_a_whole_word_f12() {
 }
 
 #[test]
+fn a_marker_counts_only_where_it_begins_or_ends_a_line() {
+    for reply in ["[[FLOW:DONE]]", "a\r\n  [[FLOW:DONE]] at last", "Green. [[FLOW:DONE]] \r\nBye", "**[[FLOW:DONE]]**"]
+    {
+        assert!(marker::is_in(reply, marker::DONE), "{reply}");
+    }
+    for reply in ["I will not print [[FLOW:DONE]] yet", "Then I print `[[FLOW:DONE]]`.", "* [[FLOW:DONE]] comes last"] {
+        assert!(!marker::is_in(reply, marker::DONE), "{reply}");
+    }
+    assert!(marker::is_in("Three. [[FLOW:REPORT ready]]", marker::REPORT));
+    assert!(!marker::is_in("I end with [[FLOW:REPORT ready]] later", marker::REPORT));
+    assert!(marker::is_in("完成DONE", "DONE") && !marker::is_in("UNDONE", "DONE") && !marker::is_in("a", " "));
+}
+
+#[test]
 fn the_last_report_counts() {
-    assert_eq!(marker::report_state("[[FLOW:REPORT ready]] no: [[FLOW:REPORT blocked]] why").unwrap(), "blocked");
+    assert_eq!(marker::report_state("[[FLOW:REPORT ready]] no:\n[[FLOW:REPORT blocked]] why").unwrap(), "blocked");
+    let mentioned = "Stuck. [[FLOW:REPORT blocked]]\nI will say [[FLOW:REPORT ready]] later.";
+    assert_eq!(marker::report_state(mentioned).unwrap(), "blocked");
     assert_eq!(marker::report_state("ready]] [[FLOW:REPORT"), None);
 }
 
@@ -123,9 +140,9 @@ fn a_reviewer_gets_the_target_and_the_previous_review_p12() {
     let brief = review::brief("Check", &input, Some(&ticket));
     assert!(brief.starts_with("【评审对象】") && brief.ends_with("评审未通过：new\n\n【本轮评审任务】\nCheck"));
     let agent: Agent = from(json!({ "ticket": "{input.other}" }));
-    assert_eq!(review::ticket_id(&agent, &scope(input)).unwrap(), "t1");
-    assert_eq!(review::ticket_id(&agent, &scope(json!({ "other": "t2" }))).unwrap(), "t2");
-    assert_eq!(review::ticket_id(&agent, &scope(json!({}))), None);
+    assert_eq!(review::ticket_id(&agent, &scope(input)).unwrap().unwrap(), "t1");
+    assert_eq!(review::ticket_id(&agent, &scope(json!({ "other": "t2" }))).unwrap().unwrap(), "t2");
+    assert_eq!(review::ticket_id(&agent, &scope(json!({}))).unwrap_err().code, "missing-value");
 }
 
 #[test]

@@ -14,7 +14,7 @@ use turnwise_engine::{
     api::{CommentOnTicket, RunData, StopRun, WaitForRun},
     library,
 };
-use turnwise_flow::{Agent, Fault, Json, Scope, review};
+use turnwise_flow::{Fault, Json, review};
 use turnwise_machine::record::{Origin, RunState};
 
 use super::{
@@ -99,7 +99,7 @@ async fn run(desk: &Desk<'_>, args: Args, abort: &Notify) -> Result<Json, Fault>
         return Ok(if output.is_object() { output } else { json!({ "output": output }) });
     }
     let mut error = runs::error(engine, &run).await?.unwrap_or_else(|| "the run did not finish".to_owned());
-    let ticket = review::ticket_id(&Agent::default(), &Scope { input, ..Scope::default() });
+    let ticket = review::given_ticket(&input);
     if let Some(id) = ticket.filter(|_| error.contains(review::FAILED)) {
         let text = error.chars().take(COMMENT_CHARS).collect();
         if let Err(fault) = engine.ask(CommentOnTicket { id, text }).await {

@@ -104,6 +104,8 @@ impl Active {
             _ if !step.ports.error.is_empty() => Some(Port::Error),
             _ if step.on_error == OnError::Stop => None,
             Action::Branch(_) => Some(Port::Else),
+            // Where there is an `exhausted` link, `exit` means that `until` held.
+            Action::Loop(_) if !step.ports.exhausted.is_empty() => Some(Port::Exhausted),
             Action::Loop(_) => Some(Port::Exit),
             _ => Some(Port::Next),
         };

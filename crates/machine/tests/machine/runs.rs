@@ -21,11 +21,39 @@ fn an_inner_loop_counts_anew_each_time_and_says_when_it_gave_up() {
     let world = World::start(
         "steps:
            a: { kind: input, next: inner }
-           inner: { kind: loop, until: { contains: never }, max: 2, again: a, exit: outer }
+           inner: { kind: loop, until: { contains: never }, max: 2, again: a, exhausted: outer }
            outer: { kind: loop, max: 1, again: a }",
     );
     assert_eq!(world.path(), "a inner a inner a inner outer a inner a inner a inner outer");
     assert_eq!((world.visit("inner").gave_up, world.visit("outer").gave_up), (Some(true), None));
+}
+
+#[test]
+fn a_loop_whose_condition_never_holds_fails_until_it_is_given_more_rounds() {
+    let flow = |max: u32| {
+        format!(
+            "steps:
+               count: {{ kind: transform, expr: \"{{'n': last.n | default(0) + 1}}\", next: enough }}
+               enough: {{ kind: loop, until: {{ expr: last.n == 4 }}, max: {max}, again: count, exit: ship }}
+               ship: {{ kind: output }}"
+        )
+    };
+    let mut world = World::start(&flow(1));
+    assert_eq!((world.reason(), world.path().as_str()), ("loop-exhausted", "count enough count enough"));
+    world.resume();
+    assert_eq!(world.reason(), "loop-exhausted");
+    world.resume_as(&flow(3));
+    assert_eq!((world.output(), world.visit("enough").gave_up), (json!({ "n": 4 }), None));
+}
+
+#[test]
+fn a_condition_that_fails_never_takes_the_way_of_one_that_held() {
+    let path = |gate: &str| {
+        let steps = "good: { kind: input }, bad: { kind: input }";
+        World::start(&format!("steps: {{ gate: {{ on_error: continue, {gate} }}, {steps} }}")).path()
+    };
+    assert_eq!(path("kind: loop, until: { expr: 1 // 0 }, exit: good, exhausted: bad"), "gate bad");
+    assert_eq!(path("kind: branch, if: { expr: 1 // 0, negate: true }, then: good, else: bad"), "gate bad");
 }
 
 #[test]

@@ -13,8 +13,8 @@ use crate::{
 
 impl Active {
     /// What the agent is told, whole.
-    pub(super) fn task(&mut self, id: VisitId, agent: &Agent, ticket: Option<&Json>) -> String {
-        let mut task = self.prose(id, &agent.text, &self.scope(id));
+    pub(super) fn task(&mut self, id: VisitId, agent: &Agent, ticket: Option<&Json>) -> Result<String, Fault> {
+        let mut task = self.prose(id, &agent.text, &self.scope(id))?;
         if agent.verdict {
             task = review::brief(&task, &self.record.input, ticket);
         }
@@ -22,7 +22,7 @@ impl Active {
             task = format!("{task}\n\n{}", schema::demand(schema));
         }
         self.set_input(id, json!({ "text": task }));
-        task
+        Ok(task)
     }
 
     pub(super) fn agent(
@@ -34,7 +34,7 @@ impl Active {
         cx: &mut Context,
     ) -> Result<(), Fault> {
         let choice = self.choose_model(id, step, agent.model.as_deref(), agent.effort.as_deref(), cx)?;
-        let ticket_id = review::ticket_id(agent, &self.scope(id)).filter(|_| agent.verdict);
+        let ticket_id = if agent.verdict { review::ticket_id(agent, &self.scope(id))? } else { None };
         let ticket = match (&ticket_id, self.fetched.remove(&id)) {
             (Some(ticket), None) => {
                 self.operate(id, Purpose::Lookup, Operation::Ticket { id: ticket.clone() }, cx);
@@ -42,11 +42,11 @@ impl Active {
             }
             (_, answer) => answer.and_then(|answer| answer.ticket),
         };
-        let task = self.task(id, agent, ticket.as_ref());
+        let task = self.task(id, agent, ticket.as_ref())?;
         if task.trim().is_empty() {
             return Err(super::nothing_to_send());
         }
-        let persona = self.persona(id, agent);
+        let persona = self.persona(id, agent)?;
         let work = self.progress(id).clone();
         let operation = if agent.tools.as_ref().is_some_and(Vec::is_empty) {
             let exchange = work.rejected.into_iter().flat_map(|(reply, complaint)| [reply, complaint]);
@@ -70,7 +70,7 @@ impl Active {
                 None => task,
             };
             let label = match (&agent.label, ticket_id) {
-                (Some(label), _) => self.prose(id, label, &self.scope(id)),
+                (Some(label), _) => self.prose(id, label, &self.scope(id))?,
                 (None, Some(ticket)) => format!("review-{ticket}"),
                 (None, None) if agent.verdict => "review".into(),
                 (None, None) if step.title.is_empty() => self.visit(id).step.clone(),
@@ -97,15 +97,15 @@ impl Active {
         Ok(())
     }
 
-    fn persona(&mut self, id: VisitId, agent: &Agent) -> Option<String> {
-        let written = agent.persona.as_ref().map(|persona| self.prose(id, persona, &self.scope(id)));
-        match written {
+    fn persona(&mut self, id: VisitId, agent: &Agent) -> Result<Option<String>, Fault> {
+        let written = agent.persona.as_ref().map(|persona| self.prose(id, persona, &self.scope(id))).transpose()?;
+        Ok(match written {
             Some(persona) if agent.verdict && !persona.contains("REVIEW_VERDICT") => {
                 Some(format!("{persona}\n\n{}", review::DEMAND))
             }
             None if agent.verdict => Some(review::PERSONA.into()),
             other => other,
-        }
+        })
     }
 
     pub(super) fn agent_replied(&mut self, id: VisitId, agent: &Agent, reply: String, cx: &mut Context) {

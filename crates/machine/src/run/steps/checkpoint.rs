@@ -6,7 +6,8 @@ use crate::{VisitId, context::Context, record::Hold, run::Active};
 impl Active {
     pub(super) fn checkpoint(&mut self, id: VisitId, checkpoint: &Checkpoint) -> Result<(), Fault> {
         let scope = self.scope(id);
-        let (note, show) = (self.prose(id, &checkpoint.note, &scope), self.prose(id, &checkpoint.show, &scope));
+        let note = self.prose(id, &checkpoint.note, &scope)?;
+        let show = self.prose(id, &checkpoint.show, &scope)?;
         self.set_input(id, json!({ "note": note, "show": show, "form": checkpoint.form }));
         self.hold(id, Hold::Checkpoint);
         Ok(())

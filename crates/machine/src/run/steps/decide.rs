@@ -27,14 +27,19 @@ impl Active {
         Ok(())
     }
 
-    pub(super) fn judge_question(&mut self, id: VisitId, condition: &Condition, statement: &str) -> String {
+    pub(super) fn judge_question(
+        &mut self,
+        id: VisitId,
+        condition: &Condition,
+        statement: &str,
+    ) -> Result<String, Fault> {
         let (subject, _) = self.subject(id, condition.of.as_ref());
         let shown = (condition.aside || condition.of.is_some()).then(|| text_of(&subject));
         let statement =
-            if condition.literal { statement.to_owned() } else { self.prose(id, statement, &self.scope(id)) };
+            if condition.literal { statement.to_owned() } else { self.prose(id, statement, &self.scope(id))? };
         let question = judge::question(&statement, shown.as_deref());
         self.set_input(id, json!({ "text": question }));
-        question
+        Ok(question)
     }
 
     fn ask_judge(
@@ -48,7 +53,7 @@ impl Active {
     ) -> Result<(), Fault> {
         let choice = self.choose_model(id, step, condition.model.as_deref(), None, cx)?;
         if condition.aside {
-            let messages = vec![self.judge_question(id, condition, statement)];
+            let messages = vec![self.judge_question(id, condition, statement)?];
             let ask = AskModel {
                 like: self.parent_session(),
                 choice,
@@ -58,7 +63,7 @@ impl Active {
             };
             self.call_model(id, Operation::Ask(ask), around, cx);
         } else if let Some(session) = self.take_session(id, cx)? {
-            let question = self.judge_question(id, condition, statement);
+            let question = self.judge_question(id, condition, statement)?;
             let turn = self.turn(id, session, question, choice, around);
             self.run_turn(id, turn, around, cx);
         }
@@ -87,6 +92,7 @@ impl Active {
                 match (holds, gave_up) {
                     (false, false) => Port::Again,
                     (_, true) if !step.ports.exhausted.is_empty() => Port::Exhausted,
+                    (_, true) if repeat.until.is_some() => return self.fail(id, exhausted(rounds), output, cx),
                     _ => Port::Exit,
                 }
             }
@@ -101,4 +107,11 @@ impl Active {
         let earlier = index.and_then(|index| self.tallies[index].latest).map(|latest| self.visit(latest));
         earlier.filter(|visit| visit.port == Some(Port::Again)).and_then(|visit| visit.round).unwrap_or(0)
     }
+}
+
+fn exhausted(rounds: u32) -> Fault {
+    let message = format!(
+        "`until` still does not hold, and `max` ({rounds}) is used up. Raise `max`, or link `exhausted` to go on all the same."
+    );
+    Fault::new("loop-exhausted", message)
 }

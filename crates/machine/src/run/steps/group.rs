@@ -141,7 +141,7 @@ impl Active {
                 }
             },
             Action::Fanout(fanout) => {
-                (fanout.lanes.count(), json!({ "text": self.prose(id, &fanout.text, &self.scope(id)) }))
+                (fanout.lanes.count(), json!({ "text": self.prose(id, &fanout.text, &self.scope(id))? }))
             }
             _ => (0, Json::Null),
         };

@@ -53,7 +53,7 @@ impl Active {
         cx: &mut Context,
     ) -> Result<(), Fault> {
         let Some(to) = self.target(id, &send.to, Some(send), cx)? else { return Ok(()) };
-        let mut text = self.prose(id, &send.text, &self.scope(id)).trim().to_owned();
+        let mut text = self.prose(id, &send.text, &self.scope(id))?.trim().to_owned();
         if send.changes {
             let Some(changes) = self.fetched.remove(&id) else {
                 let since = self.record.run.created_at;
@@ -100,10 +100,11 @@ impl Active {
 
     pub(super) fn wait(&mut self, id: VisitId, wait: &Wait, around: &Around, cx: &mut Context) -> Result<(), Fault> {
         let Some(session) = self.target(id, &wait.target, None, cx)? else { return Ok(()) };
-        let marker = wait.marker.as_ref().map(|marker| match marker.trim() {
-            "" => marker::REPORT.to_owned(),
-            marker => template::prose(marker, &self.scope(id)).text,
-        });
+        let marker = match wait.marker.as_deref().map(str::trim) {
+            None => None,
+            Some("") => Some(marker::REPORT.to_owned()),
+            Some(marker) => Some(self.prose(id, marker, &self.scope(id))?),
+        };
         let (letter, since) = self.counts_from(id, &session);
         self.hold(id, Hold::Reply);
         cx.followers.entry(session.clone()).or_default().insert(self.reference(id));
@@ -154,7 +155,7 @@ fn awaited_reply<'a>(
     continuing: bool,
 ) -> Result<Option<&'a str>, Fault> {
     if let Some(marked) =
-        marker.and_then(|marker| turns.iter().flat_map(|turn| &turn.texts).find(|text| text.contains(marker)))
+        marker.and_then(|marker| turns.iter().flat_map(|turn| &turn.texts).find(|text| marker::is_in(text, marker)))
     {
         return Ok(Some(marked));
     }

@@ -76,7 +76,7 @@ impl Active {
             Action::Model(model) => self.select_model(id, model, cx),
             Action::Command(command) => self.command(id, command, around, cx),
             Action::Branch(_) | Action::Loop(_) => self.test(id, step, around, cx),
-            Action::Fail(fail) => Err(Fault::new("failed", self.prose(id, &fail.message, &self.scope(id)))),
+            Action::Fail(fail) => Err(Fault::new("failed", self.prose(id, &fail.message, &self.scope(id))?)),
             Action::Checkpoint(checkpoint) => self.checkpoint(id, checkpoint),
             Action::Fanout(_) | Action::Each(_) => self.tend_group(id, step, cx),
             Action::Send(send) => self.send(id, send, around, cx),
@@ -133,7 +133,7 @@ impl Active {
     }
 
     /// Fills text that people or models read. What is missing stays as written and is flagged.
-    fn prose(&mut self, id: VisitId, text: &str, scope: &Scope) -> String {
+    fn prose(&mut self, id: VisitId, text: &str, scope: &Scope) -> Result<String, Fault> {
         let filled = template::prose(text, scope);
         if !filled.missing.is_empty() {
             let mut missing = self.edit(id).missing.take().unwrap_or_default();
@@ -142,7 +142,7 @@ impl Active {
             missing.dedup();
             self.flag_missing(id, missing);
         }
-        filled.text
+        Ok(filled.text)
     }
 
     fn make_folder(&mut self, cx: &mut Context) {

@@ -59,13 +59,14 @@ impl Active {
             let texts = fields.iter_mut().filter(|(key, _)| ["text", "output", "stdout"].contains(&key.as_str()));
             texts.for_each(|(_, text)| *text = format!("(output of {})", self.visit(id).step).into());
         }
-        let show = |this: &mut Self, written: &str| {
-            let text = this.prose(id, written, &this.scope(id));
+        let show = |this: &mut Self, written: &str| -> Result<(), Fault> {
+            let text = this.prose(id, written, &this.scope(id))?;
             this.set_input(id, json!({ "text": text }));
+            Ok(())
         };
         match &step.action {
-            Action::Prompt(prompt) => show(self, &prompt.text),
-            Action::Send(send) => show(self, &send.text),
+            Action::Prompt(prompt) => show(self, &prompt.text)?,
+            Action::Send(send) => show(self, &send.text)?,
             Action::Wait(_) => {}
             Action::Model(model) => _ = self.route_of(id, model)?,
             Action::Command(command) => _ = self.command_line(id, command)?,
@@ -80,7 +81,7 @@ impl Active {
                 }
             }
             Action::Agent(agent) => {
-                self.task(id, agent, None);
+                self.task(id, agent, None)?;
                 if let Some(schema) = &agent.schema {
                     output["data"] = schema::sample(schema);
                 }
@@ -95,7 +96,7 @@ impl Active {
             Action::Call(call) => return self.call_inputs(id, call).map(|_| None),
             other => match other.condition() {
                 Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
-                    self.judge_question(id, condition, statement);
+                    self.judge_question(id, condition, statement)?;
                 }
                 _ => return Ok(None),
             },

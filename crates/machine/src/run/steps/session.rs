@@ -110,7 +110,7 @@ impl Active {
         let mut turn = self.turn(id, session, cx.continue_text().to_owned(), choice, around);
         if !self.progress(id).logged {
             let scope = self.scope(id);
-            turn.text = self.prose(id, &prompt.text, &scope);
+            turn.text = self.prose(id, &prompt.text, &scope)?;
             self.set_input(id, json!({ "text": turn.text }));
             let fill = |attachment: &Attachment| match attachment {
                 Attachment::Path(path) => template::strict(path, &scope).map(Attachment::Path),
