@@ -4,21 +4,36 @@ import type { Testkit } from './testkit.ts'
 // These mirror crates/testkit/src/model, which documents each field.
 type Filter = Partial<Record<'prompt' | 'latest' | 'anywhere' | 'system' | 'model' | 'session' | 'rule', string>> & {
   after?: number
+  purpose?: Purpose
+  withTitles?: boolean
+}
+
+type Purpose = 'work' | 'title' | 'compaction'
+
+interface Usage {
+  input: number
+  output: number
+  cacheRead: number
 }
 
 interface FullReply {
   text?: string
+  reasoning?: string
   tools?: { name: string; args?: object }[]
   status?: number
+  body?: object
+  headers?: Record<string, string>
   retryAfter?: number
   cut?: boolean
   maxTokens?: boolean
-  usage?: { input?: number; output?: number; cacheRead?: number }
+  usage?: Partial<Usage>
   hold?: boolean
 }
 
 export interface ModelRequest {
   id: number
+  billed: Usage | null
+  purpose: Purpose
   provider: string
   model: string
   effort: string | null
@@ -43,6 +58,10 @@ const WAIT_MS = 60_000
 
 /** A reply that calls one tool. */
 export const tool = (name: string, args: object = {}): Reply => ({ tools: [{ name, args }] })
+
+/** All the tokens that these requests were billed. */
+export const tokensBilled = (requests: ModelRequest[]): number =>
+  requests.reduce((sum, { billed }) => sum + (billed ? billed.input + billed.output + billed.cacheRead : 0), 0)
 
 /** Scripts the model. The newest matching rule answers; with none, the model says that it is scripted. */
 export class Model {
@@ -105,7 +124,7 @@ export class Model {
     return this.testkit.order('release', { id, reply: reply === undefined ? null : asReply(reply) })
   }
 
-  /** This test's matching requests, oldest first, once there are at least `count`. Title requests are left out. */
+  /** This test's matching requests, oldest first, once there are at least `count`. Titles only if asked for. */
   async requests(match: Match = {}, count = 0): Promise<ModelRequest[]> {
     const signal = AbortSignal.timeout(WAIT_MS)
     return this.testkit.order<ModelRequest[]>('requests', { filter: asFilter(match), count }, signal).catch((error) => {

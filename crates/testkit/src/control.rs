@@ -76,7 +76,7 @@ impl Control {
             Order::Reset => model.reset(),
             Order::Requests { filter, count } => return Ok(json!(model.requests(&filter, count).await)),
             Order::Body { id } => {
-                let log = model.requests(&Filter::default(), 0).await;
+                let log = model.requests(&Filter { with_titles: true, ..Filter::default() }, 0).await;
                 return Ok(log.iter().find(|request| request.id == id).context("no such request")?.body.clone());
             }
             Order::Release { id, reply } => ensure!(model.release(id, reply), "request {id} is not held"),

@@ -11,7 +11,7 @@ use serde_json::Value;
 use tokio::sync::{oneshot, watch};
 
 pub use reply::{Reply, ToolCall, Usage};
-pub use request::{Message, Provider, Request};
+pub use request::{Message, Provider, Purpose, Request};
 pub use script::{Filter, Rule};
 
 /// Answers DSH's model requests from a script, and logs them.
@@ -74,9 +74,6 @@ impl Model {
 
     async fn answer(self, mut request: Request) -> Response {
         let provider = request.provider;
-        if request.asks_for_title() {
-            return Reply::text("Scripted session").render(provider, 0);
-        }
         let (release, released) = oneshot::channel();
         let (mut id, mut reply) = (0, Reply::default());
         self.0.send_modify(|book| {
@@ -92,6 +89,11 @@ impl Model {
         if reply.hold {
             reply = released.await.ok().flatten().unwrap_or(reply);
         }
+        self.0.send_modify(|book| {
+            if let Some(request) = book.log.iter_mut().rfind(|request| request.id == id) {
+                Arc::make_mut(request).billed = Some(reply.billed());
+            }
+        });
         reply.render(provider, id)
     }
 }

@@ -1,6 +1,6 @@
 //! A scripted reply, and its form on each provider's wire.
 
-use std::io;
+use std::{collections::BTreeMap, io};
 
 use axum::{
     Json,
@@ -9,7 +9,7 @@ use axum::{
     response::{AppendHeaders, IntoResponse, Response},
 };
 use futures_util::{StreamExt, stream};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Provider;
@@ -19,18 +19,24 @@ const UNSCRIPTED: &str = "I am a scripted model: I give this answer to everythin
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Reply {
-    /// With neither text nor tool calls, the model says that it is scripted.
+    /// With no text, reasoning or tool call, the model says that it is scripted.
     pub text: Option<String>,
+    /// Thinking that the provider sends apart from the text.
+    pub reasoning: Option<String>,
     pub tools: Vec<ToolCall>,
-    /// Fail with this HTTP status, and `text` as the message.
+    /// Refuse with this HTTP status, and `body` or else `text` as the message.
     pub status: Option<u16>,
+    /// The provider's JSON for an error. Without `status`, it comes in the stream, in place of its end.
+    pub body: Option<Value>,
+    pub headers: BTreeMap<String, String>,
     /// Seconds, sent with `status`.
     pub retry_after: Option<u32>,
     /// Drop the connection before the stream's end.
     pub cut: bool,
-    /// End as if the output limit had been reached.
+    /// End as if the output limit had been reached. The last tool call then lacks half of its arguments.
     pub max_tokens: bool,
-    pub usage: Usage,
+    /// A stream that breaks off reports usage only if this is set.
+    pub usage: Option<Usage>,
     /// Send nothing until released.
     pub hold: bool,
 }
@@ -43,12 +49,16 @@ pub struct ToolCall {
     pub args: serde_json::Map<String, Value>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Usage {
     pub input: u64,
     pub output: u64,
     pub cache_read: u64,
+}
+
+impl Usage {
+    const NOTHING: Self = Self { input: 0, output: 0, cache_read: 0 };
 }
 
 impl Default for Usage {
@@ -65,12 +75,28 @@ impl Reply {
         Self { text: Some(text.into()), ..Self::default() }
     }
 
+    /// What the provider charges for this reply, and tells the client of.
+    pub(super) fn billed(&self) -> Usage {
+        match self.usage {
+            _ if self.status.is_some() => Usage::NOTHING,
+            Some(usage) => usage,
+            None if self.breaks_off() => Usage::NOTHING,
+            None => Usage::default(),
+        }
+    }
+
+    fn breaks_off(&self) -> bool {
+        self.cut || self.body.is_some()
+    }
+
     pub(super) fn render(&self, provider: Provider, id: u64) -> Response {
+        let headers = AppendHeaders(self.headers.clone());
         if let Some(status) = self.status {
             let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
             let message = self.text.as_deref().unwrap_or("Scripted failure");
+            let body = self.body.clone().unwrap_or_else(|| json!({"type": "error", "error": {"message": message}}));
             let wait = AppendHeaders(self.retry_after.map(|seconds| (header::RETRY_AFTER, seconds)));
-            return (status, wait, Json(json!({"type": "error", "error": {"message": message}}))).into_response();
+            return (status, wait, headers, Json(body)).into_response();
         }
         let (content, ending) = match provider {
             Provider::DeepseekOfficial => self.anthropic_events(id),
@@ -86,17 +112,22 @@ impl Reply {
         } else {
             Body::from(content.concat() + &ending.concat())
         };
-        ([(header::CONTENT_TYPE, "text/event-stream")], body).into_response()
+        ([(header::CONTENT_TYPE, "text/event-stream")], headers, body).into_response()
     }
 
     fn words(&self) -> Option<&str> {
-        self.text.as_deref().or(self.tools.is_empty().then_some(UNSCRIPTED)).filter(|text| !text.is_empty())
+        let unscripted = self.tools.is_empty() && self.reasoning.is_none();
+        self.text.as_deref().or(unscripted.then_some(UNSCRIPTED)).filter(|text| !text.is_empty())
     }
 
     /// Each tool call as its index, id, name and JSON arguments.
     fn calls(&self, id: u64) -> impl Iterator<Item = (usize, String, &str, String)> {
         self.tools.iter().enumerate().map(move |(index, call)| {
-            (index, format!("call_{id}_{index}"), call.name.as_str(), json!(call.args).to_string())
+            let mut args = json!(call.args).to_string();
+            if self.max_tokens && index + 1 == self.tools.len() {
+                args.truncate(args.floor_char_boundary(args.len() / 2));
+            }
+            (index, format!("call_{id}_{index}"), call.name.as_str(), args)
         })
     }
 
@@ -113,8 +144,11 @@ impl Reply {
             data["type"] = name.into();
             format!("event: {name}\ndata: {data}\n\n")
         };
-        let Usage { input, output, cache_read } = self.usage;
+        let Usage { input, output, cache_read } = self.billed();
         let usage = json!({"input_tokens": input, "output_tokens": output, "cache_read_input_tokens": cache_read});
+        let reasoning = self.reasoning.as_ref().map(|text| {
+            (json!({"type": "thinking", "thinking": ""}), json!({"type": "thinking_delta", "thinking": text}))
+        });
         let text =
             self.words().map(|text| (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text})));
         let calls = self.calls(id).map(|(_, id, name, args)| {
@@ -125,10 +159,13 @@ impl Reply {
         });
         let message = json!({"id": format!("msg_{id}"), "role": "assistant", "content": [], "usage": usage});
         let mut content = vec![event("message_start", json!({"message": message}))];
-        for (index, (block, delta)) in text.into_iter().chain(calls).enumerate() {
+        for (index, (block, delta)) in reasoning.into_iter().chain(text).chain(calls).enumerate() {
             content.push(event("content_block_start", json!({"index": index, "content_block": block})));
             content.push(event("content_block_delta", json!({"index": index, "delta": delta})));
             content.push(event("content_block_stop", json!({"index": index})));
+        }
+        if let Some(error) = &self.body {
+            return (content, vec![event("error", error.clone())]);
         }
         let stop = json!({"stop_reason": self.stop_reason(["end_turn", "tool_use", "max_tokens"])});
         (
@@ -141,21 +178,26 @@ impl Reply {
         let event = |choice: Value, usage: Value| {
             format!("data: {}\n\n", json!({"id": format!("chat_{id}"), "choices": [choice], "usage": usage}))
         };
+        let reasoning = self.reasoning.as_ref().map(|text| json!({"reasoning_content": text}));
         let text = self.words().map(|text| json!({"content": text}));
         let calls = self.calls(id).map(|(index, id, name, args)| {
             let function = json!({"name": name, "arguments": args});
             json!({"tool_calls": [{"index": index, "id": id, "type": "function", "function": function}]})
         });
-        let content =
-            text.into_iter().chain(calls).map(|delta| event(json!({"index": 0, "delta": delta}), Value::Null));
-        let Usage { input, output, cache_read } = self.usage;
+        let deltas = reasoning.into_iter().chain(text).chain(calls);
+        let mut content: Vec<_> = deltas.map(|delta| event(json!({"index": 0, "delta": delta}), Value::Null)).collect();
+        let Usage { input, output, cache_read } = self.billed();
         let usage = json!({
             "prompt_tokens": input + cache_read,
             "completion_tokens": output,
             "prompt_tokens_details": {"cached_tokens": cache_read},
         });
+        if self.breaks_off() {
+            content.push(event(json!({"index": 0, "delta": {}}), usage));
+            return (content, self.body.iter().map(|error| format!("data: {error}\n\n")).collect());
+        }
         let stop =
             json!({"index": 0, "delta": {}, "finish_reason": self.stop_reason(["stop", "tool_calls", "length"])});
-        (content.collect(), vec![event(stop, usage), "data: [DONE]\n\n".into()])
+        (content, vec![event(stop, usage), "data: [DONE]\n\n".into()])
     }
 }

@@ -1,8 +1,10 @@
 //! One view of a model request, whichever wire format it came in.
 
 use axum::http::HeaderMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use super::Usage;
 
 /// How the user-role texts start that DSH adds to a conversation by itself.
 const CONTEXT_OPENINGS: [&str; 4] = ["[model changed", "Current runtime context", "Time sampled", "<system-reminder>"];
@@ -16,13 +18,25 @@ pub enum Provider {
     Mock,
 }
 
-#[derive(Serialize)]
+/// Why DSH asks.
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Purpose {
+    Work,
+    Title,
+    Compaction,
+}
+
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
     /// Counts up in order of arrival.
     pub id: u64,
     /// The name of the rule that answered.
     pub rule: Option<String>,
+    /// What the provider has charged and told the client of. None until the request is answered.
+    pub billed: Option<Usage>,
+    pub purpose: Purpose,
     pub provider: Provider,
     pub model: String,
     pub effort: Option<String>,
@@ -41,7 +55,7 @@ pub struct Request {
 }
 
 /// One block of the conversation.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Message {
     /// `user`, `context` (DSH's own words in the user's role), `image`, `assistant`, `call` or `result`.
     pub role: &'static str,
@@ -53,6 +67,7 @@ impl Request {
         let (system, rest): (Vec<_>, Vec<_>) = items(&body["messages"])
             .partition(|message| matches!(message["role"].as_str(), Some("system" | "developer")));
         let system = [&body["system"]].into_iter().chain(system.iter().map(|message| &message["content"]));
+        let system: String = system.map(text).collect();
         let messages: Vec<_> = rest.into_iter().flat_map(blocks).collect();
         let mut stretches = messages.rsplit(|message| matches!(message.role, "assistant" | "call"));
         let either = |first: &Value, second: &Value| first.as_str().or(second.as_str()).map(String::from);
@@ -60,12 +75,14 @@ impl Request {
         Self {
             id: 0,
             rule: None,
+            billed: None,
+            purpose: purpose(&system, &messages),
             provider,
             model: text(&body["model"]),
             effort: either(&body["output_config"]["effort"], &body["reasoning_effort"]),
             max_tokens: body["max_tokens"].as_u64().or(body["max_completion_tokens"].as_u64()),
             session: either(&session.into(), &body["prompt_cache_key"]),
-            system: system.map(text).collect(),
+            system,
             prompt: stretches
                 .clone()
                 .map(|stretch| words(stretch, &["user"]))
@@ -77,9 +94,15 @@ impl Request {
             body,
         }
     }
+}
 
-    pub(super) fn asks_for_title(&self) -> bool {
-        self.tools.is_empty() && self.system.starts_with("Create a concise title")
+fn purpose(system: &str, messages: &[Message]) -> Purpose {
+    if system.starts_with("Create a concise title") {
+        Purpose::Title
+    } else if messages.last().is_some_and(|message| message.text.starts_with("You are now acting as a compaction")) {
+        Purpose::Compaction
+    } else {
+        Purpose::Work
     }
 }
 

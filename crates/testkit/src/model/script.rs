@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use serde::Deserialize;
 
-use super::{Reply, Request};
+use super::{Purpose, Reply, Request};
 
 /// Matches a request when every field that is set does. Texts match as substrings.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Filter {
     pub prompt: Option<String>,
     pub latest: Option<String>,
@@ -20,13 +20,21 @@ pub struct Filter {
     pub rule: Option<String>,
     /// Only requests with a greater id.
     pub after: u64,
+    pub purpose: Option<Purpose>,
+    /// Requests for a session's title match only with this, or with that `purpose`.
+    pub with_titles: bool,
 }
 
 impl Filter {
     pub(super) fn matches(&self, request: &Request) -> bool {
         let within = |part: &Option<String>, text: &str| part.as_ref().is_none_or(|part| text.contains(part));
         let equals = |wanted: &Option<String>, actual: Option<&String>| wanted.is_none() || wanted.as_ref() == actual;
+        let has_purpose = match self.purpose {
+            Some(purpose) => purpose == request.purpose,
+            None => self.with_titles || request.purpose != Purpose::Title,
+        };
         request.id > self.after
+            && has_purpose
             && equals(&self.model, Some(&request.model))
             && equals(&self.session, request.session.as_ref())
             && equals(&self.rule, request.rule.as_ref())
@@ -51,7 +59,7 @@ pub struct Rule {
 
 pub(super) fn next_reply(rules: &mut [Rule], request: &mut Request) -> Reply {
     let Some(rule) = rules.iter_mut().rfind(|rule| !rule.replies.is_empty() && rule.when.matches(request)) else {
-        return Reply::default();
+        return if request.purpose == Purpose::Title { Reply::text("Scripted session") } else { Reply::default() };
     };
     request.rule.clone_from(&rule.name);
     if rule.repeat && rule.replies.len() == 1 {
