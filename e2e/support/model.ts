@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { Testkit } from './testkit.ts'
+import type { Untidy, UntidyRecord } from './untidy.ts'
 
 // These mirror crates/testkit/src/model, which documents each field.
 type Filter = Partial<Record<'prompt' | 'latest' | 'anywhere' | 'system' | 'model' | 'session' | 'rule', string>> & {
@@ -32,6 +33,7 @@ interface FullReply {
 
 export interface ModelRequest {
   id: number
+  at: number
   billed: Usage | null
   purpose: Purpose
   provider: string
@@ -78,6 +80,12 @@ export class Model {
   /** Like `on`, but keeps giving the last reply. */
   async always(match: Match, ...replies: Reply[]): Promise<void> {
     await this.script(match, replies, true)
+  }
+
+  /** Adds a model with real habits, for the requests that no rule answers. Gives a way to read what it has done. */
+  async untidy({ mark = '', ...model }: Untidy): Promise<() => Promise<UntidyRecord>> {
+    await this.testkit.order('untidy', { model: { mark, ...model } })
+    return () => this.testkit.order('record', { mark })
   }
 
   /** Holds the next matching request until it is released. */

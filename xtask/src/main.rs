@@ -19,7 +19,7 @@ use crate::{
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
-  start [ARGS]          Open DSH with Turnwise in a private home. ARGS go to `dsh web`
+  start [ARGS]          Open DSH with Turnwise in a private home. ARGS go to `dsh web`. SEED picks an untidy model
   test                  Run every check
   e2e [ARGS]            Run the tests on real DSH alone. ARGS go to `playwright test`
   bench [PART...]       Time the release build and print Markdown tables. Parts: peers idle prompt scale
@@ -59,8 +59,10 @@ fn run() -> Result<()> {
 fn start(sh: &Shell, args: &[&str]) -> Result<()> {
     build(sh, Need::Dsh)?;
     let tarball = package::development(sh)?;
-    let live = env::var_os("DEEPSEEK_API_KEY").is_some_and(|key| !key.is_empty()).then_some("--live");
-    if live.is_none() {
+    let has_key = env::var_os("DEEPSEEK_API_KEY").is_some_and(|key| !key.is_empty());
+    // The testkit reads the seed from the environment too.
+    let live = (has_key && env::var_os("SEED").is_none()).then_some("--live");
+    if !has_key {
         eprintln!("DEEPSEEK_API_KEY is not set, so a scripted model will answer.");
     }
     let home = target(sh).join("dsh-home").join(if live.is_some() { "live" } else { "scripted" });

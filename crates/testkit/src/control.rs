@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 
 use crate::{
     dsh::{Launcher, Web},
-    model::{Filter, Model, Reply, Rule},
+    model::{Filter, Model, Reply, Rule, untidy::Untidy},
 };
 
 #[derive(Deserialize)]
@@ -18,6 +18,13 @@ use crate::{
 pub enum Order {
     Script {
         rule: Rule,
+    },
+    Untidy {
+        model: Untidy,
+    },
+    /// What the untidy model with this mark has done.
+    Record {
+        mark: String,
     },
     Reset,
     /// Answers once at least `count` requests match.
@@ -73,6 +80,8 @@ impl Control {
         let Self { model, launcher, web } = self;
         match order {
             Order::Script { rule } => model.script(rule),
+            Order::Untidy { model: untidy } => model.add_untidy(untidy),
+            Order::Record { mark } => return Ok(json!(model.record(&mark).context("no such untidy model")?)),
             Order::Reset => model.reset(),
             Order::Requests { filter, count } => return Ok(json!(model.requests(&filter, count).await)),
             Order::Body { id } => {

@@ -6,7 +6,7 @@ use tokio::{io, signal};
 use turnwise_testkit::{
     control::Control,
     dsh::{Launcher, Web},
-    model::Model,
+    model::{Model, untidy::Untidy},
 };
 
 /// Runs real DSH in a private home, with a scripted model.
@@ -32,6 +32,9 @@ enum Mode {
         /// Use DEEPSEEK_API_KEY in place of the scripted model
         #[arg(long)]
         live: bool,
+        /// Give the scripted model the habits of this seed
+        #[arg(long, env = "SEED", conflicts_with = "live")]
+        seed: Option<u64>,
         /// Arguments for `dsh web`
         #[arg(last = true)]
         args: Vec<String>,
@@ -52,7 +55,12 @@ async fn main() -> Result<()> {
             io::copy(&mut io::stdin(), &mut io::sink()).await?;
             Ok(())
         }
-        Mode::Open { tarball, args, .. } => open(&launcher, &tarball, &args).await,
+        Mode::Open { tarball, seed, args, .. } => {
+            if let Some(seed) = seed {
+                model.add_untidy(Untidy::for_anything(seed));
+            }
+            open(&launcher, &tarball, &args).await
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod reply;
 mod request;
 mod script;
+pub mod untidy;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use tokio::sync::{oneshot, watch};
 pub use reply::{Reply, ToolCall, Usage};
 pub use request::{Message, Provider, Purpose, Request};
 pub use script::{Filter, Rule};
+use untidy::{Record, Untidy};
 
 /// Answers DSH's model requests from a script, and logs them.
 #[derive(Clone, Default)]
@@ -21,9 +23,26 @@ pub struct Model(watch::Sender<Book>);
 #[derive(Default)]
 struct Book {
     rules: Vec<Rule>,
+    untidy: Vec<Untidy>,
     log: Vec<Arc<Request>>,
     held: Vec<(u64, oneshot::Sender<Option<Reply>>)>,
     last_id: u64,
+}
+
+impl Book {
+    fn reply(&mut self, request: &mut Request) -> Reply {
+        let scripted = script::next_reply(&mut self.rules, request).or_else(|| {
+            let model = self.untidy.iter_mut().rfind(|model| model.is_addressed(request))?;
+            request.rule = Some(model.mark().into());
+            request.body = Value::Null;
+            model.reply(request)
+        });
+        match scripted {
+            Some(reply) => reply,
+            None if request.purpose == Purpose::Title => Reply::text("Scripted session"),
+            None => Reply::default(),
+        }
+    }
 }
 
 impl Model {
@@ -45,7 +64,17 @@ impl Model {
         self.0.send_modify(|book| book.rules.push(rule));
     }
 
-    /// Forgets the rules and the log, and lets held requests go.
+    /// Adds a model with habits, for the requests that no rule answers.
+    pub fn add_untidy(&self, model: Untidy) {
+        self.0.send_modify(|book| book.untidy.push(model));
+    }
+
+    /// What the untidy model with this mark has done.
+    pub fn record(&self, mark: &str) -> Option<Record> {
+        self.0.borrow().untidy.iter().rfind(|model| model.mark() == mark).map(|model| model.record().clone())
+    }
+
+    /// Forgets the rules, the untidy models and the log, and lets held requests go.
     pub fn reset(&self) {
         self.0.send_modify(|book| *book = Book { last_id: book.last_id, ..Book::default() });
     }
@@ -80,7 +109,7 @@ impl Model {
             book.last_id += 1;
             id = book.last_id;
             request.id = id;
-            reply = script::next_reply(&mut book.rules, &mut request);
+            reply = book.reply(&mut request);
             book.log.push(Arc::new(request));
             if reply.hold {
                 book.held.push((id, release));

@@ -85,7 +85,7 @@ impl Reply {
         }
     }
 
-    fn breaks_off(&self) -> bool {
+    pub(super) fn breaks_off(&self) -> bool {
         self.cut || self.body.is_some()
     }
 

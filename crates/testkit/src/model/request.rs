@@ -1,5 +1,7 @@
 //! One view of a model request, whichever wire format it came in.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use axum::http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,7 +34,9 @@ pub enum Purpose {
 pub struct Request {
     /// Counts up in order of arrival.
     pub id: u64,
-    /// The name of the rule that answered.
+    /// When it came, in milliseconds since 1970.
+    pub at: u64,
+    /// The name of the rule, or the mark of the untidy model, that answered.
     pub rule: Option<String>,
     /// What the provider has charged and told the client of. None until the request is answered.
     pub billed: Option<Usage>,
@@ -50,6 +54,7 @@ pub struct Request {
     pub messages: Vec<Message>,
     /// The names of the tools on offer.
     pub tools: Vec<String>,
+    /// Not kept for an untidy model, whose long runs would fill the memory.
     #[serde(skip)]
     pub body: Value,
 }
@@ -74,6 +79,7 @@ impl Request {
         let session = headers.get("x-deepseek-harness-session-id").and_then(|id| id.to_str().ok());
         Self {
             id: 0,
+            at: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64),
             rule: None,
             billed: None,
             purpose: purpose(&system, &messages),

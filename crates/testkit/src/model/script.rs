@@ -57,13 +57,11 @@ pub struct Rule {
     pub repeat: bool,
 }
 
-pub(super) fn next_reply(rules: &mut [Rule], request: &mut Request) -> Reply {
-    let Some(rule) = rules.iter_mut().rfind(|rule| !rule.replies.is_empty() && rule.when.matches(request)) else {
-        return if request.purpose == Purpose::Title { Reply::text("Scripted session") } else { Reply::default() };
-    };
+pub(super) fn next_reply(rules: &mut [Rule], request: &mut Request) -> Option<Reply> {
+    let rule = rules.iter_mut().rfind(|rule| !rule.replies.is_empty() && rule.when.matches(request))?;
     request.rule.clone_from(&rule.name);
     if rule.repeat && rule.replies.len() == 1 {
-        return rule.replies[0].clone();
+        return rule.replies.front().cloned();
     }
-    rule.replies.pop_front().unwrap_or_default()
+    rule.replies.pop_front()
 }

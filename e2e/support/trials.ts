@@ -1,0 +1,190 @@
+// For each flow of the seeded runs: its folder, the model's honest answers, and what must be true at the end.
+import { execFile } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+import { expect } from '@playwright/test'
+import type { RunData } from '../../plugin/protocol.generated.ts'
+import { type Job, shell } from './untidy.ts'
+
+export const EXAMPLES = fileURLToPath(new URL('../../examples', import.meta.url))
+/** The folder, in each run's own, that must be on `PATH`. A real `cargo test` is too slow for a long run. */
+export const TOOLS = 'tools'
+/** What the person answers at a checkpoint that has a form. */
+export const VERSION = '1.4.0'
+export const MAKE_VIDEO = 'ffmpeg -v error -f lavfi -i sine=d=0.2 talk.mkv'
+
+export interface Ended extends RunData {
+  cwd: string
+  /** The steps that were visited, in order. */
+  path: string[]
+  /** What the model answered in the end, by the job's `asked`. */
+  answers: Record<string, string>
+  outputOf(step: string): Promise<unknown>
+}
+
+export interface Trial {
+  /** A shell script that fills the run's folder. */
+  setUp?: string
+  inputs: Record<string, string | string[]>
+  jobs: Job[]
+  /** The message with which the flow itself fails, given these answers. */
+  rejection?: string
+  check(ended: Ended): void | Promise<void>
+}
+
+export interface Subject {
+  name: string
+  text: string
+  /** Every conversation of the run must hold `mark`. A `hard` trial takes the flow's longer path, if it has one. */
+  trial(mark: string, hard: boolean): Trial
+}
+
+export async function sh(script: string, cwd: string): Promise<string> {
+  return (await promisify(execFile)('sh', ['-ec', script], { cwd })).stdout
+}
+
+export const exampleText = (name: string): string => readFileSync(join(EXAMPLES, `${name}.yaml`), 'utf8')
+
+const example = (name: string, trial: Subject['trial']): Subject => ({ name, text: exampleText(name), trial })
+const read = (cwd: string, name: string): string => readFileSync(join(cwd, name), 'utf8')
+
+const REPOSITORY = `
+  git init -q -b main
+  printf '[user]\\nname = Tester\\nemail = tester@example.com\\n[commit]\\ngpgSign = false\\n' >> .git/config
+  git commit -q --allow-empty -m Begin`
+
+const RED_PROJECT = `
+  echo --help > flags.txt
+  mkdir ${TOOLS}
+  printf '#!/bin/sh\\ngrep -x -e --verbose flags.txt || { echo no such flag; exit 101; }\\n' > ${TOOLS}/cargo
+  chmod +x ${TOOLS}/cargo`
+
+/** In a hard trial the first try has a slip, which the repair mends. */
+const fixes = (asked: string, hard: boolean): Job[] => [
+  {
+    asked,
+    work: shell(`echo ${hard ? '--verbos' : '--verbose'} > flags.txt`),
+    answer: { text: 'I have added the flag to flags.txt.' },
+  },
+  { asked: 'The tests fail', work: shell('echo --verbose > flags.txt'), answer: { text: 'I have mended a typo.' } },
+]
+
+const tests = (hard: boolean): string[] => ['test', 'green', ...(hard ? ['repair', 'test', 'green'] : [])]
+
+const readme: Subject = {
+  name: 'readme',
+  text: read(join(EXAMPLES, '..'), 'README.md').match(/```yaml\r?\n(.*?)```/s)?.[1] ?? '',
+  trial: (mark, hard) => ({
+    setUp: RED_PROJECT,
+    inputs: { task: `Add a --verbose flag ${mark}` },
+    jobs: fixes('Add a --verbose flag', hard),
+    async check({ cwd, path, answers, outputOf }) {
+      expect(path).toEqual(['fix', ...tests(hard), 'approve'])
+      expect(await outputOf('fix')).toMatchObject({ text: answers['Add a --verbose flag'] })
+      expect(read(cwd, 'flags.txt')).toBe('--verbose\n')
+    },
+  }),
+}
+
+const fixUntilGreen = example('fix-until-green', (mark, hard) => ({
+  setUp: RED_PROJECT,
+  inputs: { task: `Make it verbose ${mark}`, test: ['cargo', 'test'] },
+  jobs: [
+    ...fixes('Make it verbose', hard),
+    { asked: 'what you changed', answer: { text: 'There is a new flag. It is --verbose.' } },
+  ],
+  check({ cwd, path, output, answers }) {
+    expect(path).toEqual(['work', ...tests(hard), 'summary'])
+    expect(read(cwd, 'flags.txt')).toBe('--verbose\n')
+    expect(output).toMatchObject({ text: answers['what you changed'] })
+  },
+}))
+
+const reviewBranch = example('review-branch', (mark, hard) => {
+  const bug = 'half.js:1 divides by zero'
+  const review = (file: string, bugs: string[]): Job => ({
+    asked: `changes to ${file}`,
+    work: shell(`git diff main...HEAD -- '${file}*'`),
+    answer: { json: { bugs } },
+  })
+  return {
+    setUp: `${REPOSITORY}
+      git checkout -q -b change
+      echo 'x => x * 2' > 'double${mark}.js'
+      echo 'x => x / ${hard ? 0 : 2}' > 'half${mark}.js'
+      git add '*.js'
+      git commit -q -m 'Add sums'`,
+    inputs: {},
+    jobs: [review('double', []), review('half', hard ? [bug] : [])],
+    rejection: hard ? `The review found bugs:\n${bug}` : undefined,
+    check({ path, output, answers }) {
+      expect(Object.keys(answers)).toHaveLength(2)
+      expect(path.at(-1)).toBe(hard ? 'block' : 'pass')
+      if (!hard) expect(output).toEqual({ output: 'The review found no bugs.' })
+    },
+  }
+})
+
+const summarize = example('summarize', (mark) => ({
+  inputs: { text: `Welcome to the talk. ${mark}` },
+  jobs: [{ asked: 'Welcome to the talk', answer: { text: '- A talk begins.\n- It opens with 欢迎.' } }],
+  check: ({ output, answers }) => expect(output).toEqual({ summary: answers['Welcome to the talk'] }),
+}))
+
+const tagRelease = example('tag-release', (mark) => ({
+  setUp: `${REPOSITORY}
+    git tag v1.3.0
+    git commit -q --allow-empty -m 'Add dark mode ${mark}'`,
+  inputs: {},
+  jobs: [{ asked: 'Add dark mode', answer: { text: '- There is a dark mode.\n- Nothing else has changed.' } }],
+  async check({ cwd, answers }) {
+    const notes = await sh(`git tag --list --format='%(contents)' v${VERSION}`, cwd)
+    expect(notes.trim()).toBe(answers['Add dark mode'])
+  },
+}))
+
+const videoSummary = example('video-summary', (mark) => ({
+  setUp: MAKE_VIDEO,
+  inputs: { video: 'talk.mkv', transcriber: ['sh', '-c', `grep -q WAVE "$0" && echo 'A tone sounds. ${mark}'`] },
+  jobs: [{ asked: 'A tone sounds', answer: { text: '- There is one tone.\n- Nobody speaks.' } }],
+  check: ({ output, answers }) =>
+    expect(output).toEqual({ transcript: `A tone sounds. ${mark}`, summary: answers['A tone sounds'] }),
+}))
+
+/** No example has a judge or a verdict. */
+const gates: Subject = {
+  name: 'gates',
+  text: `
+inputs: { task: { type: string } }
+steps:
+  work: { kind: prompt, text: "{input.task}", next: judge }
+  judge: { kind: branch, if: { judge: The notes are written }, then: review, else: unwritten }
+  review: { kind: agent, text: "Review notes.txt, which was written for: {input.task}", verdict: true, next: aside }
+  aside: { kind: branch, if: { judge: "It names a fault in: {input.task}", aside: true }, then: faulty, else: fine }
+  unwritten: { kind: fail, message: The judge said no }
+  faulty: { kind: fail, message: The judge found a fault }
+  fine: { kind: transform, template: Fine }
+`,
+  trial: (mark, hard) => ({
+    inputs: { task: `Write the notes ${mark}` },
+    jobs: [
+      { asked: 'It names a fault', answer: { decision: false } },
+      {
+        asked: 'Review notes.txt',
+        work: shell('cat notes.txt'),
+        answer: { verdict: hard ? { ok: false, issues: [{ message: 'They are too short' }] } : { ok: true } },
+      },
+      { asked: 'The notes are written', answer: { decision: true } },
+      { asked: 'Write the notes', work: shell('echo Notes > notes.txt'), answer: { text: 'They are in notes.txt.' } },
+    ],
+    rejection: hard ? 'They are too short' : undefined,
+    check({ cwd, path }) {
+      expect(path).toEqual(['work', 'judge', 'review', ...(hard ? [] : ['aside', 'fine'])])
+      expect(read(cwd, 'notes.txt')).toBe('Notes\n')
+    },
+  }),
+}
+
+export const SUBJECTS: Subject[] = [readme, fixUntilGreen, reviewBranch, summarize, tagRelease, videoSummary, gates]
