@@ -213,7 +213,11 @@ export type CheckBudget = { op: string, model: string, };
 /**
  * Converts and validates. Stores nothing.
  */
-export type CheckFlow = { source: Source, };
+export type CheckFlow = { source: Source, 
+/**
+ * The text that a `{flow}` was edited from. Where that has its steps as a list, so has the answer.
+ */
+like?: string, };
 
 /**
  * Waits for a person.
@@ -1438,7 +1442,11 @@ at?: [number, number], timeout?: Span, retry?: Retry,
 /**
  * Models to try, in order, when this step's model keeps failing.
  */
-fallback?: Array<string>, on_error?: OnError, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each);
+fallback?: Array<string>, on_error?: OnError, 
+/**
+ * Nothing leads to this step, and that is meant.
+ */
+detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each);
 
 /**
  * In this workspace only: pauses the runs, drops the pending letters and aborts the members' turns.

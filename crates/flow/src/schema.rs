@@ -10,10 +10,14 @@ use crate::{Fault, Flow, Json, Map, cache::Cache, limits};
 
 thread_local!(static COMPILED: Cache<Validator> = Cache::new(256));
 
+/// Below this, a floating-point number holds every whole number.
+const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// The schema of a flow file.
 pub fn flow_schema() -> Json {
     let mut schema = schemars::schema_for!(Flow).to_value();
     schema["properties"]["$schema"] = json!({ "type": "string" });
+    crate::file::list::allow_in(&mut schema);
     schema
 }
 
@@ -52,12 +56,21 @@ pub(crate) fn complaints(schema: &Json, value: &Json) -> Result<Option<String>, 
 
 /// Where an integer is wanted, `3.0` becomes `3`, so that it also prints as one.
 pub(crate) fn make_whole(value: &mut Json, schema: &Json) {
-    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
     let kinds = &schema["type"];
     if (kinds == "integer" || kinds.as_array().is_some_and(|kinds| kinds.contains(&json!("integer"))))
         && let Some(number) = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < EXACT)
     {
         *value = json!(number as i64);
+    }
+}
+
+/// JavaScript would round a whole number this large, so it may come as text.
+fn read_long_number(value: &mut Json, schema: &Json) {
+    let is_long = |number: &Json| number.as_f64().is_some_and(|size| size.abs() >= EXACT) && !number.is_f64();
+    if (schema["type"] == "integer" || schema["type"] == "number")
+        && let Some(number) = value.as_str().and_then(|text| text.parse().ok()).filter(is_long)
+    {
+        *value = number;
     }
 }
 
@@ -69,7 +82,10 @@ pub fn is_required(schema: &Json) -> bool {
 pub fn check_inputs(declared: &IndexMap<String, Json>, mut given: Map) -> Result<Map, Fault> {
     let mut wrong = Vec::new();
     for (name, schema) in declared {
-        given.get_mut(name).into_iter().for_each(|value| make_whole(value, schema));
+        if let Some(value) = given.get_mut(name) {
+            read_long_number(value, schema);
+            make_whole(value, schema);
+        }
         match (given.get(name), schema.get("default")) {
             (Some(value), default) if Some(value) == default => {}
             (Some(value), _) => wrong.extend(complaints(schema, value)?.map(|why| format!("input `{name}`: {why}"))),

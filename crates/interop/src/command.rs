@@ -5,7 +5,7 @@ use turnwise_engine::{
     api::{Entry, ListLibrary, StartRuns, Target},
     library,
 };
-use turnwise_flow::{Fault, Reference, schema};
+use turnwise_flow::{Fault, Reference, file};
 use turnwise_machine::record::Origin;
 
 use crate::{api::FlowCommand, switch::sweep_packages, workspace};
@@ -26,11 +26,14 @@ impl Handler for FlowCommand {
         }
         let reference = reference(name, &entries)?;
         let unit = library::resolve(engine, &reference, cwd.as_deref())?;
-        let inputs =
-            pairs.into_iter().map(|(key, text)| (key.to_owned(), schema::coerce(unit.flow.inputs.get(key), text)));
+        let typed = |(key, text): (&str, _)| match file::read_typed(unit.flow.inputs.get(key), text) {
+            Ok(value) => Ok((key.to_owned(), value)),
+            Err(problem) => Err(Fault::new(problem.code, format!("input `{key}`: {}", problem.message))),
+        };
+        let inputs = pairs.into_iter().map(typed).collect::<Result<_, _>>()?;
         let start = StartRuns {
             target: Target::Reference(reference),
-            inputs: vec![inputs.collect()],
+            inputs: vec![inputs],
             origin: Origin::Command,
             caller: Some(self.session),
             in_session: Some(true),

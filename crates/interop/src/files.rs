@@ -55,7 +55,7 @@ fn require_steps(text: &str) -> Result<(), Fault> {
         let place = problem.line.map(|line| format!("line {line}: ")).unwrap_or_default();
         Fault::new(problem.code, place + &problem.message)
     })?;
-    if value["steps"].is_object() {
+    if value["steps"].is_object() || value["steps"].is_array() {
         return Ok(());
     }
     Err(Fault::new("not-a-flow", "it is not a flow file with `steps`, nor a file of dsh-pipeline or dsh-flow-queue"))

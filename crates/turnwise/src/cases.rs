@@ -16,7 +16,13 @@ use turnwise_engine::{
 use turnwise_flow::{Fault, Json, Map};
 use turnwise_machine::record::{Origin, RunState};
 
-use crate::{Outcome, args, files, history, home, inputs::WrittenPins, library, run::Chosen, say, status, trace};
+use crate::{
+    Outcome, args, files, history, home,
+    inputs::{self, WrittenPins},
+    library,
+    run::Chosen,
+    say, status, trace,
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -83,7 +89,9 @@ fn pair(path: &Path) -> Result<(PathBuf, PathBuf), Fault> {
 async fn test_file(engine: &Engine, path: &Path, neighbours: &mut Option<&PathBuf>) -> Result<Vec<bool>, Fault> {
     let (flow_file, cases_file) = pair(path)?;
     let chosen = Chosen::at(&flow_file, None)?;
-    let cases: IndexMap<String, Option<Case>> = files::read_data(&cases_file)?;
+    let case = serde_json::json!({ "properties": { "inputs": inputs::schema_of(&chosen.flow) } });
+    let all = Json::from_iter([("additionalProperties", case)]);
+    let cases: IndexMap<String, Option<Case>> = files::read_data_for(&cases_file, &all)?;
     if cases.is_empty() {
         return Err(Fault::new("invalid-input", format!("{} holds no case", cases_file.display())));
     }

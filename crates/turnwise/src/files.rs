@@ -12,7 +12,7 @@ use turnwise_engine::{
     api::Source,
     files::{self, has_flow_extension, is_cases, stem, unreadable},
 };
-use turnwise_flow::{Fault, Parsed, Problem, file, limits};
+use turnwise_flow::{Fault, Json, Parsed, Problem, file, limits};
 
 use crate::{Outcome, args, calls, say, status};
 
@@ -27,7 +27,12 @@ pub fn read_up_to(path: &Path, limit: usize) -> Result<String, Fault> {
 
 /// A YAML or JSON file that is not a flow.
 pub fn read_data<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
-    let value = file::read_value(&read(path)?)
+    read_data_for(path, &Json::Null)
+}
+
+/// `schema` says which of its numbers are meant as text, and which as numbers.
+pub fn read_data_for<T: DeserializeOwned>(path: &Path, schema: &Json) -> Result<T, Fault> {
+    let value = file::read_data(&read(path)?, schema)
         .map_err(|problem| Fault::new(&problem.code, format!("{}: {problem}", place(path, &problem))))?;
     serde_path_to_error::deserialize(value)
         .map_err(|error| Fault::new("invalid-input", format!("{}: {error}", path.display())))

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use turnwise_flow::{Fault, Json, Map, schema};
+use serde_json::json;
+use turnwise_flow::{Fault, Flow, Json, Map, file, schema};
 use turnwise_machine::record::{Pin, Pins};
 
 use crate::files;
@@ -14,8 +15,22 @@ pub fn typed(pairs: &[(String, String)], schemas: &IndexMap<String, Json>) -> Ma
     pairs.iter().map(|(key, text)| (key.clone(), schema::coerce(schemas.get(key), text))).collect()
 }
 
+/// `KEY=VALUE` pairs, each value typed as its schema asks.
+pub fn exact(pairs: &[(String, String)], schemas: &IndexMap<String, Json>) -> Result<Map, Fault> {
+    let read = |(key, text): &(String, String)| match file::read_typed(schemas.get(key), text) {
+        Ok(value) => Ok((key.clone(), value)),
+        Err(problem) => Err(Fault::new(problem.code, format!("input `{key}`: {}", problem.message))),
+    };
+    pairs.iter().map(read).collect()
+}
+
+/// The schema of a whole set of the flow's inputs.
+pub fn schema_of(flow: &Flow) -> Json {
+    json!({ "properties": flow.inputs })
+}
+
 /// One set of inputs for each JSON object in the file, with the line that it starts on.
-pub fn batch(path: &Path) -> Result<Vec<(usize, Map)>, Fault> {
+pub fn batch(path: &Path, schema: &Json) -> Result<Vec<(usize, Map)>, Fault> {
     let text = files::read(path)?;
     let mut objects = serde_json::Deserializer::from_str(&text).into_iter::<Map>();
     let (mut sets, mut line, mut counted) = (Vec::new(), 1, 0);
@@ -25,7 +40,12 @@ pub fn batch(path: &Path) -> Result<Vec<(usize, Map)>, Fault> {
         counted = start;
         match objects.next() {
             None => return Ok(sets),
-            Some(Ok(inputs)) => sets.push((line, inputs)),
+            Some(Ok(inputs)) => {
+                let mut inputs = Json::Object(inputs);
+                file::settle_json(&mut inputs, &text[start..objects.byte_offset()], schema)
+                    .map_err(|problem| Fault::new(&problem.code, format!("{}:{line}: {problem}", path.display())))?;
+                sets.push((line, inputs.as_object_mut().map(std::mem::take).unwrap_or_default()));
+            }
             Some(Err(error)) => {
                 let message = format!("{}:{line}: each line must be a JSON object: {error}", path.display());
                 return Err(Fault::new("invalid-input", message));

@@ -116,8 +116,11 @@ async fn input_sets(engine: &Engine, args: &args::Run, flow: &Flow) -> Result<Ve
     if let Some(id) = args.from_run.clone() {
         shared.extend(engine.call(GetRunData { id }).await?.input.as_object().cloned().unwrap_or_default());
     }
-    shared.extend(args.inputs.as_deref().map(files::read_data::<Map>).transpose()?.unwrap_or_default());
-    shared.extend(inputs::typed(&args.input, &flow.inputs));
+    let declared = inputs::schema_of(flow);
+    if let Some(path) = &args.inputs {
+        shared.extend(files::read_data_for::<Map>(path, &declared)?);
+    }
+    shared.extend(inputs::exact(&args.input, &flow.inputs)?);
     for (name, _) in args.input.iter().filter(|(name, _)| !flow.inputs.is_empty() && !flow.inputs.contains_key(name)) {
         let known = flow.inputs.keys().cloned().collect::<Vec<_>>().join(", ");
         say::note(say::plain(&format!("warning: the flow declares no input `{name}`; it has {known}")));
@@ -125,7 +128,7 @@ async fn input_sets(engine: &Engine, args: &args::Run, flow: &Flow) -> Result<Ve
     let Some(path) = &args.batch else {
         return Ok(vec![schema::check_inputs(&flow.inputs, shared)?]);
     };
-    let checked = inputs::batch(path)?.into_iter().map(|(line, own)| {
+    let checked = inputs::batch(path, &declared)?.into_iter().map(|(line, own)| {
         schema::check_inputs(&flow.inputs, shared.clone().into_iter().chain(own).collect())
             .map_err(|fault| Fault::new(&fault.code, format!("{}:{line}: {fault}", path.display())))
     });

@@ -42,6 +42,8 @@ wire! {
     /// Converts and validates. Stores nothing.
     pub struct CheckFlow {
         pub source: Source,
+        /// The text that a `{flow}` was edited from. Where that has its steps as a list, so has the answer.
+        pub like: Option<String>,
     }
 
     /// Stores a file, given in base64, and answers with its SHA-256.

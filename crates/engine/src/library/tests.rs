@@ -17,8 +17,7 @@ fn says(text: &str) -> Source {
 }
 
 fn calls(references: &[&str]) -> Source {
-    let steps =
-        references.iter().enumerate().map(|(at, flow)| (format!("s{at}"), json!({ "kind": "call", "flow": flow })));
+    let steps = references.iter().map(|flow| json!({ "kind": "call", "flow": flow }));
     Source::Flow(json!({ "steps": steps.collect::<Json>() }))
 }
 

@@ -76,6 +76,8 @@ fn no_flow() -> Fault {
 
 impl Handler for CheckFlow {
     async fn handle(self, _: &Engine) -> Result<Document, Fault> {
-        Ok(Document::from_source(&self.source))
+        let flow = self.like.as_ref().and_then(|_| self.source.parse().flow);
+        let printed = flow.zip(self.like).map(|(flow, like)| Source::Text(file::print_like(&flow, &like)));
+        Ok(Document::from_source(&printed.unwrap_or(self.source)))
     }
 }

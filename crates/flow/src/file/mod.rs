@@ -1,14 +1,20 @@
 //! Flow files: YAML or JSON in, tidy YAML out.
 
+pub(crate) mod list;
+mod numbers;
 mod places;
 mod print;
 mod shape;
+mod yaml;
 
+use list::List;
+use numbers::Numbers;
 use places::Places;
-pub use print::print;
+pub use print::{print, print_like};
 use serde::Deserialize;
+use yaml::Yaml;
 
-use crate::{Flow, Json, Problem, limits, validate};
+use crate::{Flow, Json, Problem, limits, number, validate};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Parsed {
@@ -25,14 +31,42 @@ impl From<Problem> for Parsed {
 
 pub fn parse(text: &str) -> Parsed {
     let text = text.trim_start_matches('\u{FEFF}');
-    let places = Places::new(text);
-    let mut parsed = read_value(text).map_or_else(Parsed::from, |value| read_flow(value, &places));
-    parsed.problems.iter_mut().for_each(|problem| places.locate(problem));
-    parsed
+    read_value(text).map_or_else(Parsed::from, |value| read_flow(value, text))
 }
 
 pub fn from_json(value: Json) -> Parsed {
-    read_flow(value, &Places::new(""))
+    read_flow(value, "")
+}
+
+/// The value in a text that is no flow, such as a run's inputs. `schema` says where text or a number is meant.
+pub fn read_data(text: &str, schema: &Json) -> Result<Json, Problem> {
+    let text = text.trim_start_matches('\u{FEFF}');
+    let mut value = read_value(text)?;
+    settle_numbers(&mut value, text, schema).map(|()| value)
+}
+
+/// As [`read_data`], for a value that has been read from this JSON text.
+pub fn settle_json(value: &mut Json, json: &str, schema: &Json) -> Result<(), Problem> {
+    // Finding each value's place takes far longer than reading it.
+    settle_numbers(value, if number::has_respelt(json) { json } else { "" }, schema)
+}
+
+/// The value of an input that is typed as text, as `-i` takes it.
+pub fn read_typed(schema: Option<&Json>, text: &str) -> Result<Json, Problem> {
+    let mut value = crate::schema::coerce(schema, text);
+    if !value.is_string() {
+        settle_json(&mut value, text, schema.unwrap_or(&Json::Null))?;
+    }
+    Ok(value)
+}
+
+fn settle_numbers(value: &mut Json, text: &str, schema: &Json) -> Result<(), Problem> {
+    let places = Places::new(text);
+    let mut numbers = Numbers::new(&places);
+    numbers.value(value, schema);
+    let Some(mut problem) = numbers.problems.into_iter().next() else { return Ok(()) };
+    places.locate(&mut problem);
+    Err(problem)
 }
 
 /// The value in a YAML or JSON text, whatever it describes.
@@ -58,7 +92,8 @@ pub fn read_value(text: &str) -> Result<Json, Problem> {
             enforce_alias_anchor_ratio: false,
         },
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| syntax_problem(error.without_snippet(), text))
+    let read = serde_saphyr::from_str_with_options(text, options);
+    read.map(|Yaml(value)| value).map_err(|error| syntax_problem(error.without_snippet(), text))
 }
 
 fn syntax_problem(error: &serde_saphyr::Error, text: &str) -> Problem {
@@ -90,7 +125,7 @@ fn count_colons(json: &str) -> usize {
     outside.count()
 }
 
-fn read_flow(mut value: Json, places: &Places) -> Parsed {
+fn read_flow(mut value: Json, text: &str) -> Parsed {
     if let Err(fault) = limits::check_value("the flow", &value) {
         return Problem::from(fault).into();
     }
@@ -98,19 +133,36 @@ fn read_flow(mut value: Json, places: &Places) -> Parsed {
         return Problem::error("not-a-flow", "a flow is a mapping with `steps`, and this is not").into();
     };
     fields.shift_remove("$schema");
-    for (id, step) in fields.get_mut("steps").and_then(Json::as_object_mut).into_iter().flatten() {
-        shape::keep_spellings(step, &["steps", id], places);
-    }
+    let list = match fields.get_mut("steps").map_or(Ok(None), |steps| List::take(steps, &Places::new(text))) {
+        Ok(list) => list,
+        Err(problems) => return Parsed { flow: None, problems },
+    };
+    let places = Places::of_list(text, list.as_ref().map_or(&[], |list| &list.ids));
+    let mut numbers = Numbers::new(&places);
+    numbers.flow(&mut value);
+    let mut problems = numbers.problems;
+    let flow = match typed(value, &places) {
+        Ok(mut flow) => {
+            problems.extend(list.iter().flat_map(|list| list.link(&mut flow)));
+            problems.extend(validate(&flow));
+            Some(flow)
+        }
+        Err(misfits) => {
+            problems = misfits;
+            None
+        }
+    };
+    problems.iter_mut().for_each(|problem| places.locate(problem));
+    Parsed { flow, problems }
+}
+
+fn typed(mut value: Json, places: &Places) -> Result<Flow, Vec<Problem>> {
     // Most flows are written in full, and need no second look.
-    let flow = Flow::deserialize(&value).or_else(|_| {
+    Flow::deserialize(&value).or_else(|_| {
         shape::tidy(&mut value, places)?;
         serde_path_to_error::deserialize(&value).map_err(|error| {
             let path: Vec<String> = error.path().iter().map(ToString::to_string).collect();
             vec![shape::placed(Problem::error("invalid-field", error.inner().to_string()), &path)]
         })
-    });
-    match flow {
-        Ok(flow) => Parsed { problems: validate(&flow), flow: Some(flow) },
-        Err(problems) => Parsed { flow: None, problems },
-    }
+    })
 }

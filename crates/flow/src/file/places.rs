@@ -2,11 +2,13 @@ use std::{cell::OnceCell, collections::HashMap};
 
 use serde_saphyr::granit_parser::{Event, Parser};
 
-use crate::Problem;
+use crate::{Problem, StepId, limits};
 
 /// Where each key and item stands in a file, and how its value is spelt. Worked out only if someone asks.
 pub(super) struct Places<'a> {
     text: &'a str,
+    /// The ids of steps that are written as a list. Their paths go by id too.
+    listed: &'a [StepId],
     by_path: OnceCell<HashMap<String, Place>>,
 }
 
@@ -14,6 +16,8 @@ struct Place {
     line: u32,
     column: u32,
     spelling: Option<String>,
+    /// For an alias: the path of its anchor.
+    anchor: Option<String>,
 }
 
 /// A list or mapping that is being read.
@@ -27,16 +31,36 @@ struct Open {
 
 impl<'a> Places<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, by_path: OnceCell::new() }
+        Self { text, listed: &[], by_path: OnceCell::new() }
+    }
+
+    pub fn of_list(text: &'a str, listed: &'a [StepId]) -> Self {
+        Self { listed, ..Self::new(text) }
     }
 
     fn get(&self, path: &str) -> Option<&Place> {
-        self.by_path.get_or_init(|| index(self.text)).get(path)
+        self.by_path.get_or_init(|| index(self.text, self.listed)).get(path)
     }
 
     /// A number as it was written: `1.10`, not `1.1`.
     pub fn spelling(&self, path: &[String]) -> Option<String> {
-        self.get(&path.join("."))?.spelling.clone()
+        self.source(&path.join("."), limits::NESTING)?.spelling.clone()
+    }
+
+    /// Where a value is really written, through at most `hops` aliases and merges.
+    fn source(&self, path: &str, hops: usize) -> Option<&Place> {
+        let hops = hops.checked_sub(1)?;
+        if let Some(place) = self.get(path) {
+            return place.anchor.as_ref().map_or(Some(place), |anchor| self.source(anchor, hops));
+        }
+        let mut outer = path.rmatch_indices('.').map(|(at, _)| path.split_at(at));
+        let (outer, rest, place) = outer.find_map(|(outer, rest)| Some((outer, rest, self.get(outer)?)))?;
+        if let Some(anchor) = &place.anchor {
+            return self.source(&format!("{anchor}{rest}"), hops);
+        }
+        let several = (0..).map(|at| format!("{outer}.<<.{at}")).take_while(|merged| self.get(merged).is_some());
+        let one = Some(format!("{outer}.<<")).filter(|merged| self.get(merged).is_some());
+        several.chain(one).find_map(|merged| self.source(&format!("{merged}{rest}"), hops))
     }
 
     /// Gives a problem the line of its field, or of the nearest thing around it.
@@ -53,8 +77,9 @@ impl<'a> Places<'a> {
     }
 }
 
-fn index(text: &str) -> HashMap<String, Place> {
+fn index(text: &str, listed: &[StepId]) -> HashMap<String, Place> {
     let mut places = HashMap::new();
+    let mut anchors = HashMap::new();
     let mut open: Vec<Open> = Vec::new();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
         if matches!(event, Event::MappingEnd { .. } | Event::SequenceEnd { .. }) {
@@ -68,13 +93,19 @@ fn index(text: &str) -> HashMap<String, Place> {
         if let Some(parent) = open.last_mut() {
             let is_key = !parent.is_list && parent.nodes % 2 == 0;
             if parent.is_list || is_key {
-                parent.key = scalar.clone().filter(|_| is_key).unwrap_or_else(|| parent.nodes.to_string());
+                let id = listed.get(parent.nodes).filter(|_| parent.path == "steps");
+                parent.key =
+                    if is_key { scalar.as_ref() } else { id }.cloned().unwrap_or_else(|| parent.nodes.to_string());
             }
             parent.nodes += 1;
             path = if parent.path.is_empty() { parent.key.clone() } else { format!("{}.{}", parent.path, parent.key) };
             let (line, column) = (span.start.line() as u32, span.start.col() as u32 + 1);
-            places.entry(path.clone()).or_insert(Place { line, column, spelling: None }).spelling =
-                scalar.filter(|_| !is_key);
+            let place = places.entry(path.clone()).or_insert(Place { line, column, spelling: None, anchor: None });
+            place.spelling = scalar.filter(|_| !is_key);
+            place.anchor = event.alias_id().and_then(|id| anchors.get(&id).cloned());
+            anchors.extend(event.anchor_id().map(|id| (id, path.clone())));
+        } else if scalar.is_some() {
+            places.insert(String::new(), Place { line: 1, column: 1, spelling: scalar, anchor: None });
         }
         if matches!(event, Event::MappingStart { .. } | Event::SequenceStart { .. }) {
             let is_list = matches!(event, Event::SequenceStart { .. });

@@ -1,17 +1,36 @@
 use serde::{Serialize, Serializer};
 use serde_saphyr::FlowSeq;
 
+use super::{list, parse, read_value};
 use crate::{Flow, Json, Port};
 
 /// The flow as YAML: each step's kind first and its ports last.
 pub fn print(flow: &Flow) -> String {
-    let mut value = serde_json::to_value(flow).expect("a flow is JSON");
-    value
-        .get_mut("steps")
-        .and_then(Json::as_object_mut)
-        .into_iter()
-        .flat_map(|steps| steps.values_mut())
-        .for_each(arrange);
+    yaml(serde_json::to_value(flow).expect("a flow is JSON"))
+}
+
+/// As [`print`], for a flow that was edited from the text `written`. Steps that were a list stay one.
+pub fn print_like(flow: &Flow, written: &str) -> String {
+    if !read_value(written).is_ok_and(|value| value["steps"].is_array()) {
+        return print(flow);
+    }
+    let mut flow = flow.clone();
+    // JavaScript has moved ids that are numbers to the front.
+    if flow.steps.keys().any(|id| id.parse::<u32>().is_ok()) {
+        let earlier = parse(written).flow.unwrap_or_default().steps;
+        flow.steps.sort_by_cached_key(|id, _| earlier.get_index_of(id).unwrap_or(earlier.len()));
+    }
+    let mut value = serde_json::to_value(&flow).expect("a flow is JSON");
+    value["steps"] = list::write(&flow);
+    yaml(value)
+}
+
+fn yaml(mut value: Json) -> String {
+    match value.get_mut("steps") {
+        Some(Json::Object(steps)) => steps.values_mut().for_each(arrange),
+        Some(Json::Array(steps)) => steps.iter_mut().for_each(arrange),
+        _ => {}
+    }
     let options = serde_saphyr::ser_options! { min_fold_chars: usize::MAX, folded_wrap_chars: usize::MAX };
     serde_saphyr::to_string_with_options(&Tidy(&value), options).expect("JSON is YAML")
 }
@@ -20,7 +39,7 @@ fn arrange(step: &mut Json) {
     let Json::Object(fields) = step else { return };
     let mut entries = Vec::from_iter(std::mem::take(fields));
     entries.sort_by_key(|(key, _)| match &**key {
-        "kind" => 0,
+        "id" | "kind" => 0,
         "title" => 1,
         key if Port::ALL.iter().any(|port| port.name() == key) => 3,
         "at" => 4,

@@ -15,33 +15,6 @@ pub(super) fn tidy(flow: &mut Json, places: &Places) -> Result<(), Vec<Problem>>
     if shaper.problems.is_empty() { Ok(()) } else { Err(shaper.problems) }
 }
 
-/// Arguments, variables and headers end as text, so a number among them stays as it was written: `3.10`, not `3.1`.
-pub(super) fn keep_spellings(step: &mut Json, path: &[&str], places: &Places) {
-    for (field, value) in step.as_object_mut().into_iter().flatten() {
-        let values: Vec<(String, &mut Json)> = match (&**field, value) {
-            ("do", inline) => {
-                keep_spellings(inline, &[path, &["do"]].concat(), places);
-                continue;
-            }
-            ("argv", Json::Array(words)) => {
-                words.iter_mut().enumerate().map(|(at, word)| (at.to_string(), word)).collect()
-            }
-            ("env" | "headers", Json::Object(named)) => {
-                named.iter_mut().map(|(key, value)| (key.clone(), value)).collect()
-            }
-            _ => continue,
-        };
-        for (key, value) in values.into_iter().filter(|(_, value)| value.is_number()) {
-            let printed = value.to_string();
-            if let Some(written) =
-                places.spelling(&[path.join("."), field.clone(), key]).filter(|text| *text != printed)
-            {
-                *value = written.into();
-            }
-        }
-    }
-}
-
 pub(super) fn placed(problem: Problem, path: &[String]) -> Problem {
     let (step, field) = match path {
         [steps, id, field @ ..] if steps == "steps" => (Some(id.clone()), field),

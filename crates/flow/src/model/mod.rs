@@ -117,6 +117,9 @@ pub struct Step {
     pub fallback: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub on_error: OnError,
+    /// Nothing leads to this step, and that is meant.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub detached: bool,
 }
 
 impl From<Action> for Step {
@@ -129,6 +132,7 @@ impl From<Action> for Step {
             retry: None,
             fallback: Vec::new(),
             on_error: OnError::Stop,
+            detached: false,
             ports: Ports::default(),
         }
     }

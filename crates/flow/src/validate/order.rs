@@ -12,9 +12,7 @@ impl Check<'_> {
         if survey.graph.start().is_empty() {
             return;
         }
-        for step in (0..flow.steps.len()).filter(|&step| !survey.graph.reaches(step)) {
-            self.warn(step, "", "unreachable-step", "nothing leads to this step, so it never runs".into());
-        }
+        self.reach(&survey.graph);
         if !survey.graph.heads().is_empty() {
             for &head in Graph::through(flow, &[], |port| port != Port::Again).heads().iter().rev() {
                 let message =
@@ -34,6 +32,31 @@ impl Check<'_> {
         }
         if flow.steps.values().any(|step| step.action.condition().is_some()) {
             self.conditions_after(survey.joins());
+        }
+    }
+
+    /// A run that leaves out a step because a link was forgotten would end as `done`.
+    fn reach(&mut self, graph: &Graph) {
+        let steps = &self.flow.steps;
+        let has_links = steps.values().any(|step| Port::ALL.iter().any(|port| !step.ports.get(*port).is_empty()));
+        let is_unlinked = !has_links && steps.values().all(|step| !step.action.ports().is_empty());
+        for (index, step) in steps.values().enumerate() {
+            self.step = Some(index);
+            match (graph.reaches(index), step.detached) {
+                (false, false) if is_unlinked => {
+                    let message = "no step leads to another, so this one would never run. Link them with `next`, or write `steps` as a list, which runs in order";
+                    return self.report("", Problem::error("unlinked-steps", message));
+                }
+                (false, false) => {
+                    let message = "nothing leads to this step, so it would never run. Link it, remove it, or keep it aside with `detached: true`";
+                    self.report("", Problem::error("unreachable-step", message));
+                }
+                (true, true) => {
+                    let message = "the flow leads to this step, so it runs, although it is marked `detached`";
+                    self.report("detached", Problem::warning("invalid-field", message));
+                }
+                _ => {}
+            }
         }
     }
 

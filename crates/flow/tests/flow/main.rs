@@ -4,6 +4,8 @@ mod control;
 mod documents;
 mod expressions;
 mod files;
+mod lists;
+mod numbers;
 mod placeholders;
 mod requests;
 mod schemas;

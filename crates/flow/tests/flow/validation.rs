@@ -55,10 +55,10 @@ fn each_fault_names_its_step_and_field() {
 }
 
 #[test]
-fn cycles_and_loose_steps_get_warnings() {
+fn cycles_and_loose_steps_are_pointed_out() {
     assert_eq!(
         problems(&["a: {kind: input, next: a}", "b: {kind: input}"]),
-        ["unreachable-step b?", "unbounded-cycle a?"]
+        ["unreachable-step b", "unbounded-cycle a?"]
     );
     assert_eq!(
         problems(&["a: {kind: input, next: [l, b]}", "l: {kind: loop, again: a}", "b: {kind: input}"]),

@@ -40,6 +40,7 @@ impl Graph {
             let start = self.start().filter(|start| edited.steps.get_index_of(*start) != Some(0));
             edited.start = Targets(start.map(str::to_owned).into_iter().collect());
         }
+        turnwise_flow::imported::mark_detached(&mut edited);
         Ok(edited)
     }
 

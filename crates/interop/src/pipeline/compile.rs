@@ -55,7 +55,9 @@ pub fn compile(definition: &Definition, name: &str, description: &str) -> (Flow,
         step.ports.next = Targets(vec![next]);
     }
     let queue = Queue { limit: Some(1), group: Some(QUEUE_GROUP.to_owned()) };
-    (Flow { name: name.to_owned(), description: description.to_owned(), queue, steps, ..Flow::default() }, problems)
+    let mut flow = Flow { name: name.to_owned(), description: description.to_owned(), queue, steps, ..Flow::default() };
+    turnwise_flow::imported::mark_detached(&mut flow);
+    (flow, problems)
 }
 
 struct Chain<'a> {

@@ -45,7 +45,7 @@ fn a_batch_reports_in_its_own_order_and_fails_if_any_run_does() {
 #[test]
 fn a_bad_batch_line_is_named_and_nothing_runs() {
     let place = Place::new(GREETING);
-    for bad in [r#"{"name": 5}"#, r#"{"name": "#, "[]", "name=x"] {
+    for bad in [r#"{"name": [5]}"#, r#"{"name": "b", "v": 3.10}"#, r#"{"name": "#, "[]", "name=x"] {
         place.write("batch.jsonl", format!("{{\"name\": \"a\"}}\n\n{bad}\n"));
         place.run("run flow.yaml --batch batch.jsonl").fails("batch.jsonl:3: ");
     }

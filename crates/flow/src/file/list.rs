@@ -1,0 +1,146 @@
+//! `steps` as a list. It is another way to write the same graph: reading it gives each step an id and its links.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::json;
+
+use super::Places;
+use crate::{Action, Flow, Json, Map, Port, Problem, Step, StepId, Targets, template};
+
+/// What the list said that its steps no longer show.
+pub(super) struct List {
+    pub ids: Vec<StepId>,
+    /// For each step, the ports that it names. `next: []` is named, and leads nowhere.
+    named: Vec<Vec<Port>>,
+}
+
+impl List {
+    /// Turns a list of steps into a mapping by id. A step with no `id` is called after its kind: `exec`, `exec2`.
+    pub fn take(steps: &mut Json, places: &Places) -> Result<Option<Self>, Vec<Problem>> {
+        let Json::Array(items) = steps else { return Ok(None) };
+        let written = written_ids(items, places)?;
+        let mut taken: HashSet<StepId> = written.iter().flatten().cloned().collect();
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        let (mut list, mut by_id) = (Self { ids: Vec::new(), named: Vec::new() }, Map::new());
+        for (step, id) in std::mem::take(items).into_iter().zip(written) {
+            let kind = step["kind"].as_str().unwrap_or("step");
+            let id = id.unwrap_or_else(|| {
+                let count = counts.entry(kind.to_owned()).or_default();
+                loop {
+                    *count += 1;
+                    let id = if *count == 1 { kind.to_owned() } else { format!("{kind}{count}") };
+                    if taken.insert(id.clone()) {
+                        return id;
+                    }
+                }
+            });
+            list.named.push(Port::ALL.iter().copied().filter(|port| !step[port.name()].is_null()).collect());
+            list.ids.push(id.clone());
+            by_id.insert(id, step);
+        }
+        *steps = by_id.into();
+        Ok(Some(list))
+    }
+
+    /// Leads each onward port that is not named to the following step, and refuses those that could mean two things.
+    pub fn link(&self, flow: &mut Flow) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (index, (id, step)) in flow.steps.iter_mut().enumerate() {
+            let mut refuse = |port: Port, message: String| {
+                problems.push(Problem::error("missing-field", message).in_step(id).in_field(port.name()));
+            };
+            let is_unnamed = |port: &Port| !self.named[index].contains(port);
+            if matches!(step.action, Action::Loop(_)) && is_unnamed(&Port::Again) {
+                refuse(Port::Again, "a `loop` needs `again`: the id of the step that each new round starts at".into());
+            }
+            let Some(following) = self.ids.get(index + 1) else { continue };
+            for port in onward_ports(&step.action).iter().copied().filter(is_unnamed) {
+                match port_to(step, following) {
+                    None => *step.ports.get_mut(port) = Targets(vec![following.clone()]),
+                    Some(other) => {
+                        let (name, other) = (port.name(), other.name());
+                        let message = format!(
+                            "`{other}` leads to the following step, so say where `{name}` leads: to a step's id, or `{name}: []` to end there"
+                        );
+                        refuse(port, message);
+                    }
+                }
+            }
+        }
+        problems
+    }
+}
+
+/// Takes each step's `id` out of it.
+fn written_ids(steps: &mut [Json], places: &Places) -> Result<Vec<Option<StepId>>, Vec<Problem>> {
+    let (mut ids, mut seen, mut problems) = (Vec::new(), HashSet::new(), Vec::new());
+    for (index, step) in steps.iter_mut().enumerate() {
+        let field = format!("steps.{index}.id");
+        let mut refuse = |message: String| {
+            let mut problem = Problem::error("invalid-field", message).in_field(&field);
+            places.locate(&mut problem);
+            problems.push(problem);
+        };
+        let id = match step.as_object_mut().and_then(|fields| fields.shift_remove("id")) {
+            None | Some(Json::Null) => None,
+            Some(Json::String(id)) => Some(id),
+            Some(Json::Array(_) | Json::Object(_)) => {
+                refuse("this must be text".into());
+                None
+            }
+            Some(plain) => places.spelling(std::slice::from_ref(&field)).or(Some(template::print(&plain).into())),
+        };
+        if let Some(id) = id.as_ref().filter(|id| !seen.insert(id.to_string())) {
+            refuse(format!("an earlier step has the id `{id}` too"));
+        }
+        ids.push(id);
+    }
+    if problems.is_empty() { Ok(ids) } else { Err(problems) }
+}
+
+/// The ports by which a step goes on when all is well.
+fn onward_ports(action: &Action) -> &'static [Port] {
+    match action {
+        Action::Branch(_) => &[Port::Then, Port::Else],
+        Action::Loop(_) => &[Port::Exit],
+        Action::Fail(_) => &[],
+        _ => &[Port::Next],
+    }
+}
+
+fn port_to(step: &Step, target: &StepId) -> Option<Port> {
+    step.action.ports().iter().copied().find(|port| step.ports.get(*port).contains(target))
+}
+
+/// The steps as a list that reads back as the same graph.
+pub(super) fn write(flow: &Flow) -> Json {
+    let listed = flow.steps.iter().enumerate().map(|(index, (id, step))| {
+        let following = flow.steps.get_index(index + 1).map(|(id, _)| id);
+        let mut fields = Map::from_iter([("id".to_owned(), json!(id))]);
+        fields.extend(json!(step).as_object().cloned().unwrap_or_default());
+        let again = matches!(step.action, Action::Loop(_)).then_some(&Port::Again);
+        for port in onward_ports(&step.action).iter().filter(|_| following.is_some()).chain(again) {
+            fields.entry(port.name()).or_insert(json!([]));
+        }
+        if let (&[port], Some(following)) = (onward_ports(&step.action), following) {
+            let leads_on = |port: &&Port| step.ports.get(**port).contains(following);
+            if step.ports.get(port).len() == 1 && step.action.ports().iter().filter(leads_on).eq([&port]) {
+                fields.shift_remove(port.name());
+            }
+        }
+        fields
+    });
+    listed.collect()
+}
+
+/// Lets the schema of a flow file take a list, whose steps may have an `id`.
+pub(crate) fn allow_in(schema: &mut Json) {
+    let mut listed = schema["$defs"]["Step"].clone();
+    for kind in listed["oneOf"].as_array_mut().into_iter().flatten() {
+        kind["properties"]["id"] = json!({ "description": "By default, its kind.", "type": "string" });
+    }
+    schema["$defs"]["ListedStep"] = listed;
+    let list =
+        json!({ "description": "They run in order.", "type": "array", "items": { "$ref": "#/$defs/ListedStep" } });
+    schema["properties"]["steps"] = json!({ "anyOf": [schema["properties"]["steps"].take(), list] });
+}
