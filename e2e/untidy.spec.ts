@@ -14,7 +14,11 @@ for (const [provider, name] of [
   ['mock', 'large'],
 ]) {
   test(`it ends its turn early, and answers once the work is done, as ${provider}`, async ({ dsh, model }) => {
-    const ways: Habit[][] = [['subagent', 'nested-subagent', 'message'], ['goal'], ['slow-command', 'server']]
+    const ways: Habit[][] = [
+      ['subagent', 'nested-subagent', 'message'],
+      ['goal', 'full-context'],
+      ['slow-command', 'server'],
+    ]
     for (const only of ways) {
       const mark = `@${only[0]}@`
       const record = await model.untidy({ mark, seed: 1, jobs: [job], only })
@@ -25,6 +29,7 @@ for (const [provider, name] of [
       expect(existsSync(join(session.cwd, 'made'))).toBe(true)
       expect(await record()).toEqual({ habits: only, faults: [], answers: { 'Make it': 'It is made.' } })
     }
+    expect(await model.requests({ purpose: 'compaction' })).toMatchObject([{ rule: '@goal@', billed: { input: 10 } }])
   })
 }
 

@@ -20,6 +20,7 @@ export type Habit =
   | 'cut-reasoning'
   | 'dropped-stream'
   | 'passing-error'
+  | 'full-context'
   | LastingHabit
 
 export type LastingHabit = 'refusal' | 'outage' | 'never-clear' | 'never-ends' | 'blocked-goal'

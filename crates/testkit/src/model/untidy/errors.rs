@@ -1,4 +1,4 @@
-//! How providers fail. The statuses and the shapes are those of each provider's page on errors.
+//! How providers fail. The statuses are those of each provider's page on errors, and the messages are shortened.
 
 use serde_json::{Value, json};
 
@@ -97,6 +97,14 @@ impl Error {
             Provider::DeepseekOfficial => DEEPSEEK_LASTING,
             Provider::Mock => PI_AI_LASTING,
         })
+    }
+
+    pub fn full_context(provider: Provider) -> Self {
+        const MESSAGE: &str = "This model's maximum context length is 131072 tokens";
+        match provider {
+            Provider::DeepseekOfficial => openai(400, "invalid_request_error", None, MESSAGE),
+            Provider::Mock => openai(400, "invalid_request_error", Some("context_length_exceeded"), MESSAGE),
+        }
     }
 
     /// The error that comes inside a stream, when the status has already said 200.

@@ -42,6 +42,8 @@ pub enum Habit {
     DroppedStream,
     /// The provider fails a few times.
     PassingError,
+    /// The conversation is too long once the work is done, so DSH compacts it.
+    FullContext,
 
     // No run can get past the rest.
     /// The provider refuses the key, the account, the model or the request.
@@ -62,7 +64,7 @@ impl Habit {
             Reasoning | Wrapping | Message | NestedSubagent => 40,
             ThinkTags | Preamble | Remark | Unclear | Subagent | Goal | SlowCommand => 25,
             Draft | LateJob | CutText | PassingError | BlockedGoal => 15,
-            Server | CutCall | CutReasoning | DroppedStream => 10,
+            Server | CutCall | CutReasoning | DroppedStream | FullContext => 10,
             Refusal | NeverClear => 4,
             Outage | NeverEnds => 1,
         }

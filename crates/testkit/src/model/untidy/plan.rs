@@ -80,7 +80,7 @@ impl Planner<'_> {
         let route_length = steps.len();
         steps.extend(self.ending());
         self.add_length_limit(&mut steps);
-        self.add_provider_fault(&mut steps);
+        self.add_provider_fault(&mut steps, route_length);
         let ending = steps.split_off(route_length).into();
         Plan { route: steps.into(), ending }
     }
@@ -211,7 +211,7 @@ impl Planner<'_> {
         }
     }
 
-    fn add_provider_fault(&mut self, steps: &mut [Step]) {
+    fn add_provider_fault(&mut self, steps: &mut [Step], route_length: usize) {
         let provider = self.request.provider;
         let step = &mut steps[self.dice.rng.usize(..steps.len())];
         // Three in a row outlast DSH's own retries, which a call outside a turn does not have.
@@ -228,6 +228,8 @@ impl Planner<'_> {
         } else if self.dice.has(Habit::DroppedStream) {
             let reply = self.broken_stream(provider);
             step.mishaps.extend(vec![(Habit::DroppedStream, reply); times]);
+        } else if route_length > 0 && self.dice.has(Habit::FullContext) {
+            steps[route_length].mishaps.push_front((Habit::FullContext, Error::full_context(provider).reply()));
         }
     }
 
