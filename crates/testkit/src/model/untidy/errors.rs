@@ -39,6 +39,7 @@ const fn openrouter(status: u16, message: &'static str) -> Error {
 }
 
 const OVERLOADED: Error = anthropic(529, "overloaded_error", "Overloaded");
+const NO_BALANCE: Error = openai(402, "unknown_error", Some("invalid_request_error"), "Insufficient Balance");
 const MODEL_DOWN: Error = openrouter(502, "Provider returned error");
 
 /// DeepSeek's adapter speaks Anthropic's protocol, so it meets the errors of both.
@@ -54,7 +55,7 @@ const DEEPSEEK_PASSING: &[Error] = &[
 const DEEPSEEK_LASTING: &[Error] = &[
     deepseek(400, "Invalid Format"),
     deepseek(401, "Authentication Fails"),
-    deepseek(402, "Insufficient Balance"),
+    NO_BALANCE,
     deepseek(422, "Invalid Parameters"),
     anthropic(402, "billing_error", "Billing problem"),
     anthropic(403, "permission_error", "No permission for this resource"),
@@ -74,13 +75,18 @@ const PI_AI_PASSING: &[Error] = &[
 
 const PI_AI_LASTING: &[Error] = &[
     openai(401, "invalid_request_error", Some("invalid_api_key"), "Incorrect API key provided"),
-    openai(403, "request_forbidden", None, "Country, region, or territory not supported"),
+    openai(
+        403,
+        "request_forbidden",
+        Some("unsupported_country_region_territory"),
+        "Country, region, or territory not supported",
+    ),
     openai(404, "invalid_request_error", Some("model_not_found"), "The model does not exist"),
     openai(429, "insufficient_quota", Some("insufficient_quota"), "You exceeded your current quota"),
     openrouter(400, "Bad Request"),
     openrouter(402, "Insufficient credits"),
     openrouter(404, "No endpoints found"),
-    deepseek(402, "Insufficient Balance"),
+    NO_BALANCE,
     deepseek(422, "Invalid Parameters"),
 ];
 
