@@ -1176,6 +1176,10 @@ workedMs: number, workingSince?: number,
  */
 finished: number, steps: number, 
 /**
+ * Once it is over: how many items and lanes failed, those of its sub-runs included. Absent if none did.
+ */
+failedItems?: number, 
+/**
  * The first hundred checkpoints that wait for an answer, those of its sub-runs included.
  */
 checkpoints: Array<VisitRef>, 
@@ -1601,6 +1605,10 @@ model?: string, usage?: Usage,
  */
 session?: string, subRun?: string, 
 /**
+ * For a `call`: how many items and lanes failed in its sub-run.
+ */
+failedItems?: number, 
+/**
  * Its output was pinned, stubbed or edited rather than made.
  */
 pinned?: boolean, 
@@ -1673,6 +1681,10 @@ model?: string, usage?: Usage,
  * The session of its turn, its subagent, or the target of a `send` or `wait`.
  */
 session?: string, subRun?: string, 
+/**
+ * For a `call`: how many items and lanes failed in its sub-run.
+ */
+failedItems?: number, 
 /**
  * Its output was pinned, stubbed or edited rather than made.
  */

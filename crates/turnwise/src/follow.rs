@@ -77,6 +77,7 @@ async fn attend(
         total: ids.len(),
         reported: 0,
         done: 0,
+        failed_items: 0,
         results: String::new(),
         notes: String::new(),
         printing: None,
@@ -129,7 +130,9 @@ async fn attend(
     let signalled = cut_short?;
     rest?;
     if ids.len() > 1 && !format.json {
-        say::note(format_args!("{} of {} runs are done.", reporter.done, ids.len()));
+        let failed = Some(reporter.failed_items).filter(|count| *count > 0);
+        let failed = failed.map(|count| format!(" {} failed.", say::count(count, "item"))).unwrap_or_default();
+        say::note(format_args!("{} of {} runs are done.{failed}", reporter.done, ids.len()));
     }
     Ok(signalled.unwrap_or(status(reporter.done == ids.len())))
 }
@@ -159,6 +162,7 @@ struct Reporter<'a> {
     total: usize,
     reported: usize,
     done: usize,
+    failed_items: usize,
     /// What is still to be printed. Runs that are over already share one write.
     results: String,
     notes: String,
@@ -180,11 +184,12 @@ impl Reporter<'_> {
         } else if let Some(output) = data.output.as_deref().filter(|_| run.state == RunState::Done) {
             results += &say::result(&readable(output));
         }
-        if run.state != RunState::Done || (self.total == 1 && !self.format.json) {
+        if run.state != RunState::Done || run.failed_items.is_some() || (self.total == 1 && !self.format.json) {
             notes += &ending(run);
         }
         self.reported += 1;
         self.done += usize::from(run.state == RunState::Done);
+        self.failed_items += run.failed_items.unwrap_or(0);
         self.bar.inc(1);
         self.results += &results;
         if !results.is_empty() && !results.ends_with('\n') {
@@ -220,13 +225,15 @@ impl Reporter<'_> {
 
 fn ending(run: &Run) -> String {
     let id = &run.id;
-    let mut text = format!("Run {id}: {} after {}\n", say::word(run.state), history::effort(run));
+    let mut text = format!("Run {id}: {} after {}\n", history::outcome(run), history::effort(run));
     if let Some(error) = history::error(run).filter(|_| run.state != RunState::Done) {
         text += &say::indented(&error, "  ");
     }
     if run.state != RunState::Done && !run.dry {
         let next = if run.state == RunState::Waiting { "approve" } else { "resume" };
         text += &format!("  See more with `turnwise show {id}`; go on with `turnwise {next} {id}`.\n");
+    } else if run.failed_items.is_some() && !run.dry {
+        text += &format!("  See which with `turnwise show {id}`.\n");
     }
     text
 }

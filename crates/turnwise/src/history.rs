@@ -25,11 +25,19 @@ pub struct Line<'a> {
     status: RunState,
     output: Option<&'a Json>,
     error: Option<String>,
+    #[serde(rename = "failedItems", skip_serializing_if = "Option::is_none")]
+    failed_items: Option<usize>,
 }
 
 impl<'a> From<&'a RunData> for Line<'a> {
     fn from(RunData { run, output, .. }: &'a RunData) -> Self {
-        Self { id: &run.id, status: run.state, output: output.as_deref(), error: error(run) }
+        Self {
+            id: &run.id,
+            status: run.state,
+            output: output.as_deref(),
+            error: error(run),
+            failed_items: run.failed_items,
+        }
     }
 }
 
@@ -42,7 +50,7 @@ pub async fn acknowledge(engine: &Engine, run: Run, format: args::Format) -> Out
     if format.json {
         return say::json(&Line::from(&engine.call(GetRunData { id: run.id }).await?)).map(|()| 0);
     }
-    say::note(format_args!("Run {}: {}", run.id, say::word(run.state)));
+    say::note(format_args!("Run {}: {}", run.id, outcome(&run)));
     Ok(0)
 }
 
@@ -117,10 +125,14 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
 }
 
 fn summary(RunData { run, output, .. }: &RunData) -> Json {
-    json!({
+    let mut summary = json!({
         "id": run.id, "status": run.state, "output": output, "error": error(run), "flow": run.flow, "dry": run.dry,
         "usage": run.usage, "createdAt": run.created_at, "endedAt": run.ended_at, "workedMs": run.worked_ms,
-    })
+    });
+    if let Some(count) = run.failed_items {
+        summary["failedItems"] = count.into();
+    }
+    summary
 }
 
 fn title(run: &Run) -> String {
@@ -128,9 +140,16 @@ fn title(run: &Run) -> String {
     say::brief(run.flow.id.as_ref().unwrap_or(&run.flow.name), 50) + &version + if run.dry { " (dry run)" } else { "" }
 }
 
+/// Its state, and how many items failed on the way.
+pub fn outcome(run: &Run) -> String {
+    let failed = run.failed_items.map(|count| format!(" ({} failed)", say::count(count, "item")));
+    say::word(run.state) + &failed.unwrap_or_default()
+}
+
 pub fn state(run: &Run) -> String {
-    let word = style(say::word(run.state));
+    let word = style(outcome(run));
     match run.state {
+        RunState::Done if run.failed_items.is_some() => word.yellow(),
         RunState::Done => word.green(),
         RunState::Error => word.red(),
         RunState::Paused | RunState::Waiting => word.yellow(),

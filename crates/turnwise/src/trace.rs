@@ -97,6 +97,7 @@ pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> Stri
         visit.model.clone(),
         visit.usage.as_ref().and_then(spent),
         visit.lanes.map(|lanes| format!("{} of {} done, {} failed", lanes.done, lanes.total, lanes.failed)),
+        visit.failed_items.map(|count| format!("{} failed", say::count(count, "item"))),
         visit.attempts.as_ref().map(|earlier| format!("try {}", earlier.len() + 1)),
         visit.sub_run.as_ref().map(|run| format!("run {run}")),
         visit.gave_up.filter(|gave_up| *gave_up).map(|_| "gave up".into()),

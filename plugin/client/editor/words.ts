@@ -133,6 +133,8 @@ const CHINESE_HEADLINES = new Map([
   ['unknown-field', '未知的字段'],
   ['unknown-step', '找不到该步骤'],
   ['unreachable-step', '不会被执行到'],
+  ['unlinked-steps', '步骤之间没有连线'],
+  ['ambiguous-number', '这个数字的写法会丢失，请加引号'],
   ['unbounded-cycle', '这个环没有循环步骤来限制次数'],
   ['arm-leaves-loop', '这条支路要等循环结束后才运行'],
   ['not-a-placeholder', '不是占位符'],

@@ -48,7 +48,7 @@ function DockRow({ run }: { run: Run }) {
   return (
     <li>
       <div className="tw-row">
-        <StatePill state={run.state} />
+        <StatePill state={run.state} failedItems={run.failedItems} />
         <button
           type="button"
           className="tw-runs-dock-link"

@@ -1,6 +1,6 @@
 import { useEffect } from 'react'
 import type { Run } from '../../protocol.generated.ts'
-import { attempt, call, faultLine, navigate, Switch, stateLabel, toast, useStore, watch } from '../shared/index.ts'
+import { attempt, call, faultLine, navigate, outcomeLabel, Switch, toast, useStore, watch } from '../shared/index.ts'
 import { flowName, isOver, needsPerson, UNFINISHED } from './facts.ts'
 import { notifying } from './notifying.ts'
 import { t } from './words.ts'
@@ -33,7 +33,7 @@ function news(run: Run): string[] {
 
 function announce(run: Run): void {
   if (run.dry || !allowed()) return
-  const headline = needsPerson(run) ? t('needsYou') : stateLabel(run.state)
+  const headline = needsPerson(run) ? t('needsYou') : outcomeLabel(run.state, run.failedItems)
   // The tag makes one notification of the same news from several tabs, and of a whole batch.
   const notification = new Notification(`${flowName(run)}: ${headline}`, {
     body: run.reason ? faultLine(run.reason) : '',

@@ -1,4 +1,5 @@
 import { type ReactNode, useMemo, useState } from 'react'
+import { parseExact } from '../../numbers.ts'
 import type { GetVisit, JsonValue } from '../../protocol.generated.ts'
 import {
   FaultNotice,
@@ -32,7 +33,7 @@ export function useOutputEditor(
   }, [data])
   const [edited, setEdited] = useState<{ value?: JsonValue; json?: string }>()
   const { value, json } = edited ?? initial
-  const read = () => (json === undefined ? value : JSON.parse(json))
+  const read = () => (json === undefined ? value : parseExact<JsonValue>(json))
   if (!data) return { view: error ? <FaultNotice fault={error} /> : <Spinner />, read }
 
   const onChange = (next: JsonValue) => setEdited({ value: next })

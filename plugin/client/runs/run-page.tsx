@@ -109,7 +109,7 @@ function Heading({ run }: { run: Run }) {
       actions={<RunActions run={run} />}
       badges={
         <>
-          <StatePill state={run.state} />
+          <StatePill state={run.state} failedItems={run.failedItems} />
           <RunBadges run={run} />
         </>
       }

@@ -133,7 +133,7 @@ function RunRow({ run }: { run: Run }) {
     <li>
       <button type="button" onClick={() => navigate.run(run.id)}>
         <span>
-          <StatePill state={run.state} />
+          <StatePill state={run.state} failedItems={run.failedItems} />
         </span>
         <span className="tw-runs-what">
           <span className="tw-row">

@@ -8,6 +8,8 @@ import {
   useId,
   useState,
 } from 'react'
+import { isLongNumber, type LongNumber, parseExact } from '../../numbers.ts'
+import type { JsonValue } from '../../protocol.generated.ts'
 import { Button } from './buttons.tsx'
 import { classes } from './surface.tsx'
 import { phrases } from './words.ts'
@@ -119,12 +121,38 @@ export function Textarea({
   )
 }
 
-export function NumberInput({ value, onChange, ...rest }: Controlled<'input', number | undefined>): ReactNode {
+export const NumberInput = ({ onChange, ...rest }: Controlled<'input', number | undefined>): ReactNode => (
+  <DigitsInput {...rest} onChange={(text) => onChange(text === '' ? undefined : Number(text))} />
+)
+
+/** For a number in a person's own data, which may be an id too long for JavaScript. */
+export const ExactNumberInput = ({
+  value,
+  onChange,
+  ...rest
+}: Controlled<'input', JsonValue | undefined>): ReactNode => {
+  const read = (text: string) => (/^-?[1-9]\d*$/.test(text) ? exactWhole(text) : Number(text))
+  return (
+    <DigitsInput
+      {...rest}
+      value={typeof value === 'number' || isLongNumber(value) ? value : undefined}
+      onChange={(text) => onChange(text === '' ? undefined : read(text))}
+    />
+  )
+}
+
+/** Past 64 bits the engine has no whole number either, so the digits go as text. */
+const exactWhole = (digits: string): JsonValue =>
+  BigInt(digits) >= 2n ** 64n || BigInt(digits) < -(2n ** 63n) ? digits : parseExact(digits)
+
+type DigitsProps = Omit<Controlled<'input', string>, 'value'> & { value: number | LongNumber | undefined }
+
+function DigitsInput({ value, onChange, ...rest }: DigitsProps): ReactNode {
   // Half-typed numbers such as `0.` and `-` must stay as they are.
   const [typed, setTyped] = useState<string>()
   const type = (text: string) => {
     setTyped(text)
-    onChange(text === '' ? undefined : Number(text))
+    onChange(text)
   }
   return (
     <Input

@@ -27,8 +27,8 @@ const t = phrases({
 export const holdText = ({ hold }: Visit): string | undefined =>
   hold && t(hold.for, { time: hold.for === 'retry' ? formatTime(hold.at) : '' })
 
-export function laneText({ lanes }: Visit): string | undefined {
-  if (!lanes) return undefined
+export function laneText({ lanes, failedItems }: Visit): string | undefined {
+  if (!lanes) return failedItems ? t('lanesFailed', { count: failedItems }) : undefined
   const done = t('lanesDone', { done: lanes.done, total: lanes.total })
   return lanes.failed ? `${done} · ${t('lanesFailed', { count: lanes.failed })}` : done
 }

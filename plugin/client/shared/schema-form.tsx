@@ -2,7 +2,7 @@
 import { type ReactNode, useState } from 'react'
 import type { Document, JsonValue } from '../../protocol.generated.ts'
 import { Confirm } from './dialog.tsx'
-import { Field, NumberInput, Select, Switch, Textarea } from './inputs.tsx'
+import { ExactNumberInput, Field, Select, Switch, Textarea } from './inputs.tsx'
 import { asObject, isObject, type JsonObject, ListEditor, MapEditor, ValueEditor, withoutKey } from './value-editor.tsx'
 import { phrases } from './words.ts'
 
@@ -54,7 +54,7 @@ export function SchemaInput({ schema, value, onChange, ...named }: SchemaInputPr
       return <Textarea {...named} value={asText(value)} onChange={onChange} />
     case 'number':
     case 'integer':
-      return <NumberInput {...named} value={typeof value === 'number' ? value : undefined} onChange={onChange} />
+      return <ExactNumberInput {...named} value={value} onChange={onChange} />
     case 'boolean':
       return <Switch label={named['aria-label'] ?? ''} checked={value === true} onChange={onChange} />
     case 'array': {

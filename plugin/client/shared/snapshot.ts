@@ -1,5 +1,6 @@
 import { call, isOutage, type Live, type Method, type Params, type Reply, toFault } from 'dsh-turnwise/client'
 import { useEffect, useState } from 'react'
+import { parseExact } from '../../numbers.ts'
 
 const OUTAGE_PAUSE_MS = 1000
 
@@ -13,7 +14,7 @@ export function useSnapshot<M extends Method>(method: M, params: Params<M> | nul
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new stamp asks again
   useEffect(() => {
     if (!about) return
-    const [name, args]: [M, Params<M>] = JSON.parse(about)
+    const [name, args]: [M, Params<M>] = parseExact(about)
     let wanted = true
     const ask = async () => {
       try {

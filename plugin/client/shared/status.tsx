@@ -15,7 +15,7 @@ import {
 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Fault, RunState, VisitState } from '../../protocol.generated.ts'
-import { common, faultHeadline, stateLabel } from './words.ts'
+import { common, faultHeadline, phrases, stateLabel } from './words.ts'
 
 export type Tone = 'neutral' | 'accent' | 'ok' | 'warn' | 'bad'
 type State = RunState | VisitState
@@ -44,12 +44,18 @@ export const Badge = ({
   children: ReactNode
 }): ReactNode => <span className="tw-badge" data-tw-tone={tone} {...rest} />
 
-export function StatePill({ state }: { state: State }): ReactNode {
-  const [tone, Icon] = STATES[state]
+const t = phrases({ failedItems: ['{state} · {count} failed', '{state} · {count} 项失败'] })
+
+/** A state in words, with how many items or lanes failed on the way to it. */
+export const outcomeLabel = (state: State, failedItems = 0): string =>
+  failedItems ? t('failedItems', { state: stateLabel(state), count: failedItems }) : stateLabel(state)
+
+export function StatePill({ state, failedItems }: { state: State; failedItems?: number }): ReactNode {
+  const [tone, Icon] = state === 'done' && failedItems ? (['warn', TriangleAlert] as const) : STATES[state]
   return (
     <Badge tone={tone}>
       <Icon size={11} className={state === 'running' ? 'tw-spin' : undefined} />
-      {stateLabel(state)}
+      {outcomeLabel(state, failedItems)}
     </Badge>
   )
 }

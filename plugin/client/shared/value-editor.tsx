@@ -1,16 +1,17 @@
 // Edits any JSON value through ordinary controls.
 import { Braces, Brackets, CircleSlash, Hash, Plus, ToggleLeft, Type, X } from 'lucide-react'
 import { type ComponentType, createContext, type ReactNode, useContext, useState } from 'react'
+import { isLongNumber, parseExact } from '../../numbers.ts'
 import type { JsonValue } from '../../protocol.generated.ts'
 import { Button, IconButton } from './buttons.tsx'
-import { Input, NumberInput, Switch, Textarea } from './inputs.tsx'
+import { ExactNumberInput, Input, Switch, Textarea } from './inputs.tsx'
 import { Menu } from './menu.tsx'
 import { common, phrases } from './words.ts'
 
 export type JsonObject = Record<string, JsonValue>
 
 export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
+  typeof value === 'object' && value !== null && !Array.isArray(value) && !isLongNumber(value)
 
 export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {})
 
@@ -36,15 +37,16 @@ type ValueType = keyof typeof TYPES
 
 function typeOf(value: JsonValue): ValueType {
   if (value === null) return 'null'
+  if (isLongNumber(value)) return 'number'
   return Array.isArray(value) ? 'array' : (typeof value as ValueType)
 }
 
 function convert(value: JsonValue, type: ValueType): JsonValue {
   if (typeOf(value) === type) return value
-  const text = typeof value === 'object' ? '' : String(value)
+  const text = typeof value === 'object' && !isLongNumber(value) ? '' : String(value)
   return {
     string: text,
-    number: Number(text) || 0,
+    number: /^-?[1-9]\d{0,18}$/.test(text) ? parseExact<JsonValue>(text) : Number(text) || 0,
     boolean: text === 'true',
     array: text ? [value] : [],
     object: {},
@@ -145,16 +147,16 @@ function Cells({ value, onChange, untyped }: Editing<JsonValue> & { untyped?: bo
     label: typeLabel(type as ValueType),
     onSelect: () => onChange(convert(value, type as ValueType)),
   }))
-  const nested = typeof value === 'object' && value !== null
+  const nested = isObject(value) || Array.isArray(value)
   return (
     <>
       <div className="tw-entry-value">
         {typeof value === 'string' && <Text aria-label={t('value')} value={value} onChange={onChange} />}
-        {typeof value === 'number' && (
-          <NumberInput aria-label={t('value')} value={value} onChange={(next) => onChange(next ?? 0)} />
+        {typeOf(value) === 'number' && (
+          <ExactNumberInput aria-label={t('value')} value={value} onChange={(next) => onChange(next ?? 0)} />
         )}
         {typeof value === 'boolean' && <Switch label={String(value)} checked={value} onChange={onChange} />}
-        {typeof value === 'object' && <span className="tw-faint">{typeLabel(typeOf(value))}</span>}
+        {(nested || value === null) && <span className="tw-faint">{typeLabel(typeOf(value))}</span>}
       </div>
       {nested && (
         <div className="tw-entry-nested">

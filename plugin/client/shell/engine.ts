@@ -1,5 +1,6 @@
 // Requests and live queries to the engine, over DSH's own authenticated connection.
 import { useEffect, useState } from 'react'
+import { parseExact, roundingIn } from '../../numbers.ts'
 import type { Fault, Methods } from '../../protocol.generated.ts'
 import { type Result, service } from './dsh.ts'
 
@@ -72,14 +73,21 @@ export function follow<T>(endpoint: string, request: object, onAnswer: (answer: 
   return () => stopper.abort()
 }
 
-export const call = <M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> =>
-  invoke('turnwise/call', { method, params })
+/** Params and answers travel as JSON text, in which DSH rounds no number. */
+export async function call<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
+  const message = roundingIn(params)
+  if (message) throw new EngineError({ code: 'rounded-number', message })
+  return parseExact(await invoke('turnwise/call', { method, json: JSON.stringify(params) }))
+}
 
 export const watch = <M extends Method>(
   method: M,
   params: Params<M>,
   onAnswer: (answer: Result<Reply<M>>) => void,
-): (() => void) => follow('turnwise/watch', { method, params }, onAnswer)
+): (() => void) =>
+  follow<string>('turnwise/watch', { method, json: JSON.stringify(params) }, (answer) =>
+    onAnswer(answer.ok ? { ok: true, value: parseExact(answer.value) } : answer),
+  )
 
 export interface Live<T> {
   value?: T
@@ -95,7 +103,7 @@ export function useLive<M extends Method>(method: M, params: Params<M> | null): 
   const [held, setHeld] = useState<Live<Reply<M>> & { query?: string }>({})
   useEffect(() => {
     if (!query) return
-    const [name, args]: [M, Params<M>] = JSON.parse(query)
+    const [name, args]: [M, Params<M>] = parseExact(query)
     return watch(name, args, (answer) =>
       setHeld((before) => {
         if (answer.ok) return { query, value: answer.value }

@@ -6,6 +6,7 @@ import {
   JSONRPCServer,
   JSONRPCServerAndClient,
 } from 'json-rpc-2.0'
+import { parseExact } from '../../numbers.ts'
 import type { Fault, HostMethods, Methods } from '../../protocol.generated.ts'
 import { CodedError, faultOf, messageOf } from '../fault.ts'
 
@@ -33,8 +34,11 @@ export interface Pipe {
 
 const APPLICATION_ERROR = -32000
 
-/** Half a surrogate pair, as a cut reply can end in, is not text to the engine. */
-const wellFormed = (_key: string, value: unknown): unknown => (typeof value === 'string' ? value.toWellFormed() : value)
+function forEngine(_key: string, value: unknown): unknown {
+  if (typeof value === 'bigint') return JSON.rawJSON?.(String(value))
+  // Half a surrogate pair, as a cut reply can end in, is not text to the engine.
+  return typeof value === 'string' ? value.toWellFormed() : value
+}
 
 /** `node:readline` would also break lines at U+2028, which JSON leaves unescaped. */
 function onLines(input: Readable, take: (line: string) => void): void {
@@ -72,11 +76,11 @@ export class Link {
       this.watches.get(watch)?.push(error ? { ok: false, error } : { ok: true, value })
     })
     const client = new JSONRPCClient((message) => {
-      if (pipe.output.writable) pipe.output.write(`${JSON.stringify(message, wellFormed)}\n`)
+      if (pipe.output.writable) pipe.output.write(`${JSON.stringify(message, forEngine)}\n`)
     })
     this.rpc = new JSONRPCServerAndClient(server, client, { errorListener: warn })
 
-    const receive = async (line: string) => this.rpc.receiveAndSend(JSON.parse(line))
+    const receive = async (line: string) => this.rpc.receiveAndSend(parseExact(line))
     onLines(pipe.input, (line) => receive(line).catch((error) => warn(`Bad line from the engine: ${messageOf(error)}`)))
     // `ended` tells why a write failed.
     pipe.output.on('error', () => {})

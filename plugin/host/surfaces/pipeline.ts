@@ -3,7 +3,9 @@ import { addAbortListener } from 'node:events'
 import type { JsonValue } from '../../protocol.generated.ts'
 import type { Dispose } from '../dsh/context.ts'
 import type { Agent } from '../dsh/types.ts'
+import { codeOf, messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
+import { inPlainValues } from './plain.ts'
 
 interface RunOptions {
   parentAgent?: Agent
@@ -15,7 +17,7 @@ export function providePipeline({ ctx, engine }: Host): Dispose {
   const query =
     (method: string) =>
     (...args: JsonValue[]): Promise<JsonValue> =>
-      engine.call('service.call', { method, args })
+      inPlainValues(args, () => engine.call('service.call', { method, args }))
 
   const start =
     (method: string) =>
@@ -27,7 +29,14 @@ export function providePipeline({ ctx, engine }: Host): Dispose {
       const abort = () => engine.call('service.abort', { token }).catch(() => {})
       using _listener = signal && addAbortListener(signal, abort)
       const caller = options?.parentAgent?.id
-      return await engine.call('service.call', { method, args: [id, inputs, version], caller, token })
+      const run = inPlainValues(inputs, () =>
+        engine.call('service.call', { method, args: [id, inputs, version], caller, token }),
+      )
+      // Callers of `run` read a refusal from `error`.
+      return await run.catch((error) => {
+        if (method === 'run' && codeOf(error) === 'rounded-number') return { error: messageOf(error) }
+        throw error
+      })
     }
 
   return ctx.provide('pipeline', {

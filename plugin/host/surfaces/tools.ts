@@ -3,6 +3,7 @@ import type { Dispose } from '../dsh/context.ts'
 import { textBlock } from '../dsh/messages.ts'
 import type { Agent } from '../dsh/types.ts'
 import type { Host } from '../host.ts'
+import { inPlainValues } from './plain.ts'
 
 export const AGENT_MESSAGE = 'agent_message'
 
@@ -20,7 +21,8 @@ export function offerTool({ ctx, engine }: Host, { name, description, parameters
     description,
     parameters,
     output: { schema: {}, render: (_args, value) => [textBlock(JSON.stringify(value))] },
-    execute: (args, { agent }) => engine.call('tools.call', { name, args, caller: agent?.id }),
+    execute: (args, { agent }) =>
+      inPlainValues(args, () => engine.call('tools.call', { name, args, caller: agent?.id })),
   })
 }
 

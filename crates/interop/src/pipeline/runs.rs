@@ -124,12 +124,12 @@ pub async fn outline(engine: &Engine, data: &RunData, pipeline_key: &str) -> Res
     let RunData { run, output, .. } = data;
     let record = json!({
         "id": run.id, pipeline_key: run.flow.id, "version": run.flow.version.as_deref().unwrap_or_default(),
-        "status": status(run.state), "state": run.state,
+        "status": status(run.state), "state": run.state, "failedItems": run.failed_items,
         "output": output.as_ref().filter(|_| run.state == RunState::Done), "error": error(engine, run).await?,
         "note": (!run.checkpoints.is_empty()).then_some("waiting at a checkpoint, which only a person can answer"),
         "createdAt": iso(run.created_at), "startedAt": run.started_at.map(iso), "finishedAt": run.ended_at.map(iso),
     });
-    Ok(without_absent(record, &["output", "error", "note", "startedAt", "finishedAt"]))
+    Ok(without_absent(record, &["failedItems", "output", "error", "note", "startedAt", "finishedAt"]))
 }
 
 /// `None` if there is no such run.

@@ -1,11 +1,13 @@
 //! What the machine has the store keep. A machine is rebuilt from these records alone.
 
+mod failures;
 mod letter;
 mod plan;
 mod run;
 mod usage;
 mod visit;
 
+pub use failures::failed_items;
 pub use letter::*;
 pub use plan::*;
 pub use run::*;

@@ -68,6 +68,8 @@ wire! {
         /// How many of the flow's `steps` have finished at least once.
         pub finished: usize,
         pub steps: usize,
+        /// Once it is over: how many items and lanes failed, those of its sub-runs included. Absent if none did.
+        pub failed_items: Option<usize>,
         /// The first hundred checkpoints that wait for an answer, those of its sub-runs included.
         pub checkpoints: Vec<VisitRef>,
         /// Sessions in which a step's agent is stuck on a question or an approval.

@@ -68,6 +68,8 @@ wire! {
         /// The session of its turn, its subagent, or the target of a `send` or `wait`.
         pub session: Option<SessionId>,
         pub sub_run: Option<RunId>,
+        /// For a `call`: how many items and lanes failed in its sub-run.
+        pub failed_items: Option<usize>,
         /// Its output was pinned, stubbed or edited rather than made.
         pub pinned: Option<bool>,
         /// It was made anew after failed items before it were retried.

@@ -58,6 +58,7 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         let visit = &mut edited.visit;
         (visit.state, visit.port, visit.to) = (VisitState::Done, Some(Port::Next), step.ports.next.to_vec());
         (visit.error, visit.hold, visit.lanes, visit.pinned) = (None, None, None, Some(true));
+        visit.failed_items = None;
     }
     let (from, to) = (&past.record.run.place.dir, &record.run.place.dir);
     let values = visits.iter_mut().flat_map(|kept| kept.input.iter_mut().chain(&mut kept.output));

@@ -26,7 +26,7 @@ use crate::{
     context::Context,
     host::Outcome,
     mail::Mail,
-    record::{Hold, Run, RunRecord, RunState, StoredRun, Unit, Visit, VisitRecord, VisitRef, VisitState},
+    record::{Hold, Run, RunRecord, RunState, StoredRun, Unit, Visit, VisitRecord, VisitRef, VisitState, failed_items},
     recovery::Recovery,
 };
 
@@ -236,6 +236,7 @@ impl Active {
             run.started_at.get_or_insert(cx.now);
         }
         run.ended_at = state.is_over().then_some(cx.now);
+        run.failed_items = state.is_over().then(|| failed_items(&self.visits)).filter(|count| *count > 0);
         run.state = state;
     }
 

@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml'
+import { isMap, isNode, isScalar, isSeq, type Node, parseDocument, type Scalar, type YAMLSeq } from 'yaml'
 
 type Commented = Pick<Node, 'comment' | 'commentBefore'>
 
@@ -7,12 +7,14 @@ function copyComments(from: Commented, to: Commented): void {
   to.comment = from.comment
 }
 
+const isPlain = (node: unknown): node is Scalar => isScalar(node) && node.type === 'PLAIN'
+
 function carry(from: unknown, to: unknown): void {
   if (!isNode(from) || !isNode(to)) return
   copyComments(from, to)
-  // JavaScript rounds a very long number. One that was not edited gets its digits back.
-  const long = isScalar(from) && from.type === 'PLAIN' && /^-?\d{16,}$/.test(String(from.value))
-  if (long && isScalar(to) && to.type === 'PLAIN' && Number(from.value) === Number(to.value)) to.value = from.value
+  // A number that was not edited gets its spelling back.
+  if (isPlain(from) && isPlain(to) && Number(from.value) === Number(to.value) && from.value && to.value)
+    to.value = from.value
   if (isSeq(from) && isSeq(to)) for (const [index, item] of to.items.entries()) carry(from.items[index], item)
   if (!isMap(from) || !isMap(to)) return
   const before = new Map(from.items.map((pair, place) => [String(pair.key), { pair, place }]))
@@ -30,11 +32,34 @@ function carry(from: unknown, to: unknown): void {
   to.items.sort((a, b) => placeOf(a) - placeOf(b))
 }
 
-/** `printed`, with what only the text `written` could hold: comments, long numbers, the order of numeric keys. */
-export function carryOver(written: string, printed: string): string {
+const idOf = (step: unknown): unknown => (isMap(step) ? step.get('id') : undefined)
+
+/** Puts the written steps, whose ids are `ids`, in the places that they have in the printed list. */
+function lineUp(from: YAMLSeq, ids: unknown[], to: YAMLSeq): void {
+  const written = new Map(ids.map((id, place) => [id, from.items[place]]))
+  const kept = new Set(to.items.map(idOf))
+  const gone = ids.filter((id) => !kept.has(id))
+  const renamed = gone.length === 1 && ids.length === to.items.length ? written.get(gone[0]) : undefined
+  from.items = to.items.map((step) => written.get(idOf(step)) ?? renamed)
+  for (const [place, step] of to.items.entries()) {
+    const old = from.items[place]
+    // A `next` that the order implies is not printed, but may have a comment.
+    const next = isMap(old) ? old.items.find(({ key }) => String(key) === 'next') : undefined
+    const implied = idOf(to.items[place + 1]) ?? '[]'
+    if (next && isMap(step) && !step.has('next') && String(next.value) === implied) step.add(next)
+  }
+}
+
+/**
+ * `printed`, with what only the text `written` could hold: comments, the spelling of numbers, the order of numeric keys.
+ * `withIds` is `written` as the engine prints it, where each step of a list has its id.
+ */
+export function carryOver(written: string, printed: string, withIds = ''): string {
   // Under this schema every scalar is text, so none is read or printed anew.
   const read = (text: string) => parseDocument(text, { schema: 'failsafe' })
   const [from, to] = [read(written), read(printed)]
+  const [before, named, after] = [from, read(withIds), to].map((document) => document.get('steps'))
+  if (isSeq(before) && isSeq(named) && isSeq(after)) lineUp(before, named.items.map(idOf), after)
   copyComments(from, to)
   carry(from.contents, to.contents)
   return to.toString({ lineWidth: 0, flowCollectionPadding: false })

@@ -7,8 +7,10 @@ const TYPING_PAUSE_MS = 250
 /** Typing in one field is one undo step, until a pause this long. */
 const UNDO_PAUSE_MS = 1500
 const UNDO_STEPS = 200
-/** What a trip through JavaScript's values would lose: a comment, a numeric key's place, a long number's digits. */
-const ONLY_IN_TEXT = /(^|\s)#|\b\d+["']?:|\d{16}/
+/** What a trip through JavaScript's values would lose: a comment, a numeric key's place, a number's spelling. */
+const ONLY_IN_TEXT = /(^|\s)#|\b\d+["']?:|\d{16}|\.\d*0\b|\b\d[\d.]*[eExob][+-]?[\dA-Fa-f]/
+/** In a flow's value the steps are always a mapping. */
+const MAY_BE_LIST = /steps["']?\s*:\s*[-[&#]/
 
 /** An edit sets one form. The engine supplies the other. */
 interface Content {
@@ -176,12 +178,14 @@ export class Draft {
   private async sourceOf({ flow = {}, text }: Content): Promise<Source> {
     if (text !== undefined) return { text }
     const { written } = this
-    if (!ONLY_IN_TEXT.test(written)) return { flow }
-    const [{ carryOver }, printed] = await Promise.all([
+    const like = MAY_BE_LIST.test(written) ? written : undefined
+    if (!like && !ONLY_IN_TEXT.test(written)) return { flow }
+    const [{ carryOver }, printed, withIds] = await Promise.all([
       __loadChunk<typeof import('../../chunks/comments.tsx')>('./client.comments.js'),
-      call('flow.check', { source: { flow } }),
+      call('flow.check', { source: { flow }, like }),
+      like ? call('flow.check', { source: { text: like }, like }) : undefined,
     ])
-    return { text: carryOver(written, printed.text) }
+    return { text: carryOver(written, printed.text, withIds?.text) }
   }
 
   /** The edited form is kept: the engine's would drop blank fields from under the cursor. */

@@ -31,10 +31,10 @@ import { isUsableId, renameSteps } from '../draft/rename.ts'
 import { problemText, t } from '../words.ts'
 import { useDraft, useEditor, useView } from '../workbench.ts'
 import { StepsPicker } from './controls.tsx'
-import { type Change, concerns, Section, write } from './fields.tsx'
+import { type Change, concerns, Fields, Section, write } from './fields.tsx'
 import { FlowForm } from './flow-form.tsx'
 import { fieldsOf } from './kinds/index.ts'
-import { FAILURE_FIELDS, StepForm } from './step-form.tsx'
+import { DETACHED_FIELD, FAILURE_FIELDS, StepForm } from './step-form.tsx'
 
 const TemplateLeaf = (props: Editing<string> & { 'aria-label': string }) => <TemplateInput mono {...props} />
 
@@ -79,16 +79,19 @@ const StepSettings = memo(function StepSettings({ id, step }: OfStep): ReactNode
   useLanguage()
   const problems = useDraft((state) => state.problems).filter((problem) => problem.step === id)
   const specs = [...fieldsOf(step), ...FAILURE_FIELDS]
+  const update = useUpdate(id)
+  const isLoose = step.detached || problems.some(({ code }) => ['unreachable-step', 'unlinked-steps'].includes(code))
   const general = problems.filter((problem) => !specs.some(({ name }) => concerns(problem, name)))
   return (
     <StepContext.Provider value={id}>
       <TextLeafContext.Provider value={TemplateLeaf}>
-        <StepForm values={step} problems={problems} update={useUpdate(id)} />
+        <StepForm values={step} problems={problems} update={update} />
         {general.map((problem) => (
           <Notice key={problem.field + problem.message} tone={problem.severity === 'error' ? 'bad' : 'warn'}>
             {problemText(problem)}
           </Notice>
         ))}
+        {isLoose && <Fields specs={[DETACHED_FIELD]} values={step} problems={[]} update={update} />}
         <Section title={t('links')}>
           <Wiring id={id} step={step} />
         </Section>

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react'
 import type { Step } from '../../../protocol.generated.ts'
 import { asObject, isObject, type Kind, kindLabel, Select } from '../../shared/index.ts'
 import { t } from '../words.ts'
-import { choice, count, modelList } from './controls.tsx'
+import { choice, count, modelList, toggle } from './controls.tsx'
 import { duration } from './duration.tsx'
 import { type ControlProps, type FieldSpec, Fields, FoldedFields, type FormProps, type Values } from './fields.tsx'
 import { ALL_KINDS, blankStep, fieldsOf } from './kinds/index.ts'
@@ -30,6 +30,13 @@ export const FAILURE_FIELDS: FieldSpec[] = [
     when: usesModel,
   },
 ]
+
+/** Offered where the engine finds that nothing leads to the step. */
+export const DETACHED_FIELD: FieldSpec = {
+  name: 'detached',
+  label: ['Keep it aside, unconnected', '暂不连接，保留此步骤'],
+  control: toggle,
+}
 
 export function StepForm(form: FormProps): ReactNode {
   const specs = fieldsOf(form.values as Step)

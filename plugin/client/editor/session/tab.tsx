@@ -29,7 +29,7 @@ function RunStatus({ run }: { run: Run }): ReactNode {
         {run.usage.tokens > 0 && ` · ${formatUsage(run.usage)}`}
       </span>
       <span role="status" className="tw-row" style={{ flex: 'none' }}>
-        <StatePill state={run.state} />
+        <StatePill state={run.state} failedItems={run.failedItems} />
       </span>
       <IconButton small icon={ArrowUpRight} label={t('runDetails')} onClick={() => navigate.run(run.id)} />
     </div>
