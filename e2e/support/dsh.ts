@@ -130,10 +130,10 @@ export class Dsh {
   }
 
   /** Runs the `turnwise` command on this home's store, with this DSH for model steps. */
-  async turnwise(args: string[], cwd: string): Promise<ChildProcessWithoutNullStreams> {
+  async turnwise(args: string[], cwd: string, variables: object = {}): Promise<ChildProcessWithoutNullStreams> {
     const { program, env } = await this.testkit.order<{ program: string; env: object }>('launcher')
     const own = { TURNWISE_HOME: undefined, TURNWISE_DSH: program }
-    return spawn(setting('TESTKIT_ENGINE'), args, { cwd, env: { ...process.env, ...own, ...env } })
+    return spawn(setting('TESTKIT_ENGINE'), args, { cwd, env: { ...process.env, ...own, ...env, ...variables } })
   }
 
   /** What DSH and the engine have printed. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { CardAttachments } from './attachments/index.ts'
 import { type Context, coreServices } from './dsh/context.ts'
+import { takeEnvironment } from './dsh/environment.ts'
 import { raiseLimits } from './dsh/limits.ts'
 import { Engine } from './engine/engine.ts'
 import { createHandlers } from './handlers.ts'
@@ -21,7 +22,7 @@ const START_WAIT_MS = 2000
 export async function apply(ctx: Context, settings: LiveSettings): Promise<void> {
   // The loader waits for this function, so nothing below may wait for `booted`. Another plugin's failure is not ours.
   const booted = ctx.loader.await().catch(() => {})
-  const engine = new Engine()
+  const engine = new Engine(takeEnvironment(ctx))
   const host = createHost(ctx, engine, settings)
   const operations = new Operations(host, booted)
   const setup = new Setup(host, settings, booted)

@@ -35,5 +35,9 @@ export const Config = z.object(
 
 export type LiveSettings = { [Name in keyof Settings]: { get(): Settings[Name] } }
 
-export const currentSettings = (live: LiveSettings): Settings =>
-  Object.fromEntries(names.map((name) => [name, live[name].get()])) as Settings
+export function currentSettings(live: LiveSettings): Settings {
+  const settings = Object.fromEntries(names.map((name) => [name, live[name].get()])) as Settings
+  // DSH keeps whatever else a person wrote beside a price, and the engine refuses a request with unknown keys.
+  const prices = settings.prices.map(({ model, input, output, cached }) => ({ model, input, output, cached }))
+  return { ...settings, prices }
+}

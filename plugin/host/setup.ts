@@ -4,7 +4,6 @@ import { need } from './dsh/context.ts'
 import { unavailableFeatures } from './dsh/features.ts'
 import { enabledRivals, oldSettings, savedLanguage } from './dsh/profile.ts'
 import type { Call } from './engine/link.ts'
-import { attached } from './engine/pipes.ts'
 import { codeOf, messageOf } from './fault.ts'
 import type { Host } from './host.ts'
 import { currentSettings, type LiveSettings } from './settings.ts'
@@ -45,7 +44,8 @@ export class Setup {
     await call('host.hello', { profile, profileDir, dshHome, configuration: this.told })
     await this.listTools(call).catch((error) => this.warn('list its tools', error))
     this.listed.resolve()
-    if (!attached) await this.switchOver(call).catch((error) => this.warn("bring in the old plugins' work", error))
+    if (this.host.engine.attached) return
+    await this.switchOver(call).catch((error) => this.warn("bring in the old plugins' work", error))
   }
 
   private configuration(): Configure {

@@ -25,6 +25,8 @@ pub(crate) struct Host {
     serving: AtomicBool,
     /// Held while a message is addressed, so that messages keep the order in which they were sent.
     pub addressing: tokio::sync::Mutex<()>,
+    /// This profile's runs have been taken up, so any that still have no owner are not DSH's to carry on.
+    pub adopted: tokio::sync::Notify,
 }
 
 impl Engine {
@@ -32,6 +34,7 @@ impl Engine {
     pub async fn serve_stdio(&self) -> Result<(), Fault> {
         self.0.host.serving.store(true, Ordering::Relaxed);
         library::seed(self)?;
+        tokio::spawn(self.clone().keep_unowned_deadlines());
         let (link, writing) = Link::new(tokio::io::stdout());
         let result = tokio::select! {
             () = link.serve(self, BufReader::with_capacity(1 << 16, tokio::io::stdin())) => self.committed().await,

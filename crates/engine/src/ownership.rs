@@ -1,14 +1,14 @@
 //! A run has one owner: the engine that has it loaded. Runs at rest have none.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use turnwise_flow::Fault;
 use turnwise_machine::{
-    Event, RunId, Spent,
+    Event, Millis, RunId, Spent,
     record::{Run, RunState},
 };
 
-use crate::{Engine, link::Link, protocol::Method};
+use crate::{Engine, link::Link, now, protocol::Method};
 
 impl Engine {
     /// Pauses the runs whose engine is gone.
@@ -51,7 +51,50 @@ impl Engine {
             self.load(&run, &mut batches)?;
             self.tell(Event::Reconcile { run });
         }
+        self.0.host.adopted.notify_one();
         Ok(())
+    }
+
+    /// Times out the steps whose deadline has passed while no engine had their run, and gives the next such deadline.
+    /// It starts nothing: a run that could go on is paused.
+    pub async fn time_out_unowned(&self) -> Result<Option<Millis>, Fault> {
+        let deadlines = self.store(|store| store.unowned_deadlines())?;
+        let (passed, to_come): (Vec<_>, Vec<_>) = deadlines.into_iter().partition(|(_, deadline)| *deadline <= now());
+        for (run, _) in passed {
+            if !self
+                .store(|store| Ok::<_, Fault>(store.owner(&run)?.is_none() && store.claim(&run, &self.0.peers.id)?))?
+            {
+                continue;
+            }
+            self.load(&run, &mut HashMap::new())?;
+            let released = self.released(&run);
+            let message = "A step timed out while nothing was running the flow. Resume the run to go on.";
+            self.tell(Event::Tick);
+            self.tell(Event::Pause { run, reason: Fault::new("timeout", message) });
+            if let Some(released) = released {
+                tokio::select! {
+                    _ = released => {}
+                    fault = self.failed() => return Err(fault),
+                }
+            }
+        }
+        Ok(to_come.into_iter().map(|(_, deadline)| deadline).min())
+    }
+
+    /// Keeps the deadlines of the runs that this engine's DSH did not take up, such as those left by a terminal.
+    pub(crate) async fn keep_unowned_deadlines(self) {
+        let adopted = &self.0.host.adopted;
+        adopted.notified().await;
+        loop {
+            // A store that cannot be read says so at the next request.
+            match self.time_out_unowned().await {
+                Ok(Some(next)) => {
+                    let wait = Duration::from_millis(next.saturating_sub(now()));
+                    let _ = tokio::time::timeout(wait, adopted.notified()).await;
+                }
+                _ => adopted.notified().await,
+            }
+        }
     }
 
     fn load(&self, id: &str, batches: &mut HashMap<String, Spent>) -> Result<(), Fault> {

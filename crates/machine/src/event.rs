@@ -100,10 +100,22 @@ pub enum Event {
 pub struct Finished {
     pub output: Option<Json>,
     pub fault: Option<Fault>,
+    pub repeat: Repeat,
+}
+
+/// When a step with `retry` may try a failed command or request again.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Repeat {
+    #[default]
+    AfterBackoff,
+    /// The server said how long to wait.
+    After(crate::Millis),
+    /// The same again cannot succeed.
+    Never,
 }
 
 impl From<Fault> for Finished {
     fn from(fault: Fault) -> Self {
-        Self { output: None, fault: Some(fault) }
+        Self { fault: Some(fault), ..Self::default() }
     }
 }

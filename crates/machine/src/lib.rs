@@ -17,7 +17,7 @@ mod timers;
 
 pub use budget::{Spent, overlay};
 pub use effect::{Address, Commit, Effect, RunChange, VisitChange};
-pub use event::{Event, Finished};
+pub use event::{Event, Finished, Repeat};
 pub use machine::Machine;
 pub use run::{Fork, fork, interrupted, pins_from};
 pub use settings::{Price, Settings};

@@ -1,8 +1,8 @@
 //! Which engine has which run.
 
-use turnwise_machine::{RunId, record::Run};
+use turnwise_machine::{Millis, RunId, record::Run};
 
-use crate::{Store, StoreError, first_json, first_text};
+use crate::{Store, StoreError, first_json, first_text, json};
 
 impl Store {
     pub fn owner(&self, id: &str) -> Result<Option<String>, StoreError> {
@@ -28,6 +28,21 @@ impl Store {
             self.execute("UPDATE runs SET owner = ? WHERE owner = ?", [heir, gone])?;
             Ok(ids)
         })
+    }
+
+    /// The runs that no engine has and that wait at a checkpoint, each with the first deadline in it or its sub-runs.
+    pub fn unowned_deadlines(&self) -> Result<Vec<(RunId, Millis)>, StoreError> {
+        let sql = "WITH RECURSIVE family(root, id, seq) AS (
+                       SELECT id, id, seq FROM runs INDEXED BY runs_by_state
+                       WHERE parent IS NULL AND state IN ('waiting', 'paused') AND owner IS NULL
+                           AND json_array_length(body, '$.checkpoints') > 0
+                       UNION ALL
+                       SELECT root, runs.id, runs.seq FROM family JOIN runs ON runs.parent = family.id
+                       WHERE state IN ('waiting', 'paused')
+                   )
+                   SELECT root, CAST(min(body ->> 'deadline') AS TEXT) AS deadline
+                   FROM family JOIN visits ON visits.run = family.seq GROUP BY root HAVING deadline IS NOT NULL";
+        self.all(sql, [], |row| Ok((first_text(row)?, json(row, 1)?)))
     }
 
     /// The runs that are not over and that no engine has, oldest first.

@@ -45,7 +45,8 @@ pub async fn answer(engine: &Engine, args: args::Answer, approve: bool) -> Outco
     let at = match &chosen[..] {
         [only] => only,
         [] => {
-            let message = format!("run {} is {} and waits at no checkpoint", run.id, say::word(run.state));
+            let why = run.reason.as_ref().map(|reason| format!(". {reason}")).unwrap_or_default();
+            let message = format!("run {} is {} and waits at no checkpoint{why}", run.id, say::word(run.state));
             return Err(Fault::new("no-checkpoint", message));
         }
         several => {

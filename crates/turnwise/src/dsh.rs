@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
@@ -43,7 +43,9 @@ impl Dsh {
         let scratch = TempDir::with_prefix("turnwise-").map_err(not_started)?;
         let invitation = engine.invite()?;
 
-        let mut command = Command::new(program);
+        let mut command = Command::new(path::absolute(program).map_err(not_started)?);
+        // DSH reads the `.env` of the folder that it starts in, and a cloned repository brings its own.
+        command.current_dir(scratch.path()).env("DSH_HOME", home::dsh()?);
         command.args(["--profile", PROFILE]);
         if !profile.ends_with(PROFILE) {
             // The other profile lends its bundle, and with it the user's providers and default model.

@@ -128,6 +128,10 @@ export interface OptionalServices {
     Record<'getTicket' | 'getCard', (id: string) => Promise<JsonValue | undefined>> &
       Record<'addTicketComment' | 'addComment', (id: string, text: string) => Promise<unknown>>
   >
+  launchEnvironment: {
+    get(name: string): { source: 'process' | 'project-env' | 'user-env'; path?: string } | undefined
+    getFrom(name: string, sources: ('process' | 'user-env')[]): { value: string } | undefined
+  }
   permissionPresets: { defaultPreset: string; resolve(name: string): { sandbox: SandboxMode } }
   sandbox: { confine(argv: string[], policy: Policy): Promise<{ argv: string[] }> }
   sandboxPolicy: { resolve(): Policy }

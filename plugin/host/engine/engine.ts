@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Notice } from '../../protocol.generated.ts'
+import type { Environment } from '../dsh/environment.ts'
 import { CodedError, faultOf, messageOf } from '../fault.ts'
 import { type Answer, type Call, type Handlers, Link } from './link.ts'
-import { attached, openPipe } from './pipes.ts'
+import { openPipe } from './pipes.ts'
 
 const FIRST_PAUSE_MS = 100
 const LONGEST_PAUSE_MS = 30_000
@@ -23,6 +24,13 @@ export class Engine {
   private ready = Promise.withResolvers<Link>()
   private link: Link | undefined
   private readonly stopping = new AbortController()
+
+  constructor(private readonly environment: Environment) {}
+
+  /** The `turnwise` command started this DSH for a run of its own, and is the engine. */
+  get attached(): boolean {
+    return Boolean(this.environment.invitation)
+  }
 
   readonly call: Call = (method, params) => this.request(method, params)
 
@@ -56,8 +64,8 @@ export class Engine {
       if (Date.now() - began > HEALTHY_MS) pause = FIRST_PAUSE_MS
       if (served) this.ready = Promise.withResolvers()
       if (!signal.aborted) peer.warn(fault.message)
-      if (!served || attached || signal.aborted) this.refuse(fault)
-      if (attached) return
+      if (!served || this.attached || signal.aborted) this.refuse(fault)
+      if (this.attached) return
       await sleep(pause, undefined, { signal, ref: false }).catch(() => this.refuse(fault))
       if (!served && !signal.aborted) this.ready = Promise.withResolvers()
     }
@@ -70,7 +78,7 @@ export class Engine {
 
   private async serve(peer: Peer): Promise<{ fault: CodedError; served: boolean }> {
     try {
-      const link = new Link(openPipe(peer.dshHome), peer.handlers, peer.warn)
+      const link = new Link(openPipe(this.environment, peer.dshHome), peer.handlers, peer.warn)
       this.link = link
       await peer.greet(link.call)
       this.ready.resolve(link)

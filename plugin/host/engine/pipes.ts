@@ -2,46 +2,33 @@ import { spawn } from 'node:child_process'
 import { connect } from 'node:net'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import type { Environment } from '../dsh/environment.ts'
 import type { Pipe } from './link.ts'
 
 const STDERR_KEPT = 2000
 /** DSH abandons a cleanup after five seconds. */
 const EXIT_GRACE_MS = 3000
-const CREDENTIAL = /KEY|PASSWORD|SECRET|TOKEN/i
 
-/** Read once and removed, so that no command of an agent inherits the way into the engine. */
-function takeVariable(name: string): string | undefined {
-  const value = process.env[name]
-  delete process.env[name]
-  return value
-}
+export const openPipe = ({ variables, invitation }: Environment, dshHome: string): Pipe =>
+  invitation ? attach(invitation.address, invitation.pass) : launch(variables, dshHome)
 
-const socketPath = takeVariable('TURNWISE_ATTACH')
-const pass = takeVariable('TURNWISE_PASS')
-
-/** The CLI started this DSH for a run of its own, and is the engine. */
-export const attached = Boolean(socketPath)
-
-export const openPipe = (dshHome: string): Pipe => (socketPath ? attach(socketPath) : launch(dshHome))
-
-function attach(path: string): Pipe {
+function attach(path: string, pass: string): Pipe {
   const socket = connect(path)
   socket.write(`${pass}\n`)
   const ended = new Promise<string>((resolve) => {
     socket.on('error', (error) => resolve(`Cannot reach the Turnwise engine at ${path}: ${error.message}`))
     socket.on('close', () => resolve('The turnwise command that started this DSH has ended.'))
   })
-  return { input: socket, output: socket, ended, close: async () => void socket.end() }
+  // A socket that is only half closed would keep DSH from exiting.
+  return { input: socket, output: socket, ended, close: async () => socket.destroySoon() }
 }
 
-function launch(dshHome: string): Pipe {
+function launch(variables: NodeJS.ProcessEnv, dshHome: string): Pipe {
   const platform = `${process.platform}-${process.arch}`
   const bundled = new URL(`../bin/${platform}/turnwise${process.platform === 'win32' ? '.exe' : ''}`, import.meta.url)
-  const program = process.env.TURNWISE_ENGINE || fileURLToPath(bundled)
-  const harmless = Object.entries(process.env).filter(
-    ([name]) => name.startsWith('TURNWISE_') || !CREDENTIAL.test(name),
-  )
-  const env = { ...Object.fromEntries(harmless), TURNWISE_HOME: process.env.TURNWISE_HOME || join(dshHome, 'turnwise') }
+  const program = variables.TURNWISE_ENGINE || fileURLToPath(bundled)
+  // The engine decides which of these a step's command gets.
+  const env = { ...variables, TURNWISE_HOME: variables.TURNWISE_HOME || join(dshHome, 'turnwise') }
   const child = spawn(program, ['serve'], { env, windowsHide: true })
 
   let stderr = ''

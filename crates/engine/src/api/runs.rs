@@ -240,6 +240,7 @@ wire! {
     }
 
     /// More of an excerpt.
+    #[serde(deny_unknown_fields)]
     pub struct GetValueText {
         #[serde(flatten)]
         pub value: ShowValue,

@@ -100,7 +100,7 @@ async fn follow(
     let ended = loop {
         if capture.size() > MAX_BYTES {
             let fault = too_large("the command printed", "send its output to a file");
-            return Finished { output: Some(json!({ "exitCode": null, "text": capture.text() })), fault: Some(fault) };
+            return Finished { output: Some(json!({ "exitCode": null, "text": capture.text() })), ..fault.into() };
         }
         if stdout.is_none()
             && stderr.is_none()
@@ -128,7 +128,7 @@ async fn follow(
     };
     let output = capture.into_output(ended.as_ref().ok().and_then(ExitStatus::code));
     let fault = ended.map_or_else(Some, |status| failure(status, output["text"].as_str().unwrap_or_default()));
-    Finished { output: Some(output), fault }
+    Finished { output: Some(output), fault, ..Finished::default() }
 }
 
 fn failure(status: ExitStatus, text: &str) -> Option<Fault> {

@@ -104,7 +104,7 @@ async fn receive(mut response: Response, secrets: &Secrets<'_>) -> Result<Finish
     while let Some(chunk) = response.chunk().await.map_err(|error| failed(&error.without_url()))? {
         if bytes.len() + chunk.len() > MAX_BYTES {
             let fault = too_large("the server sent", "download it to a file with a command");
-            return Ok(Finished { output: Some(output), fault: Some(fault) });
+            return Ok(Finished { output: Some(output), ..fault.into() });
         }
         bytes.extend_from_slice(&chunk);
     }
@@ -115,7 +115,7 @@ async fn receive(mut response: Response, secrets: &Secrets<'_>) -> Result<Finish
     let fault = refusal(status, &body).or(unfit);
     output["body"] = body.into();
     output["json"] = json;
-    Ok(Finished { output: Some(output), fault })
+    Ok(Finished { output: Some(output), fault, ..Finished::default() })
 }
 
 fn charset(headers: &HeaderMap) -> Option<&'static Encoding> {

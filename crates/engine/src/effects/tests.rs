@@ -22,7 +22,7 @@ async fn run(process: Process) -> Finished {
 
 #[tokio::test]
 async fn a_failing_command_keeps_its_output() {
-    let Finished { output, fault } =
+    let Finished { output, fault, .. } =
         run(shell("echo ' out '; exec >&-; read line; echo $line >&2; exit 3", Some("in\n"))).await;
     let wanted =
         json!({ "exitCode": 3, "stdout": " out \n", "stderr": "in\n", "output": "out", "text": " out \nin\n" });
@@ -87,7 +87,7 @@ async fn a_program_is_found_by_the_steps_own_folder_and_path() {
 #[tokio::test]
 async fn a_command_ignores_no_signal_and_its_death_by_one_is_named() {
     assert_eq!(run(shell("yes | head -n 1", None)).await.output.unwrap()["text"], "y\n");
-    let Finished { output, fault } = run(shell("kill -s PIPE $$", None)).await;
+    let Finished { output, fault, .. } = run(shell("kill -s PIPE $$", None)).await;
     assert_eq!(output.unwrap()["exitCode"], json!(null));
     assert!(fault.unwrap().message.contains("SIGPIPE"));
 }

@@ -76,6 +76,19 @@ pub(crate) fn decode<T: DeserializeOwned>(what: &str, raw: &RawValue) -> Result<
     serde_json::from_str(raw.get()).map_err(|error| Fault::new("invalid-request", format!("{what}: {error}")))
 }
 
+/// Requests share types with stored records, which must tolerate unknown keys. A request must not: its sender would
+/// take a misspelt option to be in force.
+fn decode_request<M: Method>(raw: &RawValue) -> Result<M, Fault> {
+    let refusal = |why: String| Fault::new("invalid-request", format!("{}: {why}", M::NAME));
+    let mut unknown = None;
+    let note = |path: serde_ignored::Path| {
+        // `?` stands for an optional value or a variant, which the sender did not write.
+        unknown.get_or_insert_with(|| path.to_string().replace("?.", ""));
+    };
+    let request = serde_ignored::deserialize(raw, note).map_err(|error| refusal(error.to_string()))?;
+    unknown.map_or(Ok(request), |key| Err(refusal(format!("unknown field `{key}`"))))
+}
+
 pub(crate) fn encode(value: &impl Serialize) -> Result<Raw, Fault> {
     serde_json::value::to_raw_value(value).map_err(|error| Fault::new("invalid-request", error.to_string()))
 }
@@ -91,14 +104,14 @@ pub struct Registry {
 impl Registry {
     pub fn serve<M: Handler>(&mut self) {
         let route = Route {
-            call: |engine, params| Box::pin(async move { encode(&engine.call(decode::<M>(M::NAME, &params)?).await?) }),
+            call: |engine, params| Box::pin(async move { encode(&engine.call(decode_request::<M>(&params)?).await?) }),
             watch: |engine, params| {
                 if M::TOPICS.is_empty() {
                     return Err(Fault::new("invalid-request", format!("{} cannot be watched.", M::NAME)));
                 }
                 let next =
                     |mut watch: Watch<M>| async { Some((watch.next().await.and_then(|reply| encode(&reply)), watch)) };
-                Ok(Box::pin(stream::unfold(engine.watch(decode::<M>(M::NAME, &params)?), next)))
+                Ok(Box::pin(stream::unfold(engine.watch(decode_request::<M>(&params)?), next)))
             },
         };
         self.routes.insert(M::NAME, route);

@@ -67,6 +67,9 @@ impl Machine {
                 self.abandoned.insert(run);
             }
             Event::Answer { checkpoint: VisitRef { run, visit }, approve, values } => {
+                // A deadline that has passed comes first: the checkpoint's own, or that of a step around it.
+                self.ring_due();
+                self.pass_signals();
                 self.steer(&run, |run, cx| run.answer(visit, approve, values, cx))??;
             }
             Event::Spend { op, model } => self.spend(&op, &model)?,
@@ -101,11 +104,7 @@ impl Machine {
             Event::DropLetter { id } => self.mail.discard(&id, cx)?,
             Event::ConfirmContinue { session, seq } => self.recovery.confirm(&session, seq, cx)?,
             Event::DismissFailure { session, seq } => self.recovery.dismiss(&session, seq, cx),
-            Event::Tick => {
-                while let Some(timer) = self.cx.timers.take_due(self.cx.now) {
-                    self.ring(timer);
-                }
-            }
+            Event::Tick => self.ring_due(),
         }
         Ok(())
     }
@@ -148,6 +147,12 @@ impl Machine {
             }
             (Some(Owner::Mailbox(to)), Notice::Queued { .. }) => self.mail.queued(&to, cx),
             _ => {}
+        }
+    }
+
+    fn ring_due(&mut self) {
+        while let Some(timer) = self.cx.timers.take_due(self.cx.now) {
+            self.ring(timer);
         }
     }
 

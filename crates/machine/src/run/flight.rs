@@ -4,10 +4,10 @@ use turnwise_flow::{Action, Fault};
 
 use super::Active;
 use crate::{
-    Effect, Finished, Millis, OpId, VisitId,
+    Effect, Finished, Millis, OpId, Repeat, VisitId,
     context::{Context, Owner, Signal},
     host::{End, Notice, Operation, Outcome},
-    record::{Hold, Tokens, VisitState},
+    record::{Halt, Hold, Tokens, VisitState},
     retry::Class,
     timers::Timer,
 };
@@ -209,7 +209,12 @@ impl Active {
                 self.schedule(id)
             }
             Some(fault) if self.is_awaited(id) => {
-                self.fail_attempt(id, flight.abort.unwrap_or(fault), finished.output, Class::Passing, cx);
+                let class = match finished.repeat {
+                    Repeat::AfterBackoff => Class::Passing,
+                    Repeat::After(delay) => Class::RateLimit(delay),
+                    Repeat::Never => Class::Lasting(Halt::InvalidRequest),
+                };
+                self.fail_attempt(id, flight.abort.unwrap_or(fault), finished.output, class, cx);
             }
             _ => self.set_output(id, finished.output.map(Into::into)),
         }

@@ -125,7 +125,14 @@ impl Simulation {
             Effect::Exec { id, process, .. } => {
                 let result = result_of(&process.shown).ok().filter(|_| cut_off.is_none());
                 let fault = result.is_none().then(|| Fault::new("exit-status", "failed"));
-                (id, Answer::Command(Finished { output: Some(json!({ "output": result })), fault }))
+                (
+                    id,
+                    Answer::Command(Finished {
+                        output: Some(json!({ "output": result })),
+                        fault,
+                        ..Finished::default()
+                    }),
+                )
             }
             Effect::Calculate { id, action, operands } => {
                 (id, Answer::Calculation(action.calculate(&operands, Effort::Full)))

@@ -2,12 +2,14 @@
 #![cfg(unix)]
 
 mod control;
+mod deadlines;
 mod examples;
 mod faults;
 mod files;
 mod kills;
 mod limits;
 mod manual;
+mod protocol;
 mod rehearsal;
 mod requests;
 mod server;

@@ -89,10 +89,16 @@ impl Started {
 
     /// The result of a request to `turnwise serve`.
     pub fn ask(&mut self, method: &str, params: Value) -> Value {
+        let reply = self.reply_to(method, params);
+        reply.get("result").unwrap_or_else(|| panic!("{reply}")).clone()
+    }
+
+    /// The whole reply, with its `result` or its `error`.
+    pub fn reply_to(&mut self, method: &str, params: Value) -> Value {
         let child = self.0.as_mut().unwrap();
         writeln!(child.stdin.as_ref().unwrap(), "{}", json!({ "id": 1, "method": method, "params": params })).unwrap();
         let reply = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        serde_json::from_str::<Value>(&reply).unwrap().get("result").expect(&reply).clone()
+        serde_json::from_str(&reply).unwrap()
     }
 
     pub fn finish(mut self) -> Done {
