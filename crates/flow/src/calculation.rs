@@ -1,9 +1,9 @@
 //! What a step works out from values alone: a transform's output, a condition's truth, the items of an `each`.
 
 use crate::{
-    Action, Fault, Json, Map, Scope, Shared, Transform, expr,
+    Action, Fault, Json, Map, Scope, Shared, Step, Test, Transform, expr,
     limits::{Allowance, Effort},
-    template::Mapper,
+    template::{Mapper, Names, Root},
 };
 
 #[derive(Debug, Clone, Default)]
@@ -17,14 +17,35 @@ pub struct Operands {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Calculated {
     pub value: Json,
-    /// The placeholders that had no value.
+    /// The placeholders that a dry run had no value for.
     pub missing: Vec<String>,
 }
 
+impl Step {
+    /// A transform that gives the value of each expression in this step's texts, for [`Scope::worked_out`].
+    /// `None` if it has none, or if they are part of what [`Action::calculate`] works out.
+    pub fn expressions_in_text(&self, scope: &Scope) -> Option<Action> {
+        if self.action.calculates() {
+            return None;
+        }
+        let holes = self.fields().into_iter().flat_map(|field| field.holes(Names::Run(scope)));
+        let expressions = holes.filter(|hole| hole.root == Root::Expression);
+        let mappings = expressions.map(|hole| (hole.written.to_owned(), hole.written.into())).collect();
+        let transform = Transform { mappings, ..Transform::default() };
+        (!transform.mappings.is_empty()).then_some(Action::Transform(transform))
+    }
+}
+
 impl Action {
+    fn calculates(&self) -> bool {
+        matches!(self, Self::Transform(_) | Self::Each(_))
+            || self.condition().is_some_and(|condition| !matches!(condition.test, Test::Judge(_)))
+    }
+
     /// `null` for a step with nothing to work out.
     pub fn calculate(&self, operands: &Operands, effort: Effort) -> Result<Calculated, Fault> {
         let Operands { scope, subject, failed } = operands;
+        let scope = &Scope { effort, ..scope.clone() };
         let value = match (self, self.condition()) {
             (Self::Transform(Transform { expr: Some(source), .. }), _) => expr::eval(source, scope, effort)?,
             (Self::Transform(transform), _) => return transform.fill(scope, effort),

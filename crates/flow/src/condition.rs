@@ -23,7 +23,9 @@ impl Condition {
         // At the start `last` is the inputs. A task that mentions a marker has not printed it.
         let is_start = || subject.is_object() && own_text(subject).is_none() && *subject == *scope.input;
         let read = || if is_start() { "".into() } else { text_of(subject) };
-        let fill = |part: &str| if self.literal { part.to_owned() } else { template::prose(part, scope).text };
+        let fill = |part: &str| {
+            if self.literal { Ok(part.to_owned()) } else { template::prose(part, scope).map(|filled| filled.text) }
+        };
         let result = match &self.test {
             Test::Always(value) => *value,
             Test::Regex(source) => {
@@ -34,11 +36,11 @@ impl Condition {
                 !source.is_empty() && pattern::matches(source, &text, effort)?
             }
             Test::Contains(part) => {
-                let part = fill(part);
+                let part = fill(part)?;
                 !part.is_empty() && read().contains(&part)
             }
             Test::Marker(text) if text.trim().is_empty() => marker::is_in(&read(), marker::DONE),
-            Test::Marker(text) => marker::is_in(&read(), &fill(text)),
+            Test::Marker(text) => marker::is_in(&read(), &fill(text)?),
             Test::ToolFailed(expected) => {
                 subject["toolErrors"].as_array().is_some_and(|errors| !errors.is_empty()) == *expected
             }

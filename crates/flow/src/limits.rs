@@ -29,9 +29,10 @@ pub const DEFAULT_MAX_STEPS: u32 = 100_000;
 pub const DEFAULT_MAX_TURNS: u32 = 100;
 
 /// How much of its limits a pattern, an expression or a mapping may use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Effort {
     /// So little that nobody has to wait for it.
+    #[default]
     Quick,
     Full,
 }

@@ -4,7 +4,7 @@ use super::{bash, powershell};
 use crate::{
     Exec, Fault, Json, Scope, Sealed, limits,
     sealed::Encoding,
-    template::{self, Hole, Piece, Root},
+    template::{self, Hole, Names, Piece, Root},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -17,12 +17,10 @@ impl Shell {
     /// The shell of this platform.
     pub const NATIVE: Self = if cfg!(windows) { Self::PowerShell } else { Self::Bash };
 
-    fn script(self, command: &str) -> Result<Script<'_>, Fault> {
-        let tokens = tokens(command);
+    fn script<'a>(self, command: &'a str, names: Names) -> Result<Script<'a>, Fault> {
+        let tokens = tokens(command, names);
         match self {
-            _ if !tokens.iter().any(|token| matches!(token, Token::Hole(_))) => {
-                Ok(Script { text: command.to_owned(), values: Vec::new() })
-            }
+            _ if let Some(text) = without_values(command, names) => Ok(Script { text, values: Vec::new() }),
             Self::Bash => bash::script(&tokens),
             Self::PowerShell => powershell::script(&tokens),
         }
@@ -98,8 +96,8 @@ pub(super) fn precede_script<S: AsRef<str>>(words: &[S]) -> bool {
 }
 
 /// The pieces of a command. `${item}` and the like are the shell's own variables.
-fn command_pieces(command: &str) -> Vec<Piece<'_>> {
-    let mut pieces = template::pieces(command);
+fn command_pieces<'a>(command: &'a str, names: Names) -> Vec<Piece<'a>> {
+    let mut pieces = template::pieces(command, names);
     for index in 1..pieces.len() {
         if let [Piece::Text(before), Piece::Hole(hole)] = pieces[index - 1..=index]
             && before.ends_with('$')
@@ -112,9 +110,15 @@ fn command_pieces(command: &str) -> Vec<Piece<'_>> {
     pieces
 }
 
-fn tokens(command: &str) -> Vec<Token<'_>> {
+/// The text of a command that has no placeholder.
+fn without_values(command: &str, names: Names) -> Option<String> {
+    let text = |piece| if let Piece::Text(text) = piece { Some(text) } else { None };
+    command_pieces(command, names).into_iter().map(text).collect()
+}
+
+fn tokens<'a>(command: &'a str, names: Names) -> Vec<Token<'a>> {
     let mut tokens = Vec::new();
-    for piece in command_pieces(command) {
+    for piece in command_pieces(command, names) {
         match piece {
             Piece::Text(text) => tokens.extend(text.chars().map(Token::Char)),
             Piece::Hole(hole) => tokens.push(Token::Hole(hole)),
@@ -123,39 +127,41 @@ fn tokens(command: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-pub(crate) fn command_holes(command: &str) -> Vec<Hole<'_>> {
-    command_pieces(command).into_iter().filter_map(Piece::hole).collect()
+pub(crate) fn command_holes<'a>(command: &'a str, names: Names) -> Vec<Hole<'a>> {
+    command_pieces(command, names).into_iter().filter_map(Piece::hole).collect()
 }
 
-pub(crate) fn check_command(command: &str) -> Result<(), Fault> {
-    Shell::NATIVE.script(command).map(drop)
+pub(crate) fn check_command(command: &str, names: Names) -> Result<(), Fault> {
+    Shell::NATIVE.script(command, names).map(drop)
 }
 
 /// Refuses a value inside the script of `sh -c`. A script that is one placeholder is meant to be run.
-pub(crate) fn check_argv(argv: &Json) -> Result<(), Fault> {
+pub(crate) fn check_argv(argv: &Json, names: Names) -> Result<(), Fault> {
     let words: Vec<_> = argv.as_array().into_iter().flatten().map(template::print).collect();
-    let scripts = (0..words.len()).filter(|&at| precede_script(&words[..at]) && Hole::lone(&words[at]).is_none());
+    let scripts =
+        (0..words.len()).filter(|&at| precede_script(&words[..at]) && Hole::lone(&words[at], names).is_none());
     scripts
-        .flat_map(|at| command_holes(&words[at]))
+        .flat_map(|at| command_holes(&words[at], names))
         .next()
         .map_or(Ok(()), |hole| Err(unsafe_place(hole, IN_INNER_SCRIPT)))
 }
 
 fn arguments(argv: &Json, scope: &Scope) -> Result<Vec<Sealed>, Fault> {
-    check_argv(argv)?;
+    let names = Names::Run(scope);
+    check_argv(argv, names)?;
     let mut out = Vec::new();
     for item in argv.as_array().map_or(std::slice::from_ref(argv), Vec::as_slice) {
-        let lone = item.as_str().and_then(Hole::lone);
-        match lone.and_then(|hole| Some((hole, hole.value(scope).filter(|value| value.is_array())?))) {
-            Some((hole, list)) => {
-                for value in list.as_array().into_iter().flatten() {
-                    out.push(Sealed::from(&*Encoding::Argument.encode(&template::print(value), hole.written)?));
-                }
+        let text = item.as_str();
+        if let Some(hole) = text.and_then(|text| Hole::lone(text, names)).filter(|hole| hole.root != Root::Secret)
+            && let Json::Array(list) = &*hole.value(scope)?
+        {
+            for value in list {
+                out.push(Sealed::from(&*Encoding::Argument.encode(&template::print(value), hole.written)?));
             }
-            None if let Some(text) = item.as_str().filter(|text| command_holes(text).is_empty()) => {
-                out.push(text.into())
-            }
-            None => out.push(Sealed::filled_value(item, scope, Encoding::Argument)?),
+        } else if let Some(plain) = text.and_then(|text| without_values(text, names)) {
+            out.push(Sealed::from(&*plain));
+        } else {
+            out.push(Sealed::filled_value(item, scope, Encoding::Argument)?);
         }
     }
     Ok(out)
@@ -185,20 +191,20 @@ impl Exec {
         }
         let (argv, shown) = match (&self.command, &self.argv) {
             (Some(command), _) => {
-                let script = shell.script(command)?;
+                let script = shell.script(command, Names::Run(scope))?;
                 for (index, hole) in script.values.iter().enumerate() {
                     let mut value = Sealed::default();
                     value.push_hole(*hole, scope, Encoding::Argument)?;
                     fitting(&value, &format!("`{}`", hole.written))?;
                     env.push((variable_name(index), value));
                 }
-                let shown = command_pieces(command).into_iter().map(|piece| match piece {
-                    Piece::Text(text) => text.to_owned(),
-                    Piece::Hole(hole) if hole.root == Root::Secret => format!("{{secret.{}}}", hole.path),
-                    Piece::Hole(hole) => template::prose(hole.written, scope).text,
+                let shown = command_pieces(command, Names::Run(scope)).into_iter().map(|piece| match piece {
+                    Piece::Text(text) => Ok(text.into()),
+                    Piece::Hole(hole) if hole.root == Root::Secret => Ok(format!("{{secret.{}}}", hole.path).into()),
+                    Piece::Hole(hole) => hole.text(scope),
                 });
                 let words = shell.launcher().iter().copied().chain([&*script.text]);
-                (words.map(Sealed::from).collect(), shown.collect())
+                (words.map(Sealed::from).collect(), shown.collect::<Result<String, _>>()?)
             }
             (None, argv) => {
                 let argv = argv.as_ref().map(|argv| arguments(argv, scope)).transpose()?.unwrap_or_default();

@@ -3,7 +3,7 @@ use serde::Serialize;
 use crate::{
     Fault, Fetch, Json, Scope, Sealed,
     sealed::Encoding,
-    template::{self, Hole, Piece},
+    template::{self, Hole, Names, Piece, Root},
 };
 
 /// An HTTP request to make.
@@ -47,7 +47,7 @@ fn url(written: &str, scope: &Scope) -> Result<Sealed, Fault> {
     let mut url = Sealed::default();
     // Where each value that is part of the path starts.
     let mut in_path = Vec::new();
-    for (index, piece) in template::pieces(written).into_iter().enumerate() {
+    for (index, piece) in template::pieces(written, Names::Run(scope)).into_iter().enumerate() {
         match piece {
             Piece::Text(text) => url.push(text),
             Piece::Hole(hole) if index == 0 => url.push_hole(hole, scope, Encoding::Plain)?,
@@ -81,11 +81,13 @@ fn body(written: &Json, content_type: Option<&str>, scope: &Scope) -> Result<(Se
     let declared = |kind: &str| content_type.is_some_and(|declared| declared.contains(kind));
     let form = declared("x-www-form-urlencoded");
     match written {
-        Json::String(text) if let Some(hole) = Hole::lone(text) => {
-            let is_json = hole.value(scope).is_some_and(|value| !value.is_string());
+        Json::String(text) if let Some(hole) = Hole::lone(text, Names::Run(scope)) => {
+            let is_json = hole.root != Root::Secret && hole.find(scope)?.is_some_and(|value| !value.is_string());
             Ok((Sealed::filled(text, scope, Encoding::Plain)?, is_json))
         }
-        Json::String(text) if declared("json") || is_json_with_holes(text) => Ok((json_text(text, scope)?, true)),
+        Json::String(text) if declared("json") || is_json_with_holes(text, scope) => {
+            Ok((json_text(text, scope)?, true))
+        }
         Json::String(text) => {
             Ok((Sealed::filled(text, scope, if form { Encoding::UrlPart } else { Encoding::Plain })?, false))
         }
@@ -95,9 +97,10 @@ fn body(written: &Json, content_type: Option<&str>, scope: &Scope) -> Result<(Se
 }
 
 /// Whether the text is one JSON object or list, or several on end, once its placeholders have values.
-fn is_json_with_holes(text: &str) -> bool {
-    let with_zeros =
-        template::pieces(text).into_iter().map(|piece| if let Piece::Text(text) = piece { text } else { "0" });
+fn is_json_with_holes(text: &str, scope: &Scope) -> bool {
+    let with_zeros = template::pieces(text, Names::Run(scope))
+        .into_iter()
+        .map(|piece| if let Piece::Text(text) = piece { text } else { "0" });
     let text: String = with_zeros.collect();
     text.trim_start().starts_with(['{', '['])
         && serde_json::Deserializer::from_str(&text).into_iter::<serde::de::IgnoredAny>().all(|value| value.is_ok())
@@ -106,7 +109,7 @@ fn is_json_with_holes(text: &str) -> bool {
 fn json_text(text: &str, scope: &Scope) -> Result<Sealed, Fault> {
     let mut out = Sealed::default();
     let (mut in_string, mut escaped) = (false, false);
-    for piece in template::pieces(text) {
+    for piece in template::pieces(text, Names::Run(scope)) {
         match piece {
             Piece::Text(text) => {
                 out.push(text);
@@ -128,7 +131,7 @@ fn form_fields(fields: &crate::Map, scope: &Scope) -> Result<Sealed, Fault> {
     let mut out = Sealed::default();
     for (index, (name, value)) in fields.iter().enumerate() {
         out.push(&format!("{}{}=", if index > 0 { "&" } else { "" }, Encoding::UrlPart.encode(name, "")?));
-        for piece in template::pieces(&template::print(value)) {
+        for piece in template::pieces(&template::print(value), Names::Run(scope)) {
             match piece {
                 Piece::Text(text) => out.push(&Encoding::UrlPart.encode(text, "")?),
                 Piece::Hole(hole) => out.push_hole(hole, scope, Encoding::UrlPart)?,

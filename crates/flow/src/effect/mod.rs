@@ -13,7 +13,7 @@ pub(crate) use fetch::is_token;
 use crate::{
     Fault, Json, Scope, Sealed, limits,
     sealed::Encoding,
-    template::{self, Hole, Piece, Root},
+    template::{self, Hole, Names, Piece, Root},
 };
 
 impl Sealed {
@@ -22,17 +22,16 @@ impl Sealed {
             self.push_secret(hole.path, encoding);
             return Ok(());
         }
-        let value = hole.value(scope).ok_or_else(|| template::missing_value(hole.written))?;
         match encoding {
-            Encoding::JsonValue => self.push(&value.to_string()),
-            _ => self.push(&encoding.encode(&template::print(&value), hole.written)?),
+            Encoding::JsonValue => self.push(&hole.value(scope)?.to_string()),
+            _ => self.push(&encoding.encode(&hole.text(scope)?, hole.written)?),
         }
         if self.size() > limits::OUTPUT_BYTES { Err(limits::too_large("the filled text")) } else { Ok(()) }
     }
 
     fn filled(text: &str, scope: &Scope, encoding: Encoding) -> Result<Self, Fault> {
         let mut out = Self::default();
-        for piece in template::pieces(text) {
+        for piece in template::pieces(text, Names::Run(scope)) {
             match piece {
                 Piece::Text(text) => out.push(text),
                 Piece::Hole(hole) => out.push_hole(hole, scope, encoding)?,
@@ -55,12 +54,12 @@ impl Sealed {
     /// Writes a value as JSON text. A lone placeholder keeps its type.
     fn push_json(&mut self, value: &Json, scope: &Scope) -> Result<(), Fault> {
         match value {
-            Json::String(text) if let Some(hole) = Hole::lone(text) => {
+            Json::String(text) if let Some(hole) = Hole::lone(text, Names::Run(scope)) => {
                 self.push_hole(hole, scope, Encoding::JsonValue)?
             }
             Json::String(text) => {
                 self.push("\"");
-                for piece in template::pieces(text) {
+                for piece in template::pieces(text, Names::Run(scope)) {
                     match piece {
                         Piece::Text(text) => self.push(&Encoding::InJsonString.encode(text, "")?),
                         Piece::Hole(hole) => self.push_hole(hole, scope, Encoding::InJsonString)?,

@@ -1,14 +1,16 @@
 //! From an expression's text to its compiled form.
 
-use std::{cell::OnceCell, rc::Rc, sync::LazyLock};
+use std::{rc::Rc, sync::LazyLock};
 
-use minijinja::{Environment, Expression, UndefinedBehavior};
+use minijinja::{Environment, Expression, UndefinedBehavior, Value, context, machinery};
 
-use super::{reason, view};
+use super::{LENGTH_KEY, Outline, outline::Callable, reason, view};
 use crate::{
     Fault,
     cache::Cache,
     limits::{self, Effort},
+    problem::suggestion,
+    template::holes,
 };
 
 /// Fuel belongs to an environment, so each effort has its own.
@@ -26,22 +28,44 @@ fn environment(effort: Effort) -> Environment<'static> {
     environment.remove_global("namespace");
     environment.add_global("null", ());
     environment.add_filter("fromjson", view::from_json);
+    environment.add_global("omit", Value::from_object(view::Omit));
+    environment.add_filter(LENGTH_KEY, view::length_key);
     environment
 }
 
 pub(crate) struct Compiled {
     pub(super) expression: Expression<'static, 'static>,
-    paths: OnceCell<Vec<String>>,
+    pub outline: Outline,
 }
 
+pub(super) fn is_global(name: &str) -> bool {
+    ENVIRONMENTS[0].globals().any(|(global, _)| global == name)
+}
+
+/// MiniJinja says whether it has a filter or a test, but does not list them. These are only for suggestions.
+const COMMON_FILTERS: &str = "default length lower upper title capitalize trim replace join split lines first last \
+    list map select reject selectattr rejectattr sort unique reverse sum min max round int float string items \
+    tojson fromjson format indent batch groupby";
+const COMMON_TESTS: &str = "defined undefined none number string sequence mapping boolean startingwith endingwith";
+
 impl Compiled {
-    /// The dotted paths that it reads, such as `up.test.exitCode`.
-    pub fn paths(&self) -> &[String] {
-        self.paths.get_or_init(|| {
-            let mut paths = Vec::from_iter(self.expression.undeclared_variables(true));
-            paths.retain(|path| ENVIRONMENTS[0].globals().all(|(name, _)| name != path));
-            paths.sort();
-            paths
+    /// Why each filter, test or function that it names and that does not exist cannot be called.
+    pub fn unknown_calls(&self) -> impl Iterator<Item = String> {
+        let has = |kind: &str, name: &str| {
+            let question = compile(&format!("name is {kind}"), Effort::Quick);
+            question.is_ok_and(|question| question.expression.eval(context! { name }).is_ok_and(|has| has.is_true()))
+        };
+        self.outline.calls.iter().filter_map(move |(callable, name)| {
+            let (kind, hint) = match callable {
+                Callable::Filter if !has("filter", name) => ("filter", suggestion(name, COMMON_FILTERS.split(' '))),
+                Callable::Test if !has("test", name) => ("test", suggestion(name, COMMON_TESTS.split(' '))),
+                Callable::Function if is_global(name) => return None,
+                Callable::Function if has("filter", name) => ("function", format!("; write the filter, `x | {name}`")),
+                Callable::Function => ("function", suggestion(name, ["range", "dict"])),
+                Callable::Method => ("method", format!("; {}", super::NO_METHODS)),
+                Callable::Filter | Callable::Test => return None,
+            };
+            Some(format!("there is no {kind} `{name}`{hint}"))
         })
     }
 }
@@ -57,16 +81,17 @@ pub(crate) fn compile(source: &str, effort: Effort) -> Result<Rc<Compiled>, Faul
             if depth(source) > limits::EXPRESSION_DEPTH {
                 return Err(invalid("it is nested or chained too deeply; split it over several steps".into()));
             }
-            let expression = ENVIRONMENTS[effort as usize]
-                .compile_expression_owned(source.to_owned())
-                .map_err(|e| invalid(reason(&e) + syntax_hint(source)))?;
-            Ok(Compiled { expression, paths: OnceCell::new() })
+            let refuse = |error| invalid(reason(&error) + syntax_hint(source));
+            let mut outline = Outline::of(&machinery::parse_expr(source).map_err(refuse)?, source);
+            let expression =
+                ENVIRONMENTS[effort as usize].compile_expression_owned(outline.runnable(source)).map_err(refuse)?;
+            Ok(Compiled { expression, outline })
         })
     })
 }
 
 fn syntax_hint(source: &str) -> &'static str {
-    if source.trim_start().starts_with("{{") || crate::template::holes(source).next().is_some() {
+    if source.trim_start().starts_with("{{") || holes(source).next().is_some() {
         "; write names without braces, as in input.list"
     } else if ["&&", "||", "==="].iter().any(|operator| source.contains(operator)) || source.starts_with('!') {
         "; the operators are `and`, `or`, `not`, `==` and `!=`"

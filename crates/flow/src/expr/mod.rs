@@ -1,11 +1,13 @@
 //! Expressions: MiniJinja over a scope, within a fuel limit.
 
 mod compile;
+mod outline;
 mod view;
 
 pub(crate) use compile::compile;
 use minijinja::{Error, ErrorKind, Value, value::ValueKind};
-use view::View;
+pub(crate) use outline::{Outline, Presence};
+use view::{Omit, View};
 
 use crate::{
     Fault, Json, Scope,
@@ -15,24 +17,51 @@ use crate::{
 /// The names that an expression can start from.
 pub(crate) const NAMES: [&str; 6] = ["input", "up", "last", "run", "item", "index"];
 
+/// The filter that reads `.length` as a placeholder's path does.
+pub(crate) const LENGTH_KEY: &str = "_length";
+/// The names as `default` and `defined` see them: an optional input that was not given is absent, and not empty.
+const GIVEN: &str = "_given";
+const NO_METHODS: &str = r#"use a filter or a test, as in `x | split(",")` or `x is startingwith("a")`"#;
+
 pub fn eval(source: &str, scope: &Scope, effort: Effort) -> Result<Json, Fault> {
-    let value = run(source, scope, effort)?;
-    Export { source, room: Allowance::new("the expression's result", effort) }.json(&value, 0)
+    export(&run_whole(source, scope, effort)?, source, effort)
 }
 
 /// Whether the result is true. Zero, `none` and anything empty are not.
 pub fn holds(source: &str, scope: &Scope, effort: Effort) -> Result<bool, Fault> {
-    Ok(run(source, scope, effort)?.is_true())
+    Ok(run_whole(source, scope, effort)?.is_true())
 }
 
-fn run(source: &str, scope: &Scope, effort: Effort) -> Result<Value, Fault> {
-    let names = view::open(scope, effort.share_of(4 * limits::OUTPUT_BYTES));
-    match compile(source, effort)?.expression.eval(names) {
+/// The value of the expression in a placeholder, where an input goes by its own name too. `None` for `omit`.
+pub(crate) fn eval_in_text(source: &str, written: &str, scope: &Scope, effort: Effort) -> Result<Option<Json>, Fault> {
+    let value = run(source, written, true, scope, effort)?;
+    value.downcast_object_ref::<Omit>().is_none().then(|| export(&value, written, effort)).transpose()
+}
+
+fn export(value: &Value, source: &str, effort: Effort) -> Result<Json, Fault> {
+    Export { source, room: Allowance::new("the expression's result", effort) }.json(value, 0)
+}
+
+fn run_whole(source: &str, scope: &Scope, effort: Effort) -> Result<Value, Fault> {
+    let value = run(source, source, false, scope, effort)?;
+    match value.downcast_object_ref::<Omit>() {
+        Some(_) => Err(failed(source, &Error::new(ErrorKind::InvalidOperation, "it gives no value"))),
+        None => Ok(value),
+    }
+}
+
+fn run(source: &str, shown: &str, in_text: bool, scope: &Scope, effort: Effort) -> Result<Value, Fault> {
+    let compiled = compile(source, effort)?;
+    for read in compiled.outline.reads.iter().filter(|read| read.path[0] == "last") {
+        scope.check_last(read.path.get(1).map(String::as_str))?;
+    }
+    let names = view::open(scope, in_text, effort.share_of(4 * limits::OUTPUT_BYTES));
+    match compiled.expression.eval(names) {
         // A filter may have passed over a value that it was refused.
-        Ok(_) if view::is_out_of_room() => Err(failed(source, &ErrorKind::OutOfFuel.into())),
-        Ok(value) if value.is_undefined() => Err(failed(source, &ErrorKind::UndefinedError.into())),
+        Ok(_) if view::is_out_of_room() => Err(failed(shown, &ErrorKind::OutOfFuel.into())),
+        Ok(value) if value.is_undefined() => Err(failed(shown, &ErrorKind::UndefinedError.into())),
         Ok(value) => Ok(value),
-        Err(error) => Err(failed(source, &error)),
+        Err(error) => Err(failed(shown, &error)),
     }
 }
 
@@ -47,10 +76,8 @@ fn failed(source: &str, error: &Error) -> Fault {
     }
     let undefined = error.kind() == ErrorKind::UndefinedError || reason(error).contains("undefined");
     let why = match view::missed_key().filter(|_| undefined) {
-        Some(key) => format!("there is no `{key}`; if it may be absent, add `| default(...)`"),
-        None if error.kind() == ErrorKind::UnknownMethod => {
-            format!(r#"{}; use a filter or a test, as in `x | split(",")` or `x is startingwith("a")`"#, reason(error))
-        }
+        Some((key, hint)) => format!("there is no `{key}`{hint}; if it may be absent, add `| default(...)`"),
+        None if error.kind() == ErrorKind::UnknownMethod => format!("{}; {NO_METHODS}", reason(error)),
         None => reason(error),
     };
     Fault::new("expression-failed", format!("`{source:.200}` failed: {why}"))

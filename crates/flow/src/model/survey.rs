@@ -4,7 +4,10 @@ use indexmap::IndexSet;
 use serde_json::json;
 
 use super::{Action, Flow, Step, StepId, Test};
-use crate::{Json, template::Root};
+use crate::{
+    Json,
+    template::{Use, secrets_in},
+};
 
 impl Step {
     /// The inline step of an `each`.
@@ -32,12 +35,9 @@ impl Flow {
 
     /// The names of the secrets that it reads, each once.
     pub fn secrets(&self) -> Vec<String> {
-        self.names_under(Root::Secret)
-    }
-
-    pub(crate) fn names_under(&self, root: Root) -> Vec<String> {
-        let holes = self.all_steps().flat_map(|(_, step)| step.fields()).flat_map(|field| field.holes());
-        let names: IndexSet<&str> = holes.filter(|hole| hole.root == root).map(|hole| hole.name()).collect();
+        let fields = self.all_steps().flat_map(|(_, step)| step.fields());
+        let sealed = fields.filter(|field| matches!(field.used_as, Use::Effect | Use::Shell));
+        let names: IndexSet<&str> = sealed.flat_map(|field| secrets_in(field.text)).collect();
         names.into_iter().map(str::to_owned).collect()
     }
 }
@@ -64,15 +64,18 @@ impl Action {
     }
 
     /// The keys that every output of its kind may have, with the values of a success that says nothing.
+    /// One that may be absent is `null`. Validation refuses to read any other, so a new key must be added here.
     pub fn blank_output(&self) -> Json {
         match self {
-            Self::Prompt(_) => json!({ "text": "", "toolErrors": [] }),
-            Self::Command(_) => json!({ "text": "" }),
-            Self::Agent(_) => json!({ "output": "", "data": null, "verdict": null }),
+            Self::Prompt(_) => json!({ "text": "", "toolErrors": [], "jobs": null }),
+            Self::Command(_) => json!({ "text": "", "jobs": null }),
+            Self::Agent(_) => json!({ "output": "", "data": null, "verdict": null, "toolErrors": [], "jobs": null }),
             Self::Fanout(_) => json!({ "text": "", "lanes": [] }),
             Self::Wait(_) => json!({ "text": "", "state": null }),
             Self::Exec(_) => json!({ "exitCode": 0, "stdout": "", "stderr": "", "output": "", "text": "" }),
-            Self::Fetch(_) => json!({ "status": 200, "ok": true, "body": "{}", "json": {} }),
+            Self::Fetch(_) => {
+                json!({ "status": 200, "ok": true, "body": "{}", "json": {}, "headers": {}, "path": null })
+            }
             Self::Each(_) => json!({ "results": [], "failed": [] }),
             Self::Branch(_) | Self::Loop(_) if self.has_output() => json!({ "text": "" }),
             Self::Checkpoint(_) => json!({}),

@@ -2,20 +2,26 @@
 
 use indexmap::IndexMap;
 
-use super::{Hole, holes};
-use crate::{Action, Attachment, Json, Lanes, Step, Test, effect};
+use super::{Hole, Names, Root, holes_with};
+use crate::{
+    Action, Attachment, Effort, Json, Lanes, Step, Test, effect,
+    expr::{self, Presence},
+};
 
+/// What a field's text is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Use {
-    /// A missing value stays as written.
+pub enum Use {
+    /// People or models read it.
     Prose,
-    /// As prose, or a path without braces.
+    /// A value with placeholders, or a path without braces.
     Mapping,
-    /// A missing value fails the step.
+    /// A text inside such a value.
+    InMapping,
+    /// It names something, such as a folder or a session.
     Strict,
-    /// Strict, and must give `provider/model`.
+    /// It must give `provider/model`.
     Model,
-    /// Strict, and may hold secrets.
+    /// A part of a command or request, which may hold secrets.
     Effect,
     Shell,
     Expression,
@@ -27,15 +33,51 @@ pub(crate) struct Field<'a> {
     pub used_as: Use,
 }
 
+/// A value that a field reads.
+pub(crate) struct Reading<'a> {
+    /// The placeholder or the expression.
+    pub written: &'a str,
+    /// From one of our names, as far as the keys are written out. A short input's starts from `input`.
+    pub path: Vec<String>,
+    pub presence: Presence,
+}
+
 impl<'a> Field<'a> {
-    pub fn holes(&self) -> Vec<Hole<'a>> {
+    pub fn holes(&self, names: Names) -> Vec<Hole<'a>> {
         match self.used_as {
             Use::Expression => Vec::new(),
-            Use::Shell => effect::command_holes(self.text),
-            Use::Mapping if let Some(path) = Hole::bare(self.text) => vec![path],
-            _ => holes(self.text).collect(),
+            Use::Shell => effect::command_holes(self.text, names),
+            Use::Mapping if let Some(path) = Hole::bare(self.text, names) => vec![path],
+            _ => holes_with(self.text, names).collect(),
         }
     }
+
+    /// An expression that is not valid reads nothing.
+    pub fn readings(&self, names: Names) -> Vec<Reading<'a>> {
+        if self.used_as == Use::Expression {
+            return readings_of(self.text, self.text, |_| false);
+        }
+        let of_hole = |hole: Hole<'a>| match hole.root {
+            Root::Expression => {
+                readings_of(&hole.source(), hole.written, |name| !names.is_root(name) && names.is_input(name))
+            }
+            Root::Secret => Vec::new(),
+            _ => {
+                let path = hole.full_path().into_iter().map(str::to_owned).collect();
+                vec![Reading { written: hole.written, path, presence: Presence::Needed }]
+            }
+        };
+        self.holes(names).into_iter().flat_map(of_hole).collect()
+    }
+}
+
+fn readings_of<'a>(source: &str, written: &'a str, is_short_input: impl Fn(&str) -> bool) -> Vec<Reading<'a>> {
+    let Ok(compiled) = expr::compile(source, Effort::Quick) else { return Vec::new() };
+    let readings = compiled.outline.reads.iter().map(|read| {
+        let root = is_short_input(&read.path[0]).then(|| "input".to_owned());
+        Reading { written, path: root.into_iter().chain(read.path.iter().cloned()).collect(), presence: read.presence }
+    });
+    readings.collect()
 }
 
 #[derive(Default)]
@@ -52,7 +94,7 @@ impl<'a> Fields<'a> {
     }
 
     fn json(&mut self, name: &str, value: &'a Json, used_as: Use) {
-        let inner = if used_as == Use::Mapping { Use::Prose } else { used_as };
+        let inner = if used_as == Use::Mapping { Use::InMapping } else { used_as };
         match value {
             Json::String(text) => _ = self.add(name, [text], used_as),
             Json::Array(items) => items.iter().for_each(|item| self.json(name, item, inner)),

@@ -1,21 +1,57 @@
-//! Filling the values of a transform's `mappings` or a call's `inputs`.
+//! Filling the values of a transform's `mappings` or a call's `inputs`, and picking keys.
 
 use indexmap::IndexMap;
 
-use super::{Hole, prose};
+use super::{Hole, Names, prose};
 use crate::{
     Fault, Json, Map, Scope,
     limits::{Allowance, Effort},
+    problem::suggestion,
 };
 
-pub fn mappings(written: &IndexMap<String, Json>, scope: &Scope) -> Result<Map, Fault> {
-    Mapper::new(scope, Allowance::new("the inputs' total", Effort::Full)).map(written)
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Mapped {
+    pub values: Map,
+    /// The paths, placeholders and keys that a dry run had no value for.
+    pub missing: Vec<String>,
+}
+
+pub fn mappings(written: &IndexMap<String, Json>, scope: &Scope) -> Result<Mapped, Fault> {
+    let mut mapper = Mapper::new(scope, Allowance::new("the inputs' total", Effort::Full));
+    Ok(Mapped { values: mapper.map(written)?, missing: mapper.missing })
+}
+
+/// The name in `name?`, which marks a key that may be absent.
+pub(crate) fn optional_key(written: &str) -> Option<&str> {
+    written.strip_suffix('?')
+}
+
+/// The listed keys of a value. Each must be there, unless it ends in `?` or `may_lack` says so.
+pub fn pick(from: &Json, keys: &[String], scope: &Scope, may_lack: Option<&Json>) -> Result<Mapped, Fault> {
+    let mut picked = Mapped::default();
+    for written in keys {
+        let optional = optional_key(written).filter(|_| from.get(written).is_none());
+        let key = optional.unwrap_or(written);
+        match from.get(key) {
+            Some(value) => {
+                picked.values.insert(key.to_owned(), value.clone());
+            }
+            None if optional.is_some() || may_lack.is_some_and(|names| names.get(key).is_some()) => {}
+            None if scope.made_up => picked.missing.push(key.to_owned()),
+            None => {
+                let hint = suggestion(key, from.as_object().into_iter().flatten().map(|(key, _)| key.as_str()));
+                let message = format!("there is no `{key}` to keep{hint}. If it may be absent, write `\"{key}?\"`");
+                return Err(Fault::new("missing-value", message));
+            }
+        }
+    }
+    Ok(picked)
 }
 
 pub(crate) struct Mapper<'a> {
     scope: &'a Scope,
     room: Allowance<'a>,
-    /// The paths and placeholders that had no value.
+    /// The paths and placeholders that a dry run had no value for.
     pub missing: Vec<String>,
 }
 
@@ -24,12 +60,12 @@ impl<'a> Mapper<'a> {
         Self { scope, room, missing: Vec::new() }
     }
 
-    /// Each value is a path such as `up.get.json`, or any value with placeholders.
-    /// A path or lone placeholder keeps its type, and leaves its key out if it has no value.
+    /// Each value is a path such as `up.get.json`, or any value with placeholders. A path or lone placeholder keeps
+    /// its type, and leaves its key out if it gives `omit` or an optional input that was not given.
     pub fn map(&mut self, written: &IndexMap<String, Json>) -> Result<Map, Fault> {
         let mut filled = Map::new();
         for (key, value) in written {
-            let value = match value.as_str().and_then(Hole::bare) {
+            let value = match value.as_str().and_then(|text| Hole::bare(text, Names::Run(self.scope))) {
                 Some(path) => self.typed(path, 1)?,
                 None => self.fill(value, 1)?,
             };
@@ -39,20 +75,27 @@ impl<'a> Mapper<'a> {
     }
 
     pub fn text(&mut self, text: &str) -> Result<Json, Fault> {
-        let filled = prose(text, self.scope);
+        let filled = prose(text, self.scope)?;
         self.missing.extend(filled.missing);
         self.room.spend(filled.text.len(), 0).map(|()| filled.text.into())
     }
 
     fn typed(&mut self, hole: Hole, depth: usize) -> Result<Option<Json>, Fault> {
-        let value = hole.value(self.scope);
-        self.missing.extend(value.is_none().then(|| hole.written.to_owned()));
+        let value = match hole.find(self.scope) {
+            Err(fault) if self.scope.excuses(&fault) => {
+                self.missing.push(hole.written.to_owned());
+                None
+            }
+            found => found?,
+        };
         value.map(|value| self.room.take(&value, depth).map(|()| value.into_owned())).transpose()
     }
 
     fn fill(&mut self, value: &Json, depth: usize) -> Result<Option<Json>, Fault> {
         Ok(Some(match value {
-            Json::String(text) if let Some(hole) = Hole::lone(text) => return self.typed(hole, depth),
+            Json::String(text) if let Some(hole) = Hole::lone(text, Names::Run(self.scope)) => {
+                return self.typed(hole, depth);
+            }
             Json::String(text) => self.text(text)?,
             Json::Array(items) => {
                 let filled = items.iter().map(|item| self.fill(item, depth + 1).map(Option::unwrap_or_default));

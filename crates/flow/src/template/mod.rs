@@ -1,24 +1,33 @@
 //! Placeholders: filling them into text and values, in one pass.
 
 mod fields;
+mod inputs;
 mod mappings;
+mod rewrite;
 mod scan;
+mod value;
 mod variables;
 
 use std::borrow::Cow;
 
-pub(crate) use fields::{Field, Use};
-pub(crate) use mappings::Mapper;
-pub use mappings::mappings;
-pub(crate) use scan::{Hole, Piece, Root, holes, pieces};
+pub use fields::Use;
+pub(crate) use fields::{Field, Reading};
+pub use inputs::{Undeclared, undeclared_inputs, unset_inputs};
+pub use mappings::{Mapped, mappings, pick};
+pub(crate) use mappings::{Mapper, optional_key};
+pub use rewrite::{Placeholder, raw, rewrite};
+pub(crate) use scan::{
+    Hole, Names, Piece, Root, holes, holes_with, opens_raw, pieces, secrets_in, split_path, unclaimed,
+};
 pub use variables::{fill_variables, variables};
 
+pub use crate::scope::Clash;
 use crate::{Fault, Json, Scope, limits};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Filled {
     pub text: String,
-    /// The placeholders that stay as written, each once.
+    /// The placeholders that a dry run left as written, each once.
     pub missing: Vec<String>,
 }
 
@@ -27,41 +36,47 @@ pub fn print(value: &Json) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)
 }
 
-/// Fills text for a person or a model. A placeholder with no value stays as written.
-pub fn prose(text: &str, scope: &Scope) -> Filled {
-    let mut out = String::with_capacity(text.len());
-    let mut missing = indexmap::IndexSet::new();
-    for piece in pieces(text) {
-        match piece {
-            Piece::Text(text) => out += text,
-            // Text that is already past the limit will be refused, so it need not grow further.
-            Piece::Hole(hole) => match hole.value(scope).filter(|_| out.len() <= limits::OUTPUT_BYTES) {
-                Some(value) => out += &print(&value),
-                None => {
-                    out += hole.written;
-                    missing.insert(hole.written);
-                }
-            },
-        }
-    }
-    Filled { text: out, missing: missing.into_iter().map(str::to_owned).collect() }
+/// Fills text for a person or a model. Only where a dry run has made values up may a placeholder stay as written.
+pub fn prose(text: &str, scope: &Scope) -> Result<Filled, Fault> {
+    fill(text, scope, |fault| scope.excuses(fault))
 }
 
 /// Fills text in which every placeholder must have a value.
 pub fn strict(text: &str, scope: &Scope) -> Result<String, Fault> {
-    let filled = prose(text, scope);
-    match filled.missing.first() {
-        _ if filled.text.len() > limits::OUTPUT_BYTES => Err(limits::too_large("the filled text")),
-        Some(written) => Err(missing_value(written)),
-        None => Ok(filled.text),
-    }
+    fill(text, scope, |_| false).map(|filled| filled.text)
 }
 
-pub(crate) fn missing_value(written: &str) -> Fault {
-    Fault::new("missing-value", format!("`{written}` has no value"))
+fn fill(text: &str, scope: &Scope, is_excused: impl Fn(&Fault) -> bool) -> Result<Filled, Fault> {
+    let mut out = String::with_capacity(text.len());
+    let mut missing = indexmap::IndexSet::new();
+    for piece in pieces(text, Names::Run(scope)) {
+        match piece {
+            Piece::Text(text) => out += text,
+            Piece::Hole(hole) => match hole.text(scope) {
+                Ok(text) => out += &text,
+                Err(fault) if is_excused(&fault) => {
+                    out += hole.written;
+                    missing.insert(hole.written);
+                }
+                Err(fault) => return Err(fault),
+            },
+        }
+        if out.len() > limits::OUTPUT_BYTES {
+            return Err(limits::too_large("the filled text"));
+        }
+    }
+    Ok(Filled { text: out, missing: missing.into_iter().map(str::to_owned).collect() })
+}
+
+impl Scope {
+    /// Whether the fault may come from a value that a dry run made up.
+    pub fn excuses(&self, fault: &Fault) -> bool {
+        self.made_up && matches!(fault.code.as_str(), "missing-value" | "expression-failed")
+    }
 }
 
 /// Whether a text can be filled before the run starts.
 pub fn reads_only_input(text: &str) -> bool {
     holes(text).all(|hole| matches!(hole.root, Root::Input | Root::Variable))
+        && !unclaimed(text, Names::Fixed).any(|text| text.contains("{{"))
 }

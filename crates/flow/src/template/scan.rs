@@ -1,8 +1,8 @@
 //! The placeholder grammar.
 
-use std::borrow::Cow;
+use indexmap::IndexMap;
 
-use crate::{Json, Scope};
+use crate::{Effort, Json, Scope, expr};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Piece<'a> {
@@ -10,12 +10,24 @@ pub(crate) enum Piece<'a> {
     Hole(Hole<'a>),
 }
 
+/// A part of a text as it is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Token<'a> {
+    Text(&'a str),
+    Hole(Hole<'a>),
+    /// `{% raw %}…{% endraw %}`.
+    Raw {
+        written: &'a str,
+        inside: &'a str,
+    },
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Hole<'a> {
     /// With its braces.
     pub written: &'a str,
     pub root: Root,
-    /// The dotted keys after the root.
+    /// The dotted keys after the root, or the expression.
     pub path: &'a str,
 }
 
@@ -30,18 +42,65 @@ pub(crate) enum Root {
     Item,
     Index,
     Secret,
+    /// Anything in `{{ }}` that is more than a path.
+    Expression,
+}
+
+/// Which names mean something where a text stands. Braces around others belong to some other language.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Names<'a> {
+    /// In a run, which may have been given inputs that the flow does not declare.
+    Run(&'a Scope),
+    File {
+        inputs: &'a IndexMap<String, Json>,
+        in_each: bool,
+    },
+    /// Those that are the same in every flow.
+    Fixed,
+}
+
+impl Names<'_> {
+    pub fn is_input(self, name: &str) -> bool {
+        match self {
+            Self::Run(scope) => scope.input.get(name).or(scope.unset_input(name)).is_some(),
+            Self::File { inputs, .. } => inputs.contains_key(name),
+            Self::Fixed => false,
+        }
+    }
+
+    /// Whether an expression can start from this name, other than as an input's.
+    pub fn is_root(self, name: &str) -> bool {
+        match (name, self) {
+            ("item" | "index", Self::Run(scope)) => scope.item.is_some(),
+            ("item" | "index", Self::File { in_each, .. }) => in_each,
+            _ => expr::NAMES.contains(&name),
+        }
+    }
+
+    fn has(self, name: &str) -> bool {
+        self.is_root(name) || self.is_input(name)
+    }
 }
 
 fn is_path_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.') || !(c.is_ascii() || c.is_whitespace())
 }
 
-fn rooted(path: &str) -> Option<(Root, &str)> {
+/// The path that a text begins with, which may be empty, and what follows it.
+pub(crate) fn split_path(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|c| !is_path_char(c)).unwrap_or(text.len()))
+}
+
+fn first_key(path: &str) -> &str {
+    path.split('.').next().unwrap_or_default()
+}
+
+fn rooted<'a>(path: &'a str, names: Names) -> Option<(Root, &'a str)> {
     let (name, rest) = path.split_once('.').unwrap_or((path, ""));
     let root = match (name, rest) {
         ("last", _) => Root::Last,
-        ("item", _) => Root::Item,
-        ("index", "") => Root::Index,
+        ("item", _) if names.is_root(name) => Root::Item,
+        ("index", "") if names.is_root(name) => Root::Index,
         ("run", "id" | "dir") => Root::Run,
         (_, "") => return None,
         ("input", _) => Root::Input,
@@ -52,34 +111,135 @@ fn rooted(path: &str) -> Option<(Root, &str)> {
     Some((root, rest))
 }
 
-/// The placeholder whose innermost opening brace is at `open`, and where it starts.
-fn hole_at(text: &str, open: usize) -> Option<(usize, Hole<'_>)> {
-    let inside = text[open + 1..].trim_start_matches(' ');
-    let (path, after) = inside.split_at(inside.find(|c| !is_path_char(c))?);
-    let after = after.trim_start_matches(' ').strip_prefix('}')?;
-    let end = text.len() - after.len();
-    let doubled = text[..open].ends_with('{') && after.starts_with('}');
-    let (root, path) = match rooted(path) {
-        // `{ item }` is far more often code.
-        Some((_, "")) if !doubled && end - open > path.len() + 2 => return None,
-        Some(found) => found,
-        None if doubled && !path.is_empty() && !path.starts_with('.') => (Root::Variable, path),
-        None => return None,
-    };
-    let (start, end) = if doubled { (open - 1, end + 1) } else { (open, end) };
-    Some((start, Hole { written: &text[start..end], root, path }))
+/// The path in the braces that a text begins with, and their length.
+fn braced<'a>(text: &'a str, open: &str, close: &str) -> Option<(&'a str, usize)> {
+    let is_blank = |c: char| c == ' ' || (open == "{{" && c.is_ascii_whitespace());
+    let (path, after) = split_path(text.strip_prefix(open)?.trim_start_matches(is_blank));
+    let after = after.trim_start_matches(is_blank).strip_prefix(close)?;
+    Some((path, text.len() - after.len()))
 }
 
-pub(crate) fn pieces(text: &str) -> Vec<Piece<'_>> {
-    let mut pieces = Vec::new();
-    let mut done = 0;
-    for (start, hole) in text.match_indices('{').filter_map(|(open, _)| hole_at(text, open)) {
-        pieces.extend((start > done).then(|| Piece::Text(&text[done..start])));
-        pieces.push(Piece::Hole(hole));
-        done = start + hole.written.len();
+/// `{input.a}`.
+fn single<'a>(text: &'a str, names: Names) -> Option<Hole<'a>> {
+    let (whole, length) = braced(text, "{", "}")?;
+    let (root, path) = rooted(whole, names)?;
+    // `{ item }` is far more often code.
+    let is_code = path.is_empty() && length > "{}".len() + whole.len();
+    (!is_code).then_some(Hole { written: &text[..length], root, path })
+}
+
+/// `{{ input.a }}` or `{{a}}`. A bare word is always an input, so that a run which lacks it can be refused.
+fn doubled<'a>(text: &'a str, names: Names) -> Option<Hole<'a>> {
+    let (whole, length) = braced(text, "{{", "}}")?;
+    let is_word = !whole.contains('.') && whole.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let (root, path) = match rooted(whole, names) {
+        Some((Root::Last, "")) if names.is_input(whole) => (Root::Variable, whole),
+        Some(found) => found,
+        None if is_word || names.is_input(first_key(whole)) => (Root::Variable, whole),
+        None => return None,
+    };
+    Some(Hole { written: &text[..length], root, path })
+}
+
+/// `{{ input.a | upper }}`.
+fn expression<'a>(text: &'a str, names: Names) -> Option<Hole<'a>> {
+    let inside = text.strip_prefix("{{")?;
+    let length = expression_length(inside)?;
+    let source = inside[..length].trim();
+    let hole = Hole { written: &text[..length + "{{}}".len()], root: Root::Expression, path: source };
+    let (path, after) = split_path(source);
+    // `{{ color: "red" }}` is an object in JSX.
+    let is_object = after.trim_start().starts_with([':', ',']);
+    let leads = names.has(first_key(path)) || path.starts_with("secret.");
+    (if leads { !is_object } else { reads_only_ours(source, names) }).then_some(hole)
+}
+
+/// Whether it is an expression on our values, such as `not last.ok`, although it begins with none of them.
+fn reads_only_ours(source: &str, names: Names) -> bool {
+    let mut words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.any(|word| names.has(word))
+        && expr::compile(source, Effort::Quick).is_ok_and(|compiled| {
+            let reads = &compiled.outline.reads;
+            !reads.is_empty() && reads.iter().all(|read| names.has(&read.path[0]))
+        })
+}
+
+/// The length up to the `}}` that is in no string and no inner braces.
+fn expression_length(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let (mut at, mut open, mut quote) = (0, 0_usize, None);
+    loop {
+        let is_doubled = bytes.get(at) == bytes.get(at + 1);
+        match (*bytes.get(at)?, quote) {
+            (b'\\', Some(_)) => at += 1,
+            (byte, Some(closer)) if byte == closer => quote = None,
+            (_, Some(_)) => {}
+            (byte @ (b'"' | b'\''), None) => quote = Some(byte),
+            // No expression holds these. Giving up here keeps the scan of a whole text linear.
+            (b'\\', None) => return None,
+            (b'{', None) if is_doubled || at == 0 => return None,
+            (b'{', None) => open += 1,
+            (b'}', None) if open == 0 => return is_doubled.then_some(at),
+            (b'}', None) => open -= 1,
+            _ => {}
+        }
+        at += 1;
     }
-    pieces.extend((done < text.len()).then(|| Piece::Text(&text[done..])));
-    pieces
+}
+
+/// The length of the tag with this name, such as `{% raw %}`, that a text begins with.
+fn tag(text: &str, name: &str) -> Option<usize> {
+    let after = text.strip_prefix("{%")?.trim_start().strip_prefix(name)?.trim_start().strip_prefix("%}")?;
+    Some(text.len() - after.len())
+}
+
+/// The raw block whose opening tag has this length.
+fn raw(text: &str, opening: usize) -> Option<Token<'_>> {
+    let rest = &text[opening..];
+    let (at, closing) = rest.match_indices("{%").find_map(|(at, _)| Some((at, tag(&rest[at..], "endraw")?)))?;
+    Some(Token::Raw { written: &text[..opening + at + closing], inside: &rest[..at] })
+}
+
+pub(super) fn tokens<'a>(text: &'a str, names: Names) -> Vec<Token<'a>> {
+    let mut tokens = Vec::new();
+    let mut done = 0;
+    let mut has_endraw = true;
+    for (start, _) in text.match_indices('{') {
+        if start < done {
+            continue;
+        }
+        let rest = &text[start..];
+        let found = if let Some(opening) = tag(rest, "raw").filter(|_| has_endraw) {
+            let block = raw(rest, opening);
+            has_endraw = block.is_some();
+            block
+        } else {
+            doubled(rest, names).or_else(|| expression(rest, names)).or_else(|| single(rest, names)).map(Token::Hole)
+        };
+        if let Some(token) = found {
+            tokens.extend((start > done).then(|| Token::Text(&text[done..start])));
+            tokens.push(token);
+            done = start + token.written().len();
+        }
+    }
+    tokens.extend((done < text.len()).then(|| Token::Text(&text[done..])));
+    tokens
+}
+
+impl<'a> Token<'a> {
+    pub fn written(self) -> &'a str {
+        match self {
+            Self::Text(written) | Self::Raw { written, .. } | Self::Hole(Hole { written, .. }) => written,
+        }
+    }
+}
+
+pub(crate) fn pieces<'a>(text: &'a str, names: Names) -> Vec<Piece<'a>> {
+    let piece = |token| match token {
+        Token::Text(text) | Token::Raw { inside: text, .. } => Piece::Text(text),
+        Token::Hole(hole) => Piece::Hole(hole),
+    };
+    tokens(text, names).into_iter().map(piece).collect()
 }
 
 impl<'a> Piece<'a> {
@@ -88,71 +248,75 @@ impl<'a> Piece<'a> {
     }
 }
 
+/// Those that are placeholders whatever a flow's inputs are.
 pub(crate) fn holes(text: &str) -> impl Iterator<Item = Hole<'_>> {
-    pieces(text).into_iter().filter_map(Piece::hole)
+    holes_with(text, Names::Fixed)
+}
+
+pub(crate) fn holes_with<'a>(text: &'a str, names: Names) -> impl Iterator<Item = Hole<'a>> + use<'a> {
+    pieces(text, names).into_iter().filter_map(Piece::hole)
+}
+
+/// The parts of a text that are taken as written although they are in no raw block.
+pub(crate) fn unclaimed<'a>(text: &'a str, names: Names) -> impl Iterator<Item = &'a str> + use<'a> {
+    tokens(text, names).into_iter().filter_map(|token| if let Token::Text(text) = token { Some(text) } else { None })
+}
+
+/// Whether such a part opens a raw block, which then has no end.
+pub(crate) fn opens_raw(unclaimed: &str) -> bool {
+    unclaimed.match_indices("{%").any(|(at, _)| tag(&unclaimed[at..], "raw").is_some())
+}
+
+/// Every secret that a text spells out. One in a raw block or an expression counts too: what is a block or an
+/// expression can depend on a run's inputs, and the permission to read secrets must not.
+pub(crate) fn secrets_in(text: &str) -> impl Iterator<Item = &str> {
+    let holes = text
+        .match_indices('{')
+        .filter_map(|(at, _)| doubled(&text[at..], Names::Fixed).or_else(|| single(&text[at..], Names::Fixed)));
+    holes.filter(|hole| hole.root == Root::Secret).map(|hole| hole.name())
 }
 
 impl<'a> Hole<'a> {
     /// The placeholder that is all of a text.
-    pub fn lone(text: &'a str) -> Option<Self> {
-        if let [Piece::Hole(hole)] = pieces(text)[..] { Some(hole) } else { None }
+    pub fn lone(text: &'a str, names: Names) -> Option<Self> {
+        if let [Token::Hole(hole)] = tokens(text, names)[..] { Some(hole) } else { None }
     }
 
     /// A path without braces, as a mapping may have. Its keys may hold any character but a dot.
-    pub fn bare(text: &'a str) -> Option<Self> {
+    pub fn bare(text: &'a str, names: Names) -> Option<Self> {
         let written = text.trim();
         let whole = match written {
             "input" | "input." => Some((Root::Input, "")),
             "up" => Some((Root::Up, "")),
             _ => None,
         };
-        let (root, path) = whole.or_else(|| rooted(written)).filter(|(root, _)| *root != Root::Secret)?;
+        let (root, path) = whole.or_else(|| rooted(written, names)).filter(|(root, _)| *root != Root::Secret)?;
         let path = if path == "*" { "" } else { path.strip_suffix(".*").unwrap_or(path) };
-        holes(written).next().is_none().then_some(Self { written, root, path })
+        matches!(tokens(written, names)[..], [Token::Text(_)]).then_some(Self { written, root, path })
     }
 
     /// The input, step or secret that it names.
     pub fn name(&self) -> &'a str {
-        self.path.split('.').next().unwrap_or_default()
+        self.keys().next().unwrap_or_default()
     }
 
-    pub fn value<'s>(&self, scope: &'s Scope) -> Option<Cow<'s, Json>> {
-        let mut keys = self.path.split('.').filter(|key| !key.is_empty());
-        // `{{last}}`, `{{item}}` and `{{index}}` may just as well be the short form of an input.
-        let as_input =
-            || self.written.strip_prefix("{{").and_then(|name| scope.input.get(name.trim_end_matches('}').trim()));
-        let base = match (self.root, &scope.item) {
-            (Root::Input | Root::Variable, _) => &*scope.input,
-            (Root::Up, _) => match keys.next() {
-                Some(step) => scope.up.get(step)?,
-                None => return Some(Cow::Owned(scope.up.iter().map(|(id, out)| (id, Json::clone(out))).collect())),
-            },
-            (Root::Last, _) => as_input().unwrap_or(&scope.last),
-            (Root::Run, _) => {
-                return Some(Cow::Owned(Json::from(if self.path == "id" { &*scope.run_id } else { &*scope.run_dir })));
-            }
-            (Root::Item, Some((_, item))) => item,
-            (Root::Index, Some((index, _))) => return Some(Cow::Owned(Json::from(*index))),
-            (Root::Item | Root::Index, None) => as_input()?,
-            (Root::Secret, _) => return None,
+    /// The keys after its root.
+    pub fn keys(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.path.split('.').filter(|key| !key.is_empty())
+    }
+
+    /// Its root's name and its keys. An expression has none.
+    pub fn full_path(&self) -> Vec<&'a str> {
+        let root = match self.root {
+            Root::Input | Root::Variable => "input",
+            Root::Up => "up",
+            Root::Last => "last",
+            Root::Run => "run",
+            Root::Item => "item",
+            Root::Index => "index",
+            Root::Secret => "secret",
+            Root::Expression => return Vec::new(),
         };
-        // A run with no input at all has no inputs, rather than inputs that are all null.
-        if base.is_null() && !self.path.is_empty() && self.root != Root::Up {
-            return None;
-        }
-        keys.try_fold(Cow::Borrowed(base), |value, key| match value {
-            Cow::Borrowed(value) => child(value, key),
-            Cow::Owned(_) => None,
-        })
-    }
-}
-
-fn child<'a>(value: &'a Json, key: &str) -> Option<Cow<'a, Json>> {
-    match (value, key) {
-        (Json::Null, _) => Some(Cow::Borrowed(value)),
-        (Json::Array(items), "length") => Some(Cow::Owned(items.len().into())),
-        (Json::String(text), "length") => Some(Cow::Owned(text.chars().count().into())),
-        (Json::Array(items), _) => items.get(key.parse::<usize>().ok()?).map(Cow::Borrowed),
-        _ => value.get(key).map(Cow::Borrowed),
+        [root].into_iter().chain(self.keys()).collect()
     }
 }

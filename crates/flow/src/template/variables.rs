@@ -1,13 +1,25 @@
 //! `{{name}}`: the inputs that a person fills in when loading a flow into a session.
 
+use indexmap::IndexSet;
 use serde_json::json;
 
-use super::{Piece, Root, holes, pieces, print};
+use super::{
+    Names, Root, print,
+    scan::{Token, tokens},
+};
 use crate::{Action, Flow, Map, Step};
 
 /// The names used as `{{name}}`, in order of first use.
 pub fn variables(flow: &Flow) -> Vec<String> {
-    flow.names_under(Root::Variable)
+    let mut found = IndexSet::new();
+    for outer in flow.steps.values() {
+        for (depth, step) in std::iter::successors(Some(outer), |step| step.body()).enumerate() {
+            let names = Names::File { inputs: &flow.inputs, in_each: depth > 0 };
+            let holes = step.fields().into_iter().flat_map(|field| field.holes(names));
+            found.extend(holes.filter(|hole| hole.root == Root::Variable).map(|hole| hole.name()));
+        }
+    }
+    found.into_iter().map(str::to_owned).collect()
 }
 
 /// Gives inputs their values for good: each becomes its input's default, and is also written into the prose that
@@ -20,7 +32,8 @@ pub fn fill_variables(flow: &mut Flow, values: &Map) {
         }
         schema["default"] = value.clone();
     }
-    flow.steps.values_mut().flat_map(prose_of).for_each(|text| write_in(text, values));
+    let names = Names::File { inputs: &flow.inputs, in_each: true };
+    flow.steps.values_mut().flat_map(prose_of).for_each(|text| write_in(text, values, names));
 }
 
 fn prose_of(step: &mut Step) -> Vec<&mut String> {
@@ -38,23 +51,22 @@ fn prose_of(step: &mut Step) -> Vec<&mut String> {
     }
 }
 
-fn write_in(text: &mut String, values: &Map) {
+fn write_in(text: &mut String, values: &Map, names: Names) {
+    let is_markup = |token: &Token| !matches!(token, Token::Text(_));
     let mut filled = String::new();
     let mut kept = Vec::new();
-    for piece in pieces(text) {
-        match piece {
-            Piece::Text(text) => filled += text,
-            Piece::Hole(hole) => {
-                let value = values.get(hole.path).filter(|_| hole.root == Root::Variable).map(print);
-                let value = value.filter(|value| holes(value).next().is_none());
-                kept.extend(value.is_none().then_some(hole));
-                filled += value.as_deref().unwrap_or(hole.written);
-            }
-        }
+    for token in tokens(text, names) {
+        let value = match token {
+            Token::Hole(hole) if hole.root == Root::Variable => values.get(hole.path).map(print),
+            _ => None,
+        };
+        let value = value.filter(|value| !value.contains("{%") && !tokens(value, names).iter().any(is_markup));
+        kept.extend((value.is_none() && is_markup(&token)).then_some(token));
+        filled += value.as_deref().unwrap_or(token.written());
     }
     // A value can also make a placeholder together with the text around it, or make a prompt a slash command.
     let command = |text: &str| text.split_whitespace().next().filter(|word| word.starts_with('/')).map(str::to_owned);
-    if holes(&filled).eq(kept) && command(&filled) == command(text) {
+    if tokens(&filled, names).into_iter().filter(is_markup).eq(kept) && command(&filled) == command(text) {
         *text = filled;
     }
 }

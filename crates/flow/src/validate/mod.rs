@@ -1,19 +1,29 @@
 //! What keeps a flow from running, and what is likely a slip.
 
+mod keys;
 mod order;
+mod readings;
+mod sources;
 mod step;
 mod values;
 
 use indexmap::IndexMap;
 
-use crate::{Flow, Json, Problem, StepId, limits, problem::suggestion, schema};
+use crate::{Flow, Json, Problem, StepId, limits, problem::suggestion, schema, template::Names};
 
 /// All problems of a flow, errors first.
 pub fn validate(flow: &Flow) -> Vec<Problem> {
     if flow.steps.len() > limits::STEPS {
         return vec![Problem::error("too-large", format!("a flow may have {} steps", limits::STEPS)).in_field("steps")];
     }
-    let mut check = Check { flow, step: None, depth: 0, problems: Vec::new(), reads: Vec::new() };
+    let mut check = Check {
+        flow,
+        step: None,
+        depth: 0,
+        problems: Vec::new(),
+        reads: Vec::new(),
+        sources: sources::Sources::new(flow),
+    };
     check.settings();
     for (index, step) in flow.steps.values().enumerate() {
         for (depth, step) in std::iter::successors(Some(step), |step| step.body()).enumerate() {
@@ -23,6 +33,7 @@ pub fn validate(flow: &Flow) -> Vec<Problem> {
         }
     }
     check.depth = 0;
+    check.undeclared_inputs();
     check.order();
     check.problems.sort_by_key(|problem| problem.severity);
     check.problems
@@ -35,6 +46,7 @@ struct Check<'a> {
     depth: usize,
     problems: Vec<Problem>,
     reads: Vec<Read>,
+    sources: sources::Sources<'a>,
 }
 
 /// One step reading the output of another.
@@ -44,7 +56,11 @@ struct Read {
     source: usize,
 }
 
-impl Check<'_> {
+impl<'a> Check<'a> {
+    fn names(&self) -> Names<'a> {
+        Names::File { inputs: &self.flow.inputs, in_each: self.depth > 0 }
+    }
+
     fn id(&self, step: usize) -> &StepId {
         self.flow.steps.as_slice().get_index(step).expect("a step of this flow").0
     }

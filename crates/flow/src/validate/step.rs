@@ -110,7 +110,7 @@ impl Check<'_> {
             Test::Regex(source) => {
                 let field = format!("{name}.regex");
                 self.passes(&field, Some(pattern::check(source)));
-                if let Some(Hole { written, .. }) = template::holes(source).next() {
+                if let Some(Hole { written, .. }) = template::holes_with(source, self.names()).next() {
                     let message = format!("a pattern is taken as written, `{written}` too; use `contains` or `expr`");
                     self.report(&field, Problem::warning("missing-value", message));
                 }
@@ -143,12 +143,12 @@ impl Check<'_> {
             (Some(_), Some(_)) => self.invalid("argv", "give `command` or `argv`, not both"),
             (command, None) => {
                 self.required("command", command.as_deref().unwrap_or_default());
-                self.passes("command", command.as_deref().map(effect::check_command));
+                self.passes("command", command.as_deref().map(|command| effect::check_command(command, self.names())));
             }
             (None, Some(argv @ Json::Array(words))) if !words.is_empty() => {
-                self.passes("argv", Some(effect::check_argv(argv)))
+                self.passes("argv", Some(effect::check_argv(argv, self.names())))
             }
-            (None, Some(Json::String(text))) if Hole::lone(text).is_some() => {}
+            (None, Some(Json::String(text))) if Hole::lone(text, self.names()).is_some() => {}
             (None, Some(_)) => {
                 self.invalid("argv", "this must be a list of arguments, or one placeholder that gives the list")
             }

@@ -1,30 +1,25 @@
-//! What a step reads: its placeholders and expressions.
+//! How a step's placeholders and expressions are written.
 
-use super::{Check, Read};
+use super::Check;
 use crate::{
-    Action, Json, Problem, Route, Severity, Step, expr,
+    Action, Json, Problem, Route, Step, expr,
     limits::Effort,
-    problem::suggestion,
-    template::{Field, Hole, Root, Use},
+    template::{self, Field, Hole, Names, Root, Use},
 };
 
 impl Check<'_> {
     pub(super) fn values(&mut self, step: &Step) {
         for field in step.fields() {
-            let holes = field.holes();
-            if let Some(written) = near_placeholder(field.text).filter(|_| field.used_as != Use::Expression) {
-                let message = format!(
-                    "`{written}` stays as written: a placeholder is a plain path, such as {{input.list.0}}; \
-                     work anything else out in a `transform` step"
-                );
-                self.report(&field.name, Problem::warning("not-a-placeholder", message));
-            }
-            match field.used_as {
-                Use::Expression => self.expression(&field),
-                Use::Model if holes.is_empty() => self.passes(&field.name, Some(Route::parse(field.text, None))),
-                _ => holes.into_iter().for_each(|hole| self.hole(&field, hole)),
+            self.syntax(&field);
+            for reading in field.readings(self.names()) {
+                self.reading(&field, &reading);
+                if step.action.condition().is_some() {
+                    self.status_reading(&field, &reading);
+                }
             }
         }
+        self.picked_keys(step);
+        self.last_failed(step);
         let values: Vec<(&str, &Json)> = match &step.action {
             Action::Transform(transform) => named("mappings", transform.mappings.values()).collect(),
             Action::Call(call) => named("inputs", call.inputs.iter().flat_map(|inputs| inputs.values())).collect(),
@@ -41,93 +36,81 @@ impl Check<'_> {
         }
     }
 
-    /// Notes that the step reads the output of `id`. If it `must` have a value, an unknown id is an error.
-    pub(super) fn read(&mut self, field: &str, id: &str, must: bool) {
-        match (self.find(id), self.step) {
-            (Ok(source), Some(reader)) => self.reads.push(Read { reader, field: self.field(field), source }),
-            (Err(problem), _) if must => self.report(field, problem),
-            (Err(problem), _) => self.report(field, Problem { severity: Severity::Warning, ..problem }),
-            (Ok(_), None) => {}
+    fn syntax(&mut self, field: &Field) {
+        if field.used_as == Use::Expression {
+            return self.expression(field, field.text, "");
+        }
+        let holes = field.holes(self.names());
+        if field.used_as == Use::Model && holes.is_empty() {
+            self.passes(&field.name, Some(Route::parse(field.text, None)));
+        }
+        for hole in holes {
+            match hole.root {
+                Root::Expression => self.expression(field, &hole.source(), KEEP_BRACES),
+                Root::Secret if !matches!(field.used_as, Use::Effect | Use::Shell) => {
+                    let message =
+                        format!("`{}` cannot be used here: secrets go only into commands and requests", hole.written);
+                    self.report(&field.name, Problem::error("misplaced-secret", message));
+                }
+                _ => {}
+            }
+        }
+        for text in template::unclaimed(field.text, self.names()) {
+            if template::opens_raw(text) {
+                self.invalid(&field.name, "`{% raw %}` has no `{% endraw %}`");
+            } else if let Some(message) = near_placeholder(text).or_else(|| near_input(text)) {
+                self.report(&field.name, Problem::warning("not-a-placeholder", message));
+            }
         }
     }
 
-    fn hole(&mut self, field: &Field, hole: Hole) {
-        let (name, written) = (&field.name, hole.written);
-        match hole.root {
-            Root::Up if !hole.path.is_empty() => {
-                self.read(name, hole.name(), !matches!(field.used_as, Use::Prose | Use::Mapping))
-            }
-            Root::Secret if !matches!(field.used_as, Use::Effect | Use::Shell) => {
-                let message = format!("`{written}` cannot be used here: secrets go only into commands and requests");
-                self.report(name, Problem::error("misplaced-secret", message));
-            }
-            Root::Item | Root::Index if self.depth == 0 && !written.starts_with("{{") => {
-                self.report(
-                    name,
-                    Problem::warning("missing-value", format!("`{written}` has a value only in the `do` of an `each`")),
-                );
-            }
-            Root::Input | Root::Variable => self.input(name, hole.name()),
-            _ => {}
-        }
-    }
-
-    /// Inputs need not be declared, so only a near miss is worth a word.
-    fn input(&mut self, field: &str, name: &str) {
-        let inputs = &self.flow.inputs;
-        let hint =
-            if inputs.contains_key(name) { String::new() } else { suggestion(name, inputs.keys().map(String::as_str)) };
-        if !hint.is_empty() {
-            self.report(field, Problem::warning("unknown-input", format!("no input `{name}` is declared{hint}")));
-        }
-    }
-
-    fn expression(&mut self, field: &Field) {
-        let compiled = match expr::compile(field.text, Effort::Quick) {
-            Ok(compiled) => compiled,
-            Err(fault) => return self.report(&field.name, fault),
+    fn expression(&mut self, field: &Field, source: &str, remedy: &str) {
+        let faults = match expr::compile(source, Effort::Quick) {
+            Ok(compiled) => compiled.unknown_calls().collect(),
+            Err(fault) => vec![fault.message],
         };
-        for path in compiled.paths() {
-            let mut keys = path.split('.');
-            match (keys.next().unwrap_or_default(), keys.next()) {
-                ("up", Some(id)) => self.read(&field.name, id, true),
-                ("input", Some(name)) => self.input(&field.name, name),
-                (name @ ("item" | "index"), _) if self.depth == 0 => {
-                    self.report(
-                        &field.name,
-                        Problem::error(
-                            "invalid-expression",
-                            format!("`{name}` has a value only in the `do` of an `each`"),
-                        ),
-                    );
-                }
-                (name, _) if expr::NAMES.contains(&name) => {}
-                (name, _) => {
-                    let (hint, names) = (suggestion(name, expr::NAMES), expr::NAMES.join(", "));
-                    let message = format!("there is no `{name}`{hint}. An expression can read: {names}");
-                    self.report(&field.name, Problem::error("invalid-expression", message));
-                }
-            }
+        for fault in faults {
+            self.report(&field.name, Problem::error("invalid-expression", fault + remedy));
         }
     }
 }
 
-/// Finds what starts like a placeholder and is none, such as `{input.list[0]}` or `{{ last.text | upper }}`.
-fn near_placeholder(text: &str) -> Option<&str> {
+pub(super) const KEEP_BRACES: &str = ". To keep braces as text, put {% raw %} and {% endraw %} around them";
+
+/// Finds what starts like a placeholder and is none, such as `{input.list[0]}`.
+fn near_placeholder(text: &str) -> Option<String> {
     text.split_inclusive('}').find_map(|part| {
         let written = &part[part.rfind('{')?..];
         let inside = written[1..].strip_suffix('}')?.trim_start();
         let rooted = ["input.", "up.", "up[", "last."].iter().any(|root| inside.starts_with(root));
-        (rooted && Hole::lone(written).is_none()).then_some(written)
+        rooted.then(|| {
+            format!(
+                "`{written}` stays as written: single braces take a plain path, such as {{input.list.0}}, \
+                 and an expression needs `{{{{ }}}}`"
+            )
+        })
+    })
+}
+
+/// Finds `{{ user.name }}` or `{{ user | upper }}` where no input `user` is declared. `${{ }}` is another language's.
+fn near_input(text: &str) -> Option<String> {
+    text.match_indices("{{").find_map(|(at, _)| {
+        let (path, after) = template::split_path(text[at + "{{".len()..].trim_start());
+        let name = path.split('.').next().filter(|name| name.starts_with(char::is_alphabetic))?;
+        let reads = ["|", "}}"].iter().any(|next| after.trim_start().starts_with(next));
+        (reads && !text[..at].ends_with('$')).then(|| {
+            format!("`{{{{ {path} … }}}}` stays as written unless the run has an input `{name}`; declare it if you mean one{KEEP_BRACES}")
+        })
     })
 }
 
 /// Finds `{input.x}` written without quotes, which YAML takes for a mapping with one empty key.
 fn unquoted_placeholder(value: &Json) -> Option<&str> {
+    let is_path = |key: &str| Hole::lone(&format!("{{{key}}}"), Names::Fixed).is_some();
     match value {
         Json::Array(items) => items.iter().find_map(unquoted_placeholder),
         Json::Object(fields) => match fields.iter().next() {
-            Some((key, Json::Null)) if fields.len() == 1 && Hole::lone(&format!("{{{key}}}")).is_some() => Some(key),
+            Some((key, Json::Null)) if fields.len() == 1 && is_path(key) => Some(key),
             _ => fields.values().find_map(unquoted_placeholder),
         },
         _ => None,

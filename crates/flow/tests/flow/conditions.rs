@@ -29,7 +29,7 @@ fn conditions_read_text_then_output() {
     );
     assert!(holds(json!({ "contains": "n={{n}}" }), json!("n=0")));
     assert!(holds(json!({ "marker": "[{input.n}]" }), json!("[0]")));
-    assert!(holds(json!({ "contains": "{{unfilled}}" }), json!("{{unfilled}}")));
+    assert!(holds(json!({ "contains": "{{ input.gone | default('x') }}" }), json!("x")));
     assert!(holds(json!({ "contains": "{{n}}", "literal": true }), json!("{{n}}")));
     assert!(!holds(json!({ "contains": "" }), json!("a")));
     assert!(!holds(json!({ "expr": "input.n" }), json!(null)));

@@ -5,7 +5,10 @@ use std::{
     sync::Arc,
 };
 
-use turnwise_flow::{Action, Json, Scope, Shared, Step, Test};
+use turnwise_flow::{
+    Action, Condition, Effort, Json, Scope, Shared, Step, StepId, Test,
+    template::{self, Clash},
+};
 
 use super::Active;
 use crate::{VisitId, record::VisitState};
@@ -14,6 +17,8 @@ use crate::{VisitId, record::VisitState};
 pub(super) struct Last {
     pub value: Shared,
     pub sources: Vec<VisitId>,
+    /// How those outputs differ, if they are several.
+    pub clash: Option<Arc<Clash>>,
 }
 
 impl Active {
@@ -25,16 +30,34 @@ impl Active {
         });
         // A lane of a `fanout` has no item of its own, but the `fanout` may.
         if let (None, Some(parent)) = (&item, visit.parent) {
-            return self.scope(parent);
+            let outer = self.scope(parent);
+            return Scope { worked_out: self.worked_out(id).or(outer.worked_out), ..outer };
         }
         Scope {
             input: self.record.input.clone(),
+            unset: template::unset_inputs(&self.unit.flow.inputs, &self.record.input),
             up: self.up.clone(),
             last: self.seen[id as usize].value.clone(),
+            clash: self.seen[id as usize].clash.clone(),
             run_id: run.id.as_str().into(),
             run_dir: run.place.dir.as_str().into(),
             item,
+            effort: Effort::Quick,
+            worked_out: self.worked_out(id),
+            // The inputs of a sub-run may have been made up by its caller.
+            made_up: self.stubbed || (run.dry && run.parent.is_some()),
         }
+    }
+
+    /// As [`Self::subject`]. A tool that failed in one arm of a join is not hidden by another arm.
+    pub(super) fn subject_of(&self, id: VisitId, condition: &Condition) -> (Shared, bool) {
+        let (subject, failed) = self.subject(id, condition.of.as_ref());
+        if !matches!(condition, Condition { test: Test::ToolFailed(_), of: None, .. }) {
+            return (subject, failed);
+        }
+        let has_errors = |output: &&Shared| output["toolErrors"].as_array().is_some_and(|errors| !errors.is_empty());
+        let mut outputs = self.outputs_of(&self.seen[id as usize].sources).into_iter().map(|(_, output)| output);
+        (outputs.find(has_errors).cloned().unwrap_or(subject), failed)
     }
 
     /// The output that a condition reads, and whether its step failed.
@@ -59,7 +82,7 @@ impl Active {
 
     fn passed_on(&self, id: VisitId) -> Arc<Last> {
         match &self.visits[id as usize].output {
-            Some(output) => Arc::new(Last { value: output.clone(), sources: vec![id] }),
+            Some(output) => Arc::new(Last { value: output.clone(), sources: vec![id], clash: None }),
             None => self.seen[id as usize].clone(),
         }
     }
@@ -83,9 +106,29 @@ impl Active {
         }
         let mut sources: Vec<VisitId> = sources.into_iter().collect();
         sources.sort_by_key(|id| self.unit.flow.steps.get_index_of(&self.visit(*id).step));
-        let outputs: Vec<&Shared> = sources.iter().filter_map(|id| self.visits[*id as usize].output.as_ref()).collect();
+        let arms = self.outputs_of(&sources);
+        let outputs: Vec<&Shared> = arms.iter().map(|(_, output)| *output).collect();
+        let clash = Clash::among(&arms).map(Arc::new);
         let value = if outputs.is_empty() { self.record.input.clone() } else { merge(&outputs) };
-        Arc::new(Last { value, sources })
+        Arc::new(Last { value, sources, clash })
+    }
+
+    fn outputs_of(&self, visits: &[VisitId]) -> Vec<(&StepId, &Shared)> {
+        let records = visits.iter().map(|id| &self.visits[*id as usize]);
+        records.filter_map(|record| Some((&record.visit.step, record.output.as_ref()?))).collect()
+    }
+
+    /// All of `last` as a result. Where merging would lose something, each arm's output is under its step's id.
+    pub(super) fn whole(&self, last: &Last) -> Shared {
+        let arms = self.outputs_of(&last.sources);
+        // Two commands are kept apart even when they happen to say the same, so that a result has one shape.
+        let blanks = arms.iter().filter_map(|(step, _)| Some(self.unit.flow.steps.get(*step)?.action.blank_output()));
+        let mut keys = HashSet::new();
+        let mut fixed_keys = blanks.filter_map(|blank| blank.as_object().cloned()).flatten();
+        if last.clash.is_none() && fixed_keys.all(|(key, _)| keys.insert(key)) {
+            return last.value.clone();
+        }
+        Arc::new(arms.into_iter().map(|(step, output)| (step, Json::clone(output))).collect())
     }
 
     pub(super) fn run_output(&self) -> Shared {
@@ -100,7 +143,7 @@ impl Active {
         if ends.is_empty() {
             ends = latest().map(|(_, _, id)| id).filter(|id| self.visit(*id).to.is_empty()).collect();
         }
-        self.join(&ends).value.clone()
+        self.whole(&self.join(&ends))
     }
 }
 

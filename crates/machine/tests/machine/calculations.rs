@@ -60,3 +60,17 @@ fn a_calculation_from_before_an_edit_is_not_used() {
     world.tell(answer);
     assert_eq!(world.output(), json!(0));
 }
+
+#[test]
+fn a_long_expression_in_text_is_worked_out_aside_and_within_the_same_limits() {
+    let agent = |text: &str| flow_of(&format!("{{ kind: agent, text: \"{text}\" }}"));
+    let mut world = World::start(&agent("{{ last | length }} {{ range(last | length * 1000) | list | sum }}"));
+    let answer = work_out(&mut world);
+    world.tell(answer);
+    assert_eq!(world.agent().1.text, "60 1799970000");
+
+    let mut world = World::start(&agent("{{ ([range(last | length * 1000)] * 99999) | map('sum') | sum }}"));
+    let answer = work_out(&mut world);
+    world.tell(answer);
+    assert_eq!((world.reason(), world.effects.len()), ("expression-too-slow", 0));
+}

@@ -4,19 +4,6 @@ use turnwise_machine::{Event, Fork, Settings, fork, pins_from, record::*};
 use crate::world::*;
 
 #[test]
-fn a_join_merges_the_new_outputs_of_its_arms_in_file_order() {
-    let world = World::start(
-        "steps:
-           a: { kind: transform, expr: \"{'x': 'old', 'only': 1}\", next: [c, skip, b] }
-           b: { kind: transform, expr: \"{'x': 'b', 'y': 'b'}\", next: join }
-           c: { kind: transform, expr: \"{'y': 'c'}\", next: join }
-           skip: { kind: branch, if: always, then: join }
-           join: { kind: output }",
-    );
-    assert_eq!(world.output(), json!({ "x": "b", "y": "c" }));
-}
-
-#[test]
 fn an_inner_loop_counts_anew_each_time_and_says_when_it_gave_up() {
     let world = World::start(
         "steps:

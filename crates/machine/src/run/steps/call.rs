@@ -16,7 +16,11 @@ use crate::{
 impl Active {
     pub(super) fn call_inputs(&mut self, id: VisitId, call: &Call) -> Result<Map, Fault> {
         let given = match &call.inputs {
-            Some(inputs) => template::mappings(inputs, &self.scope(id))?,
+            Some(inputs) => {
+                let mapped = template::mappings(inputs, &self.scope(id))?;
+                self.flag_missing(id, mapped.missing);
+                mapped.values
+            }
             None => self.record.input.as_object().cloned().unwrap_or_default(),
         };
         self.set_input(id, json!({ "flow": call.flow, "inputs": given }));

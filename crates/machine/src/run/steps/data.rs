@@ -1,9 +1,10 @@
 //! Steps that make values, run commands and make requests.
 
-use std::sync::Arc;
-
 use serde_json::json;
-use turnwise_flow::{Action, Exec, Fault, Fetch, Input, Json, Output, Port, Process, Request, Shared, Shell};
+use turnwise_flow::{
+    Action, Exec, Fault, Fetch, Input, Json, Output, Port, Process, Request, Scope, Shared, Shell,
+    template::{self, Mapped},
+};
 
 use crate::{
     Effect, VisitId,
@@ -13,17 +14,35 @@ use crate::{
 
 impl Active {
     pub(super) fn input(&mut self, id: VisitId, input: &Input, cx: &mut Context) -> Result<(), Fault> {
-        self.finish(id, Some(pick(self.record.input.clone(), input.keys.as_deref())), Port::Next, cx);
+        let Some(keys) = &input.keys else {
+            self.finish(id, Some(self.record.input.clone()), Port::Next, cx);
+            return Ok(());
+        };
+        let scope = self.scope(id);
+        self.give_picked(id, template::pick(&scope.input, keys, &scope, scope.unset.as_deref())?, cx);
         Ok(())
     }
 
     pub(super) fn output(&mut self, id: VisitId, output: &Output, cx: &mut Context) -> Result<(), Fault> {
-        let value = match output.from.as_slice() {
-            [] => self.seen[id as usize].value.clone(),
-            from => merge(&from.iter().filter_map(|step| self.up.get(step)).collect::<Vec<_>>()),
+        let scope = self.scope(id);
+        let value = match (output.from.as_slice(), &output.pick) {
+            ([], None) => self.whole(&self.seen[id as usize]),
+            ([], Some(keys)) => {
+                keys.iter().try_for_each(|key| scope.check_last(Some(key.trim_end_matches('?'))))?;
+                scope.last.clone()
+            }
+            (from, _) => merged(from, &scope)?,
         };
-        self.finish(id, Some(pick(value, output.pick.as_deref())), Port::Next, cx);
+        match &output.pick {
+            Some(keys) => self.give_picked(id, template::pick(&value, keys, &scope, None)?, cx),
+            None => self.finish(id, Some(value), Port::Next, cx),
+        }
         Ok(())
+    }
+
+    fn give_picked(&mut self, id: VisitId, picked: Mapped, cx: &mut Context) {
+        self.flag_missing(id, picked.missing);
+        self.succeed(id, Some(picked.values.into()), cx);
     }
 
     pub(super) fn transform(&mut self, id: VisitId, action: &Action, cx: &mut Context) -> Result<(), Fault> {
@@ -65,7 +84,12 @@ impl Active {
     }
 }
 
-fn pick(value: Shared, keys: Option<&[String]>) -> Shared {
-    let Some(keys) = keys else { return value };
-    Arc::new(keys.iter().filter_map(|key| Some((key.clone(), value.get(key)?.clone()))).collect())
+/// Steps that have not run are passed over, as the other arms of a branch are, but one must have.
+fn merged(from: &[String], scope: &Scope) -> Result<Shared, Fault> {
+    let outputs: Vec<&Shared> = from.iter().filter_map(|step| scope.up.get(step)).collect();
+    if outputs.is_empty() {
+        let message = format!("no step in `from` has given an output in this run: {}", from.join(", "));
+        return Err(Fault::new("missing-value", message));
+    }
+    Ok(merge(&outputs))
 }

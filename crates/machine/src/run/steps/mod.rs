@@ -62,7 +62,7 @@ impl Active {
         if !Self::takes_session(&step.action) {
             self.start_clock(id, cx);
         }
-        if let Err(fault) = self.act(id, &step, around, cx) {
+        if let Err(fault) = self.act(id, &step, around, cx).or_else(|fault| self.work_out_text(id, &step, fault, cx)) {
             self.fail(id, fault, None, cx);
         }
     }
@@ -132,9 +132,9 @@ impl Active {
         }
     }
 
-    /// Fills text that people or models read. What is missing stays as written and is flagged.
+    /// Fills text that people or models read. What a dry run has no value for stays as written and is flagged.
     fn prose(&mut self, id: VisitId, text: &str, scope: &Scope) -> Result<String, Fault> {
-        let filled = template::prose(text, scope);
+        let filled = template::prose(text, scope)?;
         if !filled.missing.is_empty() {
             let mut missing = self.edit(id).missing.take().unwrap_or_default();
             missing.extend(filled.missing);

@@ -16,7 +16,7 @@ impl Active {
         let pin = self.pin(id, step);
         let fails = pin.as_ref().is_some_and(|pin| pin.error.is_some());
         let stub = match self.stub(id, step, fails) {
-            Err(fault) if fault.code == "missing-value" && self.stubbed => {
+            Err(fault) if self.scope(id).excuses(&fault) => {
                 self.flag_missing(id, vec![fault.message]);
                 Some(json!({}))
             }
@@ -93,7 +93,12 @@ impl Active {
                 self.checkpoint(id, checkpoint)?;
                 checkpoint.form.iter().for_each(|(name, field)| output[name] = schema::sample(field));
             }
-            Action::Call(call) => return self.call_inputs(id, call).map(|_| None),
+            Action::Call(call) => {
+                self.call_inputs(id, call)?;
+                // Its sub-run is a dry one too.
+                self.stubbed |= self.pin(id, step).is_none();
+                return Ok(None);
+            }
             other => match other.condition() {
                 Some(condition @ Condition { test: Test::Judge(statement), .. }) => {
                     self.judge_question(id, condition, statement)?;

@@ -1,0 +1,139 @@
+//! Changing each placeholder of a flow, as importers do to keep what their files meant.
+
+use indexmap::IndexMap;
+
+use super::{
+    Field, Hole, Names, Root, Use,
+    scan::{Token, tokens},
+    value::spell,
+};
+use crate::{Action, Flow, Json, Step};
+
+/// A placeholder, a path without braces or a raw block, and where it stands.
+pub struct Placeholder<'a> {
+    pub written: &'a str,
+    pub step: &'a Step,
+    /// Nested ones are dotted, as in `mappings.title`.
+    pub field: &'a str,
+    pub used_as: Use,
+    /// It is all of its text, so in a mapping it keeps its type.
+    pub is_whole: bool,
+    hole: Option<Hole<'a>>,
+}
+
+impl Placeholder<'_> {
+    /// Such as `["up", "test", "exitCode"]`. Empty for an expression or a raw block.
+    pub fn path(&self) -> Vec<&str> {
+        self.hole.map(|hole| hole.full_path()).unwrap_or_default()
+    }
+
+    /// Gives the value, or else the text as it is written now. See [`Self::or_else`].
+    pub fn or_as_written(&self) -> String {
+        self.or_else(&Json::from(self.written).to_string())
+    }
+
+    /// Gives the value, or else that of the expression `default`, such as `omit`. A path through `null` gives `null`.
+    /// What always has a value stays as it is, and what is no path becomes plain text.
+    pub fn or_else(&self, default: &str) -> String {
+        let path = self.path();
+        let Some(hole) = self.hole.filter(|hole| hole.root != Root::Expression) else { return raw(self.written) };
+        if path.len() == 1 || matches!(hole.root, Root::Run | Root::Secret) {
+            return self.written.to_owned();
+        }
+        // An input, an item or a key of an output may be null.
+        let shortest = if hole.root == Root::Up { 3 } else { 2 };
+        let nulls: Vec<String> = (shortest..path.len()).map(|end| format!("{} is none", spell(&path[..end]))).collect();
+        if nulls.is_empty() {
+            hole.with_default(default)
+        } else {
+            hole.with_default(&format!("none if {} else {default}", nulls.join(" or ")))
+        }
+    }
+}
+
+/// Text that gives exactly this text, whatever braces it has.
+pub fn raw(text: &str) -> String {
+    let inside = if text.contains("endraw") { text.replace("{%", "{{% endraw %}{% raw %}%") } else { text.to_owned() };
+    format!("{{% raw %}}{inside}{{% endraw %}}")
+}
+
+/// Offers each placeholder in each field that takes them, and puts what `change` gives in its place.
+pub fn rewrite(flow: &mut Flow, mut change: impl FnMut(&Placeholder) -> Option<String>) {
+    for step in flow.steps.values_mut() {
+        rewrite_step(step, &flow.inputs, false, &mut change);
+    }
+}
+
+type Change<'c> = dyn FnMut(&Placeholder) -> Option<String> + 'c;
+
+fn rewrite_step(step: &mut Step, inputs: &IndexMap<String, Json>, in_each: bool, change: &mut Change) {
+    let mut edits = Vec::new();
+    for field in step.fields() {
+        let text = rewrite_field(step, &field, Names::File { inputs, in_each }, change);
+        edits.extend((text != field.text).then(|| (field.name, field.text.to_owned(), text)));
+    }
+    if !edits.is_empty() {
+        // Fields are listed by their names in a file, so that is the form in which they can be found again.
+        let mut written = serde_json::json!(step);
+        for (name, before, after) in &edits {
+            replace(&mut written, name, before, after);
+        }
+        *step = serde_json::from_value(written).expect("other texts in a step leave it a step");
+    }
+    if let Action::Each(each) = &mut step.action
+        && let Some(body) = &mut each.body
+    {
+        rewrite_step(body, inputs, true, change);
+    }
+}
+
+fn rewrite_field(step: &Step, field: &Field, names: Names, change: &mut Change) -> String {
+    let holes = field.holes(names);
+    let parts = match holes[..] {
+        _ if field.used_as == Use::Expression => vec![Token::Text(field.text)],
+        [bare] if !bare.written.starts_with('{') => vec![Token::Hole(bare)],
+        _ => tokens(field.text, names),
+    };
+    // A command has fewer placeholders than its text seems to, since `${last}` is the shell's.
+    let mut holes = holes.into_iter().peekable();
+    let mut out = String::new();
+    for token in &parts {
+        let offer = |hole| Placeholder {
+            written: token.written(),
+            step,
+            field: &field.name,
+            used_as: field.used_as,
+            is_whole: parts.len() == 1,
+            hole,
+        };
+        let changed = match *token {
+            Token::Text(_) => None,
+            Token::Raw { .. } => change(&offer(None)),
+            Token::Hole(hole) => holes
+                .next_if(|next| std::ptr::eq(next.written, hole.written))
+                .and_then(|hole| change(&offer(Some(hole)))),
+        };
+        out += changed.as_deref().unwrap_or(token.written());
+    }
+    out
+}
+
+/// Replaces a text in the field with this dotted name, or anywhere inside that field.
+fn replace(value: &mut Json, name: &str, before: &str, after: &str) {
+    let below = |key: &str| match name.strip_prefix(key) {
+        _ if name.is_empty() => Some(""),
+        Some("") => Some(""),
+        rest => rest?.strip_prefix('.'),
+    };
+    let inner: Vec<(&str, &mut Json)> = match value {
+        Json::String(text) if text == before => return after.clone_into(text),
+        Json::Array(items) => {
+            items.iter_mut().enumerate().filter_map(|(index, item)| Some((below(&index.to_string())?, item))).collect()
+        }
+        Json::Object(fields) => fields.iter_mut().filter_map(|(key, field)| Some((below(key)?, field))).collect(),
+        _ => return,
+    };
+    for (name, value) in inner {
+        replace(value, name, before, after);
+    }
+}

@@ -1,0 +1,138 @@
+//! What a placeholder gives.
+
+use std::borrow::Cow;
+
+use super::{Hole, Root, print, scan::split_path};
+use crate::{Effort, Fault, Json, Scope, expr, problem::suggestion};
+
+impl Hole<'_> {
+    /// Its value, or `None` where it is meant to have none: an optional input that was not given, or `omit`.
+    pub fn find<'s>(&self, scope: &'s Scope) -> Result<Option<Cow<'s, Json>>, Fault> {
+        let owned = |value: Json| Ok(Some(Cow::Owned(value)));
+        let (base, skipped): (&Json, usize) = match (self.root, &scope.item) {
+            (Root::Expression, _) => return self.work_out(scope),
+            (Root::Input | Root::Variable, _) if scope.unset_input(self.name()).is_some() => return Ok(None),
+            (Root::Input | Root::Variable, _) => (&scope.input, 0),
+            (Root::Up, _) if self.name().is_empty() => {
+                return owned(scope.up.iter().map(|(id, output)| (id, Json::clone(output))).collect());
+            }
+            (Root::Up, _) => (scope.up.get(self.name()).ok_or_else(|| self.no_output(scope))?, 1),
+            (Root::Last, _) => {
+                scope.check_last(self.keys().next())?;
+                (&scope.last, 0)
+            }
+            (Root::Run, _) => {
+                return owned(Json::from(if self.path == "id" { &*scope.run_id } else { &*scope.run_dir }));
+            }
+            (Root::Item, Some((_, item))) => (item, 0),
+            (Root::Index, Some((index, _))) => return owned(Json::from(*index)),
+            (Root::Item | Root::Index | Root::Secret, _) => {
+                return Err(Fault::new("missing-value", format!("`{}` has no value here", self.written)));
+            }
+        };
+        let mut value = Cow::Borrowed(base);
+        for (depth, key) in self.keys().enumerate().skip(skipped) {
+            let inner = if let Cow::Borrowed(parent) = value { child(parent, key) } else { None };
+            value = inner.ok_or_else(|| self.no_key(depth, &value))?;
+        }
+        Ok(Some(value))
+    }
+
+    /// Its value where one is needed. Where it has none, that is empty.
+    pub fn value<'s>(&self, scope: &'s Scope) -> Result<Cow<'s, Json>, Fault> {
+        let is_whole_input = matches!(self.root, Root::Input | Root::Variable);
+        let typed = || scope.unset_input(self.path).filter(|_| is_whole_input).map(Cow::Borrowed);
+        Ok(self.find(scope)?.or_else(typed).unwrap_or_else(|| Cow::Owned("".into())))
+    }
+
+    pub fn text<'s>(&self, scope: &'s Scope) -> Result<Cow<'s, str>, Fault> {
+        Ok(match self.find(scope)? {
+            Some(Cow::Borrowed(value)) => print(value),
+            Some(Cow::Owned(value)) => print(&value).into_owned().into(),
+            None => "".into(),
+        })
+    }
+
+    fn work_out<'s>(&self, scope: &'s Scope) -> Result<Option<Cow<'s, Json>>, Fault> {
+        let effort = match &scope.worked_out {
+            Some(known) if let Some(value) = known.get(self.written) => return Ok(Some(Cow::Borrowed(value))),
+            Some(_) => Effort::Full,
+            None => scope.effort,
+        };
+        Ok(expr::eval_in_text(&self.source(), self.written, scope, effort)?.map(Cow::Owned))
+    }
+
+    /// Its expression. A path before a filter reads what it would read alone, with hyphens, indexes and `length`.
+    pub fn source(&self) -> Cow<'_, str> {
+        let (path, after) = split_path(self.path);
+        let keys: Vec<&str> = path.split('.').collect();
+        let is_plain = || keys.iter().all(|key| is_identifier(key)) && !path.ends_with(".length");
+        let is_path = !keys.contains(&"") && !path.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+        if !is_path || !after.trim_start().starts_with('|') || is_plain() {
+            return self.path.into();
+        }
+        (spell(&keys) + after).into()
+    }
+
+    fn no_output(&self, scope: &Scope) -> Fault {
+        let hint = suggestion(self.name(), scope.up.keys().map(String::as_str));
+        self.missing(&format!("no step `{}` has given an output in this run{hint}", self.name()))
+    }
+
+    /// `parent` is the value that lacks the key at this depth.
+    fn no_key(&self, depth: usize, parent: &Json) -> Fault {
+        let path = self.full_path();
+        let (place, key) = (path[..=depth].join("."), path[depth + 1]);
+        let hint = suggestion(key, parent.as_object().into_iter().flatten().map(|(key, _)| key.as_str()));
+        self.missing(&match parent {
+            _ if place == "input" => format!("the run has no input `{key}`{hint}"),
+            Json::Null => format!("`{place}` is null"),
+            _ => format!("`{place}` has no `{key}`{hint}"),
+        })
+    }
+
+    fn missing(&self, why: &str) -> Fault {
+        let remedy = self.with_default(r#""""#);
+        Fault::new(
+            "missing-value",
+            format!("`{}` has no value: {why}. If it may be absent, write `{remedy}`", self.written),
+        )
+    }
+
+    /// This placeholder with a default, which is given as an expression.
+    pub fn with_default(&self, default: &str) -> String {
+        let path = self.full_path();
+        let dotted = path.join(".");
+        let read = if split_path(&dotted).1.is_empty() { dotted } else { spell(&path) };
+        format!("{{{{ {read} | default({default}) }}}}")
+    }
+}
+
+fn child<'a>(value: &'a Json, key: &str) -> Option<Cow<'a, Json>> {
+    match (value, key) {
+        (Json::Array(items), "length") => Some(Cow::Owned(items.len().into())),
+        (Json::String(text), "length") => Some(Cow::Owned(text.chars().count().into())),
+        (Json::Array(items), _) => items.get(key.parse::<usize>().ok()?).map(Cow::Borrowed),
+        _ => value.get(key).map(Cow::Borrowed),
+    }
+}
+
+fn is_identifier(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_alphabetic() || c == '_') && key.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+/// The expression that reads a path. One that starts from none of our names starts from an input.
+pub(super) fn spell(path: &[&str]) -> String {
+    let (mut source, keys) = match path.split_first() {
+        Some((root, keys)) if is_identifier(root) => ((*root).to_owned(), keys),
+        _ => ("input".to_owned(), path),
+    };
+    for (index, key) in keys.iter().enumerate() {
+        source += &match *key {
+            "length" if index + 1 == keys.len() => format!(" | {}", expr::LENGTH_KEY),
+            key if is_identifier(key) => format!(".{key}"),
+            key => format!("[{}]", Json::from(key)),
+        };
+    }
+    source
+}

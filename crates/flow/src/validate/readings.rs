@@ -1,0 +1,203 @@
+//! Whether the values that a step reads will be there.
+
+use super::{Check, Read, values::KEEP_BRACES};
+use crate::{
+    Action, Condition, OnError, Output, Problem, Severity, Step, Test,
+    expr::{self, Presence},
+    problem::suggestion,
+    template::{self, Clash, Field, Reading, Use},
+};
+
+const KEYS_LISTED: usize = 12;
+
+impl Check<'_> {
+    /// Notes that the step reads the output of `id`. If it `must` have a value, an unknown id is an error.
+    pub(super) fn read(&mut self, field: &str, id: &str, must: bool) {
+        match (self.find(id), self.step) {
+            (Ok(source), Some(reader)) => self.reads.push(Read { reader, field: self.field(field), source }),
+            (Err(problem), _) => self.lacking(field, problem, must),
+            (Ok(_), None) => {}
+        }
+    }
+
+    /// What can never be there is likely a slip even where it has a default, but the flow can run.
+    fn lacking(&mut self, field: &str, problem: Problem, must: bool) {
+        self.report(field, Problem { severity: if must { Severity::Error } else { Severity::Warning }, ..problem });
+    }
+
+    pub(super) fn reading(&mut self, field: &Field, reading: &Reading) {
+        let Some(reader) = self.step else { return };
+        let (root, keys) = (reading.path[0].as_str(), &reading.path[1..]);
+        let must = reading.presence != Presence::Optional;
+        let why = match (root, keys) {
+            ("up", [id, ..]) => return self.output(&field.name, reading, reader, id),
+            ("last", _) => {
+                self.joined(&field.name, reader, keys.first());
+                let sources = self.sources.of_last(reader).unwrap_or_default();
+                return self.keys(&field.name, reading.written, &sources, keys, must);
+            }
+            // One that is needed is reported with the others that are not declared.
+            ("input", [name, ..]) if reading.presence != Presence::Needed => return self.near_input(&field.name, name),
+            ("run", [key, ..]) if key != "id" && key != "dir" => format!("`run` has `id` and `dir`, and no `{key}`"),
+            _ if self.names().is_root(root) => return,
+            ("secret", _) => {
+                let message = "an expression cannot read secrets; write `{secret.NAME}` by itself";
+                return self.report(&field.name, Problem::error("misplaced-secret", message));
+            }
+            ("item" | "index", _) => format!("`{root}` has a value only in the `do` of an `each`"),
+            _ => {
+                let inputs = self.flow.inputs.keys().map(String::as_str).filter(|_| field.used_as != Use::Expression);
+                let hint = suggestion(root, expr::NAMES.into_iter().chain(inputs));
+                format!("there is no `{root}`{hint}. An expression can read: {}", expr::NAMES.join(", "))
+            }
+        };
+        let remedy = if field.used_as == Use::Expression { "" } else { KEEP_BRACES };
+        self.report(&field.name, Problem::error("invalid-expression", why + remedy));
+    }
+
+    fn output(&mut self, field: &str, reading: &Reading, reader: usize, id: &str) {
+        let (written, must) = (reading.written, reading.presence != Presence::Optional);
+        let Ok(source) = self.find(id) else { return self.read(field, id, must) };
+        let action = &self.flow.steps[source].action;
+        // A step that is written earlier nearly always runs earlier, and finding out takes a walk of the flow.
+        let is_later = || source >= reader && self.sources.comes_only_after(source, reader);
+        if reading.presence == Presence::Needed && is_later() {
+            let message = format!(
+                "`{written:.200}` has no value when this step first runs, since `{id}` has not finished by then. \
+                 Give it a default, as in {{{{ {} | default(\"\") }}}}",
+                reading.path.join(".")
+            );
+            return self.report(field, Problem::error("missing-value", message));
+        }
+        self.read(field, id, must);
+        if action.has_output() {
+            self.keys(field, written, &[source], &reading.path[2..], must);
+        } else if must {
+            let message = format!("`{written:.200}` has no value: the `{}` step `{id}` has no output", action.kind());
+            self.report(field, Problem::error("missing-value", message));
+        }
+    }
+
+    /// Reports a path that the output of none of these steps can have.
+    fn keys(&mut self, field: &str, written: &str, sources: &[usize], path: &[String], must: bool) {
+        let lacks = sources.iter().map(|&source| Some((source, self.sources.shape(source).lacks(path)?)));
+        let nearest = lacks.collect::<Option<Vec<_>>>().into_iter().flatten().max_by_key(|(_, (place, _))| *place);
+        let Some((source, (place, known))) = nearest else { return };
+        let (key, id) = (&path[place], self.id(source));
+        let hint = suggestion(key, known.iter().copied());
+        let owner = match place {
+            0 => format!("the output of `{id}`"),
+            _ => format!("`{}` in the output of `{id}`", path[..place].join(".")),
+        };
+        let listed = match known.len() {
+            1..=KEYS_LISTED => format!(". It has: {}", known.join(", ")),
+            _ => String::new(),
+        };
+        let message = format!("`{written:.200}`: {owner} has no `{key}`{hint}{listed}");
+        self.lacking(field, Problem::error("unknown-key", message), must);
+    }
+
+    /// Reports a key of `last`, or all of it, that two parallel arms each fill with what they have to say.
+    fn joined(&mut self, field: &str, reader: usize, key: Option<&String>) {
+        const TEXTS: [&str; 4] = ["text", "output", "stdout", "body"];
+        for text in TEXTS.into_iter().filter(|text| key.is_none_or(|key| key == text)) {
+            for arms in self.sources.parallel_arms(reader).unwrap_or_default() {
+                let gives = |arm: &usize| self.flow.steps[*arm].action.blank_output().get(text).is_some();
+                let steps: Vec<_> = arms.into_iter().filter(gives).map(|arm| self.id(arm).clone()).collect();
+                if steps.len() > 1 {
+                    return self.report(field, Clash { steps, keys: None }.fault(key.map(String::as_str)));
+                }
+            }
+        }
+    }
+
+    pub(super) fn picked_keys(&mut self, step: &Step) {
+        let (Action::Output(Output { from, pick: Some(keys) }), Some(reader)) = (&step.action, self.step) else {
+            return;
+        };
+        let sources = match from.is_empty() {
+            true => self.sources.of_last(reader),
+            false => from.iter().map(|id| self.flow.steps.get_index_of(id)).collect(),
+        };
+        for key in keys.iter().filter(|key| template::optional_key(key).is_none()) {
+            self.keys("pick", key, sources.as_deref().unwrap_or_default(), std::slice::from_ref(key), true);
+            if from.is_empty() {
+                self.joined("pick", reader, Some(key));
+            }
+        }
+    }
+
+    fn near_input(&mut self, field: &str, name: &str) {
+        let hint = self.input_hint(name);
+        if !hint.is_empty() {
+            self.report(field, Problem::warning("unknown-input", format!("no input `{name}` is declared{hint}")));
+        }
+    }
+
+    fn input_hint(&self, name: &str) -> String {
+        let inputs = &self.flow.inputs;
+        if inputs.contains_key(name) { String::new() } else { suggestion(name, inputs.keys().map(String::as_str)) }
+    }
+
+    /// A run may be given inputs that are not declared, so only its start can be refused. Where a flow declares
+    /// others, or the braces may be another language's, it is likely a slip.
+    pub(super) fn undeclared_inputs(&mut self) {
+        for input in template::undeclared_inputs(self.flow, &[]) {
+            if self.flow.inputs.is_empty() && !input.is_bare_word() {
+                continue;
+            }
+            let (name, hint) = (&input.name, self.input_hint(&input.name));
+            let message =
+                format!("no input `{name}` is declared{hint}, and no run starts without it; {}", input.remedy());
+            self.step = self.flow.steps.get_index_of(&input.step);
+            self.report(&input.field, Problem::warning("unknown-input", message));
+        }
+    }
+
+    /// A condition that reads an exit code or a status.
+    pub(super) fn status_reading(&mut self, field: &Field, reading: &Reading) {
+        let (of, key) = match &reading.path[..] {
+            [root, key] if root == "last" => (None, key),
+            [root, id, key] if root == "up" => (Some(id), key),
+            _ => return,
+        };
+        // Telling one successful status from another makes sense after any request.
+        let mut numbers = reading.written.split(|c: char| !c.is_ascii_digit()).filter_map(|word| word.parse().ok());
+        let tells_successes_apart =
+            numbers.any(|status: u32| (201..300).contains(&status) || (301..400).contains(&status));
+        self.never_after_failure(&field.name, key, of, |action| match (action, key.as_str()) {
+            (Action::Exec(exec), "exitCode") => !exec.any_status,
+            (Action::Fetch(fetch), "status" | "ok") => !fetch.any_status && !tells_successes_apart,
+            _ => false,
+        });
+    }
+
+    pub(super) fn last_failed(&mut self, step: &Step) {
+        if let Some(Condition { test: Test::LastFailed(_), of, .. }) = step.action.condition() {
+            // After a judge it says whether that said NO.
+            let can_only_fail = |action: &Action| action.has_output() && action.condition().is_none();
+            self.never_after_failure(step.action.condition_field(), "last_failed", of.as_ref(), can_only_fail);
+        }
+    }
+
+    /// Reports a test for the failure of steps whose failure ends the run.
+    fn never_after_failure(&mut self, field: &str, test: &str, of: Option<&String>, tells: impl Fn(&Action) -> bool) {
+        let steps = &self.flow.steps;
+        let sources = match of {
+            Some(id) => steps.get_index_of(id).map(|source| vec![source]),
+            None => self.step.and_then(|reader| self.sources.of_last_or_failure(reader)),
+        };
+        let is_in_vain = |source: &usize| stops_the_run(&steps[*source]) && tells(&steps[*source].action);
+        if let Some(sources) = sources.filter(|sources| sources.iter().all(is_in_vain)) {
+            let id = self.id(sources[0]);
+            let message = format!(
+                "`{test}` never shows a failure here, since the run stops when `{id}` fails; give `{id}` `on_error: continue`"
+            );
+            self.report(field, Problem::warning("unreachable-failure", message));
+        }
+    }
+}
+
+pub(super) fn stops_the_run(step: &Step) -> bool {
+    step.on_error == OnError::Stop && step.ports.error.is_empty()
+}
