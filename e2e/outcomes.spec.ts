@@ -1,14 +1,15 @@
 // How a turn ends its step, and the conditions that read it.
 
 import { expect, test, tool } from './support/index.ts'
-import { chain, settled, startInSession, visitsOf } from './support/runs.ts'
+import { chain, outputOf, settled, startInSession, visitsOf } from './support/runs.ts'
 import { FLASH, official, prompt } from './support/samples.ts'
 
 const read = tool('read', { file_path: 'a.txt' })
 
-test('only a turn that completes or runs out of tokens completes its step', async ({ dsh, model }) => {
+test('a cut reply is continued and joined, and a failed turn fails its step', async ({ dsh, model }) => {
   const session = await dsh.newSession()
-  await model.on('long', { text: 'cut short', maxTokens: true })
+  await model.on('long', { text: 'cut sh', maxTokens: true })
+  await model.on('cut off', 'ort')
   await model.on('bad', { status: 400 })
   const run = await startInSession(dsh, session, chain({ long: prompt('long'), bad: prompt('bad'), no: prompt('no') }))
 
@@ -17,7 +18,8 @@ test('only a turn that completes or runs out of tokens completes its step', asyn
     { state: 'done' },
     { state: 'failed', error: { message: expect.stringContaining('Scripted failure') } },
   ])
-  expect(await model.prompts({ session: session.id })).toEqual(['long', 'bad'])
+  expect(await model.prompts({ session: session.id })).toEqual(['long', expect.stringContaining('cut off'), 'bad'])
+  expect((await outputOf(dsh, run, 'long')).text).toBe('cut short')
 })
 
 test('a turn that DSH refuses fails its step', async ({ dsh, model }) => {

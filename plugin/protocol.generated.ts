@@ -26,7 +26,7 @@ export interface Methods {
   'host.hello': { params: Hello; reply: Welcome }
   'host.configure': { params: Configure; reply: null }
   'host.notice': { params: Tell; reply: null }
-  'budget.check': { params: CheckBudget; reply: boolean }
+  'budget.check': { params: CheckBudget; reply: Allowance }
   'status.get': { params: GetStatus; reply: Status }
   'page.seen': { params: PageSeen; reply: null }
   'library.list': { params: ListLibrary; reply: Array<Entry> }
@@ -73,6 +73,7 @@ export interface Methods {
 export interface HostMethods {
   'operate': { params: Operate; reply: Outcome }
   'cancel': { params: Cancel; reply: null }
+  'work.windDown': { params: WindDown; reply: null }
   'sessions.describe': { params: DescribeSessions; reply: Array<SessionInfo> }
   'sessions.stop': { params: StopSessions; reply: null }
   'defaults.get': { params: GetDefaults; reply: Defaults }
@@ -132,6 +133,11 @@ export type AllowSecrets = { id: string, version: string, revision?: number,
 cwd?: string, };
 
 /**
+ * The answer to `budget.check`.
+ */
+export type Allowance = "go" | "wait" | "stop";
+
+/**
  * The same answer a second time changes nothing; a different one is refused with `already-answered`.
  */
 export type AnswerCheckpoint = { id: string, visit: number, approve: boolean, values?: { [key in string]: JsonValue }, };
@@ -147,7 +153,7 @@ like?: string, choice: ModelChoice, system?: string,
 /**
  * The user's and the model's messages in turn, beginning and ending with the user's.
  */
-messages: Array<string>, maxTokens?: number, metered: boolean, };
+messages: Array<string>, maxTokens?: number, terms: Terms, };
 
 export type Attachment = string | { name: string, blob: string, } | { name: string, held: JsonValue, };
 
@@ -208,7 +214,11 @@ export type Change = "same" | "added" | "removed";
 /**
  * May this operation make another request, to this `provider/model`?
  */
-export type CheckBudget = { op: string, model: string, };
+export type CheckBudget = { op: string, model: string, 
+/**
+ * The operation of each request that was let through and has not ended.
+ */
+underWay: Array<string>, };
 
 /**
  * Converts and validates. Stores nothing.
@@ -680,6 +690,8 @@ visit?: number, of: Side, };
 
 export type GetVisit = { id: string, visit: number, };
 
+export type GoalState = "active" | "blocked" | "stopped";
+
 export type Halt = "off" | "badKey" | "noBalance" | "invalidRequest" | "local" | "contextFull" | "usedUp";
 
 /**
@@ -871,11 +883,15 @@ effort?: string, };
 /**
  * Something that happened in DSH.
  */
-export type Notice = { "type": "queued", op: string, } | { "type": "began", op: string, } | { "type": "used", op: string, model: string, tokens: Tokens, } | { "type": "blocked", op: string, session: string, blocked: boolean, } | { "type": "turnStarted", session: string, op: string | null, } | { "type": "turnEnded", session: string, op: string | null, 
+export type Notice = { "type": "queued", op: string, } | { "type": "began", op: string, } | { "type": "used", op: string, model: string, tokens: Tokens, } | { "type": "blocked", op: string, session: string, blocked: boolean, } | { "type": "waitsForCommands", op: string, waits: boolean, } | { "type": "goalSet", op: string, goal: string, } | { "type": "turnStarted", session: string, op: string | null, } | { "type": "turnEnded", session: string, op: string | null, 
 /**
  * False for forks.
  */
-subagent: boolean, title: string | null, seq: number, end: End, failure: Failure | null, } | { "type": "idle", session: string, } | { "type": "personSpoke", session: string, };
+subagent: boolean, title: string | null, seq: number, end: End, failure: Failure | null, 
+/**
+ * The `provider/model` of its last request.
+ */
+model: string | null, } | { "type": "idle", session: string, } | { "type": "personSpoke", session: string, };
 
 export type OnError = "stop" | "continue";
 
@@ -894,7 +910,7 @@ export type Operate = { id: string, operation: Operation, };
  * Sent as the request `operate` with an `id` that is already on disk, and always answered with an [`Outcome`].
  * The notification `cancel` with that id withdraws its message or aborts its work; the answer still comes.
  */
-export type Operation = { "type": "open" } & OpenSession | { "type": "turn" } & RunTurn | { "type": "select", session: string, route: Route, } | { "type": "command", session: string, line: string, } | { "type": "agent" } & RunAgent | { "type": "ask" } & AskModel | { "type": "recall", op: string, session: string | null, } | { "type": "deliver" } & Deliver | { "type": "history", session: string, letter: string | null, since: number, } | { "type": "changes", sessions: Array<string>, since: number, } | { "type": "ticket", id: string, };
+export type Operation = { "type": "open" } & OpenSession | { "type": "turn" } & RunTurn | { "type": "select", session: string, route: Route, } | { "type": "command", session: string, line: string, terms: Terms | null, } | { "type": "agent" } & RunAgent | { "type": "ask" } & AskModel | { "type": "recall", op: string, session: string | null, } | { "type": "deliver" } & Deliver | { "type": "history", session: string, letter: string | null, since: number, } | { "type": "changes", sessions: Array<string>, since: number, } | { "type": "ticket", id: string, };
 
 /**
  * Who started a run.
@@ -903,9 +919,13 @@ export type Origin = "session" | "page" | "cli" | "agent" | "plugin" | "command"
 
 export type Outcome = { end: End, failure?: Failure, 
 /**
- * The last reply that has text, whole; or a command's result.
+ * The reply to a bare model call, or a command's result.
  */
-text?: string, 
+text?: string, unfinished?: Array<Unfinished>, 
+/**
+ * The commands that the model put in the background itself, and that had not ended.
+ */
+jobs?: Array<string>, 
 /**
  * The names of the tool calls that failed.
  */
@@ -921,7 +941,11 @@ usage?: { [key in string]: Tokens },
 /**
  * Its message is in the session's log.
  */
-logged?: boolean, session?: string, delivered?: Array<string>, turns?: Array<PastTurn>, idle?: boolean, 
+logged?: boolean, session?: string, delivered?: Array<string>, turns?: Array<PastTurn>, 
+/**
+ * The session has no turn, and nothing at work that will give it one.
+ */
+idle?: boolean, 
 /**
  * Absolute paths, oldest first.
  */
@@ -945,15 +969,11 @@ from?: Array<string>, pick?: Array<string>, };
  */
 export type PageSeen = { language: string, };
 
-export type PastTurn = { end: End, failure?: Failure, 
+export type PastTurn = { end: End, failure?: Failure, entries: Array<Utterance>, 
 /**
- * Each reply that has text, in order.
+ * For `history`: it is no part of the work that the letter set going.
  */
-texts: Array<string>, 
-/**
- * The ids of the user messages that it took.
- */
-messages: Array<string>, };
+foreign: boolean, };
 
 /**
  * Work under way finishes; nothing new starts.
@@ -1220,7 +1240,7 @@ tools?: Array<string>,
 /**
  * Leave out the workspace's instructions, skills and other text that DSH adds.
  */
-lean: boolean, metered: boolean, };
+lean: boolean, terms: Terms, };
 
 export type RunChanges = { run: Run, 
 /**
@@ -1238,7 +1258,7 @@ export type RunState = "queued" | "running" | "waiting" | "paused" | "done" | "e
 
 /**
  * At the turn boundary (the last turn has ended and is on disk, the agent is idle), send a message under the
- * operation's id, and answer once the turn that took it has ended and is on disk.
+ * operation's id, and answer once the turn that took it, and all that this set going, has ended and is on disk.
  */
 export type RunTurn = { session: string, text: string, 
 /**
@@ -1254,9 +1274,9 @@ commands: boolean,
  */
 first: boolean, 
 /**
- * Ask `budget.check` before each model request, subagents' too; if refused, end as `cancelled`.
+ * Absent for the continuation of a person's turn, which is answered when that one turn has ended.
  */
-metered: boolean, };
+terms?: Terms, };
 
 /**
  * From narrow to wide.
@@ -1496,6 +1516,23 @@ export type Targets = string | string[];
  */
 export type Tell = { notice?: Notice, };
 
+/**
+ * What holds for a step's turn and for all that it sets going.
+ */
+export type Terms = { 
+/**
+ * Ask `budget.check` before each model request; if refused, end as `cancelled`.
+ */
+metered: boolean, 
+/**
+ * `run.dir`, which its agents' commands may write.
+ */
+dir: string, 
+/**
+ * A goal that an earlier try left unfinished. Its rounds are to go on.
+ */
+goal?: string, };
+
 export type Tokens = { 
 /**
  * Input that was not read from the cache.
@@ -1506,7 +1543,11 @@ export type Tool = { name: string, description: string,
 /**
  * A JSON Schema. The engine checks the arguments.
  */
-parameters: JsonValue, };
+parameters: JsonValue, 
+/**
+ * The agent of a step gets such a tool only if its `tools` names it.
+ */
+changesLibrary: boolean, };
 
 /**
  * Makes a value from other values.
@@ -1526,6 +1567,11 @@ mappings?: { [key in string]: JsonValue },
 template?: string, };
 
 export type Unavailable = { feature: string, reason: string, };
+
+/**
+ * Something that a turn set going, and that has not come to its end.
+ */
+export type Unfinished = { "type": "subagent", id: string, } | { "type": "job", label: string, } | { "type": "goal", id: string, state: GoalState, reason: string | null, } | { "type": "plan" };
 
 /**
  * Changes what is given. A new `source` edits the highest version if that is a draft, and else opens a draft.
@@ -1549,6 +1595,11 @@ tokens: number,
  * Of the models that had a price when they were used.
  */
 cost?: number, };
+
+/**
+ * Something that a model was told or said.
+ */
+export type Utterance = { "type": "message", id: string, from: string | null, } | { "type": "subagentEnded", from: string, } | { "type": "jobEnded" } | { "type": "reply", text: string, callsTools: boolean, cut: boolean, };
 
 export type Version = { version: string, publishedAt?: number, changelog: string, steps: number, 
 /**
@@ -1714,6 +1765,11 @@ export type WaitForRun = { id: string, };
 
 export type Welcome = { version: string, };
 
+/**
+ * Let the operation finish what is under way, and start no further round of its goal.
+ */
+export type WindDown = { id: string, };
+
 export const defaultSettings: Settings = {
   "autoContinue": true,
   "continueText": "",
@@ -1782,17 +1838,17 @@ export const portsByKind: Record<Step['kind'], Port[]> = {
 }
 
 export const outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>> = {
-  prompt: {"text":"","toolErrors":[]},
-  command: {"text":""},
+  prompt: {"text":"","toolErrors":[],"jobs":null},
+  command: {"text":"","jobs":null},
   checkpoint: {},
   fanout: {"text":"","lanes":[]},
   wait: {"text":"","state":null},
   input: {},
   output: {},
   exec: {"exitCode":0,"stdout":"","stderr":"","output":"","text":""},
-  fetch: {"status":200,"ok":true,"body":"{}","json":{}},
+  fetch: {"status":200,"ok":true,"body":"{}","json":{},"headers":{},"path":null},
   transform: {},
-  agent: {"output":"","data":null,"verdict":null},
+  agent: {"output":"","data":null,"verdict":null,"toolErrors":[],"jobs":null},
   call: {},
   each: {"results":[],"failed":[]},
 }

@@ -43,9 +43,16 @@ export function createHandlers(host: Host, operations: Operations, booted: Promi
       operations.cancel(id)
       return null
     },
+    'work.windDown': ({ id }) => {
+      operations.windDown(id)
+      return null
+    },
     'sessions.describe': afterBoot(async ({ ids }) => (await Promise.all(ids.map((id) => describe(host, id)))).flat()),
     'sessions.stop': ({ ids }) => {
-      agents.abort(agents.loadedTrees(ids), { kind: 'user' })
+      const stopped = agents.loadedTrees(ids)
+      // A step whose agent only waits for its subagents has no turn that would end as stopped.
+      for (const agent of stopped) host.tracker.stepOf(agent)?.halt({ end: 'stopped' })
+      agents.abort(stopped, { kind: 'user' })
       return null
     },
     'defaults.get': afterBoot(({ cwd }) => {

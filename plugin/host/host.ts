@@ -4,8 +4,12 @@ import { Logs } from './dsh/logs.ts'
 import { Models } from './dsh/models.ts'
 import type { Engine } from './engine/engine.ts'
 import type { LiveSettings } from './settings.ts'
+import { Background } from './turns/background.ts'
 import { Inboxes } from './turns/inbox.ts'
+import { Meter } from './turns/meter.ts'
 import { Pins } from './turns/pins.ts'
+import { QuietJobs } from './turns/quiet-jobs.ts'
+import { shareRunFolders } from './turns/run-folder.ts'
 import { Shapes } from './turns/shapes.ts'
 import { Tracker } from './turns/tracker.ts'
 
@@ -19,6 +23,9 @@ export interface Host {
   inboxes: Inboxes
   pins: Pins
   shapes: Shapes
+  meter: Meter
+  background: Background
+  quietJobs: QuietJobs
   tracker: Tracker
 }
 
@@ -27,6 +34,20 @@ export function createHost(ctx: Context, engine: Engine, settings: LiveSettings)
   const models = new Models(ctx, logs)
   const agents = new Agents(ctx, logs, models)
   const pins = new Pins(ctx, logs, models, settings)
-  const parts = { ctx, engine, logs, models, agents, pins, inboxes: new Inboxes(ctx), shapes: new Shapes(ctx, logs) }
-  return { ...parts, tracker: new Tracker(parts) }
+  const parts = {
+    ctx,
+    engine,
+    logs,
+    models,
+    agents,
+    pins,
+    inboxes: new Inboxes(ctx),
+    shapes: new Shapes(ctx, logs),
+    meter: new Meter(engine),
+    background: new Background(ctx),
+    quietJobs: new QuietJobs(ctx, agents.doors),
+  }
+  const tracker = new Tracker(parts)
+  shareRunFolders(ctx, tracker)
+  return { ...parts, tracker }
 }

@@ -14,7 +14,7 @@ use turnwise_store::private_folder;
 
 use crate::{
     Engine, Topic,
-    api::{Cancel, Confine, Operate},
+    api::{Cancel, Confine, Operate, WindDown},
     effects,
     engine::lock,
     link,
@@ -69,6 +69,7 @@ impl Engine {
                     self.notify_host(&Cancel { id });
                 }
             }
+            Effect::WindDown { id } => self.notify_host(&WindDown { id }),
             // A step that needs the folder says so when it cannot use it.
             Effect::MakeFolder { path } => _ = private_folder(Path::new(&path)),
         }
@@ -77,7 +78,7 @@ impl Engine {
     fn answer(&self, id: OpId, answer: Result<Outcome, Fault>) {
         // With the link gone nobody knows what became of it, and it stays open on disk to be recalled.
         if !answer.as_ref().is_err_and(|fault| fault.code == link::CLOSED) {
-            self.tell(Event::Answered { id, outcome: answer.unwrap_or_else(Outcome::from) });
+            self.tell(Event::Answered { id, outcome: Box::new(answer.unwrap_or_else(Outcome::from)) });
         }
     }
 

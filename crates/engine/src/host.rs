@@ -7,7 +7,10 @@ use std::{
 
 use tokio::{io::BufReader, sync::watch};
 use turnwise_flow::Fault;
-use turnwise_machine::{Event, host::Notice};
+use turnwise_machine::{
+    Event,
+    host::{Allowance, Notice},
+};
 
 use crate::{
     Engine, Handler, Topic,
@@ -127,8 +130,13 @@ impl Handler for Tell {
 impl Handler for CheckBudget {
     const HOST_ONLY: bool = true;
 
-    async fn handle(self, engine: &Engine) -> Result<bool, Fault> {
-        Ok(engine.apply(Event::Spend { op: self.op, model: self.model }).is_ok())
+    async fn handle(self, engine: &Engine) -> Result<Allowance, Fault> {
+        let Self { op, model, under_way } = self;
+        if engine.apply(Event::Spend { op: op.clone(), model: model.clone() }).is_err() {
+            return Ok(Allowance::Stop);
+        }
+        let has_room = engine.machine(|machine| machine.has_room(&op, &model, &under_way));
+        Ok(if has_room { Allowance::Go } else { Allowance::Wait })
     }
 }
 

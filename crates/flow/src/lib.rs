@@ -17,6 +17,7 @@ pub mod number;
 pub mod pattern;
 mod problem;
 pub mod reference;
+pub mod reply;
 pub mod review;
 pub mod route;
 pub mod schema;

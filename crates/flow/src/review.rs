@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Fault, Json, Scope, template};
+use crate::{Agent, Fault, Json, Scope, reply, template};
 
 const MARKER: &str = "REVIEW_VERDICT";
 /// How every failed review begins. The kanban board finds the previous review by these words.
@@ -62,6 +62,22 @@ impl Verdict {
         let why = if issues.is_empty() { format!("the {MARKER} line names no issue") } else { issues.join("；") };
         Some(Fault::new("review-failed", format!("{FAILED}：{why}")))
     }
+}
+
+/// The message for a reviewer whose reply had no verdict.
+pub fn ask_again() -> String {
+    format!("Your reply did not end with a verdict that can be read. Give it again. {DEMAND}")
+}
+
+/// The verdict of an answer and the remarks after it. A remark that gives none leaves it standing.
+pub fn read_latest(replies: &[&str]) -> Result<Verdict, Fault> {
+    let latest = replies.iter().rfind(|reply| reply.contains(MARKER)).or(replies.last());
+    read(&reply::without_any_reasoning(latest.unwrap_or(&"")))
+}
+
+/// A reply without its verdict, which is not to be taken for its data.
+pub fn before_verdict(reply: &str) -> &str {
+    reply.rsplit_once(MARKER).map_or(reply, |(before, _)| before)
 }
 
 /// The verdict that ends a reply. Anything else, such as a verdict with more text after it, is no verdict.

@@ -121,57 +121,6 @@ pub fn demand(schema: &Json) -> String {
     format!("Reply with only a JSON value that meets this JSON Schema:\n{schema}")
 }
 
-/// The value in a reply: all of it, or else the last one in a code fence or amid prose that meets the schema.
-pub fn read_reply(schema: &Json, reply: &str) -> Result<Json, Fault> {
-    let found = match serde_json::from_str(reply) {
-        Ok(whole) => vec![whole],
-        Err(error) => embedded(reply).ok_or_else(|| {
-            Fault::new("invalid-data", format!("the reply is not JSON ({error}). Reply with only the JSON value"))
-        })?,
-    };
-    let mut complaint = None;
-    for value in found.into_iter().rev() {
-        limits::check_value("the reply", &value)?;
-        let Some(why) = complaints(schema, &value)? else { return Ok(value) };
-        // An object in the reply is more likely the answer than a `[1]` after it.
-        if complaint.as_ref().is_none_or(|(was_object, _)| !was_object && value.is_object()) {
-            complaint = Some((value.is_object(), why));
-        }
-    }
-    let (_, why) = complaint.unwrap_or_default();
-    Err(Fault::new("invalid-data", format!("the reply does not meet the schema: {why}")))
-}
-
-fn embedded(reply: &str) -> Option<Vec<Json>> {
-    let fences = reply.split("```").skip(1).step_by(2);
-    let mut found: Vec<Json> =
-        fences.filter_map(|block| serde_json::from_str(block.strip_prefix("json").unwrap_or(block)).ok()).collect();
-    let mut rest = if found.is_empty() { reply } else { "" };
-    while let Some(at) = rest.find(['{', '[']) {
-        let mut values = serde_json::Deserializer::from_str(&rest[at..]).into_iter::<Json>();
-        let length = match values.next()? {
-            Ok(value) => {
-                found.push(value);
-                values.byte_offset()
-            }
-            // A part of a broken value must not pass for the whole.
-            Err(_) => bracketed(&rest[at..]),
-        };
-        rest = &rest[at + length..];
-    }
-    (!found.is_empty()).then_some(found)
-}
-
-/// The length up to the bracket that closes the first one.
-fn bracketed(text: &str) -> usize {
-    let mut depth = 0;
-    let close = text.bytes().position(|byte| {
-        depth += i64::from(b"{[".contains(&byte)) - i64::from(b"}]".contains(&byte));
-        depth == 0
-    });
-    close.map_or(text.len(), |at| at + 1)
-}
-
 /// A value in the shape of the schema, to stand in for a reply in a dry run.
 pub fn sample(schema: &Json) -> Json {
     stub(schema, schema, &mut 10_000, 0)

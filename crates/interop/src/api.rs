@@ -27,6 +27,8 @@ wire! {
         pub description: String,
         /// A JSON Schema. The engine checks the arguments.
         pub parameters: Json,
+        /// The agent of a step gets such a tool only if its `tools` names it.
+        pub changes_library: bool,
     }
 
     /// The answer is the tool's result. A fault is thrown to the model with its message.

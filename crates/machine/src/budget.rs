@@ -27,6 +27,10 @@ impl Spent {
         self.forbids_work(budget)
     }
 
+    pub(crate) fn fits(self, budget: &Budget) -> bool {
+        budget.tokens.is_none_or(|limit| self.tokens <= limit) && budget.cost.is_none_or(|limit| self.cost <= limit)
+    }
+
     /// Why no further step may start.
     pub(crate) fn forbids_work(self, budget: &Budget) -> Option<Fault> {
         let limit = budget.time.filter(|limit| self.time >= limit.millis)?;

@@ -68,6 +68,10 @@ pub enum Effect {
     Cancel {
         id: OpId,
     },
+    /// Lets a step's work finish what is under way, with no further round of its goal.
+    WindDown {
+        id: OpId,
+    },
     MakeFolder {
         path: String,
     },

@@ -61,7 +61,7 @@ pub enum Event {
     },
     Answered {
         id: OpId,
-        outcome: Outcome,
+        outcome: Box<Outcome>,
     },
     Finished {
         id: OpId,

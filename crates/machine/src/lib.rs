@@ -1,9 +1,11 @@
 //! The pure state machine for runs, mailboxes and failed turns. No I/O, clock or async.
 
+mod answer;
 mod budget;
 mod context;
 mod effect;
 mod event;
+mod forecast;
 pub mod host;
 mod machine;
 mod mail;

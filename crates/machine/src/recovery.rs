@@ -12,7 +12,7 @@ use crate::{
     timers::Timer,
 };
 
-const CONTINUE_PREFIX: &str = "turnwise-continue-";
+pub(crate) const CONTINUE_PREFIX: &str = "turnwise-continue-";
 pub(crate) const COMPACT: &str = "/compact";
 
 pub(crate) fn is_continue(message: &str) -> bool {
@@ -56,13 +56,13 @@ impl Recovery {
 
     pub fn notice(&mut self, notice: &Notice, cx: &mut Context) {
         match notice {
-            Notice::TurnEnded { session, op, subagent: false, title, seq, end: End::Error, failure }
+            Notice::TurnEnded { session, op, subagent: false, title, seq, end: End::Error, failure, model }
                 if op.as_deref().is_none_or(is_continue) && !cx.rival_continues && !is_refusal(failure) =>
             {
                 let streak = self.streaks.entry(session.clone()).or_default();
                 streak.turn =
                     FailedTurn { session: session.clone(), title: title.clone(), seq: *seq, ..streak.turn.clone() };
-                streak.failed(&failure.clone().unwrap_or_default(), cx);
+                streak.failed(&failure.clone().unwrap_or_default(), model.as_deref(), cx);
                 self.changed = true;
             }
             Notice::TurnStarted { op: Some(op), .. } if is_continue(op) => {}
@@ -105,7 +105,7 @@ impl Recovery {
             (true, End::Completed) => streak.send(cx),
             (true, End::Error) => streak.halt(Halt::ContextFull, cx),
             (false, End::Error) if !is_refusal(&outcome.failure) => {
-                streak.failed(&outcome.failure.unwrap_or_default(), cx)
+                streak.failed(&outcome.failure.unwrap_or_default(), outcome.model.as_deref(), cx)
             }
             _ => self.forget(session, false, cx),
         }
@@ -142,7 +142,7 @@ impl Recovery {
 }
 
 impl Streak {
-    fn failed(&mut self, failure: &Failure, cx: &mut Context) {
+    fn failed(&mut self, failure: &Failure, model: Option<&str>, cx: &mut Context) {
         (self.op, self.dismissed) = (None, false);
         (self.turn.error, self.turn.at) = (failure.fault(), cx.now);
         let class = Class::of(failure, &cx.settings);
@@ -150,7 +150,7 @@ impl Streak {
             made: self.turn.tries,
             cap: cx.settings.max_continues,
             backoff: FIRST_BACKOFF,
-            has_fallback: self.fallbacks < cx.settings.fallback_models.len(),
+            fallback: retry::next_fallback(&cx.settings.fallback_models, self.fallbacks, model),
             can_compact: !self.compacted,
         };
         let decision = retry::decide(class, &tries);
@@ -178,10 +178,10 @@ impl Streak {
         let session = self.turn.session.clone();
         (self.turn.continue_at, self.turn.halted) = (None, None);
         cx.timers.clear(&Timer::Continue(session.clone()));
-        self.fallbacks += usize::from(std::mem::take(&mut self.next.fall_back));
+        self.fallbacks = self.next.fallback.take().unwrap_or(self.fallbacks);
         let operation = if self.next.compact {
             self.compacted = true;
-            Operation::Command { session: session.clone(), line: COMPACT.into() }
+            Operation::Command { session: session.clone(), line: COMPACT.into(), terms: None }
         } else {
             let fallback = self.fallbacks.checked_sub(1).and_then(|index| cx.settings.fallback_models.get(index));
             let route = fallback.and_then(|model| Route::parse(model, None).ok());

@@ -10,6 +10,8 @@ pub(crate) enum Timer {
     Wake(VisitRef),
     /// An idle session has begun no turn for a step's message.
     Stall(VisitRef),
+    /// A step with no `timeout` has waited too long for its agents' slow commands.
+    SlowCommands(VisitRef),
     TimeBudget(RunId),
     Mailbox(SessionId),
     Continue(SessionId),

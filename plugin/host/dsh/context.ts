@@ -7,6 +7,7 @@ import type {
   Agent,
   Block,
   CallConfig,
+  Goal,
   Header,
   LlmFailure,
   Message,
@@ -62,7 +63,9 @@ interface AgentSetup {
   setup?(ctx: Context): void
 }
 
-type Chunk =
+export type StreamRequest = CallConfig & { sessionId?: string; purpose?: string; signal?: AbortSignal }
+
+export type Chunk =
   | { type: 'text-delta'; text: string }
   | { type: 'usage'; usage: Usage }
   | { type: 'finish'; reason: { kind: string; failure?: LlmFailure } }
@@ -72,6 +75,8 @@ interface CoreServices {
   agents: {
     get(id: string): Agent | undefined
     list(): Agent[]
+    /** The agent whose turn the running code is part of. */
+    currentInitiator(): Agent | undefined
     create(options: AgentSetup & { sessionId: string; meta: Partial<Header> }): Promise<{ agent: Agent }>
     resume(options: AgentSetup & { resumeSessionId: string }): Promise<{ agent: Agent }>
   }
@@ -124,6 +129,12 @@ export interface OptionalServices {
   connection: { requestRejection?(request: IncomingMessage): number | undefined }
   fileReferences: { list(agent: Agent, query: string, signal: AbortSignal): Promise<JsonValue> }
   fileUploads: { resolve(agent: Agent, receiptId: string): StoredFile | undefined }
+  goals: {
+    get(agent: Agent): (Goal & { activation: 'armed' | 'disarmed' }) | undefined
+    disarm(agent: Agent): void
+    resume(agent: Agent, goal: { id: string; revision: number }): void
+  }
+  jobs: { list(session: string): { id: string }[]; kill(id: string, session: string, reason: string): void }
   kanban: Partial<
     Record<'getTicket' | 'getCard', (id: string) => Promise<JsonValue | undefined>> &
       Record<'addTicketComment' | 'addComment', (id: string, text: string) => Promise<unknown>>
@@ -133,7 +144,9 @@ export interface OptionalServices {
     getFrom(name: string, sources: ('process' | 'user-env')[]): { value: string } | undefined
   }
   permissionPresets: { defaultPreset: string; resolve(name: string): { sandbox: SandboxMode } }
-  sandbox: { confine(argv: string[], policy: Policy): Promise<{ argv: string[] }> }
+  sandbox: {
+    confine(argv: string[], policy: Policy & { sessionId?: string }, signal?: AbortSignal): Promise<{ argv: string[] }>
+  }
   sandboxPolicy: { resolve(): Policy }
   sessionController: {
     create(request: { workspaceId?: string; cwd?: string }): Promise<{ sessionId: string }>
@@ -202,11 +215,17 @@ export interface Events {
   'agent/inbox/inserted'(event: { agent: Agent; message: Message }): void
   'agent/inbox/claimed'(event: { agent: Agent; message: Message }): void
   'agent/inbox/discarded'(event: { agent: Agent; message: Message }): void
-  'agent/pre-step'(event: { agent: Agent; step: number }, next: Next<StepDecision>): Promise<StepDecision>
-  'agent/request'(event: { agent: Agent }, next: Next<CallConfig>): Promise<CallConfig>
+  'agent/pre-step'(
+    event: { agent: Agent; step: number; messages: Message[] },
+    next: Next<StepDecision>,
+  ): Promise<StepDecision>
+  'llm/stream'(request: StreamRequest, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
+  'agent/request'(event: { agent: Agent; signal: AbortSignal }, next: Next<CallConfig>): Promise<CallConfig>
   'system-prompt/assemble'(assembly: Assembly, context: { agent?: Agent }, next: Next<Assembly>): Promise<Assembly>
   'approval/request'(request: CardRequest, next: Next<unknown>): Promise<unknown>
   'user-questions/request'(request: CardRequest, next: Next<unknown>): Promise<unknown>
+  'goal/activation-changed'(event: { sessionId: string }): void
+  'subagent/start'(event: { id: string }): void
   'subagent/end'(event: { id: string }): void
   'llm/adapters-updated'(): void
   'loader/volatile-update'(): void

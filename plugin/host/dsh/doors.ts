@@ -5,14 +5,16 @@ import type { Agent, Message } from './types.ts'
 const ENTRANCES = ['followup', 'steer'] as const
 
 /**
- * Stands in front of each agent's `followup` and `steer`, for two things that DSH has no hook for:
+ * Stands in front of each agent's `followup` and `steer`, for three things that DSH has no hook for:
  * using a subagent at the moment DSH has loaded it for a message, without that message starting a turn;
- * and holding back the notice that would start a paid turn in the parent of a subagent that only Turnwise woke.
+ * holding back the notice that would start a paid turn in the parent of a subagent that only Turnwise woke;
+ * and letting a message wait for the next turn instead of starting one.
  */
 export class Doors {
   private readonly expected = new Map<string, (agent: Agent) => void>()
   private readonly justLoaded = new WeakSet<Agent>()
   private readonly quiet = new Set<string>()
+  private canWait: (agent: Agent, message: Message) => boolean = () => false
 
   constructor(ctx: Context) {
     for (const agent of ctx.agents.list()) this.guard(agent)
@@ -47,11 +49,18 @@ export class Doors {
     this.quiet.add(id)
   }
 
+  /** The messages for which `canWait` holds start no turn. A subagent does not get them, since it would stay loaded. */
+  keepFromWaking(canWait: (agent: Agent, message: Message) => boolean): void {
+    this.canWait = canWait
+  }
+
   private guard(agent: Agent): void {
     for (const name of ENTRANCES) {
       const enter = agent[name].bind(agent)
       Reflect.set(agent, name, (message: Message) => {
-        if (this.admits(agent, message)) enter(message)
+        if (!this.canWait(agent, message)) {
+          if (this.admits(agent, message)) enter(message)
+        } else if (!parentOf(agent.session.header)) agent.inject(message)
       })
     }
   }

@@ -16,6 +16,12 @@ export const tokensOf = (usage: Usage): Tokens => ({
   cached: usage.cacheReadTokens ?? 0,
 })
 
+/** What the request that this event ends has used. */
+export function usageIn({ type, data }: SessionEvent): Usage | undefined {
+  if (type === 'assistant/message' || type === 'compaction/summary') return data.usage
+  return type === 'assistant/attempt' ? data.stream.findLast(({ chunk }) => chunk?.usage)?.chunk?.usage : undefined
+}
+
 /** What a session's log says about it, read once and then only from where reading stopped. */
 export class Facts {
   eventsRead = 0
@@ -25,6 +31,8 @@ export class Facts {
   picked?: Selection
   lastUsed?: Selection
   shape?: Shape
+  /** It is in plan mode. */
+  planning = false
   tokens = 0
   lastTurnEndAt?: number
 
@@ -36,16 +44,19 @@ export class Facts {
     return this
   }
 
-  private take({ type, data, time }: SessionEvent): void {
-    if (type === 'session/title') this.title = data.title
+  private take(event: SessionEvent): void {
+    const { type, data, time } = event
+    const usage = usageIn(event)
+    if (usage) {
+      const { input, output, cached } = tokensOf(usage)
+      this.tokens += input + output + cached
+    } else if (type === 'session/title') this.title = data.title
     else if (type === 'sandbox/mode') this.mode = data.mode
+    else if (type === 'plan/mode') this.planning = data.active
     else if (type === 'turn/end') this.lastTurnEndAt = time
     else if (type === 'user/message') this.shape = data.source.turnwise?.shape ?? this.shape
     else if (type === 'model/selection') this.picked = selection(data.provider, data.model, data.reasoningEffort)
-    else if (type === 'assistant/message' && data.usage) {
-      const { input, output, cached } = tokensOf(data.usage)
-      this.tokens += input + output + cached
-    } else if (type === 'request/header') {
+    else if (type === 'request/header') {
       const { provider, model, reasoningEffort } = data.header.config
       const sent = selection(provider, model, reasoningEffort)
       // An effort that the provider filled in is nobody's choice.

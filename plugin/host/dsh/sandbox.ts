@@ -33,16 +33,21 @@ function alsoWritable(runner: string[], folder: string): string[] {
   return runner.with(-1, `${runner.at(-1)} (allow file-write* (subpath ${JSON.stringify(folder)}))`) // Seatbelt
 }
 
+/** Its last part is not followed: under Seatbelt, a command could put a link in the folder's place. */
+const realFolder = async (folder: string): Promise<string> => join(await realpath(dirname(folder)), basename(folder))
+
+/** `wrapped` is `argv` behind DSH's sandbox runner. Gives it with the right to write `folder` too. */
+export async function withWritable(wrapped: string[], argv: string[], folder: string): Promise<string[]> {
+  const separator = wrapped.length - argv.length - 1
+  return [...alsoWritable(wrapped.slice(0, separator), await realFolder(folder)), ...wrapped.slice(separator)]
+}
+
 export async function confine(ctx: Context, { argv, policy, scratch }: Confine): Promise<string[]> {
   try {
-    // Its last part is not followed: under Seatbelt, a command could put a link in the folder's place.
-    const folder = join(await realpath(dirname(scratch)), basename(scratch))
     // The Windows runner takes no second folder, but under read-only its one folder is free.
     const spare = process.platform === 'win32' && policy.mode === 'read-only'
-    const granted: Policy = spare ? { mode: 'workspace-write', workspaceRoot: folder } : policy
-    const wrapped = (await need(ctx, 'sandbox').confine(argv, granted)).argv
-    const separator = wrapped.length - argv.length - 1
-    return [...alsoWritable(wrapped.slice(0, separator), folder), ...wrapped.slice(separator)]
+    const granted: Policy = spare ? { mode: 'workspace-write', workspaceRoot: await realFolder(scratch) } : policy
+    return await withWritable((await need(ctx, 'sandbox').confine(argv, granted)).argv, argv, scratch)
   } catch (error) {
     throw new CodedError('sandbox-unavailable', messageOf(error))
   }

@@ -30,6 +30,9 @@ export interface Source {
   /** The id under which a client sent the message. */
   rpcId?: string
   senderSessionId?: string
+  /** For a round of a goal. */
+  goalId?: string
+  round?: number
   /** Marks the messages that Turnwise sends. */
   turnwise?: { shape?: Shape }
 }
@@ -65,14 +68,41 @@ export type EndReason =
   | { kind: 'error'; error: LlmFailure }
   | { kind: 'aborted'; reason: CancelCause }
 
+export interface Goal {
+  id: string
+  revision: number
+  /** `cleared` is ours, for one that is gone. */
+  phase: 'active' | 'paused' | 'blocked' | 'complete' | 'cleared'
+  blockedReason?: { message: string }
+}
+
+/** A reply as it came. */
+type Stream = { chunk?: { usage?: Usage; reason?: { kind: string } } }[]
+
 interface EventData {
   'turn/start': { turn: number }
   'turn/end': { turn: number; reason: EndReason }
   'user/message': Message
-  'assistant/message': { message: { content: Block[]; source: Selection }; usage?: Usage }
+  'assistant/message': {
+    message: { content: Block[]; source: Selection }
+    usage?: Usage
+    interrupted?: true
+    stream: Stream
+  }
   'request/header': { header: { config: CallConfig; adapterDefaults?: { reasoningEffort?: boolean } } }
   'tool/call': { turn: number; callId: string; name: string; arguments: string }
-  'tool/result': { message: { toolCallId: string; isError?: boolean } }
+  'tool/result': { message: { toolCallId: string; isError?: boolean; content: Block[] } }
+  /** A tool that the model's own code called. */
+  'tool/ptc-dispatch': { name: string; content?: Block[] }
+  /** A request that failed or was aborted. */
+  'assistant/attempt': { stream: Stream }
+  'compaction/summary': Selection & { usage?: Usage }
+  'subagent/catalog': { childId: string }
+  'job/registered': { jobId: string; kind: string; label: string }
+  'job/settled': { jobId: string; cause: string; detail?: string }
+  'goal/change': { operation: string; goal?: Goal }
+  'plan/mode': { active: boolean }
+  'working-directory/change': { cwd: string }
   'model/selection': Selection
   'sandbox/mode': { mode: SandboxMode }
   'approval/policy': { policy: 'ask' | 'never' }
@@ -118,5 +148,5 @@ export interface Agent {
   inject(message: Message): void
   cancel(cause: CancelCause, options?: { keepInbox: boolean }): void
   whenIdle(): Promise<void>
-  runMaintenance(job: () => Promise<void>): Promise<void>
+  runMaintenance(job: (signal: AbortSignal) => Promise<void>): Promise<void>
 }

@@ -1,20 +1,14 @@
 import { randomUUID } from 'node:crypto'
 import type { AskModel, Outcome } from '../../protocol.generated.ts'
-import { modelName, tokensOf } from '../dsh/facts.ts'
+import { modelName } from '../dsh/facts.ts'
 import { textBlock } from '../dsh/messages.ts'
-import type { Usage } from '../dsh/types.ts'
 import type { Host } from '../host.ts'
 import { type Ending, failed } from '../turns/turn.ts'
 import type { Work } from '../turns/work.ts'
 
-export async function ask({ ctx, engine, models }: Host, work: Work, question: AskModel): Promise<Outcome> {
+export async function ask({ ctx, engine, models, meter }: Host, work: Work, question: AskModel): Promise<Outcome> {
   const route = await models.resolve(question.choice, question.like)
   const model = modelName(route)
-  await work.checkBudget(model)
-  work.signal.throwIfAborted()
-  work.begun = true
-  engine.tell({ type: 'began', op: work.id })
-
   const user = { role: 'user', source: { kind: 'user' } }
   const assistant = { role: 'assistant', source: { kind: 'model', provider: route.provider, model: route.model } }
   const messages = question.messages.map((text, index) => ({
@@ -24,17 +18,20 @@ export async function ask({ ctx, engine, models }: Host, work: Work, question: A
   }))
   const { system, maxTokens } = question
 
+  const request = () => {
+    work.begun = true
+    engine.tell({ type: 'began', op: work.id })
+    return ctx.llm.stream({ ...route, system, maxTokens, messages, signal: work.signal })
+  }
+
   let text = ''
-  let usage: Usage | undefined
   let ending: Ending = failed({ code: 'TRANSPORT', message: 'The reply was cut off.' })
-  for await (const chunk of ctx.llm.stream({ ...route, system, maxTokens, messages, signal: work.signal })) {
+  for await (const chunk of meter.admitAndCount(work, model, request)) {
     if (chunk.type === 'text-delta') text += chunk.text
-    else if (chunk.type === 'usage') usage = chunk.usage
     else if (chunk.type === 'finish') {
       const { kind, failure } = chunk.reason
       ending = failure ? failed(failure) : { end: kind === 'max-tokens' ? 'maxTokens' : 'completed' }
     }
   }
-  if (usage) work.used(model, tokensOf(usage))
-  return { ...(work.halted ?? ending), text: text.trim(), model }
+  return { ...(work.halted ?? ending), text, model }
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { dirname, join, relative, resolve } from 'node:path'
 import type { Outcome } from '../../protocol.generated.ts'
 import type { Context } from '../dsh/context.ts'
 import { isSubagent } from '../dsh/logs.ts'
@@ -23,21 +23,32 @@ function writtenPath(json: string): string | undefined {
 }
 
 /** DSH sees a command's writes by comparing Git snapshots around a main session's turn, and forgets them on unload. */
-function changesOf(ctx: Context, header: Header, events: SessionEvent[]): { changes: Change[]; shellSeen: boolean } {
+function changesOf(
+  ctx: Context,
+  header: Header,
+  events: readonly SessionEvent[],
+  since: number,
+): { changes: Change[]; shellSeen: boolean } {
   const cwd = header.cwd ?? ''
   const recorder = isSubagent(header) ? undefined : ctx.get('workspaceChanges')
   const calls = new Map<string, string>()
   const changes: Change[] = []
+  /** Where the file tools work, which the model can change. */
+  let folder = cwd
   let ranCode = false
   let recorded = !!recorder && inRepository(cwd)
   for (const { type, data, seq, time } of events) {
-    if (type === 'tool/call') {
+    if (type === 'working-directory/change') folder = data.cwd
+    else if (time < since) continue
+    else if (type === 'tool/call') {
       ranCode ||= RUNS_CODE.test(data.name)
+      // The snapshots are of the session's first folder.
+      if (RUNS_CODE.test(data.name) && relative(cwd, folder).startsWith('..')) recorded = false
       if (FILE_TOOLS.includes(data.name)) calls.set(data.callId, data.arguments)
     } else if (type === 'tool/result' && !data.message.isError) {
       const call = calls.get(data.message.toolCallId)
       const path = call && writtenPath(call)
-      if (path) changes.push({ path: resolve(cwd, path), time })
+      if (path) changes.push({ path: resolve(folder, path), time })
     } else if (type === 'workspace/changes') {
       const summary = recorder?.summary(header.id, seq)
       recorded &&= !!summary?.snapshot && summary.total === summary.files.length
@@ -52,13 +63,7 @@ export async function changes({ ctx, logs }: Host, sessions: string[], since: nu
   const ids = new Set([...sessions, ...below.flat().map(({ id }) => id)])
   const found = (await Promise.all([...ids].map((id) => logs.read(id))))
     .filter((log) => log !== undefined)
-    .map(({ header, events }) =>
-      changesOf(
-        ctx,
-        header,
-        events.filter(({ time }) => time >= since),
-      ),
-    )
+    .map(({ header, events }) => changesOf(ctx, header, events, since))
   const oldestFirst = found.flatMap(({ changes }) => changes).sort((one, other) => one.time - other.time)
   return {
     end: 'completed',

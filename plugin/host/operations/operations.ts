@@ -1,6 +1,7 @@
 import type { Operate, Operation, Outcome } from '../../protocol.generated.ts'
 import { faultOf } from '../fault.ts'
 import type { Host } from '../host.ts'
+import { abortWork } from '../turns/finish.ts'
 import { failed } from '../turns/turn.ts'
 import { Work } from '../turns/work.ts'
 import { ask } from './ask.ts'
@@ -33,7 +34,7 @@ export class Operations {
   ) {}
 
   operate({ id, operation }: Operate): Promise<Outcome> {
-    const work = new Work(id, this.host.engine, 'metered' in operation && operation.metered)
+    const work = new Work(id, this.host.engine, ('terms' in operation && operation.terms) || undefined)
     // An engine that died may have left a delivery half done; only after it does the log tell what arrived.
     const earlier = [...(operation.type === 'deliver' ? this.running.values() : [])]
       .filter((other) => other.operation.type === 'deliver' && 'to' in operation && other.operation.to === operation.to)
@@ -49,6 +50,13 @@ export class Operations {
     if (running?.operation.type === 'recall') this.cancel(running.operation.op)
   }
 
+  windDown(id: string): void {
+    const work = this.running.get(id)?.work
+    if (!work) return
+    work.windingDown = true
+    work.changed()
+  }
+
   /** The engine is gone. What has begun goes on, for the next engine to recall. */
   orphan(): void {
     for (const { work } of this.running.values()) if (!work.begun) work.halt({ end: 'interrupted' })
@@ -60,16 +68,17 @@ export class Operations {
   }
 
   private async run(work: Work, operation: Operation): Promise<Outcome> {
-    work.onHalt(() => work.begun && this.host.tracker.abort(work))
+    work.onHalt(() => work.begun && !work.finished && abortWork(this.host, work))
     let outcome: Outcome
     try {
       work.signal.throwIfAborted()
       outcome = await this.perform(work, operation)
     } catch (error) {
-      const logged = work.turns.some(({ messages }) => messages.includes(work.id))
-      outcome = { ...(work.halted ?? failed(faultOf(error))), logged }
+      outcome = { ...work.outcome(), ...(work.halted ?? failed(faultOf(error))) }
     }
     work.finished = true
+    for (const [agent, errand] of work.errands) this.host.quietJobs.leave(agent, errand)
+    work.errands.clear()
     if (this.running.get(work.id)?.work === work) this.running.delete(work.id)
     if (!RECALLABLE.includes(operation.type)) return outcome
 
@@ -114,6 +123,7 @@ export class Operations {
       const agent = this.host.ctx.agents.get(running.operation.session)
       if (agent) this.host.inboxes.withdraw(agent, op, { end: 'interrupted' })
     }
+    if (running?.work.waitsForCommands) this.host.engine.tell({ type: 'waitsForCommands', op, waits: true })
     return running?.outcome ?? this.outcomes.get(op) ?? recallFromLog(this.host, work, op, session)
   }
 }

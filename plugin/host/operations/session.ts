@@ -7,7 +7,7 @@ import type { Agent } from '../dsh/types.ts'
 import { CodedError, messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { orAbort } from '../signals.ts'
-import { outcomeOf } from '../turns/turn.ts'
+import { workEnded } from '../turns/finish.ts'
 import type { Work } from '../turns/work.ts'
 import { attachmentBlocks } from './attachments.ts'
 
@@ -29,7 +29,8 @@ export async function open({ ctx, agents, logs }: Host, { cwd, title, policy }: 
   if (policy) agent.session.append('sandbox/mode', { mode: policy.mode })
   agent.session.append('approval/policy', { policy: 'never' })
   if (root !== cwd) await need(ctx, 'workingDirectory').set(agent, cwd)
-  if (title.trim()) ctx.get('sessionTitle')?.rename(agent.session, title)
+  // Without a title, DSH would pay a model for one.
+  ctx.get('sessionTitle')?.rename(agent.session, title.trim() || 'Turnwise')
   await logs.flush(agent.id)
   return { end: 'completed', session: agent.id }
 }
@@ -62,8 +63,10 @@ export async function turn(host: Host, work: Work, step: RunTurn): Promise<Outco
   })
   work.onHalt((ending) => inboxes.withdraw(agent, work.id, ending))
   const ending = await posting.ended.promise
+  await workEnded(host, work)
   await host.logs.flush(step.session)
-  return { ...outcomeOf(work.turns, work.id), ...ending }
+  const outcome = work.outcome()
+  return (await posting.logged.promise) && work.own ? outcome : { ...outcome, ...ending }
 }
 
 export async function command(host: Host, work: Work, session: string, text: string): Promise<Outcome> {
@@ -73,18 +76,25 @@ export async function command(host: Host, work: Work, session: string, text: str
   const line = text.trim().replace(/^\/?/, '/')
 
   const result = await atBoundary(agent, work, async () => {
-    host.tracker.adoptCommandTurns(agent, work)
-    const run = await commands.execute(agent, line, [], work.signal).catch((error) => {
+    const errand = host.tracker.adopt(agent, work)
+    errand.inCommand = true
+    try {
+      return (await commands.execute(agent, line, [], work.signal))?.result
+    } catch (error) {
       throw new CodedError('command-failed', messageOf(error))
-    })
-    if (!run) throw new CodedError('unknown-command', `DSH has no command "${line.split(/\s/, 1)}".`)
-    return run.result
+    } finally {
+      errand.inCommand = false
+    }
   })
-  await orAbort(agent.whenIdle(), work.signal)
+  if (!result) throw new CodedError('unknown-command', `DSH has no command "${line.split(/\s/, 1)}".`)
+  await workEnded(host, work)
   await logs.flush(session)
 
-  const started: Outcome = work.turns.length > 0 ? outcomeOf(work.turns, work.id) : { end: 'completed' }
-  const outcome = { ...started, text: started.text ?? result.text, logged: true }
-  if (result.kind === 'success') return outcome
+  const started = work.outcome()
+  const hadTurns = (started.turns ?? []).length > 0
+  // A command that began a conversation is continued, and any other is run again.
+  const outcome: Outcome = { ...started, text: result.text, logged: started.logged || hadTurns }
+  if (!hadTurns) outcome.end = work.halted?.end ?? 'completed'
+  if (result.kind === 'success' || work.halted) return outcome
   return { ...outcome, end: 'error', failure: { code: 'command-failed', message: result.text ?? line } }
 }

@@ -1,13 +1,13 @@
 import type { Outcome, Policy, RunAgent } from '../../protocol.generated.ts'
 import { rethrowCapacity } from '../dsh/agents.ts'
 import { need } from '../dsh/context.ts'
-import { loadedParent, noSession } from '../dsh/logs.ts'
+import { noSession } from '../dsh/logs.ts'
 import { ownMessage, textBlock } from '../dsh/messages.ts'
 import { defaultPolicy, narrower, policyOf } from '../dsh/sandbox.ts'
 import type { Agent, CallConfig, Shape } from '../dsh/types.ts'
-import { messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
-import { BLOCKED, failed, outcomeOf } from '../turns/turn.ts'
+import { workEnded } from '../turns/finish.ts'
+import { BLOCKED, failed } from '../turns/turn.ts'
 import type { Work } from '../turns/work.ts'
 
 /** The policy that the subagent gets, and the session that may be its parent under it. */
@@ -24,7 +24,6 @@ async function placeOf({ ctx, logs }: Host, task: RunAgent): Promise<{ policy: P
 
 /** Gives a loaded subagent its task, and resolves once it and all below it have finished. */
 async function assign(host: Host, work: Work, task: RunAgent, agent: Agent, model: CallConfig, policy: Policy) {
-  const { ctx } = host
   work.begun = true
   const { persona, tools, lean } = task
   const shape: Shape = { lean, ...(persona ? { persona } : {}), ...(tools ? { tools } : {}) }
@@ -33,19 +32,12 @@ async function assign(host: Host, work: Work, task: RunAgent, agent: Agent, mode
   )
   if (host.logs.factsOf(agent.session).mode !== policy.mode) agent.session.append('sandbox/mode', { mode: policy.mode })
   host.pins.pinSubagent(agent, model)
-  host.tracker.adoptSubagent(agent, work)
+  host.tracker.adopt(agent, work)
 
-  const gone = Promise.withResolvers<void>()
-  const stopListening = ctx.on('subagent/end', ({ id }) => id === agent.id && gone.resolve())
   host.engine.tell({ type: 'queued', op: work.id })
   const source = { kind: 'user', rpcId: work.id, turnwise: { shape } }
   host.inboxes.post(agent, ownMessage(work.id, [textBlock(task.text)], source), 'queue', work)
-  const parent = loadedParent(ctx, agent)
-  work.onHalt(() => {
-    const draining = parent && need(ctx, 'subagents').drainChildren(parent, [agent.id])
-    draining?.catch((error) => ctx.logger.warn(`Cannot stop subagent ${agent.id}: ${messageOf(error)}`))
-  })
-  await gone.promise.finally(stopListening)
+  await workEnded(host, work)
 }
 
 export async function subagent(host: Host, work: Work, task: RunAgent): Promise<Outcome> {
@@ -72,7 +64,7 @@ export async function subagent(host: Host, work: Work, task: RunAgent): Promise<
     })
   }
 
-  const outcome = outcomeOf(work.turns, work.id)
+  const outcome = work.outcome()
   const unheard = outcome.end === 'completed' && !outcome.logged
   return { ...outcome, ...(unheard && BLOCKED), ...work.halted, session: task.child }
 }

@@ -18,6 +18,7 @@ export class Offers {
 
   update(rivals: Rival[], tools: Tool[]): void {
     const { host } = this
+    host.shapes.onRequest = tools.filter(({ changesLibrary }) => changesLibrary).map(({ name }) => name)
     const wanted = new Map(tools.map((tool) => [`tool ${tool.name}`, () => offerTool(host, tool)]))
     if (tools.some(({ name }) => name === AGENT_MESSAGE)) wanted.set('messaging note', () => explainMessaging(host))
     if (!rivals.includes('dsh-flow-queue')) wanted.set('flow routes', () => serveRoutes(host, FLOW_QUEUE_ROUTES))

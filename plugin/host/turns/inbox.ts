@@ -16,10 +16,10 @@ export interface Posting {
   ended: PromiseWithResolvers<Ending>
 }
 
-const waiting = (agent: Agent): Message[] => [...agent.inbox.nextStep, ...agent.inbox.nextTurn]
+export const waiting = (agent: Agent): Message[] => [...agent.inbox.nextStep, ...agent.inbox.nextTurn]
 
 /** Starts the messages that a failed or stopped turn left parked. Only a new message wakes an agent. */
-function unpark(agent: Agent): void {
+export function unpark(agent: Agent): void {
   const nudge = async () => {
     const message = ownMessage(randomUUID(), [])
     agent.followup(message)
@@ -84,10 +84,11 @@ export class Inboxes {
     this.of(agent).get(id)?.logged.resolve(true)
   }
 
-  endTurn(agent: Agent, { messages, ending }: Turn): void {
+  endTurn(agent: Agent, turn: Turn): void {
+    const { ending } = turn
     const postings = this.of(agent)
     for (const [id, { taken }] of postings) {
-      if (taken) this.settle(agent, id, ending.end === 'completed' && !messages.includes(id) ? BLOCKED : ending)
+      if (taken) this.settle(agent, id, ending.end === 'completed' && !turn.took(id) ? BLOCKED : ending)
     }
     if (postings.size === 0) return
     agent.whenIdle().then(() => {

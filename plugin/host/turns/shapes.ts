@@ -17,6 +17,9 @@ const covers = (names: string[], name: string): boolean =>
 export class Shapes {
   private readonly given = new WeakMap<Agent, { shape: Shape; onUnknown?(names: string[]): void }>()
 
+  /** The tools that an agent of a step gets only if its list names them. */
+  onRequest: string[] = []
+
   constructor(
     private readonly ctx: Context,
     logs: Logs,
@@ -50,9 +53,9 @@ export class Shapes {
   /** Every list from the agent up to its root must have the tool. */
   allows(agent: Agent | undefined, name: string): boolean {
     if (!agent) return true
-    const tools = this.given.get(agent)?.shape.tools
-    const parent = loadedParent(this.ctx, agent)
-    return (!tools || covers(tools, name)) && this.allows(parent, name)
+    const shape = this.given.get(agent)?.shape
+    const own = shape?.tools ? covers(shape.tools, name) : !shape || !this.onRequest.includes(name)
+    return own && this.allows(loadedParent(this.ctx, agent), name)
   }
 
   private fit(agent: Agent, assembly: Assembly): Assembly {

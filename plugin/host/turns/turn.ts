@@ -1,7 +1,7 @@
-import type { End, Failure, Outcome, Tokens } from '../../protocol.generated.ts'
-import { modelName, tokensOf } from '../dsh/facts.ts'
-import { sentId } from '../dsh/messages.ts'
-import type { CancelCause, EndReason, LlmFailure, SessionEvent } from '../dsh/types.ts'
+import type { End, Failure, PastTurn, Tokens, Utterance } from '../../protocol.generated.ts'
+import { modelName } from '../dsh/facts.ts'
+import { sentId, textOf } from '../dsh/messages.ts'
+import type { CancelCause, EndReason, LlmFailure, Message, SessionEvent } from '../dsh/types.ts'
 
 export interface Ending {
   end: End
@@ -29,10 +29,10 @@ const CANCELLED = 'Cancelled by Turnwise'
 const INTERRUPTED = 'Turnwise was unloaded'
 
 /** The cause goes into the log, so an abort of Turnwise's reads the same after a restart. */
-export const causeOf = (end: End): CancelCause => ({
-  kind: 'hook',
-  reason: end === 'interrupted' ? INTERRUPTED : CANCELLED,
-})
+export function causeOf(end: End): CancelCause {
+  if (end === 'stopped') return { kind: 'user' }
+  return { kind: 'hook', reason: end === 'interrupted' ? INTERRUPTED : CANCELLED }
+}
 
 function endingOf(ended: EndReason): Ending {
   switch (ended.kind) {
@@ -54,55 +54,61 @@ function endingOf(ended: EndReason): Ending {
   }
 }
 
+/** The context that DSH adds by itself is no entry. */
+function entryOf(message: Message): Utterance | undefined {
+  const { kind, senderSessionId: from = '', turnwise, round } = message.source
+  if (kind === 'agent-message') return { type: 'message', id: sentId(message), from }
+  if (kind === 'subagent-settled') return { type: 'subagentEnded', from }
+  if (kind === 'tool-jobs') return { type: 'jobEnded' }
+  if (turnwise || round || ['user', 'schedule', 'user-question-reply'].includes(kind)) {
+    return { type: 'message', id: sentId(message), from: null }
+  }
+  return undefined
+}
+
 /** One turn, put together from its events as they happen or from the log. */
 export class Turn {
-  readonly messages: string[] = []
-  readonly texts: string[] = []
+  readonly entries: Utterance[] = []
   readonly toolErrors: string[] = []
-  readonly usage: UsageByModel = {}
   model?: string
   ending: Ending = { end: 'interrupted' }
   endedAt?: number
   private readonly toolNames = new Map<string, string>()
 
   take({ type, data, time }: SessionEvent): void {
-    if (type === 'user/message') this.messages.push(sentId(data))
-    else if (type === 'request/header') this.model = modelName(data.header.config)
+    if (type === 'user/message') {
+      const entry = entryOf(data)
+      if (entry) this.entries.push(entry)
+    } else if (type === 'request/header') this.model = modelName(data.header.config)
     else if (type === 'tool/call') this.toolNames.set(data.callId, data.name)
-    else if (type === 'tool/result' && data.message.isError) {
-      this.toolErrors.push(this.toolNames.get(data.message.toolCallId) ?? 'unknown')
-    } else if (type === 'assistant/message') {
-      this.model = modelName(data.message.source)
-      if (data.usage) addUsage(this.usage, this.model, tokensOf(data.usage))
-      const text = data.message.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n')
-      if (text.trim()) this.texts.push(text.trim())
+    else if (type === 'tool/result' && data.message.isError) this.toolErrors.push(this.toolOf(data.message.toolCallId))
+    else if (type === 'assistant/message') {
+      const { content, source } = data.message
+      this.model = modelName(source)
+      const callsTools = content.some((block) => block.type === 'tool-call')
+      const cut = !!data.interrupted || data.stream.some(({ chunk }) => chunk?.reason?.kind === 'max-tokens')
+      this.entries.push({ type: 'reply', text: textOf(content), callsTools, cut })
     } else if (type === 'turn/end') {
       this.ending = endingOf(data.reason)
       this.endedAt = time
     }
   }
-}
 
-export function turnsOf(events: readonly SessionEvent[]): Turn[] {
-  const turns: Turn[] = []
-  for (const event of events) {
-    if (event.type === 'turn/start') turns.push(new Turn())
-    const turn = turns.at(-1)
-    if (turn && !turn.endedAt) turn.take(event)
+  toolOf(callId: string): string {
+    return this.toolNames.get(callId) ?? 'unknown'
   }
-  return turns
-}
 
-/** What these turns, run for one operation, came to. */
-export function outcomeOf(turns: Turn[], op: string): Outcome {
-  const usage: UsageByModel = {}
-  for (const turn of turns) for (const [model, tokens] of Object.entries(turn.usage)) addUsage(usage, model, tokens)
-  return {
-    ...(turns.at(-1)?.ending ?? { end: 'interrupted' }),
-    text: turns.flatMap(({ texts }) => texts).at(-1),
-    toolErrors: turns.flatMap(({ toolErrors }) => toolErrors),
-    model: turns.findLast(({ model }) => model)?.model,
-    usage,
-    logged: turns.some(({ messages }) => messages.includes(op)),
+  took(id: string): boolean {
+    return this.entries.some((entry) => entry.type === 'message' && entry.id === id)
+  }
+
+  /** The model has ended its reply, and has been given nothing since. */
+  hasAnswered(): boolean {
+    const last = this.entries.at(-1)
+    return last?.type === 'reply' && !last.callsTools
+  }
+
+  view(): PastTurn {
+    return { ...this.ending, entries: this.entries, foreign: false }
   }
 }

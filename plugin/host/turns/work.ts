@@ -1,6 +1,8 @@
-import type { ModelChoice, Tokens } from '../../protocol.generated.ts'
+import type { ModelChoice, Outcome, Terms, Tokens } from '../../protocol.generated.ts'
+import type { Agent } from '../dsh/types.ts'
 import type { Engine } from '../engine/engine.ts'
-import { addUsage, type Ending, type Turn, type UsageByModel } from './turn.ts'
+import type { Errand } from './errand.ts'
+import { addUsage, type Ending, type UsageByModel } from './turn.ts'
 
 /** One operation under way. */
 export class Work {
@@ -9,23 +11,34 @@ export class Work {
   finished = false
   /** Why it was called off. */
   halted?: Ending
+  /** Its run is paused or has failed, so its goal gets no further round. */
+  windingDown = false
+  /** The engine has been told that it waits for slow commands alone. */
+  waitsForCommands = false
   choice: ModelChoice = {}
-  /** Those of the operation's own agent. */
-  readonly turns: Turn[] = []
+  /** The agent that was given the step's message, and whose replies are its result. */
+  own?: Agent
+  /** What each agent has set going for it, its own agent and all subagents below. */
+  readonly errands = new Map<Agent, Errand>()
+  /** The ids of the subagents that work for it, or have. */
+  readonly subagents = new Set<string>()
   /** With that of the subagents below. */
   readonly usage: UsageByModel = {}
+  private change = Promise.withResolvers<void>()
   private readonly controller = new AbortController()
   readonly signal = this.controller.signal
 
   constructor(
     readonly id: string,
     private readonly engine: Engine,
-    private readonly metered: boolean,
+    /** Absent unless it is a step's. */
+    readonly terms: Terms | undefined,
   ) {}
 
   halt(ending: Ending): void {
     this.halted ??= ending
     this.controller.abort()
+    this.changed()
   }
 
   onHalt(act: (ending: Ending) => void): void {
@@ -33,20 +46,32 @@ export class Work {
     else this.signal.addEventListener('abort', () => this.onHalt(act))
   }
 
+  /** Something that it waits for may have ended. */
+  changed(): void {
+    this.change.resolve()
+    this.change = Promise.withResolvers()
+  }
+
+  nextChange(): Promise<void> {
+    return this.change.promise
+  }
+
   used(model: string, tokens: Tokens): void {
     addUsage(this.usage, model, tokens)
     this.engine.tell({ type: 'used', op: this.id, model, tokens })
   }
 
-  /** Halts unless the budget allows another request. Nothing is spent on an answer that never came. */
-  async checkBudget(model: string): Promise<void> {
-    if (!this.metered) return
-    const ask = () => this.engine.call('budget.check', { op: this.id, model })
-    try {
-      // The second question waits for an engine that died under the first.
-      if (!(await ask().catch(ask))) this.halt({ end: 'cancelled' })
-    } catch {
-      this.halt({ end: 'interrupted' })
-    }
+  ownErrand(): Errand | undefined {
+    return this.own && this.errands.get(this.own)
+  }
+
+  /** What its own agent's turns came to. Work that had finished when it was called off counts all the same. */
+  outcome(): Outcome {
+    const outcome = this.ownErrand()?.outcome(this.id) ?? { end: 'interrupted', logged: false }
+    const { end, unfinished = [] } = outcome
+    if (!this.halted || (end === 'completed' && unfinished.length === 0)) return outcome
+    const below = [...this.errands].flatMap(([agent, errand]) => (agent === this.own ? [] : errand.unfinished()))
+    const jobs = below.filter(({ type }) => type === 'job')
+    return { ...outcome, failure: undefined, ...this.halted, unfinished: [...unfinished, ...jobs] }
   }
 }

@@ -3,7 +3,7 @@
 use turnwise_flow::Json;
 use turnwise_machine::{
     Millis, OpId, SessionId, Settings,
-    host::{Notice, Operation, Outcome},
+    host::{Allowance, Notice, Operation, Outcome},
     record::Policy,
     wire,
 };
@@ -14,7 +14,7 @@ methods! {
     "host.hello": Hello => Welcome,
     "host.configure": Configure => (),
     "host.notice": Tell => (),
-    "budget.check": CheckBudget => bool,
+    "budget.check": CheckBudget => Allowance,
     "status.get": GetStatus => Status,
     "page.seen": PageSeen => (),
 }
@@ -22,6 +22,7 @@ methods! {
 questions! {
     "operate": Operate => Outcome,
     "cancel": Cancel => (),
+    "work.windDown": WindDown => (),
     "sessions.describe": DescribeSessions => Vec<SessionInfo>,
     "sessions.stop": StopSessions => (),
     "defaults.get": GetDefaults => Defaults,
@@ -68,6 +69,8 @@ wire! {
     pub struct CheckBudget {
         pub op: OpId,
         pub model: String,
+        /// The operation of each request that was let through and has not ended.
+        pub under_way: Vec<OpId>,
     }
 
     pub struct GetStatus {}
@@ -86,6 +89,11 @@ wire! {
     }
 
     pub struct Cancel {
+        pub id: OpId,
+    }
+
+    /// Let the operation finish what is under way, and start no further round of its goal.
+    pub struct WindDown {
         pub id: OpId,
     }
 

@@ -7,6 +7,7 @@ mod files;
 mod lists;
 mod numbers;
 mod placeholders;
+mod replies;
 mod requests;
 mod schemas;
 mod validation;

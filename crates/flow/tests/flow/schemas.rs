@@ -34,18 +34,6 @@ fn typed_text_stays_text_unless_the_schema_says_otherwise() {
 }
 
 #[test]
-fn a_reply_is_read_through_fences_and_prose() {
-    let wanted = json!({ "type": "object", "properties": { "n": { "type": "integer" } }, "required": ["n"] });
-    for reply in ["{\"n\":1}", "Here:\n```json\n{\"n\":1}\n```", "See {this}: {\"n\":1} [2]"] {
-        assert_eq!(schema::read_reply(&wanted, reply).unwrap(), json!({ "n": 1 }));
-    }
-    assert!(
-        schema::read_reply(&wanted, "{\"n\":\"x\"} [2]").unwrap_err().message.contains("at /n, \"x\" is not of type")
-    );
-    assert_eq!(schema::read_reply(&wanted, "{\"cut\": {\"n\":1}, ").unwrap_err().code, "invalid-data");
-}
-
-#[test]
 fn a_sample_meets_its_schema() {
     let wanted = json!({
         "$defs": { "tag": { "enum": ["a", "b"] } },

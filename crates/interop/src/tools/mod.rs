@@ -30,6 +30,7 @@ const PIPELINE_KEY: &str = "pipeline_id";
 #[serde(default)]
 struct Definition {
     description: String,
+    changes_library: bool,
     required: Map,
     optional: Map,
 }
@@ -50,11 +51,11 @@ impl Handler for ListTools {
     const TOPICS: &[Topic] = &[Topic::Status];
 
     async fn handle(self, engine: &Engine) -> Result<Vec<Tool>, Fault> {
-        let tools = offered(engine).map(|(name, Definition { description, required, optional })| {
+        let tools = offered(engine).map(|(name, Definition { description, changes_library, required, optional })| {
             let properties: Map = required.clone().into_iter().chain(optional.clone()).collect();
             let parameters =
                 json!({ "type": "object", "properties": properties, "required": Vec::from_iter(required.keys()) });
-            Tool { name: name.clone(), description: description.clone(), parameters }
+            Tool { name: name.clone(), description: description.clone(), parameters, changes_library: *changes_library }
         });
         Ok(tools.collect())
     }

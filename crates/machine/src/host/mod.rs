@@ -2,6 +2,8 @@
 
 mod notice;
 mod operation;
+mod work;
 
 pub use notice::Notice;
 pub use operation::*;
+pub use work::*;

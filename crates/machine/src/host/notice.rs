@@ -9,11 +9,15 @@ wire! {
         Queued { op: OpId },
         /// The turn that takes the operation's message has begun.
         Began { op: OpId },
-        /// One model reply of the operation's turn, or of any subagent below it.
+        /// One model request for the operation has ended: a turn's, a subagent's or a compaction's, failed or not.
         Used { op: OpId, model: String, tokens: Tokens },
         /// The operation's agent, or one below it, began or ceased to wait for a question or an approval.
         Blocked { op: OpId, session: SessionId, blocked: bool },
-        /// Any turn has begun. `op` is set if it took one of our `turn` or `agent` messages.
+        /// The operation's work has begun or ceased to be nothing but waiting for slow commands.
+        WaitsForCommands { op: OpId, waits: bool },
+        /// The operation's turn or command has set a goal going.
+        GoalSet { op: OpId, goal: String },
+        /// Any turn has begun. `op` is set if an operation caused it.
         TurnStarted { session: SessionId, op: Option<OpId> },
         /// Any turn has ended. For an operation's turn this comes before the reply.
         TurnEnded {
@@ -25,8 +29,10 @@ wire! {
             seq: u64,
             end: End,
             failure: Option<Failure>,
+            /// The `provider/model` of its last request.
+            model: Option<String>,
         },
-        /// The session's agent has nothing running.
+        /// The session's agent has no turn. Told again when something that it set going ends.
         Idle { session: SessionId },
         /// A person sent the session a message: it reached the inbox, and is not one of ours.
         PersonSpoke { session: SessionId },

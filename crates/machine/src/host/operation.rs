@@ -1,6 +1,7 @@
 use indexmap::IndexMap;
 use turnwise_flow::{Attachment, Fault, Json, Route};
 
+use super::{PastTurn, Terms, Unfinished};
 use crate::{
     Millis, OpId, SessionId,
     record::{Delivery, LetterKind, Policy, Tokens},
@@ -16,9 +17,9 @@ wire! {
         Turn(RunTurn),
         /// At the turn boundary, switch the session's model. The user's default is left alone.
         Select { session: SessionId, route: Route },
-        /// At the turn boundary, run a slash command and wait for any turn that it starts.
+        /// At the turn boundary, run a slash command and wait for all that it sets going.
         /// Fails with `unknown-command` or `command-failed`.
-        Command { session: SessionId, line: String },
+        Command { session: SessionId, line: String, terms: Option<Terms> },
         Agent(RunAgent),
         Ask(AskModel),
         /// What became of the earlier `turn`, `command`, `agent` or `ask` with this id, from memory or the session's
@@ -26,7 +27,7 @@ wire! {
         Recall { op: OpId, session: Option<SessionId> },
         Deliver(Deliver),
         /// The session's finished turns, from the one that took `letter`, or else those that ended after `since`.
-        /// Answered in `turns` and `idle`. Wakes nobody.
+        /// Answered in `turns`, `unfinished` and `idle`. Wakes nobody.
         History { session: SessionId, letter: Option<String>, since: Millis },
         /// The files changed in these sessions and their subagents since then. Answered in `files` and `shellSeen`.
         Changes { sessions: Vec<SessionId>, since: Millis },
@@ -43,7 +44,7 @@ wire! {
     }
 
     /// At the turn boundary (the last turn has ended and is on disk, the agent is idle), send a message under the
-    /// operation's id, and answer once the turn that took it has ended and is on disk.
+    /// operation's id, and answer once the turn that took it, and all that this set going, has ended and is on disk.
     pub struct RunTurn {
         pub session: SessionId,
         pub text: String,
@@ -55,8 +56,8 @@ wire! {
         pub commands: bool,
         /// Go before the messages parked in the inbox, which keep their order.
         pub first: bool,
-        /// Ask `budget.check` before each model request, subagents' too; if refused, end as `cancelled`.
-        pub metered: bool,
+        /// Absent for the continuation of a person's turn, which is answered when that one turn has ended.
+        pub terms: Option<Terms>,
     }
 
     /// It serves every request of the operation, whatever anyone selects meanwhile, and no later one.
@@ -86,7 +87,7 @@ wire! {
         pub tools: Option<Vec<String>>,
         /// Leave out the workspace's instructions, skills and other text that DSH adds.
         pub lean: bool,
-        pub metered: bool,
+        pub terms: Terms,
     }
 
     /// A bare model call: no session, no tools.
@@ -98,7 +99,7 @@ wire! {
         /// The user's and the model's messages in turn, beginning and ending with the user's.
         pub messages: Vec<String>,
         pub max_tokens: Option<u32>,
-        pub metered: bool,
+        pub terms: Terms,
     }
 
     /// Put letters, in order, into any session or subagent, waking it if it is cold and paying for no turn in any other.
@@ -146,8 +147,11 @@ wire! {
     pub struct Outcome {
         pub end: End,
         pub failure: Option<Failure>,
-        /// The last reply that has text, whole; or a command's result.
+        /// The reply to a bare model call, or a command's result.
         pub text: Option<String>,
+        pub unfinished: Option<Vec<Unfinished>>,
+        /// The commands that the model put in the background itself, and that had not ended.
+        pub jobs: Option<Vec<String>>,
         /// The names of the tool calls that failed.
         pub tool_errors: Option<Vec<String>>,
         /// The `provider/model` of the last reply, or else of the last request.
@@ -159,21 +163,13 @@ wire! {
         pub session: Option<SessionId>,
         pub delivered: Option<Vec<String>>,
         pub turns: Option<Vec<PastTurn>>,
+        /// The session has no turn, and nothing at work that will give it one.
         pub idle: Option<bool>,
         /// Absolute paths, oldest first.
         pub files: Option<Vec<String>>,
         /// Whether `files` covers what shell commands wrote.
         pub shell_seen: Option<bool>,
         pub ticket: Option<Json>,
-    }
-
-    pub struct PastTurn {
-        pub end: End,
-        pub failure: Option<Failure>,
-        /// Each reply that has text, in order.
-        pub texts: Vec<String>,
-        /// The ids of the user messages that it took.
-        pub messages: Vec<String>,
     }
 }
 
@@ -184,6 +180,10 @@ impl From<Fault> for Outcome {
 }
 
 impl Outcome {
+    pub fn unfinished(&self) -> &[Unfinished] {
+        self.unfinished.as_deref().unwrap_or_default()
+    }
+
     pub fn into_session(self) -> Result<SessionId, Fault> {
         let unanswered = || Fault::new("no-session", "DSH did not give a session.");
         self.session.ok_or_else(|| self.failure.map_or_else(unanswered, |failure| failure.fault()))

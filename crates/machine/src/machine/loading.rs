@@ -103,12 +103,14 @@ impl Machine {
             let Some(mut run) = self.runs.remove(id) else { continue };
             run.unload(&mut self.cx);
             self.queue.leave(id);
+            self.forecasts.remove(id);
             if let Some(batch_id) = &run.record.run.batch
                 && let Some(batch) = self.batches.get_mut(batch_id)
             {
                 batch.loaded -= 1;
                 if batch.loaded == 0 {
                     self.batches.remove(batch_id);
+                    self.forecasts.remove(batch_id);
                 }
             }
         }

@@ -12,6 +12,7 @@ use crate::{
     Commit, Event, Millis, RunId, Settings,
     budget::Batch,
     context::{Context, Owner, Signal},
+    forecast::Forecast,
     host::Notice,
     mail::Mail,
     queue::Queue,
@@ -27,6 +28,8 @@ pub struct Machine {
     cx: Context,
     runs: HashMap<RunId, Box<Active>>,
     batches: HashMap<String, Batch>,
+    /// By the id of an outermost run, or of a batch.
+    forecasts: HashMap<String, Forecast>,
     queue: Queue,
     mail: Mail,
     recovery: Recovery,
@@ -75,15 +78,15 @@ impl Machine {
             Event::Spend { op, model } => self.spend(&op, &model)?,
             Event::Answered { id, outcome } => match cx.owners.get(&id).cloned() {
                 Some(Owner::Visit(VisitRef { run, visit })) => {
-                    _ = self.touch(&run, |run, cx| run.answered(visit, &id, outcome, cx))
+                    _ = self.touch(&run, |run, cx| run.answered(visit, &id, *outcome, cx))
                 }
                 Some(Owner::Mailbox(to)) => {
                     cx.owners.remove(&id);
-                    self.mail.answered(&to, outcome, cx);
+                    self.mail.answered(&to, *outcome, cx);
                 }
                 Some(Owner::Recovery(session)) => {
                     cx.owners.remove(&id);
-                    self.recovery.answered(&session, &id, outcome, cx);
+                    self.recovery.answered(&session, &id, *outcome, cx);
                 }
                 None => {}
             },
@@ -110,11 +113,17 @@ impl Machine {
     }
 
     fn notice(&mut self, notice: &Notice) {
+        if let Notice::Used { op, model, tokens } = notice {
+            self.note_request(op, model, *tokens);
+        }
         let cx = &mut self.cx;
         let owner = match notice {
-            Notice::Queued { op } | Notice::Began { op } | Notice::Used { op, .. } | Notice::Blocked { op, .. } => {
-                cx.owners.get(op).cloned()
-            }
+            Notice::Queued { op }
+            | Notice::Began { op }
+            | Notice::Used { op, .. }
+            | Notice::Blocked { op, .. }
+            | Notice::WaitsForCommands { op, .. }
+            | Notice::GoalSet { op, .. } => cx.owners.get(op).cloned(),
             Notice::TurnStarted { session, .. } => {
                 cx.busy.insert(session.clone());
                 None
@@ -160,6 +169,9 @@ impl Machine {
         match timer {
             Timer::Deadline(VisitRef { run, visit }) => _ = self.touch(&run, |run, cx| run.timed_out(visit, cx)),
             Timer::Stall(VisitRef { run, visit }) => _ = self.touch(&run, |run, cx| run.stalled(visit, cx)),
+            Timer::SlowCommands(VisitRef { run, visit }) => {
+                self.touch(&run, |run, cx| run.commands_overdue(visit, cx));
+            }
             Timer::Wake(visit) => self.cx.signals.push_back(Signal::Wake(visit)),
             Timer::TimeBudget(run) => _ = self.touch(&run, |_, _| ()),
             Timer::Mailbox(to) => self.mail.tend(&to, &mut self.cx),

@@ -123,8 +123,16 @@ wire! {
         pub compacted: bool,
         /// Its next attempt starts a new subagent.
         pub fresh: bool,
-        /// Replies that missed the schema, each with what was wrong.
+        /// Replies that could not be read, each with the message that asked again.
         pub rejected: Vec<(String, String)>,
+        /// The start of a reply that was cut off. The model is asked for the rest.
+        pub cut: Option<String>,
+        /// How often it has been asked to go on with a cut reply or with unfinished work.
+        pub continued: u32,
+        /// The goal that it has set going, until that is complete.
+        pub goal: Option<String>,
+        /// The subagents and commands that were stopped under it, of which the model is still to be told.
+        pub lost: Vec<String>,
     }
 }
 

@@ -41,11 +41,13 @@ impl Active {
         let unit = self.unit.clone();
         let step = self.step(&unit, id);
         let work = self.progress(id).clone();
+        let fallback =
+            retry::next_fallback(Self::fallbacks(&step, cx), work.fallbacks, self.visit(id).model.as_deref());
         let tries = Tries {
             made: work.tries,
             cap: self.cap_on_tries(&step, &fault, cx),
             backoff: step.retry.as_ref().and_then(|retry| retry.backoff).map_or(FIRST_BACKOFF, |span| span.millis),
-            has_fallback: fault.code == TURN_ERROR && work.fallbacks < Self::fallbacks(&step, cx).len(),
+            fallback: fallback.filter(|_| fault.code == TURN_ERROR),
             can_compact: Self::takes_session(&step.action) && !work.compacted,
         };
         match retry::decide(class, &tries) {
@@ -54,7 +56,7 @@ impl Active {
                 self.edit(id).deadline = None;
                 let work = self.progress(id);
                 work.tries += 1;
-                work.fallbacks += usize::from(next.fall_back);
+                work.fallbacks = next.fallback.unwrap_or(work.fallbacks);
                 (work.compact, work.not_before) = (next.compact, cx.after(next.delay));
                 cx.timers.clear(&Timer::Deadline(self.reference(id)));
                 self.reopen_lanes(id, true);
@@ -75,11 +77,12 @@ impl Active {
     }
 
     fn cap_on_tries(&self, step: &Step, fault: &Fault, cx: &Context) -> u32 {
+        let is_continued = Self::takes_session(&step.action) && cx.settings.auto_continue && !cx.rival_continues;
         match &step.retry {
             _ if self.record.run.dry => 0,
             Some(retry) => retry.attempts.unwrap_or(DEFAULT_ATTEMPTS).saturating_sub(1),
             None if fault.code != TURN_ERROR => 0,
-            None if Self::takes_session(&step.action) && cx.settings.auto_continue && !cx.rival_continues => {
+            None if Self::is_bare_call(&step.action) || is_continued => {
                 cx.settings.max_continues.max(step.fallback.len() as u32)
             }
             None => step.fallback.len() as u32,
@@ -149,7 +152,7 @@ impl Active {
     /// Gives up all that the visit holds, but for an operation whose answer is still to come.
     pub(super) fn release(&mut self, id: VisitId, cx: &mut Context) {
         if !cx.timers.is_empty() {
-            for timer in [Timer::Deadline, Timer::Wake, Timer::Stall] {
+            for timer in [Timer::Deadline, Timer::Wake, Timer::Stall, Timer::SlowCommands] {
                 cx.timers.clear(&timer(self.reference(id)));
             }
         }

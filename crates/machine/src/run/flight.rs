@@ -1,10 +1,11 @@
 //! The life of a visit's operations: start, notices, cancellation and answer.
 
-use turnwise_flow::{Action, Fault};
+use turnwise_flow::{Action, Fault, Span};
 
-use super::Active;
+use super::{Active, steps::still_at_work};
 use crate::{
     Effect, Finished, Millis, OpId, Repeat, VisitId,
+    answer::Answer,
     context::{Context, Owner, Signal},
     host::{End, Notice, Operation, Outcome},
     record::{Halt, Hold, Tokens, VisitState},
@@ -13,6 +14,8 @@ use crate::{
 };
 
 const STALL: Millis = 30_000;
+/// How long a step with no `timeout` waits for its agents' slow commands.
+const SLOW_COMMANDS: Span = Span { millis: 30 * 60_000 };
 
 /// The one thing that a visit has under way.
 pub(super) struct Flight {
@@ -65,7 +68,6 @@ impl Active {
         if purpose == Purpose::Main {
             let work = self.progress(id);
             (work.open, work.counted) = (Some(op.clone()), Default::default());
-            self.spenders.push(op.clone());
         }
         cx.owners.insert(op.clone(), Owner::Visit(self.reference(id)));
         self.take_off(id, op.clone(), purpose);
@@ -87,8 +89,10 @@ impl Active {
         }
         // The host goes on telling of it under its own id.
         cx.owners.insert(op.clone(), Owner::Visit(self.reference(id)));
-        self.spenders.push(op.clone());
         self.operate(id, Purpose::Recall, Operation::Recall { op, session }, cx);
+        if !self.is_going() {
+            self.wind_down(id, cx);
+        }
         true
     }
 
@@ -102,6 +106,20 @@ impl Active {
             Purpose::Recall => open.iter().for_each(|op| cx.cancel(op)),
             Purpose::Lookup | Purpose::Calculation => self.forget_lookup(id, cx),
             _ => cx.cancel(&flight.op),
+        }
+    }
+
+    /// Lets the visit's model finish what it is doing, but not take up further rounds of a goal.
+    pub(super) fn wind_down(&self, id: VisitId, cx: &mut Context) {
+        if let Some(op) = self.visit(id).work.as_ref().and_then(|work| work.open.clone()) {
+            cx.effects.push(Effect::WindDown { id: op });
+        }
+    }
+
+    /// Stops listening to the visit's open model operation.
+    pub(super) fn forget_open(&self, id: VisitId, cx: &mut Context) {
+        if let Some(op) = self.visit(id).work.as_ref().and_then(|work| work.open.as_ref()) {
+            cx.owners.remove(op);
         }
     }
 
@@ -123,10 +141,12 @@ impl Active {
     }
 
     pub(super) fn land(&mut self, id: VisitId, op: &str, cx: &mut Context) -> Option<Flight> {
-        if self.flights.get(&id).filter(|flight| flight.op == op)?.purpose != Purpose::Main {
-            cx.owners.remove(op);
+        self.flights.get(&id).filter(|flight| flight.op == op)?;
+        cx.owners.remove(op);
+        if !cx.timers.is_empty() {
+            cx.timers.clear(&Timer::Stall(self.reference(id)));
+            cx.timers.clear(&Timer::SlowCommands(self.reference(id)));
         }
-        cx.timers.clear(&Timer::Stall(self.reference(id)));
         self.flights.remove(&id)
     }
 
@@ -134,6 +154,7 @@ impl Active {
         let (reference, state) = (self.reference(id), self.visit(id).state);
         let open = self.visit(id).work.as_ref().and_then(|work| work.open.as_ref());
         match notice {
+            // The compaction before a further try is not the open operation.
             Notice::Used { op, model, tokens } if open != Some(op) => return self.spend(id, model, *tokens, cx),
             Notice::Blocked { op, .. } if open != Some(op) => return,
             _ => {}
@@ -148,6 +169,19 @@ impl Active {
             Notice::Began { .. } => {
                 flight.queued = false;
                 cx.timers.clear(&Timer::Stall(reference));
+            }
+            Notice::WaitsForCommands { waits: false, .. } => cx.timers.clear(&Timer::SlowCommands(reference)),
+            Notice::WaitsForCommands { .. } => {
+                // An item of an `each` is also under the time-out of the whole.
+                let mut enclosing = std::iter::successors(Some(id), |id| self.visit(*id).parent);
+                if enclosing.all(|id| self.visit(id).deadline.is_none()) {
+                    cx.timers.set(Timer::SlowCommands(reference), cx.after(SLOW_COMMANDS.millis));
+                }
+            }
+            Notice::GoalSet { goal, .. } => {
+                let work = self.progress(id);
+                work.goal = Some(goal.clone());
+                work.logged = true;
             }
             Notice::Used { model, tokens, .. } => {
                 self.edit(id).model.get_or_insert_with(|| model.clone());
@@ -176,6 +210,11 @@ impl Active {
             let message = format!("The session was idle, but began no turn within {} s.", STALL / 1000);
             self.abort(id, Some(Fault::new("no-turn", message)), cx);
         }
+    }
+
+    pub fn commands_overdue(&mut self, id: VisitId, cx: &mut Context) {
+        let message = format!("It waited {SLOW_COMMANDS} for a command of its agent. Set `timeout` to wait longer.");
+        self.abort(id, Some(Fault::new("timeout", message)), cx);
     }
 
     pub fn timed_out(&mut self, id: VisitId, cx: &mut Context) {
@@ -222,27 +261,32 @@ impl Active {
 
     pub fn answered(&mut self, id: VisitId, op: &str, outcome: Outcome, cx: &mut Context) {
         let Some(flight) = self.land(id, op, cx) else { return };
-        if matches!(flight.purpose, Purpose::Main | Purpose::Recall) {
-            self.account_for(id, &outcome, cx);
+        if flight.purpose == Purpose::Lookup {
+            self.fetched.insert(id, outcome);
+            return self.schedule(id);
         }
-        let succeeded = matches!(outcome.end, End::Completed | End::MaxTokens);
+        let mut answer = Answer::default();
+        if flight.purpose != Purpose::Compact {
+            self.account_for(id, &outcome, cx);
+            answer = self.note_progress(id, &outcome);
+            if self.is_whole(id, &outcome, &answer) && self.takes_result(id) {
+                return self.complete(id, &outcome, &answer, cx);
+            }
+        }
         match (flight.purpose, flight.abort, outcome.end) {
-            (Purpose::Lookup, ..) => {
-                self.fetched.insert(id, outcome);
-                self.schedule(id);
-            }
-            (Purpose::Main | Purpose::Recall, ..) if succeeded && self.takes_result(id) => {
-                self.complete(id, outcome, cx)
-            }
             _ if self.visit(id).state == VisitState::Cancelled => self.release(id, cx),
             (_, None, _) if flight.cancelled => self.schedule(id),
-            (_, Some(fault), _) => self.fail_attempt(id, fault, None, Class::Passing, cx),
+            (_, Some(Fault { code, message }), _) => {
+                let fault = Fault::new(code, message + &still_at_work(outcome.unfinished()));
+                self.fail_attempt(id, fault, None, Class::Passing, cx);
+            }
             (Purpose::Compact, _, End::Completed | End::Error) => {
                 let work = self.progress(id);
                 (work.compact, work.compacted) = (false, true);
                 self.schedule(id);
             }
-            (_, _, End::Error) => self.model_failed(id, outcome, cx),
+            (_, _, End::Error) => self.model_failed(id, &outcome, &answer, cx),
+            (_, _, End::Completed | End::MaxTokens) => self.go_on(id, &outcome, &answer, cx),
             (Purpose::Recall, ..) => self.schedule(id),
             (_, _, End::Stopped) => {
                 self.interrupt(id, Fault::new("turn-stopped", "A person stopped the step's turn."), cx)
@@ -259,9 +303,8 @@ impl Active {
         if outcome.model.is_some() {
             self.edit(id).model.clone_from(&outcome.model);
         }
-        let work = self.progress(id);
-        work.logged |= outcome.logged == Some(true);
-        work.open = None;
+        self.forget_open(id, cx);
+        self.progress(id).open = None;
         if self.visit(id).kind == "agent" && outcome.logged == Some(true) {
             cx.signals.extend(cx.crowded.pop_front().map(Signal::Wake));
         }

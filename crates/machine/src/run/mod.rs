@@ -22,7 +22,7 @@ use turnwise_flow::{Action, Calculated, Control, Fault, Shared, StepId, limits};
 
 use self::{flight::Flight, steps::Group, values::Last};
 use crate::{
-    OpId, SessionId, VisitId,
+    SessionId, VisitId,
     context::Context,
     host::Outcome,
     mail::Mail,
@@ -51,8 +51,6 @@ pub(crate) struct Active {
     sent: HashMap<SessionId, VisitId>,
 
     flights: HashMap<VisitId, Flight>,
-    /// Its model operations, past ones too: a subagent that a turn started may outlive it, and spends on its account.
-    spenders: Vec<OpId>,
     /// An answer that a visit asked for on its way, or what was worked out for it, until it goes on.
     fetched: HashMap<VisitId, Outcome>,
     results: HashMap<VisitId, Result<Calculated, Fault>>,
@@ -107,7 +105,6 @@ impl Active {
             visited: 0,
             sent: HashMap::new(),
             flights: HashMap::new(),
-            spenders: Vec::new(),
             fetched: HashMap::new(),
             results: HashMap::new(),
             gates: HashMap::new(),

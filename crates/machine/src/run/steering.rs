@@ -29,7 +29,7 @@ impl Active {
                 Some(flight) if flight.purpose == Purpose::SubRun => {
                     cx.signals.push_back(Signal::Pause { run: flight.op.clone(), reason: reason.clone() });
                 }
-                Some(_) => {}
+                Some(_) => self.wind_down(id, cx),
                 None if self.visit(id).lanes.is_some() => self.schedule(id),
                 None if self.visit(id).hold == Some(Hold::Checkpoint) => {}
                 None => self.park(id, cx),
@@ -79,6 +79,8 @@ impl Active {
             self.schedule(id);
         } else if visit.state != VisitState::Running && !matches!(visit.hold, Some(Hold::Person { .. })) {
             self.cancel(id, cx);
+        } else {
+            self.wind_down(id, cx);
         }
     }
 
@@ -175,6 +177,7 @@ impl Active {
     pub fn orphan(&mut self, cx: &mut Context) {
         for (id, flight) in std::mem::take(&mut self.flights) {
             cx.owners.remove(&flight.op);
+            self.forget_open(id, cx);
             match flight.purpose {
                 Purpose::SubRun | Purpose::Lookup => {}
                 _ => cx.cancel(&flight.op),
@@ -230,7 +233,6 @@ impl Active {
 
     /// The machine is about to forget the run.
     pub fn unload(&mut self, cx: &mut Context) {
-        self.spenders.drain(..).for_each(|op| _ = cx.owners.remove(&op));
         cx.timers.clear(&Timer::TimeBudget(self.record.run.id.clone()));
         self.open_visits().into_iter().for_each(|id| self.release(id, cx));
     }

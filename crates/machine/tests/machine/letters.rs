@@ -1,6 +1,6 @@
 use turnwise_machine::{
     Effect, Event, Settings,
-    host::{Deliver, End, Notice, Operation, Outcome, PastTurn},
+    host::{Deliver, End, Notice, Operation, Outcome, PastTurn, Unfinished, Utterance},
     record::*,
 };
 
@@ -41,8 +41,11 @@ impl World {
         let turn = |(end, message, text): &(End, &str, &str)| PastTurn {
             end: *end,
             failure: None,
-            texts: vec![text.to_string()],
-            messages: vec![message.to_string()],
+            entries: vec![
+                Utterance::Message { id: message.to_string(), from: None },
+                Utterance::Reply { text: text.to_string(), calls_tools: false, cut: *end == End::MaxTokens },
+            ],
+            foreign: false,
         };
         let asked = self.reply(Outcome {
             turns: Some(turns.iter().map(turn).collect()),
@@ -128,6 +131,7 @@ fn a_wait_follows_the_turn_that_took_the_letter_through_its_continues() {
         seq: 1,
         end: End::Error,
         failure,
+        model: None,
     });
     world.effects.remove(0);
     world.history(&[(End::Error, "letter", "")], true);
@@ -160,4 +164,39 @@ fn a_marker_may_come_in_a_later_turn() {
     world.notice(Notice::Idle { session: "w".into() });
     world.history(&[(End::Completed, "", "working"), (End::Completed, "", "DONE now")], false);
     assert_eq!(world.output()["text"], "DONE now");
+}
+
+#[test]
+fn a_wait_outlasts_the_targets_subagents_and_fails_if_they_were_lost() {
+    let mut world = sent_and_waiting("");
+    world.deliver();
+    world.history(&[(End::Completed, "letter", "I started a helper")], false);
+    assert_eq!(world.state(), RunState::Waiting);
+    world.notice(Notice::Idle { session: "w".into() });
+    let turns = Some(vec![PastTurn::default()]);
+    let unfinished = Some(vec![Unfinished::Subagent { id: "helper".into() }]);
+    world.reply(Outcome { turns, unfinished, idle: Some(true), ..Default::default() });
+    assert_eq!(world.reason(), "target-stopped");
+    assert!(world.run().reason.as_ref().unwrap().message.contains("helper"));
+}
+
+#[test]
+fn a_wait_asks_for_the_rest_of_a_cut_reply_and_joins_the_parts() {
+    for marker in ["", ", marker: DONE"] {
+        let mut world = sent_and_waiting(marker);
+        world.deliver();
+        let start = (End::MaxTokens, "letter", "DONE\nTwo fau");
+        world.history(&[start], true);
+        let rest = world.deliver().letters.remove(0);
+        world.history(&[start, (End::Completed, &rest.id, "lts remain")], true);
+        assert_eq!(world.output()["text"], "DONE\nTwo faults remain");
+    }
+}
+
+#[test]
+fn a_marker_in_reasoning_does_not_end_a_wait() {
+    let mut world = sent_and_waiting(", marker: DONE");
+    world.deliver();
+    world.history(&[(End::Completed, "letter", "<think>\nDONE\n</think>Not yet")], true);
+    assert_eq!(world.state(), RunState::Waiting);
 }

@@ -1,3 +1,5 @@
+mod answers;
+mod budgets;
 mod calculations;
 mod groups;
 mod letters;
@@ -5,4 +7,5 @@ mod recovery;
 mod runs;
 mod simulation;
 mod turns;
+mod unfinished;
 mod world;

@@ -18,6 +18,7 @@ impl World {
             seq: self.now,
             end,
             failure,
+            model: Some("p/own".into()),
         });
         self.notice(Notice::Idle { session });
     }

@@ -163,7 +163,7 @@ impl Simulation {
 
     fn bring_back(&mut self, (id, answer): (String, Answer)) {
         let event = match answer {
-            Answer::Host(outcome) => Event::Answered { id, outcome: *outcome },
+            Answer::Host(outcome) => Event::Answered { id, outcome },
             Answer::Command(finished) => Event::Finished { id, finished },
             Answer::Calculation(result) => Event::Calculated { id, result },
         };
@@ -194,7 +194,7 @@ impl Simulation {
             for effect in commit.effects {
                 match effect {
                     Effect::Cancel { id } => self.world.cancelled.push(id),
-                    Effect::MakeFolder { .. } => {}
+                    Effect::MakeFolder { .. } | Effect::WindDown { .. } => {}
                     Effect::Exec { ref id, .. }
                     | Effect::Operate { ref id, operation: Operation::Turn(_) | Operation::Agent(_) } => {
                         let (run, visit) = visit_of(id).rsplit_once('-').unwrap();

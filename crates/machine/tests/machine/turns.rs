@@ -85,7 +85,9 @@ fn a_full_context_is_compacted_once() {
 fn a_judge_is_asked_on_every_visit_and_an_unreadable_answer_fails() {
     let mut world = World::start("steps: { j: { kind: loop, until: { judge: Good }, again: j } }");
     world.reply(said("**NO**\ntoo long"));
-    world.reply(said("Perhaps"));
+    for _ in 0..3 {
+        world.reply(said("Perhaps"));
+    }
     assert_eq!((world.path().as_str(), world.reason()), ("j j", "no-decision"));
 }
 
@@ -151,7 +153,7 @@ fn a_budget_stops_a_sub_runs_turn_and_raising_it_goes_on() {
     let mut world = World::start_all(&["budget: { tokens: 100 }\nsteps: { c: { kind: call, flow: sub } }", sub]);
     let (op, turn) = world.turn();
     let (model, tokens) = ("p/m".to_owned(), Tokens { input: 90, output: 20, cached: 0 });
-    assert!(turn.metered);
+    assert!(turn.terms.unwrap().metered);
     world.tell(Event::Spend { op: op.clone(), model: model.clone() });
     world.notice(Notice::Used { op: op.clone(), model: model.clone(), tokens });
     assert_eq!(world.attempt(Event::Spend { op: op.clone(), model: model.clone() }).unwrap_err().code, "budget");
@@ -164,17 +166,6 @@ fn a_budget_stops_a_sub_runs_turn_and_raising_it_goes_on() {
     world.steer(Event::Resume { run: RUN.into(), plan: None, budget, immediate: true }).unwrap();
     world.reply(said("ok"));
     assert_eq!(world.output()["text"], json!("ok"));
-}
-
-#[test]
-fn a_subagent_that_outlives_its_turn_still_counts_against_the_budget() {
-    let mut world = World::start(&format!("budget: {{ tokens: 100 }}\n{TWO}"));
-    let (op, _) = world.turn();
-    world.answer(&op, said("started a subagent"));
-    let (model, tokens) = ("p/m".to_owned(), Tokens { input: 100, ..Default::default() });
-    world.notice(Notice::Used { op: op.clone(), model: model.clone(), tokens });
-    assert_eq!(world.attempt(Event::Spend { op, model }).unwrap_err().code, "budget");
-    assert_eq!((world.state(), world.visit("a").usage.as_ref().unwrap().tokens), (RunState::Paused, 100));
 }
 
 #[test]

@@ -23,6 +23,7 @@ pub struct World {
     /// Effects that nobody has answered yet, and the ids of the cancelled ones.
     pub effects: Vec<Effect>,
     pub cancelled: Vec<String>,
+    pub wound_down: Vec<String>,
 }
 
 pub fn flow(yaml: &str) -> Flow {
@@ -88,6 +89,7 @@ impl World {
         for effect in commit.effects {
             match effect {
                 Effect::Cancel { id } => self.cancelled.push(id),
+                Effect::WindDown { id } => self.wound_down.push(id),
                 Effect::MakeFolder { .. } => {}
                 other => self.effects.push(other),
             }
@@ -235,7 +237,7 @@ impl World {
     }
 
     pub fn answer(&mut self, id: &str, outcome: Outcome) {
-        self.tell(Event::Answered { id: id.into(), outcome });
+        self.tell(Event::Answered { id: id.into(), outcome: outcome.into() });
     }
 
     /// Answers the oldest host operation, and gives it.

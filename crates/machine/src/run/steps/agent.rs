@@ -1,10 +1,12 @@
 //! `agent`, and each lane of a `fanout`.
 
 use serde_json::json;
-use turnwise_flow::{Agent, Fault, Json, Step, limits, review, schema};
+use turnwise_flow::{Agent, Fault, Json, Step, limits, reply, review, schema};
 
+use super::continuing::Unread;
 use crate::{
     VisitId,
+    answer::Answer,
     context::Context,
     host::{AskModel, Operation, RunAgent},
     retry::Class,
@@ -47,28 +49,23 @@ impl Active {
             return Err(super::nothing_to_send());
         }
         let persona = self.persona(id, agent)?;
-        let work = self.progress(id).clone();
-        let operation = if agent.tools.as_ref().is_some_and(Vec::is_empty) {
-            let exchange = work.rejected.into_iter().flat_map(|(reply, complaint)| [reply, complaint]);
+        let terms = self.terms(id, around);
+        let operation = if Self::is_bare_call(&step.action) {
             Operation::Ask(AskModel {
                 like: self.parent_session(),
                 choice,
                 system: persona,
-                messages: [task].into_iter().chain(exchange).collect(),
+                messages: self.exchange(id, task),
                 max_tokens: agent.max_tokens,
-                metered: around.metered,
+                terms,
             })
         } else {
-            self.progress(id).fresh = false;
-            let known = self.visit(id).session.clone().filter(|_| !work.fresh);
+            let fresh = std::mem::take(&mut self.progress(id).fresh);
+            let known = self.visit(id).session.clone().filter(|_| !fresh);
             let resume = known.is_some();
             let child = known.unwrap_or_else(|| self.next_op(id));
             self.edit(id).session = Some(child.clone());
-            let text = match work.rejected.last() {
-                _ if work.logged => cx.continue_text().to_owned(),
-                Some((_, complaint)) => complaint.clone(),
-                None => task,
-            };
+            let text = self.follow_up(id, cx).unwrap_or(task);
             let label = match (&agent.label, ticket_id) {
                 (Some(label), _) => self.prose(id, label, &self.scope(id))?,
                 (None, Some(ticket)) => format!("review-{ticket}"),
@@ -90,7 +87,7 @@ impl Active {
                 persona,
                 tools: agent.tools.clone(),
                 lean: agent.context == turnwise_flow::Context::Lean,
-                metered: around.metered,
+                terms,
             })
         };
         self.call_model(id, operation, around, cx);
@@ -108,40 +105,45 @@ impl Active {
         })
     }
 
-    pub(super) fn agent_replied(&mut self, id: VisitId, agent: &Agent, reply: String, cx: &mut Context) {
-        let mut output = json!({ "output": reply });
-        self.progress(id).logged = false;
-        let fault = match agent.schema.as_ref().map(|schema| schema::read_reply(schema, &reply)) {
-            Some(Err(fault))
-                if self.progress(id).rejected.len() < agent.repairs.unwrap_or(limits::DEFAULT_REPAIRS) as usize =>
-            {
-                let complaint = format!("{fault}\n\nAnswer again, with the corrected JSON.");
-                self.note_attempt(id, fault, cx.now);
-                self.progress(id).rejected.push((reply, complaint));
-                return self.schedule(id);
+    pub(super) fn agent_replied(
+        &mut self,
+        id: VisitId,
+        step: &Step,
+        agent: &Agent,
+        answer: &Answer,
+        mut output: Json,
+        cx: &mut Context,
+    ) {
+        match read_answer(agent, answer, &mut output) {
+            Ok(None) => self.succeed(id, Some(output), cx),
+            Ok(Some(sent_back)) => {
+                self.start_over(id, step);
+                self.fail_attempt(id, sent_back, Some(output), Class::Passing, cx);
             }
-            Some(Err(fault)) => Some(fault),
-            data => {
-                if let Some(Ok(data)) = data {
-                    output["data"] = data;
-                }
-                agent.verdict.then(|| read_verdict(&reply, &mut output)).flatten()
+            Err((fault, request)) => {
+                let unread = Unread { reply: answer.text(), fault, request, output };
+                self.ask_again(id, unread, agent.repairs.unwrap_or(limits::DEFAULT_REPAIRS), cx);
             }
-        };
-        let Some(fault) = fault else { return self.succeed(id, Some(output), cx) };
-        // This agent has had its say: another attempt starts a fresh one.
-        let work = self.progress(id);
-        (work.rejected, work.fresh) = (Vec::new(), true);
-        self.fail_attempt(id, fault, Some(output), Class::Passing, cx);
+        }
     }
 }
 
-fn read_verdict(reply: &str, output: &mut Json) -> Option<Fault> {
-    match review::read(reply) {
-        Ok(verdict) => {
-            output["verdict"] = json!(verdict);
-            verdict.fault()
-        }
-        Err(fault) => Some(fault),
+/// Adds the answer's `data` and `verdict` to the output, and gives the fault of a review that sends the work back.
+/// If either cannot be read, the error also has the message that asks again.
+fn read_answer(agent: &Agent, answer: &Answer, output: &mut Json) -> Result<Option<Fault>, (Fault, String)> {
+    let replies = answer.replies();
+    let verdict = agent.verdict.then(|| review::read_latest(&replies));
+    if let Some(schema) = &agent.schema {
+        let text = answer.text();
+        let text = if agent.verdict { review::before_verdict(&text) } else { &text };
+        output["data"] = reply::read_value(schema, text).map_err(|fault| {
+            let request = format!("{fault}\n\nAnswer again, with the corrected JSON.");
+            (fault, request)
+        })?;
     }
+    let verdict = verdict.transpose().map_err(|fault| (fault, review::ask_again()))?;
+    Ok(verdict.and_then(|verdict| {
+        output["verdict"] = json!(verdict);
+        verdict.fault()
+    }))
 }

@@ -3,6 +3,7 @@
 use serde_json::json;
 use turnwise_flow::{Action, Condition, Fault, Json, Port, Step, Test, condition::text_of, judge, limits};
 
+use super::continuing::Unread;
 use crate::{
     VisitId,
     context::Context,
@@ -53,31 +54,41 @@ impl Active {
     ) -> Result<(), Fault> {
         let choice = self.choose_model(id, step, condition.model.as_deref(), None, cx)?;
         if condition.aside {
-            let messages = vec![self.judge_question(id, condition, statement)?];
+            let question = self.judge_question(id, condition, statement)?;
             let ask = AskModel {
                 like: self.parent_session(),
                 choice,
-                messages,
-                metered: around.metered,
+                messages: self.exchange(id, question),
+                terms: self.terms(id, around),
                 ..AskModel::default()
             };
             self.call_model(id, Operation::Ask(ask), around, cx);
         } else if let Some(session) = self.take_session(id, cx)? {
             let question = self.judge_question(id, condition, statement)?;
-            let turn = self.turn(id, session, question, choice, around);
+            // A bare "continue" would not say what is wanted, so after a failed turn the judge is asked anew.
+            let work = self.progress(id);
+            work.logged &= work.cut.is_some();
+            let text = self.follow_up(id, cx).unwrap_or(question);
+            let turn = self.turn(id, session, text, choice, around);
             self.run_turn(id, turn, around, cx);
         }
         Ok(())
     }
 
-    pub(super) fn judged(&mut self, id: VisitId, step: &Step, reply: &str, cx: &mut Context) -> Result<(), Fault> {
-        let decision = judge::read(reply)?;
-        self.edit(id).reason = Some(decision.reason).filter(|reason| !reason.is_empty());
-        if let Some(Condition { test: Test::Judge(statement), negate, .. }) = step.action.condition() {
-            let output = json!({ "text": format!("{statement}\n{}", reply.trim()) });
-            self.decide(id, step, decision.yes != *negate, Some(output), cx);
+    pub(super) fn judged(&mut self, id: VisitId, step: &Step, reply: String, cx: &mut Context) {
+        let Some(Condition { test: Test::Judge(statement), negate, .. }) = step.action.condition() else { return };
+        match judge::read(&reply) {
+            Ok(decision) => {
+                self.edit(id).reason = Some(decision.reason).filter(|reason| !reason.is_empty());
+                let output = json!({ "text": format!("{statement}\n{reply}") });
+                self.decide(id, step, decision.yes != *negate, Some(output), cx);
+            }
+            Err(fault) => {
+                let output = json!({ "text": reply });
+                let unread = Unread { reply, fault, request: judge::ASK_AGAIN.into(), output };
+                self.ask_again(id, unread, limits::DEFAULT_REPAIRS, cx);
+            }
         }
-        Ok(())
     }
 
     pub(super) fn decide(&mut self, id: VisitId, step: &Step, holds: bool, output: Option<Json>, cx: &mut Context) {

@@ -3,12 +3,14 @@
 use serde_json::json;
 use turnwise_flow::{Fault, Json, SendLetter, Wait, marker, template};
 
+use super::continuing::{GO_ON, still_at_work};
 use crate::{
     Address, Effect, Millis, SessionId, VisitId,
+    answer::Answer,
     context::Context,
-    host::{End, Operation, Outcome, PastTurn},
+    host::{End, Operation, Outcome, Unfinished},
     record::{Hold, Letter, VisitState},
-    recovery::is_continue,
+    recovery::CONTINUE_PREFIX,
     retry::Class,
     run::{Active, Around, flight::Purpose},
 };
@@ -66,16 +68,7 @@ impl Active {
         if text.is_empty() {
             return Err(super::nothing_to_send());
         }
-        let run = &self.record.run;
-        let letter = Letter {
-            id: format!("turnwise-{}-{id}", run.id),
-            from: self.parent_session(),
-            to,
-            text,
-            scope: run.place.cwd.clone(),
-            run: Some(run.id.clone()),
-            ..Letter::default()
-        };
+        let letter = self.letter(format!("turnwise-{}-{id}", self.record.run.id), to, text);
         self.set_input(id, json!({ "text": letter.text, "to": letter.to, "letter": letter.id }));
         // The letter and the end of the step are one commit, so it is sent exactly once.
         match around.mail.post(letter, cx) {
@@ -83,6 +76,12 @@ impl Active {
             Err(fault) => self.fail_attempt(id, fault, None, Class::Passing, cx),
         }
         Ok(())
+    }
+
+    fn letter(&self, id: String, to: SessionId, text: String) -> Letter {
+        let run = &self.record.run;
+        let (from, scope) = (self.parent_session(), run.place.cwd.clone());
+        Letter { id, from, to, text, scope, run: Some(run.id.clone()), ..Letter::default() }
     }
 
     fn own_sessions(&self) -> Vec<SessionId> {
@@ -98,7 +97,13 @@ impl Active {
         sessions
     }
 
-    pub(super) fn wait(&mut self, id: VisitId, wait: &Wait, around: &Around, cx: &mut Context) -> Result<(), Fault> {
+    pub(super) fn wait(
+        &mut self,
+        id: VisitId,
+        wait: &Wait,
+        around: &mut Around,
+        cx: &mut Context,
+    ) -> Result<(), Fault> {
         let Some(session) = self.target(id, &wait.target, None, cx)? else { return Ok(()) };
         let marker = match wait.marker.as_deref().map(str::trim) {
             None => None,
@@ -119,14 +124,30 @@ impl Active {
         if let Some(failure) = history.failure {
             return Err(failure.fault());
         }
-        let (turns, idle) = (history.turns.unwrap_or_default(), history.idle == Some(true));
         let continuing = around.recovery.is_continuing(&session);
-        if let Some(reply) = awaited_reply(&turns, letter.is_some(), marker.as_deref(), idle, continuing)? {
-            let mut output = json!({ "text": reply });
-            if let Some(state) = marker::report_state(reply) {
-                output["state"] = Json::String(state);
+        match awaited_reply(&history, letter.is_some(), marker.as_deref(), continuing)? {
+            Awaited::NotYet => {}
+            Awaited::Reply(reply) => {
+                let mut output = json!({ "text": reply });
+                if let Some(state) = marker::report_state(&reply) {
+                    output["state"] = Json::String(state);
+                }
+                self.succeed(id, Some(output), cx);
             }
-            self.succeed(id, Some(output), cx);
+            // Only the turn of the run's own letter is the run's to continue.
+            Awaited::Cut { start, times } => match letter.filter(|_| times <= cx.settings.max_continues as usize) {
+                Some(letter) => {
+                    let rest = self.letter(format!("{CONTINUE_PREFIX}{letter}-{times}"), session, GO_ON.into());
+                    if !around.mail.holds(&rest.to, &rest.id) {
+                        around.mail.post(rest, cx)?;
+                    }
+                }
+                None => {
+                    let fault =
+                        Fault::new("reply-cut", "The reply that it waited for was cut off at the length limit.");
+                    self.fail(id, fault, Some(json!({ "text": start })), cx);
+                }
+            },
         }
         Ok(())
     }
@@ -146,37 +167,39 @@ impl Active {
     }
 }
 
-/// The reply that ends a wait, if it has come.
-fn awaited_reply<'a>(
-    turns: &'a [PastTurn],
+enum Awaited {
+    NotYet,
+    Reply(String),
+    /// The reply has broken off this many times.
+    Cut {
+        start: String,
+        times: usize,
+    },
+}
+
+/// What has come of the work that a wait follows. It has ended by the same rule as a step's own.
+fn awaited_reply(
+    history: &Outcome,
     after_letter: bool,
     marker: Option<&str>,
-    idle: bool,
     continuing: bool,
-) -> Result<Option<&'a str>, Fault> {
-    if let Some(marked) =
-        marker.and_then(|marker| turns.iter().flat_map(|turn| &turn.texts).find(|text| marker::is_in(text, marker)))
-    {
-        return Ok(Some(marked));
+) -> Result<Awaited, Fault> {
+    let (turns, idle) = (history.turns.as_deref().unwrap_or_default(), history.idle == Some(true));
+    if let Some(marked) = marker.and_then(|marker| Answer::find(turns, |text| marker::is_in(text, marker))) {
+        return Ok(Awaited::Reply(marked));
     }
-    // A failed turn lives on in the turns that continue it.
-    let is_continued =
-        |pair: &[PastTurn]| pair[0].end == End::Error && pair[1].messages.iter().any(|id| is_continue(id));
-    let place = if after_letter {
-        turns.windows(2).take_while(|pair| is_continued(pair)).count()
-    } else {
-        turns.len().saturating_sub(1)
-    };
-    let Some(turn) = turns.get(place) else {
+    let own = || turns.iter().filter(|turn| !turn.foreign);
+    let Some(turn) = own().next_back() else {
         let lost = Fault::new("letter-dropped", "The letter that it follows was dropped before it arrived.");
-        return if after_letter && idle { Err(lost) } else { Ok(None) };
+        return if after_letter && idle { Err(lost) } else { Ok(Awaited::NotYet) };
     };
+    // With no letter, only the marker tells which turn is meant.
+    if !idle || (!after_letter && marker.is_some()) {
+        return Ok(Awaited::NotYet);
+    }
+    let (answer, left) = (Answer::of_turns(own()), history.unfinished());
     match turn.end {
-        End::Completed | End::MaxTokens => {
-            Ok((idle && marker.is_none()).then(|| turn.texts.last().map_or("", String::as_str)))
-        }
-        _ if !after_letter && (marker.is_some() || !idle) => Ok(None),
-        End::Error if continuing && place + 1 == turns.len() => Ok(None),
+        End::Error if continuing && turns.last().is_some_and(|last| !last.foreign) => Ok(Awaited::NotYet),
         End::Error => {
             let cause = turn
                 .failure
@@ -184,7 +207,14 @@ fn awaited_reply<'a>(
                 .map_or(String::new(), |failure| format!(" {}: {}", failure.code, failure.message));
             Err(Fault::new("target-failed", format!("The turn that it waited for ended in an error.{cause}")))
         }
-        _ => Err(Fault::new("target-stopped", "The turn that it waited for was stopped.")),
+        End::MaxTokens => {
+            Ok(Awaited::Cut { start: answer.text(), times: own().filter(|turn| turn.end == End::MaxTokens).count() })
+        }
+        End::Completed if left.is_empty() && marker.is_some() => Ok(Awaited::NotYet),
+        End::Completed if left.is_empty() => Ok(Awaited::Reply(answer.text())),
+        _ => Err(left.iter().find_map(Unfinished::fault).unwrap_or_else(|| {
+            Fault::new("target-stopped", format!("The work that it waited for was stopped.{}", still_at_work(left)))
+        })),
     }
 }
 

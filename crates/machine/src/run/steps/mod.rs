@@ -4,6 +4,7 @@ mod agent;
 mod calculation;
 mod call;
 mod checkpoint;
+mod continuing;
 mod data;
 mod decide;
 mod group;
@@ -14,6 +15,7 @@ mod session;
 
 use std::{borrow::Cow, mem::discriminant};
 
+pub(super) use continuing::still_at_work;
 pub(super) use group::Group;
 pub use rehearsal::pins_from;
 use turnwise_flow::{Action, Fault, Scope, Span, Step, template};
@@ -74,7 +76,7 @@ impl Active {
         match &step.action {
             Action::Prompt(prompt) => self.prompt(id, step, prompt, around, cx),
             Action::Model(model) => self.select_model(id, model, cx),
-            Action::Command(command) => self.command(id, command, around, cx),
+            Action::Command(command) => self.command(id, step, command, around, cx),
             Action::Branch(_) | Action::Loop(_) => self.test(id, step, around, cx),
             Action::Fail(fail) => Err(Fault::new("failed", self.prose(id, &fail.message, &self.scope(id))?)),
             Action::Checkpoint(checkpoint) => self.checkpoint(id, checkpoint),

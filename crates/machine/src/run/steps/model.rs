@@ -1,12 +1,13 @@
 //! What all steps that call a model share: which model, whether the budget allows it, and how the call ended.
 
 use serde_json::json;
-use turnwise_flow::{Action, Fault, Route, Step, template};
+use turnwise_flow::{Action, Fault, Json, Route, Step, template};
 
 use crate::{
     Millis, SessionId, VisitId,
+    answer::Answer,
     context::Context,
-    host::{ModelChoice, Operation, Outcome},
+    host::{End, ModelChoice, Operation, Outcome},
     record::Hold,
     retry::Class,
     run::{Active, Around, ending::TURN_ERROR, flight::Purpose},
@@ -23,6 +24,14 @@ impl Active {
             other => other.condition().is_some_and(|condition| condition.model.is_none() && !condition.aside),
         };
         if inherits && step.fallback.is_empty() { &cx.settings.fallback_models } else { &step.fallback }
+    }
+
+    /// A model call with no session. DSH retries only the requests of a turn.
+    pub(in crate::run) fn is_bare_call(action: &Action) -> bool {
+        match action {
+            Action::Agent(agent) => agent.tools.as_ref().is_some_and(Vec::is_empty),
+            other => other.condition().is_some_and(|condition| condition.aside),
+        }
     }
 
     pub(super) fn choose_model(
@@ -76,30 +85,44 @@ impl Active {
         }
     }
 
-    pub(in crate::run) fn complete(&mut self, id: VisitId, outcome: Outcome, cx: &mut Context) {
+    /// Whether the operation has given all that the step asked of it.
+    pub(in crate::run) fn is_whole(&self, id: VisitId, outcome: &Outcome, answer: &Answer) -> bool {
+        // A slash command need not call the model at all.
+        let may_be_silent = self.visit(id).kind == "model" || outcome.model.is_none();
+        let answered = !answer.cut && (may_be_silent || !answer.is_empty());
+        outcome.end == End::Completed && outcome.unfinished().is_empty() && answered
+    }
+
+    pub(in crate::run) fn complete(&mut self, id: VisitId, outcome: &Outcome, answer: &Answer, cx: &mut Context) {
         let unit = self.unit.clone();
         let step = self.step(&unit, id);
-        let text = outcome.text.unwrap_or_default();
+        let output = Self::model_output(&step, answer.text(), outcome);
         match &step.action {
-            Action::Agent(agent) => self.agent_replied(id, agent, text, cx),
-            Action::Branch(_) | Action::Loop(_) => {
-                if let Err(fault) = self.judged(id, &step, &text, cx) {
-                    self.progress(id).logged = false;
-                    self.fail_attempt(id, fault, Some(json!({ "text": text })), Class::Passing, cx);
-                }
-            }
+            Action::Agent(agent) => self.agent_replied(id, &step, agent, answer, output, cx),
+            Action::Branch(_) | Action::Loop(_) => self.judged(id, &step, answer.text(), cx),
             Action::Model(_) => self.succeed(id, None, cx),
-            Action::Command(_) => self.succeed(id, Some(json!({ "text": text })), cx),
-            _ => self.succeed(
-                id,
-                Some(json!({ "text": text, "toolErrors": outcome.tool_errors.unwrap_or_default() })),
-                cx,
-            ),
+            _ => self.succeed(id, Some(output), cx),
         }
     }
 
-    pub(in crate::run) fn model_failed(&mut self, id: VisitId, outcome: Outcome, cx: &mut Context) {
-        let failure = outcome.failure.unwrap_or_default();
+    pub(in crate::run) fn model_output(step: &Step, text: String, outcome: &Outcome) -> Json {
+        let tool_errors = outcome.tool_errors.as_deref().unwrap_or_default();
+        let mut output = match &step.action {
+            Action::Prompt(_) => json!({ "text": text, "toolErrors": tool_errors }),
+            Action::Agent(_) => json!({ "output": text }),
+            _ => json!({ "text": text }),
+        };
+        if !tool_errors.is_empty() {
+            output["toolErrors"] = json!(tool_errors);
+        }
+        if let Some(jobs) = outcome.jobs.as_ref().filter(|jobs| !jobs.is_empty()) {
+            output["jobs"] = json!(jobs);
+        }
+        output
+    }
+
+    pub(in crate::run) fn model_failed(&mut self, id: VisitId, outcome: &Outcome, answer: &Answer, cx: &mut Context) {
+        let failure = outcome.failure.clone().unwrap_or_default();
         if failure.code == "ACTIVATION_LIMIT_REACHED" {
             let reference = self.reference(id);
             if !cx.crowded.contains(&reference) {
@@ -111,12 +134,8 @@ impl Active {
             true => Fault::new(TURN_ERROR, format!("{}: {}", failure.code, failure.message)),
             false => failure.fault(),
         };
-        let text = outcome.text.unwrap_or_default();
-        let output = match self.visit(id).kind.as_str() {
-            "agent" => json!({ "output": text }),
-            "prompt" => json!({ "text": text, "toolErrors": outcome.tool_errors.unwrap_or_default() }),
-            _ => json!({ "text": text }),
-        };
+        let text = outcome.text.clone().unwrap_or_else(|| answer.text());
+        let output = Self::model_output(&self.step(&self.unit, id), text, outcome);
         let class = if fault.code == "command-failed" { Class::Passing } else { Class::of(&failure, &cx.settings) };
         self.fail_attempt(id, fault, Some(output), class, cx);
     }

@@ -86,12 +86,13 @@ impl Active {
         around: &Around,
     ) -> RunTurn {
         let (cwd, first) = (self.record.run.place.cwd.clone(), self.progress(id).logged);
-        RunTurn { session, text, cwd, choice, first, metered: around.metered, ..RunTurn::default() }
+        RunTurn { session, text, cwd, choice, first, terms: Some(self.terms(id, around)), ..RunTurn::default() }
     }
 
     pub(super) fn run_turn(&mut self, id: VisitId, turn: RunTurn, around: &Around, cx: &mut Context) {
         if self.progress(id).compact {
-            self.operate(id, Purpose::Compact, Operation::Command { session: turn.session, line: COMPACT.into() }, cx);
+            let compact = Operation::Command { session: turn.session, line: COMPACT.into(), terms: turn.terms };
+            self.operate(id, Purpose::Compact, compact, cx);
         } else {
             self.call_model(id, Operation::Turn(turn), around, cx);
         }
@@ -107,7 +108,7 @@ impl Active {
     ) -> Result<(), Fault> {
         let choice = self.choose_model(id, step, prompt.model.as_deref(), prompt.effort.as_deref(), cx)?;
         let Some(session) = self.take_session(id, cx)? else { return Ok(()) };
-        let mut turn = self.turn(id, session, cx.continue_text().to_owned(), choice, around);
+        let mut turn = self.turn(id, session, self.follow_up(id, cx).unwrap_or_default(), choice, around);
         if !self.progress(id).logged {
             let scope = self.scope(id);
             turn.text = self.prose(id, &prompt.text, &scope)?;
@@ -159,13 +160,24 @@ impl Active {
     pub(super) fn command(
         &mut self,
         id: VisitId,
+        step: &Step,
         command: &Command,
         around: &Around,
         cx: &mut Context,
     ) -> Result<(), Fault> {
         let line = self.command_line(id, command)?;
-        if let Some(session) = self.take_session(id, cx)? {
-            self.call_model(id, Operation::Command { session, line }, around, cx);
+        let Some(session) = self.take_session(id, cx)? else { return Ok(()) };
+        match self.follow_up(id, cx) {
+            // The command has begun a conversation or a goal, which running it again would double.
+            Some(text) => {
+                let choice = self.choose_model(id, step, None, None, cx)?;
+                let turn = self.turn(id, session, text, choice, around);
+                self.run_turn(id, turn, around, cx);
+            }
+            None => {
+                let terms = Some(self.terms(id, around));
+                self.call_model(id, Operation::Command { session, line, terms }, around, cx);
+            }
         }
         Ok(())
     }

@@ -1,0 +1,147 @@
+//! Finding the answer in what a model wrote: without its reasoning, and as a JSON value where one is wanted.
+
+use std::borrow::Cow;
+
+use crate::{Fault, Json, limits, schema};
+
+/// The tags between which models that have no separate reasoning write it.
+const REASONING: [(&str, &str); 2] = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
+
+/// A reply without the reasoning that leads it. Tags further on are left alone: the reply may be about them.
+pub fn without_reasoning(reply: &str) -> &str {
+    let mut rest = reply.trim();
+    while let Some(after) = REASONING.iter().find_map(|(open, close)| after_reasoning(rest, open, close)) {
+        rest = after.trim_start();
+    }
+    rest
+}
+
+fn after_reasoning<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
+    if text.starts_with(open) {
+        return Some(text.split_once(close).map_or("", |(_, after)| after));
+    }
+    // Some servers put the opening tag in the prompt, so that the reply has only the closing one.
+    let (before, after) = text.split_once(close)?;
+    let is_a_line = (before.is_empty() || before.ends_with('\n')) && after.starts_with(['\r', '\n']);
+    (is_a_line && !before.contains(open) && !before.contains("```")).then_some(after)
+}
+
+/// A reply without any reasoning that begins a line or a sentence, for reading a decision or a value from it.
+pub(crate) fn without_any_reasoning(reply: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(without_reasoning(reply));
+    for (open, close) in REASONING {
+        if !text.contains(open) {
+            continue;
+        }
+        let (mut kept, mut rest) = (String::new(), &*text);
+        while let Some((before, inside)) = rest.split_once(open) {
+            kept += before;
+            let line = &kept[kept.rfind('\n').map_or(0, |at| at + 1)..];
+            // On a line that has begun a string, the tag is part of a value.
+            if line.contains(['"', '`']) {
+                kept += open;
+                let (line_end, next) = inside.split_at(inside.find('\n').unwrap_or(inside.len()));
+                kept += line_end;
+                rest = next;
+            } else {
+                kept.push('\n');
+                rest = inside.split_once(close).map_or("", |(_, after)| after);
+            }
+        }
+        text = Cow::Owned(kept + rest);
+    }
+    text
+}
+
+/// The JSON value that a reply gives: all of it, or the one in a code fence or amid prose. Where it has two that
+/// differ, or its last is broken, neither is taken for the answer.
+pub fn read_value(schema: &Json, reply: &str) -> Result<Json, Fault> {
+    let reply = without_any_reasoning(reply);
+    let found = match serde_json::from_str(&reply) {
+        Ok(whole) => vec![Candidate { value: Ok(whole), stands_out: true }],
+        Err(_) => candidates(&reply),
+    };
+    let mut answer: Option<Json> = None;
+    let mut complaint = None;
+    let mut has_value = false;
+    for Candidate { value, stands_out } in found {
+        let why = match value {
+            Ok(value) => {
+                limits::check_value("the reply", &value)?;
+                match schema::complaints(schema, &value)? {
+                    Some(why) => format!("the reply does not meet the schema: {why}"),
+                    None if answer.as_ref().is_some_and(|earlier| *earlier != value) => {
+                        return Err(invalid("the reply has two different JSON values. Reply with only the final one"));
+                    }
+                    None => {
+                        answer = Some(value);
+                        complaint = None;
+                        has_value = true;
+                        continue;
+                    }
+                }
+            }
+            Err(error) => format!("the reply's JSON is broken ({error})"),
+        };
+        // A `[1]` in a sentence is no second try, unless a list is what was asked for.
+        if stands_out || answer.as_ref().is_some_and(Json::is_array) || !has_value {
+            complaint = Some(why);
+            has_value |= stands_out;
+        }
+    }
+    match (answer, complaint) {
+        (_, Some(why)) => Err(invalid(&why)),
+        (Some(answer), None) => Ok(answer),
+        (None, None) => Err(invalid("the reply is not JSON. Reply with only the JSON value")),
+    }
+}
+
+fn invalid(why: &str) -> Fault {
+    Fault::new("invalid-data", why)
+}
+
+/// Something in a reply that may be meant as its value.
+struct Candidate {
+    value: Result<Json, serde_json::Error>,
+    /// It is an object, or begins a line.
+    stands_out: bool,
+}
+
+fn candidates(reply: &str) -> Vec<Candidate> {
+    let (mut found, mut at) = (Vec::new(), 0);
+    while let Some(offset) = reply[at..].find(['{', '[', '`']) {
+        at += offset;
+        let rest = &reply[at..];
+        if rest.starts_with('`') {
+            let (value, length) = fenced_scalar(rest).unzip();
+            found.extend(value.map(|value| Candidate { value: Ok(value), stands_out: true }));
+            at += length.unwrap_or(1);
+            continue;
+        }
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Json>();
+        let Some(value) = values.next() else { break };
+        let begins_line = at == 0 || reply[..at].trim_end_matches([' ', '\t']).ends_with('\n');
+        // A part of a broken value must not pass for the whole.
+        at += if value.is_ok() { values.byte_offset() } else { bracketed(rest) };
+        found.push(Candidate { value, stands_out: begins_line || rest.starts_with('{') });
+    }
+    found
+}
+
+/// A text, number or truth value alone in the code fence that opens here, and the length of that fence.
+fn fenced_scalar(text: &str) -> Option<(Json, usize)> {
+    let inside = text.strip_prefix("```")?;
+    let block = &inside[..inside.find("```")?];
+    let value: Json = serde_json::from_str(block.strip_prefix("json").unwrap_or(block)).ok()?;
+    (!value.is_object() && !value.is_array()).then_some((value, block.len() + 6))
+}
+
+/// The length up to the bracket that closes the first one.
+fn bracketed(text: &str) -> usize {
+    let mut depth = 0;
+    let close = text.bytes().position(|byte| {
+        depth += i64::from(b"{[".contains(&byte)) - i64::from(b"}]".contains(&byte));
+        depth == 0
+    });
+    close.map_or(text.len(), |at| at + 1)
+}

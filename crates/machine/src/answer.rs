@@ -1,0 +1,155 @@
+//! Which of a model's replies are its answer.
+
+use std::collections::HashSet;
+
+use turnwise_flow::reply;
+
+use crate::{
+    host::{End, Outcome, PastTurn, Utterance},
+    recovery::is_continue,
+};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Answer {
+    /// The answer, and then any remarks on notices that told the model nothing new. Reasoning is still in them.
+    parts: Vec<String>,
+    /// The last part breaks off.
+    pub cut: bool,
+    used_tools: bool,
+    /// The last words that came with a tool call. They stand in if nothing follows.
+    aside: String,
+}
+
+/// How the next reply relates to those before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Next {
+    Replaces,
+    Remarks,
+    Continues,
+}
+
+impl Answer {
+    /// `start` is the part of it that an earlier operation gave before it was cut off.
+    pub fn of(start: Option<String>, outcome: &Outcome) -> Self {
+        let mut reader = Reader::new(start);
+        let turns = outcome.turns.as_deref().unwrap_or_default();
+        for turn in turns {
+            reader.turn(turn);
+        }
+        if let (Some(text), [], End::Completed | End::MaxTokens) = (&outcome.text, turns, outcome.end) {
+            reader.reply(text, false, false);
+        }
+        reader.answer.cut |= outcome.end == End::MaxTokens;
+        reader.answer
+    }
+
+    pub fn of_turns<'a>(turns: impl Iterator<Item = &'a PastTurn>) -> Self {
+        let mut reader = Reader::new(None);
+        for turn in turns {
+            reader.turn(turn);
+        }
+        reader.answer
+    }
+
+    /// The first whole reply in these turns for which `wanted` holds.
+    pub fn find(turns: &[PastTurn], wanted: impl Fn(&str) -> bool) -> Option<String> {
+        let mut reader = Reader::new(None);
+        turns.iter().flat_map(|turn| turn.entries.iter().enumerate()).find_map(|(place, entry)| {
+            reader.entry(entry, place);
+            let text = match entry {
+                Utterance::Reply { text, calls_tools: true, .. } => text,
+                Utterance::Reply { cut: false, .. } => reader.answer.parts.last()?,
+                _ => return None,
+            };
+            Some(reply::without_reasoning(text)).filter(|text| wanted(text)).map(str::to_owned)
+        })
+    }
+
+    /// The answer and the remarks after it, without reasoning.
+    pub fn replies(&self) -> Vec<&str> {
+        let said = self.parts.iter().map(|part| reply::without_reasoning(part));
+        let replies: Vec<&str> = said.filter(|text| !text.is_empty()).collect();
+        if replies.is_empty() { vec![reply::without_reasoning(&self.aside)] } else { replies }
+    }
+
+    pub fn text(&self) -> String {
+        self.replies().join("\n\n")
+    }
+
+    /// The model has neither said nor done anything.
+    pub fn is_empty(&self) -> bool {
+        !self.used_tools && self.replies() == [""]
+    }
+
+    /// What a continuation is to be joined to.
+    pub fn start(&self) -> Option<String> {
+        self.cut.then(|| self.parts.join("\n\n"))
+    }
+}
+
+struct Reader<'a> {
+    answer: Answer,
+    next: Next,
+    /// The subagents that have written to the model. The notice of their end is no news.
+    reported: HashSet<&'a str>,
+    has_read: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn new(start: Option<String>) -> Self {
+        let next = if start.is_some() { Next::Continues } else { Next::Replaces };
+        let answer = Answer { cut: start.is_some(), parts: start.into_iter().collect(), ..Answer::default() };
+        Self { answer, next, reported: HashSet::new(), has_read: false }
+    }
+
+    fn turn(&mut self, turn: &'a PastTurn) {
+        for (place, entry) in turn.entries.iter().enumerate() {
+            self.entry(entry, place);
+        }
+    }
+
+    /// `place` is the entry's place in its turn.
+    fn entry(&mut self, entry: &'a Utterance, place: usize) {
+        let is_news = match entry {
+            Utterance::Reply { text, calls_tools, cut } => return self.reply(text, *calls_tools, *cut),
+            // Before the first reply, the message is the operation's own.
+            Utterance::Message { id, from: None } if self.answer.cut && (!self.has_read || is_continue(id)) => {
+                self.next = Next::Continues;
+                false
+            }
+            Utterance::Message { from, .. } => {
+                self.reported.extend(from.as_deref());
+                true
+            }
+            Utterance::SubagentEnded { from } => !self.reported.remove(from.as_str()),
+            // The model was waiting for a job whose end begins a turn. Any other ended while it was answering.
+            Utterance::JobEnded => place == 0,
+        };
+        if is_news && self.next != Next::Continues {
+            self.next = Next::Replaces;
+        }
+    }
+
+    fn reply(&mut self, text: &str, calls_tools: bool, cut: bool) {
+        let answer = &mut self.answer;
+        self.has_read = true;
+        if calls_tools {
+            answer.used_tools = true;
+            answer.parts.clear();
+            answer.cut = false;
+            if !reply::without_reasoning(text).is_empty() {
+                answer.aside = text.to_owned();
+            }
+            self.next = Next::Replaces;
+            return;
+        }
+        match (std::mem::replace(&mut self.next, Next::Remarks), answer.parts.last_mut()) {
+            (Next::Continues, Some(start)) => start.push_str(text),
+            // A remark does not finish a reply that broke off.
+            (Next::Remarks, _) if answer.cut => return,
+            (Next::Remarks, _) => answer.parts.push(text.to_owned()),
+            _ => answer.parts = vec![text.to_owned()],
+        }
+        answer.cut = cut;
+    }
+}

@@ -1,0 +1,18 @@
+import type { Context } from '../dsh/context.ts'
+import { withWritable } from '../dsh/sandbox.ts'
+import type { Tracker } from './tracker.ts'
+
+/** Lets the commands of a step's agents write its run's folder. DSH has no hook for that, so its sandbox is wrapped. */
+export function shareRunFolders(ctx: Context, tracker: Tracker): void {
+  ctx.inject(['sandbox'], ({ sandbox, effect }) => {
+    const { confine } = sandbox
+    effect(() => {
+      sandbox.confine = async (argv, policy, signal) => {
+        const confined = await confine.call(sandbox, argv, policy, signal)
+        const folder = tracker.workOf(ctx.agents.get(policy.sessionId ?? ''))?.terms?.dir
+        return folder ? { ...confined, argv: await withWritable(confined.argv, argv, folder) } : confined
+      }
+      return () => Reflect.deleteProperty(sandbox, 'confine')
+    })
+  })
+}
