@@ -316,7 +316,7 @@ test('the changed files have their true paths after the session has moved', asyn
   const session = await dsh.newSession({ files: { 'sub/keep': '' } })
   const target = await dsh.newSession({ cwd: session.cwd })
   const write = tool('write', { file_path: 'new.txt', content: 'x' })
-  await model.on('move', tool('working_directory', { cd: 'sub' }), write, 'Moved')
+  await model.on({ session: session.id }, tool('working_directory', { cd: 'sub' }), write, 'Moved')
   const steps = chain({ work: prompt('move'), tell: { kind: 'send', to: target.id, text: 'look', changes: true } })
   await settled(dsh, await startInSession(dsh, session, steps))
   const listed = (await model.request({ session: target.id })).prompt.match(/^- .*/gm)
