@@ -16,6 +16,7 @@ export interface Methods {
   'recovery.confirm': { params: ConfirmContinue; reply: boolean }
   'recovery.dismiss': { params: DismissFailure; reply: null }
   'flow.check': { params: CheckFlow; reply: Document }
+  'flow.inputs': { params: ListInputs; reply: { [key in string]: JsonValue } }
   'blob.put': { params: PutBlob; reply: string }
   'blob.get': { params: GetBlob; reply: string }
   'session.get': { params: GetSessionFlow; reply: SessionFlow }
@@ -778,6 +779,16 @@ export type LinkKind = "send" | "wait" | "note";
 export type ListExamples = Record<symbol, never>;
 
 export type ListFailedTurns = Record<symbol, never>;
+
+/**
+ * A JSON Schema for each input to ask for before a run: those that the flow declares, those that it reads all the
+ * same, and those that it hands on to a flow that needs them.
+ */
+export type ListInputs = { target: Target, 
+/**
+ * The folder whose `.turnwise/` flows count.
+ */
+cwd?: string, from?: string, };
 
 /**
  * The lanes or items of a visit that have started, in order.

@@ -31,8 +31,8 @@ steps:
   sa_w_ok:
     kind: branch
     title: Worker ready?
-    # Only the last marker counts: a reply may quote the others.
-    if: { regex: '\[\[FLOW:REPORT ready\]\](?![\s\S]*\[\[FLOW:REPORT)' }
+    # Only the last marker counts, and only at the edge of a line: a reply may quote the others, or speak of it.
+    if: { regex: '(?:^[ *_`]*\[\[FLOW:REPORT ready\]\]|\[\[FLOW:REPORT ready\]\][ *_`\r]*$)(?![\s\S]*\[\[FLOW:REPORT)' }
     then: sa_review
     else: sa_escalate
   sa_review:
@@ -54,7 +54,7 @@ steps:
   sa_r_ok:
     kind: branch
     title: Review passed?
-    if: { regex: '\[\[FLOW:REPORT ready\]\](?![\s\S]*\[\[FLOW:REPORT)' }
+    if: { regex: '(?:^[ *_`]*\[\[FLOW:REPORT ready\]\]|\[\[FLOW:REPORT ready\]\][ *_`\r]*$)(?![\s\S]*\[\[FLOW:REPORT)' }
     then: sa_deliver
     else: sa_round
   sa_round:
@@ -64,6 +64,7 @@ steps:
     max: 3
     again: sa_followup
     exit: sa_stuck
+    exhausted: sa_stuck
   sa_followup:
     kind: fanout
     title: Follow-up

@@ -2,7 +2,7 @@
 
 use turnwise_engine::{
     Engine, Handler,
-    api::{Entry, ListLibrary, StartRuns, Target},
+    api::{Entry, ListInputs, ListLibrary, StartRuns, Target},
     library,
 };
 use turnwise_flow::{Fault, Reference, file};
@@ -26,7 +26,9 @@ impl Handler for FlowCommand {
         }
         let reference = reference(name, &entries)?;
         let unit = library::resolve(engine, &reference, cwd.as_deref())?;
-        let typed = |(key, text): (&str, _)| match file::read_typed(unit.flow.inputs.get(key), text) {
+        let list = ListInputs { target: Target::Reference(reference.clone()), cwd, from: None };
+        let schemas = engine.call(list).await?;
+        let typed = |(key, text): (&str, _)| match file::read_typed(schemas.get(key), text) {
             Ok(value) => Ok((key.to_owned(), value)),
             Err(problem) => Err(Fault::new(problem.code, format!("input `{key}`: {}", problem.message))),
         };

@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::Path, sync::Arc};
 use indexmap::IndexMap;
 use turnwise_engine::{
     Engine,
-    api::{ForkRun, GetRunData, Rehearsal, ResumeRun, StartRuns, Target},
+    api::{ForkRun, GetRunData, ListInputs, Rehearsal, ResumeRun, StartRuns, Target},
     files::{has_flow_extension, is_cases},
 };
 use turnwise_flow::{Fault, Flow, Map, schema};
@@ -89,7 +89,7 @@ impl Chosen {
 
 pub async fn start(engine: &Engine, args: args::Run) -> Outcome {
     let chosen = Chosen::named(engine, &args.flow, args.pick.as_deref()).await?;
-    let inputs = input_sets(engine, &args, &chosen.flow).await?;
+    let inputs = input_sets(engine, &args, &chosen).await?;
     if inputs.is_empty() {
         say::note("The batch is empty.");
         return Ok(0);
@@ -111,7 +111,8 @@ pub async fn start(engine: &Engine, args: args::Run) -> Outcome {
 }
 
 /// Later sources win: the past run, the inputs file, the flags, the batch's line.
-async fn input_sets(engine: &Engine, args: &args::Run, flow: &Flow) -> Result<Vec<Map>, Fault> {
+async fn input_sets(engine: &Engine, args: &args::Run, chosen: &Chosen) -> Result<Vec<Map>, Fault> {
+    let flow = &chosen.flow;
     let mut shared = Map::new();
     if let Some(id) = args.from_run.clone() {
         shared.extend(engine.call(GetRunData { id }).await?.input.as_object().cloned().unwrap_or_default());
@@ -120,9 +121,14 @@ async fn input_sets(engine: &Engine, args: &args::Run, flow: &Flow) -> Result<Ve
     if let Some(path) = &args.inputs {
         shared.extend(files::read_data_for::<Map>(path, &declared)?);
     }
-    shared.extend(inputs::exact(&args.input, &flow.inputs)?);
-    for (name, _) in args.input.iter().filter(|(name, _)| !flow.inputs.is_empty() && !flow.inputs.contains_key(name)) {
-        let known = flow.inputs.keys().cloned().collect::<Vec<_>>().join(", ");
+    let mut wanted = IndexMap::new();
+    if args.input.iter().any(|(name, _)| !flow.inputs.contains_key(name)) {
+        wanted.extend(engine.call(ListInputs { target: chosen.target(), cwd: Some(home::cwd()?), from: None }).await?);
+    }
+    wanted.extend(flow.inputs.clone());
+    shared.extend(inputs::exact(&args.input, &wanted)?);
+    for (name, _) in args.input.iter().filter(|(name, _)| !flow.inputs.is_empty() && !wanted.contains_key(name)) {
+        let known = wanted.keys().cloned().collect::<Vec<_>>().join(", ");
         say::note(say::plain(&format!("warning: the flow declares no input `{name}`; it has {known}")));
     }
     let Some(path) = &args.batch else {

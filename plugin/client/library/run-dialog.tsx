@@ -6,13 +6,13 @@ import {
   BudgetFields,
   Confirm,
   call,
-  inputSchemas,
   isObject,
   navigate,
   SchemaForm,
   Segmented,
   Switch,
   useCurrentSession,
+  useLive,
   useSchemaForm,
 } from '../shared/index.ts'
 import { hasDraft, referenceTo } from './entries.ts'
@@ -30,7 +30,9 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
   const { flow } = view.document
   const caller = useCurrentSession()
   const folder = folderOf(caller)
-  const form = useSchemaForm(inputSchemas(view.document))
+  const target = { reference: referenceTo(view) }
+  const wanted = useLive('flow.inputs', { target, cwd: folder, from })
+  const form = useSchemaForm(wanted.value ?? flow?.inputs)
   const [mode, setMode] = useState<(typeof MODES)[number]>('forReal')
   const [inSession, setInSession] = useState(false)
   const [budget, setBudget] = useState<Budget>(flow?.budget ?? {})
@@ -48,7 +50,7 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
     const inputs = form.read()
     if (!inputs) return false
     const [run] = await call('run.start', {
-      target: { reference: referenceTo(view) },
+      target,
       inputs: [inputs],
       origin: 'page',
       caller,
@@ -59,6 +61,7 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
     return true
   }
 
+  if (!wanted.value && !wanted.error) return null
   const where = [
     !view.entry.file && `v${view.version}`,
     hasDraft(view.entry) && view.version === view.entry.latest && t('draft'),

@@ -1,6 +1,6 @@
 // A form made from one JSON Schema a field. It only asks for what is missing: the engine checks the values.
 import { type ReactNode, useState } from 'react'
-import type { Document, JsonValue } from '../../protocol.generated.ts'
+import type { JsonValue } from '../../protocol.generated.ts'
 import { Confirm } from './dialog.tsx'
 import { ExactNumberInput, Field, Select, Switch, Textarea } from './inputs.tsx'
 import { asObject, isObject, type JsonObject, ListEditor, MapEditor, ValueEditor, withoutKey } from './value-editor.tsx'
@@ -182,13 +182,4 @@ export function InputsDialog({ schemas, initial, onSubmit, ...dialog }: InputsDi
       <SchemaForm form={form} />
     </Confirm>
   )
-}
-
-/** A flow's declared inputs, and the `{{variables}}` that it uses without declaring them, as text. */
-export function inputSchemas(
-  { flow, variables }: Document,
-  more: (name: string) => JsonObject = () => ({}),
-): JsonObject {
-  const undeclared = variables.filter((name) => !Object.hasOwn(flow?.inputs ?? {}, name))
-  return { ...flow?.inputs, ...Object.fromEntries(undeclared.map((name) => [name, { type: 'string', ...more(name) }])) }
 }

@@ -7,11 +7,12 @@ use turnwise_machine::{
     wire,
 };
 
-use super::Values;
+use super::{Target, Values};
 use crate::methods;
 
 methods! {
     "flow.check": CheckFlow => Document,
+    "flow.inputs": ListInputs => Values,
     "blob.put": PutBlob => String,
     "blob.get": GetBlob => String,
     "session.get": GetSessionFlow => SessionFlow,
@@ -44,6 +45,15 @@ wire! {
         pub source: Source,
         /// The text that a `{flow}` was edited from. Where that has its steps as a list, so has the answer.
         pub like: Option<String>,
+    }
+
+    /// A JSON Schema for each input to ask for before a run: those that the flow declares, those that it reads all the
+    /// same, and those that it hands on to a flow that needs them.
+    pub struct ListInputs {
+        pub target: Target,
+        /// The folder whose `.turnwise/` flows count.
+        pub cwd: Option<String>,
+        pub from: Option<StepId>,
     }
 
     /// Stores a file, given in base64, and answers with its SHA-256.

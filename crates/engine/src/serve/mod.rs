@@ -4,6 +4,7 @@ mod blobs;
 mod documents;
 mod fleet;
 mod history;
+mod inputs;
 mod letters;
 mod preflight;
 mod recovery;

@@ -47,16 +47,20 @@ impl Engine {
     }
 
     pub(super) fn plan(&self, target: &Target, cwd: &str) -> Result<Plan, Fault> {
+        self.plan_in(target, Some(cwd))
+    }
+
+    pub(super) fn plan_in(&self, target: &Target, cwd: Option<&str>) -> Result<Plan, Fault> {
         let unlisted =
             |flow: Flow| Unit::new(FlowLabel { name: flow.name.clone(), ..FlowLabel::default() }, flow, true);
         let root = match target {
-            Target::Reference(reference) => library::resolve(self, reference, Some(cwd))?,
+            Target::Reference(reference) => library::resolve(self, reference, cwd)?,
             Target::Source(source) => unlisted(source.runnable()?),
             Target::Validated(flow, beside) => {
-                return library::plan(self, unlisted(Flow::clone(flow)), Some(cwd), Some(beside));
+                return library::plan(self, unlisted(Flow::clone(flow)), cwd, Some(beside));
             }
         };
-        library::plan(self, root, Some(cwd), None)
+        library::plan(self, root, cwd, None)
     }
 
     /// Whether running it takes DSH.

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Fault, Json, Shared, limits, schema};
+use turnwise_flow::{Fault, Json, Shared, limits};
 use turnwise_machine::{
     Event, Fork, overlay, pins_from,
     record::{FlowLabel, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
 };
 use turnwise_store::Store;
 
-use super::preflight::Setting;
+use super::{inputs::Inputs, preflight::Setting};
 use crate::{
     Engine, Handler,
     api::{ForkRun, Rehearsal, RunAgain, StartRuns},
@@ -26,13 +26,13 @@ impl Engine {
         if let Some(from) = request.from.as_ref().filter(|from| !unit.flow.steps.contains_key(*from)) {
             return Err(Fault::new("not-found", format!("The flow has no step `{from}`.")));
         }
+        let wanted = Inputs::of(&plan, request.from.as_slice())?;
         let several = request.inputs.len() > 1;
         let check = |(index, given)| {
-            let input =
-                Json::Object(schema::check_inputs(&unit.flow.inputs, given).map_err(|fault| match several {
-                    true => Fault::new(fault.code, format!("Run {} of the batch: {}", index + 1, fault.message)),
-                    false => fault,
-                })?);
+            let input = Json::Object(wanted.check(&unit.flow, given).map_err(|fault| match several {
+                true => Fault::new(fault.code, format!("Run {} of the batch: {}", index + 1, fault.message)),
+                false => fault,
+            })?);
             limits::check_value("the input", &input).map(|()| Arc::new(input))
         };
         let inputs: Vec<Shared> = request.inputs.into_iter().enumerate().map(check).collect::<Result<_, Fault>>()?;

@@ -1,18 +1,22 @@
 //! The inputs that a flow reads without declaring them, and the optional ones that a run was not given.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{cell::LazyCell, collections::HashSet, sync::Arc};
 
 use indexmap::IndexMap;
 use serde_json::json;
 
-use super::{Names, optional_key};
-use crate::{Action, Flow, Graph, Json, Shared, Step, StepId, expr::Presence};
+use super::{Names, Use, optional_key};
+use crate::{Action, Flow, Graph, Input, Json, Shared, Step, StepId, expr::Presence};
 
-/// An input that a run cannot do without, although its flow does not declare it.
+/// An input that a flow reads and does not declare.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Undeclared {
     pub name: String,
-    /// Where it is first read.
+    /// A run cannot do without it.
+    pub is_needed: bool,
+    /// It is only ever printed, so a form can ask for plain text.
+    pub is_text: bool,
+    /// Where it is first needed, or else first read.
     pub step: StepId,
     pub field: String,
     pub written: String,
@@ -30,54 +34,74 @@ impl Undeclared {
         if self.is_bare_word() {
             format!("declare it under `inputs`, or write {{% raw %}}{written}{{% endraw %}} to keep the braces")
         } else {
-            "declare it under `inputs`, with a `default` or `required: false` if it may be absent".to_owned()
+            "declare it under `inputs` with `required: false`, or read it with a `default`".to_owned()
         }
     }
 }
 
-/// Those that the steps which `start` leads to read with no default, in order of first use. One whose presence a
-/// condition asks about is left out, since the steps that read it may then not run.
+/// Those of the steps that `start` leads to, in order of first use. One is needed if it is read with no default,
+/// unless a condition asks whether it is there: the steps that read it may then not run.
 pub fn undeclared_inputs(flow: &Flow, start: &[StepId]) -> Vec<Undeclared> {
-    let mut read = Vec::new();
+    let graph = LazyCell::new(|| Graph::new(flow, start));
+    let mut found: IndexMap<String, Undeclared> = IndexMap::new();
     let mut asked_about = HashSet::new();
     for (index, (id, outer)) in flow.steps.iter().enumerate() {
         for (depth, step) in std::iter::successors(Some(outer), |step| step.body()).enumerate() {
-            let mut note = |name: &str, field: &str, written: &str| {
-                let field = "do.".repeat(depth) + field;
-                read.push((index, Undeclared { name: name.into(), step: id.clone(), field, written: written.into() }));
-            };
-            for key in kept_inputs(step).filter(|key| !flow.inputs.contains_key(*key)) {
-                note(key, "keys", key);
-            }
-            for field in step.fields().into_iter().filter(|field| field.text.contains(['{', '.', '['])) {
-                for reading in field.readings(Names::File { inputs: &flow.inputs, in_each: depth > 0 }) {
-                    let name = match &reading.path[..] {
-                        [root, name, ..] if root == "input" && !flow.inputs.contains_key(name) => name,
-                        _ => continue,
-                    };
-                    match reading.presence {
-                        Presence::Needed => note(name, &field.name, reading.written),
-                        Presence::Optional if step.action.condition().is_some() => {
-                            asked_about.insert(name.clone());
-                        }
-                        _ => {}
-                    }
+            let reads = inputs_read(id, step, depth, &flow.inputs).into_iter();
+            for (read, presence) in
+                reads.filter(|(read, _)| !flow.inputs.contains_key(&read.name) && graph.reaches(index))
+            {
+                if presence == Presence::Optional && step.action.condition().is_some() {
+                    asked_about.insert(read.name.clone());
                 }
+                let known = found.entry(read.name.clone()).or_insert_with(|| read.clone());
+                let is_text = known.is_text && read.is_text;
+                if read.is_needed && !known.is_needed {
+                    *known = read;
+                }
+                known.is_text = is_text;
             }
         }
     }
-    if read.is_empty() {
-        return Vec::new();
-    }
-    let graph = Graph::new(flow, start);
-    let reached = read.into_iter().filter(|(step, _)| graph.reaches(*step)).map(|(_, input)| input);
-    let mut passed_over = asked_about;
-    reached.filter(|input| passed_over.insert(input.name.clone())).collect()
+    let settle =
+        |input: Undeclared| Undeclared { is_needed: input.is_needed && !asked_about.contains(&input.name), ..input };
+    found.into_values().map(settle).collect()
 }
 
-fn kept_inputs(step: &Step) -> impl Iterator<Item = &String> {
-    let keys = if let Action::Input(input) = &step.action { input.keys.as_deref() } else { None };
-    keys.into_iter().flatten().filter(|key| optional_key(key).is_none())
+/// Each time that a step, this many `do`s deep, reads an input by name.
+fn inputs_read(id: &StepId, step: &Step, depth: usize, inputs: &IndexMap<String, Json>) -> Vec<(Undeclared, Presence)> {
+    let mut reads = Vec::new();
+    let mut note = |name: &str, field: &str, written: &str, presence: Presence, is_text: bool| {
+        let read = Undeclared {
+            name: name.into(),
+            is_needed: presence == Presence::Needed,
+            is_text,
+            step: id.clone(),
+            field: "do.".repeat(depth) + field,
+            written: written.into(),
+        };
+        reads.push((read, presence));
+    };
+    if let Action::Input(Input { keys: Some(keys) }) = &step.action {
+        for key in keys {
+            match optional_key(key) {
+                Some(name) => note(name, "keys", key, Presence::Optional, false),
+                None => note(key, "keys", key, Presence::Needed, false),
+            }
+        }
+    }
+    for field in step.fields().into_iter().filter(|field| field.text.contains("input") || field.text.contains("{{")) {
+        for reading in field.readings(Names::File { inputs, in_each: depth > 0 }) {
+            if let [root, name, keys @ ..] = &reading.path[..]
+                && root == "input"
+            {
+                let is_whole_value = reading.written == field.text.trim()
+                    && matches!(field.used_as, Use::Expression | Use::Mapping | Use::InMapping | Use::Effect);
+                note(name, &field.name, reading.written, reading.presence, keys.is_empty() && !is_whole_value);
+            }
+        }
+    }
+    reads
 }
 
 /// For [`Scope::unset`](crate::Scope::unset).

@@ -143,7 +143,7 @@ impl Check<'_> {
     /// others, or the braces may be another language's, it is likely a slip.
     pub(super) fn undeclared_inputs(&mut self) {
         for input in template::undeclared_inputs(self.flow, &[]) {
-            if self.flow.inputs.is_empty() && !input.is_bare_word() {
+            if !input.is_needed || (self.flow.inputs.is_empty() && !input.is_bare_word()) {
                 continue;
             }
             let (name, hint) = (&input.name, self.input_hint(&input.name));

@@ -190,3 +190,73 @@ fn a_flow_found_in_the_workspace_gets_secrets_only_once_a_person_allows_it() {
     place.run("run found").ok();
     assert_eq!(place.read("saved"), SECRET);
 }
+
+#[test]
+fn a_run_that_lacks_an_input_is_refused_before_its_first_step() {
+    let place = Place::new(
+        r#"
+steps:
+  - { id: first, kind: exec, command: touch ran }
+  - { id: say, kind: transform, template: "{{word}} {input.text} {{ input.extra | default('-') }}" }
+  - { id: sum, kind: transform, expr: "[last.output, input.n]" }
+"#,
+    );
+    let refused = place.run("run flow.yaml").fails("input `text` is required: step `say` reads `{input.text}`");
+    refused.fails("or write {% raw %}{{word}}{% endraw %}").fails("input `n` is required");
+    assert!(!place.path("ran").exists());
+    assert_eq!(
+        place.run("run flow.yaml --json -i word=a -i text=b -i n=c").ok().line()["output"],
+        json!(["a b -", "c"])
+    );
+    place.run("run flow.yaml --from sum").fails("input `n` is required");
+    place.run("run flow.yaml --from sum -i n=1").fails("there is no `output`");
+}
+
+#[test]
+fn inputs_that_a_call_hands_on_are_needed_typed_and_listed() {
+    let place = Place::new("steps: [{ kind: exec, command: touch ran }, { id: sub, kind: call, flow: twice }]");
+    fs::create_dir(place.path(".turnwise")).unwrap();
+    let twice = "inputs: { n: { type: integer } }\nsteps: [{ kind: transform, template: '{{ n * 2 }} {{unit}}' }]";
+    place.write(".turnwise/twice.yaml", twice);
+    place.run("run flow.yaml -i n=2").fails("input `unit` is required: step `sub` hands the inputs on to `twice`");
+    place.write(
+        "short.yaml",
+        "steps: [{ kind: exec, command: touch ran }, { kind: call, flow: twice, inputs: { n: 1 } }]",
+    );
+    place.run("run short.yaml").fails("input `unit` is required by `twice`");
+    assert!(!place.path("ran").exists());
+    assert_eq!(place.run("run flow.yaml --json -i n=2 -i unit=m").ok().line()["output"], json!({ "output": "4 m" }));
+
+    let text = "steps: [{ kind: prompt, text: '{{ input.tone | default(1) }} {input.user.name}' }, { kind: call, flow: twice }]";
+    let listed =
+        place.serve().ask("flow.inputs", json!({ "target": { "source": { "text": text } }, "cwd": place.path("") }));
+    let (tone, unit) = (json!({ "type": "string", "required": false }), json!({ "type": "string" }));
+    assert_eq!(listed, json!({ "tone": tone, "user": {}, "n": { "type": "integer" }, "unit": unit }));
+}
+
+#[test]
+fn an_input_that_a_condition_asks_about_is_not_needed() {
+    let place = Place::new(
+        "steps:
+           ask: { kind: branch, if: { expr: input.to is defined }, then: greet, else: skip }
+           greet: { kind: transform, template: 'Hello {input.to}' }
+           skip: { kind: transform, template: Nobody }",
+    );
+    assert_eq!(place.run("run flow.yaml --json").ok().line()["output"], json!({ "output": "Nobody" }));
+}
+
+#[test]
+fn a_rehearsal_goes_on_past_what_a_made_up_output_lacks() {
+    let place = Place::new(
+        r#"
+steps:
+  - { id: get, kind: fetch, url: "http://127.0.0.1:9/never" }
+  - { id: shape, kind: transform, mappings: { title: last.json.title } }
+  - { id: say, kind: transform, template: "{last.title} {{ up.get.json.tags | join }}" }
+"#,
+    );
+    let output = json!({ "output": "{last.title} {{ up.get.json.tags | join }}" });
+    assert_eq!(place.run("run flow.yaml --json --dry-run").ok().line()["output"], output);
+    place.write("pins.yaml", "get: { output: { json: { tilte: a } } }");
+    place.run("run flow.yaml --dry-run --pins pins.yaml").fails("did you mean `tilte`?");
+}

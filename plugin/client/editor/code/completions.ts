@@ -26,7 +26,9 @@ type Offer = [path: string[], detail: string]
 /** The keys of a step's output: those of its kind, and those that it declares. */
 function outputsOf(step: Step): string[][] {
   const keysOf = (value: unknown) => Object.keys(asObject(value))
-  const fixed = keysOf(blankOutput(step))
+  const isOff = (key: string) =>
+    step.kind === 'agent' && ((key === 'data' && !step.schema) || (key === 'verdict' && !step.verdict))
+  const fixed = keysOf(blankOutput(step)).filter((key) => !isOff(key))
   const own = {
     checkpoint: 'form' in step && keysOf(step.form),
     transform: step.kind === 'transform' && [
@@ -75,17 +77,42 @@ const ranked = (option: Completion, index: number): Completion => ({
 export const placeholders =
   (where: () => Whereabouts): CompletionSource =>
   (context) => {
-    const typed = context.matchBefore(/\{\{?[^\s{}"':,]*/)
+    const typed = context.matchBefore(/\{(?:\{ *)?[^\s{}"':,|]*/)
     if (!typed) return null
     const braces = typed.text.startsWith('{{') ? 2 : 1
     const closing = '}'.repeat(braces)
-    const closed = context.state.sliceDoc(context.pos, context.pos + braces) === closing
+    const closed = context.state
+      .sliceDoc(context.pos, context.pos + braces + 1)
+      .trimStart()
+      .startsWith(closing)
+    const opening = /^\{+ */.exec(typed.text)?.[0] ?? ''
     const options = valuesAt(where()).map(([path, detail]) => {
-      const label = (braces === 2 && path[0] === 'input' ? path.slice(1) : path).join('.')
-      return { label, detail, apply: closed ? label : label + closing }
+      const label = (opening === '{{' && path[0] === 'input' ? path.slice(1) : path).join('.')
+      return { label, detail, apply: closed ? label : label + opening.slice(braces) + closing }
     })
-    return { from: typed.from + braces, options: options.map(ranked), validFor: /^[^\s{}"':,]*$/ }
+    return { from: typed.from + opening.length, options: options.map(ranked), validFor: /^[^\s{}"':,|]*$/ }
   }
+
+const FILTERS = [
+  'default("")',
+  'length',
+  'trim',
+  'lower',
+  'upper',
+  'join(", ")',
+  'lines',
+  'first',
+  'tojson',
+  'fromjson',
+]
+
+/** After a `|`: in an expression, or inside `{{ }}` in text. */
+export const filters = (syntax: 'text' | 'expression') => (): CompletionSource => (context) => {
+  const typed = context.matchBefore(syntax === 'text' ? /\{\{[^{}]*\| *\w*/ : /\| *\w*/)
+  if (!typed) return null
+  const from = typed.from + typed.text.search(/\w*$/)
+  return { from, options: FILTERS.map((label) => ({ label })).map(ranked), validFor: /^\w*$/ }
+}
 
 export const expressionNames =
   (where: () => Whereabouts): CompletionSource =>

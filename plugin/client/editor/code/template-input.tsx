@@ -12,13 +12,14 @@ import { createContext, type ReactNode, useContext, useRef } from 'react'
 import { classes, type Editing, useCurrentSession, useLabelling } from '../../shared/index.ts'
 import { useEditor } from '../workbench.ts'
 import { useCodeEditor } from './code-editor.tsx'
-import { expressionNames, fileReferences, placeholders, slashCommands } from './completions.ts'
+import { expressionNames, fileReferences, filters, placeholders, slashCommands } from './completions.ts'
 
 /** The step whose fields are being edited. */
 export const StepContext = createContext('')
 
 const HOLES = new MatchDecorator({
-  regexp: /\{\{ *[^\s{}]+ *\}\}|\{(?:last|item|index|(?:input|up|last|item|run|secret)\.[^\s{}]+)\}/g,
+  regexp:
+    /\{% *(?:end)?raw *%\}|\{\{ *(?:[^\s{}.]+ *|(?:input|up|last|item|index|run)\b.*?|[\w.-]+ *\|.*?)\}\}|\{(?:last|item|index|(?:input|up|last|item|run|secret)\.[^\s{}]+)\}/g,
   decoration: Decoration.mark({ class: 'tw-code-hole' }),
 })
 
@@ -33,9 +34,9 @@ const markHoles = ViewPlugin.define(
 )
 
 const SOURCES = {
-  text: [placeholders],
-  prompt: [placeholders, slashCommands, fileReferences],
-  expression: [expressionNames],
+  text: [placeholders, filters('text')],
+  prompt: [placeholders, filters('text'), slashCommands, fileReferences],
+  expression: [expressionNames, filters('expression')],
 }
 
 /** Refuses Enter. Pasted text comes in whole. */

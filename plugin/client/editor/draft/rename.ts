@@ -13,6 +13,10 @@ export const member = (key: string): string =>
   /^[\p{ID_Start}_]\p{ID_Continue}*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`
 
 const PLACEHOLDER = /(?<=\{ *up\.)[^\s.{}]+(?=(?:\.[^\s{}]*)? *\})/g
+/** A raw block, doubled braces or a path in single ones. */
+const IN_TEXT = /\{%\s*raw\s*%\}[\s\S]*?\{%\s*endraw\s*%\}|\{\{(?!\{)(?:[^{}]|\{[^{}]*\})*\}\}|\{[^{}]*\}/g
+/** Before a filter, a path is written as in single braces. */
+const FILTERED_PATH = /^(\{\{\s*up\.)([^\s.{}|[]+)(?=(?:\.[^\s{}|[]*)?\s*(?:\||\}\}))/
 const BARE_PATH = /(?<=^\s*up\.)[^.{}]+?(?=\.|\s*$)/
 /** A read of `up`, or a string, which is matched only to be passed over. */
 const IN_EXPRESSION =
@@ -33,12 +37,19 @@ function mapTexts(value: unknown, change: (text: string) => string): unknown {
 
 export function renameSteps(flow: Flow, names: Names): Flow {
   const renamed = (id: string) => names.get(id) ?? id
-  const inText = (text: string) => text.replace(PLACEHOLDER, renamed)
   const inExpression = (text: string) =>
     text.replace(IN_EXPRESSION, (written, dotted?: string, _quote?: string, quoted?: string) => {
       const id = dotted ?? quoted
       return id !== undefined && names.has(id) ? `up${member(renamed(id))}` : written
     })
+  const inBraces = (written: string): string => {
+    if (written.startsWith('{%')) return written
+    if (!written.startsWith('{{')) return written.replace(PLACEHOLDER, renamed)
+    const [path = '', opening, id] = FILTERED_PATH.exec(written) ?? []
+    const rest = inExpression(written.slice(path.length)).replace(PLACEHOLDER, renamed)
+    return id === undefined ? rest : `${opening}${renamed(id)}${rest}`
+  }
+  const inText = (text: string) => text.replace(IN_TEXT, inBraces)
   const inMapping = (value: unknown) =>
     mapTexts(typeof value === 'string' ? value.replace(BARE_PATH, renamed) : value, inText)
   const inField = (value: unknown, field: string): unknown => {

@@ -2,6 +2,7 @@
 import { CircleStop, FlaskConical, FolderDown, FolderUp, Library, Pause, Play, RotateCcw } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Document, SessionFlow } from '../../../protocol.generated.ts'
+import { folderOf } from '../../panel/workspace.ts'
 import {
   BudgetDialog,
   Button,
@@ -10,7 +11,6 @@ import {
   type FlowSource,
   IconButton,
   InputsDialog,
-  inputSchemas,
   isActive,
   type JsonObject,
   type LiveRun,
@@ -32,9 +32,6 @@ type Opened = { inputs: JsonObject; start: Start } | { save: Document } | 'load'
 
 /** By session, so that the form offers what was last typed. */
 const lastInputs = new Map<string, JsonObject>()
-
-/** A variable that nobody fills in stays as it is written. */
-const asWritten = (name: string): JsonObject => ({ default: `{{${name}}}` })
 
 export function SessionEditor({ stored, live }: { stored: SessionFlow; live: LiveRun }): ReactNode {
   const { session, revision, document } = stored
@@ -63,11 +60,12 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
   }
 
   const start = (how: Start) =>
-    whenSaved((saved) => {
+    whenSaved(async (saved) => {
       const faulty = saved.problems.find(({ severity }) => severity === 'error')
       if (faulty?.step !== undefined && stepIn(bench.flow, faulty.step)) bench.inspect(faulty.step)
-      const inputs = inputSchemas(saved, asWritten)
-      return faulty || !Object.keys(inputs).length ? launch(how) : setOpened({ inputs, start: how })
+      const target = { source: { text: saved.text } }
+      const inputs = await call('flow.inputs', { target, cwd: folderOf(session), from: how.from })
+      return Object.keys(inputs).length ? setOpened({ inputs, start: how }) : launch(how)
     })
 
   const resume = (id: string) =>

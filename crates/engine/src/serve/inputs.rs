@@ -1,0 +1,123 @@
+//! Which inputs a run takes, and which it cannot do without.
+
+use std::{collections::HashMap, rc::Rc};
+
+use serde_json::json;
+use turnwise_flow::{
+    Action, Call, Fault, Flow, Graph, Map, StepId, schema,
+    template::{self, Undeclared},
+};
+use turnwise_machine::record::Plan;
+
+use crate::{
+    Engine, Handler, Topic,
+    api::{ListInputs, Values},
+};
+
+/// The inputs of one flow, by name.
+#[derive(Default)]
+pub(super) struct Inputs {
+    schemas: Map,
+    /// Why each is required that the flow itself does not declare.
+    reasons: HashMap<String, String>,
+}
+
+impl Inputs {
+    /// Those of a plan's own flow. Refuses a plan in which a `call` does not give an input that its flow needs.
+    pub fn of(plan: &Plan, start: &[StepId]) -> Result<Self, Fault> {
+        Survey { plan, called: HashMap::new() }.inputs(&plan.unit(Plan::ROOT).flow, start)
+    }
+
+    /// The given values with defaults added, unless one that is required is missing or a declared one does not fit.
+    pub fn check(&self, flow: &Flow, given: Map) -> Result<Map, Fault> {
+        let lacking = self.schemas.keys().filter(|name| !given.contains_key(*name));
+        let mut wrong: Vec<String> = lacking
+            .filter_map(|name| Some(format!("input `{name}` is required: {}", self.reasons.get(name)?)))
+            .collect();
+        match schema::check_inputs(&flow.inputs, given) {
+            Ok(values) if wrong.is_empty() => return Ok(values),
+            Ok(_) => {}
+            Err(fault) if wrong.is_empty() => return Err(fault),
+            Err(fault) => wrong.insert(0, fault.message),
+        }
+        Err(Fault::new("invalid-input", wrong.join("; ")))
+    }
+
+    fn add_undeclared(&mut self, input: Undeclared) {
+        let mut schema = if input.is_text { json!({ "type": "string" }) } else { json!({}) };
+        if input.is_needed {
+            let reason = format!("step `{}` reads `{:.200}`. Give it, {}", input.step, input.written, input.remedy());
+            self.reasons.insert(input.name.clone(), reason);
+        } else {
+            schema["required"] = false.into();
+        }
+        self.schemas.insert(input.name, schema);
+    }
+}
+
+struct Survey<'a> {
+    plan: &'a Plan,
+    called: HashMap<String, Rc<Inputs>>,
+}
+
+impl Survey<'_> {
+    fn inputs(&mut self, flow: &Flow, start: &[StepId]) -> Result<Inputs, Fault> {
+        let mut inputs = Inputs { schemas: flow.inputs.clone().into_iter().collect(), ..Inputs::default() };
+        for input in template::undeclared_inputs(flow, start) {
+            inputs.add_undeclared(input);
+        }
+        for (step, call) in calls(flow, start) {
+            let called = self.called(&call.flow)?;
+            for (name, schema) in called.schemas.iter().filter(|(_, schema)| schema::is_required(schema)) {
+                match &call.inputs {
+                    Some(given) if given.contains_key(name) => {}
+                    Some(_) => {
+                        let message = format!(
+                            "input `{name}` is required by `{}`, and the `inputs` of step `{step}` do not give it",
+                            call.flow
+                        );
+                        return Err(Fault::new("invalid-input", message));
+                    }
+                    // What the caller declares about it stands: it may not reach the call without it.
+                    None if flow.inputs.contains_key(name) => {}
+                    None => {
+                        let reason = format!("step `{step}` hands the inputs on to `{}`, which needs it", call.flow);
+                        inputs.reasons.insert(name.clone(), reason);
+                        inputs.schemas.insert(name.clone(), schema.clone());
+                    }
+                }
+            }
+        }
+        Ok(inputs)
+    }
+
+    /// A plan has no circle of calls, and they nest only so deep.
+    fn called(&mut self, reference: &str) -> Result<Rc<Inputs>, Fault> {
+        if let Some(known) = self.called.get(reference) {
+            return Ok(known.clone());
+        }
+        let inputs = Rc::new(self.inputs(&self.plan.unit(reference).flow, &[])?);
+        self.called.insert(reference.to_owned(), inputs.clone());
+        Ok(inputs)
+    }
+}
+
+/// The `call` steps that `start` leads to.
+fn calls<'a>(flow: &'a Flow, start: &[StepId]) -> Vec<(&'a StepId, &'a Call)> {
+    let graph = std::cell::LazyCell::new(|| Graph::new(flow, start));
+    let is_reached = |id: &StepId| flow.steps.get_index_of(id).is_some_and(|index| graph.reaches(index));
+    let calls = flow.all_steps().filter_map(|(id, step)| match &step.action {
+        Action::Call(call) if is_reached(id) => Some((id, call)),
+        _ => None,
+    });
+    calls.collect()
+}
+
+impl Handler for ListInputs {
+    const TOPICS: &[Topic] = &[Topic::Library];
+
+    async fn handle(self, engine: &Engine) -> Result<Values, Fault> {
+        let plan = engine.plan_in(&self.target, self.cwd.as_deref())?;
+        Ok(Inputs::of(&plan, self.from.as_slice())?.schemas)
+    }
+}
