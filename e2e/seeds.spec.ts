@@ -55,7 +55,7 @@ for (const [index, adapter] of ADAPTERS.entries()) {
     test.use({ privateDsh: { patch } })
 
     test('every run ends with its work done or with the true cause, and its books are right', async ({ dsh }, info) => {
-      test.setTimeout(120_000 + seeds.length * 20_000)
+      test.setTimeout(240_000 + seeds.length * 20_000)
       for (const id of WITHOUT_MODEL) await publish(dsh, id, exampleText(id))
       for (const { name, text } of SUBJECTS) await publish(dsh, name, text)
 

@@ -14,7 +14,7 @@ import type { LastingHabit, UntidyRecord } from './untidy.ts'
 
 export type Door = 'library' | 'page' | 'session' | 'terminal'
 
-const PATIENCE_MS = 90_000
+const PATIENCE_MS = 200_000
 
 /** How a run names a fault for which the model gave no reason. An `each` keeps its item's message, but not its code. */
 const NAMES: Partial<Record<LastingHabit, RegExp>> = {

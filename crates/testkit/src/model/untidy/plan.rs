@@ -22,9 +22,10 @@ pub enum Action {
     Call(ToolCall),
     /// Ends each turn with these words until the event has happened.
     Wait(Event, &'static str),
-    /// Marks the goal that was just read as complete, or else as blocked.
+    /// Marks the goal that was just read as complete, or else as blocked. If it has changed since, reads it again.
     EndGoal {
         complete: bool,
+        tries: u8,
     },
     /// Gives this reply to every request from now on.
     Fail(Box<Reply>, Fault),
@@ -126,7 +127,7 @@ impl Planner<'_> {
             steps.extend(self.work.iter().cloned().map(Action::Call).map(Step::plain));
         }
         steps.push(Step::plain(Action::Call(call("get_goal", json!({})))));
-        steps.push(Step::plain(Action::EndGoal { complete: !blocked }));
+        steps.push(Step::plain(Action::EndGoal { complete: !blocked, tries: 3 }));
         if blocked {
             steps.push(fail(Habit::BlockedGoal, Reply::text("I could not do it."), Some(BLOCKED)));
         }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::{
-    Job, Record,
+    Fault, Job, Record,
     answer::Written,
     habit::Habit,
     heard::{Heard, News},
@@ -76,15 +76,20 @@ impl Task {
                         *steps = self.job.work.iter().cloned().map(Action::Call).map(Step::plain).collect()
                     }
                 },
-                Action::EndGoal { complete } => {
-                    let goal = heard.goal().unwrap_or_default();
+                Action::EndGoal { complete, tries } => {
+                    let goal = heard.goal();
+                    if *tries == 0 || goal.as_ref().is_some_and(|goal| goal["phase"] != "active") {
+                        steps.pop_front();
+                        continue;
+                    }
+                    let Some(goal) = goal else { return calling(plan::call("get_goal", json!({}))) };
+                    *tries -= 1;
                     let mut args = json!({"goal_id": goal["id"], "revision": goal["revision"], "action": "complete"});
                     if !*complete {
                         args["action"] = "blocked".into();
                         args["blocked_reason"] = plan::BLOCKED.into();
-                        record.fail(super::Fault { habit: Habit::BlockedGoal, words: Some(plan::BLOCKED) });
+                        record.fail(Fault { habit: Habit::BlockedGoal, words: Some(plan::BLOCKED) });
                     }
-                    steps.pop_front();
                     return calling(plan::call("update_goal", args));
                 }
                 Action::Fail(reply, fault) => {
