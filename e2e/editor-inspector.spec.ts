@@ -131,7 +131,7 @@ test('a new step id is followed everywhere, and the YAML view edits the same flo
 steps:
   # Lists the files
   get: { kind: exec, command: ls, env: { BIG: 1234567890123456789, ZIP: "007" }, next: getter }
-  getter: { kind: prompt, text: "{up.get.output} {{ up.get }} {up.getter.text} up.get", next: shape }
+  getter: { kind: prompt, text: "{up.get.output} {{ up.get }} {{ up.get.text | default(up.get.output) }} {% raw %}{up.get}{% endraw %} {{ up.getter.text | d }} up.get", next: shape }
   shape: { kind: transform, mappings: { a: up.get.output }, constants: { b: "{up.get}" }, next: check }
   check: { kind: loop, until: { expr: "up.get.exitCode == 0 or up['get'].text == 'up.get'" }, again: get, exit: has }
   has: { kind: branch, if: { contains: x, of: get }, then: out }
@@ -145,7 +145,9 @@ steps:
     start: '列-表',
     steps: {
       '列-表': { next: 'getter' },
-      getter: { text: '{up.列-表.output} {{ up.列-表 }} {up.getter.text} up.get' },
+      getter: {
+        text: '{up.列-表.output} {{ up.列-表 }} {{ up.列-表.text | default(up["列-表"].output) }} {% raw %}{up.get}{% endraw %} {{ up.getter.text | d }} up.get',
+      },
       shape: { mappings: { a: 'up.列-表.output' }, constants: { b: '{up.get}' } },
       check: { until: { expr: `up["列-表"].exitCode == 0 or up["列-表"].text == 'up.get'` }, again: '列-表' },
       has: { if: { of: '列-表' } },

@@ -132,6 +132,37 @@ test('a folder is imported with a report on each file, and a called flow cannot 
   await expect(dialog.getByRole('alert')).toContainText(/its.caller/i)
 })
 
+test('a start asks for the inputs that a flow reads or hands on without declaring them', async ({
+  dsh,
+  model,
+  page,
+}) => {
+  await dsh.call('library.create', { id: 'welcome', name: 'Welcome', source: { text: greeting('Welcome') } })
+  const text = 'steps: [{ kind: prompt, text: "Say {input.word}" }, { kind: call, flow: welcome }]'
+  await dsh.call('library.create', { id: 'both', name: 'Both', source: { text } })
+  const session = await dsh.newSession()
+  await dsh.call('session.save', { session: session.id, source: { text } })
+  await dsh.open(page, session)
+  const dialog = page.getByRole('dialog')
+  const submit = async (action: string, word: string, who: string): Promise<void> => {
+    await button(dialog, action).click()
+    await expect(dialog.getByText('Fill this in')).toHaveCount(2)
+    await dialog.getByLabel('word').fill(word)
+    await dialog.getByLabel('who').fill(who)
+    await button(dialog, action).click()
+    await expect.poll(async () => (await model.requests(`Greet ${who}`)).length).toBe(1)
+    expect(await model.requests(`Say ${word}`)).toHaveLength(1)
+  }
+
+  await button(page, 'Session flow').click()
+  await page.getByRole('button', { name: 'Start', exact: true }).click()
+  await submit('Start', 'hello', 'Ada')
+
+  const panel = await openPanel(page)
+  await button(panel, 'Run Both').click()
+  await submit('Run', 'goodbye', 'Grace')
+})
+
 test("a session's flow is saved to the library and loaded into another with its variables", async ({ dsh, page }) => {
   const session = await dsh.newSession()
   const text = 'steps:\n  go: { kind: prompt, text: "Mend {{part}} by {{day}}" }\n'

@@ -136,5 +136,5 @@ export const t = phrases({
   load: ['Load', '载入'],
   version: ['Version', '版本'],
   replaces: ["This replaces the session's current flow.", '这会替换会话当前的流程。'],
-  variablesHint: ['One that you leave blank stays visible in the flow.', '留空的变量会原样保留在流程中。'],
+  variablesHint: ['One that you leave blank is asked for when the flow starts.', '留空的变量会在流程启动时再询问。'],
 })

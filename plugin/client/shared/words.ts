@@ -109,6 +109,8 @@ const HEADLINES: Record<string, Pair | undefined> = {
   'unpriced-model': ['A model has no price', '有模型尚未设置价格'],
   'review-failed': ['The review did not pass', '评审未通过'],
   'missing-value': ['A placeholder has no value', '有占位符没有值'],
+  'ambiguous-value': ['Parallel steps gave different values', '并行步骤给出了不同的值'],
+  'loop-exhausted': ['The loop used up its rounds', '循环次数已用完，条件仍未满足'],
   'missing-secret': ['A secret is not available', '密钥不可用'],
   'expression-failed': ['An expression failed', '表达式求值失败'],
   'expression-too-slow': ['An expression took too long', '表达式求值耗时过长'],

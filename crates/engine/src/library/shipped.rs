@@ -1,8 +1,9 @@
 //! The flows that come with the program.
 
 use turnwise_flow::{Fault, Reference, file};
+use turnwise_store::{FlowRecord, VersionRecord, sha256};
 
-use super::{FoundFlow, change, existing, import::bring, unknown_flow};
+use super::{FoundFlow, change, existing, import::bring, unknown_flow, versions};
 use crate::{
     Engine, Handler, Topic,
     api::{AddExamples, Example, ListExamples},
@@ -10,24 +11,41 @@ use crate::{
 
 const BUILTIN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
 const EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
-/// The kind of stored document that marks a built-in flow as seeded.
+/// The kind of stored document that marks a built-in flow, and each text of it, as seeded.
 const SEEDED: &str = "seeded";
+const UPDATED: &str = "Updated with Turnwise";
 
-/// Puts each built-in flow into the library once. One that was changed or deleted stays so.
+/// Puts each built-in flow into the library once, and a newer text of it as a new version. One that was changed or
+/// deleted stays so.
 pub fn seed(engine: &Engine) -> Result<(), Fault> {
     for (id, text) in BUILTIN {
-        if engine.store(|store| store.document::<bool>(SEEDED, id))?.is_some() {
+        let edition = format!("{id} {}", sha256(text.as_bytes()));
+        if engine.store(|store| store.document::<bool>(SEEDED, &edition))?.is_some() {
             continue;
         }
         change(engine, |store| {
-            if store.flow(id)?.is_none() {
-                bring(store, FoundFlow { publish: true, ..FoundFlow::written(id, text) })?;
-                store.put_flow(&turnwise_store::FlowRecord { builtin: true, ..existing(store, id)? })?;
+            let found = FoundFlow { publish: true, ..FoundFlow::written(id, text) };
+            match store.flow(id)? {
+                None if store.document::<bool>(SEEDED, id)?.is_none() => {
+                    bring(store, found)?;
+                    store.put_flow(&FlowRecord { builtin: true, ..existing(store, id)? })?;
+                }
+                Some(flow) if is_as_shipped(&flow) => {
+                    bring(store, FoundFlow { name: None, description: None, changelog: UPDATED.into(), ..found })?;
+                }
+                _ => {}
             }
-            Ok(store.put_document(SEEDED, id, &true)?)
+            store.put_document(SEEDED, id, &true)?;
+            Ok(store.put_document(SEEDED, &edition, &true)?)
         })?;
     }
     Ok(())
+}
+
+/// Whether it has only the version that it began with, and our own updates.
+fn is_as_shipped(flow: &FlowRecord) -> bool {
+    let is_ours = |version: &VersionRecord| version.number == versions::FIRST || version.changelog == UPDATED;
+    flow.builtin && flow.versions.iter().all(is_ours)
 }
 
 impl Handler for ListExamples {
@@ -56,5 +74,37 @@ impl Handler for AddExamples {
             }
             Ok(())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        api::{Source, UpdateEntry},
+        library::{history, load},
+        protocol::Registry,
+    };
+
+    #[tokio::test]
+    async fn a_built_in_flow_gets_its_newer_text_unless_it_was_changed() {
+        let home = tempfile::TempDir::new().unwrap();
+        let engine = Engine::open(home.path(), Registry::default()).unwrap();
+        for (id, _) in BUILTIN {
+            let seed_older = |store: &turnwise_store::Store| {
+                bring(store, FoundFlow { publish: true, ..FoundFlow::written(id, "steps: [{ kind: input }]") })?;
+                store.put_flow(&FlowRecord { builtin: true, ..existing(store, id)? })?;
+                Ok(store.put_document(SEEDED, id, &true)?)
+            };
+            change(&engine, seed_older).unwrap();
+        }
+        let source = Some(Source::Text("steps: [{ kind: output }] # mine".into()));
+        engine.call(UpdateEntry { id: "report-protocol".into(), source, ..Default::default() }).await.unwrap();
+
+        seed(&engine).unwrap();
+        seed(&engine).unwrap();
+        let text = |id| load(&engine, id, None, None).unwrap().document.text;
+        assert!(text("superagent-review").contains("exhausted: sa_stuck") && text("report-protocol").contains("mine"));
+        assert_eq!(history(&engine, "superagent-review").unwrap().len(), 2);
     }
 }

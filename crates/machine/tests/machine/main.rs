@@ -8,4 +8,5 @@ mod runs;
 mod simulation;
 mod turns;
 mod unfinished;
+mod values;
 mod world;

@@ -2,6 +2,8 @@ import { anyValue, choice, expression, names, pairs, someSteps, template, toggle
 
 import { either, has, joined, type KindTable, lacks, line, TEXT_ONLY } from './spec.ts'
 
+const MAY_BE_ABSENT: [string, string] = ['End a name with ? if it may be absent.', '可能不存在的名称请以 ? 结尾。']
+
 export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'> = {
   exec: {
     group: 'data',
@@ -94,7 +96,7 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
     summary: (step) => step.keys?.join(', '),
     fields: [
       either('keys', ['All inputs', '全部输入'], ['Only some', '仅部分'], ['']),
-      { name: 'keys', label: ['Inputs', '输入'], control: names(true), when: has('keys') },
+      { name: 'keys', label: ['Inputs', '输入'], control: names(true), when: has('keys'), hint: MAY_BE_ABSENT },
     ],
   },
   output: {
@@ -109,7 +111,7 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
         hint: ['By default, the previous step.', '默认取上一步。'],
       },
       either('pick', ['All fields', '全部字段'], ['Only some', '仅部分'], ['']),
-      { name: 'pick', label: ['Fields', '字段'], control: names(true), when: has('pick') },
+      { name: 'pick', label: ['Fields', '字段'], control: names(true), when: has('pick'), hint: MAY_BE_ABSENT },
     ],
   },
 }
