@@ -3,7 +3,9 @@ import os
 import subprocess
 import sys
 
-WORKLOAD, N, DIR, VARIANT = sys.argv[1], int(sys.argv[2]), sys.argv[3], sys.argv[4]
+WORKLOAD, N, DIR = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+# 100,000 bytes, the same as Turnwise is given.
+TEXT = "".join(f"{line:09}\n" for line in range(10_000))
 
 
 def handshake(word):
@@ -15,6 +17,10 @@ def handshake(word):
 def bump(doc):
     n = doc["n"] + 1
     return {"n": n, "tag": f"s{n}"}
+
+
+def carry(doc):
+    return {"n": doc["n"] + 1, "text": doc["text"]}
 
 
 def shell(doc):

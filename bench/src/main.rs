@@ -1,6 +1,7 @@
 //! Prints the tables of docs/performance.md. Every result is checked, and a missed target gives exit status 1.
 
 mod compare;
+mod data;
 mod flows;
 mod idle;
 mod peer;
@@ -8,6 +9,7 @@ mod prompt;
 mod report;
 mod scale;
 mod syncs;
+mod terminal;
 mod turnwise;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -32,7 +34,10 @@ struct Cli {
     /// How many rounds each median is taken from
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
-    #[arg(default_values = ["peers", "idle", "prompt", "scale"])]
+    /// Of `peers` and `data`, only the rows whose title contains this
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+    #[arg(default_values = ["peers", "idle", "prompt", "terminal", "data", "scale"])]
     parts: Vec<Part>,
 }
 
@@ -41,6 +46,8 @@ enum Part {
     Peers,
     Idle,
     Prompt,
+    Terminal,
+    Data,
     Scale,
 }
 
@@ -48,15 +55,20 @@ fn main() -> Result<ExitCode> {
     let cli = Cli::parse();
     let (turnwise, rounds) = (&std::path::absolute(&cli.turnwise)?, cli.rounds);
     let python = || cli.python.as_deref().context("this part needs --python");
-    let mut report = Report::default();
+    let dsh = || cli.dsh.as_ref().zip(cli.tarball.as_ref()).context("this part needs --dsh and --tarball");
+    let mut report = Report { missed: false, only: cli.only.clone().unwrap_or_default() };
     for part in &cli.parts {
         match part {
             Part::Peers => compare::measure(&mut report, turnwise, python()?, rounds)?,
             Part::Idle => idle::measure(&mut report, turnwise, python()?, rounds)?,
             Part::Scale => scale::measure(&mut report, turnwise, rounds)?,
+            Part::Data => data::measure(&mut report, turnwise)?,
+            Part::Terminal => {
+                let (dsh, tarball) = dsh()?;
+                terminal::measure(&mut report, turnwise, dsh, tarball, rounds)?;
+            }
             Part::Prompt => {
-                let (dsh, tarball) =
-                    cli.dsh.as_ref().zip(cli.tarball.as_ref()).context("this part needs --dsh and --tarball")?;
+                let (dsh, tarball) = dsh()?;
                 prompt::measure(&mut report, dsh, tarball, rounds)?;
             }
         }

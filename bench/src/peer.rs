@@ -24,16 +24,10 @@ pub struct Peer {
 
 impl Peer {
     pub fn start(python: &Path, name: &str, workload: &str, size: usize, syncs: Option<&Syncs>) -> Result<Self> {
-        // The faster form of each.
-        let variant = match (name, workload) {
-            ("dbos", _) => "wal",
-            (_, "chain" | "shell") => "loop",
-            _ => "default",
-        };
         let folder = TempDir::new()?;
         let mut command = Syncs::command(syncs, python);
         command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("peers/peer_{name}.py")));
-        command.args([workload, &size.to_string()]).arg(folder.path()).arg(variant);
+        command.args([workload, &size.to_string()]).arg(folder.path());
         command.envs([("DO_NOT_TRACK", "1"), ("LANGSMITH_TRACING", "false"), ("PYTHONDONTWRITEBYTECODE", "1")]);
         command.env("HOME", folder.path()).current_dir(&folder).stdin(Stdio::piped()).stdout(Stdio::piped());
         let start = Instant::now();
@@ -48,12 +42,14 @@ impl Peer {
     pub fn work(&mut self) -> Result<Duration> {
         let start = Instant::now();
         writeln!(self.child.stdin.as_ref().context("it has no stdin")?)?;
-        self.until("@done")?;
+        // It also says how its store was kept: in WAL mode, and with `synchronous` at 2, which is FULL.
+        self.until("@done ['wal', 2]")?;
         Ok(start.elapsed())
     }
 
     fn until(&mut self, word: &str) -> Result<()> {
-        ensure!((&mut self.output).lines().map_while(Result::ok).any(|line| line.starts_with(word)), "a peer failed");
+        let said = (&mut self.output).lines().map_while(Result::ok).find(|line| line.starts_with('@'));
+        ensure!(said.as_deref() == Some(word), "a peer failed: it said {said:?} in place of {word}");
         Ok(())
     }
 }
@@ -61,6 +57,6 @@ impl Peer {
 impl Drop for Peer {
     fn drop(&mut self) {
         // Waiting closes its stdin, which ends it.
-        let _ = self.child.wait();
+        self.child.wait().expect("the peer is a child of this process");
     }
 }

@@ -4,12 +4,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-#[derive(Default)]
 pub struct Report {
     pub missed: bool,
+    /// What a row's title must contain.
+    pub only: String,
 }
 
 impl Report {
+    pub fn wants(&self, title: &str) -> bool {
+        title.contains(&self.only)
+    }
+
     pub fn table(&self, heads: &[&str]) {
         println!("\n| {} |\n|{}", heads.join(" | "), "---|".repeat(heads.len()));
     }

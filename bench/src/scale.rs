@@ -35,7 +35,7 @@ pub fn measure(report: &mut Report, turnwise: &Path, rounds: u8) -> Result<()> {
         let [small, large] = [job(size / 10), job(size)];
         row(title, "run", medians(rounds, || Ok([stores[0].run(&small)?, stores[1].run(&large)?]))?, LINEAR);
         row("", "show RUN", both(&stores, "show RUN", rounds)?, LINEAR);
-        if small.steps() < large.steps() {
+        if small.length() < large.length() {
             row("", "check FILE", both(&stores, "check flow.json", rounds)?, LINEAR);
         }
     }

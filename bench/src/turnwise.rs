@@ -1,4 +1,4 @@
-//! `turnwise` on a store of its own, timed as a whole process.
+//! `turnwise` on a store of its own, measured as a whole process.
 
 use std::{
     fs,
@@ -33,29 +33,72 @@ impl<'a> Turnwise<'a> {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Syncs::command(self.syncs, self.program);
+        self.in_folder(Syncs::command(self.syncs, self.program))
+    }
+
+    fn in_folder(&self, mut command: Command) -> Command {
         command.current_dir(&self.folder).env("TURNWISE_HOME", self.folder.path().join("home"));
         command
     }
 
     pub fn time(&self, args: &[&str]) -> Result<(Duration, String)> {
-        let start = Instant::now();
-        let done = self.command().args(args).output()?;
-        let took = start.elapsed();
-        ensure!(done.status.success(), "turnwise {args:?} failed: {:.500}", String::from_utf8_lossy(&done.stderr));
-        Ok((took, String::from_utf8(done.stdout)?))
+        time(self.command().args(args))
     }
 
     pub fn run(&mut self, job: &Job) -> Result<Duration> {
-        fs::write(self.folder.path().join("flow.json"), job.flow.to_string())?;
-        fs::write(self.folder.path().join("batch.jsonl"), "{\"n\": 0}\n".repeat(job.runs))?;
-        let (took, lines) = self.time(&["run", "flow.json", "--batch", "batch.jsonl", "--json"])?;
+        self.run_with(self.command(), job)
+    }
+
+    /// The most memory that was resident during the job, in bytes, by GNU `time`.
+    pub fn peak_memory(&mut self, job: &Job) -> Result<u64> {
+        let figure = self.folder.path().join("peak");
+        let mut command = self.in_folder(Syncs::command(None, Path::new("time")));
+        command.args(["--format", "%M", "--output"]).arg(&figure).arg(self.program);
+        self.run_with(command, job)?;
+        Ok(fs::read_to_string(figure)?.trim().parse::<u64>()? * 1024)
+    }
+
+    /// The size of all files in the Turnwise home.
+    pub fn stored_bytes(&self) -> Result<u64> {
+        bytes_in(&self.folder.path().join("home"))
+    }
+
+    fn run_with(&mut self, mut command: Command, job: &Job) -> Result<Duration> {
+        let folder = self.folder.path();
+        fs::write(folder.join("flow.json"), job.flow.to_string())?;
+        fs::write(folder.join("batch.jsonl"), format!("{}\n", job.input).repeat(job.runs))?;
+        if let Some(called) = &job.called {
+            fs::create_dir_all(folder.join(".turnwise"))?;
+            fs::write(folder.join(".turnwise/called.json"), called.to_string())?;
+        }
+        let (took, lines) = time(command.args(["run", "flow.json", "--batch", "batch.jsonl", "--json"]))?;
         ensure!(lines.lines().count() == job.runs, "turnwise left out runs");
+        let wanted = job.wanted.as_object().context("a job wants fields")?;
         for line in lines.lines() {
             let result: Value = serde_json::from_str(line)?;
-            ensure!(result["output"][job.wanted.0] == job.wanted.1, "turnwise gave a wrong result: {line:.500}");
+            let is_right = wanted.iter().all(|(field, value)| result["output"][field] == *value);
+            ensure!(is_right, "turnwise gave a wrong result: {line:.500}");
             self.last_run = result["id"].as_str().context("a run has no id")?.to_owned();
         }
         Ok(took)
     }
+}
+
+/// How long a command takes, and what it prints. It must succeed.
+pub fn time(command: &mut Command) -> Result<(Duration, String)> {
+    let start = Instant::now();
+    let done = command.output().with_context(|| format!("cannot start {:?}", command.get_program()))?;
+    let took = start.elapsed();
+    let args: Vec<_> = command.get_args().collect();
+    ensure!(done.status.success(), "turnwise {args:?} failed: {:.500}", String::from_utf8_lossy(&done.stderr));
+    Ok((took, String::from_utf8(done.stdout)?))
+}
+
+fn bytes_in(folder: &Path) -> Result<u64> {
+    let mut bytes = 0;
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        bytes += if entry.file_type()?.is_dir() { bytes_in(&entry.path())? } else { entry.metadata()?.len() };
+    }
+    Ok(bytes)
 }

@@ -11,7 +11,9 @@ use crate::{
     workspace::{cargo, executable, target},
 };
 
-pub fn run(sh: &Shell, parts: &[&str]) -> Result<()> {
+/// `args` are the parts to run, and then any options.
+pub fn run(sh: &Shell, args: &[&str]) -> Result<()> {
+    let parts: Vec<&str> = args.iter().copied().take_while(|arg| !arg.starts_with('-')).collect();
     let wanted = |part| parts.is_empty() || parts.contains(&part);
     setup::system_packages(sh, Need::Tests)?;
     cargo(sh, "build --locked --release --package turnwise-bench").run()?;
@@ -19,10 +21,10 @@ pub fn run(sh: &Shell, parts: &[&str]) -> Result<()> {
     if wanted("peers") || wanted("idle") {
         bench = bench.arg("--python").arg(peers(sh)?);
     }
-    if wanted("prompt") {
+    if wanted("prompt") || wanted("terminal") {
         bench = bench.arg("--dsh").arg(setup::dsh(sh)?).arg("--tarball").arg(package::release(sh, None)?);
     }
-    Ok(bench.args(parts).quiet().run()?)
+    Ok(bench.args(args).quiet().run()?)
 }
 
 /// A Python that has the peers.

@@ -22,7 +22,8 @@ Usage: cargo xtask COMMAND
   start [ARGS]          Open DSH with Turnwise in a private home. ARGS go to `dsh web`. SEED picks an untidy model
   test                  Run every check
   e2e [ARGS]            Run the tests on real DSH alone. ARGS go to `playwright test`
-  bench [PART...]       Time the release build and print Markdown tables. Parts: peers idle prompt scale
+  bench [PART...]       Measure the release build and print Markdown tables. Parts: peers idle prompt terminal data
+                        scale. After them, `--rounds N` and `--only TEXT` make it shorter
   bench page            Time the page, the tools and the routes of the release build, on real DSH
   pack [--engines DIR]  Build the release tarball into dist/. DIR holds engines built elsewhere, a folder a platform
   prebuilt URL          Commit the packed tree and its market index, for the repository at URL

@@ -17,13 +17,14 @@ pub enum Need {
 }
 
 /// What needs it, a command that succeeds when it is there, and its package for each of [`INSTALLERS`].
-const LINUX_PACKAGES: [(Need, &str, [&str; 3]); 7] = [
+const LINUX_PACKAGES: [(Need, &str, [&str; 3]); 8] = [
     (Need::Dsh, "command -v bwrap", ["bubblewrap"; 3]),
     (Need::Dsh, "python3 -m pip --version", ["python3-pip", "python3-pip", "python-pip"]),
     (Need::Tests, "command -v chromium || command -v chromium-browser", ["chromium"; 3]),
     (Need::Tests, "command -v ffmpeg", ["ffmpeg", "ffmpeg-free", "ffmpeg"]),
     (Need::Tests, "command -v ps", ["procps", "procps-ng", "procps-ng"]),
     (Need::Tests, "command -v strace", ["strace"; 3]),
+    (Need::Tests, "env time --version", ["time"; 3]),
     (Need::Tests, "fc-list :lang=zh | grep .", ["fonts-noto-cjk", "google-noto-sans-cjk-fonts", "noto-fonts-cjk"]),
 ];
 
