@@ -76,6 +76,10 @@ impl Batch {
         Spent { time: self.spent.time + current, ..self.spent }
     }
 
+    pub fn slept(&mut self, millis: Millis) {
+        self.since += millis;
+    }
+
     pub fn set_running(&mut self, running: bool, now: Millis) {
         self.spent = self.at(now);
         self.since = now;

@@ -91,6 +91,10 @@ pub enum Event {
         session: SessionId,
         seq: u64,
     },
+    /// The engine could not run for this long, up to now: the computer slept, or the process was suspended.
+    Slept {
+        millis: crate::Millis,
+    },
     /// Time has passed.
     Tick,
 }

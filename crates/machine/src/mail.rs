@@ -57,6 +57,14 @@ impl Mail {
         self.hops.remove(session);
     }
 
+    /// Gives the recipient that much longer to wake.
+    pub fn slept(&mut self, to: &SessionId, millis: Millis) {
+        let handover = self.boxes.get_mut(to).and_then(|mailbox| mailbox.handover.as_mut());
+        if let Some(ready_by) = handover.and_then(|handover| handover.ready_by.as_mut()) {
+            *ready_by += millis;
+        }
+    }
+
     pub fn reconfigure(&mut self, cx: &mut Context) {
         self.boxes.keys().for_each(|to| cx.timers.set(Timer::Mailbox(to.clone()), cx.now));
     }

@@ -41,6 +41,10 @@ impl Timers {
         self.due.is_empty()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&Timer, Millis)> {
+        self.by_time.iter().map(|(at, timer)| (timer, *at))
+    }
+
     pub fn next(&self) -> Option<Millis> {
         self.by_time.first().map(|(at, _)| *at)
     }

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod loading;
+mod sleep;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -107,6 +108,7 @@ impl Machine {
             Event::DropLetter { id } => self.mail.discard(&id, cx)?,
             Event::ConfirmContinue { session, seq } => self.recovery.confirm(&session, seq, cx)?,
             Event::DismissFailure { session, seq } => self.recovery.dismiss(&session, seq, cx),
+            Event::Slept { millis } => self.slept(millis),
             Event::Tick => self.ring_due(),
         }
         Ok(())

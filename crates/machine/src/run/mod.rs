@@ -5,6 +5,7 @@ mod flight;
 mod fork;
 mod ledger;
 mod rewind;
+mod sleep;
 mod steering;
 mod steps;
 mod values;

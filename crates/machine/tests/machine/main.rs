@@ -6,6 +6,7 @@ mod letters;
 mod recovery;
 mod runs;
 mod simulation;
+mod sleep;
 mod turns;
 mod unfinished;
 mod values;

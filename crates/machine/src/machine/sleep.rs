@@ -1,0 +1,45 @@
+//! Time in which the engine could not run is not working time.
+
+use super::Machine;
+use crate::{
+    Millis, RunId,
+    record::{RunState, VisitRef},
+    timers::Timer,
+};
+
+impl Machine {
+    /// Whether working time is being counted, so that the engine must watch for sleep.
+    pub fn is_at_work(&self) -> bool {
+        !self.cx.owners.is_empty() || self.cx.timers.iter().any(|(timer, _)| !self.waits_for_person(timer))
+    }
+
+    /// A person can answer a checkpoint whenever they like, so its time-out goes by the wall clock.
+    fn waits_for_person(&self, timer: &Timer) -> bool {
+        let Timer::Deadline(VisitRef { run, visit }) = timer else { return false };
+        self.runs.get(run).is_some_and(|run| run.waits_at_checkpoint(*visit))
+    }
+
+    pub(super) fn slept(&mut self, millis: Millis) {
+        for batch in self.batches.values_mut() {
+            batch.slept(millis);
+        }
+        let running = self.runs.iter().filter(|(_, run)| run.state() == RunState::Running);
+        for id in running.map(|(id, _)| id.clone()).collect::<Vec<RunId>>() {
+            self.touch(&id, |run, _| run.slept(millis));
+        }
+        let timers = self.cx.timers.iter().filter(|(timer, _)| !self.waits_for_person(timer));
+        for (timer, at) in timers.map(|(timer, at)| (timer.clone(), at)).collect::<Vec<_>>() {
+            let later = at.saturating_add(millis);
+            match &timer {
+                Timer::Deadline(VisitRef { run, visit }) => {
+                    self.touch(run, |run, _| run.move_deadline(*visit, later));
+                    self.cx.timers.set(timer, later);
+                }
+                Timer::Stall(_) | Timer::SlowCommands(_) | Timer::TimeBudget(_) => self.cx.timers.set(timer, later),
+                Timer::Mailbox(to) => self.mail.slept(to, millis),
+                // A pause before the next try has served its purpose.
+                Timer::Wake(_) | Timer::Continue(_) => {}
+            }
+        }
+    }
+}
