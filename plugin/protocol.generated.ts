@@ -1767,7 +1767,11 @@ export type Wait = { for?: string,
 /**
  * Wait for this text instead of for the end of the turn.
  */
-marker?: string, };
+marker?: string, 
+/**
+ * The marker counts in the middle of a line too.
+ */
+anywhere?: boolean, };
 
 /**
  * Answers once the run is over, or is paused with no work under way.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Fault, Json, limits, schema};
+use crate::{Fault, Json, limits, number, schema};
 
 /// The tags between which models that have no separate reasoning write it.
 const REASONING: [(&str, &str); 2] = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
@@ -57,7 +57,7 @@ pub(crate) fn without_any_reasoning(reply: &str) -> Cow<'_, str> {
 /// differ, or its last is broken, neither is taken for the answer.
 pub fn read_value(schema: &Json, reply: &str) -> Result<Json, Fault> {
     let reply = without_any_reasoning(reply);
-    let found = match serde_json::from_str(&reply) {
+    let found = match number::read_json(&reply) {
         Ok(whole) => vec![Candidate { value: Ok(whole), stands_out: true }],
         Err(_) => candidates(&reply),
     };
@@ -118,11 +118,13 @@ fn candidates(reply: &str) -> Vec<Candidate> {
             at += length.unwrap_or(1);
             continue;
         }
-        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Json>();
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<serde::de::IgnoredAny>();
         let Some(value) = values.next() else { break };
         let begins_line = at == 0 || reply[..at].trim_end_matches([' ', '\t']).ends_with('\n');
         // A part of a broken value must not pass for the whole.
-        at += if value.is_ok() { values.byte_offset() } else { bracketed(rest) };
+        let length = if value.is_ok() { values.byte_offset() } else { bracketed(rest) };
+        at += length;
+        let value = value.and_then(|_| number::read_json(&rest[..length]));
         found.push(Candidate { value, stands_out: begins_line || rest.starts_with('{') });
     }
     found
@@ -132,7 +134,7 @@ fn candidates(reply: &str) -> Vec<Candidate> {
 fn fenced_scalar(text: &str) -> Option<(Json, usize)> {
     let inside = text.strip_prefix("```")?;
     let block = &inside[..inside.find("```")?];
-    let value: Json = serde_json::from_str(block.strip_prefix("json").unwrap_or(block)).ok()?;
+    let value: Json = number::read_json(block.strip_prefix("json").unwrap_or(block)).ok()?;
     (!value.is_object() && !value.is_array()).then_some((value, block.len() + 6))
 }
 

@@ -2,6 +2,7 @@
 
 mod documents;
 mod error;
+mod format_2;
 mod history;
 mod journal;
 mod letters;

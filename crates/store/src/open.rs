@@ -8,14 +8,18 @@ use std::{
 use rusqlite::{Connection, config::DbConfig};
 use rusqlite_migration::{M, Migrations};
 
-use crate::{Store, StoreError, log::LOG_PAGES};
+use crate::{Store, StoreError, format_2, log::LOG_PAGES};
 
 /// How long to wait for another process's transaction.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A released migration never changes: add another.
-const MIGRATIONS: &[M] =
-    &[M::up(concat!(include_str!("../migrations/0001_journal.sql"), include_str!("../migrations/0001_library.sql")))];
+fn migrations() -> Vec<M<'static>> {
+    vec![
+        M::up(concat!(include_str!("../migrations/0001_journal.sql"), include_str!("../migrations/0001_library.sql"))),
+        M::up_with_hook("", format_2::migrate),
+    ]
+}
 
 impl Store {
     pub const FILE: &str = "turnwise.db";
@@ -39,8 +43,9 @@ impl Store {
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         let found = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
         let has_tables: bool = db.query_row("SELECT EXISTS (SELECT 1 FROM sqlite_schema)", [], |row| row.get(0))?;
-        if found > MIGRATIONS.len() {
-            return Err(StoreError::Newer { found, known: MIGRATIONS.len() });
+        let migrations = migrations();
+        if found > migrations.len() {
+            return Err(StoreError::Newer { found, known: migrations.len() });
         } else if found == 0 && has_tables {
             return Err(StoreError::Foreign);
         }
@@ -52,8 +57,8 @@ impl Store {
              PRAGMA wal_autocheckpoint = {LOG_PAGES}; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY;
              PRAGMA cache_size = -16384",
         ))?;
-        if found < MIGRATIONS.len() {
-            Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
+        if found < migrations.len() {
+            Migrations::new(migrations).to_latest(&mut db)?;
         }
         Ok(Self { db, plans: Default::default(), commits: Default::default() })
     }

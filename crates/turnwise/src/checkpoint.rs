@@ -58,7 +58,7 @@ pub async fn answer(engine: &Engine, args: args::Answer, approve: bool) -> Outco
             return Err(Fault::new("ambiguous", message));
         }
     };
-    let values = inputs::typed(&args.field, &form(&read(engine, at).await?));
+    let values = inputs::typed(&args.field, &form(&read(engine, at).await?))?;
     if engine.is_elsewhere(&run)? {
         return history::acknowledge(engine, send(engine, at, approve, values).await?, args.format).await;
     }
@@ -160,7 +160,7 @@ impl<'a> Desk<'a> {
                 let text = self.line(&format!("{name}{about}{choices}{default}: ")).await?;
                 let typed =
                     inputs::typed(Some((name.clone(), text)).filter(|(_, text)| !text.is_empty()).as_slice(), form);
-                match schema::check_inputs(&this_field, typed) {
+                match typed.and_then(|typed| schema::check_inputs(&this_field, typed)) {
                     Ok(checked) => break values.extend(checked),
                     Err(fault) => say::fault(&fault),
                 }

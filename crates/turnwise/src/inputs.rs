@@ -5,18 +5,13 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::json;
-use turnwise_flow::{Fault, Flow, Json, Map, file, schema};
+use turnwise_flow::{Fault, Flow, Json, Map, file};
 use turnwise_machine::record::{Pin, Pins};
 
 use crate::files;
 
 /// `KEY=VALUE` pairs, each value typed as its schema asks.
-pub fn typed(pairs: &[(String, String)], schemas: &IndexMap<String, Json>) -> Map {
-    pairs.iter().map(|(key, text)| (key.clone(), schema::coerce(schemas.get(key), text))).collect()
-}
-
-/// `KEY=VALUE` pairs, each value typed as its schema asks.
-pub fn exact(pairs: &[(String, String)], schemas: &IndexMap<String, Json>) -> Result<Map, Fault> {
+pub fn typed(pairs: &[(String, String)], schemas: &IndexMap<String, Json>) -> Result<Map, Fault> {
     let read = |(key, text): &(String, String)| match file::read_typed(schemas.get(key), text) {
         Ok(value) => Ok((key.clone(), value)),
         Err(problem) => Err(Fault::new(problem.code, format!("input `{key}`: {}", problem.message))),

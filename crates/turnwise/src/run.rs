@@ -126,7 +126,7 @@ async fn input_sets(engine: &Engine, args: &args::Run, chosen: &Chosen) -> Resul
         wanted.extend(engine.call(ListInputs { target: chosen.target(), cwd: Some(home::cwd()?), from: None }).await?);
     }
     wanted.extend(flow.inputs.clone());
-    shared.extend(inputs::exact(&args.input, &wanted)?);
+    shared.extend(inputs::typed(&args.input, &wanted)?);
     for (name, _) in args.input.iter().filter(|(name, _)| !flow.inputs.is_empty() && !wanted.contains_key(name)) {
         let known = wanted.keys().cloned().collect::<Vec<_>>().join(", ");
         say::note(say::plain(&format!("warning: the flow declares no input `{name}`; it has {known}")));

@@ -109,7 +109,7 @@ async fn receive(mut response: Response, secrets: &Secrets<'_>) -> Result<Finish
         bytes.extend_from_slice(&chunk);
     }
     let body = secrets.mask(charset(response.headers()).unwrap_or(UTF_8).decode(&bytes).0.as_bytes());
-    let json: Json = serde_json::from_str(&body).unwrap_or_default();
+    let json: Json = turnwise_flow::number::read_json(&body).unwrap_or_default();
     let unfit = limits::check_value("the reply's JSON", &json).err();
     let json = if unfit.is_none() { json } else { Json::Null };
     let fault = refusal(status, &body).or(unfit);

@@ -102,7 +102,7 @@ async fn unknown_versions_and_circles_are_refused_by_name_p8() {
     let view = edit(&engine, "middle", calls(&["leaf@9.9.9"]), false).await;
     assert_eq!(
         (&*view.document.problems[0].code, view.document.problems[0].step.as_deref()),
-        ("unknown-version", Some("s0"))
+        ("unknown-version", Some("call"))
     );
     assert!(planned(&engine, "top").unwrap_err().message.contains("top@0.1.0 → middle@0.1.0 → leaf@9.9.9"));
 

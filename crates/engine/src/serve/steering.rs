@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, file};
 use turnwise_machine::{
     Event, overlay,
     record::{Origin, Plan, Run, RunState, VisitRef},
@@ -111,6 +111,11 @@ impl Handler for ResumeRun {
         }
         let (plan, edited) = engine.next_plan(&root, self.target.as_ref().filter(|_| asked.parent.is_none()))?;
         engine.check_plan(&root, &plan)?;
+        if edited {
+            let visits = engine.visits_since(&root.id, 0)?.visits;
+            let finished = visits.iter().filter(|view| view.visit.port.is_some()).map(|view| &view.visit.step);
+            file::check_ids_kept(&engine.unit_of(&root.id)?.flow, &plan.unit(&root.unit).flow, &finished.collect())?;
+        }
         engine.check_prices(&overlay(&root.budget, &self.budget.clone().unwrap_or_default()), &plan, None)?;
         let resume = |run: &Run, plan, immediate| {
             (run.id.clone(), Event::Resume { run: run.id.clone(), plan, budget: self.budget.clone(), immediate })

@@ -53,7 +53,7 @@ pub(super) fn from_json(text: &str) -> Result<Value, Error> {
         return Err(ErrorKind::OutOfFuel.into());
     }
     let refuse = |why| Error::new(ErrorKind::InvalidOperation, format!("`fromjson` was not given JSON: {why}"));
-    Ok(View::of(&Arc::new(serde_json::from_str(text).map_err(refuse)?)))
+    Ok(View::of(&Arc::new(crate::number::read_json(text).map_err(refuse)?)))
 }
 
 pub(super) fn length_key(value: &Value) -> Value {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::json;
 
 use super::Places;
-use crate::{Action, Flow, Json, Map, Port, Problem, Step, StepId, Targets, template};
+use crate::{Action, Fault, Flow, Json, Map, Port, Problem, Step, StepId, Targets, template};
 
 /// What the list said that its steps no longer show.
 pub(super) struct List {
@@ -131,6 +131,27 @@ pub(super) fn write(flow: &Flow) -> Json {
         fields
     });
     listed.collect()
+}
+
+/// Refuses an edit under which the result of a step that has `finished` would pass for another step's, as happens to
+/// steps with no `id` when one is added or removed before them.
+pub fn check_ids_kept(old: &Flow, new: &Flow, finished: &HashSet<&StepId>) -> Result<(), Fault> {
+    let is_changed = |(id, step): &(&StepId, &Step), other: &Flow| {
+        let by_kind = id.strip_prefix(step.action.kind()).is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit()));
+        by_kind && other.steps.get(*id).is_none_or(|same| same.action != step.action)
+    };
+    let task = |step: &Step| json!(step.action).to_string();
+    let before = old.steps.iter().filter(|step| is_changed(step, new));
+    let before: HashMap<String, &StepId> = before.map(|(id, step)| (task(step), id)).collect();
+    for (id, step) in new.steps.iter().filter(|step| is_changed(step, old)) {
+        if let Some(was) = before.get(&task(step)).filter(|was| finished.contains(**was) || finished.contains(id)) {
+            let message = format!(
+                "The step that this run knows as `{was}` is `{id}` in the edited flow, so results would go to the wrong step. Give it `id: {was}`."
+            );
+            return Err(Fault::new("step-moved", message));
+        }
+    }
+    Ok(())
 }
 
 /// Lets the schema of a flow file take a list, whose steps may have an `id`.

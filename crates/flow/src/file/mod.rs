@@ -8,10 +8,12 @@ mod shape;
 mod yaml;
 
 use list::List;
+pub use list::check_ids_kept;
 use numbers::Numbers;
 use places::Places;
 pub use print::{print, print_like};
 use serde::Deserialize;
+use serde_saphyr::granit_parser::{Event, Parser};
 use yaml::Yaml;
 
 use crate::{Flow, Json, Problem, limits, number, validate};
@@ -94,6 +96,14 @@ pub fn read_value(text: &str) -> Result<Json, Problem> {
     };
     let read = serde_saphyr::from_str_with_options(text, options);
     read.map(|Yaml(value)| value).map_err(|error| syntax_problem(error.without_snippet(), text))
+}
+
+/// The comments of a YAML text, one a line.
+pub fn comments(text: &str) -> String {
+    let events = Parser::new_from_str(text).map_while(Result::ok);
+    let comment =
+        |(event, _)| if let Event::Comment { value, .. } = event { Some(format!("#{value}\n")) } else { None };
+    events.filter_map(comment).collect()
 }
 
 fn syntax_problem(error: &serde_saphyr::Error, text: &str) -> Problem {

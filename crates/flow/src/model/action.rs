@@ -218,6 +218,8 @@ fields! {
         pub target: String,
         /// Wait for this text instead of for the end of the turn.
         pub marker: Option<String>,
+        /// The marker counts in the middle of a line too.
+        pub anywhere: bool,
     }
 }
 

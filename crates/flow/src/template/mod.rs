@@ -15,6 +15,7 @@ pub(crate) use fields::{Field, Reading};
 pub use inputs::{Undeclared, undeclared_inputs, unset_inputs};
 pub use mappings::{Mapped, mappings, pick};
 pub(crate) use mappings::{Mapper, optional_key};
+pub(crate) use rewrite::replace_texts;
 pub use rewrite::{Placeholder, raw, rewrite};
 pub(crate) use scan::{
     Hole, Names, Piece, Root, holes, holes_with, opens_raw, pieces, secrets_in, split_path, unclaimed,

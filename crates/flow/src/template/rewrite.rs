@@ -72,19 +72,25 @@ fn rewrite_step(step: &mut Step, inputs: &IndexMap<String, Json>, in_each: bool,
         let text = rewrite_field(step, &field, Names::File { inputs, in_each }, change);
         edits.extend((text != field.text).then(|| (field.name, field.text.to_owned(), text)));
     }
-    if !edits.is_empty() {
-        // Fields are listed by their names in a file, so that is the form in which they can be found again.
-        let mut written = serde_json::json!(step);
-        for (name, before, after) in &edits {
-            replace(&mut written, name, before, after);
-        }
-        *step = serde_json::from_value(written).expect("other texts in a step leave it a step");
-    }
+    replace_texts(step, &edits);
     if let Action::Each(each) = &mut step.action
         && let Some(body) = &mut each.body
     {
         rewrite_step(body, inputs, true, change);
     }
+}
+
+/// Each edit is the name of a field, a text in that field, and what takes its place.
+pub(crate) fn replace_texts(step: &mut Step, edits: &[(String, String, String)]) {
+    if edits.is_empty() {
+        return;
+    }
+    // Fields are listed by their names in a file, so that is the form in which they can be found again.
+    let mut written = serde_json::json!(step);
+    for (name, before, after) in edits {
+        replace(&mut written, name, before, after);
+    }
+    *step = serde_json::from_value(written).expect("other texts in a step leave it a step");
 }
 
 fn rewrite_field(step: &Step, field: &Field, names: Names, change: &mut Change) -> String {

@@ -1,5 +1,5 @@
 use serde_json::json;
-use turnwise_flow::{file, number, schema};
+use turnwise_flow::{file, number, reply, schema};
 
 use crate::flow;
 
@@ -93,4 +93,13 @@ fn json_from_elsewhere_keeps_every_digit_of_a_whole_number() {
         number::read_json(&format!(r#"{{"a": [{LONG}, -{LONG}, 1.50, 1e-3], "b\"": "{LONG}", "c": {}}}"#, u64::MAX));
     assert_eq!(read.unwrap(), json!({ "a": [LONG, format!("-{LONG}"), 1.5, 0.001], "b\"": LONG, "c": u64::MAX }));
     assert!(number::read_json(&format!("{{{LONG}: 1}}")).is_err());
+}
+
+#[test]
+fn a_typed_answer_is_never_rounded() {
+    let read = |kind: &str, reply: &str| reply::read_value(&json!({ "properties": { "id": { "type": kind } } }), reply);
+    for reply in [format!(r#"{{"id": {LONG}}}"#), format!(r#"It's this: {{"id": {LONG}}}."#)] {
+        assert_eq!(read("string", &reply).unwrap()["id"], LONG);
+        assert_eq!(read("integer", &reply).unwrap_err().code, "invalid-data");
+    }
 }

@@ -1,7 +1,7 @@
 //! From a flow to the graph that dsh-flow-queue's routes show.
 
 use serde_json::json;
-use turnwise_flow::{Action, Attachment, Collect, Flow, Json, Lane, Lanes, Port, Step, Test, limits};
+use turnwise_flow::{Action, Attachment, Collect, Flow, Json, Lane, Lanes, Port, Step, Test, imported, limits};
 
 use super::{
     graph::{Edge, Graph},
@@ -12,6 +12,7 @@ use super::{
 impl Graph {
     /// What only Turnwise has is shown under its own name: a step's kind, a port, the `expr` test.
     pub fn of(flow: &Flow) -> Self {
+        let flow = imported::plain(flow);
         let mut graph = Self { entry: flow.start.first().or(flow.steps.keys().next()).cloned(), ..Self::default() };
         for (index, (id, step)) in flow.steps.iter().enumerate() {
             graph.nodes.push(node(id, step, index));

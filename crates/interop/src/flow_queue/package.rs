@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use turnwise_flow::{Fault, Flow, Json, Map, Problem, template};
+use turnwise_flow::{Fault, Flow, Json, Map, Problem, imported, template};
 
 use super::{
     graph::Graph,
@@ -37,7 +37,8 @@ impl Variable {
     }
 
     pub fn of(name: &str, schema: &Json) -> Self {
-        let value = schema.get("default").map(template::print).unwrap_or_default().into_owned();
+        let default = schema.get("default").filter(|_| !imported::is_unfilled(name, schema));
+        let value = default.map(template::print).unwrap_or_default().into_owned();
         Self { name: name.to_owned(), label: text(schema, "description").to_owned(), value }
     }
 
@@ -64,8 +65,9 @@ impl Package {
         let (graph, problems) = Graph::read(json)?;
         let size = ["nodes", "edges"].map(|list| items(json, list).len());
         let package = Self { vars: Variable::read_all(json), graph, size };
-        let mut flow = package.graph.to_flow()?;
-        package.describe(&mut flow, json);
+        let mut frame = Flow::default();
+        package.describe(&mut frame, json);
+        let flow = package.graph.translated(frame)?;
         Ok((package, flow, problems))
     }
 
@@ -74,6 +76,7 @@ impl Package {
         flow.name = filled(text(json, "name").trim()).unwrap_or_else(|| UNNAMED.into());
         flow.description = text(json, "description").to_owned();
         flow.inputs.extend(self.vars.iter().map(|variable| (variable.name.clone(), variable.schema())));
+        imported::declare_unfilled(flow);
     }
 
     pub fn of(flow: &Flow) -> Self {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 use turnwise_engine::api::{GetVisit, ListLanes};
-use turnwise_flow::{Fault, Json, Map, Port, Shared, condition::text_of, limits};
+use turnwise_flow::{Fault, Json, Map, Port, Shared, Test, condition::text_of, imported, limits};
 use turnwise_machine::record::{Run, RunState, Visit, VisitState};
 
 use super::{
@@ -41,7 +41,8 @@ impl Canvas<'_> {
     fn history(&self) -> Result<(Option<Run>, Vec<Visit>), Fault> {
         let Some(Run { id, .. }) = &self.run else { return Ok((None, Vec::new())) };
         let changes = self.engine.visits_since(id, 0)?;
-        Ok((Some(changes.run), changes.visits.into_iter().map(|view| view.visit).collect()))
+        let visits = changes.visits.into_iter().map(|view| view.visit).filter(|visit| visit.step != imported::END);
+        Ok((Some(changes.run), visits.collect()))
     }
 
     fn run_id(&self) -> String {
@@ -53,8 +54,9 @@ impl Canvas<'_> {
     }
 
     fn judge(&self, visit: &Visit) -> Option<&Condition> {
-        let index = self.flow.steps.get_index_of(&visit.step)?;
-        self.graph.nodes.get(index)?.body.condition().filter(|condition| condition.test == "judge")
+        let step = self.flow.steps.get(&visit.step)?;
+        step.action.condition().filter(|condition| matches!(condition.test, Test::Judge(_)))?;
+        self.graph.nodes.iter().find(|node| node.id == visit.step)?.body.condition()
     }
 
     /// The fields that a run adds to a node.

@@ -43,7 +43,7 @@ fn every_sample_can_run_and_survives_a_round_trip() {
 fn a_failed_node_follows_its_edge_and_what_cannot_be_used_is_reported() {
     let (flow, problems) = import(&serde_json::from_str(SAMPLES[3]).unwrap());
     assert_eq!(json!(flow.start), "work");
-    let report = json!({ "kind": "wait", "for": "peer-1", "marker": "[[FLOW:REPORT", "timeout": "1s", "on_error": "continue", "next": "okay", "at": [280, 40] });
+    let report = json!({ "kind": "wait", "for": "peer-1", "marker": "[[FLOW:REPORT", "anywhere": true, "timeout": "1s", "on_error": "continue", "next": "okay", "at": [280, 40] });
     assert_eq!(json!(flow.steps["report"]), report);
     assert_eq!(json!(flow.steps["quiet"])["on_error"], Json::Null);
     let expected = [

@@ -1,11 +1,9 @@
 //! From dsh-flow-queue's graph to a flow.
 
-use std::collections::HashMap;
-
 use serde_json::json;
 use turnwise_flow::{
     Action, Attachment, Branch, Checkpoint, Collect, Command, Fanout, Fault, Flow, Json, Lane, Lanes, Loop, Model,
-    OnError, Prompt, SendLetter, Span, Step, Targets, Test, Wait,
+    OnError, Prompt, SendLetter, Span, Step, Targets, Test, Wait, imported,
 };
 
 use super::{
@@ -19,35 +17,59 @@ pub const PATH: &str = "turnwise-path:";
 
 impl Graph {
     pub fn to_flow(&self) -> Result<Flow, Fault> {
-        self.applied(&Self::default(), &Flow::default())
+        self.translated(Flow::default())
+    }
+
+    /// `frame`, which has a name and inputs, with this graph's steps.
+    pub fn translated(&self, frame: Flow) -> Result<Flow, Fault> {
+        let leaving = self.edges_by_node();
+        let mut flow = frame;
+        for node in &self.nodes {
+            let step = step(node, leaving.get(&*node.id).map_or(&[], Vec::as_slice));
+            flow.steps.insert(node.id.clone(), read_step(&node.id, step)?);
+        }
+        flow.start = self.start_in(&flow);
+        imported::keep_meaning(&mut flow);
+        Ok(flow)
     }
 
     /// Makes in `flow` the changes that led from `before`, its graph, to this one. What a graph cannot say is kept.
     pub fn applied(&self, before: &Self, flow: &Flow) -> Result<Flow, Fault> {
-        let old_steps: HashMap<&str, Json> = before.steps().collect();
+        // The inputs that only stand for unfilled variables come and go with the texts that name them.
+        let mut declared = flow.inputs.clone();
+        declared.retain(|name, schema| !imported::is_unfilled(name, schema) || schema.get("description").is_some());
+        let frame = Flow { inputs: declared, ..Flow::default() };
+        let (old, new) = (before.translated(frame.clone())?, self.translated(frame)?);
+
         let mut edited = Flow { steps: Default::default(), ..flow.clone() };
-        for (id, new) in self.steps() {
-            let step = match (old_steps.get(id), flow.steps.get(id)) {
-                (Some(old), Some(step)) => changed(json!(step), old, &new),
-                _ => new,
+        edited.inputs.retain(|name, _| new.inputs.contains_key(name) || !old.inputs.contains_key(name));
+        edited.inputs.extend(new.inputs.into_iter().filter(|(name, _)| !old.inputs.contains_key(name)));
+        for (id, new_step) in new.steps {
+            let step = match (old.steps.get(&id), flow.steps.get(&id)) {
+                (Some(old_step), Some(step)) => {
+                    read_step(&id, changed(json!(step), &json!(old_step), &json!(new_step)))?
+                }
+                _ => new_step,
             };
-            let step = serde_json::from_value(step)
-                .map_err(|why| Fault::new("invalid-node", format!("node `{id}`: {why}")))?;
-            edited.steps.insert(id.to_owned(), step);
+            edited.steps.insert(id, step);
         }
         edited.start.0.retain(|id| edited.steps.contains_key(id));
         if edited.start.len() < 2 || self.start() != before.start() {
-            let start = self.start().filter(|start| edited.steps.get_index_of(*start) != Some(0));
-            edited.start = Targets(start.map(str::to_owned).into_iter().collect());
+            edited.start = self.start_in(&edited);
         }
-        turnwise_flow::imported::mark_detached(&mut edited);
+        imported::follow_links(&mut edited);
         Ok(edited)
     }
 
-    fn steps(&self) -> impl Iterator<Item = (&str, Json)> {
-        let leaving = self.edges_by_node();
-        self.nodes.iter().map(move |node| (&*node.id, step(node, leaving.get(&*node.id).map_or(&[], Vec::as_slice))))
+    /// A flow need not name its first step.
+    fn start_in(&self, flow: &Flow) -> Targets {
+        let start = self.start().filter(|start| flow.steps.get_index_of(*start) != Some(0));
+        Targets(start.map(str::to_owned).into_iter().collect())
     }
+}
+
+fn read_step(id: &str, step: Json) -> Result<Step, Fault> {
+    serde_json::from_value(step).map_err(|why| Fault::new("invalid-node", format!("node `{id}`: {why}")))
 }
 
 /// `value`, with the differences between `old` and `new` made in it.
@@ -157,7 +179,8 @@ fn action(body: &Body) -> Action {
             create: false,
         }),
         Body::Wait { target_ref, until, marker, .. } => {
-            Action::Wait(Wait { target: target_ref.trim().into(), marker: (until == "marker").then(|| marker.clone()) })
+            let marker = (until == "marker").then(|| marker.clone());
+            Action::Wait(Wait { target: target_ref.trim().into(), marker, ..Wait::default() })
         }
         Body::Other { .. } => Action::Input(Default::default()),
     }

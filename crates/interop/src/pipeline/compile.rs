@@ -7,13 +7,11 @@ use serde_json::json;
 use turnwise_engine::api::Source;
 use turnwise_flow::{
     Action, Agent, Call, Context, Exec, Fail, Fetch, Flow, Input, Json, Output, Problem, Queue, Span, Step, Targets,
-    Transform,
+    Transform, imported,
 };
 
 use super::nodes::{Definition, Node};
 
-/// dsh-pipeline has one queue for all pipelines, and takes one run from it at a time.
-const QUEUE_GROUP: &str = "dsh-pipeline";
 const EXEC_TIMEOUT: u64 = 60_000;
 const LLM_TIMEOUT: u64 = 600_000;
 const LLM_TOOLS: [&str; 4] = ["read", "glob", "grep", "bash"];
@@ -54,9 +52,10 @@ pub fn compile(definition: &Definition, name: &str, description: &str) -> (Flow,
     for (step, next) in steps.values_mut().zip(followers).filter(|(step, _)| !step.action.ports().is_empty()) {
         step.ports.next = Targets(vec![next]);
     }
-    let queue = Queue { limit: Some(1), group: Some(QUEUE_GROUP.to_owned()) };
+    // dsh-pipeline has one queue for all pipelines, and takes one run from it at a time.
+    let queue = Queue { limit: Some(1), group: Some(imported::PIPELINE_QUEUE.to_owned()) };
     let mut flow = Flow { name: name.to_owned(), description: description.to_owned(), queue, steps, ..Flow::default() };
-    turnwise_flow::imported::mark_detached(&mut flow);
+    imported::keep_meaning(&mut flow);
     (flow, problems)
 }
 

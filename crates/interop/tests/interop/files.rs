@@ -108,7 +108,9 @@ async fn a_faulty_flow_comes_in_with_its_problems() {
 #[test]
 fn a_store_is_read_as_the_versions_that_would_run() {
     let found = read_file("pipeline.json", &sample("pipeline/store.json")).unwrap();
-    assert!(matches!(&found[0].source, Source::Flow(flow) if flow["steps"]["say"]["template"] == "Hello {input.who}"));
+    assert!(
+        matches!(&found[0].source, Source::Flow(flow) if flow["steps"]["say"]["template"] == r#"Hello {{ input.who | default("{input.who}") }}"#)
+    );
 }
 
 /// Three editions of a review: ours, and dsh-pipeline's own where they lie beside the checkout.

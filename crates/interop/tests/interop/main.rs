@@ -1,4 +1,5 @@
 mod files;
+mod meaning;
 mod pipeline_runs;
 mod pipeline_surfaces;
 mod support;

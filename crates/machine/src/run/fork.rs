@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use turnwise_flow::{Fault, Json, Port, StepId};
+use turnwise_flow::{Fault, Json, Port, StepId, file};
 
 use super::rewind::{downstream, keep_start, path, retarget};
 use crate::{
@@ -49,6 +49,7 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         let kept = Visit { id, after, parent, usage: None, work: None, ..visit.clone() };
         visits.push(VisitRecord { visit: kept, input: input.clone(), output: output.clone() });
     }
+    file::check_ids_kept(&old.flow, &unit.flow, &path(&visits).map(|visit| &visit.step).collect())?;
     if let Some(output) = fork.output {
         let step = unit.flow.steps.get(&fork.step).filter(|step| step.action.ports().contains(&Port::Next));
         let step = step

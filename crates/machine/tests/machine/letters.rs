@@ -157,6 +157,16 @@ fn a_wait_fails_if_that_turn_is_stopped_or_finally_fails_or_the_letter_is_droppe
 }
 
 #[test]
+fn a_marker_in_the_middle_of_a_line_ends_a_wait_only_if_that_is_asked_for() {
+    for (option, state) in [("", RunState::Waiting), (", anywhere: true", RunState::Done)] {
+        let mut world = sent_and_waiting(&format!(", marker: DONE{option}"));
+        world.deliver();
+        world.history(&[(End::Completed, "letter", "It is DONE, I think")], true);
+        assert_eq!(world.state(), state);
+    }
+}
+
+#[test]
 fn a_marker_may_come_in_a_later_turn() {
     let mut world = sent_and_waiting(", marker: DONE");
     world.deliver();

@@ -145,3 +145,47 @@ fn without_dsh_or_the_bundle_no_step_runs() {
     assert!(!place.path("ran").exists());
     assert_eq!(place.run("runs --json").stdout, "");
 }
+
+#[test]
+fn a_list_is_imported_and_exported_as_it_is_and_an_edit_cannot_shift_its_results() {
+    let list = "# Two steps.\nsteps:\n- {kind: exec, command: echo built}\n- {kind: exec, command: test -e green}\n";
+    let place = Place::new(list);
+    place.run("import flow.yaml").ok();
+    assert_eq!(place.run("export flow").ok().stdout, list);
+
+    let run = crate::support::id(&place.run("run flow.yaml --json").line());
+    place.write("flow.yaml", "steps:\n- {kind: exec, command: test -e green}\n");
+    place.run(&format!("resume {run} --flow flow.yaml")).fails("Give it `id: exec2`");
+    place.run(&format!("fork {run} exec2 --flow flow.yaml")).fails("Give it `id: exec2`");
+    place.write("flow.yaml", list.replace("test -e green", "echo mended"));
+    assert_eq!(place.run(&format!("resume {run} --flow flow.yaml")).ok().stdout, "mended\n");
+}
+
+#[test]
+fn no_way_of_giving_inputs_changes_a_number_in_silence() {
+    let place = Place::new(
+        "inputs: {version: {type: string, default: 1.10}, id: {type: integer, default: 0}}
+steps: [{kind: transform, template: '{input.version} {input.id}'}]",
+    );
+    assert_eq!(place.run("run flow.yaml -i id=7312345678901234567").ok().stdout, "1.10 7312345678901234567\n");
+    place.run("run flow.yaml -i id=123456789012345678901234").fails("too many digits");
+    place.write("inputs.yaml", "version: 3.10");
+    assert_eq!(place.run("run flow.yaml --inputs inputs.yaml").ok().stdout, "3.10 0\n");
+    place.write("batch.jsonl", "{\"version\": 3.20}\n");
+    assert_eq!(place.run("run flow.yaml --batch batch.jsonl").ok().stdout, "3.20 0\n");
+    place.write("flow.test.yaml", "spelt: {inputs: {version: 3.10}, expect: {output: {output: 3.10 0}}}");
+    place.run("test flow.yaml").ok();
+    place.write("flow.test.yaml", "unclear:\n  inputs: {other: 3.10}");
+    place.run("test flow.yaml").fails("flow.test.yaml:2:");
+}
+
+#[test]
+fn json_in_a_command_s_output_keeps_a_number_of_any_length() {
+    let place = Place::new(
+        "steps:
+- {kind: exec, command: 'echo [123456789012345678901234, 7312345678901234567]'}
+- {kind: transform, expr: last.output | fromjson}",
+    );
+    let output = place.run("run flow.yaml --json").ok().line()["output"].to_string();
+    assert_eq!(output, r#"["123456789012345678901234",7312345678901234567]"#);
+}

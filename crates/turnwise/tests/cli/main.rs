@@ -4,6 +4,7 @@
 mod control;
 mod deadlines;
 mod examples;
+mod failed_items;
 mod faults;
 mod files;
 mod kills;
@@ -16,4 +17,5 @@ mod server;
 mod stores;
 mod support;
 mod terminal;
+mod upgrade;
 mod values;

@@ -103,6 +103,9 @@ impl Active {
         let run = &sub.record.run;
         if self.visit(id).sub_run.as_ref() == Some(&run.id) {
             self.set_asks(id, run.checkpoints.clone(), run.questions.clone());
+            if self.visit(id).failed_items != run.failed_items {
+                self.edit(id).failed_items = run.failed_items;
+            }
         }
         // Once this run is resumed, so is the sub-run about to be: that it is paused or stopped is old news.
         let resuming = self.state() == RunState::Queued || (self.is_going() && self.is_pending.contains(&id));

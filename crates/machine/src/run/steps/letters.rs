@@ -125,7 +125,7 @@ impl Active {
             return Err(failure.fault());
         }
         let continuing = around.recovery.is_continuing(&session);
-        match awaited_reply(&history, letter.is_some(), marker.as_deref(), continuing)? {
+        match awaited_reply(&history, letter.is_some(), marker.as_deref(), wait.anywhere, continuing)? {
             Awaited::NotYet => {}
             Awaited::Reply(reply) => {
                 let mut output = json!({ "text": reply });
@@ -182,10 +182,12 @@ fn awaited_reply(
     history: &Outcome,
     after_letter: bool,
     marker: Option<&str>,
+    anywhere: bool,
     continuing: bool,
 ) -> Result<Awaited, Fault> {
     let (turns, idle) = (history.turns.as_deref().unwrap_or_default(), history.idle == Some(true));
-    if let Some(marked) = marker.and_then(|marker| Answer::find(turns, |text| marker::is_in(text, marker))) {
+    let has = |text: &str, marker: &str| if anywhere { text.contains(marker) } else { marker::is_in(text, marker) };
+    if let Some(marked) = marker.and_then(|marker| Answer::find(turns, |text| has(text, marker))) {
         return Ok(Awaited::Reply(marked));
     }
     let own = || turns.iter().filter(|turn| !turn.foreign);

@@ -124,6 +124,12 @@ export const AGENTS: KindTable<'agent' | 'fanout' | 'send' | 'wait'> = {
         control: plain({ mono: true }),
         hint: ['Wait for this text instead of the end of its turn.', '等到出现这段文本，而不是等它的一轮对话结束。'],
       },
+      {
+        name: 'anywhere',
+        label: ['Count it in the middle of a line too', '出现在行中也算'],
+        control: toggle,
+        when: ({ marker }) => marker !== undefined,
+      },
     ],
   },
 }

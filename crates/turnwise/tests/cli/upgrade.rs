@@ -1,0 +1,152 @@
+//! `stores/0.1.0-full.db` was written by version 0.1.0. It has flows of dsh-pipeline and dsh-flow-queue and a user's
+//! own, versions, session flows, runs in every state, a fleet, letters and attachments.
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+use turnwise_engine::Engine;
+
+use crate::support::{Place, eventually, id};
+
+const STORE: &str = ".dsh/turnwise/turnwise.db";
+/// What the pipeline `lenient` gave in version 0.1.0.
+const SAID: &str = "went on Ann {input.nick} 1 {up.later.x} {{ last | upper }} {% if x %}{{word}}";
+
+fn released() -> Place {
+    let place = Place::new("");
+    place.write(STORE, include_bytes!("../stores/0.1.0-full.db"));
+    place
+}
+
+fn rows(place: &Place, sql: &str) -> Vec<String> {
+    let db = Connection::open(place.path(STORE)).unwrap();
+    db.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+/// The oldest run of this flow.
+fn run_of(place: &Place, flow: &str) -> Value {
+    place.run(&format!("runs --json --flow {flow}")).ok().lines().pop().unwrap()
+}
+
+#[test]
+fn stored_pipelines_keep_their_meaning_in_every_version_and_in_their_runs() {
+    let mut place = released();
+    place.env.push(("STAMP", "new".into()));
+    place.write("inputs.json", r#"{"who": "Ann", "list": [1]}"#);
+    for version in ["0.1.0", "0.1.1"] {
+        let run = place.run(&format!("run lenient@{version} --inputs inputs.json --json")).ok().line();
+        assert_eq!(run["output"]["output"], SAID);
+    }
+    let done = place.run("runs --json --flow lenient").lines().pop().unwrap();
+    assert_eq!(place.run(&format!("fork {} run --json", id(&done))).ok().line()["output"]["output"], SAID);
+
+    let resumed = place.run(&format!("resume {} --json", id(&run_of(&place, "gated")))).ok().line();
+    assert!(resumed["output"]["output"].as_str().unwrap().starts_with("went on Bo {input.nick} {{input.list.0}}"));
+}
+
+#[test]
+fn a_stored_loop_that_is_used_up_still_ends_its_run_as_done() {
+    let place = released();
+    let waiting = id(&run_of(&place, "rounds"));
+    let first = place.start(&format!("approve {waiting}"));
+    let show = || place.run(&format!("show {waiting} --json")).ok().line();
+    eventually("the second round", || show()["visits"].get(2).map(drop));
+    place.run(&format!("approve {waiting}")).ok();
+    first.finish().ok();
+    let shown = show();
+    assert_eq!(shown["status"], "done");
+    assert_eq!(shown["visits"][2]["input"]["note"], "Look at {{topic}} and {{other}}");
+}
+
+#[test]
+fn edited_and_loaded_copies_are_rewritten_too() {
+    let place = released();
+    let mut engine = place.serve();
+    let copies = [
+        engine.ask("library.get", json!({ "id": "rounds", "version": "0.1.1" })),
+        engine.ask("library.get", json!({ "id": "rounds" })),
+        engine.ask("session.get", json!({ "session": "s2" })),
+    ];
+    assert_eq!((&copies[1]["version"], &copies[1]["entry"]["steps"]), (&json!("0.1.2"), &json!(4)));
+    for document in copies.map(|mut copy| copy["document"].take()) {
+        assert_eq!(document["problems"], json!([]));
+        let repeat = &document["flow"]["steps"]["repeat"];
+        assert_eq!(
+            (&repeat["until"], &repeat["exhausted"]),
+            (&json!({ "contains": "[[FLOW:DONE]]" }), &json!("(end)"))
+        );
+    }
+    let session = engine.ask("session.get", json!({ "session": "s1" }));
+    let steps = &session["document"]["flow"]["steps"];
+    assert_eq!((&steps["check"]["exhausted"], &steps["hear"]["anywhere"]), (&json!("tell"), &json!(true)));
+    assert_eq!(steps["write"]["attachments"][0]["name"], "notes.txt");
+    assert_eq!(engine.ask("run.flow", json!({ "id": session["run"] })), session["document"]["flow"]);
+}
+
+#[tokio::test]
+async fn all_else_is_left_as_it_was_and_opens() {
+    let place = released();
+    let untouched = [
+        "SELECT content FROM flow_versions WHERE flow NOT IN ('lenient', 'gated', 'review', 'rounds', 'polish')
+         AND flow NOT IN (SELECT key FROM documents WHERE kind = 'seeded')",
+        "SELECT body FROM documents WHERE key IN ('s3', '/', 'settings')",
+        "SELECT plans.body FROM runs JOIN run_data ON run = seq JOIN plans ON hash = plan WHERE flow = 'unlinked'",
+        "SELECT content ->> 'original' FROM flow_versions WHERE content ->> 'original' IS NOT NULL ORDER BY flow, version",
+        "SELECT body FROM letters",
+        "SELECT hash FROM blobs",
+        "SELECT id FROM runs",
+    ];
+    let before = untouched.map(|sql| rows(&place, sql));
+    assert!(before.iter().all(|rows| !rows.is_empty()));
+    assert_eq!(rows(&place, "SELECT DISTINCT state FROM runs").len(), 7);
+    drop(Engine::open(&place.path(".dsh/turnwise"), Default::default()).unwrap());
+    assert_eq!(untouched.map(|sql| rows(&place, sql)), before);
+
+    assert!(place.run("export unlinked").ok().stdout.starts_with("# Nothing links these."));
+    place.run("run unlinked").fails("as a list");
+    let own = place.serve().ask("session.get", json!({ "session": "s3" }));
+    assert_eq!(own["document"]["flow"]["steps"]["b"], json!({ "kind": "loop", "until": { "marker": "" } }));
+    for run in place.run("runs --json").ok().lines() {
+        place.run(&format!("show {}", id(&run))).ok();
+    }
+}
+
+#[test]
+fn stored_runs_say_how_many_items_failed() {
+    let place = released();
+    let twice = place.run("runs --json --flow twice").ok().lines();
+    assert_eq!(twice.iter().map(|run| &run["failedItems"]).collect::<Vec<_>>(), [18, 18]);
+    assert_eq!(run_of(&place, "panel")["failedItems"], 1);
+    assert_eq!(run_of(&place, "lenient").get("failedItems"), None);
+    assert_eq!(place.run(&format!("fork {} end --json", id(&twice[1]))).ok().line()["failedItems"], 18);
+}
+
+#[test]
+fn an_upgrade_that_fails_changes_nothing_and_is_made_the_next_time() {
+    let place = released();
+    let change = |sql: &str| Connection::open(place.path(STORE)).unwrap().execute_batch(sql).unwrap();
+    let state = || {
+        let format = "SELECT CAST(user_version AS TEXT) FROM pragma_user_version";
+        [format, "SELECT content FROM flow_versions", "SELECT body FROM plans"].map(|sql| rows(&place, sql))
+    };
+    // The counts are written last.
+    change("CREATE TRIGGER broken BEFORE UPDATE ON runs BEGIN SELECT RAISE(ABORT, 'the disk is gone'); END");
+    let before = state();
+    place.run("runs").fails("the disk is gone");
+    assert_eq!(state(), before);
+
+    change("DROP TRIGGER broken; UPDATE flow_versions SET content = 'not JSON' WHERE flow = 'panel'");
+    place.run("runs").ok();
+    let after = state();
+    assert_eq!(after[0], ["2"]);
+    place.run("runs").ok();
+    assert_eq!(state(), after);
+}
+
+#[test]
+fn comments_added_to_an_imported_flow_are_kept() {
+    let place = released();
+    let sql = "UPDATE flow_versions SET content = json_set(content, '$.text', (content ->> 'text') || '# Mine\n')";
+    Connection::open(place.path(STORE)).unwrap().execute_batch(sql).unwrap();
+    let text = place.run("export rounds").ok().stdout;
+    assert!(text.starts_with("# Mine\n") && text.contains("exhausted"), "{text}");
+}
