@@ -41,13 +41,13 @@ async function expectRefusals(dsh, status, send) {
   expect(await stored()).toEqual(before)
 }
 
-test('without a login every route refuses, and nothing changes (P1)', async ({ dsh }) => {
+test('without a login every route refuses, and nothing changes', async ({ dsh }) => {
   await expectRefusals(dsh, 401, async (path, json) => (await dsh.fetch(path, { json, login: false })).status)
   const refusal = await dsh.fetch('/flow-queue/api/packages', { login: false })
   expect(await refusal.json()).toMatchObject({ ok: false, error: { code: 'forbidden' } })
 })
 
-test('while DSH cannot check who is calling every route refuses, and nothing changes (P1)', async ({ dsh }) => {
+test('while DSH cannot check who is calling every route refuses, and nothing changes', async ({ dsh }) => {
   await expectRefusals(dsh, 403, (path, json) => dsh.probe('unchecked', { url: dsh.url + path, json }))
 })
 

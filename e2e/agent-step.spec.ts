@@ -28,7 +28,7 @@ test('keeps to its tools, and is lean unless it asks for more', async ({ dsh, mo
   expect(await model.requests({ session: session.id })).toEqual([])
 })
 
-test('needs no caller, is a plain call with no tools, and times out (P11)', async ({ dsh, model }) => {
+test('needs no caller, is a plain call with no tools, and times out', async ({ dsh, model }) => {
   await model.on('Name a colour', 'Teal')
   await model.on('Use Teal', 'Used.')
   await model.hold('Take your time')

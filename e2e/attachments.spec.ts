@@ -74,11 +74,7 @@ async function ask({ dsh, model }, session, prompt, call = QUESTION) {
   }
 }
 
-test('files on a question outlast a reload and reach the model once, with the answer (Q1)', async ({
-  dsh,
-  model,
-  page,
-}) => {
+test('files on a question outlast a reload and reach the model once, with the answer', async ({ dsh, model, page }) => {
   const session = await dsh.open(page)
   const answered = await ask({ dsh, model }, session, 'Lay out the page')
   await pick(page, ...(await Promise.all([0, 1, 2, 3, 4].map((n) => picture(page, `shot${n}.png`, n * 60)))))
@@ -112,7 +108,7 @@ test('files on a question outlast a reload and reach the model once, with the an
   await expect(page.locator('[data-composer-seat]')).not.toContainText('dropped')
 })
 
-test('a dismissed or stopped question sends nothing, and the composer keeps its own pastes and drops (Q2)', async ({
+test('a dismissed or stopped question sends nothing, and the composer keeps its own pastes and drops', async ({
   dsh,
   model,
   page,

@@ -74,7 +74,7 @@ for (const [collect, replies, state, lanes] of [
   [2, ['a', undefined, 'c'], 'done', ['done', 'cancelled', 'done']],
   [2, ['a', BAD, BAD], 'error', ['done', 'failed', 'failed']],
 ]) {
-  test(`F5: collect ${collect} with lanes ${lanes} ends as ${state}`, async ({ dsh, model }) => {
+  test(`collect ${collect} with lanes ${lanes} ends as ${state}`, async ({ dsh, model }) => {
     const { run } = await runLanes(dsh, model, { collect }, replies)
     await settled(dsh, run, state)
     expect(await laneStates(dsh, run)).toEqual(lanes)
@@ -84,7 +84,7 @@ for (const [collect, replies, state, lanes] of [
   })
 }
 
-test('F5: a lane whose stream is cut fails with the code, well before the time-out', async ({ dsh, model }) => {
+test('a lane whose stream is cut fails with the code, well before the time-out', async ({ dsh, model }) => {
   await model.always({ model: 'third' }, { text: 'half a rep', cut: true })
   const run = await startInSession(dsh, await dsh.newSession(), fanout({ timeout: '1h', retry: 1 }))
   await settled(dsh, run, 'error')
@@ -92,7 +92,7 @@ test('F5: a lane whose stream is cut fails with the code, well before the time-o
   expect(JSON.stringify((await lanesOf(dsh, run))[2].error)).toMatch(/TRANSPORT|STREAM/i)
 })
 
-test('F5: at the time-out an open lane is cancelled', async ({ dsh, model }) => {
+test('at the time-out an open lane is cancelled', async ({ dsh, model }) => {
   await model.always('task', { hold: true })
   const run = await startInSession(dsh, await dsh.newSession(), fanout({ lanes: 1, timeout: '500ms' }))
   await settled(dsh, run, 'error')

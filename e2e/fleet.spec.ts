@@ -83,7 +83,7 @@ test('sessions of the workspace are named, linked and watched, and a dead letter
   expect((await dsh.call('fleet.get', { session: lead.id })).fleet.links).toEqual([])
 })
 
-test('Stop all halts this workspace and no other (F14)', async ({ dsh, model, page }) => {
+test('Stop all halts this workspace and no other', async ({ dsh, model, page }) => {
   const busyWorkspace = async () => {
     const lead = await titled(dsh, 'Lead')
     const worker = await titled(dsh, 'Worker', lead.cwd)

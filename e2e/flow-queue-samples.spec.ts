@@ -24,7 +24,7 @@ test.describe('triage', () => {
   const CHECKS = 'ask swap broke tools green'
   const triage = (dsh) => load(dsh, 'triage', { vars: { topic: 'login' } })
 
-  test('fills variables and their defaults (F15), and switches the model after the turn', async ({ dsh, model }) => {
+  test('fills variables and their defaults, and switches the model after the turn', async ({ dsh, model }) => {
     const flow = await triage(dsh)
     await model.on(ASK, 'ok\nPASS 12')
     const state = await flow.run()
@@ -64,7 +64,7 @@ test.describe('triage', () => {
     expect(await dsh.events(flow, 'turn/end')).toHaveLength(1)
   })
 
-  test('branches on a failed tool, and lends the retry its model for one turn (F3)', async ({ dsh, model }) => {
+  test('branches on a failed tool, and lends the retry its model for one turn', async ({ dsh, model }) => {
     const flow = await triage(dsh)
     await model.on(ASK, tool('read', { file_path: 'absent.txt' }), 'It broke.')
     const state = await flow.run()
@@ -99,7 +99,7 @@ test.describe('loops', () => {
     expect(state.node.risky.result).toBe('NO')
   })
 
-  test('leaves on the marker and on a yes, in any emphasis (F12)', async ({ dsh }) => {
+  test('leaves on the marker and on a yes, in any emphasis', async ({ dsh }) => {
     for (const yes of ['Yes', '**YES**']) {
       const state = await run(dsh, '[[FLOW:DONE]]', yes, 'YES\nIt names Acme')
       expect([state.run.waitingNode, state.turns, state.counters]).toEqual(['stop', 3, {}])
@@ -120,7 +120,7 @@ test.describe('fanout', () => {
   const statuses = (node) => node.children.map((child) => child.status).sort()
   const HELD = { hold: true }
 
-  test('collects all, k of n and the first, and cancels the rest (F5)', async ({ dsh, model }) => {
+  test('collects all, k of n and the first, and cancels the rest', async ({ dsh, model }) => {
     const flow = await fanout(dsh, { timeoutMs: 5000 })
     expect(flow.loaded.nodes).toMatchObject([
       { timeoutMs: 1000, targets: [{ label: 'A' }, { label: 'B' }, { label: 'model' }] },
@@ -147,7 +147,7 @@ test.describe('fanout', () => {
     await expect.poll(() => dsh.events(late.childId, 'turn/end'), OFTEN).toHaveLength(1)
   })
 
-  test('reports a missed quorum (F5)', async ({ dsh, model }) => {
+  test('reports a missed quorum', async ({ dsh, model }) => {
     const flow = await fanout(dsh)
     await model.on('Review the move.', READY, { status: 400 }, { status: 400 })
     const { node } = await flow.run({ id: 'two' })
@@ -175,7 +175,7 @@ test.describe('handoff', () => {
   }
   const hops = async (flow) => (await flow.get('fleet')).fleet.hops
 
-  test('sends with its changes and waits for a new report, not an old one (F6)', async ({ dsh, model }) => {
+  test('sends with its changes and waits for a new report, not an old one', async ({ dsh, model }) => {
     const flow = await handoff(dsh)
     expect(await flow.get('packages')).toContainEqual(
       expect.objectContaining({ id: 'handoff', nodes: 10, edges: 9, vars: [] }),
@@ -207,7 +207,7 @@ test.describe('handoff', () => {
     await held.release()
   })
 
-  test('lets last-failed see a send with no target (F10)', async ({ dsh, model }) => {
+  test('lets last-failed see a send with no target', async ({ dsh, model }) => {
     const flow = await handoff(dsh)
     await model.on(CHECK, '[[FLOW:REPORT blocked]] why')
     const { node, run } = await flow.run()

@@ -16,7 +16,7 @@ async function pair(dsh, files) {
 const send = (text, more) => ({ kind: 'send', to: 'worker', text, ...more })
 const wait = (more) => ({ kind: 'wait', for: 'worker', ...more })
 
-test('F6: each wait of a loop follows the turn that took its letter', async ({ dsh, model }) => {
+test('each wait of a loop follows the turn that took its letter', async ({ dsh, model }) => {
   const { lead, worker } = await pair(dsh)
   await model.on('earlier', 'old [[FLOW:REPORT ready]]')
   await dsh.turn(worker, 'earlier')

@@ -84,7 +84,7 @@ test('limits: lanes wait for a place, and backlogs, chains and old messages are 
   const letters = async (state) =>
     (await dsh.call('letter.list', { root: root.id })).filter((letter) => letter.state === state)
 
-  await test.step('T2: the backlog of a busy child is visible, capped and can be dropped', async () => {
+  await test.step('the backlog of a busy child is visible, capped and can be dropped', async () => {
     for (let count = 0; count < 50; count++) await post(`stale ${count}`)
     await expect(post('one too many')).rejects.toMatchObject({ code: 'queue-full' })
     const ids = (await letters('pending')).map(({ id }) => id)
@@ -103,7 +103,7 @@ test('limits: lanes wait for a place, and backlogs, chains and old messages are 
     expect(await received(dsh, ping)).toEqual([])
   })
 
-  await test.step('T2: ping-pong ends with a refusal', async () => {
+  await test.step('ping-pong ends with a refusal', async () => {
     await model.respond('ball', ({ session, latest }) =>
       latest.includes('sent a message') ? { tools: [message(session === ping ? pong : ping, 'ball')] } : 'done',
     )
@@ -113,7 +113,7 @@ test('limits: lanes wait for a place, and backlogs, chains and old messages are 
     expect([...(await received(dsh, ping)), ...(await received(dsh, pong))]).toHaveLength(4)
   })
 
-  await test.step("T3: DSH's own depth limit is back once the plugin is disabled", async () => {
+  await test.step("DSH's own depth limit is back once the plugin is disabled", async () => {
     await dsh.rpc('pluginManager/setBundleEnabled', { name: 'dsh-turnwise', enabled: false })
     await model.on('delegate', { tools: [spawn('middle')] })
     await model.on('middle', { tools: [spawn('bottom')] })

@@ -10,7 +10,7 @@ const read = tool('read', { file_path: 'a.txt' })
 const served = async (model, session) =>
   (await model.requests({ session: session.id })).map((request) => [request.prompt, request.model])
 
-test("F3: a step's model serves its retry and its tool steps against a manual switch", async ({ dsh, model }) => {
+test("a step's model serves its retry and its tool steps against a manual switch", async ({ dsh, model }) => {
   const session = await dsh.newSession({ files: { 'a.txt': 'x' } })
   await model.on('pinned', { hold: true }, read, 'done')
   const run = await startInSession(dsh, session, { one: prompt('pinned', { model: 'mock/large', effort: 'high' }) })
@@ -28,7 +28,7 @@ test("F3: a step's model serves its retry and its tool steps against a manual sw
   expect((await model.request('mine')).model).toBe('third')
 })
 
-test('F3: the session is back on its own model afterwards, and the default is untouched', async ({ dsh, model }) => {
+test('the session is back on its own model afterwards, and the default is untouched', async ({ dsh, model }) => {
   const session = await dsh.newSession()
   const steps = chain({
     borrow: prompt('borrow', { model: official(PRO) }),

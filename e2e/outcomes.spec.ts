@@ -33,7 +33,7 @@ test('a turn that DSH refuses fails its step', async ({ dsh, model }) => {
   expect(await model.requests('archived')).toEqual([])
 })
 
-test('F10: early failures are seen by last_failed, end the run if last, and are gone on a fresh start', async ({
+test('early failures are seen by last_failed, end the run if last, and are gone on a fresh start', async ({
   dsh,
   model,
 }) => {
@@ -71,7 +71,7 @@ test('a failed tool call is seen by tool_failed, and a long reply keeps its clos
   expect((await visitsOf(dsh, run))[2].decision).toBe(true)
 })
 
-test('F11: an inner loop counts anew each time, and a bad or runaway pattern is refused', async ({ dsh, model }) => {
+test('an inner loop counts anew each time, and a bad or runaway pattern is refused', async ({ dsh, model }) => {
   const session = await dsh.newSession()
   await model.always('round', 'a'.repeat(40))
   const run = await startInSession(dsh, session, {
@@ -86,10 +86,7 @@ test('F11: an inner loop counts anew each time, and a bad or runaway pattern is 
   await expect(startInSession(dsh, session, { bad: { kind: 'branch', if: { regex: '(' } } })).rejects.toThrow(/bad/)
 })
 
-test('F12: the judge is asked on every visit, reads through emphasis and needs a whole word', async ({
-  dsh,
-  model,
-}) => {
+test('the judge is asked on every visit, reads through emphasis and needs a whole word', async ({ dsh, model }) => {
   const session = await dsh.newSession()
   await model.on('It is good', '**NO**\nNot yet.', '**YES**', '是否通过，很难说')
   const run = await startInSession(dsh, session, {

@@ -9,7 +9,7 @@ import { prompt } from './support/samples.ts'
 import { listen } from './support/server.ts'
 import { callTools, pipelineRoute, spawn } from './support/tools.ts'
 
-test("a read-only session's pipeline cannot write, but has a scratch folder (P2)", async ({ dsh }) => {
+test("a read-only session's pipeline cannot write, but has a scratch folder", async ({ dsh }) => {
   const session = await dsh.newSession()
   await dsh.rpc('commands/execute', { agentId: session.id, line: '/permission read-only', submittedAttachments: [] })
   const steps = chain({

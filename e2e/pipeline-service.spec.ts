@@ -19,7 +19,7 @@ function reviewSample() {
   return JSON.parse(text('../crates/interop/tests/samples/pipeline/review-combined.json').replace('9.9.9', 'latest'))
 }
 
-test('the routes run a review with no calling agent (P11)', async ({ dsh, model }) => {
+test('the routes run a review with no calling agent', async ({ dsh, model }) => {
   await pipelineRoute(dsh, 'import', { config: reviewSample() })
   await model.on('Check the change', PASS)
   const { run_id } = await pipelineRoute(dsh, 'run', {
@@ -48,7 +48,7 @@ test.describe(() => {
     await pipelineRoute(dsh, 'import', { config: reviewSample() })
 
     for (const naming of ['ticket', 'card']) {
-      await test.step(`a failed review is noted on the ${naming}, and carried forward (P12)`, async () => {
+      await test.step(`a failed review is noted on the ${naming}, and carried forward`, async () => {
         await board('naming', { naming })
         const inputs = { ticket: { title: 'Fix login' } }
         inputs[naming] = { id: naming, title: 'Fix login', refs: REFS }

@@ -86,7 +86,7 @@ test('DSH takes the result of every tool called with only its required fields', 
 test.describe('with a DSH of its own', () => {
   test.use({ privateDsh: { start: false } })
 
-  test('the queue keeps its limits, cancels, and goes on after a crash (P10)', async ({ dsh, model }) => {
+  test('the queue keeps its limits, cancels, and goes on after a crash', async ({ dsh, model }) => {
     await dsh.start({ patch: [{ id: 'turnwise', config: { maxRuns: 2, pipelineTools: false } }] })
     const server = await listen()
     const steps = { get: { kind: 'fetch', url: `${server.url}/hold/{input.n}` } }

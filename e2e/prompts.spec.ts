@@ -3,7 +3,7 @@ import { expect, test } from './support/index.ts'
 import { chain, outputOf, settled, startInSession } from './support/runs.ts'
 import { official, PIXEL, PRO, prompt } from './support/samples.ts'
 
-test('F7: images and files arrive, and a text-only model gets the image as a file', async ({ dsh, model }) => {
+test('images and files arrive, and a text-only model gets the image as a file', async ({ dsh, model }) => {
   const session = await dsh.newSession({ files: { 'notes.txt': 'the notes' } })
   const attachments = [{ name: 'shot.png', blob: await dsh.call('blob.put', { data: PIXEL }) }, 'notes.txt']
   await settled(dsh, await startInSession(dsh, session, { one: prompt('look', { attachments }) }))

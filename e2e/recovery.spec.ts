@@ -40,10 +40,7 @@ async function stopThenErr(dsh, session, held) {
 /** Runs the cases at once, so that their back-offs overlap. */
 const together = (cases) => Promise.all(Object.entries(cases).map(([name, body]) => test.step(name, body)))
 
-test('with no page open, a failed turn is continued or left alone by its kind of error (N1)', async ({
-  dsh,
-  model,
-}) => {
+test('with no page open, a failed turn is continued or left alone by its kind of error', async ({ dsh, model }) => {
   const lasting = (reply, halted) => async () => {
     const session = await scripted(dsh, reply)
     await dsh.turn(session, 'Work')
@@ -228,7 +225,7 @@ test('the cap, the text, retry patterns and fallback models apply to turns and s
   )
 })
 
-test('a step’s failed turn is continued by its run, and nothing else races it (N2)', async ({ dsh, model }) => {
+test('a step’s failed turn is continued by its run, and nothing else races it', async ({ dsh, model }) => {
   const run = (session, step) => {
     const steps = chain({
       work: { kind: 'prompt', text: 'Work', ...step },

@@ -15,7 +15,7 @@ const names = (page) =>
 const shows = (page, expected) => expect.poll(() => names(page)).toEqual(expected)
 const openTree = (page) => page.getByRole('button', { name: /^Agent tree: / }).click()
 
-test('the tree shows each agent live, and filters, folds, opens and stops them (T3)', async ({ dsh, model, page }) => {
+test('the tree shows each agent live, and filters, folds, opens and stops them', async ({ dsh, model, page }) => {
   const session = await dsh.open(page)
   await model.on('Build it', delegate('Backend', 'Frontend'))
   await model.on('Be Backend.', delegate('Api', 'Database'))
@@ -72,7 +72,7 @@ test('the tree shows each agent live, and filters, folds, opens and stops them (
   await expect(page.getByRole('button', { name: /^Agent tree: / })).toBeHidden()
 })
 
-test('a backlog of messages to a busy agent is visible and can be cancelled (T2)', async ({ dsh, model, page }) => {
+test('a backlog of messages to a busy agent is visible and can be cancelled', async ({ dsh, model, page }) => {
   const session = await dsh.open(page)
   await model.on('Delegate', delegate('Worker'))
   const busy = await model.hold('Be Worker.')

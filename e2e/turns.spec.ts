@@ -6,7 +6,7 @@ import { prompt } from './support/samples.ts'
 
 const states = async (dsh, run) => (await visitsOf(dsh, run)).map(({ step, state }) => `${step} ${state}`)
 
-test("F1: a person's turns neither complete a step nor answer its judge", async ({ dsh, model }) => {
+test("a person's turns neither complete a step nor answer its judge", async ({ dsh, model }) => {
   const session = await dsh.newSession()
   const first = await model.hold('mine first')
   const step = await model.hold('the step')
@@ -53,7 +53,7 @@ test('messages parked by a stop run first, and the step still runs if one of the
   expect((await model.prompts({ session: session.id }))[2]).toContain('the step')
 })
 
-test("F2: a person's stop pauses the run, and resuming continues the turn", async ({ dsh, model }) => {
+test("a person's stop pauses the run, and resuming continues the turn", async ({ dsh, model }) => {
   const session = await dsh.newSession()
   const held = await model.hold('one')
   const run = await startInSession(dsh, session, chain({ one: prompt('one', { error: 'two' }), two: prompt('two') }))
@@ -74,7 +74,7 @@ test("F2: a person's stop pauses the run, and resuming continues the turn", asyn
   ])
 })
 
-test('F4: two sessions run the same flow at once without touching each other', async ({ dsh, model }) => {
+test('two sessions run the same flow at once without touching each other', async ({ dsh, model }) => {
   const sessions = [await dsh.newSession(), await dsh.newSession()]
   const holds = await Promise.all(sessions.map(({ id }) => model.hold({ session: id })))
   const steps = chain({ one: prompt('one', { timeout: '5m' }), two: prompt('after {last.text}') })
@@ -90,7 +90,7 @@ test('F4: two sessions run the same flow at once without touching each other', a
   expect(await model.prompts({ session: sessions[1].id })).toEqual(['one', 'after right'])
 })
 
-test('F13: a live run refuses a start and edits, and stop, reset and time-out end its turn', async ({ dsh, model }) => {
+test('a live run refuses a start and edits, and stop, reset and time-out end its turn', async ({ dsh, model }) => {
   const session = await dsh.newSession()
   await model.always('slow', { hold: true })
   const turnsEnded = (count) => expect.poll(() => dsh.events(session, 'turn/end')).toHaveLength(count)

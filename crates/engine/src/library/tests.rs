@@ -48,7 +48,7 @@ fn planned(engine: &Engine, reference: &str) -> Result<Vec<String>, Fault> {
 }
 
 #[tokio::test]
-async fn publishing_promotes_the_draft_and_never_changes_a_published_version_p6_p7() {
+async fn publishing_promotes_the_draft_and_never_changes_a_published_version() {
     let (engine, _home) = open();
     create(&engine, "Unit", says("first")).await;
     for round in 1..=11 {
@@ -92,7 +92,7 @@ async fn saving_nothing_new_keeps_the_comments_and_a_stale_save_is_refused() {
 }
 
 #[tokio::test]
-async fn unknown_versions_and_circles_are_refused_by_name_p8() {
+async fn unknown_versions_and_circles_are_refused_by_name() {
     let (engine, _home) = open();
     create(&engine, "leaf", says("")).await;
     create(&engine, "middle", calls(&["leaf@0.1.0"])).await;
@@ -171,7 +171,7 @@ async fn an_agents_work_gets_secrets_only_once_a_person_allows_that_very_revisio
 }
 
 #[tokio::test]
-async fn an_import_is_whole_or_nothing_and_loses_no_edits_p5() {
+async fn an_import_is_whole_or_nothing_and_loses_no_edits() {
     let (engine, _home) = open();
     let found = |id: &str, text| FoundFlow { id: id.into(), source: says(text), ..Default::default() };
     assert_eq!(import(&engine, vec![found("a", "1"), found("", "1")]).unwrap_err().code, "invalid-id");
@@ -209,7 +209,7 @@ async fn a_workspaces_files_are_listed_after_the_library() {
 }
 
 #[tokio::test]
-async fn each_built_in_flow_is_seeded_once_and_on_its_own_f15() {
+async fn each_built_in_flow_is_seeded_once_and_on_its_own() {
     let (engine, _home) = open();
     create(&engine, "report-protocol", says("mine")).await;
     seed(&engine).unwrap();

@@ -66,7 +66,7 @@ fn matching_is_bounded_but_long_text_is_fine() {
 }
 
 #[test]
-fn the_judge_needs_a_whole_word_f12() {
+fn the_judge_needs_a_whole_word() {
     for (reply, yes, reason) in [
         ("**YES**", true, ""),
         ("\n no.\nToo long", false, "Too long"),
@@ -105,7 +105,7 @@ fn the_last_report_counts() {
 }
 
 #[test]
-fn a_review_passes_only_on_its_closing_verdict_p11() {
+fn a_review_passes_only_on_its_closing_verdict() {
     let pass = r#"REVIEW_VERDICT:{"ok":true}"#;
     for reply in [
         pass.to_owned(),
@@ -131,7 +131,7 @@ fn a_review_passes_only_on_its_closing_verdict_p11() {
 }
 
 #[test]
-fn a_reviewer_gets_the_target_and_the_previous_review_p12() {
+fn a_reviewer_gets_the_target_and_the_previous_review() {
     let refs = json!([{ "kind": "github-mr", "externalId": "7" }, { "kind": "github-repo", "externalId": "acme/app" }]);
     let input = json!({ "card": { "id": "t1", "refs": refs }, "other": "t2" });
     assert_eq!(review::brief("Check", &input, None), "【评审对象】repo=acme/app mr=#7\nCheck");

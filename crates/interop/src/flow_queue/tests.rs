@@ -71,7 +71,7 @@ fn a_judges_answer_is_the_outcome_that_later_conditions_read() {
 }
 
 #[test]
-fn a_newer_file_is_refused_by_name_f8() {
+fn a_newer_file_is_refused_by_name() {
     let fault = read_file("new.json", r#"{"version": 3, "nodes": []}"#).unwrap_err();
     assert!(fault.code == "newer-file" && fault.message.starts_with("new.json: "), "{fault}");
     assert_eq!(read_file("odd.json", r#"{"version": 2, "nodes": 1}"#).unwrap_err().code, "invalid-file");

@@ -68,7 +68,7 @@ proptest! {
 }
 
 #[tokio::test]
-async fn truncated_zeroed_and_newer_files_are_refused_by_name_p4() {
+async fn truncated_zeroed_and_newer_files_are_refused_by_name() {
     let rig = Rig::new();
     for file in SAMPLES {
         let text = sample(&format!("pipeline/{file}"));

@@ -44,7 +44,7 @@ fn server() -> (String, mpsc::Receiver<Vec<String>>) {
 }
 
 #[tokio::test]
-async fn placeholders_and_paths_p3() {
+async fn placeholders_and_paths() {
     let inputs = json!({
         "name": "Ada", "n": 5, "flag": false, "nil": null, "list": [1, "b", [2, 3]], "obj": { "k": "v" },
         "a-b": "dash", "名字": "汉", "again": "{input.name}",
@@ -62,7 +62,7 @@ async fn placeholders_and_paths_p3() {
 
 #[cfg(unix)]
 #[tokio::test]
-async fn commands_take_values_as_data_p2_p13() {
+async fn commands_take_values_as_data() {
     let rig = with("exec-fetch-order.json").await;
     let run = rig.run("made-exec", json!({ "text": "hi", "error": "x" })).await;
     assert_eq!(run["output"], json!({ "said": "hi", "raw": "hi\n", "code": 3, "badOut": "partial" }));
@@ -72,7 +72,7 @@ async fn commands_take_values_as_data_p2_p13() {
 
 #[cfg(unix)]
 #[tokio::test]
-async fn a_failing_command_fails_the_gate_unless_its_code_is_read_p9() {
+async fn a_failing_command_fails_the_gate_unless_its_code_is_read() {
     let exec = |config: Json| json!({ "id": "check", "title": "Check", "type": "exec", "config": config });
     let failing = || exec(json!({ "command": "exit 3" }));
     let pick = || json!({ "type": "output", "config": { "pick": ["exitCode"] } });
@@ -93,7 +93,7 @@ async fn a_failing_command_fails_the_gate_unless_its_code_is_read_p9() {
 }
 
 #[tokio::test]
-async fn requests_are_encoded_and_a_status_that_is_read_is_data_p3_p9() {
+async fn requests_are_encoded_and_a_status_that_is_read_is_data() {
     let (base, heard) = server();
     let run = with("exec-fetch-order.json").await.run("made-fetch", json!({ "base": base, "q": "a&b=1" })).await;
     assert_eq!(run["output"], json!({ "status": 404, "ok": false, "json": null }), "{run}");
@@ -146,7 +146,7 @@ async fn the_output_is_that_of_the_first_output_node_as_written() {
 }
 
 #[tokio::test]
-async fn what_cannot_run_sets_the_error_of_a_gate_p8() {
+async fn what_cannot_run_sets_the_error_of_a_gate() {
     let rig = with("review-combined.json").await;
     for (id, named) in
         [("made-combined", "made-shout@9.9.9"), ("made-broken-ref", "nowhere"), ("x", "pipeline not found: x")]
@@ -190,7 +190,7 @@ async fn a_sub_pipeline_has_its_own_run_and_takes_literals_as_written() {
 }
 
 #[tokio::test]
-async fn trimming_history_keeps_the_newest_and_the_unfinished_runs_p10() {
+async fn trimming_history_keeps_the_newest_and_the_unfinished_runs() {
     let rig = Rig::new();
     rig.import("asks.yaml", "steps: {a: {kind: checkpoint}}").await;
     rig.import("quick.yaml", "steps: {a: {kind: input}}").await;

@@ -36,7 +36,7 @@ async fn a_replaced_plugin_that_is_enabled_keeps_its_tools() {
 }
 
 #[tokio::test]
-async fn versions_go_as_they_did_but_for_twins_p6() {
+async fn versions_go_as_they_did_but_for_twins() {
     let rig = Rig::new();
     let id = rig.tool("create", json!({ "name": "Greet", "tags": ["a"] })).await["pipeline_id"].take();
     let on = |name: &'static str, mut args: Json| {
@@ -105,7 +105,7 @@ async fn an_agent_writes_flow_text_and_learns_from_its_errors() {
 }
 
 #[tokio::test]
-async fn importing_follows_the_old_table_p5() {
+async fn importing_follows_the_old_table() {
     let rig = Rig::new();
     let import = |pipelines: Json| rig.tool("import_config", json!({ "config": { "pipelines": pipelines } }));
     let one =

@@ -30,7 +30,7 @@ async fn start_with_store(rig: &Rig, bytes: impl AsRef<[u8]>) -> SwitchReport {
 }
 
 #[tokio::test]
-async fn the_store_comes_in_with_its_twin_versions_and_its_runs_p6() {
+async fn the_store_comes_in_with_its_twin_versions_and_its_runs() {
     let rig = Rig::new();
     let report = start_with_store(&rig, sample("pipeline/store.json")).await;
     assert!(report.files[0].items[0].note.as_ref().unwrap().contains("a second 0.1.2 is now draft 0.1.3"));
@@ -68,7 +68,7 @@ async fn an_old_run_goes_on_only_if_its_nodes_are_still_there() {
 }
 
 #[tokio::test]
-async fn a_file_comes_in_once_and_a_refused_one_when_it_is_mended_p4() {
+async fn a_file_comes_in_once_and_a_refused_one_when_it_is_mended() {
     let (rig, store) = (Rig::new(), sample("pipeline/store.json"));
     assert_eq!(start(&rig, Settings::default(), json!({})).await.1, SwitchReport::default());
     for broken in [&store.as_bytes()[..900], b"\xff\xfe"] {
