@@ -17,6 +17,10 @@ pub enum StoreError {
     Newer { found: usize, known: usize },
     #[error("it is another program's database")]
     Foreign,
+    #[error("that process is still opening or upgrading it")]
+    BeingOpened,
+    #[error("its folder is on {kind}")]
+    OnNetwork { kind: String },
 }
 
 impl From<StoreError> for Fault {
@@ -36,7 +40,13 @@ impl From<StoreError> for Fault {
             (_, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => DAMAGED,
             (StoreError::Folder(cause), _) if cause.kind() == io::ErrorKind::StorageFull => FULL,
             (_, Some(ErrorCode::DiskFull)) => FULL,
-            (_, Some(ErrorCode::DatabaseBusy)) => ("store-busy", "is held by another process"),
+            (StoreError::BeingOpened, _) | (_, Some(ErrorCode::DatabaseBusy)) => {
+                ("store-busy", "is held by another process")
+            }
+            (StoreError::OnNetwork { .. }, _) => (
+                "store-on-network",
+                "is not safe on a network drive; move its folder to a local disk, and name that in TURNWISE_HOME",
+            ),
             _ => ("store-unwritable", "cannot be written; check the folder's permissions and the free space"),
         };
         Self::new(code, format!("Turnwise's store {what} ({error})"))

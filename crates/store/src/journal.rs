@@ -19,7 +19,6 @@ impl Store {
             return Ok(());
         }
         self.atomically(|_| {
-            let _ = self.lengthen_log_if_busy();
             let mut stored_plan = None;
             for change in &commit.runs {
                 self.put_run(change, Some(owner), &mut stored_plan)?;

@@ -3,18 +3,21 @@
 mod documents;
 mod error;
 mod format_2;
+mod health;
 mod history;
 mod journal;
 mod letters;
 mod library;
-mod log;
+mod network;
 mod open;
 mod owners;
 mod plans;
+mod wal;
 
-use std::cell::{Cell, RefCell};
+use std::{cell::RefCell, time::Duration};
 
 pub use error::StoreError;
+pub use health::Health;
 pub use history::{RunFilter, StoredVisit};
 pub use library::*;
 pub use open::private_folder;
@@ -22,10 +25,12 @@ use rusqlite::{Connection, OptionalExtension, Params, Row};
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+/// How long to wait for another process that holds the store.
+const PATIENCE: Duration = Duration::from_secs(30);
+
 pub struct Store {
     db: Connection,
     plans: RefCell<plans::Plans>,
-    commits: Cell<u64>,
 }
 
 impl Store {
@@ -41,6 +46,18 @@ impl Store {
         if result.is_err() && !self.db.is_autocommit() {
             self.db.execute_batch(undo).map_err(StoreError::from)?;
         }
+        result
+    }
+
+    /// The work waits only this long for another process that holds the store.
+    pub fn with_patience<T, E: From<StoreError>>(
+        &self,
+        patience: Duration,
+        work: impl FnOnce(&Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.db.busy_timeout(patience).map_err(StoreError::from)?;
+        let result = work(self);
+        self.db.busy_timeout(PATIENCE).map_err(StoreError::from)?;
         result
     }
 

@@ -1,17 +1,18 @@
 use std::{
-    fs::{DirBuilder, File, OpenOptions},
+    fs::{DirBuilder, File, OpenOptions, TryLockError},
     io,
     path::Path,
-    time::Duration,
+    thread::sleep,
+    time::{Duration, Instant},
 };
 
 use rusqlite::{Connection, config::DbConfig};
 use rusqlite_migration::{M, Migrations};
 
-use crate::{Store, StoreError, format_2, log::LOG_PAGES};
+use crate::{PATIENCE, Store, StoreError, format_2, network, wal::WAL_PAGES};
 
-/// How long to wait for another process's transaction.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+/// The shortest wait before looking again whether another process has finished opening the store.
+const TURN_POLL: Duration = Duration::from_millis(2);
 
 /// A released migration never changes: add another.
 fn migrations() -> Vec<M<'static>> {
@@ -26,9 +27,10 @@ impl Store {
 
     pub fn open(home: &Path) -> Result<Self, StoreError> {
         private_folder(home)?;
-        // SQLite does not wait for a lock while it changes the journal mode, so those who open a store take turns.
-        let turn = private_file(&home.join("opening.lock"))?;
-        turn.lock()?;
+        if let Some(kind) = network::file_system(home)? {
+            return Err(StoreError::OnNetwork { kind });
+        }
+        let _turn = turn_to_open(home)?;
         let path = home.join(Self::FILE);
         // Closing a file drops the locks that SQLite has on it in this process, so an existing one is not touched.
         if !path.exists() {
@@ -54,13 +56,28 @@ impl Store {
         // `fullfsync` makes a sync on macOS reach the disk, as it does elsewhere.
         db.execute_batch(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA recursive_triggers = ON;
-             PRAGMA wal_autocheckpoint = {LOG_PAGES}; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY;
+             PRAGMA wal_autocheckpoint = {WAL_PAGES}; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY;
              PRAGMA cache_size = -16384",
         ))?;
         if found < migrations.len() {
             Migrations::new(migrations).to_latest(&mut db)?;
         }
-        Ok(Self { db, plans: Default::default(), commits: Default::default() })
+        Ok(Self { db, plans: Default::default() })
+    }
+}
+
+/// SQLite does not wait for a lock while it changes the journal mode, so those who open a store take turns.
+fn turn_to_open(home: &Path) -> Result<File, StoreError> {
+    let turn = private_file(&home.join("opening.lock"))?;
+    let begun = Instant::now();
+    // The process whose turn it is may be suspended, and a wait for a file's lock has no limit.
+    loop {
+        match turn.try_lock() {
+            Ok(()) => return Ok(turn),
+            Err(TryLockError::WouldBlock) if begun.elapsed() < PATIENCE => sleep(TURN_POLL.max(begun.elapsed() / 10)),
+            Err(TryLockError::WouldBlock) => return Err(StoreError::BeingOpened),
+            Err(TryLockError::Error(error)) => return Err(error.into()),
+        }
     }
 }
 
