@@ -1,35 +1,77 @@
-//! The loop that commits and then acts, and the requests it serves. It runs on a current-thread runtime.
+//! The engine runs flows. It gives events to the state machine, writes what changed to the store, and only then carries
+//! out the effects. It needs a current-thread Tokio runtime.
+//!
+//! An [`Engine`] assembles the parts below and hands each request to its [`Handler`]. Each part owns its state, and uses
+//! only parts that come before it in this list:
+//!
+//! - [`Topics`] tells those who watch that something has changed.
+//! - [`Library`] keeps named flows and their versions, and makes the plan that a run starts with.
+//! - [`History`] reads, imports and deletes stored runs.
+//! - [`Dsh`] is the link to DSH, which may be absent.
+//! - [`Peers`] finds the other engines that use the same store, and links to them.
+//! - [`Preferences`], [`Fleets`] and [`Letters`] keep the settings, the named sessions and the mail between sessions.
+//! - `Executors` carry out effects: commands, HTTP requests, long calculations and what is asked of DSH.
+//! - `CommitLoop` lets the machine work, commits, and passes the effects to the executors.
+//! - [`Coordination`] settles which engine has which run.
+//!
+//! The requests are declared in [`api`]. DSH sends them as JSON, and a program that links this crate calls them directly:
+//!
+//! ```
+//! use turnwise_engine::{Engine, api::*, protocol::Registry};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let home = tempfile::tempdir()?;
+//! let engine = Engine::open(home.path(), Registry::default())?;
+//!
+//! let flow = Source::Text("steps: [{ kind: transform, expr: 6 * 7 }]".into());
+//! let start = StartRuns { target: Target::Source(flow), inputs: vec![Values::new()], ..Default::default() };
+//! let run = engine.call(start).await?.remove(0);
+//!
+//! let finished = engine.call(WaitForRun { id: run.id }).await?;
+//! assert_eq!(finished.output.unwrap().to_string(), "42");
+//! engine.close().await;
+//! # Ok(())
+//! # }
+//! ```
 
-mod acting;
 pub mod api;
+mod clock;
+mod commit_loop;
+mod coordination;
+mod documents;
+mod dsh;
 mod effects;
 mod engine;
+mod executors;
 pub mod files;
-mod host;
+mod fleets;
+mod history;
+mod ids;
+mod letters;
 pub mod library;
-mod link;
-mod ownership;
+mod lock;
+mod machine_handle;
 mod peers;
+mod preferences;
 pub mod protocol;
+mod requests;
 mod scratch;
-mod serve;
-mod settings;
+mod store_handle;
+mod topics;
 mod watch;
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
-pub use engine::Engine;
-pub use peers::Invitation;
-pub use protocol::Handler;
-use turnwise_machine::Millis;
-pub use watch::{Topic, Watch};
-
-pub fn now() -> Millis {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
-}
-
-/// Twelve random letters and digits.
-fn random_id() -> String {
-    let bits = uuid::Uuid::new_v4().as_u128();
-    (0..12).filter_map(|place| char::from_digit((bits / 36u128.pow(place) % 36) as u32, 36)).collect()
-}
+pub use clock::now;
+pub use coordination::Coordination;
+pub use dsh::Dsh;
+pub use engine::{Engine, Handler};
+pub use fleets::Fleets;
+pub use history::History;
+pub use letters::Letters;
+pub use library::Library;
+pub use peers::{Invitation, Peers};
+pub use preferences::Preferences;
+pub use requests::register;
+pub use store_handle::StoreHandle;
+pub use topics::{Topic, Topics};
+pub use watch::Watch;

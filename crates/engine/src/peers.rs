@@ -7,7 +7,7 @@ use std::{
     fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{Arc, Mutex},
     thread,
     time::Duration,
 };
@@ -18,32 +18,34 @@ use interprocess::local_socket::{
 };
 use tempfile::TempDir;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
-    sync::{Notify, oneshot},
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, ReadHalf},
+    sync::{mpsc, oneshot},
     task::JoinHandle,
 };
 use turnwise_flow::Fault;
 use turnwise_store::{private_folder, sha256};
 
-use crate::{
-    Engine, Topic,
-    engine::lock,
-    link::{Link, NEWS},
-    random_id,
-};
+use crate::{ids::random_id, lock::lock, protocol::Link, topics::Topics};
 
 const NEWS_GAP: Duration = Duration::from_millis(20);
-/// A dying process may close its socket a moment before it lets go of its lock.
-const DYING: Duration = Duration::from_millis(100);
 
-pub(crate) struct Peers {
-    pub id: String,
+pub struct Peers {
+    pub(crate) id: String,
     folder: PathBuf,
-    pub news: Notify,
+    events: mpsc::UnboundedSender<PeerEvent>,
+    /// Each with the id of the engine at its other end, if it was this one that connected.
     links: Mutex<Vec<(Option<String>, Link)>>,
     /// The lock, and the folder of the socket.
     held: Mutex<Option<(File, Option<TempDir>)>>,
     greeting: Mutex<Option<JoinHandle<()>>>,
+}
+
+/// What the engine must see to.
+pub(crate) enum PeerEvent {
+    /// There is a new link, whose requests are to be served.
+    Linked { link: Link, reader: BufReader<ReadHalf<Stream>> },
+    /// An engine that could not be reached has ended.
+    Gone,
 }
 
 /// How a process that this engine starts can connect to it, once.
@@ -53,21 +55,23 @@ pub struct Invitation {
 }
 
 impl Peers {
-    pub fn join(home: &Path) -> io::Result<Self> {
+    pub(crate) fn join(home: &Path) -> io::Result<(Arc<Self>, mpsc::UnboundedReceiver<PeerEvent>)> {
         let (id, folder) = (random_id(), home.join("engines"));
         private_folder(&folder)?;
         // It gets its name only once it is locked, so that nobody takes it for a dead engine's.
         let draft = tempfile::NamedTempFile::new_in(&folder)?;
         draft.as_file().lock()?;
         let held = Mutex::new(Some((draft.persist(folder.join(format!("{id}.lock")))?, None)));
-        Ok(Self { id, folder, news: Notify::new(), links: Mutex::default(), held, greeting: Mutex::default() })
+        let (events, receiver) = mpsc::unbounded_channel();
+        let peers = Self { id, folder, events, links: Mutex::default(), held, greeting: Mutex::default() };
+        Ok((Arc::new(peers), receiver))
     }
 
     fn file(&self, id: &str, ending: &str) -> PathBuf {
         self.folder.join(format!("{id}.{ending}"))
     }
 
-    pub fn is_alive(&self, id: &str) -> bool {
+    pub(crate) fn is_alive(&self, id: &str) -> bool {
         match File::open(self.file(id, "lock")) {
             Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock | TryLockError::Error(_))),
             Err(error) => error.kind() != io::ErrorKind::NotFound,
@@ -84,13 +88,13 @@ impl Peers {
     }
 
     /// Lets the others know which DSH profile this engine serves.
-    pub fn serve_profile(&self, profile: &str) {
+    pub(crate) fn serve_profile(&self, profile: &str) {
         // Without the file, others take this profile's runs up themselves.
         let _ = self.write(&self.file(&self.id, "profile"), profile);
     }
 
     /// Another living engine that serves this profile.
-    pub fn serving(&self, profile: &str) -> Option<String> {
+    pub(crate) fn serving(&self, profile: &str) -> Option<String> {
         self.others()
             .into_iter()
             .find(|id| fs::read_to_string(self.file(id, "profile")).is_ok_and(|served| served == profile))
@@ -144,7 +148,7 @@ impl Peers {
         self.file(&sha256(pass.as_bytes()), "pass")
     }
 
-    pub async fn leave(&self) {
+    pub(crate) async fn leave(&self) {
         // The others hear of this engine's changes at the latest when its links to them close.
         let greeting = lock(&self.greeting).take();
         if let Some(greeting) = greeting {
@@ -153,66 +157,57 @@ impl Peers {
         self.clear(&self.id);
         lock(&self.held).take();
     }
-}
 
-impl Engine {
-    /// Without a socket this engine still works, but others cannot steer its runs, and say so.
-    pub(crate) fn meet_peers(&self) {
-        let peers = &self.0.peers;
-        if let Ok(listener) = peers.listen() {
+    /// Listens, and links to the engines that are there. Without a socket this engine still works, but others cannot
+    /// steer its runs, and say so.
+    pub(crate) fn meet(self: &Arc<Self>) {
+        if let Ok(listener) = self.listen() {
             tokio::spawn(self.clone().accept(listener));
         }
-        let (engine, others) = (self.clone(), peers.others());
-        *lock(&peers.greeting) = Some(tokio::spawn(async move {
+        let peers = self.clone();
+        let others = self.others();
+        *lock(&self.greeting) = Some(tokio::spawn(async move {
             for id in others {
-                if engine.peer(&id).await.is_err() {
-                    tokio::spawn(engine.clone().outlive(id));
+                if peers.link_to(&id).await.is_err() {
+                    tokio::spawn(peers.clone().outlive(id));
                 }
             }
         }));
-        tokio::spawn(self.clone().spread_news());
     }
 
     /// An engine that does not answer may be dying: a command that it was starting holds its lock a moment longer.
-    async fn outlive(self, id: String) {
-        let (file, (tell, gone)) = (self.0.peers.file(&id, "lock"), oneshot::channel());
+    async fn outlive(self: Arc<Self>, id: String) {
+        let (file, (tell, gone)) = (self.file(&id, "lock"), oneshot::channel());
         thread::spawn(move || tell.send(File::open(file).and_then(|file| file.lock_shared())));
         let _ = gone.await;
-        self.take_over();
+        let _ = self.events.send(PeerEvent::Gone);
     }
 
-    fn take_over(&self) {
-        // A store that cannot be read says so at the next request.
-        let _ = self.reap().and_then(|()| self.adopt());
-    }
-
-    async fn accept(self, listener: Listener) {
+    async fn accept(self: Arc<Self>, listener: Listener) {
         while let Ok(stream) = listener.accept().await {
-            let engine = self.clone();
+            let peers = self.clone();
             tokio::spawn(async move {
                 let (reader, writer) = tokio::io::split(stream);
                 let (mut reader, mut pass) = (BufReader::new(reader), String::new());
                 let shown = (&mut reader).take(100).read_line(&mut pass).await.is_ok();
-                if shown && fs::remove_file(engine.0.peers.pass_file(pass.trim())).is_ok() {
-                    engine.keep_peer(None, Link::new(writer).0, reader);
+                if shown && fs::remove_file(peers.pass_file(pass.trim())).is_ok() {
+                    peers.keep(None, Link::new(writer).0, reader);
                 }
             });
         }
     }
 
     /// A link to another engine.
-    pub(crate) async fn peer(&self, id: &str) -> Result<Link, Fault> {
-        let known = lock(&self.0.peers.links)
-            .iter()
-            .find(|(peer, _)| peer.as_deref() == Some(id))
-            .map(|(_, link)| link.clone());
+    pub(crate) async fn link_to(&self, id: &str) -> Result<Link, Fault> {
+        let known =
+            lock(&self.links).iter().find(|(peer, _)| peer.as_deref() == Some(id)).map(|(_, link)| link.clone());
         if let Some(link) = known {
             return Ok(link);
         }
         let connect = async {
-            let Invitation { address, pass } = self.0.peers.invitation(id)?;
+            let Invitation { address, pass } = self.invitation(id)?;
             let stream = Stream::connect(address.to_fs_name::<GenericFilePath>()?).await;
-            let stream = stream.inspect_err(|_| _ = fs::remove_file(self.0.peers.pass_file(&pass)))?;
+            let stream = stream.inspect_err(|_| _ = fs::remove_file(self.pass_file(&pass)))?;
             (&stream).write_all(format!("{pass}\n").as_bytes()).await?;
             io::Result::Ok(tokio::io::split(stream))
         };
@@ -221,35 +216,33 @@ impl Engine {
         };
         let (reader, writer) = connect.await.map_err(unreachable)?;
         let (link, _) = Link::new(writer);
-        self.keep_peer(Some(id.to_owned()), link.clone(), BufReader::new(reader));
+        self.keep(Some(id.to_owned()), link.clone(), BufReader::new(reader));
         Ok(link)
     }
 
-    fn keep_peer(&self, id: Option<String>, link: Link, reader: BufReader<impl AsyncRead + Unpin + Send + 'static>) {
-        lock(&self.0.peers.links).push((id, link.clone()));
-        let engine = self.clone();
-        tokio::spawn(async move {
-            link.serve(&engine, reader).await;
-            lock(&engine.0.peers.links).retain(|(_, other)| !other.is(&link));
-            engine.announce_here(Topic::STORED);
-            tokio::time::sleep(DYING).await;
-            engine.take_over();
-        });
+    fn keep(&self, id: Option<String>, link: Link, reader: BufReader<ReadHalf<Stream>>) {
+        lock(&self.links).push((id, link.clone()));
+        let _ = self.events.send(PeerEvent::Linked { link, reader });
     }
 
-    async fn spread_news(self) {
+    /// The link has closed, or leads to DSH and not to an engine.
+    pub(crate) fn forget(&self, link: &Link) {
+        lock(&self.links).retain(|(_, other)| !other.is(link));
+    }
+
+    /// Tells the other engines whenever this one has written to the store.
+    pub(crate) async fn spread_news(self: Arc<Self>, topics: Arc<Topics>) {
         loop {
-            self.0.peers.news.notified().await;
-            let links: Vec<Link> = lock(&self.0.peers.links).iter().map(|(_, link)| link.clone()).collect();
-            links.iter().filter(|link| !self.is_host(link)).for_each(|link| link.notify(NEWS, &serde_json::json!({})));
+            topics.news_for_peers().await;
+            for (_, link) in lock(&self.links).iter() {
+                link.send_news();
+            }
             tokio::time::sleep(NEWS_GAP).await;
         }
     }
 
     pub fn invite(&self) -> Result<Invitation, Fault> {
-        let peers = &self.0.peers;
-        peers
-            .invitation(&peers.id)
+        self.invitation(&self.id)
             .map_err(|error| Fault::new("owner-unreachable", format!("This engine has no local socket: {error}")))
     }
 }

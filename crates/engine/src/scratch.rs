@@ -10,19 +10,20 @@ use turnwise_flow::Fault;
 use turnwise_machine::RunId;
 use turnwise_store::{private_folder, sha256};
 
-use crate::Engine;
+/// An id from an imported file must not choose a folder, so an odd one goes by its hash.
+pub(crate) fn folder(home: &Path, run: &str) -> PathBuf {
+    let is_plain = !run.is_empty() && run.chars().all(char::is_alphanumeric);
+    home.join("runs").join(if is_plain { run.to_owned() } else { sha256(run.as_bytes()) })
+}
 
-impl Engine {
-    /// An id from an imported file must not choose a folder, so an odd one goes by its hash.
-    pub(crate) fn scratch_folder(&self, run: &str) -> PathBuf {
-        let is_plain = !run.is_empty() && run.chars().all(char::is_alphanumeric);
-        self.home().join("runs").join(if is_plain { run.to_owned() } else { sha256(run.as_bytes()) })
-    }
-
-    pub(crate) fn remove_scratch_folders(&self, runs: &[RunId]) {
-        let folders: Vec<_> = runs.iter().map(|run| self.scratch_folder(run)).collect();
-        spawn_blocking(|| folders.into_iter().for_each(|folder| _ = fs::remove_dir_all(folder)));
-    }
+/// Removes the folders in the background. Most runs never made theirs.
+pub(crate) fn remove(home: &Path, runs: &[RunId]) {
+    let folders: Vec<_> = runs.iter().map(|run| folder(home, run)).collect();
+    spawn_blocking(|| {
+        for folder in folders {
+            let _ = fs::remove_dir_all(folder);
+        }
+    });
 }
 
 /// Leaves no part of a copy that fails.

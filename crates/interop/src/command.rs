@@ -3,7 +3,6 @@
 use turnwise_engine::{
     Engine, Handler,
     api::{Entry, ListInputs, ListLibrary, StartRuns, Target},
-    library,
 };
 use turnwise_flow::{Fault, Reference, file};
 use turnwise_machine::record::Origin;
@@ -12,7 +11,7 @@ use crate::{api::FlowCommand, switch::sweep_packages, workspace};
 
 impl Handler for FlowCommand {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        let language = engine.hello().and_then(|hello| hello.configuration.language);
+        let language = engine.dsh.hello().and_then(|hello| hello.configuration.language);
         let chinese = language.is_some_and(|language| language.starts_with("zh"));
         let cwd = workspace(engine, Some(&self.session)).await?;
         sweep_packages(engine)?;
@@ -25,7 +24,7 @@ impl Handler for FlowCommand {
                 .fold(usage.to_owned(), |list, entry| format!("{list}\n{}: {}", entry.id, entry.name)));
         }
         let reference = reference(name, &entries)?;
-        let unit = library::resolve(engine, &reference, cwd.as_deref())?;
+        let unit = engine.library.resolve(&reference, cwd.as_deref())?;
         let list = ListInputs { target: Target::Reference(reference.clone()), cwd, from: None };
         let schemas = engine.call(list).await?;
         let typed = |(key, text): (&str, _)| match file::read_typed(schemas.get(key), text) {

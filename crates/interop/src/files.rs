@@ -1,10 +1,6 @@
 //! Telling what kind of file a text is, and bringing it into the library.
 
-use turnwise_engine::{
-    Engine, Handler,
-    files::stem,
-    library::{self, FoundFlow},
-};
+use turnwise_engine::{Engine, Handler, files::stem, library::FoundFlow};
 use turnwise_flow::{Fault, Json, file, limits};
 
 use crate::{
@@ -78,8 +74,8 @@ pub(crate) fn import_text(
 
 /// Stores flows, and reports each with its problems.
 pub(crate) fn keep(engine: &Engine, flows: Vec<FoundFlow>) -> Result<Vec<ImportedItem>, Fault> {
-    let items = library::import(engine, flows)?.into_iter().map(|arrival| {
-        let view = library::view(engine, &arrival.id, None, None)?;
+    let items = engine.library.import(flows)?.into_iter().map(|arrival| {
+        let view = engine.library.view(&arrival.id, None, None)?;
         let (name, problems) = (view.entry.name, view.document.problems);
         Ok(ImportedItem {
             what: ItemKind::Flow,
@@ -101,7 +97,7 @@ pub(crate) fn outcome(file: String, result: Result<Vec<ImportedItem>, Fault>) ->
 pub(crate) fn review(engine: &Engine, files: &mut [Imported]) {
     for item in files.iter_mut().flat_map(|file| &mut file.items) {
         let stale = item.what == ItemKind::Flow && !item.problems.is_empty();
-        if stale && let Ok(view) = library::view(engine, &item.id, None, None) {
+        if stale && let Ok(view) = engine.library.view(&item.id, None, None) {
             item.problems = view.document.problems;
         }
     }

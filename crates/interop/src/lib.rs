@@ -12,7 +12,7 @@ mod tools;
 pub use files::{FILE_BYTES, read_file};
 use serde::de::DeserializeOwned;
 pub use turnwise_engine::library::FoundFlow;
-use turnwise_engine::{Engine, api::DescribeSessions};
+use turnwise_engine::{Engine, api::DescribeSessions, protocol::Registry};
 use turnwise_flow::{Fault, Json};
 
 /// Reads a value as a type, naming the place of what does not fit.
@@ -23,5 +23,10 @@ fn shaped<T: DeserializeOwned>(code: &str, value: &Json) -> Result<T, Fault> {
 /// A session's workspace.
 async fn workspace(engine: &Engine, session: Option<&String>) -> Result<Option<String>, Fault> {
     let Some(session) = session else { return Ok(None) };
-    Ok(engine.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop().map(|session| session.cwd))
+    Ok(engine.dsh.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop().map(|session| session.cwd))
+}
+
+/// Adds the requests that this crate serves.
+pub fn register(registry: &mut Registry<Engine>) {
+    api::register(registry);
 }

@@ -118,7 +118,7 @@ async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect 
     let start = StartRuns { target, inputs: vec![inputs], origin: Origin::Cli, cwd, rehearsal, ..Default::default() };
     let id = engine.call(start).await?.remove(0).id;
     let data = engine.call(WaitForRun { id: id.clone() }).await?;
-    let visits = engine.visits_since(&id, 0)?.visits;
+    let visits = engine.history.visits_since(&id, 0)?.visits;
     let error = history::error(&data.run).unwrap_or_default();
 
     let mut complaints = Vec::new();

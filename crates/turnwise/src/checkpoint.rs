@@ -59,12 +59,12 @@ pub async fn answer(engine: &Engine, args: args::Answer, approve: bool) -> Outco
         }
     };
     let values = inputs::typed(&args.field, &form(&read(engine, at).await?))?;
-    if engine.is_elsewhere(&run)? {
+    if engine.coordination.is_elsewhere(&run)? {
         return history::acknowledge(engine, send(engine, at, approve, values).await?, args.format).await;
     }
     // Nobody else would carry the run on.
-    let answer = async { Ok(vec![engine.root_of(send(engine, at, approve, values).await?)?]) };
-    follow(engine, engine.run_needs_host(&run.id)?, args.format, answer).await
+    let answer = async { Ok(vec![engine.history.root_of(send(engine, at, approve, values).await?)?]) };
+    follow(engine, engine.coordination.run_needs_host(&run.id)?, args.format, answer).await
 }
 
 async fn read(engine: &Engine, at: &VisitRef) -> Result<VisitData, Fault> {
@@ -92,7 +92,7 @@ pub struct Desk<'a> {
 impl<'a> Desk<'a> {
     pub fn new(engine: &'a Engine, runs: HashSet<RunId>) -> Self {
         let states = Some(vec![RunState::Running, RunState::Waiting]);
-        let active = engine.watch(ListRuns { states, limit: Some(runs.len() + 1000), ..Default::default() });
+        let active = Watch::new(engine, ListRuns { states, limit: Some(runs.len() + 1000), ..Default::default() });
         let attended = io::stdin().is_terminal() && io::stderr().is_terminal() && require_person("").is_ok();
         let keyboard = attended.then(|| BufReader::new(tokio::io::stdin()).lines());
         Self { engine, runs, active, seen: HashSet::new(), keyboard }
@@ -106,7 +106,7 @@ impl<'a> Desk<'a> {
 
     pub async fn serve(&mut self, checkpoints: Vec<VisitRef>) -> Result<(), Fault> {
         for at in checkpoints {
-            let mut watch = self.engine.watch(GetVisit { id: at.run.clone(), visit: at.visit });
+            let mut watch = Watch::new(self.engine, GetVisit { id: at.run.clone(), visit: at.visit });
             let checkpoint = watch.next().await?;
             if !checkpoint.visit.state.is_open() {
                 continue;

@@ -41,7 +41,7 @@ impl Dsh {
         })?;
         let profile = profile_with_bundle()?;
         let scratch = TempDir::with_prefix("turnwise-").map_err(not_started)?;
-        let invitation = engine.invite()?;
+        let invitation = engine.peers.invite()?;
 
         let mut command = Command::new(path::absolute(program).map_err(not_started)?);
         // DSH reads the `.env` of the folder that it starts in, and a cloned repository brings its own.
@@ -67,7 +67,7 @@ impl Dsh {
 
         let mut dsh = Self { stdin: child.stdin.take(), child, scratch };
         select! {
-            () = engine.host_attached() => Ok(dsh),
+            () = engine.dsh.attached() => Ok(dsh),
             fault = dsh.ended() => Err(fault),
             () = sleep(BOOT) => Err(dsh.failure("did not load the Turnwise bundle")),
         }

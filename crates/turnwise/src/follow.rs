@@ -175,7 +175,7 @@ impl Reporter<'_> {
         let run = &data.run;
         let (mut notes, mut results) = (String::new(), String::new());
         if run.dry {
-            let visits = self.engine.visits_since(&run.id, 0)?.visits;
+            let visits = self.engine.history.visits_since(&run.id, 0)?.visits;
             let path = trace::describe(self.engine, &run.id, &visits, Detail::Given, "").await?;
             *(if self.format.json { &mut notes } else { &mut results }) += &path;
         }

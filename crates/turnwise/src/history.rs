@@ -76,7 +76,7 @@ pub async fn runs(engine: &Engine, args: args::Runs) -> Outcome {
 }
 
 pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
-    let RunChanges { run, mut visits, .. } = engine.visits_since(&args.run, 0)?;
+    let RunChanges { run, mut visits, .. } = engine.history.visits_since(&args.run, 0)?;
     if let Some(step) = &args.step {
         visits.retain(|view| view.visit.step == *step);
         if visits.is_empty() {

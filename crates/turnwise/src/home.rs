@@ -11,8 +11,8 @@ use turnwise_flow::Fault;
 
 pub fn open(home: &Path) -> Result<Engine, Fault> {
     let mut registry = Registry::default();
-    turnwise_engine::api::register(&mut registry);
-    turnwise_interop::api::register(&mut registry);
+    turnwise_engine::register(&mut registry);
+    turnwise_interop::register(&mut registry);
     Engine::open(home, registry)
 }
 

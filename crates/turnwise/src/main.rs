@@ -77,7 +77,7 @@ async fn dispatch(command: Command) -> Outcome {
 async fn dispatch_on(engine: &Engine, command: StoreCommand) -> Outcome {
     // A new run reads no other, and DSH first takes up the runs that it can carry on.
     if !matches!(command, StoreCommand::Run(_) | StoreCommand::Serve) {
-        engine.time_out_unowned().await?;
+        engine.coordination.time_out_unowned().await?;
     }
     match command {
         StoreCommand::Run(args) => run::start(engine, args).await,

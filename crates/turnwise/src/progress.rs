@@ -55,7 +55,7 @@ impl Progress {
     pub async fn update(&mut self, engine: &Engine) -> Result<(), Fault> {
         self.bar.tick();
         let Some(id) = &self.run else { return Ok(()) };
-        let RunChanges { run, visits, revision, .. } = engine.visits_since(id, self.since)?;
+        let RunChanges { run, visits, revision, .. } = engine.history.visits_since(id, self.since)?;
         self.since = revision;
         let mut finished = Vec::new();
         for view in visits {

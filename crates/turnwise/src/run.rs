@@ -83,7 +83,7 @@ impl Chosen {
 
     fn needs_host(&self, engine: &Engine, cwd: &str) -> Result<bool, Fault> {
         let may = self.flow.steps.values().any(|step| step.action.needs_host()) || !self.flow.calls().is_empty();
-        Ok(may && engine.needs_host(&self.target(), cwd)?)
+        Ok(may && engine.library.needs_host(&self.target(), cwd)?)
     }
 }
 
@@ -151,7 +151,7 @@ pub async fn resume(engine: &Engine, args: args::Resume) -> Outcome {
             if runs.contains_key(&run.id) {
                 continue;
             }
-            let mates = if request.budget.is_some() { engine.sharing_budget(&run)? } else { Vec::new() };
+            let mates = if request.budget.is_some() { engine.coordination.sharing_budget(&run)? } else { Vec::new() };
             let resumed = engine.call(ResumeRun { id: run.id, ..request.clone() }).await?;
             runs.extend([resumed].into_iter().chain(mates).map(|run| (run.id.clone(), run)));
         }
@@ -169,7 +169,8 @@ pub async fn fork(engine: &Engine, args: args::Fork) -> Outcome {
 
 /// The flow to put in place of a run's own, if one is named, and whether the run then needs DSH.
 async fn edited(engine: &Engine, runs: &[String], flow: Option<&str>) -> Result<(Option<Target>, bool), Fault> {
-    let needs_host = runs.iter().map(|run| engine.run_needs_host(run)).collect::<Result<Vec<_>, _>>()?.contains(&true);
+    let needs_host =
+        runs.iter().map(|run| engine.coordination.run_needs_host(run)).collect::<Result<Vec<_>, _>>()?.contains(&true);
     let Some(name) = flow else { return Ok((None, needs_host)) };
     let chosen = Chosen::named(engine, name, None).await?;
     let needs_host = needs_host || chosen.needs_host(engine, &home::cwd()?)?;

@@ -54,7 +54,7 @@ pub async fn describe(
         if visit.lanes.is_some() {
             inner.1 = lanes(engine, id, visit.id, (detail == Detail::Brief).then_some(VisitState::Failed)).await?;
         } else if let Some(sub_run) = visit.sub_run.as_ref().filter(|_| detail == Detail::Given) {
-            inner = (sub_run, engine.visits_since(sub_run, 0)?.visits);
+            inner = (sub_run, engine.history.visits_since(sub_run, 0)?.visits);
         }
         text += &Box::pin(describe(engine, inner.0, &inner.1, detail, &format!("{indent}  "))).await?;
     }

@@ -5,8 +5,8 @@ use turnwise_engine::protocol::Registry;
 #[test]
 fn the_typescript_types_match_the_rust_ones() {
     let mut registry = Registry::default();
-    turnwise_engine::api::register(&mut registry);
-    turnwise_interop::api::register(&mut registry);
+    turnwise_engine::register(&mut registry);
+    turnwise_interop::register(&mut registry);
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../plugin/protocol.generated.ts");
     if env::var_os("UPDATE").is_some() {
         fs::write(&path, registry.typescript()).unwrap();

@@ -1,5 +1,7 @@
 //! Flows as documents, and each session's own flow.
 
+use std::{collections::HashMap, sync::Arc};
+
 use turnwise_flow::{Flow, Json, Problem, StepId};
 use turnwise_machine::{
     RunId, SessionId,
@@ -7,7 +9,6 @@ use turnwise_machine::{
     wire,
 };
 
-use super::{Target, Values};
 use crate::methods;
 
 methods! {
@@ -22,12 +23,26 @@ methods! {
     "session.reset": ResetSessionFlow => SessionFlow,
 }
 
+/// Inputs, variables or form fields, by name.
+pub type Values = serde_json::Map<String, Json>;
+
 wire! {
     /// A flow as someone wrote it: `{text}` or `{flow}`.
     pub enum Source {
         /// YAML or JSON. It is kept as it is, comments included.
         Text(String),
         Flow(#[ts(as = "Flow")] Json),
+    }
+
+    /// A flow to run: `{reference}` or `{source}`.
+    pub enum Target {
+        /// `id`, `id@1.2.0` or `id@latest`, in the library or the workspace's `.turnwise/` folder.
+        Reference(String),
+        Source(Source),
+        /// For a caller in this process that has read the flow and found no errors. The flows that came with it, by id,
+        /// serve the calls that name no version.
+        #[serde(skip)]
+        Validated(Arc<Flow>, Arc<HashMap<String, Flow>>),
     }
 
     /// A flow in both forms, with what is wrong with it.
@@ -125,5 +140,11 @@ wire! {
 impl Default for Source {
     fn default() -> Self {
         Self::Text(String::new())
+    }
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::Reference(String::new())
     }
 }

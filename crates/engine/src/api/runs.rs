@@ -1,7 +1,5 @@
 //! Starting, steering and reading runs.
 
-use std::{collections::HashMap, sync::Arc};
-
 use turnwise_flow::{Budget, Flow, Json, Shared, StepId};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
@@ -9,7 +7,7 @@ use turnwise_machine::{
     wire,
 };
 
-use super::{Rehearsal, Source};
+use super::flows::{Rehearsal, Target, Values};
 use crate::methods;
 
 methods! {
@@ -34,21 +32,7 @@ methods! {
     "value.text": GetValueText => String,
 }
 
-/// Inputs, variables or form fields, by name.
-pub type Values = serde_json::Map<String, Json>;
-
 wire! {
-    /// A flow to run: `{reference}` or `{source}`.
-    pub enum Target {
-        /// `id`, `id@1.2.0` or `id@latest`, in the library or the workspace's `.turnwise/` folder.
-        Reference(String),
-        Source(Source),
-        /// For a caller in this process that has read the flow and found no errors. The flows that came with it, by id,
-        /// serve the calls that name no version.
-        #[serde(skip)]
-        Validated(Arc<Flow>, Arc<HashMap<String, Flow>>),
-    }
-
     /// Starts one run for each set of inputs, or none: the flow, the inputs, the references, the targets and the budget
     /// are checked first.
     pub struct StartRuns {
@@ -247,11 +231,5 @@ wire! {
         pub field: Option<String>,
         /// From 0. If absent, the whole text.
         pub part: Option<usize>,
-    }
-}
-
-impl Default for Target {
-    fn default() -> Self {
-        Self::Reference(String::new())
     }
 }

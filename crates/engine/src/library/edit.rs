@@ -4,25 +4,22 @@ use turnwise_flow::{Fault, Flow, Reference, file};
 use turnwise_store::{FlowRecord, Store, VersionRecord};
 
 use super::{
-    change, check_revision, existing,
-    read::view,
-    unknown_flow,
+    records::{Library, check_revision, existing, unknown_flow},
     versions::{self, Draft, find, highest, new_version, published, raise, save},
     workspace,
 };
 use crate::{
-    Engine, Handler,
     api::{AllowSecrets, CreateEntry, DeleteEntry, EntryKind, EntryView, Publish, Release, Source, UpdateEntry},
-    now,
+    clock::now,
 };
 
-impl Handler for CreateEntry {
-    async fn handle(self, engine: &Engine) -> Result<EntryView, Fault> {
-        let name = checked_name(&self.name)?;
+impl Library {
+    pub(crate) fn create(&self, request: CreateEntry) -> Result<EntryView, Fault> {
+        let name = checked_name(&request.name)?;
         let blank = || Source::Text(file::print(&Flow { name: name.clone(), ..Flow::default() }));
-        let draft = Draft::new(&self.source.unwrap_or_else(blank), self.original, self.problems)?;
-        let id = change(engine, |store| {
-            let id = match self.id {
+        let draft = Draft::new(&request.source.unwrap_or_else(blank), request.original, request.problems)?;
+        let id = self.change(|store| {
+            let id = match request.id {
                 Some(id) if store.flow(&id)?.is_some() => {
                     return Err(Fault::new("id-taken", format!("the library already has a flow `{id}`")));
                 }
@@ -32,20 +29,99 @@ impl Handler for CreateEntry {
             let described = || draft.flow.as_ref().map(|flow| flow.description.clone());
             let mut flow = FlowRecord {
                 name,
-                description: self.description.or_else(described).unwrap_or_default(),
-                combined: self.kind == Some(EntryKind::Combined),
-                tags: self.tags.unwrap_or_default(),
+                description: request.description.or_else(described).unwrap_or_default(),
+                combined: request.kind == Some(EntryKind::Combined),
+                tags: request.tags.unwrap_or_default(),
                 ..versions::new_flow(&id)?
             };
             draft.write(
                 store,
                 &mut flow,
-                VersionRecord { untrusted: self.by_agent, ..new_version(versions::FIRST) },
+                VersionRecord { untrusted: request.by_agent, ..new_version(versions::FIRST) },
             )?;
             save(store, &mut flow)?;
             Ok(id)
         })?;
-        view(engine, &id, None, None)
+        self.view(&id, None, None)
+    }
+
+    pub(crate) fn update(&self, request: UpdateEntry) -> Result<EntryView, Fault> {
+        let draft =
+            request.source.as_ref().map(|source| Draft::new(source, request.original, request.problems)).transpose()?;
+        let drawn = matches!(request.source, Some(Source::Flow(_)));
+        self.change(|store| {
+            let mut flow = existing(store, &request.id)?;
+            check_revision(&flow.name, request.revision, flow.revision)?;
+            let before = flow.clone();
+            flow.name = request.name.as_deref().map_or(Ok(flow.name), checked_name)?;
+            flow.description = request.description.unwrap_or(flow.description);
+            flow.combined = request.kind.map_or(flow.combined, |kind| kind == EntryKind::Combined);
+            flow.tags = request.tags.unwrap_or(flow.tags);
+            let rewritten =
+                draft.map_or(Ok(false), |draft| rewrite(store, &mut flow, &draft, drawn, request.by_agent))?;
+            if rewritten || flow != before { save(store, &mut flow) } else { Ok(()) }
+        })?;
+        self.view(&request.id, None, None)
+    }
+
+    pub(crate) fn publish(&self, request: Publish) -> Result<EntryView, Fault> {
+        let number = self.change(|store| {
+            let mut flow = existing(store, &request.id)?;
+            let source = request.version.as_ref().map_or(Ok(highest(&flow)), |number| find(&flow, number))?.clone();
+            let is_draft = source.published_at.is_none();
+            let number = match request.version {
+                Some(_) if !is_draft => return Ok(source.number),
+                Some(_) => source.number.clone(),
+                None => next_number(&flow, request.release.unwrap_or_default()),
+            };
+            let content = store.content(&flow.id, &source.number)?;
+            versions::runnable(&versions::document(&content), &flow.name)?;
+            if number != source.number {
+                store.put_content(&flow.id, &number, &content)?;
+                if is_draft && !request.keep_draft && callers(store, &flow.id, Some(&source.number))?.is_empty() {
+                    remove(store, &mut flow, &source.number)?;
+                }
+            }
+            let changelog = request.changelog.unwrap_or(if is_draft { source.changelog } else { String::new() });
+            let version = VersionRecord { number: number.clone(), changelog, published_at: Some(now()), ..source };
+            versions::place(&mut flow, version);
+            save(store, &mut flow)?;
+            Ok(number)
+        })?;
+        self.view(&request.id, Some(&number), None)
+    }
+
+    pub(crate) fn delete(&self, request: DeleteEntry) -> Result<(), Fault> {
+        self.change(|store| {
+            let mut flow = existing(store, &request.id)?;
+            let version = request.version.as_ref().map(|number| find(&flow, number).cloned()).transpose()?;
+            let name = version.as_ref().map_or(flow.id.clone(), |version| format!("{}@{}", flow.id, version.number));
+            let refuse = |code, why: &str| Err(Fault::new(code, format!("`{name}` cannot be deleted: {why}")));
+            let callers = callers(store, &flow.id, version.as_ref().map(|version| &*version.number))?;
+            match version {
+                Some(VersionRecord { published_at: Some(_), .. }) => refuse("version-published", "it is published"),
+                Some(_) if flow.versions.len() == 1 => refuse("last-version", "it is the flow's only version"),
+                _ if !callers.is_empty() => refuse("flow-in-use", &format!("it is called by {}", callers.join(", "))),
+                Some(version) => remove(store, &mut flow, &version.number).and_then(|()| save(store, &mut flow)),
+                None => Ok(store.delete_flow(&flow.id)?),
+            }
+        })
+    }
+
+    pub(crate) fn allow_secrets(&self, request: AllowSecrets) -> Result<EntryView, Fault> {
+        let cwd = request.cwd.as_deref();
+        self.change(|store| {
+            let Some(mut flow) = store.flow(&request.id)? else {
+                let file = workspace::find(cwd, &request.id).ok_or_else(|| unknown_flow(&request.id))?;
+                check_revision(&file.path, request.revision, file.revision())?;
+                return file.allow(store);
+            };
+            check_revision(&flow.name, request.revision, flow.revision)?;
+            let version = VersionRecord { untrusted: false, ..find(&flow, &request.version)?.clone() };
+            versions::place(&mut flow, version);
+            save(store, &mut flow)
+        })?;
+        self.view(&request.id, Some(&request.version), cwd)
     }
 }
 
@@ -67,25 +143,6 @@ fn free_id(store: &Store, name: &str) -> Result<String, Fault> {
     Ok(id)
 }
 
-impl Handler for UpdateEntry {
-    async fn handle(self, engine: &Engine) -> Result<EntryView, Fault> {
-        let draft = self.source.as_ref().map(|source| Draft::new(source, self.original, self.problems)).transpose()?;
-        let drawn = matches!(self.source, Some(Source::Flow(_)));
-        change(engine, |store| {
-            let mut flow = existing(store, &self.id)?;
-            check_revision(&flow.name, self.revision, flow.revision)?;
-            let before = flow.clone();
-            flow.name = self.name.as_deref().map_or(Ok(flow.name), checked_name)?;
-            flow.description = self.description.unwrap_or(flow.description);
-            flow.combined = self.kind.map_or(flow.combined, |kind| kind == EntryKind::Combined);
-            flow.tags = self.tags.unwrap_or(flow.tags);
-            let rewritten = draft.map_or(Ok(false), |draft| rewrite(store, &mut flow, &draft, drawn, self.by_agent))?;
-            if rewritten || flow != before { save(store, &mut flow) } else { Ok(()) }
-        })?;
-        view(engine, &self.id, None, None)
-    }
-}
-
 /// Edits the highest version if it is a draft, and else opens one. Answers whether there was anything to write.
 fn rewrite(store: &Store, flow: &mut FlowRecord, draft: &Draft, drawn: bool, by_agent: bool) -> Result<bool, Fault> {
     let top = highest(flow).clone();
@@ -100,35 +157,6 @@ fn rewrite(store: &Store, flow: &mut FlowRecord, draft: &Draft, drawn: bool, by_
     let version = if top.published_at.is_some() { new_version(raise(&top.number, Release::Patch)) } else { top };
     draft.write(store, flow, VersionRecord { untrusted, imported: false, ..version })?;
     Ok(true)
-}
-
-impl Handler for Publish {
-    async fn handle(self, engine: &Engine) -> Result<EntryView, Fault> {
-        let number = change(engine, |store| {
-            let mut flow = existing(store, &self.id)?;
-            let source = self.version.as_ref().map_or(Ok(highest(&flow)), |number| find(&flow, number))?.clone();
-            let is_draft = source.published_at.is_none();
-            let number = match self.version {
-                Some(_) if !is_draft => return Ok(source.number),
-                Some(_) => source.number.clone(),
-                None => next_number(&flow, self.release.unwrap_or_default()),
-            };
-            let content = store.content(&flow.id, &source.number)?;
-            versions::runnable(&versions::document(&content), &flow.name)?;
-            if number != source.number {
-                store.put_content(&flow.id, &number, &content)?;
-                if is_draft && !self.keep_draft && callers(store, &flow.id, Some(&source.number))?.is_empty() {
-                    remove(store, &mut flow, &source.number)?;
-                }
-            }
-            let changelog = self.changelog.unwrap_or(if is_draft { source.changelog } else { String::new() });
-            let version = VersionRecord { number: number.clone(), changelog, published_at: Some(now()), ..source };
-            versions::place(&mut flow, version);
-            save(store, &mut flow)?;
-            Ok(number)
-        })?;
-        view(engine, &self.id, Some(&number), None)
-    }
 }
 
 /// Never below the highest draft, whose content it takes.
@@ -156,41 +184,4 @@ fn callers(store: &Store, id: &str, number: Option<&str>) -> Result<Vec<String>,
         Some(format!("`{}` ({}@{})", flow.name, flow.id, version.number))
     });
     Ok(callers.collect())
-}
-
-impl Handler for DeleteEntry {
-    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
-        change(engine, |store| {
-            let mut flow = existing(store, &self.id)?;
-            let version = self.version.as_ref().map(|number| find(&flow, number).cloned()).transpose()?;
-            let name = version.as_ref().map_or(flow.id.clone(), |version| format!("{}@{}", flow.id, version.number));
-            let refuse = |code, why: &str| Err(Fault::new(code, format!("`{name}` cannot be deleted: {why}")));
-            let callers = callers(store, &flow.id, version.as_ref().map(|version| &*version.number))?;
-            match version {
-                Some(VersionRecord { published_at: Some(_), .. }) => refuse("version-published", "it is published"),
-                Some(_) if flow.versions.len() == 1 => refuse("last-version", "it is the flow's only version"),
-                _ if !callers.is_empty() => refuse("flow-in-use", &format!("it is called by {}", callers.join(", "))),
-                Some(version) => remove(store, &mut flow, &version.number).and_then(|()| save(store, &mut flow)),
-                None => Ok(store.delete_flow(&flow.id)?),
-            }
-        })
-    }
-}
-
-impl Handler for AllowSecrets {
-    async fn handle(self, engine: &Engine) -> Result<EntryView, Fault> {
-        let cwd = self.cwd.as_deref();
-        change(engine, |store| {
-            let Some(mut flow) = store.flow(&self.id)? else {
-                let file = workspace::find(cwd, &self.id).ok_or_else(|| unknown_flow(&self.id))?;
-                check_revision(&file.path, self.revision, file.revision())?;
-                return file.allow(store);
-            };
-            check_revision(&flow.name, self.revision, flow.revision)?;
-            let version = VersionRecord { untrusted: false, ..find(&flow, &self.version)?.clone() };
-            versions::place(&mut flow, version);
-            save(store, &mut flow)
-        })?;
-        view(engine, &self.id, Some(&self.version), cwd)
-    }
 }

@@ -7,13 +7,12 @@ use turnwise_machine::Millis;
 use turnwise_store::{FlowRecord, Store, VersionRecord};
 
 use super::{
-    change,
+    records::Library,
     versions::{self, Draft, new_version, raise, save},
 };
 use crate::{
-    Engine,
     api::{EntryKind, ImportStatus, Release, Source},
-    now,
+    clock::now,
 };
 
 /// A flow as a file has it.
@@ -68,12 +67,14 @@ pub struct Arrival {
     pub note: Option<String>,
 }
 
-pub fn import(engine: &Engine, flows: Vec<FoundFlow>) -> Result<Vec<Arrival>, Fault> {
-    let mut ids = HashSet::new();
-    if let Some(twin) = flows.iter().find(|flow| !ids.insert(&flow.id)) {
-        return Err(Fault::new("id-taken", format!("two of the flows have the id `{}`", twin.id)));
+impl Library {
+    pub fn import(&self, flows: Vec<FoundFlow>) -> Result<Vec<Arrival>, Fault> {
+        let mut ids = HashSet::new();
+        if let Some(twin) = flows.iter().find(|flow| !ids.insert(&flow.id)) {
+            return Err(Fault::new("id-taken", format!("two of the flows have the id `{}`", twin.id)));
+        }
+        self.change(|store| flows.into_iter().map(|found| bring(store, found)).collect())
     }
-    change(engine, |store| flows.into_iter().map(|found| bring(store, found)).collect())
 }
 
 pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<Arrival, Fault> {

@@ -1,20 +1,15 @@
 //! Listing, showing and comparing.
 
 use similar::{ChangeTag, TextDiff};
-use turnwise_flow::{Fault, Flow, Json};
+use turnwise_flow::{Fault, Json};
 use turnwise_store::{FlowRecord, VersionRecord};
 
 use super::{
-    existing,
-    resolve::call_problems,
-    unknown_flow,
+    records::{Library, existing, unknown_flow},
     versions::{self, current, find, highest, published},
     workspace,
 };
-use crate::{
-    Engine, Handler, Topic,
-    api::{Change, Diff, DiffLine, Entry, EntryKind, EntryView, GetEntry, ListLibrary, Version},
-};
+use crate::api::{Change, Diff, DiffLine, Entry, EntryKind, EntryView, ListLibrary, Version};
 
 /// After this long, a comparison settles for a longer list of changes.
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(200);
@@ -41,95 +36,71 @@ fn version(record: &VersionRecord) -> Version {
     Version { version: number, published_at, changelog, steps, untrusted, created_at }
 }
 
-/// The library's own flows, oldest first.
-pub fn entries(engine: &Engine) -> Result<Vec<Entry>, Fault> {
-    Ok(engine.store(|store| store.flows())?.iter().map(entry).collect())
-}
-
-/// A flow's versions, highest first. A workspace's file has none.
-pub fn history(engine: &Engine, id: &str) -> Result<Vec<Version>, Fault> {
-    Ok(engine.store(|store| store.flow(id))?.iter().flat_map(|flow| &flow.versions).map(version).collect())
-}
-
-/// What a version was translated from, if anything. Its text is not parsed.
-pub fn original(engine: &Engine, id: &str, number: &str) -> Result<Option<Json>, Fault> {
-    if number.is_empty() {
-        return Ok(None);
+impl Library {
+    /// The library's own flows, oldest first.
+    pub fn entries(&self) -> Result<Vec<Entry>, Fault> {
+        Ok(self.read(|store| store.flows())?.iter().map(entry).collect())
     }
-    Ok(engine.store(|store| store.content(id, number))?.original)
-}
 
-/// A library flow, or else a workspace's, with the problems of its own text only.
-/// With no `number` it is the highest version, and with `latest` the one that a run would take.
-pub fn load(engine: &Engine, id: &str, number: Option<&str>, cwd: Option<&str>) -> Result<EntryView, Fault> {
-    engine.store(|store| -> Result<EntryView, Fault> {
-        let Some(flow) = store.flow(id)? else {
-            let file = workspace::find(cwd, id).ok_or_else(|| unknown_flow(id))?;
-            if let Some(number) = number.filter(|number| !matches!(*number, "" | "latest")) {
-                let message = format!("there is no `{id}@{number}`: {} is a file, and has no versions", file.path);
-                return Err(Fault::new("unknown-version", message));
-            }
-            let (entry, revision, untrusted) = (file.entry(), file.revision(), !file.is_allowed(store)?);
-            return Ok(EntryView { entry, revision, untrusted, document: file.document, ..EntryView::default() });
-        };
-        let chosen = match number {
-            None => highest(&flow),
-            Some("latest") => current(&flow),
-            Some(number) => find(&flow, number)?,
-        };
-        let content = store.content(id, &chosen.number)?;
-        Ok(EntryView {
-            entry: entry(&flow),
-            versions: flow.versions.iter().map(version).collect(),
-            version: chosen.number.clone(),
-            document: versions::document(&content),
-            secrets: Vec::new(),
-            untrusted: chosen.untrusted,
-            revision: flow.revision,
-            original: content.original,
+    /// A flow's versions, highest first. A workspace's file has none.
+    pub fn versions(&self, id: &str) -> Result<Vec<Version>, Fault> {
+        Ok(self.read(|store| store.flow(id))?.iter().flat_map(|flow| &flow.versions).map(version).collect())
+    }
+
+    /// What a version was translated from, if anything. Its text is not parsed.
+    pub fn original(&self, id: &str, number: &str) -> Result<Option<Json>, Fault> {
+        if number.is_empty() {
+            return Ok(None);
+        }
+        Ok(self.read(|store| store.content(id, number))?.original)
+    }
+
+    /// A library flow, or else a workspace's, with the problems of its own text only.
+    /// With no `number` it is the highest version, and with `latest` the one that a run would take.
+    pub fn load(&self, id: &str, number: Option<&str>, cwd: Option<&str>) -> Result<EntryView, Fault> {
+        self.read(|store| -> Result<EntryView, Fault> {
+            let Some(flow) = store.flow(id)? else {
+                let file = workspace::find(cwd, id).ok_or_else(|| unknown_flow(id))?;
+                if let Some(number) = number.filter(|number| !matches!(*number, "" | "latest")) {
+                    let message = format!("there is no `{id}@{number}`: {} is a file, and has no versions", file.path);
+                    return Err(Fault::new("unknown-version", message));
+                }
+                let (entry, revision, untrusted) = (file.entry(), file.revision(), !file.is_allowed(store)?);
+                return Ok(EntryView { entry, revision, untrusted, document: file.document, ..EntryView::default() });
+            };
+            let chosen = match number {
+                None => highest(&flow),
+                Some("latest") => current(&flow),
+                Some(number) => find(&flow, number)?,
+            };
+            let content = store.content(id, &chosen.number)?;
+            Ok(EntryView {
+                entry: entry(&flow),
+                versions: flow.versions.iter().map(version).collect(),
+                version: chosen.number.clone(),
+                document: versions::document(&content),
+                secrets: Vec::new(),
+                untrusted: chosen.untrusted,
+                revision: flow.revision,
+                original: content.original,
+            })
         })
-    })
-}
+    }
 
-/// As [`load`], with the secrets that it reads and the problems of its calls.
-pub fn view(engine: &Engine, id: &str, number: Option<&str>, cwd: Option<&str>) -> Result<EntryView, Fault> {
-    let mut view = load(engine, id, number, cwd)?;
-    view.secrets = view.document.flow.iter().flat_map(Flow::secrets).collect();
-    let problems = call_problems(engine, &view, cwd);
-    view.document.problems.extend(problems);
-    view.document.problems.sort_by_key(|problem| problem.severity);
-    Ok(view)
-}
-
-impl Handler for ListLibrary {
-    const TOPICS: &[Topic] = &[Topic::Library];
-
-    async fn handle(self, engine: &Engine) -> Result<Vec<Entry>, Fault> {
-        let mut entries = entries(engine)?;
-        workspace::list(self.cwd.as_deref(), &mut entries);
+    pub(crate) fn list(&self, request: ListLibrary) -> Result<Vec<Entry>, Fault> {
+        let mut entries = self.entries()?;
+        workspace::list(request.cwd.as_deref(), &mut entries);
         Ok(entries)
     }
-}
 
-impl Handler for GetEntry {
-    const TOPICS: &[Topic] = &[Topic::Library];
-
-    async fn handle(self, engine: &Engine) -> Result<EntryView, Fault> {
-        view(engine, &self.id, self.version.as_deref(), self.cwd.as_deref())
-    }
-}
-
-impl Handler for Diff {
-    const TOPICS: &[Topic] = &[Topic::Library];
-
-    async fn handle(self, engine: &Engine) -> Result<Vec<DiffLine>, Fault> {
+    pub(crate) fn diff(&self, request: Diff) -> Result<Vec<DiffLine>, Fault> {
         let text = |number: &str| {
-            engine.store(|store| -> Result<String, Fault> {
-                let text = store.content(&self.id, &find(&existing(store, &self.id)?, number)?.number)?.text;
+            self.read(|store| -> Result<String, Fault> {
+                let text = store.content(&request.id, &find(&existing(store, &request.id)?, number)?.number)?.text;
                 Ok(text.trim_start_matches('\u{FEFF}').to_owned())
             })
         };
-        let (from, to) = (text(&self.from)?, text(&self.to)?);
+        let (from, to) = (text(&request.from)?, text(&request.to)?);
         let (from, to): (Vec<&str>, Vec<&str>) = (from.lines().collect(), to.lines().collect());
         let diff = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&from, &to);
         let lines = diff.iter_all_changes().map(|line| DiffLine {

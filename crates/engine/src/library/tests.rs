@@ -5,7 +5,7 @@ use tempfile::TempDir;
 use turnwise_flow::{Fault, Json};
 
 use super::*;
-use crate::{api::*, protocol::Registry};
+use crate::{Engine, api::*, protocol::Registry};
 
 fn open() -> (Engine, TempDir) {
     let home = TempDir::new().unwrap();
@@ -40,11 +40,11 @@ async fn delete(engine: &Engine, id: &str, version: Option<&str>) -> Result<(), 
 /// Highest first, with a star on drafts.
 fn numbers(engine: &Engine, id: &str) -> String {
     let spell = |held: Version| held.version + if held.published_at.is_none() { "*" } else { "" };
-    history(engine, id).unwrap().into_iter().map(spell).collect::<Vec<_>>().join(" ")
+    engine.library.versions(id).unwrap().into_iter().map(spell).collect::<Vec<_>>().join(" ")
 }
 
 fn planned(engine: &Engine, reference: &str) -> Result<Vec<String>, Fault> {
-    Ok(plan(engine, resolve(engine, reference, None)?, None, None)?.units.into_keys().collect())
+    Ok(engine.library.plan(&Target::Reference(reference.into()), None)?.units.into_keys().collect())
 }
 
 #[tokio::test]
@@ -60,8 +60,8 @@ async fn publishing_promotes_the_draft_and_never_changes_a_published_version() {
     publish(&engine, "unit", Release::Major).await.unwrap();
     edit(&engine, "unit", says("draft"), false).await;
     assert!(numbers(&engine, "unit").starts_with("1.0.1* 1.0.0 0.2.0 0.1.11 0.1.10 0.1.9"));
-    assert!(load(&engine, "unit", Some("0.1.2"), None).unwrap().document.text.contains("\"2\""));
-    assert_eq!(resolve(&engine, "unit", None).unwrap().label.version.unwrap(), "1.0.0");
+    assert!(engine.library.load("unit", Some("0.1.2"), None).unwrap().document.text.contains("\"2\""));
+    assert_eq!(engine.library.resolve("unit", None).unwrap().label.version.unwrap(), "1.0.0");
 
     let diff = engine.call(Diff { id: "unit".into(), from: "1.0.0".into(), to: "1.0.1".into() }).await.unwrap();
     let changes: Vec<Change> = diff.iter().map(|line| line.change).collect();
@@ -74,7 +74,7 @@ async fn a_faulty_flow_is_kept_but_neither_published_nor_run() {
     let view = create(&engine, "Half done", Source::Text("steps: [".into())).await;
     assert_eq!((&*view.entry.id, &*view.document.text), ("half-done", "steps: ["));
     assert_eq!(publish(&engine, "half-done", Release::Patch).await.unwrap_err().code, "invalid-flow");
-    assert!(resolve(&engine, "half-done", None).unwrap_err().message.contains("half-done@0.1.0"));
+    assert!(engine.library.resolve("half-done", None).unwrap_err().message.contains("half-done@0.1.0"));
     assert_eq!(create(&engine, "Half  done!", says("")).await.entry.id, "half-done-2");
 }
 
@@ -120,7 +120,7 @@ async fn calls_nest_32_deep_however_many_paths_there_are() {
         let below = [format!("f{}", level - 1), format!("f{}@latest", level - 1)];
         flows.push(FoundFlow { id: format!("f{level}"), source: calls(&[&below[0], &below[1]]), ..Default::default() });
     }
-    import(&engine, flows).unwrap();
+    engine.library.import(flows).unwrap();
     assert_eq!(planned(&engine, "f32").unwrap().len(), 65);
     assert_eq!(planned(&engine, "f33").unwrap_err().code, "too-deep");
     create(&engine, "shallow first", calls(&["f31", "f32"])).await;
@@ -142,13 +142,13 @@ async fn what_is_published_or_called_cannot_be_deleted() {
     delete(&engine, "caller", None).await.unwrap();
     delete(&engine, "leaf", Some("0.1.0")).await.unwrap();
     delete(&engine, "leaf", None).await.unwrap();
-    assert_eq!(entries(&engine).unwrap(), []);
+    assert_eq!(engine.library.entries().unwrap(), []);
 }
 
 #[tokio::test]
 async fn an_agents_work_gets_secrets_only_once_a_person_allows_that_very_revision() {
     let (engine, _home) = open();
-    let trusted = || resolve(&engine, "a", None).unwrap().secrets;
+    let trusted = || engine.library.resolve("a", None).unwrap().secrets;
     let allow = |view: &EntryView| {
         engine.call(AllowSecrets {
             id: "a".into(),
@@ -167,23 +167,23 @@ async fn an_agents_work_gets_secrets_only_once_a_person_allows_that_very_revisio
     allow(&published).await.unwrap();
     assert!(trusted());
     edit(&engine, "a", says("theirs again"), true).await;
-    assert!(trusted() && !resolve(&engine, "a@0.1.2", None).unwrap().secrets);
+    assert!(trusted() && !engine.library.resolve("a@0.1.2", None).unwrap().secrets);
 }
 
 #[tokio::test]
 async fn an_import_is_whole_or_nothing_and_loses_no_edits() {
     let (engine, _home) = open();
     let found = |id: &str, text| FoundFlow { id: id.into(), source: says(text), ..Default::default() };
-    assert_eq!(import(&engine, vec![found("a", "1"), found("", "1")]).unwrap_err().code, "invalid-id");
-    assert_eq!(entries(&engine).unwrap(), []);
+    assert_eq!(engine.library.import(vec![found("a", "1"), found("", "1")]).unwrap_err().code, "invalid-id");
+    assert_eq!(engine.library.entries().unwrap(), []);
 
-    let status = |text| import(&engine, vec![found("a", text)]).unwrap()[0].status;
+    let status = |text| engine.library.import(vec![found("a", text)]).unwrap()[0].status;
     assert_eq!(["1", "1", "2"].map(status), [ImportStatus::Created, ImportStatus::Unchanged, ImportStatus::Updated]);
     assert_eq!(numbers(&engine, "a"), "0.1.0*");
     edit(&engine, "a", says("by hand"), false).await;
     assert_eq!(["3", "3"].map(status), [ImportStatus::Updated, ImportStatus::Unchanged]);
     assert_eq!(numbers(&engine, "a"), "0.1.1* 0.1.0*");
-    assert!(load(&engine, "a", Some("0.1.0"), None).unwrap().document.text.contains("by hand"));
+    assert!(engine.library.load("a", Some("0.1.0"), None).unwrap().document.text.contains("by hand"));
 }
 
 #[tokio::test]
@@ -200,26 +200,26 @@ async fn a_workspaces_files_are_listed_after_the_library() {
     let listed = engine.call(ListLibrary { cwd: cwd.map(Into::into) }).await.unwrap();
     assert_eq!(Vec::from_iter(listed.iter().map(|entry| &*entry.id)), ["a", "a.yaml", "b", "c"]);
 
-    let name = |reference| resolve(&engine, reference, cwd).map(|unit| unit.label.name);
+    let name = |reference| engine.library.resolve(reference, cwd).map(|unit| unit.label.name);
     assert_eq!(["a", "a.yaml", "b@latest"].map(|reference| name(reference).unwrap()), ["a", "On disk", "On disk"]);
     assert_eq!(name("b@1.0.0").unwrap_err().code, "unknown-version");
     assert_eq!(name("../.turnwise/b").unwrap_err().code, "unknown-flow");
     assert!(name("c").unwrap_err().message.contains("c.json: line 1 is not UTF-8"));
-    assert!(!resolve(&engine, "b", cwd).unwrap().secrets);
+    assert!(!engine.library.resolve("b", cwd).unwrap().secrets);
 }
 
 #[tokio::test]
 async fn each_built_in_flow_is_seeded_once_and_on_its_own() {
     let (engine, _home) = open();
     create(&engine, "report-protocol", says("mine")).await;
-    seed(&engine).unwrap();
-    assert!(load(&engine, "report-protocol", None, None).unwrap().document.text.contains("mine"));
-    assert!(load(&engine, "superagent-review", None, None).unwrap().entry.builtin);
+    engine.library.seed().unwrap();
+    assert!(engine.library.load("report-protocol", None, None).unwrap().document.text.contains("mine"));
+    assert!(engine.library.load("superagent-review", None, None).unwrap().entry.builtin);
     planned(&engine, "superagent-review").unwrap();
 
     delete(&engine, "superagent-review", None).await.unwrap();
-    seed(&engine).unwrap();
-    assert_eq!(entries(&engine).unwrap().len(), 1);
+    engine.library.seed().unwrap();
+    assert_eq!(engine.library.entries().unwrap().len(), 1);
 }
 
 #[tokio::test]
@@ -235,6 +235,6 @@ async fn an_example_never_replaces_a_flow_that_is_there() {
     let (engine, _home) = open();
     create(&engine, "summarize", says("mine")).await;
     engine.call(AddExamples { ids: vec!["summarize".into(), "transcribe".into()] }).await.unwrap();
-    assert!(load(&engine, "summarize", None, None).unwrap().document.text.contains("mine"));
+    assert!(engine.library.load("summarize", None, None).unwrap().document.text.contains("mine"));
     assert_eq!(numbers(&engine, "transcribe"), "0.1.0*");
 }

@@ -8,7 +8,7 @@ use turnwise_store::{Content, FlowRecord, Store, VersionRecord};
 
 use crate::{
     api::{Document, Release, Source},
-    now,
+    clock::now,
 };
 
 pub const FIRST: &str = "0.1.0";

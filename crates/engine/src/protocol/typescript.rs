@@ -7,55 +7,52 @@ use ts_rs::{Config, TS, TypeVisitor};
 use turnwise_flow::{Action, Fault, Json, Port, limits, marker, schema::flow_schema};
 use turnwise_machine::Settings;
 
-use super::{Method, Registry};
-use crate::link::{CLOSE_WATCH, OPEN_WATCH};
+use super::method::{CLOSE_WATCH, Method, OPEN_WATCH};
 
-impl Registry {
-    pub fn typescript(&self) -> String {
-        let mut types =
-            Declarations { config: Config::new().with_large_int("number"), seen: Vec::new(), text: BTreeMap::new() };
-        types.visit::<Fault>();
-        let mut out = String::from(
-            "// Generated from the Rust types. To refresh: UPDATE=1 cargo test -p turnwise --test protocol\n\n",
-        );
-        for (name, methods) in [("Methods", &self.served), ("HostMethods", &self.asked)] {
-            let rows: String = methods.iter().map(|describe| describe(&mut types)).collect();
-            let _ = writeln!(out, "export interface {name} {{\n{rows}}}\n");
-        }
-        out.extend(types.text.into_values());
-        out.extend(self.constants().map(|(name, value)| format!("export const {name} = {value}\n\n")));
-        out.pop();
-        out
-    }
+/// Gives a method's row, and notes the types that it needs.
+pub(super) type Describe = fn(&mut Declarations) -> String;
 
-    fn constants(&self) -> [(&'static str, String); 7] {
-        let limits = json!({
-            "lanes": limits::LANES,
-            "defaultConcurrency": limits::DEFAULT_CONCURRENCY,
-            "defaultLoopMax": limits::DEFAULT_LOOP_MAX,
-            "defaultMaxSteps": limits::DEFAULT_MAX_STEPS,
-            "defaultMaxTurns": limits::DEFAULT_MAX_TURNS,
-            "defaultRepairs": limits::DEFAULT_REPAIRS,
-            "doneMarker": marker::DONE,
-        });
-        let schema = flow_schema();
-        let kinds = schema["$defs"]["Step"]["oneOf"].as_array().into_iter().flatten();
-        let blank = |variant: &Json| serde_json::from_value(json!({ "kind": variant["properties"]["kind"]["const"] }));
-        let actions: Vec<Action> = kinds.flat_map(blank).collect();
-        let by_kind = |fact: fn(&Action) -> Json| table(actions.iter().map(|action| (action.kind(), fact(action))));
-        [
-            ("defaultSettings: Settings", format!("{:#}", json!(Settings::default()))),
-            ("settingRanges", table(Settings::RANGES.map(|(name, range)| (name, json!(range)))) + " as const"),
-            ("limits", format!("{limits:#}")),
-            (
-                "hostOnlyMethods: string[]",
-                json!([&self.host_only[..], &[OPEN_WATCH, CLOSE_WATCH]].concat()).to_string(),
-            ),
-            ("allPorts: Port[]", json!(Port::ALL).to_string()),
-            ("portsByKind: Record<Step['kind'], Port[]>", by_kind(|action| json!(action.ports()))),
-            ("outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>>", by_kind(Action::blank_output)),
-        ]
+pub(super) fn module(served: &[Describe], asked: &[Describe], host_only: &[&str]) -> String {
+    let mut types =
+        Declarations { config: Config::new().with_large_int("number"), seen: Vec::new(), text: BTreeMap::new() };
+    types.visit::<Fault>();
+    let mut out = String::from(
+        "// Generated from the Rust types. To refresh: UPDATE=1 cargo test -p turnwise --test protocol\n\n",
+    );
+    for (name, methods) in [("Methods", served), ("HostMethods", asked)] {
+        let rows: String = methods.iter().map(|describe| describe(&mut types)).collect();
+        let _ = writeln!(out, "export interface {name} {{\n{rows}}}\n");
     }
+    out.extend(types.text.into_values());
+    out.extend(constants(host_only).map(|(name, value)| format!("export const {name} = {value}\n\n")));
+    out.pop();
+    out
+}
+
+fn constants(host_only: &[&str]) -> [(&'static str, String); 7] {
+    let limits = json!({
+        "lanes": limits::LANES,
+        "defaultConcurrency": limits::DEFAULT_CONCURRENCY,
+        "defaultLoopMax": limits::DEFAULT_LOOP_MAX,
+        "defaultMaxSteps": limits::DEFAULT_MAX_STEPS,
+        "defaultMaxTurns": limits::DEFAULT_MAX_TURNS,
+        "defaultRepairs": limits::DEFAULT_REPAIRS,
+        "doneMarker": marker::DONE,
+    });
+    let schema = flow_schema();
+    let kinds = schema["$defs"]["Step"]["oneOf"].as_array().into_iter().flatten();
+    let blank = |variant: &Json| serde_json::from_value(json!({ "kind": variant["properties"]["kind"]["const"] }));
+    let actions: Vec<Action> = kinds.flat_map(blank).collect();
+    let by_kind = |fact: fn(&Action) -> Json| table(actions.iter().map(|action| (action.kind(), fact(action))));
+    [
+        ("defaultSettings: Settings", format!("{:#}", json!(Settings::default()))),
+        ("settingRanges", table(Settings::RANGES.map(|(name, range)| (name, json!(range)))) + " as const"),
+        ("limits", format!("{limits:#}")),
+        ("hostOnlyMethods: string[]", json!([host_only, &[OPEN_WATCH, CLOSE_WATCH]].concat()).to_string()),
+        ("allPorts: Port[]", json!(Port::ALL).to_string()),
+        ("portsByKind: Record<Step['kind'], Port[]>", by_kind(|action| json!(action.ports()))),
+        ("outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>>", by_kind(Action::blank_output)),
+    ]
 }
 
 /// An object with a line for each value that is not null.

@@ -71,7 +71,7 @@ pub async fn show(engine: &Engine, session: &str) -> Result<Json, Fault> {
             Err(fault) if fault.code == "no-session" => FleetView { workspace: "default".into(), ..Default::default() },
             view => view?,
         };
-    let reset: Millis = engine.store(|store| store.document(HOPS_RESET, &workspace))?.unwrap_or_default();
+    let reset: Millis = engine.store.with(|store| store.document(HOPS_RESET, &workspace))?.unwrap_or_default();
     let hops = letters.iter().filter(|letter| letter.kind == LetterKind::Send && letter.created_at > reset).count();
     let with_status = fleet.members.iter().map(|member| {
         let info = sessions.iter().find(|info| info.id == member.session).cloned().unwrap_or_default();
@@ -89,7 +89,7 @@ pub async fn show(engine: &Engine, session: &str) -> Result<Json, Fault> {
             "edges": Json::from_iter(fleet.links.iter().map(|link| link_json(link, &fleet.members))), "hops": hops,
         },
         "sessions": Json::from_iter(with_status),
-        "maxHops": engine.settings().max_hops,
+        "maxHops": engine.preferences.settings().max_hops,
     }))
 }
 
@@ -131,7 +131,7 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
             Ok(json!({ "removed": request["id"] }))
         }
         "reset-hops" => {
-            engine.store(|store| store.put_document(HOPS_RESET, &workspace, &now()))?;
+            engine.store.with(|store| store.put_document(HOPS_RESET, &workspace, &now()))?;
             Ok(json!({ "hops": 0 }))
         }
         "outbox.retry" => {

@@ -5,7 +5,7 @@ use turnwise_engine::{
     Engine,
     api::{CreateEntry, DeleteEntry, EntryView, LoadSessionFlow, Source},
     files::stem,
-    library::{self, FoundFlow},
+    library::FoundFlow,
 };
 use turnwise_flow::{Fault, Flow, Json, template};
 use turnwise_machine::Millis;
@@ -55,12 +55,12 @@ fn package(view: &EntryView) -> Option<(Package, &Flow)> {
 pub fn list(engine: &Engine) -> Result<Json, Fault> {
     sweep_packages(engine)?;
     let mut rows = Vec::new();
-    let entries = library::entries(engine)?;
+    let entries = engine.library.entries()?;
     let is_replaced = |id: &str| STOCK.contains(&id) && entries.iter().any(|other| other.id == library_id(id));
     for entry in entries.iter().rev().filter(|entry| !is_replaced(&entry.id)) {
         let id = STOCK.into_iter().find(|id| library_id(id) == entry.id).unwrap_or(&entry.id);
         if let Some((Package { vars, size: [nodes, edges], .. }, _)) =
-            package(&library::load(engine, &entry.id, None, None)?)
+            package(&engine.library.load(&entry.id, None, None)?)
         {
             rows.push(json!({
                 "id": id, "name": entry.name, "description": entry.description,
@@ -74,7 +74,7 @@ pub fn list(engine: &Engine) -> Result<Json, Fault> {
 
 /// The package with this id. Other library flows are none of these routes' business.
 fn find(engine: &Engine, id: &str) -> Result<Option<EntryView>, Fault> {
-    match library::load(engine, &library_id(id), None, None).or_else(|_| library::load(engine, id, None, None)) {
+    match engine.library.load(&library_id(id), None, None).or_else(|_| engine.library.load(id, None, None)) {
         Err(fault) if fault.code == "unknown-flow" => Ok(None),
         view => Ok(Some(view?).filter(|view| package(view).is_some())),
     }

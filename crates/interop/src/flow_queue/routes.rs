@@ -75,7 +75,7 @@ async fn perform(engine: &Engine, name: &str, request: &HandleRoute) -> Result<J
     };
     match (name, posted) {
         ("state", _) => Canvas::open(engine, session()?).await?.state().await,
-        ("models", _) => engine.ask(GetCatalog { of: CatalogKind::Models, ..Default::default() }).await,
+        ("models", _) => engine.dsh.ask(GetCatalog { of: CatalogKind::Models, ..Default::default() }).await,
         ("mention", _) => mention(engine, session()?, fields).await,
         ("command", _) => command::perform(engine, session()?, fields).await,
         ("packages", false) => packages::list(engine),
@@ -92,7 +92,7 @@ pub fn unknown_op(request: &Json) -> Fault {
 async fn mention(engine: &Engine, session: &str, fields: &Json) -> Result<Json, Fault> {
     let list = async |of, key: &str, wanted: &[&str]| {
         let query = Some(text(fields, "query").to_owned());
-        let catalog = engine.ask(GetCatalog { of, session: Some(session.into()), query }).await?;
+        let catalog = engine.dsh.ask(GetCatalog { of, session: Some(session.into()), query }).await?;
         let rows = catalog.get(key).unwrap_or(&catalog).as_array().into_iter().flatten();
         Ok::<Vec<Json>, Fault>(rows.map(|row| wanted.iter().map(|key| (*key, row[key].clone())).collect()).collect())
     };

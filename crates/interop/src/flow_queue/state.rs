@@ -40,7 +40,7 @@ impl Canvas<'_> {
 
     fn history(&self) -> Result<(Option<Run>, Vec<Visit>), Fault> {
         let Some(Run { id, .. }) = &self.run else { return Ok((None, Vec::new())) };
-        let changes = self.engine.visits_since(id, 0)?;
+        let changes = self.engine.history.visits_since(id, 0)?;
         let visits = changes.visits.into_iter().map(|view| view.visit).filter(|visit| visit.step != imported::END);
         Ok((Some(changes.run), visits.collect()))
     }

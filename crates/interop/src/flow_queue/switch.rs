@@ -91,7 +91,7 @@ async fn fleets(engine: &Engine, name: &str, file: &str, graphs: &Path) -> Items
     let with_graphs = graphs.read_dir().into_iter().flatten().flatten().map(|file| stem(file.file_name()));
     let ids =
         members.iter().map(|member| member.session.clone()).chain(with_graphs).filter(|id| is_id(id, 128)).collect();
-    let mut known = engine.ask(DescribeSessions { ids }).await?;
+    let mut known = engine.dsh.ask(DescribeSessions { ids }).await?;
     let is_member = |info: &SessionInfo| members.iter().any(|member| member.session == info.id);
     let fallback = known.iter().find(|info| is_member(info)).cloned();
     known.retain(|info| fleet::key(&info.cwd) == stem(name));
@@ -107,7 +107,7 @@ async fn fleets(engine: &Engine, name: &str, file: &str, graphs: &Path) -> Items
     for owner in owners.values() {
         let elsewhere = |member: &&Member| known.iter().any(|info| info.id == member.session && info.cwd != owner.cwd);
         let own: Vec<Member> = members.iter().filter(|member| !elsewhere(member)).cloned().collect();
-        let problems = engine.change_fleet(&owner.cwd, |fleet| Ok(join(fleet, &own, items(json, "edges"))))?;
+        let problems = engine.fleets.change(&owner.cwd, |fleet| Ok(join(fleet, &own, items(json, "edges"))))?;
         brought.push(ImportedItem {
             what: ItemKind::Fleet,
             id: owner.cwd.clone(),
@@ -176,14 +176,14 @@ async fn letters(engine: &Engine, name: &str, lines: &str) -> Items {
     }
     let ids: indexmap::IndexSet<String> =
         waiting.iter().flat_map(|letter| letter.from.iter().chain([&letter.to])).cloned().collect();
-    let known = engine.ask(DescribeSessions { ids: ids.into_iter().collect() }).await?;
+    let known = engine.dsh.ask(DescribeSessions { ids: ids.into_iter().collect() }).await?;
     for letter in &mut waiting {
         let workspace = letter.from.iter().chain([&letter.to]).find_map(|id| known.iter().find(|info| info.id == *id));
         letter.scope = workspace.map(|info| info.cwd.clone()).unwrap_or_default();
     }
     let note = Some(format!("{} undelivered", waiting.len()));
     for letter in waiting {
-        engine.post(letter).await?;
+        engine.letters.post(letter).await?;
     }
     Ok(vec![ImportedItem {
         what: ItemKind::Letters,

@@ -8,7 +8,6 @@ use turnwise_engine::{
         CreateEntry, DeleteEntry, EntryView, ImportStatus, Publish, Release, Source, StartRuns, Target, UpdateEntry,
         Values,
     },
-    library,
 };
 use turnwise_flow::{Fault, Json, Problem, Reference};
 use turnwise_machine::{
@@ -78,7 +77,7 @@ impl Desk<'_> {
     }
 
     pub async fn view(&self, id: &str, number: Option<&str>) -> Result<EntryView, Fault> {
-        library::view(self.engine, id, number, self.cwd().await?.as_deref()).map_err(|fault| match &*fault.code {
+        self.engine.library.view(id, number, self.cwd().await?.as_deref()).map_err(|fault| match &*fault.code {
             "unknown-flow" => Fault::new(fault.code, format!("pipeline not found: {id}")),
             "unknown-version" => Fault::new(fault.code, format!("version not found: {}", number.unwrap_or_default())),
             _ => fault,
@@ -96,7 +95,7 @@ impl Desk<'_> {
     }
 
     fn claim(&self, name: &str) -> Result<(), Fault> {
-        let taken = library::entries(self.engine)?.iter().any(|entry| entry.name == name.trim());
+        let taken = self.engine.library.entries()?.iter().any(|entry| entry.name == name.trim());
         if taken { Err(duplicate_name(name)) } else { Ok(()) }
     }
 

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use turnwise_engine::{
     Engine,
     api::EntryKind,
-    library::{self, FoundFlow, FoundVersion},
+    library::{FoundFlow, FoundVersion},
 };
 use turnwise_flow::{Fault, Json};
 
@@ -158,7 +158,7 @@ pub fn import(engine: &Engine, json: &Json, by_agent: bool, taken: &mut Taken) -
     if by_agent && flows.iter().any(|flow| !flow.history.is_empty()) {
         return Err(Fault::new("invalid-file", "give each pipeline `nodes`, and no `versions`"));
     }
-    let entries = library::entries(engine)?;
+    let entries = engine.library.entries()?;
     let mut owners: HashMap<String, &str> = entries.iter().map(|entry| (entry.name.clone(), &*entry.id)).collect();
     // A store's flows come in whatever else is here, since nobody should have to edit that file.
     for flow in flows.iter().filter(|flow| flow.history.is_empty() && entries.iter().all(|entry| entry.id != flow.id)) {

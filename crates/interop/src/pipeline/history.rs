@@ -88,7 +88,7 @@ pub fn keep(engine: &Engine, runs: Runs) -> Result<Option<ImportedItem>, Fault> 
     let unfinished = runs.iter().filter(|run| run.record.run.state == RunState::Stopped).count();
     let note =
         (unfinished > 0).then(|| format!("{unfinished} had not finished; they are stopped, and can be run again"));
-    let status = if engine.import_runs(runs)? > 0 { ImportStatus::Created } else { ImportStatus::Unchanged };
+    let status = if engine.history.import_runs(runs)? > 0 { ImportStatus::Created } else { ImportStatus::Unchanged };
     Ok(Some(ImportedItem { what: ItemKind::Runs, id: "runs".to_owned(), name, status, note, problems: Vec::new() }))
 }
 

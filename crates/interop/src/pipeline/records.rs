@@ -6,7 +6,6 @@ use serde_json::json;
 use turnwise_engine::{
     Engine,
     api::{Entry, EntryView, Version},
-    library,
 };
 use turnwise_flow::{Fault, Json};
 
@@ -18,10 +17,10 @@ use super::{
 
 /// The nodes that a version was made from. A flow that has none gets an outline of its steps.
 fn definition(engine: &Engine, id: &str, number: &str) -> Result<Definition, Fault> {
-    if let Some(definition) = Definition::from_original(library::original(engine, id, number)?.as_ref()) {
+    if let Some(definition) = Definition::from_original(engine.library.original(id, number)?.as_ref()) {
         return Ok(definition);
     }
-    let steps = library::load(engine, id, Some(number), None)?.document.flow.unwrap_or_default().steps;
+    let steps = engine.library.load(id, Some(number), None)?.document.flow.unwrap_or_default().steps;
     let nodes = steps.into_iter().map(|(id, step)| {
         let title = if step.title.is_empty() { id.clone() } else { step.title };
         Node { id, title, kind: step.action.kind().to_owned(), ..Node::default() }
@@ -30,7 +29,7 @@ fn definition(engine: &Engine, id: &str, number: &str) -> Result<Definition, Fau
 }
 
 fn node_count(engine: &Engine, id: &str, number: &str, steps: usize) -> Result<usize, Fault> {
-    let definition = Definition::from_original(library::original(engine, id, number)?.as_ref());
+    let definition = Definition::from_original(engine.library.original(id, number)?.as_ref());
     Ok(definition.map_or(steps, |definition| definition.nodes.len()))
 }
 
@@ -73,7 +72,7 @@ pub fn summary(engine: &Engine, entry: &Entry) -> Result<Json, Fault> {
     let record = json!({
         "id": entry.id, "name": entry.name, "description": entry.description, "kind": entry.kind, "tags": entry.tags,
         "latest_version": entry.latest, "published_version": entry.published,
-        "version_count": library::history(engine, &entry.id)?.len(),
+        "version_count": engine.library.versions(&entry.id)?.len(),
         "node_count": node_count(engine, &entry.id, &entry.latest, entry.steps)?,
         "createdAt": iso(entry.created_at), "updatedAt": iso(entry.updated_at), "file": entry.file,
     });
@@ -105,8 +104,8 @@ pub fn offered(entry: &Entry) -> bool {
 /// Every published version, newest first.
 pub fn catalog(engine: &Engine) -> Result<Vec<Json>, Fault> {
     let mut rows = Vec::new();
-    for entry in library::entries(engine)?.into_iter().filter(offered) {
-        for Version { version, published_at, steps, .. } in library::history(engine, &entry.id)? {
+    for entry in engine.library.entries()?.into_iter().filter(offered) {
+        for Version { version, published_at, steps, .. } in engine.library.versions(&entry.id)? {
             let Some(at) = published_at else { continue };
             let row = json!({
                 "pipelineId": entry.id, "name": entry.name, "kind": entry.kind, "version": version,

@@ -1,7 +1,7 @@
 //! The routes under `/pipeline-api/`.
 
 use serde_json::json;
-use turnwise_engine::{Engine, api::DeleteRuns, library};
+use turnwise_engine::{Engine, api::DeleteRuns};
 use turnwise_flow::{Fault, Json};
 use turnwise_machine::record::{Origin, RunState};
 
@@ -77,8 +77,8 @@ async fn perform(desk: &Desk<'_>, name: &str, args: Args) -> Result<Json, Fault>
 }
 
 async fn load(engine: &Engine) -> Result<Json, Fault> {
-    let entries: Vec<_> = library::entries(engine)?.into_iter().filter(records::offered).collect();
-    let stored = entries.iter().map(|entry| records::stored(engine, &library::load(engine, &entry.id, None, None)?));
+    let entries: Vec<_> = engine.library.entries()?.into_iter().filter(records::offered).collect();
+    let stored = entries.iter().map(|entry| records::stored(engine, &engine.library.load(&entry.id, None, None)?));
     let pipelines: Vec<Json> = stored.collect::<Result<_, _>>()?;
     let newest = engine.call(runs::query(None, None, LOADED_RUNS)).await?;
     let doc = json!({

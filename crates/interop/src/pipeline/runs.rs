@@ -66,7 +66,7 @@ async fn failure(engine: &Engine, mut run: Run) -> Result<String, Fault> {
             return Ok(trail + &reason.message);
         };
         let visit = engine.call(GetVisit { id: run.id.clone(), visit }).await?.visit;
-        let flow = &engine.unit_of(&run.id)?.flow;
+        let flow = &engine.history.unit_of(&run.id)?.flow;
         let title = flow.steps.get(&visit.step).map(|step| &step.title).filter(|title| !title.is_empty());
         trail += &format!("节点「{}」失败：", title.unwrap_or(&visit.step));
         let below = match visit.sub_run {
@@ -85,10 +85,15 @@ pub fn nodes(engine: &Engine, run: &Run) -> Result<IndexMap<String, Option<Visit
     if run.state == RunState::Queued {
         return Ok(IndexMap::new());
     }
-    let steps = &engine.unit_of(&run.id)?.flow.steps;
+    let steps = &engine.history.unit_of(&run.id)?.flow.steps;
     let mut latest: IndexMap<String, Option<Visit>> = steps.keys().map(|step| (step.clone(), None)).collect();
     latest.extend(
-        engine.visits_since(&run.id, 0)?.visits.into_iter().map(|view| (view.visit.step.clone(), Some(view.visit))),
+        engine
+            .history
+            .visits_since(&run.id, 0)?
+            .visits
+            .into_iter()
+            .map(|view| (view.visit.step.clone(), Some(view.visit))),
     );
     latest.retain(|id, _| steps.get(id).is_none_or(|step| !is_helper(id, step)));
     Ok(latest)
@@ -105,7 +110,7 @@ pub fn node_status(visit: Option<&Visit>) -> &'static str {
 
 fn node_records(engine: &Engine, run: &Run) -> Result<Json, Fault> {
     let previews: HashMap<_, _> =
-        engine.store(|store| store.output_beginnings(&run.id, PREVIEW_CHARS))?.into_iter().collect();
+        engine.store.with(|store| store.output_beginnings(&run.id, PREVIEW_CHARS))?.into_iter().collect();
     let record = |(step, visit): (String, Option<Visit>)| {
         let visit = visit.as_ref();
         let record = json!({

@@ -12,7 +12,6 @@ use tokio::sync::Notify;
 use turnwise_engine::{
     Engine, Handler,
     api::{CommentOnTicket, RunData, StopRun, WaitForRun},
-    library,
 };
 use turnwise_flow::{Fault, Json, review};
 use turnwise_machine::record::{Origin, RunState};
@@ -50,7 +49,9 @@ impl Handler for CallService {
         let run_args =
             || shaped("invalid-arguments", &json!({ "pipeline_id": id, "inputs": arg(1), "version": arg(2) }));
         match &*self.method {
-            "list" => Ok(library::entries(engine)?
+            "list" => Ok(engine
+                .library
+                .entries()?
                 .iter()
                 .filter(|entry| records::offered(entry))
                 .map(records::heading)
@@ -102,7 +103,7 @@ async fn run(desk: &Desk<'_>, args: Args, abort: &Notify) -> Result<Json, Fault>
     let ticket = review::given_ticket(&input);
     if let Some(id) = ticket.filter(|_| error.contains(review::FAILED)) {
         let text = error.chars().take(COMMENT_CHARS).collect();
-        if let Err(fault) = engine.ask(CommentOnTicket { id, text }).await {
+        if let Err(fault) = engine.dsh.ask(CommentOnTicket { id, text }).await {
             error += &format!(" (this was not added to the ticket: {fault})");
         }
     }

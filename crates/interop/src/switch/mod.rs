@@ -16,18 +16,18 @@ const REPORT: &str = "switch-report";
 const STATE_DIR: &str = "switch-state-dir";
 
 fn report(engine: &Engine) -> Result<SwitchReport, Fault> {
-    Ok(engine.store(|store| store.document(REPORT, ""))?.unwrap_or_default())
+    Ok(engine.store.with(|store| store.document(REPORT, ""))?.unwrap_or_default())
 }
 
 fn save_report(engine: &Engine, report: &SwitchReport) -> Result<(), Fault> {
-    engine.store(|store| store.put_document(REPORT, "", report))?;
-    engine.announce(Topic::Status);
+    engine.store.with(|store| store.put_document(REPORT, "", report))?;
+    engine.topics.announce(Topic::Status);
     Ok(())
 }
 
 /// Every place where dsh-flow-queue may have kept its files, the one that it would prefer first.
 fn flow_queue_folders(engine: &Engine, hello: &Hello) -> Result<Vec<PathBuf>, Fault> {
-    let own: Option<String> = engine.store(|store| store.document(STATE_DIR, &hello.profile_dir))?;
+    let own: Option<String> = engine.store.with(|store| store.document(STATE_DIR, &hello.profile_dir))?;
     let usual = [&hello.profile_dir, &hello.dsh_home].map(|home| Path::new(home).join("flow-queue"));
     let own = own.map(PathBuf::from).filter(|own| !usual.contains(own));
     Ok(own.into_iter().chain(usual).collect())
@@ -40,7 +40,7 @@ fn packages(sweep: &mut Sweep, folder: &Path) {
 
 /// Brings in the packages that were dropped into dsh-flow-queue's folder since the last look.
 pub(crate) fn sweep_packages(engine: &Engine) -> Result<(), Fault> {
-    let Some(hello) = engine.hello() else { return Ok(()) };
+    let Some(hello) = engine.dsh.hello() else { return Ok(()) };
     let mut sweep = Sweep::new(engine);
     for folder in flow_queue_folders(engine, &hello)? {
         packages(&mut sweep, &folder);
@@ -52,9 +52,10 @@ impl Handler for SwitchOver {
     const HOST_ONLY: bool = true;
 
     async fn handle(self, engine: &Engine) -> Result<Json, Fault> {
-        let hello = engine.hello().ok_or_else(|| Fault::new("needs-dsh", "the switch-over runs only inside DSH"))?;
+        let hello =
+            engine.dsh.hello().ok_or_else(|| Fault::new("needs-dsh", "the switch-over runs only inside DSH"))?;
         if let Some(folder) = self.old_settings["flow-queue"]["stateDir"].as_str().filter(|dir| !dir.is_empty()) {
-            engine.store(|store| store.put_document(STATE_DIR, &hello.profile_dir, &folder))?;
+            engine.store.with(|store| store.put_document(STATE_DIR, &hello.profile_dir, &folder))?;
         }
         let mut sweep = Sweep::new(engine);
         let store = sweep.file(&Path::new(&hello.dsh_home).join("pipeline").join("pipeline.json"));

@@ -32,7 +32,7 @@ pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault
     for (row, config) in rows.as_object().into_iter().flatten() {
         let key = format!("{}: {row}", hello.profile_dir);
         let Some(config) = config.as_object().filter(|config| !config.is_empty()) else { continue };
-        if sweep.engine.store(|store| store.document::<bool>(CARRIED, &key))?.is_some() {
+        if sweep.engine.store.with(|store| store.document::<bool>(CARRIED, &key))?.is_some() {
             continue;
         }
         let notes = config.iter().map(|(name, value)| {
@@ -55,7 +55,7 @@ pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault
         let note = Some(notes.collect::<Vec<_>>().join("; "));
         let item =
             ImportedItem { what: ItemKind::Settings, id: row.clone(), name: row.clone(), note, ..Default::default() };
-        sweep.engine.store(|store| store.put_document(CARRIED, &key, &true))?;
+        sweep.engine.store.with(|store| store.put_document(CARRIED, &key, &true))?;
         sweep.note(key, Ok(vec![item]));
     }
     Ok(carried)

@@ -63,13 +63,13 @@ impl<'a> Sweep<'a> {
         let text = self.readable(path, read(path, FILE_BYTES))?;
         let name = path.file_name()?.to_string_lossy().into_owned();
         let (path, digest) = (path.display().to_string(), Sha256::digest(&text).to_vec());
-        let taken = self.engine.store(|store| store.document::<Vec<u8>>(TAKEN, &path));
+        let taken = self.engine.store.with(|store| store.document::<Vec<u8>>(TAKEN, &path));
         (!taken.is_ok_and(|taken| taken.as_ref() == Some(&digest))).then_some(OldFile { name, text, path, digest })
     }
 
     /// Records what came of a file.
     pub fn settle(&mut self, file: OldFile, items: Items) {
-        let remember = || self.engine.store(|store| store.put_document(TAKEN, &file.path, &file.digest));
+        let remember = || self.engine.store.with(|store| store.put_document(TAKEN, &file.path, &file.digest));
         let items = items.and_then(|items| Ok(remember().map(|()| items)?));
         self.note(file.path, items);
     }
@@ -83,10 +83,11 @@ impl<'a> Sweep<'a> {
     }
 
     fn import_news(&self, file: &OldFile) -> Items {
-        let mut taken: Taken = self.engine.store(|store| store.document(TAKEN_PARTS, &file.path))?.unwrap_or_default();
+        let mut taken: Taken =
+            self.engine.store.with(|store| store.document(TAKEN_PARTS, &file.path))?.unwrap_or_default();
         let items = files::import_text(self.engine, &file.name, &file.text, &mut taken)?;
         if !taken.is_empty() {
-            self.engine.store(|store| store.put_document(TAKEN_PARTS, &file.path, &taken))?;
+            self.engine.store.with(|store| store.put_document(TAKEN_PARTS, &file.path, &taken))?;
         }
         Ok(items)
     }

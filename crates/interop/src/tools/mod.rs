@@ -40,7 +40,7 @@ static DEFINITIONS: LazyLock<IndexMap<String, Definition>> =
 
 /// A replaced plugin that is still enabled keeps its tools.
 fn offered(engine: &Engine) -> impl Iterator<Item = (&'static String, &'static Definition)> + use<> {
-    let configuration = engine.hello().unwrap_or_default().configuration;
+    let configuration = engine.dsh.hello().unwrap_or_default().configuration;
     let is_rival = |plugin: &str| configuration.rivals.iter().any(|rival| rival.ends_with(plugin));
     let pipelines = configuration.settings.pipeline_tools && !is_rival("dsh-pipeline");
     let messages = !is_rival("dsh-three-level-agent");
@@ -152,7 +152,7 @@ async fn perform(desk: &Desk<'_>, name: &str, args: Args) -> Result<Json, Fault>
         "pipeline_runs" => {
             let limit = args.limit.map_or(20, |limit| (limit as usize).clamp(1, 100));
             let query = runs::query(args.pipeline_id.filter(|id| !id.is_empty()), None, limit);
-            let total = engine.store(|store| store.count_runs(query.flow.as_deref()))?;
+            let total = engine.store.with(|store| store.count_runs(query.flow.as_deref()))?;
             let listed = runs::records(engine, &engine.call(query).await?, PIPELINE_KEY).await?;
             json!({ "queue": runs::queue(engine).await?, "total": total, "runs": listed })
         }

@@ -4,10 +4,7 @@ use std::{fs, path::Path};
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
-use turnwise_engine::{
-    api::{Document, ImportStatus, Source},
-    library,
-};
+use turnwise_engine::api::{Document, ImportStatus, Source};
 use turnwise_flow::Json;
 use turnwise_interop::{
     api::{ImportFile, ImportFiles},
@@ -29,11 +26,11 @@ async fn every_sample_survives_export_and_import() {
         let again = first.import(file, &on_windows).await.items;
         assert_eq!(Vec::from_iter(again.iter().map(|item| item.status)), vec![ImportStatus::Unchanged; items.len()]);
     }
-    for entry in library::entries(&first.engine).unwrap() {
+    for entry in first.engine.library.entries().unwrap() {
         let (name, text) = (format!("{}.yaml", entry.id), first.export(&entry.id).await);
         assert_eq!(first.import(&name, &text).await.items[0].status, ImportStatus::Unchanged);
         assert_eq!(second.import(&name, &text).await.items[0].name, entry.name);
-        let flow = |rig: &Rig| library::load(&rig.engine, &entry.id, None, None).unwrap().document.flow.unwrap();
+        let flow = |rig: &Rig| rig.engine.library.load(&entry.id, None, None).unwrap().document.flow.unwrap();
         assert_eq!(flow(&first), flow(&second));
     }
 }
@@ -84,7 +81,7 @@ async fn truncated_zeroed_and_newer_files_are_refused_by_name() {
     }
     let odd = rig.import("odd.json", r#"{"pipelines": [{"id": "a"}, {"id": "b", "nodes": [{"inputs": 1}]}]}"#).await;
     assert!(odd.refused.unwrap().message.contains("pipelines[1].nodes[0].inputs"));
-    assert_eq!(library::entries(&rig.engine).unwrap(), []);
+    assert_eq!(rig.engine.library.entries().unwrap(), []);
 }
 
 #[tokio::test]

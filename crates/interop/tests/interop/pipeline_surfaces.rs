@@ -1,7 +1,10 @@
 //! The tools, routes and service keep dsh-pipeline's names and shapes.
 
 use serde_json::json;
-use turnwise_engine::api::{Configure, GetRunData, Hello};
+use turnwise_engine::{
+    Watch,
+    api::{Configure, GetRunData, Hello},
+};
 use turnwise_flow::Json;
 use turnwise_interop::api::ListTools;
 
@@ -88,7 +91,7 @@ async fn an_agent_writes_flow_text_and_learns_from_its_errors() {
     rig.tool("update", json!({ "pipeline_id": id, "flow": flow })).await;
     assert_eq!(rig.tool("get", json!({ "pipeline_id": id })).await["pipeline"]["flow"], flow);
     let run_id = rig.tool("run", json!({ "pipeline_id": id, "inputs": {} })).await["run_id"].take();
-    let mut watch = rig.engine.watch(GetRunData { id: run_id.as_str().unwrap().into() });
+    let mut watch = Watch::new(&rig.engine, GetRunData { id: run_id.as_str().unwrap().into() });
     while watch.next().await.unwrap().run.checkpoints.is_empty() {}
     let run = rig.tool("run_status", json!({ "run_id": run_id })).await["run"].take();
     assert_eq!((&run["status"], &run["state"]), (&json!("running"), &json!("waiting")));

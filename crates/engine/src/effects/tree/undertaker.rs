@@ -12,7 +12,7 @@ use std::{
 
 use nix::unistd::Pid;
 
-use crate::engine::lock;
+use crate::lock::lock;
 
 static STATE: Mutex<(BTreeSet<Pid>, Option<Undertaker>)> = Mutex::new((BTreeSet::new(), None));
 

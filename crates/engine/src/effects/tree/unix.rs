@@ -18,7 +18,7 @@ use tokio::{
 };
 
 use super::{Pipes, session, undertaker};
-use crate::{effects::launch::Launch, engine::lock};
+use crate::{effects::launch::Launch, lock::lock};
 
 /// How long a command has to clean up between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);

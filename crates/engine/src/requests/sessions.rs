@@ -8,14 +8,16 @@ use turnwise_machine::{
 };
 use turnwise_store::Store;
 
-use super::preflight::check_secrets;
+use super::{
+    preflight::check_secrets,
+    starting::{launch_one, prepare},
+};
 use crate::{
     Engine, Handler, Topic,
     api::{
         Document, GetSessionFlow, LoadSessionFlow, ResetSessionFlow, SaveSessionFlow, SessionFlow, Source, StartRuns,
         StartSessionFlow, StopRun, Target,
     },
-    library,
 };
 
 const KIND: &str = "session";
@@ -59,37 +61,35 @@ fn refuse_if_active(store: &Store, saved: &Saved) -> Result<(), Fault> {
     }
 }
 
-impl Engine {
-    fn change_session(
-        &self,
-        session: &str,
-        change: impl FnOnce(&Store, &mut Saved) -> Result<(), Fault>,
-    ) -> Result<Saved, Fault> {
-        // What the machine has begun must be in the store before that is asked whether a run is active.
-        self.flush()?;
-        let saved = self.store(|store| {
-            store.atomically(|store| {
-                let mut saved = read(store, session)?;
-                change(store, &mut saved)?;
-                store.put_document(KIND, session, &saved)?;
-                Ok::<_, Fault>(saved)
-            })
-        })?;
-        self.announce(Topic::Sessions);
-        Ok(saved)
-    }
+fn change_session(
+    engine: &Engine,
+    session: &str,
+    change: impl FnOnce(&Store, &mut Saved) -> Result<(), Fault>,
+) -> Result<Saved, Fault> {
+    // What the machine has begun must be in the store before that is asked whether a run is active.
+    engine.commits.flush()?;
+    let saved = engine.store.with(|store| {
+        store.atomically(|store| {
+            let mut saved = read(store, session)?;
+            change(store, &mut saved)?;
+            store.put_document(KIND, session, &saved)?;
+            Ok::<_, Fault>(saved)
+        })
+    })?;
+    engine.topics.announce(Topic::Sessions);
+    Ok(saved)
+}
 
-    /// The session's flow as it is now, if this is still its run.
-    pub(super) fn session_source(&self, session: &str, run: &RunId) -> Result<Option<Source>, Fault> {
-        let saved = self.store(|store| read(store, session))?;
-        Ok((saved.run.as_ref() == Some(run)).then(|| saved.source()))
-    }
+/// The session's flow as it is now, if this is still its run.
+pub(super) fn session_source(engine: &Engine, session: &str, run: &RunId) -> Result<Option<Source>, Fault> {
+    let saved = engine.store.with(|store| read(store, session))?;
+    Ok((saved.run.as_ref() == Some(run)).then(|| saved.source()))
+}
 
-    async fn stop_if_any(&self, run: Option<RunId>) -> Result<(), Fault> {
-        match run {
-            Some(id) => StopRun { id }.handle(self).await.map(drop),
-            None => Ok(()),
-        }
+async fn stop_if_any(engine: &Engine, run: Option<RunId>) -> Result<(), Fault> {
+    match run {
+        Some(id) => StopRun { id }.handle(engine).await.map(drop),
+        None => Ok(()),
     }
 }
 
@@ -97,19 +97,21 @@ impl Handler for GetSessionFlow {
     const TOPICS: &[Topic] = &[Topic::Sessions];
 
     async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
-        Ok(engine.store(|store| read(store, &self.session))?.shown(self.session))
+        Ok(engine.store.with(|store| read(store, &self.session))?.shown(self.session))
     }
 }
 
 impl Handler for SaveSessionFlow {
     async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
         let text = Document::from_source(&self.source).text;
-        let saved = engine.change_session(&self.session, |store, saved| {
+        let saved = change_session(engine, &self.session, |store, saved| {
             refuse_if_active(store, saved)?;
             if self.revision.is_some_and(|revision| revision != saved.revision) {
                 return Err(Fault::new("conflict", "The flow was changed elsewhere in the meantime."));
             }
-            (saved.revision, saved.text, saved.original) = (saved.revision + 1, Some(text), self.original);
+            saved.revision += 1;
+            saved.text = Some(text);
+            saved.original = self.original;
             Ok(())
         })?;
         Ok(saved.shown(self.session))
@@ -118,26 +120,26 @@ impl Handler for SaveSessionFlow {
 
 impl Handler for LoadSessionFlow {
     async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
-        let cwd = engine.describe(&self.session).await.ok().map(|info| info.cwd);
-        let mut unit = library::resolve(engine, &self.reference, cwd.as_deref())?;
+        let cwd = engine.dsh.describe(&self.session).await.ok().map(|info| info.cwd);
+        let mut unit = engine.library.resolve(&self.reference, cwd.as_deref())?;
         // A session's flow counts as a person's work.
         check_secrets(&unit)?;
         template::fill_variables(&mut unit.flow, &self.values.unwrap_or_default());
         let mut earlier = None;
-        let saved = engine.change_session(&self.session, |store, saved| {
+        let saved = change_session(engine, &self.session, |store, saved| {
             refuse_if_active(store, saved)?;
             earlier = saved.run.take();
             *saved = Saved { revision: saved.revision + 1, text: Some(file::print(&unit.flow)), ..Saved::default() };
             Ok(())
         })?;
-        engine.stop_if_any(earlier).await?;
+        stop_if_any(engine, earlier).await?;
         Ok(saved.shown(self.session))
     }
 }
 
 impl Handler for StartSessionFlow {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
-        let seen = engine.store(|store| {
+        let seen = engine.store.with(|store| {
             read(store, &self.session).and_then(|saved| refuse_if_active(store, &saved).map(|()| saved))
         })?;
         let request = StartRuns {
@@ -150,9 +152,9 @@ impl Handler for StartSessionFlow {
             rehearsal: self.rehearsal,
             ..StartRuns::default()
         };
-        let record = engine.prepare(request).await?.swap_remove(0);
-        engine.stop_if_any(seen.run.clone()).await?;
-        engine.change_session(&self.session, |store, saved| {
+        let record = prepare(engine, request).await?.swap_remove(0);
+        stop_if_any(engine, seen.run.clone()).await?;
+        change_session(engine, &self.session, |store, saved| {
             refuse_if_active(store, saved)?;
             if saved.run != seen.run {
                 return Err(Fault::new("run-active", "The flow has just been started."));
@@ -160,17 +162,17 @@ impl Handler for StartSessionFlow {
             saved.run = Some(record.run.id.clone());
             Ok(())
         })?;
-        let run = engine.launch_one(record.into(), true).await?;
-        engine.announce(Topic::Sessions);
+        let run = launch_one(engine, record.into(), true).await?;
+        engine.topics.announce(Topic::Sessions);
         Ok(run)
     }
 }
 
 impl Handler for ResetSessionFlow {
     async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
-        let earlier = engine.store(|store| read(store, &self.session))?.run;
-        engine.stop_if_any(earlier.clone()).await?;
-        let saved = engine.change_session(&self.session, |_, saved| {
+        let earlier = engine.store.with(|store| read(store, &self.session))?.run;
+        stop_if_any(engine, earlier.clone()).await?;
+        let saved = change_session(engine, &self.session, |_, saved| {
             saved.run.take_if(|run| Some(&*run) == earlier.as_ref());
             Ok(())
         })?;

@@ -15,20 +15,22 @@ use tokio::{
 };
 use turnwise_flow::Fault;
 
-use crate::{
-    Engine, Topic,
-    api::Hello,
-    engine::lock,
-    protocol::{Method, Raw, decode, encode},
-};
+use super::method::{Answer, Answers, CLOSE_WATCH, Method, OPEN_WATCH, Raw, decode, encode};
+use crate::lock::lock;
 
 /// The code of a request that will never be answered.
 pub(crate) const CLOSED: &str = "link-closed";
 /// Another engine has written to the store.
-pub(crate) const NEWS: &str = "peer.news";
-pub(crate) const OPEN_WATCH: &str = "watch.open";
-pub(crate) const CLOSE_WATCH: &str = "watch.close";
+const NEWS: &str = "peer.news";
 const MESSAGE_BYTES: u64 = 256 << 20;
+
+/// What answers the requests that arrive on a link.
+pub(crate) trait Server {
+    fn call(&self, from: &Link, method: &str, params: Raw) -> Result<Answer, Fault>;
+    fn watch(&self, method: &str, params: Raw) -> Result<Answers, Fault>;
+    /// The other side has written to the store.
+    fn hear_news(&self);
+}
 
 #[derive(Clone)]
 pub(crate) struct Link {
@@ -117,6 +119,11 @@ impl Link {
         self.send(Message { method: Some(method.into()), params: encode(params).ok(), ..Message::default() });
     }
 
+    /// Tells the other side that this engine has written to the store.
+    pub fn send_news(&self) {
+        self.notify(NEWS, &json!({}));
+    }
+
     /// Sends it at once, whenever the answer is awaited.
     pub fn ask<M: Method>(&self, request: &M) -> impl Future<Output = Result<M::Reply, Fault>> + use<M> {
         let (sender, answer) = oneshot::channel();
@@ -161,40 +168,39 @@ impl Link {
     }
 
     /// Serves what arrives, in order, until the other side closes.
-    pub async fn serve(&self, engine: &Engine, mut reader: impl AsyncBufRead + Unpin) {
+    pub async fn serve(&self, server: &impl Server, mut reader: impl AsyncBufRead + Unpin) {
         let mut watches = HashMap::new();
         while let Some(line) = read_line(&mut reader).await {
             match line.and_then(|line| serde_json::from_slice::<Message>(&line).map_err(|error| error.to_string())) {
-                Ok(message) => self.take(engine, message, &mut watches),
+                Ok(message) => self.take(server, message, &mut watches),
                 Err(why) => self
                     .reply(Raw::default(), Err(Fault::new("invalid-request", format!("A message was refused: {why}")))),
             }
         }
         watches.values().for_each(AbortHandle::abort);
         *lock(&self.asked) = Asked { closed: true, ..Asked::default() };
-        engine.link_closed(self);
     }
 
-    fn take(&self, engine: &Engine, mut message: Message, watches: &mut HashMap<u64, AbortHandle>) {
+    fn take(&self, server: &impl Server, mut message: Message, watches: &mut HashMap<u64, AbortHandle>) {
         let Some(method) = message.method.take() else { return self.take_answer(message) };
         let params = message.params.unwrap_or_else(no_params);
         let done = match method.as_str() {
             NEWS => {
-                engine.announce_here(Topic::STORED);
+                server.hear_news();
                 Ok(())
             }
-            OPEN_WATCH => decode(&method, &params).and_then(|request| self.open_watch(engine, request, watches)),
-            CLOSE_WATCH => decode(&method, &params)
-                .map(|WatchRequest { watch, .. }| watches.remove(&watch).iter().for_each(AbortHandle::abort)),
-            _ => match engine.0.registry.route(&method) {
+            OPEN_WATCH => decode(&method, &params).and_then(|request| self.open_watch(server, request, watches)),
+            CLOSE_WATCH => decode(&method, &params).map(|WatchRequest { watch, .. }| {
+                if let Some(task) = watches.remove(&watch) {
+                    task.abort();
+                }
+            }),
+            _ => match server.call(self, &method, params) {
                 Err(fault) => Err(fault),
-                Ok(route) => {
-                    if method == Hello::NAME {
-                        engine.attach_host(self.clone());
-                    }
-                    let (link, call) = (self.clone(), (route.call)(engine.clone(), params));
+                Ok(answer) => {
+                    let link = self.clone();
                     tokio::spawn(async move {
-                        let reply = call.await;
+                        let reply = answer.await;
                         if let Some(id) = message.id {
                             link.reply(id, reply);
                         }
@@ -210,12 +216,12 @@ impl Link {
 
     fn open_watch(
         &self,
-        engine: &Engine,
+        server: &impl Server,
         request: WatchRequest,
         watches: &mut HashMap<u64, AbortHandle>,
     ) -> Result<(), Fault> {
         let WatchRequest { watch, method, params } = request;
-        let mut answers = (engine.0.registry.route(&method)?.watch)(engine.clone(), params.unwrap_or_else(no_params))?;
+        let mut answers = server.watch(&method, params.unwrap_or_else(no_params))?;
         let link = self.clone();
         let task = tokio::spawn(async move {
             while let Some(answer) = answers.next().await {
@@ -228,7 +234,9 @@ impl Link {
             }
         });
         watches.retain(|_, task| !task.is_finished());
-        watches.insert(watch, task.abort_handle()).iter().for_each(AbortHandle::abort);
+        if let Some(replaced) = watches.insert(watch, task.abort_handle()) {
+            replaced.abort();
+        }
         Ok(())
     }
 }

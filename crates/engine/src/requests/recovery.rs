@@ -13,18 +13,19 @@ impl Handler for ListFailedTurns {
 
     async fn handle(self, engine: &Engine) -> Result<FailedTurns, Fault> {
         Ok(engine
-            .machine(|machine| FailedTurns { turns: machine.failed_turns(), text: machine.continue_text().into() }))
+            .machine
+            .read(|machine| FailedTurns { turns: machine.failed_turns(), text: machine.continue_text().into() }))
     }
 }
 
 impl Handler for ConfirmContinue {
     async fn handle(self, engine: &Engine) -> Result<bool, Fault> {
-        Ok(engine.apply(Event::ConfirmContinue { session: self.session, seq: self.seq }).is_ok())
+        Ok(engine.machine.apply(Event::ConfirmContinue { session: self.session, seq: self.seq }).is_ok())
     }
 }
 
 impl Handler for DismissFailure {
     async fn handle(self, engine: &Engine) -> Result<(), Fault> {
-        engine.apply(Event::DismissFailure { session: self.session, seq: self.seq })
+        engine.machine.apply(Event::DismissFailure { session: self.session, seq: self.seq })
     }
 }

@@ -15,8 +15,8 @@ const FIELDS_APART: usize = 12;
 
 impl ShowValue {
     fn read(&self, engine: &Engine) -> Result<Option<Shared>, Fault> {
-        let id = engine.find_run(&self.id)?.id;
-        Ok(engine.store(|store| store.value(&id, self.visit, self.of))?)
+        let id = engine.history.find_run(&self.id)?.id;
+        Ok(engine.store.with(|store| store.value(&id, self.visit, self.of))?)
     }
 }
 

@@ -4,10 +4,7 @@ use std::cell::RefCell;
 
 use turnwise_flow::{Fault, Flow, Parsed, Problem, file, template};
 
-use crate::{
-    Engine, Handler,
-    api::{CheckFlow, Document, Source},
-};
+use crate::api::{Document, Source};
 
 const PROBLEMS_NAMED: usize = 20;
 const LARGE_BYTES: usize = 32 << 10;
@@ -47,14 +44,14 @@ impl Source {
         }
     }
 
-    pub(super) fn runnable(&self) -> Result<Flow, Fault> {
+    pub(crate) fn runnable(&self) -> Result<Flow, Fault> {
         let Parsed { flow, problems } = self.parse();
         refuse_errors(&problems).and_then(|()| flow.ok_or_else(no_flow))
     }
 }
 
 /// JavaScript moves keys that are numbers to the front, which would change which step is the first.
-pub(super) fn with_sure_start(mut flow: Flow) -> Flow {
+pub(crate) fn with_sure_start(mut flow: Flow) -> Flow {
     if flow.start.is_empty() && flow.steps.keys().any(|id| id.bytes().all(|byte| byte.is_ascii_digit())) {
         flow.start.0.extend(flow.steps.keys().next().cloned());
     }
@@ -72,12 +69,4 @@ fn refuse_errors(problems: &[Problem]) -> Result<(), Fault> {
 
 fn no_flow() -> Fault {
     Fault::new("invalid-flow", "It cannot be read as a flow.")
-}
-
-impl Handler for CheckFlow {
-    async fn handle(self, _: &Engine) -> Result<Document, Fault> {
-        let flow = self.like.as_ref().and_then(|_| self.source.parse().flow);
-        let printed = flow.zip(self.like).map(|(flow, like)| Source::Text(file::print_like(&flow, &like)));
-        Ok(Document::from_source(&printed.unwrap_or(self.source)))
-    }
 }

@@ -19,13 +19,13 @@ impl Handler for PutBlob {
         let data = BASE64_STANDARD
             .decode(&self.data)
             .map_err(|error| Fault::new("invalid-request", format!("The file is not base64: {error}")))?;
-        Ok(engine.store(|store| store.put_blob(&data))?)
+        Ok(engine.store.with(|store| store.put_blob(&data))?)
     }
 }
 
 impl Handler for GetBlob {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
         let missing = || Fault::new("attachment-missing", "The attached file is not in this store. Attach it again.");
-        Ok(BASE64_STANDARD.encode(engine.store(|store| store.blob(&self.blob))?.ok_or_else(missing)?))
+        Ok(BASE64_STANDARD.encode(engine.store.with(|store| store.blob(&self.blob))?.ok_or_else(missing)?))
     }
 }

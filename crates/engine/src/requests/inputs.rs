@@ -117,7 +117,7 @@ impl Handler for ListInputs {
     const TOPICS: &[Topic] = &[Topic::Library];
 
     async fn handle(self, engine: &Engine) -> Result<Values, Fault> {
-        let plan = engine.plan_in(&self.target, self.cwd.as_deref())?;
+        let plan = engine.library.plan(&self.target, self.cwd.as_deref())?;
         Ok(Inputs::of(&plan, self.from.as_slice())?.schemas)
     }
 }

@@ -1,0 +1,253 @@
+//! A run has one owner: the engine that has it loaded. Runs at rest have none.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use tokio::sync::Notify;
+use turnwise_flow::{Action, Fault};
+use turnwise_machine::{
+    Event, Millis, RunId, Spent,
+    record::{Plan, Run, RunState, SandboxMode},
+};
+
+use crate::{
+    clock::now,
+    commit_loop::CommitLoop,
+    dsh::Dsh,
+    history::History,
+    machine_handle::MachineHandle,
+    peers::Peers,
+    protocol::{Link, Method},
+    store_handle::StoreHandle,
+};
+
+pub struct Coordination {
+    store: Arc<StoreHandle>,
+    machine: Arc<MachineHandle>,
+    history: Arc<History>,
+    dsh: Arc<Dsh>,
+    peers: Arc<Peers>,
+    commits: Arc<CommitLoop>,
+    /// This profile's runs have been taken up, so any that still have no owner are not DSH's to carry on.
+    adopted: Notify,
+}
+
+impl Coordination {
+    pub(crate) fn new(
+        store: &Arc<StoreHandle>,
+        machine: &Arc<MachineHandle>,
+        history: &Arc<History>,
+        dsh: &Arc<Dsh>,
+        peers: &Arc<Peers>,
+        commits: &Arc<CommitLoop>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            store: store.clone(),
+            machine: machine.clone(),
+            history: history.clone(),
+            dsh: dsh.clone(),
+            peers: peers.clone(),
+            commits: commits.clone(),
+            adopted: Notify::new(),
+        })
+    }
+
+    /// Pauses the runs whose engine is gone.
+    pub(crate) fn reap(&self) -> Result<(), Fault> {
+        let peers = &self.peers;
+        let gone = self
+            .store
+            .with(|store| store.owners())?
+            .into_iter()
+            .filter(|owner| *owner != peers.id && !peers.is_alive(owner));
+        for owner in gone.collect::<Vec<_>>() {
+            let (ids, mut batches) = (self.store.with(|store| store.inherit(&owner, &peers.id))?, HashMap::new());
+            for id in ids {
+                self.load(&id, &mut batches)?;
+                self.abandon(id);
+            }
+            self.commits.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Takes up this profile's runs and letters that go on by themselves, and finds out what became of interrupted turns.
+    pub(crate) fn adopt(&self) -> Result<(), Fault> {
+        let Some(profile) = self.dsh.profile() else { return Ok(()) };
+        let interrupted = |run: &Run| run.reason.as_ref().is_some_and(|reason| reason.code == "interrupted");
+        let wanted = |run: &&Run| {
+            run.place.profile.as_ref() == Some(&profile) && (run.state != RunState::Paused || interrupted(run))
+        };
+        let (letters, claimed) = self.store.with(|store| {
+            store.atomically(|store| {
+                let mut claimed = Vec::new();
+                for run in store.unowned()?.iter().filter(wanted) {
+                    claimed.extend(store.claim(&run.id, &self.peers.id)?.then(|| run.id.clone()));
+                }
+                Ok::<_, Fault>((store.claim_letters(&self.peers.id, &profile)?, claimed))
+            })
+        })?;
+        letters.into_iter().for_each(|letter| self.machine.tell(Event::Inherit(letter)));
+        let mut batches = HashMap::new();
+        for run in claimed {
+            self.load(&run, &mut batches)?;
+            self.machine.tell(Event::Reconcile { run });
+        }
+        self.adopted.notify_one();
+        Ok(())
+    }
+
+    /// Times out the steps whose deadline has passed while no engine had their run, and gives the next such deadline.
+    /// It starts nothing: a run that could go on is paused.
+    pub async fn time_out_unowned(&self) -> Result<Option<Millis>, Fault> {
+        let deadlines = self.store.with(|store| store.unowned_deadlines())?;
+        let (passed, to_come): (Vec<_>, Vec<_>) = deadlines.into_iter().partition(|(_, deadline)| *deadline <= now());
+        for (run, _) in passed {
+            if !self
+                .store
+                .with(|store| Ok::<_, Fault>(store.owner(&run)?.is_none() && store.claim(&run, &self.peers.id)?))?
+            {
+                continue;
+            }
+            self.load(&run, &mut HashMap::new())?;
+            let released = self.machine.released(&run);
+            let message = "A step timed out while nothing was running the flow. Resume the run to go on.";
+            self.machine.tell(Event::Tick);
+            self.machine.tell(Event::Pause { run, reason: Fault::new("timeout", message) });
+            if let Some(released) = released {
+                tokio::select! {
+                    _ = released => {}
+                    fault = self.machine.failed() => return Err(fault),
+                }
+            }
+        }
+        Ok(to_come.into_iter().map(|(_, deadline)| deadline).min())
+    }
+
+    /// Keeps the deadlines of the runs that this engine's DSH did not take up, such as those left by a terminal.
+    pub(crate) async fn keep_unowned_deadlines(self: Arc<Self>) {
+        let adopted = &self.adopted;
+        adopted.notified().await;
+        loop {
+            // A store that cannot be read says so at the next request.
+            match self.time_out_unowned().await {
+                Ok(Some(next)) => {
+                    let wait = Duration::from_millis(next.saturating_sub(now()));
+                    let _ = tokio::time::timeout(wait, adopted.notified()).await;
+                }
+                _ => adopted.notified().await,
+            }
+        }
+    }
+
+    fn load(&self, id: &str, batches: &mut HashMap<String, Spent>) -> Result<(), Fault> {
+        let family = self.store.with(|store| store.load_family(id))?;
+        let batch = match family.first().and_then(|root| root.record.run.batch.clone()) {
+            Some(batch) if !batches.contains_key(&batch) => {
+                let spent = self.store.with(|store| store.spent_by_batch(&batch))?;
+                *batches.entry(batch).or_insert(spent)
+            }
+            Some(batch) => batches[&batch],
+            None => Spent::default(),
+        };
+        self.machine.apply(Event::Load { family, batch })
+    }
+
+    fn abandon(&self, run: RunId) {
+        // Only a DSH takes up queued runs, and only those of its own profile.
+        if self.machine.read(|machine| {
+            machine.run(&run).is_some_and(|run| run.state == RunState::Queued && run.place.profile.is_none())
+        }) {
+            self.machine.tell(Event::Pause { run: run.clone(), reason: turnwise_machine::interrupted() });
+        }
+        self.machine.tell(Event::Abandon { run });
+    }
+
+    pub(crate) fn abandon_all(&self) {
+        let roots: Vec<RunId> = self.machine.read(|machine| machine.roots().map(|run| run.id.clone()).collect());
+        roots.into_iter().for_each(|run| self.abandon(run));
+    }
+
+    /// The living engine, other than this one, that has the run. A run at rest goes to a DSH of its own profile,
+    /// which may have its sessions open.
+    fn other_owner(&self, root: &str) -> Result<Option<String>, Fault> {
+        if self.store.with(|store| store.owner(root))?.is_some_and(|owner| owner != self.peers.id) {
+            self.reap()?;
+        }
+        if let Some(owner) = self.store.with(|store| store.owner(root))? {
+            return Ok(Some(owner).filter(|owner| *owner != self.peers.id));
+        }
+        Ok(self.store.with(|store| store.run(root))?.and_then(|run| self.dsh_of(&run)))
+    }
+
+    /// Another engine, whose DSH has the profile that the run was started in.
+    pub(crate) fn dsh_of(&self, run: &Run) -> Option<String> {
+        self.peers.serving(run.place.profile.as_ref().filter(|profile| self.dsh.profile().as_ref() != Some(profile))?)
+    }
+
+    /// Whether another living engine has the run, or the run that called it.
+    pub fn is_elsewhere(&self, run: &Run) -> Result<bool, Fault> {
+        Ok(self.other_owner(&self.history.root_of(run.clone())?.id)?.is_some())
+    }
+
+    pub(crate) async fn link_to_owner(&self, root: &str) -> Result<Option<Link>, Fault> {
+        match self.other_owner(root)? {
+            Some(owner) => self.peers.link_to(&owner).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Has the run's owner serve the request, if that is another engine.
+    pub(crate) async fn forward<M: Method>(&self, root: &str, request: &M) -> Result<Option<M::Reply>, Fault> {
+        match self.link_to_owner(root).await? {
+            Some(owner) => owner.ask(request).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Loads the runs that are not loaded, and applies an event to each. Nothing may be awaited in between, or the
+    /// machine would let go of them again.
+    pub(crate) fn steer(&self, events: Vec<(RunId, Event)>) -> Result<(), Fault> {
+        let absent: Vec<&RunId> = self
+            .machine
+            .read(|machine| events.iter().map(|(root, _)| root).filter(|root| machine.run(root).is_none()).collect());
+        let claim = |store: &turnwise_store::Store, root: &RunId| match store.claim(root, &self.peers.id)? {
+            true => Ok(()),
+            false => Err(Fault::new("run-active", format!("Another Turnwise process has just taken up run {root}."))),
+        };
+        if !absent.is_empty() {
+            self.store.with(|store| store.atomically(|store| absent.iter().try_for_each(|root| claim(store, root))))?;
+        }
+        let mut batches = HashMap::new();
+        absent.iter().try_for_each(|root| self.load(root, &mut batches))?;
+        events.into_iter().try_for_each(|(_, event)| self.machine.apply(event))
+    }
+
+    /// Whether going on with a run takes a DSH in this process.
+    pub fn run_needs_host(&self, id: &str) -> Result<bool, Fault> {
+        let root = self.history.root_of(self.history.find_run(id)?)?;
+        Ok(self.dsh_of(&root).is_none() && takes_dsh(&root, &self.history.record(&root.id)?.plan))
+    }
+
+    /// The other runs of its batch that a new budget is for.
+    pub fn sharing_budget(&self, run: &Run) -> Result<Vec<Run>, Fault> {
+        let out_of_budget = |run: &Run| {
+            run.state == RunState::Paused && run.reason.as_ref().is_some_and(|reason| reason.code == "budget")
+        };
+        let mut others =
+            run.batch.as_ref().map_or(Ok(Vec::new()), |batch| self.store.with(|store| store.batch(batch)))?;
+        others.retain(|other| other.id != run.id && (other.state.is_active() || out_of_budget(other)));
+        Ok(others)
+    }
+
+    /// Takes over from the engines that are gone.
+    pub(crate) fn take_over(&self) {
+        // A store that cannot be read says so at the next request.
+        let _ = self.reap().and_then(|()| self.adopt());
+    }
+}
+
+/// Whether only an engine with a DSH can run it.
+pub(crate) fn takes_dsh(run: &Run, plan: &Plan) -> bool {
+    let confined = run.place.policy.as_ref().is_some_and(|policy| policy.mode != SandboxMode::FullAccess);
+    !run.dry && plan.actions().any(|action| action.needs_host() || (confined && matches!(action, Action::Exec(_))))
+}

@@ -1,0 +1,90 @@
+//! The engine's link to DSH: to the host half that started it, or to one that it invited.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tokio::sync::watch;
+use turnwise_flow::Fault;
+use turnwise_machine::SessionId;
+
+use crate::{
+    api::{Configure, DescribeSessions, Hello, SessionInfo},
+    protocol::{Link, Method},
+};
+
+#[derive(Default)]
+pub struct Dsh {
+    link: watch::Sender<Option<Link>>,
+    hello: watch::Sender<Option<Hello>>,
+    /// DSH started this engine. Otherwise a person at a terminal did.
+    serving: AtomicBool,
+}
+
+impl Dsh {
+    pub(crate) fn begin_serving(&self) {
+        self.serving.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_serving(&self) -> bool {
+        self.serving.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn set_link(&self, link: Option<Link>) {
+        self.link.send_replace(link);
+    }
+
+    pub(crate) fn is_on(&self, link: &Link) -> bool {
+        self.link.borrow().as_ref().is_some_and(|own| own.is(link))
+    }
+
+    /// DSH counts as attached for as long as there is a greeting from it.
+    pub(crate) fn set_hello(&self, hello: Option<Hello>) {
+        self.hello.send_replace(hello);
+    }
+
+    pub(crate) fn reconfigure(&self, configuration: Configure) {
+        self.hello.send_modify(|hello| {
+            if let Some(hello) = hello {
+                hello.configuration = configuration;
+            }
+        });
+    }
+
+    pub fn hello(&self) -> Option<Hello> {
+        self.hello.borrow().clone()
+    }
+
+    pub(crate) fn is_attached(&self) -> bool {
+        self.hello.borrow().is_some()
+    }
+
+    /// Resolves once DSH has greeted the engine.
+    pub async fn attached(&self) {
+        let _ = self.hello.subscribe().wait_for(Option::is_some).await;
+    }
+
+    /// The DSH profile whose runs and letters are this engine's.
+    pub(crate) fn profile(&self) -> Option<String> {
+        self.hello.borrow().as_ref().filter(|_| self.is_serving()).map(|hello| hello.profile.clone())
+    }
+
+    /// The question is sent at once, whenever the answer is awaited.
+    pub fn ask<M: Method>(&self, question: M) -> impl Future<Output = Result<M::Reply, Fault>> + use<M> {
+        let answer = self.link.borrow().as_ref().map(|link| link.ask(&question));
+        async { answer.ok_or_else(needs_dsh)?.await }
+    }
+
+    pub(crate) fn notify<M: Method>(&self, news: &M) {
+        if let Some(link) = &*self.link.borrow() {
+            link.notify(M::NAME, news);
+        }
+    }
+
+    pub(crate) async fn describe(&self, session: &SessionId) -> Result<SessionInfo, Fault> {
+        let found = self.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop();
+        found.ok_or_else(|| Fault::new("no-session", format!("DSH has no session `{session}`.")))
+    }
+}
+
+pub(crate) fn needs_dsh() -> Fault {
+    Fault::new("needs-dsh", "This needs DSH, and none is attached.")
+}

@@ -1,0 +1,153 @@
+//! Carrying out the machine's effects, and bringing back their answers.
+
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, Mutex},
+};
+
+use futures_util::FutureExt;
+use tokio::sync::{oneshot, watch};
+use turnwise_flow::{Fault, Process};
+use turnwise_machine::{
+    Effect, Event, Finished, OpId,
+    host::Outcome,
+    record::{Place, SandboxMode, VisitRef},
+};
+use turnwise_store::private_folder;
+
+use crate::{
+    api::{Cancel, Confine, Operate, WindDown},
+    dsh::Dsh,
+    effects,
+    fleets::Fleets,
+    lock::lock,
+    machine_handle::MachineHandle,
+    protocol::CLOSED,
+    topics::{Topic, Topics},
+};
+
+pub(crate) struct Executors {
+    machine: Arc<MachineHandle>,
+    topics: Arc<Topics>,
+    dsh: Arc<Dsh>,
+    fleets: Arc<Fleets>,
+    /// The commands, requests and calculations under way. Dropping a sender cancels its own.
+    running: watch::Sender<HashMap<OpId, Option<oneshot::Sender<()>>>>,
+    /// The latest output of the running commands.
+    tails: Mutex<HashMap<VisitRef, String>>,
+}
+
+impl Executors {
+    pub fn new(machine: &Arc<MachineHandle>, topics: &Arc<Topics>, dsh: &Arc<Dsh>, fleets: &Arc<Fleets>) -> Arc<Self> {
+        Arc::new(Self {
+            machine: machine.clone(),
+            topics: topics.clone(),
+            dsh: dsh.clone(),
+            fleets: fleets.clone(),
+            running: Default::default(),
+            tails: Default::default(),
+        })
+    }
+
+    /// Starts the effect. Its answer reaches the machine as an event.
+    pub fn carry_out(self: &Arc<Self>, effect: Effect) {
+        let executors = self.clone();
+        match effect {
+            Effect::Operate { id, operation } => {
+                // Sent at once, so that a cancel cannot overtake it.
+                let answer = self.dsh.ask(Operate { id: id.clone(), operation });
+                tokio::spawn(async move { executors.answer(id, answer.await) });
+            }
+            Effect::Address { id, address } => {
+                tokio::spawn(async move {
+                    let found = executors.fleets.address(&id, address).await;
+                    executors.answer(id, found.map(|session| Outcome { session: Some(session), ..Outcome::default() }));
+                });
+            }
+            Effect::Exec { id, visit, process, place } => self.spawn(id, async move |id, cancel| Event::Finished {
+                id,
+                finished: executors.exec(visit, &process, &place, cancel).await,
+            }),
+            Effect::Fetch { id, request } => self.spawn(id, async move |id, cancel| Event::Finished {
+                id,
+                finished: effects::fetch(&request, cancel.map(drop)).await,
+            }),
+            Effect::Calculate { id, action, operands } => self.spawn(id, async move |id, cancel| Event::Calculated {
+                id,
+                result: effects::calculate(action, operands, cancel.map(drop)).await,
+            }),
+            Effect::Cancel { id } => self.cancel(id),
+            Effect::WindDown { id } => self.dsh.notify(&WindDown { id }),
+            Effect::MakeFolder { path } => {
+                // A step that needs the folder says so when it cannot use it.
+                let _ = private_folder(Path::new(&path));
+            }
+        }
+    }
+
+    fn answer(&self, id: OpId, answer: Result<Outcome, Fault>) {
+        // With the link gone nobody knows what became of it, and it stays open on disk to be recalled.
+        if !answer.as_ref().is_err_and(|fault| fault.code == CLOSED) {
+            self.machine.tell(Event::Answered { id, outcome: Box::new(answer.unwrap_or_else(Outcome::from)) });
+        }
+    }
+
+    fn spawn<F: Future<Output = Event> + Send + 'static>(
+        self: &Arc<Self>,
+        id: OpId,
+        start: impl FnOnce(OpId, oneshot::Receiver<()>) -> F,
+    ) {
+        let (cancel, cancelled) = oneshot::channel();
+        self.running.send_modify(|running| {
+            running.insert(id.clone(), Some(cancel));
+        });
+        let work = start(id.clone(), cancelled);
+        let executors = self.clone();
+        tokio::spawn(async move {
+            let answer = work.await;
+            executors.running.send_modify(|running| {
+                running.remove(&id);
+            });
+            executors.machine.tell(answer);
+        });
+    }
+
+    async fn exec(&self, visit: VisitRef, process: &Process, place: &Place, cancel: oneshot::Receiver<()>) -> Finished {
+        let confine = |argv| async {
+            match place.policy.clone().filter(|policy| policy.mode != SandboxMode::FullAccess) {
+                Some(policy) => self.dsh.ask(Confine { argv, policy, scratch: place.dir.clone() }).await,
+                None => Ok(argv),
+            }
+        };
+        let tail = |text: &str| {
+            lock(&self.tails).insert(visit.clone(), text.to_owned());
+            self.topics.announce(Topic::Tails);
+        };
+        let finished = effects::exec(process, Path::new(&place.cwd), confine, tail, cancel.map(drop)).await;
+        lock(&self.tails).remove(&visit);
+        finished
+    }
+
+    /// What does not run here is an operation of DSH's.
+    fn cancel(&self, id: OpId) {
+        let runs_here = self.running.send_if_modified(|running| running.get_mut(&id).map(Option::take).is_some());
+        if !runs_here {
+            self.dsh.notify(&Cancel { id });
+        }
+    }
+
+    pub fn cancel_all(&self) {
+        self.running.send_modify(|running| running.values_mut().for_each(|cancel| *cancel = None));
+    }
+
+    /// Resolves when no command, request or calculation is under way.
+    pub async fn ended(&self) {
+        let _ = self.running.subscribe().wait_for(HashMap::is_empty).await;
+    }
+
+    /// The latest output of a command that is running.
+    pub fn tail(&self, visit: &VisitRef) -> String {
+        lock(&self.tails).get(visit).cloned().unwrap_or_default()
+    }
+}

@@ -1,0 +1,120 @@
+//! The runs in the store: finding, reading, importing and deleting them.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use turnwise_flow::Fault;
+use turnwise_machine::{
+    RunId,
+    record::{Run, RunRecord, StoredRun, Unit, Visit},
+};
+use turnwise_store::{Store, StoreError, StoredVisit};
+
+use crate::{
+    api::{RunChanges, VisitView},
+    scratch,
+    store_handle::StoreHandle,
+    topics::{Topic, Topics},
+};
+
+pub struct History {
+    home: PathBuf,
+    store: Arc<StoreHandle>,
+    topics: Arc<Topics>,
+}
+
+impl History {
+    pub(crate) fn new(home: &Path, store: &Arc<StoreHandle>, topics: &Arc<Topics>) -> Arc<Self> {
+        Arc::new(Self { home: home.to_owned(), store: store.clone(), topics: topics.clone() })
+    }
+
+    /// The path of a run's `run.dir`.
+    pub(crate) fn scratch_folder(&self, run: &str) -> String {
+        scratch::folder(&self.home, run).display().to_string()
+    }
+
+    /// Reads something of the run with this id, or of the only one whose id begins so.
+    pub(crate) fn stored<T>(
+        &self,
+        id: &str,
+        read: impl Fn(&Store, &str) -> Result<Option<T>, StoreError>,
+    ) -> Result<T, Fault> {
+        let no_run = || Fault::new("not-found", format!("There is no run `{id}`."));
+        self.store.with(|store| {
+            if let Some(found) = read(store, id)? {
+                return Ok(found);
+            }
+            match store.ids_beginning(id)?.as_slice() {
+                [only] if !id.is_empty() => read(store, only)?.ok_or_else(no_run),
+                [_, _] => Err(Fault::new("ambiguous-run", format!("More than one run's id begins with `{id}`."))),
+                _ => Err(no_run()),
+            }
+        })
+    }
+
+    pub(crate) fn find_run(&self, id: &str) -> Result<Run, Fault> {
+        self.stored(id, Store::run)
+    }
+
+    pub(crate) fn record(&self, id: &str) -> Result<RunRecord, Fault> {
+        self.stored(id, Store::record)
+    }
+
+    /// The flow that a run has.
+    pub fn unit_of(&self, id: &str) -> Result<Arc<Unit>, Fault> {
+        self.stored(id, Store::unit)
+    }
+
+    /// The run that called this one, at whatever remove; or itself.
+    pub fn root_of(&self, mut run: Run) -> Result<Run, Fault> {
+        while let Some(parent) = &run.parent {
+            run = self.find_run(&parent.run)?;
+        }
+        Ok(run)
+    }
+
+    /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.
+    pub fn import_runs(&self, mut runs: Vec<StoredRun>) -> Result<usize, Fault> {
+        for run in runs.iter_mut().map(|stored| &mut stored.record.run) {
+            run.place.dir = self.scratch_folder(&run.id);
+        }
+        let added = self.store.with(|store| store.import_runs(runs))?;
+        self.topics.announce(Topic::Runs);
+        Ok(added)
+    }
+
+    /// Deletes all but this many finished runs.
+    pub(crate) fn trim(&self, keep: usize) {
+        // If it fails, the next trim does its work.
+        if let Ok(ids) = self.store.with(|store| store.trim(keep.max(1))) {
+            self.forget_runs(&ids);
+        }
+    }
+
+    /// Removes the folders of runs that were deleted from the store.
+    pub(crate) fn forget_runs(&self, deleted: &[RunId]) {
+        if !deleted.is_empty() {
+            scratch::remove(&self.home, deleted);
+            self.topics.announce(Topic::Runs);
+        }
+    }
+
+    /// A run, and all of its own visits that were written after the revision `since`.
+    pub fn visits_since(&self, id: &str, since: u64) -> Result<RunChanges, Fault> {
+        self.run_changes(id, since, usize::MAX)
+    }
+
+    pub(crate) fn run_changes(&self, id: &str, since: u64, limit: usize) -> Result<RunChanges, Fault> {
+        let (run, visits) = self.stored(id, |store, id| store.changes(id, since, limit))?;
+        let (revision, more) = (visits.last().map_or(since, |last| last.revision), visits.len() == limit);
+        let mut visits: Vec<VisitView> = visits.into_iter().map(view).collect();
+        visits.sort_by_key(|view| view.visit.id);
+        Ok(RunChanges { run, visits, revision, more })
+    }
+}
+
+pub(crate) fn view(stored: StoredVisit) -> VisitView {
+    VisitView { visit: Visit { work: None, ..stored.visit }, preview: stored.preview }
+}

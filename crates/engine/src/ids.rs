@@ -1,0 +1,7 @@
+//! Ids for runs, engines and links.
+
+/// Twelve random letters and digits.
+pub(crate) fn random_id() -> String {
+    let bits = uuid::Uuid::new_v4().as_u128();
+    (0..12).filter_map(|place| char::from_digit((bits / 36u128.pow(place) % 36) as u32, 36)).collect()
+}

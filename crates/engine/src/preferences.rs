@@ -1,0 +1,76 @@
+//! The settings and the language in force: DSH's, or at a terminal those that its page last had.
+
+use std::sync::Arc;
+
+use turnwise_flow::Fault;
+use turnwise_machine::{Event, Settings};
+
+use crate::{dsh::Dsh, machine_handle::MachineHandle, store_handle::StoreHandle};
+
+const RIVAL_THAT_CONTINUES: &str = "dsh-model-interruption-notifier";
+/// The kind of the stored documents `settings` and `page-language`.
+const PREFERENCES: &str = "preferences";
+
+pub struct Preferences {
+    store: Arc<StoreHandle>,
+    machine: Arc<MachineHandle>,
+    dsh: Arc<Dsh>,
+}
+
+impl Preferences {
+    pub(crate) fn new(store: &Arc<StoreHandle>, machine: &Arc<MachineHandle>, dsh: &Arc<Dsh>) -> Arc<Self> {
+        Arc::new(Self { store: store.clone(), machine: machine.clone(), dsh: dsh.clone() })
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.machine.read(|machine| machine.settings().clone())
+    }
+
+    pub(crate) fn restore(&self) -> Result<(), Fault> {
+        let settings = self.store.with(|store| store.document(PREFERENCES, "settings"))?.unwrap_or_default();
+        self.configure(settings)
+    }
+
+    /// Puts the settings that DSH has sent in force, as far as its profile decides them.
+    pub(crate) fn take_from_dsh(&self, settings: Settings) -> Result<(), Fault> {
+        match self.dsh.profile().as_deref() {
+            Some("web" | "desktop") => self.remember("settings", &settings).and_then(|()| self.configure(settings)),
+            // A profile without a page keeps no less history than the user has asked for.
+            Some(_) => {
+                let stored = self.store.with(|store| store.document::<Settings>(PREFERENCES, "settings"))?;
+                self.configure(Settings {
+                    history: settings.history.max(stored.map_or(0, |stored| stored.history)),
+                    ..settings
+                })
+            }
+            None => self.restore(),
+        }
+    }
+
+    pub(crate) fn set_page_language(&self, language: &String) -> Result<(), Fault> {
+        self.remember("page-language", language)?;
+        self.configure(self.settings())
+    }
+
+    fn configure(&self, settings: Settings) -> Result<(), Fault> {
+        let configuration = self.dsh.hello().map(|hello| hello.configuration).unwrap_or_default();
+        let language = match configuration.language {
+            None => self.store.with(|store| store.document::<String>(PREFERENCES, "page-language"))?,
+            preferred => preferred,
+        };
+        let english = language.is_some_and(|language| language.starts_with("en"));
+        let rival_continues = configuration.rivals.iter().any(|rival| rival == RIVAL_THAT_CONTINUES);
+        self.machine.apply(Event::Configure { settings, english, rival_continues })
+    }
+
+    fn remember<T: serde::Serialize + serde::de::DeserializeOwned + PartialEq>(
+        &self,
+        key: &str,
+        value: &T,
+    ) -> Result<(), Fault> {
+        Ok(self.store.with(|store| match store.document::<T>(PREFERENCES, key)? {
+            Some(known) if known == *value => Ok(()),
+            _ => store.put_document(PREFERENCES, key, value),
+        })?)
+    }
+}

@@ -1,0 +1,84 @@
+//! What the host half tells the engine, and the engine's status.
+
+use turnwise_flow::Fault;
+use turnwise_machine::{
+    Event,
+    host::{Allowance, Notice},
+};
+
+use crate::{
+    Engine, Handler, Topic,
+    api::{CheckBudget, Configure, GetStatus, Hello, PageSeen, Status, Tell, Welcome},
+};
+
+impl Handler for Hello {
+    const HOST_ONLY: bool = true;
+
+    async fn handle(self, engine: &Engine) -> Result<Welcome, Fault> {
+        let configuration = self.configuration.clone();
+        engine.dsh.set_hello(Some(self));
+        configuration.handle(engine).await?;
+        if let Some(profile) = engine.dsh.profile() {
+            engine.peers.serve_profile(&profile);
+        }
+        engine.coordination.adopt()?;
+        engine.history.trim(engine.preferences.settings().history);
+        Ok(Welcome { version: env!("CARGO_PKG_VERSION").into() })
+    }
+}
+
+impl Handler for Tell {
+    const HOST_ONLY: bool = true;
+
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        if matches!(self.notice, Some(Notice::TurnStarted { .. } | Notice::TurnEnded { .. } | Notice::Idle { .. })) {
+            engine.topics.announce(Topic::Activity);
+        }
+        self.notice.map_or(Ok(()), |notice| engine.machine.apply(Event::Notice(notice)))
+    }
+}
+
+impl Handler for CheckBudget {
+    const HOST_ONLY: bool = true;
+
+    async fn handle(self, engine: &Engine) -> Result<Allowance, Fault> {
+        let Self { op, model, under_way } = self;
+        if engine.machine.apply(Event::Spend { op: op.clone(), model: model.clone() }).is_err() {
+            return Ok(Allowance::Stop);
+        }
+        let has_room = engine.machine.read(|machine| machine.has_room(&op, &model, &under_way));
+        Ok(if has_room { Allowance::Go } else { Allowance::Wait })
+    }
+}
+
+impl Handler for GetStatus {
+    const TOPICS: &[Topic] = &[Topic::Status];
+
+    async fn handle(self, engine: &Engine) -> Result<Status, Fault> {
+        let Configure { rivals, unavailable, .. } =
+            engine.dsh.hello().map(|hello| hello.configuration).unwrap_or_default();
+        Ok(Status {
+            version: env!("CARGO_PKG_VERSION").into(),
+            home: engine.home.display().to_string(),
+            rivals,
+            unavailable,
+        })
+    }
+}
+
+impl Handler for Configure {
+    const HOST_ONLY: bool = true;
+
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        let settings = self.settings.clone();
+        engine.dsh.reconfigure(self);
+        engine.topics.announce_here(&[Topic::Status]);
+        engine.preferences.take_from_dsh(settings)
+    }
+}
+
+impl Handler for PageSeen {
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        engine.preferences.set_page_language(&self.language)
+    }
+}

@@ -1,0 +1,78 @@
+//! Agents' messages, and what people do with waiting letters.
+
+use std::collections::BTreeSet;
+
+use turnwise_flow::Fault;
+use turnwise_machine::{
+    Event,
+    record::{Letter, LetterKind},
+};
+
+use crate::{
+    Engine, Handler, Topic,
+    api::{DescribeSessions, DropLetters, ListLetters, RetryLetter, SendMessage, StopSessions, StopTree},
+};
+
+impl Handler for SendMessage {
+    async fn handle(self, engine: &Engine) -> Result<Letter, Fault> {
+        let letter = engine
+            .letters
+            .send(self)
+            .await
+            .map_err(|fault| Fault::new(fault.code, format!("agent_message: {}", fault.message)))?;
+        engine.machine.committed().await.map(|()| letter)
+    }
+}
+
+impl Handler for ListLetters {
+    const TOPICS: &[Topic] = &[Topic::Mail];
+
+    async fn handle(self, engine: &Engine) -> Result<Vec<Letter>, Fault> {
+        Ok(engine.store.with(|store| store.letters(&self.root))?)
+    }
+}
+
+impl Handler for RetryLetter {
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        if let Some(courier) = engine.letters.courier(&self.id).await? {
+            return courier.ask(&self).await;
+        }
+        engine.machine.apply(Event::RetryLetter { id: self.id })?;
+        engine.machine.committed().await
+    }
+}
+
+impl Handler for DropLetters {
+    async fn handle(self, engine: &Engine) -> Result<usize, Fault> {
+        let (mut dropped, mut own) = (0, Vec::new());
+        for id in self.ids {
+            match engine.letters.courier(&id).await? {
+                Some(courier) => dropped += courier.ask(&Self { ids: vec![id] }).await?,
+                None => own.push(id),
+            }
+        }
+        // From the back, or dropping one would hand over the next.
+        dropped += own
+            .into_iter()
+            .rev()
+            .filter(|id| engine.machine.apply(Event::DropLetter { id: id.clone() }).is_ok())
+            .count();
+        engine.machine.committed().await.map(|()| dropped)
+    }
+}
+
+impl Handler for StopTree {
+    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
+        let waiting = || {
+            engine.machine.read(|machine| {
+                machine.letters().filter(|letter| letter.kind != LetterKind::Send).cloned().collect::<Vec<_>>()
+            })
+        };
+        let recipients: BTreeSet<_> = waiting().into_iter().map(|letter| letter.to).collect();
+        let mut below = engine.dsh.ask(DescribeSessions { ids: recipients.into_iter().collect() }).await?;
+        below.retain(|agent| agent.id == self.session || agent.ancestors.contains(&self.session));
+        let theirs = waiting().into_iter().filter(|letter| below.iter().any(|agent| agent.id == letter.to));
+        DropLetters { ids: theirs.map(|letter| letter.id).collect() }.handle(engine).await?;
+        engine.dsh.ask(StopSessions { ids: vec![self.session] }).await
+    }
+}

@@ -1,0 +1,177 @@
+//! New runs: from a flow, from a past run's inputs, or from a past run's results.
+
+use std::sync::Arc;
+
+use turnwise_flow::{Fault, Json, Shared, limits};
+use turnwise_machine::{
+    Event, Fork, overlay, pins_from,
+    record::{FlowLabel, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
+};
+use turnwise_store::Store;
+
+use super::{
+    inputs::Inputs,
+    preflight::{Setting, check_plan, check_prices, check_targets, setting},
+};
+use crate::{
+    Engine, Handler,
+    api::{ForkRun, Rehearsal, RunAgain, StartRuns},
+    clock::now,
+    ids::random_id,
+    scratch,
+};
+
+/// Checks everything, and makes the runs without starting them.
+pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<RunRecord>, Fault> {
+    let Setting { mut place, model } = setting(engine, request.origin, request.caller, request.cwd).await?;
+    place.session = place.caller.clone().filter(|_| request.in_session == Some(true));
+    let plan = Arc::new(engine.library.plan(&request.target, Some(&place.cwd))?);
+    let unit = root_unit(&plan, Plan::ROOT)?;
+    if let Some(from) = request.from.as_ref().filter(|from| !unit.flow.steps.contains_key(*from)) {
+        return Err(Fault::new("not-found", format!("The flow has no step `{from}`.")));
+    }
+    let wanted = Inputs::of(&plan, request.from.as_slice())?;
+    let several = request.inputs.len() > 1;
+    let check = |(index, given)| {
+        let input = Json::Object(wanted.check(&unit.flow, given).map_err(|fault| match several {
+            true => Fault::new(fault.code, format!("Run {} of the batch: {}", index + 1, fault.message)),
+            false => fault,
+        })?);
+        limits::check_value("the input", &input).map(|()| Arc::new(input))
+    };
+    let inputs: Vec<Shared> = request.inputs.into_iter().enumerate().map(check).collect::<Result<_, Fault>>()?;
+    let shared_budget = request.budget.filter(|budget| *budget != Default::default());
+    let run = Run {
+        flow: unit.label.clone(),
+        origin: request.origin,
+        batch: (several && shared_budget.is_some()).then(random_id),
+        start: request.from.into_iter().collect(),
+        dry: request.rehearsal.is_some(),
+        budget: overlay(&unit.flow.budget, &shared_budget.unwrap_or_default()),
+        place,
+        ..Run::default()
+    };
+    check_plan(engine, &run, &plan)?;
+    if !run.dry {
+        check_prices(engine, &run.budget, &plan, model.as_deref())?;
+        check_targets(engine, &plan, &inputs, &run.place).await?;
+    }
+    let pins =
+        Arc::new(request.rehearsal.map(|rehearsal| pins(engine, rehearsal, unit)).transpose()?.unwrap_or_default());
+    // In order, a large batch goes through the store's index of ids page by page.
+    let mut ids: Vec<_> = inputs.iter().map(|_| random_id()).collect();
+    ids.sort_unstable();
+    let record = |(id, input)| RunRecord {
+        run: identify(engine, Run { id, ..run.clone() }),
+        plan: plan.clone(),
+        input,
+        output: None,
+        pins: pins.clone(),
+    };
+    Ok(ids.into_iter().zip(inputs).map(record).collect())
+}
+
+/// Gives a new run its time and its folder.
+fn identify(engine: &Engine, mut run: Run) -> Run {
+    run.created_at = now();
+    run.place.dir = engine.history.scratch_folder(&run.id);
+    run
+}
+
+fn pins(engine: &Engine, rehearsal: Rehearsal, unit: &Unit) -> Result<Pins, Fault> {
+    let given = rehearsal.pins.unwrap_or_default();
+    if let Some(step) = given.keys().find(|step| !unit.flow.steps.contains_key(*step)) {
+        return Err(Fault::new("not-found", format!("There is a pin for `{step}`, but the flow has no such step.")));
+    }
+    let mut pins = rehearsal
+        .from_run
+        .map(|id| engine.history.stored(&id, Store::load))
+        .transpose()?
+        .map(|past| pins_from(&past.visits))
+        .unwrap_or_default();
+    pins.extend(given);
+    Ok(pins)
+}
+
+/// Answers once they are on disk.
+pub(super) async fn launch(engine: &Engine, runs: Vec<StoredRun>, immediate: bool) -> Result<Vec<Run>, Fault> {
+    let mut started = Vec::new();
+    for run in runs {
+        let id = run.record.run.id.clone();
+        engine.machine.apply(Event::Start { run: Box::new(run), immediate })?;
+        started.extend(engine.machine.read(|machine| machine.run(&id).cloned()));
+    }
+    engine.machine.committed().await.map(|()| started)
+}
+
+pub(super) async fn launch_one(engine: &Engine, run: StoredRun, immediate: bool) -> Result<Run, Fault> {
+    Ok(launch(engine, vec![run], immediate).await?.swap_remove(0))
+}
+
+/// A new run like a past one. It keeps that one's policy.
+fn like(engine: &Engine, past: &RunRecord) -> RunRecord {
+    let Run { flow, origin, place, unit, dry, budget, start, .. } = past.run.clone();
+    let origin = if matches!(origin, Origin::Session | Origin::Call) { Origin::Page } else { origin };
+    let mut run =
+        identify(engine, Run { id: random_id(), flow, origin, place, unit, dry, budget, start, ..Run::default() });
+    run.place.profile = engine.dsh.profile();
+    RunRecord { run, output: None, ..past.clone() }
+}
+
+fn root_unit<'a>(plan: &'a Plan, key: &str) -> Result<&'a Unit, Fault> {
+    plan.units.get(key).map(|unit| &**unit).ok_or_else(|| Fault::new("unknown-flow", "The run's flow was not kept."))
+}
+
+impl Handler for StartRuns {
+    async fn handle(self, engine: &Engine) -> Result<Vec<Run>, Fault> {
+        let immediate = self.immediate == Some(true);
+        let runs = prepare(engine, self).await?;
+        launch(engine, runs.into_iter().map(StoredRun::from).collect(), immediate).await
+    }
+}
+
+impl Handler for RunAgain {
+    async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
+        let mut record = like(engine, &engine.history.record(&self.id)?);
+        if self.dry == Some(true) {
+            (record.run.dry, record.pins) =
+                (true, pins_from(&engine.history.stored(&self.id, Store::load)?.visits).into());
+        }
+        let place = &mut record.run.place;
+        place.session = place.session.take().filter(|session| Some(session) == place.caller.as_ref());
+        // It is a new run, so it has the rights that a new run would get now.
+        if engine.dsh.is_serving() {
+            place.policy =
+                setting(engine, Origin::Page, place.caller.clone(), Some(place.cwd.clone())).await?.place.policy;
+        }
+        check_plan(engine, &record.run, &record.plan)?;
+        launch_one(engine, record.into(), false).await
+    }
+}
+
+impl Handler for ForkRun {
+    async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
+        if let Some(dsh) = engine.coordination.dsh_of(&engine.history.find_run(&self.id)?) {
+            return engine.peers.link_to(&dsh).await?.ask(&self).await;
+        }
+        let past = engine.history.stored(&self.id, Store::load)?;
+        let mut record = like(engine, &past.record);
+        let run = &mut record.run;
+        run.forked_from = Some(past.record.run.id.clone());
+        run.only = (self.only == Some(true)).then(|| self.step.clone());
+        if let Some(target) = &self.target {
+            record.plan = Arc::new(engine.library.plan(target, Some(&run.place.cwd))?);
+            run.unit = Plan::ROOT.into();
+            let unit = root_unit(&record.plan, Plan::ROOT)?;
+            run.flow = FlowLabel { id: unit.label.id.clone().or(run.flow.id.take()), ..unit.label.clone() };
+        }
+        if let Some(output) = &self.output {
+            limits::check_value("the output", output)?;
+        }
+        check_plan(engine, &record.run, &record.plan)?;
+        let fork =
+            turnwise_machine::fork(&past, record, Fork { step: self.step, visit: self.visit, output: self.output })?;
+        scratch::copy(past.record.run.place.dir.into(), fork.record.run.place.dir.clone().into()).await?;
+        launch_one(engine, fork, true).await
+    }
+}
