@@ -7,7 +7,7 @@ import type { LiveSettings } from './settings.ts'
 import { Background } from './turns/background.ts'
 import { Inboxes } from './turns/inbox.ts'
 import { Meter } from './turns/meter.ts'
-import { Pins } from './turns/pins.ts'
+import { ModelLocks } from './turns/model-locks.ts'
 import { QuietJobs } from './turns/quiet-jobs.ts'
 import { shareRunFolders } from './turns/run-folder.ts'
 import { Shapes } from './turns/shapes.ts'
@@ -21,7 +21,7 @@ export interface Host {
   models: Models
   agents: Agents
   inboxes: Inboxes
-  pins: Pins
+  modelLocks: ModelLocks
   shapes: Shapes
   meter: Meter
   background: Background
@@ -33,19 +33,19 @@ export function createHost(ctx: Context, engine: Engine, settings: LiveSettings)
   const logs = new Logs(ctx)
   const models = new Models(ctx, logs)
   const agents = new Agents(ctx, logs, models)
-  const pins = new Pins(ctx, logs, models, settings)
+  const modelLocks = new ModelLocks(ctx, logs, models, settings)
   const parts = {
     ctx,
     engine,
     logs,
     models,
     agents,
-    pins,
+    modelLocks,
     inboxes: new Inboxes(ctx),
     shapes: new Shapes(ctx, logs),
     meter: new Meter(engine),
     background: new Background(ctx),
-    quietJobs: new QuietJobs(ctx, agents.doors),
+    quietJobs: new QuietJobs(ctx, agents.messageFilter),
   }
   const tracker = new Tracker(parts)
   shareRunFolders(ctx, tracker)

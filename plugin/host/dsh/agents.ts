@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto'
 import { CodedError, codeOf, messageOf } from '../fault.ts'
 import { orAbort } from '../signals.ts'
 import { type Context, need, OUTERMOST } from './context.ts'
-import { Doors } from './doors.ts'
 import { isAnchor, isSubagent, type Logs, loadedParent, noSession, parentOf } from './logs.ts'
+import { MessageFilter } from './message-filter.ts'
 import { textBlock } from './messages.ts'
 import type { Models } from './models.ts'
 import type { Agent, CancelCause, Header } from './types.ts'
@@ -20,7 +20,7 @@ export function rethrowCapacity(error: unknown): never {
 
 /** Makes, wakes and stops agents, with DSH's session controller or, outside the web profile, without it. */
 export class Agents {
-  readonly doors: Doors
+  readonly messageFilter: MessageFilter
   private readonly resuming = new Map<string, Promise<Agent>>()
   private readonly anchors = new Map<string, Promise<Agent>>()
 
@@ -29,7 +29,7 @@ export class Agents {
     private readonly logs: Logs,
     private readonly models: Models,
   ) {
-    this.doors = new Doors(ctx)
+    this.messageFilter = new MessageFilter(ctx)
   }
 
   async open(cwd: string): Promise<Agent> {
@@ -78,7 +78,7 @@ export class Agents {
     const ids = new Set(agents.map(({ id }) => id))
     for (const agent of agents) {
       const parent = parentOf(agent.session.header)
-      if (parent && ids.has(parent)) this.doors.silence(agent.id)
+      if (parent && ids.has(parent)) this.messageFilter.silence(agent.id)
       // A subagent with messages left would hold its place for ever.
       agent.cancel(cause, { keepInbox: !parent })
     }
@@ -101,11 +101,11 @@ export class Agents {
     if (!parentSessionId) return use(await this.load(header))
     const requestId = randomUUID()
     const address = { requestId, parentSessionId, childSessionId: id, mode: 'continuable', delivery: 'queue' } as const
-    const knock = () =>
+    const send = () =>
       need(this.ctx, 'subagents')
         .prompt({ ...address, content: [textBlock(requestId)] }, signal)
         .catch(rethrowCapacity)
-    return this.enter(parentSessionId, signal, () => this.doors.replace(requestId, knock, use))
+    return this.enter(parentSessionId, signal, () => this.messageFilter.replace(requestId, send, use))
   }
 
   private async header(id: string): Promise<Header> {

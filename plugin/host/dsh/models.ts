@@ -49,7 +49,7 @@ export class Models {
     return model
   }
 
-  /** Whether DSH itself moves this agent to a selected model. If not, a pin has to. */
+  /** Whether DSH itself moves this agent to a selected model. If not, a model lock has to. */
   followsSelections(agent: Agent): boolean {
     return !isSubagent(agent.session.header) && canSelect(this.ctx)
   }

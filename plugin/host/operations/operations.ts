@@ -62,7 +62,7 @@ export class Operations {
     for (const { work } of this.running.values()) if (!work.begun) work.halt({ end: 'interrupted' })
   }
 
-  /** The plugin is unloading, and its pins and tool guards with it. */
+  /** The plugin is unloading, and its model locks and tool guards with it. */
   interrupt(): void {
     for (const { work } of this.running.values()) work.halt({ end: 'interrupted' })
   }

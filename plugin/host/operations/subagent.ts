@@ -31,7 +31,7 @@ async function assign(host: Host, work: Work, task: RunAgent, agent: Agent, mode
     work.halt(failed({ code: 'unknown-tool', message: `DSH offers this agent no tool named ${names.join(', ')}.` })),
   )
   if (host.logs.factsOf(agent.session).mode !== policy.mode) agent.session.append('sandbox/mode', { mode: policy.mode })
-  host.pins.pinSubagent(agent, model)
+  host.modelLocks.lockSubagent(agent, model)
   host.tracker.adopt(agent, work)
 
   host.engine.tell({ type: 'queued', op: work.id })
@@ -60,7 +60,7 @@ export async function subagent(host: Host, work: Work, task: RunAgent): Promise<
     const spec = { provider: 'spawn', label: task.label, childId: task.child, delivery: 'caller', signal } as const
     await agents.reach(parent ?? (await agents.anchor(policy.workspaceRoot)).id, signal, (parent) => {
       const start = () => subagents.startActivation({ ...spec, request: { ...request, parent } }).catch(rethrowCapacity)
-      return agents.doors.replace(task.child, start, run)
+      return agents.messageFilter.replace(task.child, start, run)
     })
   }
 

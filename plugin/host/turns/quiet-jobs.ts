@@ -1,6 +1,6 @@
 import type { Context } from '../dsh/context.ts'
-import type { Doors } from '../dsh/doors.ts'
 import { isSubagent } from '../dsh/logs.ts'
+import type { MessageFilter } from '../dsh/message-filter.ts'
 import { endedJob } from '../dsh/messages.ts'
 import type { Agent, Message } from '../dsh/types.ts'
 import type { Errand } from './errand.ts'
@@ -15,8 +15,8 @@ export class QuietJobs {
   /** The jobs that earlier steps left running. */
   private readonly left = new WeakMap<Agent, Set<string>>()
 
-  constructor(ctx: Context, doors: Doors) {
-    doors.keepFromWaking((agent, message) => this.isQuiet(agent, message))
+  constructor(ctx: Context, messageFilter: MessageFilter) {
+    messageFilter.keepFromWaking((agent, message) => this.isQuiet(agent, message))
     aroundSteps(ctx, async ({ agent, messages }, next) => {
       const answered = this.latest.get(agent)?.current?.hasAnswered()
       if (!answered || !messages.every((message) => this.isQuiet(agent, message))) return next()

@@ -7,7 +7,7 @@ import type { Background } from './background.ts'
 import { Errand } from './errand.ts'
 import type { Inboxes } from './inbox.ts'
 import type { Meter } from './meter.ts'
-import type { Pins } from './pins.ts'
+import type { ModelLocks } from './model-locks.ts'
 import type { QuietJobs } from './quiet-jobs.ts'
 import { Turn } from './turn.ts'
 import type { Work } from './work.ts'
@@ -17,7 +17,7 @@ interface Parts {
   engine: Engine
   logs: Logs
   inboxes: Inboxes
-  pins: Pins
+  modelLocks: ModelLocks
   meter: Meter
   background: Background
   quietJobs: QuietJobs
@@ -37,7 +37,7 @@ export class Tracker {
   private readonly subagents = new Map<string, Work>()
 
   constructor(private readonly parts: Parts) {
-    const { ctx, engine, pins, meter } = parts
+    const { ctx, engine, modelLocks, meter } = parts
     ctx.on('session/event', ({ id }, event) => {
       const agent = ctx.agents.get(id)
       if (agent) this.follow(agent, event)
@@ -71,7 +71,7 @@ export class Tracker {
     ctx.on(
       'agent/request',
       async ({ agent, signal }, next) => {
-        const config = pins.apply(agent, await next())
+        const config = modelLocks.apply(agent, await next())
         const turn = this.open.get(agent)?.turn
         if (turn) turn.model = modelName(config)
         const work = this.workOf(agent)
@@ -143,14 +143,14 @@ export class Tracker {
   }
 
   private claim(agent: Agent, message: Message): void {
-    const { engine, inboxes, pins, background } = this.parts
+    const { engine, inboxes, modelLocks, background } = this.parts
     const posted = inboxes.take(agent, message.id)?.work
     const work = posted ?? this.causeOf(agent, message)
     const open = this.open.get(agent)
     if (!open || !work || work.finished) return
     const first = open.op !== work.id
     open.op = work.id
-    if (first && !open.turn.model && !isSubagent(agent.session.header)) pins.pinTurn(agent, work.choice)
+    if (first && !open.turn.model && !isSubagent(agent.session.header)) modelLocks.lockTurn(agent, work.choice)
     if (posted) engine.tell({ type: 'began', op: work.id })
     if (!work.terms) return
     const errand = work.errands.get(agent) ?? this.adopt(agent, work)
@@ -182,13 +182,13 @@ export class Tracker {
   }
 
   private follow(agent: Agent, event: SessionEvent): void {
-    const { engine, inboxes, pins } = this.parts
+    const { engine, inboxes, modelLocks } = this.parts
     const work = this.serving.get(agent)
     const errand = work?.finished ? undefined : work?.errands.get(agent)
     if (event.type === 'turn/start') {
       const open = { turn: new Turn(), op: null }
       this.open.set(agent, open)
-      pins.beginTurn(agent)
+      modelLocks.beginTurn(agent)
       if (isSubagent(agent.session.header)) errand?.begin()
       // By then the turn has taken its messages.
       queueMicrotask(() => engine.tell({ type: 'turnStarted', session: agent.id, op: open.op }))
@@ -217,13 +217,13 @@ export class Tracker {
   }
 
   private end(agent: Agent, event: SessionEvent): void {
-    const { engine, logs, inboxes, pins, meter } = this.parts
+    const { engine, logs, inboxes, modelLocks, meter } = this.parts
     const subagent = isSubagent(agent.session.header)
     // A turn that began before the plugin loaded is seen only here.
     const { turn, op } = this.open.get(agent) ?? { turn: new Turn(), op: null }
     if (!turn.endedAt) turn.take(event)
     this.open.delete(agent)
-    pins.endTurn(agent)
+    modelLocks.endTurn(agent)
     meter.release(agent)
     const { end, failure = null } = turn.ending
     const title = logs.factsOf(agent.session).title ?? null

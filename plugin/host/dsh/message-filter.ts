@@ -2,44 +2,44 @@ import type { Context } from './context.ts'
 import { parentOf } from './logs.ts'
 import type { Agent, Message } from './types.ts'
 
-const ENTRANCES = ['followup', 'steer'] as const
+const FILTERED_METHODS = ['followup', 'steer'] as const
 
 /**
- * Stands in front of each agent's `followup` and `steer`, for three things that DSH has no hook for:
+ * Wraps each agent's `followup` and `steer`, for three things that DSH has no hook for:
  * using a subagent at the moment DSH has loaded it for a message, without that message starting a turn;
  * holding back the notice that would start a paid turn in the parent of a subagent that only Turnwise woke;
  * and letting a message wait for the next turn instead of starting one.
  */
-export class Doors {
+export class MessageFilter {
   private readonly expected = new Map<string, (agent: Agent) => void>()
   private readonly justLoaded = new WeakSet<Agent>()
   private readonly quiet = new Set<string>()
   private canWait: (agent: Agent, message: Message) => boolean = () => false
 
   constructor(ctx: Context) {
-    for (const agent of ctx.agents.list()) this.guard(agent)
+    for (const agent of ctx.agents.list()) this.install(agent)
     ctx.on('agent/created', ({ agent }) => {
       this.justLoaded.add(agent)
-      this.guard(agent)
+      this.install(agent)
     })
     ctx.on('subagent/end', ({ id }) => this.quiet.delete(id))
     ctx.effect(() => () => {
-      for (const agent of ctx.agents.list()) for (const name of ENTRANCES) Reflect.deleteProperty(agent, name)
+      for (const agent of ctx.agents.list()) for (const name of FILTERED_METHODS) Reflect.deleteProperty(agent, name)
     })
   }
 
   /**
-   * Runs `knock`, and `use` in place of the message that it has DSH deliver.
+   * Runs `send`, and `use` in place of the message that it has DSH deliver.
    * `key` is that message's request id, or for one that has none its recipient's id.
    */
-  async replace<Value>(key: string, knock: () => Promise<unknown>, use: (agent: Agent) => Value): Promise<Value> {
+  async replace<Value>(key: string, send: () => Promise<unknown>, use: (agent: Agent) => Value): Promise<Value> {
     let used: Promise<Value> | undefined
     this.expected.set(key, (agent) => {
       used = (async () => use(agent))()
       // It is awaited below, once DSH has returned.
       used.catch(() => {})
     })
-    await knock().finally(() => this.expected.delete(key))
+    await send().finally(() => this.expected.delete(key))
     if (!used) throw new Error('This DSH delivers messages to subagents in a way that Turnwise does not know.')
     return used
   }
@@ -54,12 +54,12 @@ export class Doors {
     this.canWait = canWait
   }
 
-  private guard(agent: Agent): void {
-    for (const name of ENTRANCES) {
-      const enter = agent[name].bind(agent)
+  private install(agent: Agent): void {
+    for (const name of FILTERED_METHODS) {
+      const deliver = agent[name].bind(agent)
       Reflect.set(agent, name, (message: Message) => {
         if (!this.canWait(agent, message)) {
-          if (this.admits(agent, message)) enter(message)
+          if (this.admits(agent, message)) deliver(message)
         } else if (!parentOf(agent.session.header)) agent.inject(message)
       })
     }
