@@ -14,7 +14,7 @@ pub(crate) struct Outline {
     insertions: Vec<(usize, String)>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Read {
     /// A name and its keys, as far as they are written out.
     pub path: Vec<String>,
@@ -69,6 +69,7 @@ impl Outline {
                 read.presence = Presence::Optional;
             }
         }
+        outline.reads.dedup();
         outline
     }
 

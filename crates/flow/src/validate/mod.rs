@@ -23,6 +23,7 @@ pub fn validate(flow: &Flow) -> Vec<Problem> {
         problems: Vec::new(),
         reads: Vec::new(),
         sources: sources::Sources::new(flow),
+        reads_undeclared: false,
     };
     check.settings();
     for (index, step) in flow.steps.values().enumerate() {
@@ -33,7 +34,9 @@ pub fn validate(flow: &Flow) -> Vec<Problem> {
         }
     }
     check.depth = 0;
-    check.undeclared_inputs();
+    if check.reads_undeclared {
+        check.undeclared_inputs();
+    }
     check.order();
     check.problems.sort_by_key(|problem| problem.severity);
     check.problems
@@ -47,6 +50,8 @@ struct Check<'a> {
     problems: Vec<Problem>,
     reads: Vec<Read>,
     sources: sources::Sources<'a>,
+    /// Whether any step may read an input that is not declared. Finding out which takes another pass.
+    reads_undeclared: bool,
 }
 
 /// One step reading the output of another.

@@ -36,8 +36,12 @@ impl Check<'_> {
                 let sources = self.sources.of_last(reader).unwrap_or_default();
                 return self.keys(&field.name, reading.written, &sources, keys, must);
             }
-            // One that is needed is reported with the others that are not declared.
+            ("input", [name, ..]) if self.flow.inputs.contains_key(name) => return,
             ("input", [name, ..]) if reading.presence != Presence::Needed => return self.near_input(&field.name, name),
+            ("input", [_, ..]) => {
+                self.reads_undeclared = true;
+                return;
+            }
             ("run", [key, ..]) if key != "id" && key != "dir" => format!("`run` has `id` and `dir`, and no `{key}`"),
             _ if self.names().is_root(root) => return,
             ("secret", _) => {

@@ -46,6 +46,12 @@ impl<'a> Sources<'a> {
     }
 
     fn nearest(&self, reader: usize, counts: impl Fn(&Step) -> bool) -> Option<Vec<usize>> {
+        // Most steps follow just one other, and long chains should not pay for a search.
+        if let [Some((only, _))] = *self.links_to(reader)?
+            && counts(&self.flow.steps[only])
+        {
+            return Some(vec![only]);
+        }
         let (mut found, mut seen, mut left) = (Vec::new(), HashSet::new(), vec![reader]);
         while let Some(step) = left.pop() {
             for link in self.links_to(step)? {

@@ -18,6 +18,7 @@ impl Check<'_> {
                 }
             }
         }
+        self.reads_undeclared |= matches!(&step.action, Action::Input(input) if input.keys.is_some());
         self.picked_keys(step);
         self.last_failed(step);
         let values: Vec<(&str, &Json)> = match &step.action {
