@@ -2,6 +2,8 @@ import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, tool } from './support/index.ts'
 import { finish } from './support/process.ts'
+import { settled, startRun } from './support/runs.ts'
+import { listen } from './support/server.ts'
 
 test.use({ privateDsh: { start: false } })
 
@@ -62,4 +64,32 @@ test("the command's DSH does not read the folder's .env, and ends by itself with
   const [{ session }] = await model.requests()
   await dsh.start()
   expect(JSON.stringify(await dsh.events(session))).toContain('Seen at last')
+})
+
+test('in the sandbox a credential reaches only the command that inherits it, once a person allows that', async ({
+  dsh,
+}) => {
+  await dsh.start({ env: { GH_TOKEN: 'sesame-open' } })
+  const run = async (fields, state) =>
+    settled(dsh, await startRun(dsh, { steps: { a: { kind: 'exec', ...fields } } }), state)
+  expect((await run({ command: 'echo $GH_TOKEN' }, 'error')).run.reason.code).toBe('hidden-variable')
+  expect((await run({ command: 'env | grep -c GH_TOK || true' }, 'done')).output.output).toBe('0')
+  const command = 'echo $GH_TOKEN $(printf %s $GH_TOKEN | wc -c) | cat\necho $PATH | cut -d: -f1'
+  const step = { command, inherit: ['GH_TOKEN'], env: { PATH: './bin:$PATH' } }
+  expect((await run(step, 'done')).output.output).toBe('*** 11\n./bin')
+
+  const cwd = dsh.folder({ '.turnwise/push.yaml': JSON.stringify({ steps: { a: { kind: 'exec', ...step } } }) })
+  await expect(startRun(dsh, 'push', { cwd })).rejects.toThrow(/reads secrets \(GH_TOKEN\)/)
+})
+
+test('in the sandbox a reply is saved only in the workspace or the folder of the run', async ({ dsh }) => {
+  await dsh.start()
+  const [{ url }, cwd, outside] = [await listen(), dsh.folder(), dsh.folder()]
+  const save = async (save_to, state) =>
+    settled(dsh, await startRun(dsh, { steps: { a: { kind: 'fetch', url, save_to } } }, { cwd }), state)
+  expect((await save('new/reply', 'done')).output.path).toBe(join(cwd, 'new/reply'))
+  expect(existsSync((await save('{run.dir}/reply', 'done')).output.path)).toBe(true)
+  for (const path of [join(outside, 'reply'), '../reply']) {
+    expect((await save(path, 'error')).run.reason.code).toBe('save-failed')
+  }
 })

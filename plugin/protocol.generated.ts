@@ -464,7 +464,15 @@ export type Exec = { command?: string,
 /**
  * A list of arguments, or one placeholder that gives the list.
  */
-argv?: JsonValue, cwd?: string, env?: { [key in string]: JsonValue }, stdin?: string, 
+argv?: JsonValue, cwd?: string, env?: { [key in string]: JsonValue }, 
+/**
+ * Variables to pass on although their names mark them as credentials. They count as secrets.
+ */
+inherit?: Array<string>, stdin?: string, 
+/**
+ * The encoding of what it prints, such as `gbk`. By default, UTF-8.
+ */
+encoding?: string, 
 /**
  * Succeed whatever the exit code. A time-out, or a command that cannot start, still fails.
  */
@@ -530,6 +538,14 @@ export type Fetch = { url?: string, method?: string, headers?: { [key in string]
  * Text, or any other value to send as JSON.
  */
 body?: JsonValue, 
+/**
+ * A file to write the reply to, in place of reading it as text.
+ */
+save_to?: string, 
+/**
+ * The encoding of the reply, such as `gbk`. By default, the one that it states, or else UTF-8.
+ */
+encoding?: string, 
 /**
  * Succeed whatever the HTTP status. A request that gets no answer still fails.
  */

@@ -13,6 +13,14 @@ pub fn text_of(output: &Json) -> Cow<'_, str> {
     }
 }
 
+/// A command's `text` is only the end of a long output, and what is searched for may be anywhere in it.
+fn whole_text_of(output: &Json) -> Cow<'_, str> {
+    match (output["stdout"].as_str(), output["stderr"].as_str(), text_of(output)) {
+        (Some(stdout), Some(stderr), text) if text.starts_with('…') => format!("{stdout}\n{stderr}").into(),
+        (.., text) => text,
+    }
+}
+
 fn own_text(output: &Json) -> Option<&Json> {
     ["text", "output"].iter().filter_map(|key| output.get(key)).find(|value| !value.is_null())
 }
@@ -22,7 +30,7 @@ impl Condition {
     pub fn holds(&self, subject: &Json, failed: bool, scope: &Scope, effort: Effort) -> Result<bool, Fault> {
         // At the start `last` is the inputs. A task that mentions a marker has not printed it.
         let is_start = || subject.is_object() && own_text(subject).is_none() && *subject == *scope.input;
-        let read = || if is_start() { "".into() } else { text_of(subject) };
+        let read = || if is_start() { "".into() } else { whole_text_of(subject) };
         let fill = |part: &str| {
             if self.literal { Ok(part.to_owned()) } else { template::prose(part, scope).map(|filled| filled.text) }
         };

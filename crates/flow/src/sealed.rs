@@ -44,10 +44,20 @@ impl Encoding {
     }
 }
 
+/// A `$NAME` or a `~` in a step's `env` or in a path. Only the engine knows the environment.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Variable {
+    pub name: String,
+    /// What stands in its place if it is not set or empty.
+    pub default: Option<String>,
+    pub written: String,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Part {
     Text(String),
     Secret(String, Encoding),
+    Variable(Variable),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -65,6 +75,19 @@ impl Sealed {
         self.0.push(Part::Secret(name.to_owned(), encoding));
     }
 
+    pub(crate) fn push_variable(&mut self, variable: Variable) {
+        self.0.push(Part::Variable(variable));
+    }
+
+    /// The same text with the values of its variables.
+    pub fn expanded(&self, mut value: impl FnMut(&Variable) -> Result<String, Fault>) -> Result<Self, Fault> {
+        let parts = self.0.iter().map(|part| match part {
+            Part::Variable(variable) => value(variable).map(Part::Text),
+            other => Ok(other.clone()),
+        });
+        parts.collect::<Result<_, _>>().map(Self)
+    }
+
     /// Its length without the secrets.
     pub(crate) fn size(&self) -> usize {
         self.0.iter().map(|part| if let Part::Text(text) = part { text.len() } else { 0 }).sum()
@@ -79,7 +102,7 @@ impl Sealed {
         let mut out = String::new();
         for part in &self.0 {
             match part {
-                Part::Text(text) => out += text,
+                Part::Text(text) | Part::Variable(Variable { written: text, .. }) => out += text,
                 Part::Secret(name, encoding) => {
                     let value = secret(name).ok_or_else(|| {
                         Fault::new(
@@ -105,7 +128,7 @@ impl From<&str> for Sealed {
 impl fmt::Display for Sealed {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|part| match part {
-            Part::Text(text) => out.write_str(text),
+            Part::Text(text) | Part::Variable(Variable { written: text, .. }) => out.write_str(text),
             Part::Secret(name, _) => write!(out, "{{secret.{name}}}"),
         })
     }

@@ -1,5 +1,6 @@
 //! What a command has written so far.
 
+use encoding_rs::{Decoder, Encoding};
 use serde_json::json;
 use turnwise_flow::Json;
 
@@ -9,11 +10,23 @@ use super::secrets::Secrets;
 const TEXT_BYTES: usize = 32 * 1024;
 const LIVE_BYTES: usize = 4 * 1024;
 
-#[derive(Default)]
 struct Stream {
-    bytes: Vec<u8>,
+    decoder: Decoder,
+    text: String,
+    /// Some of its bytes were not text in the encoding.
+    is_mangled: bool,
     /// How much of it has gone into `lines`.
     passed: usize,
+}
+
+impl Stream {
+    fn decode(&mut self, chunk: &[u8], is_last: bool) {
+        let mut text =
+            String::with_capacity(self.decoder.max_utf8_buffer_length(chunk.len()).expect("a chunk is small"));
+        let (_, _, had_errors) = self.decoder.decode_to_string(chunk, &mut text, is_last);
+        self.text += &text;
+        self.is_mangled |= had_errors;
+    }
 }
 
 pub struct Capture<'a> {
@@ -25,25 +38,31 @@ pub struct Capture<'a> {
 }
 
 impl<'a> Capture<'a> {
-    pub fn new(secrets: &'a Secrets<'a>) -> Self {
-        Self { secrets, streams: Default::default(), lines: String::new() }
+    pub fn new(secrets: &'a Secrets<'a>, encoding: &'static Encoding) -> Self {
+        let stream = |()| Stream {
+            decoder: encoding.new_decoder_without_bom_handling(),
+            text: String::new(),
+            is_mangled: false,
+            passed: 0,
+        };
+        Self { secrets, streams: [(); 2].map(stream), lines: String::new() }
     }
 
     pub fn size(&self) -> usize {
-        self.streams.iter().map(|stream| stream.bytes.len()).sum()
+        self.streams.iter().map(|stream| stream.text.len()).sum()
     }
 
     pub fn push(&mut self, stream: usize, chunk: &[u8]) {
-        let start = self.streams[stream].bytes.len();
-        self.streams[stream].bytes.extend_from_slice(chunk);
-        if let Some(end) = chunk.iter().rposition(|byte| matches!(byte, b'\n' | b'\r')) {
+        let start = self.streams[stream].text.len();
+        self.streams[stream].decode(chunk, false);
+        if let Some(end) = self.streams[stream].text[start..].rfind(['\n', '\r']) {
             self.pass(stream, start + end + 1);
         }
     }
 
     fn pass(&mut self, stream: usize, end: usize) {
         let stream = &mut self.streams[stream];
-        self.lines += &self.secrets.mask(&stream.bytes[stream.passed..end]);
+        self.lines += &self.secrets.mask(&stream.text.as_bytes()[stream.passed..end]);
         stream.passed = end;
         if self.lines.len() > 4 * TEXT_BYTES {
             self.lines = tail(&self.lines, 2 * TEXT_BYTES);
@@ -54,23 +73,30 @@ impl<'a> Capture<'a> {
         let mut text = tail(&self.lines, LIVE_BYTES);
         // An unfinished line could end in the first half of a secret.
         if !self.secrets.any_hidden() {
-            for Stream { bytes, passed } in &self.streams {
-                text += &String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(LIVE_BYTES).max(*passed)..]);
+            for stream in &self.streams {
+                text += &tail(&stream.text[stream.passed..], LIVE_BYTES);
             }
         }
         text
     }
 
+    /// Takes note that no more will come, and says whether all of standard output was text. Standard error is only
+    /// for reading.
+    pub fn finish(&mut self) -> bool {
+        self.streams.iter_mut().for_each(|stream| stream.decode(&[], true));
+        !self.streams[0].is_mangled
+    }
+
     /// The tail of both streams, once no more will come.
     pub fn text(&mut self) -> String {
         for stream in 0..self.streams.len() {
-            self.pass(stream, self.streams[stream].bytes.len());
+            self.pass(stream, self.streams[stream].text.len());
         }
         tail(&self.lines, TEXT_BYTES)
     }
 
     pub fn into_output(mut self, exit_code: Option<i32>) -> Json {
-        let [stdout, stderr] = self.streams.each_ref().map(|stream| self.secrets.mask(&stream.bytes));
+        let [stdout, stderr] = self.streams.each_ref().map(|stream| self.secrets.mask(stream.text.as_bytes()));
         let output = stdout.trim().to_owned();
         let mut all = json!({ "exitCode": exit_code });
         for (key, text) in [("stdout", stdout), ("stderr", stderr), ("output", output), ("text", self.text())] {

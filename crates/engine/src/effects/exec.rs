@@ -1,12 +1,14 @@
 use std::{path::Path, pin::pin, process::ExitStatus, time::Duration};
 
+use encoding_rs::UTF_8;
 use serde_json::json;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     select,
     time::{Instant, sleep_until},
 };
-use turnwise_flow::{Fault, Process};
+use turnwise_flow::{Fault, Process, Shell, effect::STOPPED_AT};
+use turnwise_machine::Repeat;
 
 use super::{
     Finished, MAX_BYTES, cancelled,
@@ -38,7 +40,10 @@ pub async fn exec<Confined: Future<Output = Result<Vec<String>, Fault>>>(
         started = start(process, cwd, confine, &mut secrets) => started,
     };
     match started {
-        Ok((tree, pipes, input)) => follow(tree, pipes, input, Capture::new(&secrets), tail, cancel).await,
+        Ok((tree, pipes, input)) => {
+            let capture = Capture::new(&secrets, process.encoding.unwrap_or(UTF_8));
+            follow(process, tree, pipes, input, capture, tail, cancel).await
+        }
         Err(fault) => secrets.fault(&fault.code, fault.message).into(),
     }
 }
@@ -70,6 +75,7 @@ async fn read(pipe: &mut Option<impl AsyncRead + Unpin>, buffer: &mut Vec<u8>) {
 }
 
 async fn follow(
+    process: &Process,
     mut tree: Tree,
     Pipes { stdin, mut stdout, mut stderr }: Pipes,
     input: Option<String>,
@@ -126,18 +132,51 @@ async fn follow(
             tail_at.get_or_insert_with(|| Instant::now() + TAIL_EVERY);
         }
     };
+    let is_text = capture.finish();
     let output = capture.into_output(ended.as_ref().ok().and_then(ExitStatus::code));
-    let fault = ended.map_or_else(Some, |status| failure(status, output["text"].as_str().unwrap_or_default()));
+    let text = output["text"].as_str().unwrap_or_default();
+    let fault = match ended {
+        Err(fault) => Some(fault),
+        Ok(status) if !is_text => {
+            let repeat = if status.success() { Repeat::Never } else { Repeat::AfterBackoff };
+            let output = json!({ "exitCode": status.code(), "text": text });
+            return Finished { output: Some(output), fault: Some(not_text(process, status)), repeat };
+        }
+        Ok(status) => (!status.success()).then(|| failure(process, status, text)),
+    };
     Finished { output: Some(output), fault, ..Finished::default() }
 }
 
-fn failure(status: ExitStatus, text: &str) -> Option<Fault> {
-    let how = match status.code() {
-        Some(0) => return None,
-        Some(code) => format!("exited with status {code}"),
-        None => format!("was ended by {status}"),
+fn how_it_ended(status: ExitStatus) -> String {
+    status.code().map_or_else(|| format!("was ended by {status}"), |code| format!("exited with status {code}"))
+}
+
+fn not_text(process: &Process, status: ExitStatus) -> Fault {
+    let (how, encoding) = (how_it_ended(status), process.encoding.unwrap_or(UTF_8).name());
+    let message = format!(
+        "the command {how}, and printed bytes that are not {encoding}; name their `encoding`, or send them to a file"
+    );
+    Fault::new("not-text", message)
+}
+
+fn failure(process: &Process, status: ExitStatus, text: &str) -> Fault {
+    let how = how_it_ended(status);
+    let line_number = |line: &str| line.rsplit_once(STOPPED_AT)?.1.trim().parse::<usize>().ok();
+    let mut lines = text.lines().map(|line| line.split(STOPPED_AT).next().unwrap_or_default().trim());
+    let said = lines.rfind(|line| !line.is_empty()).map(|line| format!(": {}", capture::tail(line, 300)));
+    let said = said.unwrap_or_default();
+    let stop = text
+        .lines()
+        .rev()
+        .find_map(line_number)
+        .and_then(|number| Some((number, process.written.lines().nth(number.checked_sub(1)?)?.trim())));
+    let Some((number, line)) = stop else { return Fault::new("exit-status", format!("the command {how}{said}")) };
+    let remedy = match Shell::NATIVE {
+        Shell::Bash => "end it with `|| true`",
+        Shell::PowerShell => "put it in `try { } catch {}`",
     };
-    let last_line = text.lines().map(str::trim).rfind(|line| !line.is_empty());
-    let said = last_line.map(|line| format!(": {}", capture::tail(line, 300))).unwrap_or_default();
-    Some(Fault::new("exit-status", format!("the command {how}{said}")))
+    Fault::new(
+        "exit-status",
+        format!("the command {how} at line {number}, `{line:.120}`{said}. If that line may fail, {remedy}"),
+    )
 }

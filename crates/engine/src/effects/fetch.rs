@@ -1,50 +1,38 @@
-use std::{error::Error, iter::successors};
-
-use encoding_rs::{Encoding, UTF_8};
 use reqwest::{
-    Client, Method, Response, StatusCode, Url,
+    Method, Response, Url,
     header::{self, HeaderMap, HeaderName, HeaderValue},
-    redirect::Policy,
 };
-use serde_json::json;
-use tokio::{select, sync::OnceCell, task::spawn_blocking};
-use turnwise_flow::{Fault, Json, Request, limits};
+use tokio::select;
+use turnwise_flow::{Fault, Request};
+use turnwise_machine::Repeat;
 
-use super::{Finished, MAX_BYTES, cancelled, secrets::Secrets, too_large};
+use super::{
+    Finished, cancelled,
+    client::{client_for, failed},
+    download::Download,
+    reply::receive,
+    secrets::Secrets,
+};
 
 const MAX_REDIRECTS: usize = 20;
 
 pub async fn fetch(request: &Request, cancel: impl Future<Output = ()>) -> Finished {
     let mut secrets = Secrets::from_environment();
     let exchange = async {
+        // First, so that no request is made whose reply could not be kept.
+        let download = request.save_to.as_ref().map(Download::begin).transpose()?;
         let response = send(request, &mut secrets).await?;
-        receive(response, &secrets).await
+        Ok::<_, Fault>(receive(request, response, download, &secrets).await)
     };
     let finished = select! {
         biased;
-        () = cancel => Err(cancelled("the request")),
+        () = cancel => return cancelled("the request").into(),
         finished = exchange => finished,
     };
-    finished.unwrap_or_else(|fault| secrets.fault(&fault.code, fault.message).into())
-}
-
-/// Built on first use, and off the engine's thread, since it reads the system's certificates.
-async fn client() -> Result<&'static Client, Fault> {
-    static CLIENT: OnceCell<Client> = OnceCell::const_new();
-    let build = || {
-        #[allow(deprecated, reason = "ring builds on every platform with only a C compiler")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let builder = Client::builder().user_agent(concat!("turnwise/", env!("CARGO_PKG_VERSION")));
-        // A time-out for idle connections would wake an idle engine for good.
-        builder.redirect(Policy::none()).pool_idle_timeout(None).pool_max_idle_per_host(16).build()
-    };
-    let built = async || spawn_blocking(build).await.map_err(|error| failed(&error))?.map_err(|error| failed(&error));
-    CLIENT.get_or_try_init(built).await
-}
-
-fn failed(error: &dyn Error) -> Fault {
-    let causes: Vec<_> = successors(Some(error), |error| (*error).source()).map(ToString::to_string).collect();
-    Fault::new("fetch-failed", causes.join(": "))
+    finished.unwrap_or_else(|fault| {
+        let repeat = if fault.code == "fetch-failed" { Repeat::AfterBackoff } else { Repeat::Never };
+        Finished { repeat, ..secrets.fault(&fault.code, fault.message).into() }
+    })
 }
 
 /// Redirects are followed here, because the client cannot know which parts of a request hold secrets.
@@ -65,9 +53,12 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
     }
 
     for _ in 0..=MAX_REDIRECTS {
-        let mut builder = client().await?.request(method.clone(), url.clone()).headers(headers.clone());
-        if let Some(body) = &body {
+        let mut builder = client_for(&url).await?.request(method.clone(), url.clone()).headers(headers.clone());
+        if let Some(body) = body.as_ref().filter(|body| !body.is_empty()) {
             builder = builder.body(body.clone());
+        } else if matches!(method, Method::POST | Method::PUT | Method::PATCH) {
+            // Many servers refuse these without a length.
+            builder = builder.headers([(header::CONTENT_LENGTH, HeaderValue::from(0))].into_iter().collect());
         }
         let response = builder.send().await.map_err(|error| {
             let cause = failed(&error.without_url()).message;
@@ -95,39 +86,4 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
         url = next;
     }
     Err(Fault::new("redirect-refused", format!("the request was redirected more than {MAX_REDIRECTS} times")))
-}
-
-async fn receive(mut response: Response, secrets: &Secrets<'_>) -> Result<Finished, Fault> {
-    let status = response.status();
-    let mut output = json!({ "status": status.as_u16(), "ok": status.is_success() });
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|error| failed(&error.without_url()))? {
-        if bytes.len() + chunk.len() > MAX_BYTES {
-            let fault = too_large("the server sent", "download it to a file with a command");
-            return Ok(Finished { output: Some(output), ..fault.into() });
-        }
-        bytes.extend_from_slice(&chunk);
-    }
-    let body = secrets.mask(charset(response.headers()).unwrap_or(UTF_8).decode(&bytes).0.as_bytes());
-    let json: Json = turnwise_flow::number::read_json(&body).unwrap_or_default();
-    let unfit = limits::check_value("the reply's JSON", &json).err();
-    let json = if unfit.is_none() { json } else { Json::Null };
-    let fault = refusal(status, &body).or(unfit);
-    output["body"] = body.into();
-    output["json"] = json;
-    Ok(Finished { output: Some(output), fault, ..Finished::default() })
-}
-
-fn charset(headers: &HeaderMap) -> Option<&'static Encoding> {
-    let content_type: mime::Mime = headers.get(header::CONTENT_TYPE)?.to_str().ok()?.parse().ok()?;
-    Encoding::for_label(content_type.get_param(mime::CHARSET)?.as_str().as_bytes())
-}
-
-fn refusal(status: StatusCode, body: &str) -> Option<Fault> {
-    (status.as_u16() >= 400).then(|| {
-        let start = &body[..body.floor_char_boundary(300)];
-        let words = start.split_whitespace().collect::<Vec<_>>().join(" ");
-        let (colon, more) = (if words.is_empty() { "" } else { ": " }, if start.len() < body.len() { "…" } else { "" });
-        Fault::new("http-status", format!("the server answered {status}{colon}{words}{more}"))
-    })
 }

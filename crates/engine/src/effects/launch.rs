@@ -1,27 +1,18 @@
 //! What a command starts with: its program, arguments, variables and folder.
 
 use std::{
-    env,
-    ffi::{OsStr, OsString},
+    ffi::OsStr,
     io::{self, ErrorKind},
     path::{Path, PathBuf},
-    sync::LazyLock,
 };
 
-use turnwise_flow::{Fault, Process};
+use turnwise_flow::{Fault, Process, effect::reads_variable};
 
-use super::{is_same_variable, secrets::Secrets};
-
-/// As in DSH's own shell, a name that sounds like a credential is one, and is not inherited.
-static INHERITED: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| {
-    let withheld = |name: &OsString| {
-        let name = name.to_string_lossy().to_ascii_uppercase();
-        let credential = ["KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|word| name.contains(word));
-        // Git refuses to start when GIT_CONFIG_COUNT counts a key that is gone.
-        (credential && !name.starts_with("GIT_CONFIG_KEY_")) || ["TURNWISE_PASS", "TURNWISE_ATTACH"].contains(&&*name)
-    };
-    env::vars_os().filter(|(name, _)| !withheld(name)).collect()
-});
+use super::{
+    environment::{ENVIRONMENT, expand, hidden_variable},
+    is_same_variable,
+    secrets::Secrets,
+};
 
 type Variables = Vec<(String, String)>;
 
@@ -35,26 +26,56 @@ pub struct Launch {
 impl Launch {
     /// `sandbox` is the program that confines the command, with its arguments, or else empty.
     pub fn new(process: &Process, cwd: &Path, sandbox: &[String], secrets: &mut Secrets) -> Result<Self, Fault> {
-        let own = process.env.iter().map(|(name, value)| Ok((name.clone(), secrets.reveal(value)?)));
-        let mut own_env = own.collect::<Result<Variables, Fault>>()?;
-        let mut argv = process.argv.iter().map(|word| secrets.reveal(word)).collect::<Result<Vec<_>, _>>()?;
-        if let Some((program, options)) = sandbox.split_first() {
-            if !own_env.is_empty() {
-                keep_from_sandbox_program(&mut own_env, &mut argv)?;
-            }
-            argv = [&[installed(program)?], options, &argv].concat();
+        let mut own_env = Variables::new();
+        for name in &process.inherit {
+            own_env.push((name.clone(), secrets.inherit(name)?));
         }
-        Ok(Self {
-            argv,
-            cwd: process.cwd.as_ref().map_or_else(|| cwd.to_owned(), |own| cwd.join(own)),
+        for (name, value) in &process.env {
+            let value = secrets.reveal(&expand(value, name, &own_env)?)?;
+            own_env.push((name.clone(), value));
+        }
+        refuse_hidden_variables(&process.written, &own_env)?;
+        let own_cwd = process.cwd.as_ref().map(|folder| expand(folder, "cwd", &own_env)).transpose()?;
+        let mut launch = Self {
+            argv: process.argv.iter().map(|word| secrets.reveal(word)).collect::<Result<_, _>>()?,
+            cwd: own_cwd.map_or_else(|| cwd.to_owned(), |own| cwd.join(own.to_string())),
             stdin: process.stdin.as_ref().map(|text| secrets.reveal(text)).transpose()?,
             own_env,
-        })
+        };
+        if let Some((program, options)) = sandbox.split_first() {
+            if cfg!(windows) {
+                launch.name_program_in_full()?;
+            }
+            if !launch.own_env.is_empty() {
+                keep_from_sandbox_program(&mut launch.own_env, &mut launch.argv)?;
+            }
+            launch.argv = [&[installed(program)?], options, &launch.argv].concat();
+        }
+        Ok(launch)
+    }
+
+    /// The Windows sandbox finds neither `npm.cmd` for `npm` nor the older PowerShell, and hands the arguments of a
+    /// batch file to `cmd.exe` unescaped.
+    pub(super) fn name_program_in_full(&mut self) -> Result<(), Fault> {
+        let program = self.program();
+        let is_batch =
+            program.extension().is_some_and(|end| ["cmd", "bat"].iter().any(|batch| end.eq_ignore_ascii_case(batch)));
+        let is_code = |word: &String| word.contains(['"', '%', '!', '^', '&', '|', '<', '>', '\r', '\n']);
+        if is_batch && self.argv[1..].iter().any(is_code) {
+            let message = format!(
+                "{} is a batch file, which would read a line break or one of \"%!^&|<> in an argument as code; \
+                 pass that value in `env` or `stdin`",
+                program.display()
+            );
+            return Err(Fault::new("invalid-value", message));
+        }
+        self.argv[0] = program.display().to_string();
+        Ok(())
     }
 
     /// Of two with one name, the later counts.
     pub fn env(&self) -> impl DoubleEndedIterator<Item = (&OsStr, &OsStr)> {
-        let inherited = INHERITED.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()));
+        let inherited = ENVIRONMENT.visible.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()));
         let own = self.own_env.iter().map(|(name, value)| (name.as_ref(), value.as_ref()));
         inherited.chain(own).chain([("TURNWISE_STEP".as_ref(), "1".as_ref()), ("PWD".as_ref(), self.cwd.as_os_str())])
     }
@@ -80,6 +101,13 @@ impl Launch {
         };
         Fault::new("spawn-failed", message)
     }
+}
+
+/// The command would take it for empty, and go on.
+fn refuse_hidden_variables(written: &str, own: &Variables) -> Result<(), Fault> {
+    let hidden = ENVIRONMENT.hidden.iter().filter_map(|(name, _)| name.to_str());
+    let mut withheld = hidden.filter(|name| !own.iter().any(|(given, _)| is_same_variable(given, name)));
+    withheld.find(|name| reads_variable(written, name)).map_or(Ok(()), |name| Err(hidden_variable(name)))
 }
 
 /// A relative folder on `PATH` does not count, since a confined command could put a program there.

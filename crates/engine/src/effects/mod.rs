@@ -3,9 +3,13 @@
 
 mod calculate;
 mod capture;
+mod client;
+mod download;
+mod environment;
 mod exec;
 mod fetch;
 mod launch;
+mod reply;
 mod secrets;
 #[cfg(all(test, unix))]
 mod tests;

@@ -1,15 +1,23 @@
-//! Reading `TURNWISE_SECRET_*`, and keeping those values out of everything that comes back.
+//! Reading `TURNWISE_SECRET_*` and inherited credentials, and keeping those values out of everything that comes back.
 
 use std::{
     borrow::Cow,
     cmp::Reverse,
-    env,
-    sync::{LazyLock, OnceLock},
+    ffi::OsString,
+    sync::{
+        LazyLock, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use regex::bytes::{Regex, RegexBuilder};
 use turnwise_flow::{Fault, Sealed};
+
+use super::{
+    environment::{ENVIRONMENT, value_in},
+    is_same_variable,
+};
 
 const PREFIX: &str = "TURNWISE_SECRET_";
 const MASK: &[u8] = b"***";
@@ -17,28 +25,26 @@ const MASK: &[u8] = b"***";
 const DISTINCTIVE: usize = 8;
 
 static ALL: LazyLock<Vec<Secret>> = LazyLock::new(|| {
-    let read = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some(Secret::new(name.to_str()?.strip_prefix(PREFIX)?, value.to_str()?))
-    };
-    let mut all: Vec<_> = env::vars_os().filter_map(read).filter(|secret| !secret.value.is_empty()).collect();
+    let read = |(variable, value): &(OsString, OsString)| Some(Secret::new(variable.to_str()?, value.to_str()?));
+    let mut all: Vec<_> =
+        ENVIRONMENT.hidden.iter().filter_map(read).filter(|secret| !secret.value.is_empty()).collect();
     // One secret may hold another.
     all.sort_by_key(|secret| Reverse(secret.value.len()));
     all
 });
 
 struct Secret {
-    name: String,
+    variable: String,
     value: String,
+    /// A step can have had it. Any other credential is only one by its name, and may well be a path or a number.
+    is_in_use: AtomicBool,
     pattern: OnceLock<Regex>,
 }
 
 impl Secret {
-    fn new(name: &str, value: &str) -> Self {
-        Self { name: name.to_owned(), value: value.to_owned(), pattern: OnceLock::new() }
-    }
-
-    fn is_named(&self, name: &str) -> bool {
-        super::is_same_variable(&self.name, name)
+    fn new(variable: &str, value: &str) -> Self {
+        let is_in_use = AtomicBool::new(variable.starts_with(PREFIX));
+        Self { variable: variable.to_owned(), value: value.to_owned(), is_in_use, pattern: OnceLock::new() }
     }
 
     /// Matches the value, and each line of it, however a program may have spelled it.
@@ -97,9 +103,21 @@ impl Secrets<'static> {
 
 impl Secrets<'_> {
     pub fn reveal(&mut self, text: &Sealed) -> Result<String, Fault> {
-        let find = |name: &str| self.known.iter().find(|secret| secret.is_named(name));
+        let find = |name: &str| {
+            self.known.iter().find(|secret| is_same_variable(&secret.variable, &format!("{PREFIX}{name}")))
+        };
         self.revealed.extend(text.secrets().into_iter().filter_map(find));
         text.reveal(&|name| find(name).map(|secret| secret.value.clone()))
+    }
+
+    /// The value of a variable that a step names in `inherit`.
+    pub fn inherit(&mut self, name: &str) -> Result<String, Fault> {
+        if let Some(secret) = self.known.iter().find(|secret| is_same_variable(&secret.variable, name)) {
+            secret.is_in_use.store(true, Ordering::Relaxed);
+            self.revealed.push(secret);
+        }
+        let value = value_in(&ENVIRONMENT.hidden, name).or_else(|| value_in(&ENVIRONMENT.visible, name));
+        value.ok_or_else(|| Fault::new("missing-secret", format!("`inherit` names `{name}`, which is not set")))
     }
 
     pub fn any_hidden(&self) -> bool {
@@ -108,8 +126,9 @@ impl Secrets<'_> {
 
     /// An earlier step may have left a secret in a file, so those that this step was not given are hidden too.
     fn hidden(&self) -> impl Iterator<Item = &Secret> {
-        let given = |secret: &Secret| self.revealed.iter().any(|revealed| revealed.name == secret.name);
-        self.known.iter().filter(move |secret| secret.value.len() >= DISTINCTIVE || given(secret))
+        let given = |secret: &Secret| self.revealed.iter().any(|revealed| revealed.variable == secret.variable);
+        let in_use = self.known.iter().filter(|secret| secret.is_in_use.load(Ordering::Relaxed));
+        in_use.filter(move |secret| secret.value.len() >= DISTINCTIVE || given(secret))
     }
 
     pub fn occur_in(&self, bytes: &[u8]) -> bool {
@@ -136,7 +155,7 @@ mod tests {
     use super::*;
 
     fn masked(value: &str, text: &str) -> String {
-        Secrets { known: &[Secret::new("A", value)], revealed: Vec::new() }.mask(text.as_bytes())
+        Secrets { known: &[Secret::new("TURNWISE_SECRET_A", value)], revealed: Vec::new() }.mask(text.as_bytes())
     }
 
     #[test]

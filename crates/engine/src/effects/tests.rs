@@ -12,7 +12,7 @@ use super::*;
 
 fn shell(script: &str, stdin: Option<&str>) -> Process {
     let argv = ["sh", "-c", script].map(Sealed::from).into();
-    Process { argv, cwd: None, env: Vec::new(), stdin: stdin.map(Sealed::from), shown: String::new() }
+    Process { argv, stdin: stdin.map(Sealed::from), ..Process::default() }
 }
 
 async fn run(process: Process) -> Finished {
@@ -90,4 +90,18 @@ async fn a_command_ignores_no_signal_and_its_death_by_one_is_named() {
     let Finished { output, fault, .. } = run(shell("kill -s PIPE $$", None)).await;
     assert_eq!(output.unwrap()["exitCode"], json!(null));
     assert!(fault.unwrap().message.contains("SIGPIPE"));
+}
+
+#[test]
+fn for_the_windows_sandbox_a_program_is_named_in_full_and_a_batch_file_gets_no_code() {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink("/bin/sh", folder.path().join("npm.cmd")).unwrap();
+    let named = |argument: &str| {
+        let env = vec![("PATH".into(), folder.path().to_str().unwrap().into())];
+        let process = Process { argv: ["npm.cmd", argument].map(Sealed::from).into(), env, ..Process::default() };
+        let mut launch = launch::Launch::new(&process, Path::new("/"), &[], &mut secrets::Secrets::from_environment())?;
+        launch.name_program_in_full().map(|()| launch.argv)
+    };
+    assert_eq!(named("a test").unwrap(), [folder.path().join("npm.cmd").to_str().unwrap(), "a test"]);
+    assert_eq!(named("a&b").unwrap_err().code, "invalid-value");
 }

@@ -1,8 +1,10 @@
-//! Follows bash's quoting far enough to write each placeholder as a variable that expands to exactly its value.
+//! Follows bash's quoting far enough to write each placeholder as a variable that expands to exactly its value, and
+//! to mark the words and operators.
 
 use std::{
     collections::{HashMap, VecDeque},
     mem::take,
+    ops::Range,
 };
 
 use super::exec::{IN_INNER_SCRIPT, Script, Token, precede_script, unsafe_place};
@@ -18,12 +20,27 @@ const OPAQUE: char = '\0';
 
 pub(super) fn script<'a>(tokens: &[Token<'a>]) -> Result<Script<'a>, Fault> {
     let mut lexer = Lexer { rest: tokens, ..Lexer::default() };
-    lexer.commands(None)?;
+    lexer.script.marks = lexer.commands(None)?;
     // Arithmetic reads a variable's text as more arithmetic. Only its length, `${#name}`, is safe.
     let mut names = lexer.arithmetic.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '#');
     names
         .find_map(|name| lexer.assigned.get(name))
         .map_or(Ok(lexer.script), |hole| Err(unsafe_place(*hole, IN_ARITHMETIC)))
+}
+
+/// A part of the script, and where it stands in the script's text.
+pub(super) struct Mark {
+    pub span: Range<usize>,
+    pub part: Part,
+}
+
+pub(super) enum Part {
+    /// With the marks of each `$(...)` in it.
+    Word(Vec<Vec<Mark>>),
+    /// One character of an operator, or the start of a here-document.
+    Operator,
+    Parentheses(Vec<Mark>),
+    Sum,
 }
 
 #[derive(Default)]
@@ -51,6 +68,7 @@ struct Document {
 struct Word<'a> {
     text: String,
     hole: Option<Hole<'a>>,
+    substitutions: Vec<Vec<Mark>>,
 }
 
 impl AsRef<str> for Word<'_> {
@@ -92,19 +110,19 @@ impl<'a> Lexer<'_, 'a> {
         Ok(())
     }
 
-    fn nested(
+    fn nested<T>(
         &mut self,
         forbidden: Option<&'static str>,
-        read: impl FnOnce(&mut Self) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
+        read: impl FnOnce(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         if self.depth >= limits::NESTING {
             return Err(limits::too_deep("the command"));
         }
         let outer = self.forbidden;
         (self.forbidden, self.depth) = (outer.or(forbidden), self.depth + 1);
-        read(self)?;
+        let found = read(self)?;
         (self.forbidden, self.depth) = (outer, self.depth - 1);
-        Ok(())
+        Ok(found)
     }
 
     fn sum(&mut self, opener: char, closer: char, open: usize) -> Result<(), Fault> {
@@ -129,16 +147,24 @@ impl<'a> Lexer<'_, 'a> {
     }
 
     /// Reads commands up to `close`.
-    fn commands(&mut self, close: Option<char>) -> Result<(), Fault> {
+    fn commands(&mut self, close: Option<char>) -> Result<Vec<Mark>, Fault> {
+        let mut marks = Vec::new();
         let mut words: Vec<Word> = Vec::new();
         let (mut open_cases, mut in_test) = (0_usize, false);
         while !self.rest.is_empty() {
+            let start = self.script.text.len();
             let Some(c) = self.peek().filter(|&c| ends_word(c) || Some(c) == close) else {
                 if self.eat('#') {
                     self.comment(close);
                     continue;
                 }
-                let word = self.word(close)?;
+                let mut word = self.word(close)?;
+                if !self.script.text[start..].trim_start_matches("\\\n").is_empty() {
+                    marks.push(Mark {
+                        span: start..self.script.text.len(),
+                        part: Part::Word(take(&mut word.substitutions)),
+                    });
+                }
                 match (&*word.text, words.is_empty()) {
                     ("case", true) => open_cases += 1,
                     ("esac", true) => open_cases = open_cases.saturating_sub(1),
@@ -154,11 +180,12 @@ impl<'a> Lexer<'_, 'a> {
                 continue;
             };
             self.next();
+            let mut part = Part::Operator;
             match c {
                 // In a `case`, a lone `)` ends a pattern.
                 c if Some(c) == close && (c == '`' || open_cases == 0) => break,
-                '(' if self.eat('(') => self.sum('(', ')', 2)?,
-                '(' if !in_test => self.nested(None, |lexer| lexer.commands(Some(')')))?,
+                '(' if self.eat('(') => part = self.sum('(', ')', 2).map(|()| Part::Sum)?,
+                '(' if !in_test => part = Part::Parentheses(self.nested(None, |lexer| lexer.commands(Some(')')))?),
                 '<' if self.eat('<') && !self.eat('<') => self.open_document()?,
                 '\n' => self.documents()?,
                 _ => {}
@@ -166,8 +193,11 @@ impl<'a> Lexer<'_, 'a> {
             if !in_test && ";&|\n()".contains(c) {
                 words.clear();
             }
+            if !" \t".contains(c) {
+                marks.push(Mark { span: start..self.script.text.len(), part });
+            }
         }
-        Ok(())
+        Ok(marks)
     }
 
     fn comment(&mut self, close: Option<char>) {
@@ -231,7 +261,7 @@ impl<'a> Lexer<'_, 'a> {
             '$' if self.eat('$') => {}
             '$' if self.eat('(') => match self.eat('(') {
                 true => self.sum('(', ')', 2)?,
-                false => self.nested(None, |lexer| lexer.commands(Some(')')))?,
+                false => word.substitutions.push(self.nested(None, |lexer| lexer.commands(Some(')')))?),
             },
             '$' if self.eat('[') => self.sum('[', ']', 1)?,
             '$' if self.eat('{') => {
@@ -242,7 +272,8 @@ impl<'a> Lexer<'_, 'a> {
                 let mut inside = self.rest.iter().take_while(|token| **token != Token::Char('`'));
                 let escaped = inside.any(|token| matches!(token, Token::Char('\\' | '$')));
                 let place = "in backticks that also hold `\\` or `$`; write $(...) instead";
-                self.nested(escaped.then_some(place), |lexer| lexer.commands(Some('`')))?;
+                let marks = self.nested(escaped.then_some(place), |lexer| lexer.commands(Some('`')))?;
+                word.substitutions.push(if escaped { Vec::new() } else { marks });
             }
             _ => {}
         }
@@ -309,7 +340,7 @@ fn ends_word(c: char) -> bool {
     " \t\n;&|()<>".contains(c)
 }
 
-fn is_assignment(word: &str) -> bool {
+pub(super) fn is_assignment(word: &str) -> bool {
     let is_name =
         |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_+[]".contains(c));
     word.split_once('=').is_some_and(|(name, _)| is_name(name))

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::{bash, powershell};
+use super::{bash, powershell, text_encoding};
 use crate::{
     Exec, Fault, Json, Scope, Sealed, limits,
     sealed::Encoding,
@@ -19,11 +19,12 @@ impl Shell {
 
     fn script<'a>(self, command: &'a str, names: Names) -> Result<Script<'a>, Fault> {
         let tokens = tokens(command, names);
-        match self {
-            _ if let Some(text) = without_values(command, names) => Ok(Script { text, values: Vec::new() }),
-            Self::Bash => bash::script(&tokens),
-            Self::PowerShell => powershell::script(&tokens),
-        }
+        let script = match self {
+            Self::Bash => bash::script(&tokens)?,
+            Self::PowerShell if let Some(text) = without_values(command, names) => Script { text, ..Script::default() },
+            Self::PowerShell => powershell::script(&tokens)?,
+        };
+        Ok(Script { text: self.strict(&script.text, &script.marks), ..script })
     }
 
     fn launcher(self) -> &'static [&'static str] {
@@ -35,13 +36,18 @@ impl Shell {
 }
 
 /// A program to start.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Process {
     pub argv: Vec<Sealed>,
-    pub cwd: Option<String>,
+    pub cwd: Option<Sealed>,
     /// The step's own variables, and those that carry values into its command.
     pub env: Vec<(String, Sealed)>,
+    pub inherit: Vec<String>,
     pub stdin: Option<Sealed>,
+    #[serde(skip)]
+    pub encoding: Option<&'static encoding_rs::Encoding>,
+    /// The command or the arguments as the flow has them, without values.
+    pub written: String,
     /// The command for a person to read. It is never run.
     pub shown: String,
 }
@@ -56,6 +62,7 @@ pub(super) enum Token<'a> {
 #[derive(Default)]
 pub(super) struct Script<'a> {
     pub text: String,
+    pub marks: Vec<bash::Mark>,
     values: Vec<Hole<'a>>,
 }
 
@@ -185,7 +192,10 @@ impl Exec {
     pub fn resolve(&self, scope: &Scope, shell: Shell) -> Result<Process, Fault> {
         let mut env = Vec::new();
         for (name, value) in &self.env {
-            let value = Sealed::filled_value(value, scope, Encoding::Argument)?;
+            let value = match value {
+                Json::String(text) => Sealed::with_variables(text, scope)?,
+                other => Sealed::filled_value(other, scope, Encoding::Argument)?,
+            };
             fitting(&value, &format!("the variable `{name}`"))?;
             env.push((name.clone(), value));
         }
@@ -218,8 +228,14 @@ impl Exec {
         argv.iter().try_for_each(|word| fitting(word, "an argument"))?;
         Ok(Process {
             argv,
-            cwd: self.cwd.as_ref().map(|cwd| template::strict(cwd, scope)).transpose()?,
+            cwd: self.cwd.as_ref().map(|cwd| Sealed::with_variables(cwd, scope)).transpose()?,
             env,
+            inherit: self.inherit.clone(),
+            encoding: self.encoding.as_deref().map(text_encoding).transpose()?,
+            written: self.command.clone().unwrap_or_else(|| {
+                let words = self.argv.iter().filter_map(Json::as_array).flatten();
+                words.map(template::print).collect::<Vec<_>>().join(" ")
+            }),
             stdin: self.stdin.as_ref().map(|text| Sealed::filled(text, scope, Encoding::Plain)).transpose()?,
             shown,
         })

@@ -3,18 +3,30 @@
 mod bash;
 mod exec;
 mod fetch;
+mod lines;
 mod powershell;
+mod strict;
+mod variables;
 
 pub use exec::{Process, Shell};
 pub(crate) use exec::{check_argv, check_command, command_holes};
-pub use fetch::Request;
 pub(crate) use fetch::is_token;
+pub use fetch::{Destination, Request};
+pub use strict::STOPPED_AT;
+pub use variables::reads_variable;
 
 use crate::{
     Fault, Json, Scope, Sealed, limits,
     sealed::Encoding,
     template::{self, Hole, Names, Piece, Root},
 };
+
+/// The encoding that a step's `encoding` names.
+pub(crate) fn text_encoding(label: &str) -> Result<&'static encoding_rs::Encoding, Fault> {
+    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Fault::new("invalid-value", format!("`{label}` is not an encoding such as utf-8, gbk, shift_jis or latin1"))
+    })
+}
 
 impl Sealed {
     fn push_hole(&mut self, hole: Hole, scope: &Scope, encoding: Encoding) -> Result<(), Fault> {

@@ -33,11 +33,16 @@ impl Flow {
         references.collect::<IndexSet<_>>().into_iter().collect()
     }
 
-    /// The names of the secrets that it reads, each once.
+    /// The names of the secrets that it reads and the credentials that it inherits, each once.
     pub fn secrets(&self) -> Vec<String> {
         let fields = self.all_steps().flat_map(|(_, step)| step.fields());
         let sealed = fields.filter(|field| matches!(field.used_as, Use::Effect | Use::Shell));
-        let names: IndexSet<&str> = sealed.flat_map(|field| secrets_in(field.text)).collect();
+        let mut names: IndexSet<&str> = sealed.flat_map(|field| secrets_in(field.text)).collect();
+        for (_, step) in self.all_steps() {
+            if let Action::Exec(exec) = &step.action {
+                names.extend(exec.inherit.iter().map(String::as_str));
+            }
+        }
         names.into_iter().map(str::to_owned).collect()
     }
 }

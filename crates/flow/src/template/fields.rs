@@ -147,7 +147,7 @@ impl Step {
             }
             Action::Fetch(fetch) => {
                 out.add("url", [&fetch.url], Use::Effect).add("method", &fetch.method, Use::Strict);
-                out.map("headers", &fetch.headers, Use::Effect);
+                out.add("save_to", &fetch.save_to, Use::Strict).map("headers", &fetch.headers, Use::Effect);
                 fetch.body.iter().for_each(|body| out.json("body", body, Use::Effect));
             }
             Action::Transform(transform) => {

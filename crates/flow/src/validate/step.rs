@@ -153,9 +153,12 @@ impl Check<'_> {
                 self.invalid("argv", "this must be a list of arguments, or one placeholder that gives the list")
             }
         }
-        for name in exec.env.keys().filter(|name| name.is_empty() || name.contains(['=', '\0'])) {
-            self.invalid("env", format!("`{name}` cannot be the name of a variable"));
+        let variables =
+            exec.env.keys().map(|name| ("env", name)).chain(exec.inherit.iter().map(|name| ("inherit", name)));
+        for (field, name) in variables.filter(|(_, name)| name.is_empty() || name.contains(['=', '\0'])) {
+            self.invalid(field, format!("`{name}` cannot be the name of a variable"));
         }
+        self.passes("encoding", exec.encoding.as_deref().map(effect::text_encoding));
     }
 
     fn fetch(&mut self, fetch: &Fetch) {
@@ -167,6 +170,10 @@ impl Check<'_> {
         for name in fetch.headers.keys().filter(|name| !effect::is_token(name)) {
             self.invalid("headers", format!("`{name}` cannot be the name of a header"));
         }
+        if let Some(path) = &fetch.save_to {
+            self.required("save_to", path);
+        }
+        self.passes("encoding", fetch.encoding.as_deref().map(effect::text_encoding));
     }
 
     fn transform(&mut self, transform: &Transform) {

@@ -138,7 +138,17 @@ fn powershell_reads_values_from_variables() {
     let script = |command: &str| {
         let process =
             from::<Exec>(json!({ "command": command })).resolve(&scope(json!({ "v": "x" })), Shell::PowerShell)?;
-        Ok::<_, Fault>(process.argv.last().unwrap().to_string().replace("${env:TW_VALUE_", "${"))
+        Ok::<_, Fault>(
+            process
+                .argv
+                .last()
+                .unwrap()
+                .to_string()
+                .rsplit("exit 1 }; ")
+                .next()
+                .unwrap()
+                .replace("${env:TW_VALUE_", "${"),
+        )
     };
     assert_eq!(script("echo {input.v}.txt 'it''s $5 {input.v}'").unwrap(), "echo \"${1}.txt\" \"it's `$5 ${2}\"");
     assert_eq!(script("echo \"a {input.v} $(echo {input.v})\"").unwrap(), "echo \"a ${1} $(echo \"${2}\")\"");

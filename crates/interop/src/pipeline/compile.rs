@@ -253,7 +253,7 @@ fn fetch(node: &Node) -> Action {
         headers.insert("content-type".to_owned(), "text/plain;charset=UTF-8".into());
     }
     let method = Some(node.word("method").unwrap_or_else(|| "GET".to_owned()));
-    Action::Fetch(Fetch { url: node.text("url").unwrap_or_default(), method, headers, body, any_status: false })
+    Action::Fetch(Fetch { url: node.text("url").unwrap_or_default(), method, headers, body, ..Fetch::default() })
 }
 
 /// What the library stores of a definition.

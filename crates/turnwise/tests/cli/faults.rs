@@ -116,7 +116,7 @@ mod linux {
         let place = Place::new(&format!(
             "steps:
               before: {{ kind: exec, command: 'echo before >> ran; echo {{run.id}} > id', next: fill }}
-              fill: {{ kind: exec, command: 'mkdir once && cat /dev/zero > {HOME}/ballast; true', next: after }}
+              fill: {{ kind: exec, command: 'mkdir once && cat /dev/zero > {HOME}/ballast || true', next: after }}
               after: {{ kind: exec, command: echo after >> ran }}"
         ));
         fs::create_dir_all(place.path(HOME)).unwrap();

@@ -10,6 +10,10 @@ use serde_json::json;
 
 type Fields = Query<HashMap<String, String>>;
 
+/// `{"n":1}`
+const GZIPPED: &[u8] =
+    b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\xab\x56\xca\x53\xb2\x32\xac\x05\x00\x7e\x3b\x4b\xd4\x07\x00\x00\x00";
+
 /// Serves on a loopback port for the rest of the process, and gives its URL. Any other path echoes the request.
 pub fn start() -> String {
     let status = |code| StatusCode::from_u16(code).unwrap();
@@ -28,6 +32,14 @@ pub fn start() -> String {
         )
         .route("/circle", any(async || (StatusCode::FOUND, [("location", "/circle")])))
         .route("/gbk", any(async || ([("content-type", "text/plain; charset=GBK")], b"\xc4\xe3\xba\xc3")))
+        .route("/gzip", any(async || ([("content-encoding", "gzip")], GZIPPED)))
+        .route("/gzip-cut", any(async || ([("content-encoding", "gzip")], &GZIPPED[..15])))
+        .route("/bytes", any(async || b"\xc4\xe3\xba\xc3"))
+        .route("/busy", any(async || (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3600")])))
+        .route(
+            "/reflect",
+            any(async |Query(query): Fields| [("x-seen", query["text"].clone()), ("set-cookie", "id=1".into())]),
+        )
         .route("/huge", any(async || vec![b'x'; 31 << 20]))
         .route("/never", any(std::future::pending::<()>))
         .fallback(echo);

@@ -9,6 +9,7 @@ use turnwise_flow::{
 use crate::{
     Effect, VisitId,
     context::Context,
+    record::SandboxMode,
     run::{Active, flight::Purpose, values::merge},
 };
 
@@ -54,7 +55,7 @@ impl Active {
 
     pub(super) fn resolve_exec(&mut self, id: VisitId, exec: &Exec) -> Result<Process, Fault> {
         let process = exec.resolve(&self.scope(id), Shell::NATIVE)?;
-        let cwd = process.cwd.as_ref().unwrap_or(&self.record.run.place.cwd);
+        let cwd = process.cwd.as_ref().map_or_else(|| self.record.run.place.cwd.clone(), ToString::to_string);
         self.set_input(id, json!({ "command": process.shown, "cwd": cwd }));
         Ok(process)
     }
@@ -70,15 +71,29 @@ impl Active {
     pub(super) fn resolve_fetch(&mut self, id: VisitId, fetch: &Fetch) -> Result<Request, Fault> {
         let request = fetch.resolve(&self.scope(id))?;
         let headers: Json = request.headers.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
-        self.set_input(
-            id,
-            json!({ "method": request.method, "url": request.url, "headers": headers, "body": request.body }),
-        );
+        let mut input =
+            json!({ "method": request.method, "url": request.url, "headers": headers, "body": request.body });
+        if let Some(destination) = &request.save_to {
+            input["save_to"] = json!(destination.path);
+        }
+        self.set_input(id, input);
         Ok(request)
     }
 
     pub(super) fn fetch(&mut self, id: VisitId, fetch: &Fetch, cx: &mut Context) -> Result<(), Fault> {
-        let request = self.resolve_fetch(id, fetch)?;
+        let mut request = self.resolve_fetch(id, fetch)?;
+        if let Some(destination) = &mut request.save_to {
+            let place = &self.record.run.place;
+            let policy = place.policy.as_ref().filter(|policy| policy.mode != SandboxMode::FullAccess);
+            destination.cwd.clone_from(&place.cwd);
+            destination.scratch.clone_from(&place.dir);
+            destination.is_confined = policy.is_some();
+            destination.workspace = match policy {
+                Some(policy) => (policy.mode == SandboxMode::WorkspaceWrite).then(|| policy.workspace_root.clone()),
+                None => Some(place.cwd.clone()),
+            };
+            self.make_folder(cx);
+        }
         self.launch(id, Purpose::Effect, |id| Effect::Fetch { id, request }, cx);
         Ok(())
     }

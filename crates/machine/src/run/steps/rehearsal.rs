@@ -75,7 +75,9 @@ impl Active {
                 output["exitCode"] = i32::from(fails).into();
             }
             Action::Fetch(fetch) => {
-                self.resolve_fetch(id, fetch)?;
+                if let Some(destination) = self.resolve_fetch(id, fetch)?.save_to {
+                    output["path"] = json!(destination.path);
+                }
                 if fails {
                     (output["status"], output["ok"]) = (json!(500), json!(false));
                 }

@@ -1,4 +1,4 @@
-import { anyValue, choice, expression, names, pairs, someSteps, template, toggle, words } from '../controls.tsx'
+import { anyValue, choice, expression, names, pairs, plain, someSteps, template, toggle, words } from '../controls.tsx'
 
 import { either, has, joined, type KindTable, lacks, line, TEXT_ONLY } from './spec.ts'
 
@@ -21,6 +21,22 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
       { name: 'any_status', label: ['Succeed whatever the exit code', '无论退出码如何都算成功'], control: toggle },
       { name: 'cwd', label: ['Working folder', '工作目录'], control: line(), more: true },
       { name: 'env', label: ['Environment variables', '环境变量'], control: pairs(TEXT_ONLY), more: true },
+      {
+        name: 'inherit',
+        label: ['Credentials to pass on', '要传入的凭据变量'],
+        control: names(),
+        hint: [
+          'A variable with KEY, PASSWORD, SECRET or TOKEN in its name is hidden unless it is named here.',
+          '名称含 KEY、PASSWORD、SECRET 或 TOKEN 的环境变量，只有在此列出才会传给命令。',
+        ],
+        more: true,
+      },
+      {
+        name: 'encoding',
+        label: ['Encoding of its output', '输出的编码'],
+        control: plain({ placeholder: 'utf-8' }),
+        more: true,
+      },
       { name: 'stdin', label: ['Standard input', '标准输入'], control: template({ mono: true }), more: true },
     ],
   },
@@ -55,6 +71,22 @@ export const DATA: KindTable<'exec' | 'fetch' | 'transform' | 'input' | 'output'
         name: 'any_status',
         label: ['Succeed whatever the HTTP status', '无论 HTTP 状态码如何都算成功'],
         control: toggle,
+      },
+      {
+        name: 'save_to',
+        label: ['Save the reply to a file', '将响应保存到文件'],
+        control: line('{run.dir}/report.pdf'),
+        hint: [
+          'For a reply that is not text. The output has its path.',
+          '适用于非文本响应，输出中的 path 即文件路径。',
+        ],
+        more: true,
+      },
+      {
+        name: 'encoding',
+        label: ['Encoding of the reply', '响应的编码'],
+        control: plain({ placeholder: 'utf-8' }),
+        more: true,
       },
     ],
   },
