@@ -12,8 +12,10 @@ pub use exec::{Process, Shell};
 pub(crate) use exec::{check_argv, check_command, command_holes};
 pub(crate) use fetch::is_token;
 pub use fetch::{Destination, Request};
+pub(crate) use strict::LENIENT;
 pub use strict::STOPPED_AT;
 pub use variables::reads_variable;
+pub(crate) use variables::without_variables;
 
 use crate::{
     Fault, Json, Scope, Sealed, limits,

@@ -3,7 +3,7 @@
 use super::{Shell, bash::Mark, lines::Checks};
 
 /// As a command's first line, it leaves failures to the shell's own rules.
-const LENIENT: &str = "set +e +o pipefail";
+pub(crate) const LENIENT: &str = "set +e +o pipefail";
 /// A command that stops says so on standard error, with the line's number after this.
 pub const STOPPED_AT: &str = "turnwise: stopped at line ";
 

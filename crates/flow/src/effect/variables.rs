@@ -26,18 +26,7 @@ impl Sealed {
         let mut rest = text;
         while let Some(at) = rest.find(['$', '~']) {
             let (before, from) = rest.split_at(at);
-            let variable = if let Some(after) = from.strip_prefix('~') {
-                let starts_path = (is_first && from.len() == text.len()) || before.ends_with(':');
-                let is_whole_name =
-                    after.starts_with(SEPARATORS) || (is_last && from.len() == text.len() && after.is_empty());
-                (starts_path && is_whole_name).then(|| Variable {
-                    name: HOME.into(),
-                    default: None,
-                    written: "~".into(),
-                })
-            } else {
-                variable_at(from)
-            };
+            let variable = variable_in(text, text.len() - from.len(), is_first, is_last);
             let length = variable.as_ref().map_or(1, |variable| variable.written.len());
             match (variable, before.strip_suffix('\\')) {
                 (Some(escaped), Some(before)) => self.push(&format!("{before}{}", escaped.written)),
@@ -51,6 +40,26 @@ impl Sealed {
         }
         self.push(rest);
     }
+}
+
+/// The text written so that it is taken as it is, `$NAME` and `~` included.
+pub(crate) fn without_variables(text: &str) -> String {
+    let (mut out, mut done) = (String::new(), 0);
+    for (at, _) in text.match_indices(['$', '~']) {
+        if let Some(variable) = variable_in(text, at, true, true).filter(|_| at >= done) {
+            out.extend([&text[done..at], "\\", &variable.written]);
+            done = at + variable.written.len();
+        }
+    }
+    out + &text[done..]
+}
+
+/// The variable that a `$` or `~` of the text begins. The text may be the first or the last piece of its field.
+fn variable_in(text: &str, at: usize, is_first: bool, is_last: bool) -> Option<Variable> {
+    let Some(after) = text[at..].strip_prefix('~') else { return variable_at(&text[at..]) };
+    let starts_path = (is_first && at == 0) || text[..at].ends_with(':');
+    let is_whole_name = after.starts_with(SEPARATORS) || (is_last && text == "~");
+    (starts_path && is_whole_name).then(|| Variable { name: HOME.into(), default: None, written: "~".into() })
 }
 
 /// The `$NAME`, `${NAME}` or `${NAME:-default}` that the text starts with.

@@ -10,11 +10,10 @@ mod text;
 pub use loops::END;
 pub use text::{declare_unfilled, is_unfilled};
 
-use crate::{Action, Branch, Condition, Flow, Graph, Input, Loop, Output, Step, Test, marker};
+use crate::{Action, Branch, Condition, Flow, Graph, Input, Json, Loop, Output, Step, Test, effect, marker};
 
 /// The queue that all pipelines share.
 pub const PIPELINE_QUEUE: &str = "dsh-pipeline";
-const LENIENT_SHELL: &str = "set +e +o pipefail\n";
 
 /// Rewrites a plain translation. It is not to be given its own result.
 pub fn keep_meaning(flow: &mut Flow) {
@@ -50,7 +49,14 @@ fn keep_step(step: &mut Step) {
     match &mut step.action {
         Action::Exec(exec) => {
             if let Some(command) = exec.command.as_mut().filter(|command| !command.trim().is_empty()) {
-                command.insert_str(0, LENIENT_SHELL);
+                *command = format!("{}\n{command}", effect::LENIENT);
+            }
+            let variables = exec.env.values_mut().filter_map(|value| match value {
+                Json::String(text) => Some(text),
+                _ => None,
+            });
+            for text in variables.chain(&mut exec.cwd) {
+                *text = effect::without_variables(text);
             }
         }
         Action::Branch(Branch { condition: Some(condition) }) | Action::Loop(Loop { until: Some(condition), .. }) => {

@@ -64,6 +64,26 @@ fn the_first_versions_queue_becomes_a_chain() {
 }
 
 #[test]
+fn a_loop_that_is_used_up_takes_its_exit_and_the_routes_show_only_its_nodes() {
+    let repeat = json!({ "id": "a", "kind": "loop", "condition": { "type": "marker" } });
+    let nodes = json!([repeat, { "id": "b", "kind": "prompt", "text": "{{v}} {input.x} {{ v | upper }}" }]);
+    let (before, _) = Graph::read(&json!({ "nodes": nodes })).unwrap();
+    let flow = before.to_flow().unwrap();
+    assert!(validate(&flow).iter().all(|problem| !problem.is_error()));
+    assert_eq!(json!(flow.steps["a"])["until"], json!({ "contains": "[[FLOW:DONE]]" }));
+    assert_eq!(json!(flow.steps["a"])["exhausted"], "(end)");
+    let shown = json!(Graph::of(&flow));
+    assert_eq!((shown["nodes"].as_array().unwrap().len(), &shown["edges"]), (2, &json!([])));
+    assert_eq!(shown["nodes"][1]["text"], nodes[1]["text"]);
+
+    let mut graph = before.clone();
+    graph.edit(&json!({ "op": "edge.add", "from": "a", "port": "exit", "to": "b" }), 0).unwrap();
+    let linked = graph.applied(&before, &flow).unwrap();
+    assert_eq!((linked.steps.len(), linked.steps["b"].detached), (2, false));
+    assert_eq!(json!(linked.steps["a"])["exhausted"], "b");
+}
+
+#[test]
 fn a_judges_answer_is_the_outcome_that_later_conditions_read() {
     let judge = json!({ "id": "a", "kind": "branch", "condition": { "type": "judge", "value": "x" } });
     let (flow, _) = import(&json!({ "nodes": [judge] }));
