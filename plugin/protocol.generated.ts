@@ -27,6 +27,7 @@ export interface Methods {
   'host.hello': { params: Hello; reply: Welcome }
   'host.configure': { params: Configure; reply: null }
   'host.notice': { params: Tell; reply: null }
+  'host.warn': { params: Warn; reply: null }
   'budget.check': { params: CheckBudget; reply: Allowance }
   'status.get': { params: GetStatus; reply: Status }
   'page.seen': { params: PageSeen; reply: null }
@@ -1794,6 +1795,11 @@ anywhere?: boolean, };
  */
 export type WaitForRun = { id: string, };
 
+/**
+ * Something went wrong in the host half, and belongs in the log.
+ */
+export type Warn = { message: string, };
+
 export type Welcome = { version: string, };
 
 /**
@@ -1843,7 +1849,7 @@ export const limits = {
   "doneMarker": "[[FLOW:DONE]]"
 }
 
-export const hostOnlyMethods: string[] = ["host.hello","host.configure","host.notice","budget.check","switch.run","watch.open","watch.close"]
+export const hostOnlyMethods: string[] = ["host.hello","host.configure","host.notice","host.warn","budget.check","switch.run","watch.open","watch.close"]
 
 export const allPorts: Port[] = ["next","then","else","again","exit","exhausted","reject","error"]
 

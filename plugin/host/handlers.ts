@@ -9,9 +9,9 @@ import type { Host } from './host.ts'
 import { commentOnTicket } from './operations/kanban.ts'
 import type { Operations } from './operations/operations.ts'
 
-async function describe({ ctx, logs, models }: Host, id: string): Promise<SessionInfo[]> {
+async function describe({ ctx, engine, logs, models }: Host, id: string): Promise<SessionInfo[]> {
   // One damaged log must not hide the other sessions.
-  const facts = await logs.facts(id).catch((error) => ctx.logger.warn(`Cannot read session ${id}: ${messageOf(error)}`))
+  const facts = await logs.facts(id).catch((error) => engine.warn(`Cannot read session ${id}: ${messageOf(error)}`))
   if (!facts || isAnchor(facts.header)) return []
   const { title, tokens, lastTurnEndAt } = facts
   const policy = policyOf(ctx, facts)

@@ -22,7 +22,7 @@ const START_WAIT_MS = 2000
 export async function apply(ctx: Context, settings: LiveSettings): Promise<void> {
   // The loader waits for this function, so nothing below may wait for `booted`. Another plugin's failure is not ours.
   const booted = ctx.loader.await().catch(() => {})
-  const engine = new Engine(takeEnvironment(ctx))
+  const engine = new Engine(takeEnvironment(ctx), ctx.logger)
   const host = createHost(ctx, engine, settings)
   const operations = new Operations(host, booted)
   const setup = new Setup(host, settings, booted)
@@ -38,7 +38,6 @@ export async function apply(ctx: Context, settings: LiveSettings): Promise<void>
       handlers: createHandlers(host, operations, booted),
       greet: (call) => setup.greet(call),
       onLoss: () => operations.orphan(),
-      warn: (message) => ctx.logger.warn(message),
     })
     return () => {
       const stopped = engine.stop()

@@ -90,6 +90,6 @@ export class Setup {
 
   private warn(what: string, error: unknown): void {
     // The engine's loss has been reported, and its successor is told everything anew.
-    if (codeOf(error) !== 'engine-unavailable') this.host.ctx.logger.warn(`Cannot ${what}: ${messageOf(error)}`)
+    if (codeOf(error) !== 'engine-unavailable') this.host.engine.warn(`Cannot ${what}: ${messageOf(error)}`)
   }
 }

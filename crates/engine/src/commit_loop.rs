@@ -10,7 +10,8 @@ use std::{
 };
 
 use turnwise_flow::Fault;
-use turnwise_machine::Commit;
+use turnwise_machine::{Commit, Machine};
+use turnwise_store::{Store, StoreError};
 
 use crate::{
     dsh::Dsh,
@@ -23,6 +24,14 @@ use crate::{
 
 /// How long steps without effects may share a commit, and so how long other requests may have to wait.
 const SLICE: Duration = Duration::from_millis(20);
+/// How long the loop waits at a time for another process that holds the store. It serves no request meanwhile.
+const SHORT_WAIT: Duration = Duration::from_millis(100);
+/// How long it then serves requests before it tries again.
+const PAUSE: Duration = Duration::from_millis(50);
+/// How long to wait for the store where there is no second try, as when the engine closes.
+const LONG_WAIT: Duration = Duration::from_secs(5);
+/// After this many tries, the wait is more than the usual turn-taking and is logged.
+const TRIES_BEFORE_LOGGING: u64 = 10;
 /// The history is trimmed once this many runs have ended.
 const TRIM_EVERY: usize = 100;
 
@@ -64,7 +73,7 @@ impl CommitLoop {
     pub async fn run(self: Arc<Self>) {
         loop {
             let has_more = self.machine.work_for(SLICE);
-            if self.flush().is_err() {
+            if self.flush_when_free().await.is_err() {
                 return;
             }
             if has_more {
@@ -75,12 +84,45 @@ impl CommitLoop {
         }
     }
 
-    /// Commits what the machine has changed, and then carries out its effects.
+    /// Waits for as long as another process holds the store, which a suspended one may do for hours.
+    async fn flush_when_free(&self) -> Result<(), Fault> {
+        let mut tries = 0;
+        loop {
+            let flushed = self.flush_within(SHORT_WAIT);
+            let is_held = flushed.is_err() && self.machine.check().is_ok();
+            if is_held || tries > 0 {
+                self.machine.set_store_held(is_held);
+            }
+            if !is_held {
+                return flushed;
+            }
+            tries += 1;
+            if tries == TRIES_BEFORE_LOGGING {
+                tracing::warn!("another process holds the store, and the runs here wait for it");
+            }
+            tokio::time::sleep(PAUSE).await;
+        }
+    }
+
+    /// Commits what the machine has changed, and then carries out its effects. If another process holds the store, this
+    /// fails and leaves the changes for the next commit. Any other failure stops the engine.
     pub fn flush(&self) -> Result<(), Fault> {
-        let profile = self.dsh.profile();
-        let write =
-            |commit: &Commit| Ok(self.store.with(|store| store.commit(commit, &self.owner, profile.as_deref()))?);
-        let mut commit = self.machine.commit(write).inspect_err(|_| self.executors.cancel_all())?;
+        self.flush_within(LONG_WAIT)
+    }
+
+    fn flush_within(&self, patience: Duration) -> Result<(), Fault> {
+        self.machine.check()?;
+        let mut commit = match self.store.with(|store| self.write(store, patience)) {
+            Ok(Some(commit)) => commit,
+            Ok(None) => return Err(Fault::new("store-busy", "Turnwise's store is held by another process")),
+            Err(error) => {
+                let fault = Fault::from(error);
+                self.machine.fail(fault.clone());
+                self.executors.cancel_all();
+                return Err(fault);
+            }
+        };
+        self.machine.stored(&commit);
         // Effects first, so that none waits for a watcher's query.
         for effect in take(&mut commit.effects) {
             self.executors.carry_out(effect);
@@ -88,6 +130,24 @@ impl CommitLoop {
         self.announce(&commit);
         self.count_ended(commit.released.len());
         Ok(())
+    }
+
+    /// `None` if another process holds the store. The machine's changes are taken only once this one does.
+    fn write(&self, store: &Store, patience: Duration) -> Result<Option<Commit>, StoreError> {
+        let has_changes = self.machine.read(Machine::has_changes);
+        let mut commit = None;
+        let mut write = |store: &Store| {
+            let changes = commit.insert(self.machine.take_changes());
+            store.commit(changes, &self.owner, self.dsh.profile().as_deref())
+        };
+        let written = match has_changes {
+            true => store.with_patience(patience, |store| store.atomically(write)),
+            false => write(store),
+        };
+        match written {
+            Err(error) if commit.is_some() || !error.is_busy() => Err(error),
+            _ => Ok(commit),
+        }
     }
 
     fn announce(&self, commit: &Commit) {

@@ -19,6 +19,7 @@ use crate::{
     history::History,
     letters::Letters,
     library::Library,
+    log::OrLog,
     machine_handle::MachineHandle,
     peers::{PeerEvent, Peers},
     preferences::Preferences,
@@ -144,7 +145,7 @@ impl Engine {
         };
         self.dsh.set_link(None);
         drop(link);
-        let _ = tokio::time::timeout(LAST_ANSWERS, writing).await;
+        tokio::time::timeout(LAST_ANSWERS, writing).await.or_log("send DSH the last answers");
         result
     }
 
@@ -173,20 +174,20 @@ impl Engine {
         if self.dsh.is_on(link) {
             self.dsh.set_hello(None);
             self.coordination.abandon_all();
-            let _ = self.commits.flush();
+            self.commits.flush().or_log("let go of the runs of a DSH that has gone");
         }
     }
 
     /// Interrupts what this engine still runs, ends its commands, and leaves the runs for another.
     pub async fn close(&self) {
         self.coordination.abandon_all();
-        let _ = self.commits.flush();
+        self.commits.flush().or_log("let go of the runs here");
         self.executors.cancel_all();
         self.executors.ended().await;
         self.peers.leave().await;
         if self.machine.check().is_ok() {
             // The log is as durable as the store's own file, so nothing depends on this.
-            let _ = self.store.with(Store::tidy_up);
+            self.store.with(Store::tidy_up).or_log("shorten the write-ahead log");
         }
     }
 }

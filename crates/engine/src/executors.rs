@@ -22,6 +22,7 @@ use crate::{
     effects,
     fleets::Fleets,
     lock::lock,
+    log::OrLog,
     machine_handle::MachineHandle,
     protocol::CLOSED,
     topics::{Topic, Topics},
@@ -81,7 +82,7 @@ impl Executors {
             Effect::WindDown { id } => self.dsh.notify(&WindDown { id }),
             Effect::MakeFolder { path } => {
                 // A step that needs the folder says so when it cannot use it.
-                let _ = private_folder(Path::new(&path));
+                private_folder(Path::new(&path)).or_log("make a run's folder");
             }
         }
     }

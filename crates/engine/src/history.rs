@@ -14,6 +14,7 @@ use turnwise_store::{Store, StoreError, StoredVisit};
 
 use crate::{
     api::{RunChanges, VisitView},
+    log::OrLog,
     scratch,
     store_handle::StoreHandle,
     topics::{Topic, Topics},
@@ -88,9 +89,8 @@ impl History {
     /// Deletes all but this many finished runs.
     pub(crate) fn trim(&self, keep: usize) {
         // If it fails, the next trim does its work.
-        if let Ok(ids) = self.store.with(|store| store.trim(keep.max(1))) {
-            self.forget_runs(&ids);
-        }
+        let trimmed = self.store.with(|store| store.trim(keep.max(1)));
+        trimmed.map(|ids| self.forget_runs(&ids)).or_log("trim the history");
     }
 
     /// Removes the folders of runs that were deleted from the store.

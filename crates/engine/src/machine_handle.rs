@@ -9,12 +9,9 @@ use std::{
 
 use tokio::sync::{Notify, oneshot, watch};
 use turnwise_flow::Fault;
-use turnwise_machine::{Commit, Event, Machine, RunId};
+use turnwise_machine::{Commit, Event, Machine, Millis, RunId};
 
-use crate::{clock::now, lock::lock};
-
-/// A sleep does not count time in which the computer is suspended, so a longer one is cut into parts.
-const LONGEST_SLEEP: Duration = Duration::from_secs(60);
+use crate::{clock::now, lock::lock, sleep_watch::SleepWatch};
 
 /// Any part may give the machine events. Only the commit loop lets it work and takes its changes.
 #[derive(Default)]
@@ -28,8 +25,31 @@ pub(crate) struct MachineHandle {
 #[derive(Default)]
 struct State {
     machine: Machine,
+    sleep_watch: SleepWatch,
     awaiting_commit: Vec<oneshot::Sender<()>>,
     awaiting_release: HashMap<RunId, Vec<oneshot::Sender<()>>>,
+}
+
+impl State {
+    /// The time, once the machine has been told of any sleep before it.
+    fn now(&mut self) -> Millis {
+        let now = now();
+        if let Some(millis) = self.sleep_watch.look(now) {
+            log_refusal(self.machine.apply(now, Event::Slept { millis }));
+        }
+        now
+    }
+
+    fn apply(&mut self, event: Event) -> Result<(), Fault> {
+        let now = self.now();
+        self.machine.apply(now, event)
+    }
+}
+
+fn log_refusal(applied: Result<(), Fault>) {
+    if let Err(fault) = applied {
+        tracing::warn!("the machine refused an event: {}", fault.code);
+    }
 }
 
 impl MachineHandle {
@@ -40,12 +60,12 @@ impl MachineHandle {
     /// The event takes effect at once, but is on disk only after [`Self::committed`].
     pub fn apply(&self, event: Event) -> Result<(), Fault> {
         self.wake.notify_one();
-        lock(&self.state).machine.apply(now(), event)
+        lock(&self.state).apply(event)
     }
 
     /// For events that the machine cannot refuse.
     pub fn tell(&self, event: Event) {
-        let _ = self.apply(event);
+        log_refusal(self.apply(event));
     }
 
     /// Resolves when all events so far are on disk.
@@ -82,36 +102,54 @@ impl MachineHandle {
     /// Lets the machine work for about this long at most, and says whether it has more to do.
     pub fn work_for(&self, slice: Duration) -> bool {
         let begun = Instant::now();
-        let machine = &mut lock(&self.state).machine;
-        let _ = machine.apply(now(), Event::Tick);
-        while machine.work(now()) {
+        let mut state = lock(&self.state);
+        let now = state.now();
+        let next_timer = state.machine.next_timer();
+        if state.sleep_watch.lets_timers_ring(now, next_timer) {
+            log_refusal(state.machine.apply(now, Event::Tick));
+        }
+        loop {
+            let now = state.now();
+            if !state.machine.work(now) {
+                return false;
+            }
             if begun.elapsed() > slice {
                 return true;
             }
         }
-        false
     }
 
-    /// Resolves when an event has come or a timer is due.
+    /// Resolves when an event has come, a timer is due, or it is time to look for sleep.
     pub async fn woken(&self) {
-        match self.read(Machine::next_timer) {
-            Some(due) => {
-                let wait = Duration::from_millis(due.saturating_sub(now())).min(LONGEST_SLEEP);
-                let _ = tokio::time::timeout(wait, self.wake.notified()).await;
-            }
-            None => self.wake.notified().await,
+        let patience = {
+            let State { machine, sleep_watch, .. } = &mut *lock(&self.state);
+            sleep_watch.patience(now(), machine.next_timer(), machine.is_at_work())
+        };
+        let Some(millis) = patience else { return self.wake.notified().await };
+        tokio::select! {
+            biased;
+            () = self.wake.notified() => {}
+            () = tokio::time::sleep(Duration::from_millis(millis)) => {}
         }
     }
 
-    /// Has `write` store what the machine has changed, and then tells those who waited for that.
-    pub fn commit(&self, write: impl FnOnce(&Commit) -> Result<(), Fault>) -> Result<Commit, Fault> {
-        self.check()?;
+    /// While another process holds the store, the machine's clocks stand still.
+    pub fn set_store_held(&self, is_held: bool) {
         let mut state = lock(&self.state);
-        let commit = state.machine.commit();
-        if let Err(fault) = write(&commit) {
-            self.failure.send_replace(Some(fault.clone()));
-            return Err(fault);
-        }
+        state.sleep_watch.store_is_held = true;
+        // The wait that has just ended does not count either.
+        state.now();
+        state.sleep_watch.store_is_held = is_held;
+    }
+
+    /// Takes what the machine has changed. It must then be passed to [`Self::stored`], or else the engine must fail.
+    pub fn take_changes(&self) -> Commit {
+        lock(&self.state).machine.commit()
+    }
+
+    /// Tells those who waited for these changes that they are on disk.
+    pub fn stored(&self, commit: &Commit) {
+        let mut state = lock(&self.state);
         let mut waiters = take(&mut state.awaiting_commit);
         for id in &commit.released {
             waiters.extend(state.awaiting_release.remove(id).unwrap_or_default());
@@ -120,6 +158,10 @@ impl MachineHandle {
             // One that has stopped waiting needs no answer.
             let _ = waiter.send(());
         }
-        Ok(commit)
+    }
+
+    pub fn fail(&self, fault: Fault) {
+        tracing::error!("the engine stops, since a commit failed: {fault}");
+        self.failure.send_replace(Some(fault));
     }
 }

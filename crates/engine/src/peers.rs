@@ -4,6 +4,7 @@
 //! reach the socket but cannot write there, so it cannot answer a checkpoint or start a run.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
@@ -25,9 +26,19 @@ use tokio::{
 use turnwise_flow::Fault;
 use turnwise_store::{private_folder, sha256};
 
-use crate::{ids::random_id, lock::lock, protocol::Link, topics::Topics};
+use crate::{
+    ids::random_id,
+    lock::lock,
+    log::{OrLog, unless_absent},
+    protocol::Link,
+    topics::Topics,
+};
 
 const NEWS_GAP: Duration = Duration::from_millis(20);
+/// The wait after a failed `accept`, whose usual cause is a lack of files or memory that takes a while to pass.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(200);
+/// How long an engine that is leaving waits to have been linked to the others.
+const LAST_GREETING: Duration = Duration::from_secs(1);
 
 pub struct Peers {
     pub(crate) id: String,
@@ -78,19 +89,28 @@ impl Peers {
         }
     }
 
+    /// The names in the folder, each of which begins with an engine's id. Drafts are left out.
+    fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        names.filter(|name| !name.starts_with('.')).collect()
+    }
+
     /// The other living engines. Clears away what dead ones left.
     fn others(&self) -> Vec<String> {
-        let names = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let ids = names.filter_map(|name| name.to_str()?.strip_suffix(".lock").map(str::to_owned));
-        let (alive, dead): (Vec<_>, Vec<_>) = ids.filter(|id| *id != self.id).partition(|id| self.is_alive(id));
-        dead.iter().for_each(|id| self.clear(id));
-        alive
+        let names = self.names();
+        let ids: BTreeSet<&str> = names.iter().map(|name| engine_of(name)).filter(|id| *id != self.id).collect();
+        let (alive, dead): (Vec<_>, Vec<_>) = ids.into_iter().partition(|id| self.is_alive(id));
+        for id in dead {
+            self.clear(id);
+        }
+        alive.into_iter().map(str::to_owned).collect()
     }
 
     /// Lets the others know which DSH profile this engine serves.
     pub(crate) fn serve_profile(&self, profile: &str) {
         // Without the file, others take this profile's runs up themselves.
-        let _ = self.write(&self.file(&self.id, "profile"), profile);
+        self.write(&self.file(&self.id, "profile"), profile).or_log("tell other engines of this profile");
     }
 
     /// Another living engine that serves this profile.
@@ -100,14 +120,17 @@ impl Peers {
             .find(|id| fs::read_to_string(self.file(id, "profile")).is_ok_and(|served| served == profile))
     }
 
+    /// Removes an engine's files, with the passes to it that it never took. The socket goes first, so whoever makes a
+    /// pass after this cannot connect, and removes that pass again.
     fn clear(&self, id: &str) {
-        if let Some(socket) =
-            fs::read_to_string(self.file(id, "address")).ok().map(PathBuf::from).filter(|_| cfg!(unix))
+        if cfg!(unix)
+            && let Ok(socket) = fs::read_to_string(self.file(id, "address")).map(PathBuf::from)
         {
-            let _ = fs::remove_file(&socket).and_then(|()| socket.parent().map_or(Ok(()), fs::remove_dir));
+            let removed = fs::remove_file(&socket).and_then(|()| socket.parent().map_or(Ok(()), fs::remove_dir));
+            unless_absent(removed).or_log("remove an engine's socket");
         }
-        for ending in ["address", "profile", "lock"] {
-            let _ = fs::remove_file(self.file(id, ending));
+        for name in self.names().iter().filter(|name| engine_of(name) == id) {
+            unless_absent(fs::remove_file(self.folder.join(name))).or_log("remove an engine's file");
         }
     }
 
@@ -139,20 +162,20 @@ impl Peers {
 
     fn invitation(&self, to: &str) -> io::Result<Invitation> {
         let (address, pass) = (fs::read_to_string(self.file(to, "address"))?, uuid::Uuid::new_v4().to_string());
-        self.write(&self.pass_file(&pass), "")?;
+        File::create_new(self.pass_file(to, &pass))?;
         Ok(Invitation { address, pass })
     }
 
     /// Named by a hash, so that reading the folder does not give the pass away.
-    fn pass_file(&self, pass: &str) -> PathBuf {
-        self.file(&sha256(pass.as_bytes()), "pass")
+    fn pass_file(&self, to: &str, pass: &str) -> PathBuf {
+        self.file(to, &format!("{}.pass", sha256(pass.as_bytes())))
     }
 
     pub(crate) async fn leave(&self) {
         // The others hear of this engine's changes at the latest when its links to them close.
         let greeting = lock(&self.greeting).take();
         if let Some(greeting) = greeting {
-            let _ = tokio::time::timeout(Duration::from_secs(1), greeting).await;
+            tokio::time::timeout(LAST_GREETING, greeting).await.or_log("tell the other engines of the changes");
         }
         self.clear(&self.id);
         lock(&self.held).take();
@@ -161,9 +184,7 @@ impl Peers {
     /// Listens, and links to the engines that are there. Without a socket this engine still works, but others cannot
     /// steer its runs, and say so.
     pub(crate) fn meet(self: &Arc<Self>) {
-        if let Ok(listener) = self.listen() {
-            tokio::spawn(self.clone().accept(listener));
-        }
+        self.listen().map(|listener| tokio::spawn(self.clone().accept(listener))).or_log("listen for other engines");
         let peers = self.clone();
         let others = self.others();
         *lock(&self.greeting) = Some(tokio::spawn(async move {
@@ -179,21 +200,40 @@ impl Peers {
     async fn outlive(self: Arc<Self>, id: String) {
         let (file, (tell, gone)) = (self.file(&id, "lock"), oneshot::channel());
         thread::spawn(move || tell.send(File::open(file).and_then(|file| file.lock_shared())));
-        let _ = gone.await;
-        let _ = self.events.send(PeerEvent::Gone);
+        if let Ok(waited) = gone.await {
+            unless_absent(waited).or_log("wait for another engine's end");
+        }
+        self.report(PeerEvent::Gone);
     }
 
     async fn accept(self: Arc<Self>, listener: Listener) {
-        while let Ok(stream) = listener.accept().await {
-            let peers = self.clone();
-            tokio::spawn(async move {
-                let (reader, writer) = tokio::io::split(stream);
-                let (mut reader, mut pass) = (BufReader::new(reader), String::new());
-                let shown = (&mut reader).take(100).read_line(&mut pass).await.is_ok();
-                if shown && fs::remove_file(peers.pass_file(pass.trim())).is_ok() {
-                    peers.keep(None, Link::new(writer).0, reader);
+        let mut failure = None;
+        loop {
+            match listener.accept().await {
+                Ok(stream) => {
+                    // Only now, since without a free file the log could not be written either.
+                    if let Some(error) = failure.take() {
+                        tracing::warn!("for a while no connection could be accepted: {error}");
+                    }
+                    tokio::spawn(self.clone().admit(stream));
                 }
-            });
+                Err(error) => {
+                    failure = Some(error);
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                }
+            }
+        }
+    }
+
+    async fn admit(self: Arc<Self>, stream: Stream) {
+        let (reader, writer) = tokio::io::split(stream);
+        let mut reader = BufReader::new(reader);
+        let mut pass = String::new();
+        let shown = (&mut reader).take(100).read_line(&mut pass).await.is_ok();
+        if shown && fs::remove_file(self.pass_file(&self.id, pass.trim())).is_ok() {
+            self.keep(None, Link::new(writer).0, reader);
+        } else if lock(&self.held).is_some() {
+            tracing::warn!("a connection without a valid pass was refused");
         }
     }
 
@@ -206,10 +246,13 @@ impl Peers {
         }
         let connect = async {
             let Invitation { address, pass } = self.invitation(id)?;
-            let stream = Stream::connect(address.to_fs_name::<GenericFilePath>()?).await;
-            let stream = stream.inspect_err(|_| _ = fs::remove_file(self.pass_file(&pass)))?;
-            (&stream).write_all(format!("{pass}\n").as_bytes()).await?;
-            io::Result::Ok(tokio::io::split(stream))
+            let shown = async {
+                let stream = Stream::connect(address.to_fs_name::<GenericFilePath>()?).await?;
+                (&stream).write_all(format!("{pass}\n").as_bytes()).await?;
+                io::Result::Ok(tokio::io::split(stream))
+            };
+            let unused = self.pass_file(id, &pass);
+            shown.await.inspect_err(|_| unless_absent(fs::remove_file(unused)).or_log("remove a pass"))
         };
         let unreachable = |error| {
             Fault::new("owner-unreachable", format!("Another Turnwise process has it and cannot be reached: {error}"))
@@ -222,7 +265,11 @@ impl Peers {
 
     fn keep(&self, id: Option<String>, link: Link, reader: BufReader<ReadHalf<Stream>>) {
         lock(&self.links).push((id, link.clone()));
-        let _ = self.events.send(PeerEvent::Linked { link, reader });
+        self.report(PeerEvent::Linked { link, reader });
+    }
+
+    fn report(&self, event: PeerEvent) {
+        self.events.send(event).or_log("tell this engine of another");
     }
 
     /// The link has closed, or leads to DSH and not to an engine.
@@ -245,4 +292,9 @@ impl Peers {
         self.invitation(&self.id)
             .map_err(|error| Fault::new("owner-unreachable", format!("This engine has no local socket: {error}")))
     }
+}
+
+/// The id of the engine that a file in the folder belongs to.
+fn engine_of(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(id, _)| id)
 }

@@ -1,14 +1,19 @@
 //! Each run's `run.dir`.
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
 };
 
 use tokio::task::spawn_blocking;
 use turnwise_flow::Fault;
 use turnwise_machine::RunId;
-use turnwise_store::{private_folder, sha256};
+use turnwise_store::sha256;
+
+use crate::{
+    copy,
+    log::{OrLog, unless_absent},
+};
 
 /// An id from an imported file must not choose a folder, so an odd one goes by its hash.
 pub(crate) fn folder(home: &Path, run: &str) -> PathBuf {
@@ -21,7 +26,7 @@ pub(crate) fn remove(home: &Path, runs: &[RunId]) {
     let folders: Vec<_> = runs.iter().map(|run| folder(home, run)).collect();
     spawn_blocking(|| {
         for folder in folders {
-            let _ = fs::remove_dir_all(folder);
+            unless_absent(fs::remove_dir_all(folder)).or_log("remove a run's folder");
         }
     });
 }
@@ -29,37 +34,11 @@ pub(crate) fn remove(home: &Path, runs: &[RunId]) {
 /// Leaves no part of a copy that fails.
 pub(crate) async fn copy(from: PathBuf, to: PathBuf) -> Result<(), Fault> {
     let work = move || {
-        let copied = if from.exists() { copy_folder(&from, &to, Path::new("")) } else { Ok(()) };
+        let copied = if from.exists() { copy::folder(&from, &to) } else { Ok(()) };
         copied.map_err(|error| {
-            let _ = fs::remove_dir_all(&to);
+            unless_absent(fs::remove_dir_all(&to)).or_log("remove a half-made copy of a run's folder");
             Fault::new("no-folder", format!("The run's folder {} cannot be copied: {error}", from.display()))
         })
     };
     spawn_blocking(work).await.expect("copying does not panic")
-}
-
-/// Copies the folder `inside` of `from`. Links stay links, and one that leads into `from` then leads into `to`.
-/// Sockets and pipes belong to processes that have ended.
-fn copy_folder(from: &Path, to: &Path, inside: &Path) -> io::Result<()> {
-    private_folder(&to.join(inside))?;
-    for entry in fs::read_dir(from.join(inside))? {
-        let entry = entry?;
-        let (kind, inside) = (entry.file_type()?, inside.join(entry.file_name()));
-        if kind.is_dir() {
-            copy_folder(from, to, &inside)?;
-        } else if kind.is_file() {
-            fs::copy(entry.path(), to.join(inside))?;
-        } else if kind.is_symlink() {
-            let target = fs::read_link(entry.path())?;
-            let target = target.strip_prefix(from).map_or(target.clone(), |rest| to.join(rest));
-            #[cfg(unix)]
-            std::os::unix::fs::symlink(target, to.join(inside))?;
-            #[cfg(windows)]
-            match entry.path().is_dir() {
-                true => std::os::windows::fs::symlink_dir(target, to.join(inside))?,
-                false => std::os::windows::fs::symlink_file(target, to.join(inside))?,
-            }
-        }
-    }
-    Ok(())
 }

@@ -23,6 +23,13 @@ pub enum StoreError {
     OnNetwork { kind: String },
 }
 
+impl StoreError {
+    /// Another process holds the store, so a later try may succeed.
+    pub fn is_busy(&self) -> bool {
+        matches!(self, Self::Sqlite(cause) if cause.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
+    }
+}
+
 impl From<StoreError> for Fault {
     fn from(error: StoreError) -> Self {
         const DAMAGED: (&str, &str) = ("store-damaged", "is damaged and was left as it is");

@@ -44,6 +44,8 @@ The cases for NAME.yaml are in NAME.test.yaml:
     pins: { test: { error: red } }
     expect: { status: error, error: Still red }")]
     Test(Test),
+    /// Check DSH, its sandbox, the plugin and the store, and say what to do about any fault
+    Doctor,
     /// Print the JSON Schema of a flow file, for editors
     Schema,
     /// Print a shell's completion script

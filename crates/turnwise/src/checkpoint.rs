@@ -3,7 +3,7 @@
 use std::{
     collections::HashSet,
     env,
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal},
 };
 
 use indexmap::IndexMap;
@@ -21,7 +21,7 @@ use turnwise_machine::{
     record::{Run, RunState, VisitRef},
 };
 
-use crate::{Outcome, args, follow::follow, history, inputs, say, trace};
+use crate::{Outcome, args, follow::follow, history, inputs, say, screen::Screen, trace};
 
 /// DSH sets the first two in an agent's shell, and the engine sets the last in a step's command.
 const AGENT_MARKS: [&str; 3] = ["DSH_SHELL", "DSH_SESSION_ID", "TURNWISE_STEP"];
@@ -80,8 +80,9 @@ fn form(checkpoint: &VisitData) -> IndexMap<String, Json> {
 }
 
 /// Brings the followed runs' checkpoints to the person at the terminal.
-pub struct Desk<'a> {
+pub struct Asker<'a> {
     engine: &'a Engine,
+    screen: &'a Screen,
     runs: HashSet<RunId>,
     active: Watch<ListRuns>,
     seen: HashSet<VisitRef>,
@@ -89,13 +90,13 @@ pub struct Desk<'a> {
     keyboard: Option<Lines<BufReader<Stdin>>>,
 }
 
-impl<'a> Desk<'a> {
-    pub fn new(engine: &'a Engine, runs: HashSet<RunId>) -> Self {
+impl<'a> Asker<'a> {
+    pub fn new(engine: &'a Engine, screen: &'a Screen, runs: HashSet<RunId>) -> Self {
         let states = Some(vec![RunState::Running, RunState::Waiting]);
         let active = Watch::new(engine, ListRuns { states, limit: Some(runs.len() + 1000), ..Default::default() });
         let attended = io::stdin().is_terminal() && io::stderr().is_terminal() && require_person("").is_ok();
         let keyboard = attended.then(|| BufReader::new(tokio::io::stdin()).lines());
-        Self { engine, runs, active, seen: HashSet::new(), keyboard }
+        Self { engine, screen, runs, active, seen: HashSet::new(), keyboard }
     }
 
     /// Waits for a change in the active runs, and gives the checkpoints that are new.
@@ -114,28 +115,30 @@ impl<'a> Desk<'a> {
             let mut shown = checkpoint.input.as_deref().cloned().unwrap_or_default();
             shown.as_object_mut().map(|fields| fields.shift_remove("form"));
             let shown = say::indented(&trace::given(&shown), "  ");
-            say::note(
-                format!("Run {} waits at the checkpoint `{}`.\n{shown}", at.run, trace::name(&checkpoint.visit))
-                    .trim_end(),
-            );
+            let notice =
+                format!("Run {} waits at the checkpoint `{}`.\n{shown}", at.run, trace::name(&checkpoint.visit));
+            self.screen.note(notice.trim_end()).await?;
 
             let form = form(&checkpoint);
             let settled = async {
                 while watch.next().await?.visit.state.is_open() {}
                 Ok::<_, Fault>(())
             };
+            let screen = self.screen;
             let asked = select! {
                 biased;
                 asked = self.ask(&at, &form) => asked,
-                settled = settled => settled.map(|()| say::note("\nThis checkpoint no longer waits.")).map(Some)?,
+                settled = settled => {
+                    settled?;
+                    Some(screen.note("\nThis checkpoint no longer waits.").await?)
+                }
             };
             if asked.is_none() {
                 self.keyboard = None;
                 let fields: String = form.keys().map(|name| format!(" --field {}=…", say::plain(name))).collect();
                 let which = format!("{} --visit {}", at.run, at.visit);
-                say::note(format_args!(
-                    "  Answer with `turnwise approve {which}{fields}` or `turnwise reject {which}`."
-                ));
+                let how = format!("  Answer with `turnwise approve {which}{fields}` or `turnwise reject {which}`.");
+                screen.note(how).await?;
             }
         }
         Ok(())
@@ -162,19 +165,19 @@ impl<'a> Desk<'a> {
                     inputs::typed(Some((name.clone(), text)).filter(|(_, text)| !text.is_empty()).as_slice(), form);
                 match typed.and_then(|typed| schema::check_inputs(&this_field, typed)) {
                     Ok(checked) => break values.extend(checked),
-                    Err(fault) => say::fault(&fault),
+                    Err(fault) => self.screen.note(say::error(&fault)).await.ok()?,
                 }
             }
         }
         if let Err(fault) = send(self.engine, at, approve, values).await {
-            say::fault(&fault);
+            self.screen.note(say::error(&fault)).await.ok()?;
         }
         Some(())
     }
 
     async fn line(&mut self, prompt: &str) -> Option<String> {
         let keyboard = self.keyboard.as_mut()?;
-        let _ = io::stderr().write_all(say::plain(prompt).as_bytes());
+        self.screen.prompt(&say::plain(prompt)).await.ok()?;
         keyboard.next_line().await.ok()?
     }
 }

@@ -15,12 +15,12 @@ use tokio::{
     select,
     time::{sleep, timeout},
 };
-use turnwise_engine::Engine;
+use turnwise_engine::{Engine, OrLog};
 use turnwise_flow::Fault;
 
 use crate::{files, home};
 
-const BUNDLE: &str = "node_modules/dsh-turnwise";
+pub const BUNDLE: &str = "node_modules/dsh-turnwise";
 const PATCH: &str = "cordis.patch.yml";
 const PROFILE: &str = "sdk";
 const BOOT: Duration = Duration::from_secs(90);
@@ -35,7 +35,7 @@ pub struct Dsh {
 
 impl Dsh {
     pub async fn attach(engine: &Engine) -> Result<Self, Fault> {
-        let program = which::which(home::setting("TURNWISE_DSH").unwrap_or("dsh".into())).map_err(|_| {
+        let program = program().ok_or_else(|| {
             let remedy = "put `dsh` on PATH or name it in TURNWISE_DSH, or rehearse with --dry-run";
             Fault::new("dsh-missing", format!("this flow has model steps, which need DSH: {remedy}"))
         })?;
@@ -43,7 +43,7 @@ impl Dsh {
         let scratch = TempDir::with_prefix("turnwise-").map_err(not_started)?;
         let invitation = engine.peers.invite()?;
 
-        let mut command = Command::new(path::absolute(program).map_err(not_started)?);
+        let mut command = Command::new(program);
         // DSH reads the `.env` of the folder that it starts in, and a cloned repository brings its own.
         command.current_dir(scratch.path()).env("DSH_HOME", home::dsh()?);
         command.args(["--profile", PROFILE]);
@@ -74,13 +74,13 @@ impl Dsh {
     }
 
     pub async fn ended(&mut self) -> Fault {
-        let _ = self.child.wait().await;
+        self.child.wait().await.or_log("wait for DSH");
         self.failure("ended unexpectedly")
     }
 
     pub async fn close(mut self) {
         self.stdin.take();
-        let _ = timeout(SHUTDOWN, self.child.wait()).await;
+        timeout(SHUTDOWN, self.child.wait()).await.or_log("end DSH gently");
     }
 
     fn failure(&self, what: &str) -> Fault {
@@ -94,13 +94,24 @@ fn not_started(error: io::Error) -> Fault {
     Fault::new("dsh-failed", format!("DSH could not be started: {error}"))
 }
 
+/// The full path of the user's DSH.
+pub fn program() -> Option<PathBuf> {
+    path::absolute(which::which(home::setting("TURNWISE_DSH").unwrap_or("dsh".into())).ok()?).ok()
+}
+
+/// The profiles that have the plugin, with the best to borrow it from first.
+pub fn profiles_with_bundle(dsh_home: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dsh_home.join("profiles")).into_iter().flatten().flatten();
+    let mut profiles: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.join(BUNDLE).is_dir()).collect();
+    let rank = |profile: &Path| [PROFILE, "web", "desktop"].iter().position(|name| profile.ends_with(name));
+    profiles.sort_by_key(|profile| (rank(profile).unwrap_or(usize::MAX), profile.clone()));
+    profiles
+}
+
 fn profile_with_bundle() -> Result<PathBuf, Fault> {
-    let profiles = home::dsh()?.join("profiles");
-    let mut others: Vec<_> =
-        fs::read_dir(&profiles).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    others.sort();
-    let mut all = [PROFILE, "web", "desktop"].map(|name| profiles.join(name)).into_iter().chain(others);
-    all.find(|profile| profile.join(BUNDLE).is_dir()).ok_or_else(|| {
+    let dsh_home = home::dsh()?;
+    profiles_with_bundle(&dsh_home).into_iter().next().ok_or_else(|| {
+        let profiles = dsh_home.join("profiles");
         let (place, remedy) = (profiles.display(), "install it with `dsh plugin --profile web add`");
         Fault::new(
             "bundle-missing",

@@ -4,15 +4,10 @@ use std::{
     collections::HashSet,
     convert::Infallible,
     future::{pending, ready},
-    mem::take,
     pin::pin,
 };
 
-use tokio::{
-    select,
-    task::{JoinHandle, spawn_blocking},
-    time::sleep,
-};
+use tokio::{select, time::sleep};
 use turnwise_engine::{
     Engine,
     api::{GetRunData, RunData, WaitForRun},
@@ -26,17 +21,16 @@ use turnwise_machine::{
 use crate::{
     Outcome,
     args::Format,
-    checkpoint::Desk,
+    checkpoint::Asker,
     dsh::Dsh,
     history,
     progress::{self, Progress},
     say,
+    screen::Screen,
     signals::Signals,
     status,
     trace::{self, Detail},
 };
-
-const PRINT_AT: usize = 64 << 10;
 
 /// Starts DSH if it is needed, then the runs, and reports each in order.
 pub async fn follow(
@@ -69,19 +63,9 @@ async fn attend(
     dsh: Option<&mut Dsh>,
 ) -> Outcome {
     let ids: Vec<RunId> = runs.iter().map(|run| run.id.clone()).collect();
-    let mut progress = Progress::new(&ids, runs.iter().all(|run| !run.dry));
-    let mut reporter = Reporter {
-        engine,
-        format,
-        bar: progress.bar.clone(),
-        total: ids.len(),
-        reported: 0,
-        done: 0,
-        failed_items: 0,
-        results: String::new(),
-        notes: String::new(),
-        printing: None,
-    };
+    let screen = &Screen::new(ids.len());
+    let mut progress = Progress::new(screen, &ids, runs.iter().all(|run| !run.dry));
+    let mut reporter = Reporter { engine, format, screen, total: ids.len(), reported: 0, done: 0, failed_items: 0 };
     let wait = async {
         for id in &ids {
             let mut ended = pin!(engine.call(WaitForRun { id: id.clone() }));
@@ -89,7 +73,7 @@ async fn attend(
                 biased;
                 data = &mut ended => data?,
                 () = ready(()) => {
-                    reporter.print().await?;
+                    screen.flush().await?;
                     ended.await?
                 }
             };
@@ -112,44 +96,49 @@ async fn attend(
         status = signals.next() => Ok(Some(status)),
         ended = wait => ended,
         fault = lost_host => Err(fault),
-        Err(fault) = accompany(engine, &ids, &mut progress) => Err(fault),
+        Err(fault) = accompany(engine, &ids, screen, &mut progress) => Err(fault),
     };
     if !matches!(cut_short, Ok(None)) {
         engine.close().await;
     }
     let rest = async {
         progress.update(engine).await?;
-        progress.bar.finish_and_clear();
+        screen.finish_progress().await?;
         for id in &ids[reporter.reported..] {
             reporter.report(engine.call(GetRunData { id: id.clone() }).await?).await?;
         }
         Ok::<_, Fault>(())
     };
-    let rest = rest.await.and(reporter.print().await);
-    progress.bar.finish_and_clear();
+    let rest = rest.await.and(screen.finish_progress().await);
     let signalled = cut_short?;
     rest?;
     if ids.len() > 1 && !format.json {
         let failed = Some(reporter.failed_items).filter(|count| *count > 0);
         let failed = failed.map(|count| format!(" {} failed.", say::count(count, "item"))).unwrap_or_default();
-        say::note(format_args!("{} of {} runs are done.{failed}", reporter.done, ids.len()));
+        screen.note(format!("{} of {} runs are done.{failed}", reporter.done, ids.len())).await?;
     }
     Ok(signalled.unwrap_or(status(reporter.done == ids.len())))
 }
 
 /// Shows progress and deals with checkpoints. A run that is over at once pays for neither.
-async fn accompany(engine: &Engine, ids: &[RunId], progress: &mut Progress) -> Result<Infallible, Fault> {
+async fn accompany(
+    engine: &Engine,
+    ids: &[RunId],
+    screen: &Screen,
+    progress: &mut Progress<'_>,
+) -> Result<Infallible, Fault> {
     sleep(progress::TICK).await;
-    let mut desk = Desk::new(engine, ids.iter().cloned().collect::<HashSet<_>>());
+    let mut asker = Asker::new(engine, screen, ids.iter().cloned().collect::<HashSet<_>>());
     loop {
         progress.update(engine).await?;
         let waiting = select! {
-            waiting = desk.changed() => waiting?,
-            () = sleep(progress::TICK), if !progress.bar.is_hidden() => continue,
+            waiting = asker.changed() => waiting?,
+            () = sleep(progress::TICK), if screen.shows_progress => continue,
         };
         if !waiting.is_empty() {
             progress.update(engine).await?;
-            progress.aside(desk.serve(waiting)).await?;
+            screen.hide_progress().await?;
+            asker.serve(waiting).await?;
         }
         sleep(progress::TICK).await;
     }
@@ -158,16 +147,11 @@ async fn accompany(engine: &Engine, ids: &[RunId], progress: &mut Progress) -> R
 struct Reporter<'a> {
     engine: &'a Engine,
     format: Format,
-    bar: indicatif::ProgressBar,
+    screen: &'a Screen,
     total: usize,
     reported: usize,
     done: usize,
     failed_items: usize,
-    /// What is still to be printed. Runs that are over already share one write.
-    results: String,
-    notes: String,
-    /// A write that a signal cut in on ends before the next begins.
-    printing: Option<JoinHandle<Result<(), Fault>>>,
 }
 
 impl Reporter<'_> {
@@ -190,36 +174,8 @@ impl Reporter<'_> {
         self.reported += 1;
         self.done += usize::from(run.state == RunState::Done);
         self.failed_items += run.failed_items.unwrap_or(0);
-        self.bar.inc(1);
-        self.results += &results;
-        if !results.is_empty() && !results.ends_with('\n') {
-            self.results.push('\n');
-        }
-        self.notes += &notes;
-        if self.results.len() + self.notes.len() > PRINT_AT { self.print().await } else { Ok(()) }
-    }
-
-    /// On another thread, so that a slow reader does not hold up the engine.
-    async fn print(&mut self) -> Result<(), Fault> {
-        if self.printing.is_none() && self.results.is_empty() && self.notes.is_empty() {
-            return Ok(());
-        }
-        self.printed().await?;
-        let (bar, results, notes) = (self.bar.clone(), take(&mut self.results), take(&mut self.notes));
-        let print = move || {
-            let printed = if results.is_empty() { Ok(()) } else { say::out(results) };
-            notes.lines().for_each(say::note);
-            printed
-        };
-        self.printing = Some(spawn_blocking(move || bar.suspend(print)));
-        self.printed().await
-    }
-
-    async fn printed(&mut self) -> Result<(), Fault> {
-        let Some(printing) = &mut self.printing else { return Ok(()) };
-        let printed = printing.await.expect("printing does not panic");
-        self.printing = None;
-        printed
+        self.screen.run_ended(&results, &notes);
+        if self.screen.is_full() { self.screen.flush().await } else { Ok(()) }
     }
 }
 

@@ -4,6 +4,7 @@ mod args;
 mod calls;
 mod cases;
 mod checkpoint;
+mod doctor;
 mod dsh;
 mod files;
 mod follow;
@@ -11,9 +12,11 @@ mod history;
 mod home;
 mod inputs;
 mod library;
+mod log;
 mod progress;
 mod run;
 mod say;
+mod screen;
 mod signals;
 mod trace;
 
@@ -21,7 +24,7 @@ use std::process;
 
 use clap::{CommandFactory, Parser};
 use turnwise_engine::{
-    Engine,
+    Engine, OrLog,
     api::{PauseRun, StopRun},
 };
 use turnwise_flow::{Fault, schema};
@@ -46,8 +49,13 @@ fn status(success: bool) -> i32 {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
-    let status = dispatch(Cli::parse().command).await.unwrap_or_else(|fault| {
+    let command = Cli::parse().command;
+    // Without a home there is no log, and a command that needs one says so.
+    if let Ok(home) = home::turnwise() {
+        log::start(&home);
+    }
+    rlimit::increase_nofile_limit(OPEN_FILES).or_log("raise the limit on open files");
+    let status = dispatch(command).await.unwrap_or_else(|fault| {
         say::fault(&fault);
         1
     });
@@ -59,6 +67,7 @@ async fn dispatch(command: Command) -> Outcome {
     match command {
         Command::Check(args) => files::check(&args).await,
         Command::Test(args) => cases::test(&args).await,
+        Command::Doctor => doctor::check().await,
         Command::Schema => say::out(format!("{:#}", schema::flow_schema())).map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -66,8 +75,12 @@ async fn dispatch(command: Command) -> Outcome {
             say::out(String::from_utf8_lossy(&script)).map(|()| 0)
         }
         Command::Store(command) => {
-            let engine = home::open(&home::turnwise()?)?;
+            let engine = home::open(&home::turnwise()?).inspect_err(|fault| tracing::error!("{fault}"))?;
             let outcome = dispatch_on(&engine, *command).await;
+            if let Err(fault) = &outcome {
+                // Its message may quote an input.
+                tracing::warn!("a command failed with {}", fault.code);
+            }
             engine.close().await;
             outcome
         }

@@ -6,7 +6,6 @@ use std::{
 };
 
 use console::{Term, style};
-use indicatif::{ProgressBar, ProgressStyle};
 use turnwise_engine::{
     Engine,
     api::{GetTail, RunChanges, VisitView},
@@ -14,14 +13,13 @@ use turnwise_engine::{
 use turnwise_flow::Fault;
 use turnwise_machine::{RunId, VisitId};
 
-use crate::{history, say, trace};
+use crate::{history, say, screen::Screen, trace};
 
 pub const TICK: Duration = Duration::from_millis(100);
 const OPEN_SHOWN: usize = 8;
 
-pub struct Progress {
-    /// Hidden where standard error is no terminal.
-    pub bar: ProgressBar,
+pub struct Progress<'a> {
+    screen: &'a Screen,
     /// The run whose steps are shown. A batch shows only its count.
     run: Option<RunId>,
     since: u64,
@@ -29,32 +27,14 @@ pub struct Progress {
     printed: HashSet<VisitId>,
 }
 
-impl Progress {
-    pub fn new(runs: &[RunId], with_steps: bool) -> Self {
-        let bar = ProgressBar::new(runs.len() as u64);
-        let template = if runs.len() == 1 {
-            "{spinner:.cyan} {msg}"
-        } else {
-            "{spinner:.cyan} {bar:30} {pos} of {len} runs, {elapsed}"
-        };
-        bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
-        let run = runs.first().filter(|_| with_steps && runs.len() == 1 && !bar.is_hidden()).cloned();
-        Self { bar, run, since: 0, open: BTreeMap::new(), printed: HashSet::new() }
-    }
-
-    /// Leaves the terminal to a question until the answer is there.
-    pub async fn aside<T>(&self, question: impl Future<Output = T>) -> T {
-        let style = self.bar.style();
-        self.bar.set_style(style.clone().template("").expect("the template is valid"));
-        self.bar.force_draw();
-        let answer = question.await;
-        self.bar.set_style(style);
-        answer
+impl<'a> Progress<'a> {
+    pub fn new(screen: &'a Screen, runs: &[RunId], with_steps: bool) -> Self {
+        let run = runs.first().filter(|_| with_steps && runs.len() == 1 && screen.shows_progress).cloned();
+        Self { screen, run, since: 0, open: BTreeMap::new(), printed: HashSet::new() }
     }
 
     pub async fn update(&mut self, engine: &Engine) -> Result<(), Fault> {
-        self.bar.tick();
-        let Some(id) = &self.run else { return Ok(()) };
+        let Some(id) = &self.run else { return self.screen.draw_progress(String::new()).await };
         let RunChanges { run, visits, revision, .. } = engine.history.visits_since(id, self.since)?;
         self.since = revision;
         let mut finished = Vec::new();
@@ -69,7 +49,7 @@ impl Progress {
             }
         }
         if !finished.is_empty() {
-            self.bar.suspend(|| say::note(finished.join("\n")));
+            self.screen.note(finished.join("\n")).await?;
         }
 
         let width = usize::from(Term::stderr().size().1).saturating_sub(8).max(20);
@@ -85,7 +65,6 @@ impl Progress {
         if self.open.len() > OPEN_SHOWN {
             message += &format!("\n  and {} more", self.open.len() - OPEN_SHOWN);
         }
-        self.bar.set_message(message);
-        Ok(())
+        self.screen.draw_progress(message).await
     }
 }

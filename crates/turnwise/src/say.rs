@@ -30,15 +30,21 @@ pub fn json(value: &impl Serialize) -> Result<(), Fault> {
 }
 
 pub fn note(text: impl Display) {
-    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+    aside(&format!("{text}\n"));
+}
+
+/// Writes to standard error as it is.
+pub fn aside(text: &str) {
+    // Nobody is left to tell if it is closed.
+    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 pub fn fault(fault: &Fault) {
-    note(format_args!(
-        "{}: {}",
-        style(format!("error[{}]", fault.code)).red().bold().for_stderr(),
-        plain(&fault.message)
-    ));
+    note(error(fault));
+}
+
+pub fn error(fault: &Fault) -> String {
+    format!("{}: {}", style(format!("error[{}]", fault.code)).red().bold().for_stderr(), plain(&fault.message))
 }
 
 /// Text from a file, a command or a model, which must not steer the terminal.

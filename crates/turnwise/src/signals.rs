@@ -1,4 +1,4 @@
-//! Requests to end. SIGHUP is left alone, so that `nohup` works; it counts as a crash.
+//! Requests to end, and Ctrl-Z. SIGHUP is left alone, so that `nohup` works; it counts as a crash.
 
 use tokio::signal;
 use turnwise_flow::Fault;
@@ -16,6 +16,8 @@ impl Signals {
         #[cfg(windows)]
         let (interrupt, terminate) = (signal::windows::ctrl_c(), signal::windows::ctrl_close());
         let fault = |error| Fault::new("internal", format!("cannot listen for Ctrl-C: {error}"));
+        #[cfg(unix)]
+        suspend_between_commits().map_err(fault)?;
         Ok(Self(interrupt.map_err(fault)?, terminate.map_err(fault)?))
     }
 
@@ -26,4 +28,26 @@ impl Signals {
             _ = self.1.recv() => 143,
         }
     }
+}
+
+/// A process that stops in the middle of a commit keeps all others from writing to the store. So Ctrl-Z is caught, and
+/// carried out by a task on the engine's own thread, which cannot be committing then.
+#[cfg(unix)]
+fn suspend_between_commits() -> std::io::Result<()> {
+    use nix::sys::signal::{Signal, raise};
+    use turnwise_engine::OrLog;
+
+    let listen = |kind: Signal| signal::unix::signal(signal::unix::SignalKind::from_raw(kind as i32));
+    let (mut suspend, mut resume) = (listen(Signal::SIGTSTP)?, listen(Signal::SIGCONT)?);
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                biased;
+                // Nobody would undo a Ctrl-Z that was carried out after its `fg`.
+                _ = resume.recv() => drop(futures_util::FutureExt::now_or_never(suspend.recv())),
+                _ = suspend.recv() => raise(Signal::SIGSTOP).or_log("suspend the process"),
+            }
+        }
+    });
+    Ok(())
 }

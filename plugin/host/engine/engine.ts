@@ -16,7 +16,6 @@ interface Peer {
   /** The first requests to each new engine. Other callers wait until it is done. */
   greet(call: Call): Promise<void>
   onLoss(): void
-  warn(message: string): void
 }
 
 /** Keeps an engine running. Calls wait for a restart, and fail at once while starting fails. */
@@ -25,7 +24,10 @@ export class Engine {
   private link: Link | undefined
   private readonly stopping = new AbortController()
 
-  constructor(private readonly environment: Environment) {}
+  constructor(
+    private readonly environment: Environment,
+    private readonly logger: { warn(message: string): void },
+  ) {}
 
   /** The `turnwise` command started this DSH for a run of its own, and is the engine. */
   get attached(): boolean {
@@ -46,6 +48,13 @@ export class Engine {
     }
   }
 
+  /** For DSH's log and for Turnwise's own, which it reaches as soon as there is an engine. */
+  readonly warn = (message: string): void => {
+    this.logger.warn(message)
+    // If no engine can start, DSH's log alone has it.
+    this.call('host.warn', { message }).catch(() => {})
+  }
+
   tell(notice: Notice): void {
     this.link?.notify('host.notice', { notice })
   }
@@ -63,7 +72,7 @@ export class Engine {
       peer.onLoss()
       if (Date.now() - began > HEALTHY_MS) pause = FIRST_PAUSE_MS
       if (served) this.ready = Promise.withResolvers()
-      if (!signal.aborted) peer.warn(fault.message)
+      if (!signal.aborted) this.warn(fault.message)
       if (!served || this.attached || signal.aborted) this.refuse(fault)
       if (this.attached) return
       await sleep(pause, undefined, { signal, ref: false }).catch(() => this.refuse(fault))
@@ -78,7 +87,7 @@ export class Engine {
 
   private async serve(peer: Peer): Promise<{ fault: CodedError; served: boolean }> {
     try {
-      const link = new Link(openPipe(this.environment, peer.dshHome), peer.handlers, peer.warn)
+      const link = new Link(openPipe(this.environment, peer.dshHome), peer.handlers, this.warn)
       this.link = link
       await peer.greet(link.call)
       this.ready.resolve(link)

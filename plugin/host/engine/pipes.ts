@@ -44,7 +44,7 @@ function launch(variables: NodeJS.ProcessEnv, dshHome: string): Pipe {
       ),
     )
     child.on('close', (status, signal) =>
-      resolve(`The Turnwise engine stopped (${signal ?? `exit status ${status}`}). ${stderr}`.trim()),
+      resolve(`The Turnwise engine stopped (${signal ?? `exit status ${status}`}).\n${stderr}`.trim()),
     )
   })
   const close = async () => {

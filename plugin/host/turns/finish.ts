@@ -78,10 +78,10 @@ export function abortWork(host: Host, work: Work): void {
   }
 }
 
-function drain({ ctx, background, agents }: Host, parent: Agent | undefined, children: string[]): void {
+function drain({ ctx, engine, background, agents }: Host, parent: Agent | undefined, children: string[]): void {
   const resident = children.filter((id) => background.resident.has(id))
   if (!parent || resident.length === 0) return
   for (const id of resident) agents.messageFilter.silence(id)
   const draining = ctx.get('subagents')?.drainChildren(parent, resident)
-  draining?.catch((error) => ctx.logger.warn(`Cannot stop the subagents of ${parent.id}: ${messageOf(error)}`))
+  draining?.catch((error) => engine.warn(`Cannot stop the subagents of ${parent.id}: ${messageOf(error)}`))
 }

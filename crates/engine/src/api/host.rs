@@ -14,6 +14,7 @@ methods! {
     "host.hello": Hello => Welcome,
     "host.configure": Configure => (),
     "host.notice": Tell => (),
+    "host.warn": Warn => (),
     "budget.check": CheckBudget => Allowance,
     "status.get": GetStatus => Status,
     "page.seen": PageSeen => (),
@@ -63,6 +64,11 @@ wire! {
     /// Sent as a notification, in order.
     pub struct Tell {
         pub notice: Option<Notice>,
+    }
+
+    /// Something went wrong in the host half, and belongs in the log.
+    pub struct Warn {
+        pub message: String,
     }
 
     /// May this operation make another request, to this `provider/model`?

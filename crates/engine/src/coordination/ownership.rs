@@ -14,9 +14,11 @@ use crate::{
     commit_loop::CommitLoop,
     dsh::Dsh,
     history::History,
+    log::OrLog,
     machine_handle::MachineHandle,
     peers::Peers,
     protocol::{Link, Method},
+    sleep_watch::LONGEST_WAIT,
     store_handle::StoreHandle,
 };
 
@@ -61,6 +63,7 @@ impl Coordination {
             .filter(|owner| *owner != peers.id && !peers.is_alive(owner));
         for owner in gone.collect::<Vec<_>>() {
             let (ids, mut batches) = (self.store.with(|store| store.inherit(&owner, &peers.id))?, HashMap::new());
+            tracing::info!("the engine {owner} has gone and left {} runs", ids.len());
             for id in ids {
                 self.load(&id, &mut batches)?;
                 self.abandon(id);
@@ -128,13 +131,18 @@ impl Coordination {
         let adopted = &self.adopted;
         adopted.notified().await;
         loop {
-            // A store that cannot be read says so at the next request.
             match self.time_out_unowned().await {
                 Ok(Some(next)) => {
-                    let wait = Duration::from_millis(next.saturating_sub(now()));
-                    let _ = tokio::time::timeout(wait, adopted.notified()).await;
+                    let wait = Duration::from_millis(next.saturating_sub(now()).min(LONGEST_WAIT));
+                    tokio::select! {
+                        () = adopted.notified() => {}
+                        () = tokio::time::sleep(wait) => {}
+                    }
                 }
-                _ => adopted.notified().await,
+                nothing_to_keep => {
+                    nothing_to_keep.or_log("time out the runs that no engine has");
+                    adopted.notified().await;
+                }
             }
         }
     }
@@ -199,7 +207,7 @@ impl Coordination {
     /// Has the run's owner serve the request, if that is another engine.
     pub(crate) async fn forward<M: Method>(&self, root: &str, request: &M) -> Result<Option<M::Reply>, Fault> {
         match self.link_to_owner(root).await? {
-            Some(owner) => owner.ask(request).await.map(Some),
+            Some(owner) => owner.ask_engine(request).await.map(Some),
             None => Ok(None),
         }
     }
@@ -242,7 +250,7 @@ impl Coordination {
     /// Takes over from the engines that are gone.
     pub(crate) fn take_over(&self) {
         // A store that cannot be read says so at the next request.
-        let _ = self.reap().and_then(|()| self.adopt());
+        self.reap().and_then(|()| self.adopt()).or_log("take over the runs of an engine that has gone");
     }
 }
 

@@ -2,7 +2,11 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
 };
 
 use futures_util::StreamExt;
@@ -16,12 +20,16 @@ use tokio::{
 use turnwise_flow::Fault;
 
 use super::method::{Answer, Answers, CLOSE_WATCH, Method, OPEN_WATCH, Raw, decode, encode};
-use crate::lock::lock;
+use crate::{lock::lock, log::OrLog};
 
 /// The code of a request that will never be answered.
 pub(crate) const CLOSED: &str = "link-closed";
 /// Another engine has written to the store.
 const NEWS: &str = "peer.news";
+/// Asks whether the other side is running at all.
+const PING: &str = "peer.ping";
+/// An engine that is silent for this long is taken to be suspended.
+const SILENCE: Duration = Duration::from_secs(4);
 const MESSAGE_BYTES: u64 = 256 << 20;
 
 /// What answers the requests that arrive on a link.
@@ -36,6 +44,8 @@ pub(crate) trait Server {
 pub(crate) struct Link {
     outbox: mpsc::UnboundedSender<Vec<u8>>,
     asked: Arc<Mutex<Asked>>,
+    /// News is in the outbox already. More would only pile up there for a process that does not read.
+    has_news: Arc<AtomicBool>,
 }
 
 #[derive(Default)]
@@ -87,17 +97,21 @@ impl Link {
     /// Also gives the task that writes, which ends once every copy of the link is dropped and all is written.
     pub fn new(mut writer: impl AsyncWrite + Unpin + Send + 'static) -> (Self, JoinHandle<()>) {
         let (outbox, mut lines) = mpsc::unbounded_channel::<Vec<u8>>();
+        let has_news = Arc::new(AtomicBool::new(false));
+        let link = Self { outbox, asked: Arc::default(), has_news: has_news.clone() };
         let writing = tokio::spawn(async move {
             while let Some(mut bytes) = lines.recv().await {
                 while let Ok(more) = lines.try_recv() {
                     bytes.extend(more);
                 }
+                has_news.store(false, Ordering::Relaxed);
+                // The side that reads finds out that the link has closed.
                 if writer.write_all(&bytes).await.is_err() || writer.flush().await.is_err() {
                     return;
                 }
             }
         });
-        (Self { outbox, asked: Arc::default() }, writing)
+        (link, writing)
     }
 
     pub fn is(&self, other: &Self) -> bool {
@@ -106,13 +120,13 @@ impl Link {
 
     pub fn send_line(&self, mut line: Vec<u8>) {
         line.push(b'\n');
+        // Nobody is left to read it once the link has closed.
         let _ = self.outbox.send(line);
     }
 
     fn send(&self, message: Message) {
-        if let Ok(line) = serde_json::to_vec(&Message { jsonrpc: Some("2.0".into()), ..message }) {
-            self.send_line(line);
-        }
+        let line = serde_json::to_vec(&Message { jsonrpc: Some("2.0".into()), ..message });
+        line.map(|line| self.send_line(line)).or_log("write a message");
     }
 
     pub fn notify(&self, method: &str, params: &impl Serialize) {
@@ -121,11 +135,49 @@ impl Link {
 
     /// Tells the other side that this engine has written to the store.
     pub fn send_news(&self) {
-        self.notify(NEWS, &json!({}));
+        if !self.has_news.swap(true, Ordering::Relaxed) {
+            self.notify(NEWS, &json!({}));
+        }
     }
 
     /// Sends it at once, whenever the answer is awaited.
     pub fn ask<M: Method>(&self, request: &M) -> impl Future<Output = Result<M::Reply, Fault>> + use<M> {
+        let answer = self.request(M::NAME, request);
+        async {
+            let raw = answer.await.map_err(|_| Fault::new(CLOSED, "The other process has gone."))??;
+            decode(M::NAME, &raw)
+        }
+    }
+
+    /// Asks another engine, and gives up if that is suspended. It is not sent to one that is silent from the start,
+    /// which would carry it out long after the asker was told that it had failed.
+    pub async fn ask_engine<M: Method>(&self, request: &M) -> Result<M::Reply, Fault> {
+        let silent = |outcome: &str| {
+            let cause = "Another Turnwise process has it and does not answer. It may be suspended, as by Ctrl-Z";
+            let remedy = "bring it back with `fg`, or end it";
+            Fault::new("owner-unreachable", format!("{cause}: {remedy}. {outcome}"))
+        };
+        if !self.answers().await {
+            return Err(silent("Nothing was done."));
+        }
+        let falls_silent = async {
+            tokio::time::sleep(SILENCE / 4).await;
+            while self.answers().await {
+                tokio::time::sleep(SILENCE / 4).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            reply = self.ask(request) => reply,
+            () = falls_silent => Err(silent("It has the request, and may still carry it out.")),
+        }
+    }
+
+    async fn answers(&self) -> bool {
+        tokio::time::timeout(SILENCE, self.request(PING, &json!({}))).await.is_ok()
+    }
+
+    fn request(&self, method: &str, params: &impl Serialize) -> oneshot::Receiver<Result<Raw, Fault>> {
         let (sender, answer) = oneshot::channel();
         let mut asked = lock(&self.asked);
         if !asked.closed {
@@ -134,15 +186,12 @@ impl Link {
             asked.open.insert(id, sender);
             self.send(Message {
                 id: encode(&id).ok(),
-                method: Some(M::NAME.into()),
-                params: encode(request).ok(),
+                method: Some(method.into()),
+                params: encode(params).ok(),
                 ..Message::default()
             });
         }
-        async {
-            let raw = answer.await.map_err(|_| Fault::new(CLOSED, "The other process has gone."))??;
-            decode(M::NAME, &raw)
-        }
+        answer
     }
 
     fn reply(&self, id: Raw, reply: Result<Raw, Fault>) {
@@ -159,6 +208,7 @@ impl Link {
     fn take_answer(&self, message: Message) {
         let id = message.id.and_then(|id| decode::<u64>("id", &id).ok());
         let Some(asker) = id.and_then(|id| lock(&self.asked).open.remove(&id)) else { return };
+        // One that has stopped waiting needs no answer.
         let _ = asker.send(match message.error {
             None => Ok(message.result.unwrap_or_default()),
             Some(error) => decode("error", &error).and_then(|WireError { message, data }| {
@@ -173,8 +223,11 @@ impl Link {
         while let Some(line) = read_line(&mut reader).await {
             match line.and_then(|line| serde_json::from_slice::<Message>(&line).map_err(|error| error.to_string())) {
                 Ok(message) => self.take(server, message, &mut watches),
-                Err(why) => self
-                    .reply(Raw::default(), Err(Fault::new("invalid-request", format!("A message was refused: {why}")))),
+                Err(why) => {
+                    let fault = Fault::new("invalid-request", format!("A message was refused: {why}"));
+                    tracing::warn!("{fault}");
+                    self.reply(Raw::default(), Err(fault));
+                }
             }
         }
         watches.values().for_each(AbortHandle::abort);
@@ -189,6 +242,7 @@ impl Link {
                 server.hear_news();
                 Ok(())
             }
+            PING => Ok(()),
             OPEN_WATCH => decode(&method, &params).and_then(|request| self.open_watch(server, request, watches)),
             CLOSE_WATCH => decode(&method, &params).map(|WatchRequest { watch, .. }| {
                 if let Some(task) = watches.remove(&watch) {
@@ -199,18 +253,20 @@ impl Link {
                 Err(fault) => Err(fault),
                 Ok(answer) => {
                     let link = self.clone();
-                    tokio::spawn(async move {
-                        let reply = answer.await;
-                        if let Some(id) = message.id {
-                            link.reply(id, reply);
-                        }
-                    });
+                    tokio::spawn(async move { link.settle(message.id, &method, answer.await) });
                     return;
                 }
             },
         };
-        if let Some(id) = message.id {
-            self.reply(id, done.map(|()| Raw::default()));
+        self.settle(message.id, &method, done.map(|()| Raw::default()));
+    }
+
+    /// Answers a request. A notification gets no answer, so its failure is logged.
+    fn settle(&self, id: Option<Raw>, method: &str, reply: Result<Raw, Fault>) {
+        match (id, reply) {
+            (Some(id), reply) => self.reply(id, reply),
+            (None, Err(fault)) => tracing::warn!("the notification {method} failed: {}", fault.code),
+            (None, Ok(_)) => {}
         }
     }
 

@@ -8,7 +8,7 @@ use turnwise_machine::{
 
 use crate::{
     Engine, Handler, Topic,
-    api::{CheckBudget, Configure, GetStatus, Hello, PageSeen, Status, Tell, Welcome},
+    api::{CheckBudget, Configure, GetStatus, Hello, PageSeen, Status, Tell, Warn, Welcome},
 };
 
 impl Handler for Hello {
@@ -19,11 +19,21 @@ impl Handler for Hello {
         engine.dsh.set_hello(Some(self));
         configuration.handle(engine).await?;
         if let Some(profile) = engine.dsh.profile() {
+            tracing::info!("Turnwise {} serves the profile {profile}", env!("CARGO_PKG_VERSION"));
             engine.peers.serve_profile(&profile);
         }
         engine.coordination.adopt()?;
         engine.history.trim(engine.preferences.settings().history);
         Ok(Welcome { version: env!("CARGO_PKG_VERSION").into() })
+    }
+}
+
+impl Handler for Warn {
+    const HOST_ONLY: bool = true;
+
+    async fn handle(self, _: &Engine) -> Result<(), Fault> {
+        tracing::warn!("in DSH: {}", self.message);
+        Ok(())
     }
 }
 

@@ -35,7 +35,7 @@ impl Handler for ListLetters {
 impl Handler for RetryLetter {
     async fn handle(self, engine: &Engine) -> Result<(), Fault> {
         if let Some(courier) = engine.letters.courier(&self.id).await? {
-            return courier.ask(&self).await;
+            return courier.ask_engine(&self).await;
         }
         engine.machine.apply(Event::RetryLetter { id: self.id })?;
         engine.machine.committed().await
@@ -47,7 +47,7 @@ impl Handler for DropLetters {
         let (mut dropped, mut own) = (0, Vec::new());
         for id in self.ids {
             match engine.letters.courier(&id).await? {
-                Some(courier) => dropped += courier.ask(&Self { ids: vec![id] }).await?,
+                Some(courier) => dropped += courier.ask_engine(&Self { ids: vec![id] }).await?,
                 None => own.push(id),
             }
         }

@@ -152,7 +152,7 @@ impl Handler for RunAgain {
 impl Handler for ForkRun {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
         if let Some(dsh) = engine.coordination.dsh_of(&engine.history.find_run(&self.id)?) {
-            return engine.peers.link_to(&dsh).await?.ask(&self).await;
+            return engine.peers.link_to(&dsh).await?.ask_engine(&self).await;
         }
         let past = engine.history.stored(&self.id, Store::load)?;
         let mut record = like(engine, &past.record);

@@ -256,6 +256,11 @@ impl Machine {
         }
     }
 
+    /// Whether the next commit may have anything for the store.
+    pub fn has_changes(&self) -> bool {
+        !self.changed.is_empty() || !self.mail.changed.is_empty()
+    }
+
     pub fn commit(&mut self) -> Commit {
         let mut commit = Commit::default();
         let changed = std::mem::take(&mut self.changed);

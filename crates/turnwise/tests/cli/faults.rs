@@ -4,10 +4,9 @@ use std::{fs, os::unix::fs::PermissionsExt};
 
 use rusqlite::{Connection, config::DbConfig};
 
-use crate::support::{Place, TURNWISE};
+use crate::support::{Place, STORE, TURNWISE};
 
 const HOME: &str = ".dsh/turnwise";
-const STORE: &str = ".dsh/turnwise/turnwise.db";
 const FLOW: &str = "steps: { note: { kind: exec, command: echo ran >> ran } }";
 
 fn with_one_run() -> Place {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use turnwise_engine::Engine;
 
-use crate::support::{Place, eventually, id};
+use crate::support::{Done, Place, eventually, id};
 
 const STORE_0_1_0: &[u8] = include_bytes!("../stores/0.1.0.db");
 
@@ -74,4 +74,29 @@ fn a_fork_works_on_its_own_copy_of_the_runs_files() {
     eventually("the deleted run's folder to go", || log(&first).is_empty().then_some(()));
     let second = place.run(&format!("fork {fork} add --json")).ok().line();
     assert_eq!(second["output"]["output"], format!("{first}\n{fork}\n{}", id(&second)));
+}
+
+#[test]
+fn a_fork_keeps_holes_and_hard_links_so_its_files_take_no_more_room() {
+    let place = Place::new(
+        r#"steps:
+  make:
+    kind: exec
+    command: |
+      cd {run.dir}; mkdir inner; seq 200000 > data; for n in 1 2 3 4 5 6 7 8; do ln data inner/$n; done
+      for at in 10000 30000; do echo "at $at" | dd of=holes bs=1024 seek=$at conv=notrunc; done
+      dd if=/dev/null of=holes bs=1024 seek=50000; chmod 750 holes
+    next: look
+  look: { kind: exec, command: 'cd {run.dir}; test -x holes; cksum holes data inner/*' }"#,
+    );
+    let first = place.run("run flow.yaml --json").ok().line();
+    let fork = place.run(&format!("fork {} look --json", id(&first))).ok().line();
+    assert_eq!(fork["output"], first["output"]);
+
+    let folder = |run| format!(".dsh/turnwise/runs/{}", id(run));
+    let room = Done::from(place.program("du").args(["-sk", &folder(&fork)]).output().unwrap()).ok().stdout;
+    assert!(room.split_whitespace().next().unwrap().parse::<u32>().unwrap() < 2000, "{room}");
+    place.write(&format!("{}/data", folder(&fork)), "changed");
+    assert_eq!(place.read(&format!("{}/inner/1", folder(&fork))), "changed");
+    assert!(place.read(&format!("{}/data", folder(&first))).starts_with("1\n2\n"));
 }

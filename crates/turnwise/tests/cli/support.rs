@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const TURNWISE: &str = env!("CARGO_BIN_EXE_turnwise");
+pub const STORE: &str = ".dsh/turnwise/turnwise.db";
+pub const LOG: &str = ".dsh/turnwise/turnwise.log";
 
 /// A working folder with a store and a DSH home of its own.
 pub struct Place {

@@ -1,6 +1,10 @@
 //! What a person at a terminal sees, and what a pipe does.
 
-use std::{fs::File, io::Write, process::Stdio};
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Write},
+    process::Stdio,
+};
 
 use crate::{
     control::APPROVAL,
@@ -80,4 +84,32 @@ fn a_closed_pipe_costs_no_run() {
         assert_eq!(Done::from(place.command(line).stdout(closed).output().unwrap()).ok().stderr, "");
     }
     assert_eq!(place.run("runs --json --status done").lines().len(), 3);
+}
+
+#[test]
+fn a_reader_that_waits_holds_up_no_run() {
+    let place = Place::new("steps: { a: { kind: exec, command: 'sleep 0.2; seq 10000' } }");
+    place.write("batch.jsonl", "{}\n".repeat(40));
+    // Standard error is a terminal, so there is a progress bar, and nobody reads that either.
+    let spawn = "import pty, subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], stderr=pty.openpty()[1]))";
+    let mut python = place.program("python3");
+    python.args(["-c", spawn, TURNWISE, "run", "flow.yaml", "--batch", "batch.jsonl", "--json"]).env("TERM", "xterm");
+    let mut started = Started(Some(python.spawn().unwrap()));
+    eventually("all runs", || (place.run("runs --json --status done -n 50").lines().len() == 40).then_some(()));
+    let results = started.0.as_mut().unwrap().stdout.take().unwrap();
+    assert_eq!(BufReader::new(results).lines().take(40).count(), 40);
+}
+
+#[test]
+fn a_full_standard_error_holds_up_no_step() {
+    let place = Place::new(&format!(
+        "start: [ask, first]
+steps:
+  ask: {{ kind: checkpoint, note: {} }}
+  first: {{ kind: exec, command: sleep 2, next: second }}
+  second: {{ kind: exec, command: echo > second }}",
+        "word ".repeat(40_000)
+    ));
+    let _started = place.start("run flow.yaml");
+    place.written("second");
 }

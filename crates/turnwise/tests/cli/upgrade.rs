@@ -5,9 +5,8 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 use turnwise_engine::Engine;
 
-use crate::support::{Place, eventually, id};
+use crate::support::{Place, STORE, eventually, id};
 
-const STORE: &str = ".dsh/turnwise/turnwise.db";
 /// What the pipeline `lenient` gave in version 0.1.0.
 const SAID: &str = "went on Ann {input.nick} 1 {up.later.x} {{ last | upper }} {% if x %}{{word}}";
 

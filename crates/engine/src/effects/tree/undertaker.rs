@@ -12,7 +12,7 @@ use std::{
 
 use nix::unistd::Pid;
 
-use crate::lock::lock;
+use crate::{lock::lock, log::OrLog};
 
 static STATE: Mutex<(BTreeSet<Pid>, Option<Undertaker>)> = Mutex::new((BTreeSet::new(), None));
 
@@ -37,10 +37,12 @@ pub fn update(change: impl FnOnce(&mut BTreeSet<Pid>)) {
     let (groups, undertaker) = &mut *lock(&STATE);
     change(groups);
     if !groups.is_empty() && !undertaker.as_mut().is_some_and(|hired| matches!(hired.shell.try_wait(), Ok(None))) {
-        *undertaker = Undertaker::hire().ok();
+        let started = Undertaker::hire();
+        started.as_ref().or_log("start the shell that ends the commands of a killed engine");
+        *undertaker = started.ok();
     }
     if let Some(Undertaker { list, .. }) = undertaker {
         let line: String = groups.iter().map(|group| format!(" -{group}")).chain(["\n".to_owned()]).collect();
-        let _ = list.write_all_at(line.as_bytes(), 0);
+        list.write_all_at(line.as_bytes(), 0).or_log("note which commands to end if the engine is killed");
     }
 }

@@ -18,7 +18,7 @@ use tokio::{
 };
 
 use super::{Pipes, session, undertaker};
-use crate::{effects::launch::Launch, lock::lock};
+use crate::{effects::launch::Launch, lock::lock, log::OrLog};
 
 /// How long a command has to clean up between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
@@ -54,13 +54,14 @@ impl Tree {
             None => (nothing.into(), None),
         };
         let leader = session::start(launch, [stdin, stdout.into(), stderr.into()])?;
-        undertaker::update(|all| _ = all.insert(leader));
+        undertaker::update(|all| all.extend([leader]));
         let tree = Self { exit: tokio::spawn(session::exit_of(leader)), groups: [leader].into() };
         let pipes = Pipes {
             stdin: input.map(|pipe| Sender::from_owned_fd(pipe.into())).transpose()?,
             stdout: Some(Receiver::from_owned_fd(output.into())?),
             stderr: Some(Receiver::from_owned_fd(errors.into())?),
         };
+        // If this fails, the next command opens its own and reports why it cannot.
         *lock(&NEXT_STREAMS) = Streams::open().ok();
         Ok((tree, pipes))
     }
@@ -75,13 +76,18 @@ impl Tree {
         self.groups.extend(spawn_blocking(move || groups_below(&known)).await.unwrap_or_default());
         undertaker::update(|all| all.extend(&self.groups));
         self.signal(Signal::SIGTERM);
+        // Whether or not it ends in time, what it has started may be left.
         let _ = timeout(GRACE, self.wait()).await;
         self.signal(Signal::SIGKILL);
     }
 
     fn signal(&self, signal: Signal) {
         for group in &self.groups {
-            let _ = killpg(*group, signal);
+            match killpg(*group, signal) {
+                // Its processes have all ended.
+                Err(nix::errno::Errno::ESRCH) => {}
+                sent => sent.or_log("end a command"),
+            }
         }
     }
 }

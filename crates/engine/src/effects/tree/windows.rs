@@ -7,7 +7,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 use tokio::process::Command;
 
 use super::Pipes;
-use crate::effects::launch::Launch;
+use crate::{effects::launch::Launch, log::OrLog};
 
 /// A job object, which Windows itself ends when its last handle closes: on a drop, or when the engine dies.
 pub struct Tree {
@@ -31,7 +31,7 @@ impl Tree {
     }
 
     pub async fn end(&mut self) {
-        let _ = self.child.start_kill();
-        let _ = self.wait().await;
+        self.child.start_kill().or_log("end a command");
+        self.wait().await.or_log("wait for a command's end");
     }
 }
