@@ -1,22 +1,23 @@
 //! What a step works out from values alone: a transform's output, a condition's truth, the items of an `each`.
 
 use crate::{
-    Action, Fault, Json, Map, Scope, Shared, Step, Test, Transform, expr,
+    Action, Fault, Json, Scope, Step, Test, Transform, Value, expr,
     limits::{Allowance, Effort},
     template::{Mapper, Names, Root},
+    value::Fields,
 };
 
 #[derive(Debug, Clone, Default)]
 pub struct Operands {
     pub scope: Scope,
     /// The output that a condition reads, and whether its step failed.
-    pub subject: Shared,
+    pub subject: Value,
     pub failed: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Calculated {
-    pub value: Json,
+    pub value: Value,
     /// The placeholders that a dry run had no value for.
     pub missing: Vec<String>,
 }
@@ -50,8 +51,8 @@ impl Action {
             (Self::Transform(Transform { expr: Some(source), .. }), _) => expr::eval(source, scope, effort)?,
             (Self::Transform(transform), _) => return transform.fill(scope, effort),
             (Self::Each(each), _) => expr::eval(&each.items, scope, effort)?,
-            (_, Some(condition)) => condition.holds(subject, *failed, scope, effort)?.into(),
-            (_, None) => Json::Null,
+            (_, Some(condition)) => Json::from(condition.holds(subject, *failed, scope, effort)?).into(),
+            (_, None) => Value::default(),
         };
         Ok(Calculated { value, missing: Vec::new() })
     }
@@ -61,12 +62,12 @@ impl Transform {
     fn fill(&self, scope: &Scope, effort: Effort) -> Result<Calculated, Fault> {
         let mut room = Allowance::new("the step's output", effort);
         self.constants.values().try_for_each(|constant| room.take(constant, 1))?;
-        let mut output: Map = self.constants.clone().into_iter().collect();
+        let mut output: Fields = self.constants.iter().map(|(key, json)| (key.clone(), json.clone().into())).collect();
         let mut mapper = Mapper::new(scope, room);
         output.extend(mapper.map(&self.mappings)?);
         if let Some(text) = &self.template {
             output.insert("output".into(), mapper.text(text)?);
         }
-        Ok(Calculated { value: output.into(), missing: mapper.missing })
+        Ok(Calculated { value: Value::object(output), missing: mapper.missing })
     }
 }

@@ -25,6 +25,7 @@ mod scope;
 pub mod sealed;
 pub mod template;
 mod validate;
+pub mod value;
 
 pub use calculation::{Calculated, Operands};
 pub use control::{Control, Graph};
@@ -40,8 +41,9 @@ pub use route::Route;
 pub use scope::Scope;
 pub use sealed::Sealed;
 pub use validate::validate;
+pub use value::Value;
 
 pub type Json = serde_json::Value;
 pub type Map = serde_json::Map<String, Json>;
-/// A value that many steps read without copying it.
+/// JSON that is handed on without copying it.
 pub type Shared = std::sync::Arc<Json>;

@@ -1,6 +1,6 @@
 //! Every size limit, and the defaults that several crates share.
 
-use crate::{Fault, Json};
+use crate::{Fault, Json, Value};
 
 pub const FILE_BYTES: usize = 32 << 20;
 /// Levels of lists and objects, in a file or a value.
@@ -8,7 +8,10 @@ pub const NESTING: usize = 64;
 pub const STEPS: usize = 100_000;
 pub const LANES: usize = 128;
 pub const ITEMS: usize = 100_000;
+/// What one step makes anew, and what is read in one piece.
 pub const OUTPUT_BYTES: usize = 64 << 20;
+/// A value with all that it refers to, as the `results` of an `each` refer to the outputs of its items.
+pub const VALUE_BYTES: u64 = 8 << 30;
 /// One argument or environment value. Linux takes no more.
 pub const ARGUMENT_BYTES: usize = 131_000;
 pub const EXPRESSION_BYTES: usize = 64 << 10;
@@ -83,6 +86,13 @@ impl<'a> Allowance<'a> {
         }
         self.left = self.left.checked_sub(bytes).ok_or_else(|| too_large(self.what))?;
         Ok(())
+    }
+
+    /// A large value is shared and not copied, so it takes no room.
+    pub fn share(&mut self, value: &Value, depth: usize) -> Result<(), Fault> {
+        let outline = value.outline();
+        let bytes = if value.as_small().is_some() { outline.size as usize } else { 0 };
+        self.spend(bytes, depth + outline.depth as usize)
     }
 
     pub fn take(&mut self, value: &Json, depth: usize) -> Result<(), Fault> {

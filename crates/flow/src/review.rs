@@ -106,9 +106,15 @@ fn ticket_field<'a>(input: &'a Json, field: &str) -> Option<&'a Json> {
     ["ticket", "card"].iter().find_map(|name| input[name].get(field))
 }
 
+/// As much of a run's input as says what is under review.
+pub fn tickets_in(input: &crate::Value) -> Result<Json, Fault> {
+    let picked = template::pick(input, &["ticket?".into(), "card?".into()], &Scope::default(), None)?;
+    crate::Value::object(picked.values).into_json()
+}
+
 /// The ticket under review: the one in the run's input, or else the step's own.
 pub fn ticket_id(agent: &Agent, scope: &Scope) -> Result<Option<String>, Fault> {
-    let id = match (given_ticket(&scope.input), &agent.ticket) {
+    let id = match (given_ticket(&tickets_in(&scope.input)?), &agent.ticket) {
         (None, Some(own)) => Some(template::strict(own, scope)?.trim().to_owned()),
         (given, _) => given,
     };

@@ -2,27 +2,27 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::{Effort, Fault, Json, Shared, StepId};
+use crate::{Effort, Fault, Json, StepId, Value};
 
 /// The values that a step sees. Cloning it copies no data.
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
-    pub input: Shared,
+    pub input: Value,
     /// The optional inputs that were not given, each with the empty value of its type.
-    pub unset: Option<Shared>,
+    pub unset: Option<Arc<Json>>,
     /// Each step's latest output.
-    pub up: Arc<IndexMap<StepId, Shared>>,
-    pub last: Shared,
+    pub up: Arc<IndexMap<StepId, Value>>,
+    pub last: Value,
     /// What cannot be read through `last`, after a join.
     pub clash: Option<Arc<Clash>>,
     pub run_id: Arc<str>,
     pub run_dir: Arc<str>,
     /// `index` and `item`, inside an `each`.
-    pub item: Option<(usize, Shared)>,
+    pub item: Option<(usize, Value)>,
     /// What an expression in text may use.
     pub effort: Effort,
     /// The values of the expressions in text that took more than that, by their placeholders.
-    pub worked_out: Option<Shared>,
+    pub worked_out: Option<Value>,
     /// A dry run has made up some of the values, so that one is missing may be no fault of the flow's.
     pub made_up: bool,
 }
@@ -37,19 +37,27 @@ pub struct Clash {
 
 impl Clash {
     /// `None` if the outputs merge without loss.
-    pub fn among(arms: &[(&StepId, &Shared)]) -> Option<Self> {
+    pub fn among(arms: &[(&StepId, &Value)]) -> Result<Option<Self>, Fault> {
         let clash = |keys| Self { steps: arms.iter().map(|(step, _)| StepId::clone(step)).collect(), keys };
-        let Some(objects) = arms.iter().map(|(_, output)| output.as_object()).collect::<Option<Vec<_>>>() else {
-            return arms.windows(2).any(|pair| pair[0].1 != pair[1].1).then(|| clash(None));
+        let objects = arms.iter().map(|(_, output)| output.fields()).collect::<Result<Option<Vec<_>>, _>>()?;
+        let Some(objects) = objects else {
+            for pair in arms.windows(2) {
+                if !pair[0].1.equals(pair[1].1)? {
+                    return Ok(Some(clash(None)));
+                }
+            }
+            return Ok(None);
         };
-        let mut first: IndexMap<&String, &Json> = IndexMap::new();
+        let mut seen: IndexMap<&String, &Value> = IndexMap::new();
         let mut keys = indexmap::IndexSet::new();
-        for (key, value) in objects.into_iter().flatten() {
-            if first.insert(key, value).is_some_and(|earlier| earlier != value) {
+        for (key, value) in objects.iter().flat_map(|fields| fields.iter()) {
+            if let Some(earlier) = seen.insert(key, value)
+                && !earlier.equals(value)?
+            {
                 keys.insert(key);
             }
         }
-        (!keys.is_empty()).then(|| clash(Some(keys.into_iter().cloned().collect())))
+        Ok((!keys.is_empty()).then(|| clash(Some(keys.into_iter().cloned().collect()))))
     }
 
     /// The refusal to read this key of `last`, or all of it.

@@ -1,7 +1,7 @@
 //! Reading, hiding and deleting runs. No query here slows down as the history grows.
 
 use rusqlite::{params, params_from_iter, types::Value};
-use turnwise_flow::{Json, Shared};
+use turnwise_flow::{Shared, Value as Data};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
     record::{Run, RunState, Side, Visit, VisitRecord, VisitState},
@@ -197,9 +197,10 @@ fn stored_visit(row: &rusqlite::Row) -> Result<StoredVisit, StoreError> {
 }
 
 /// The beginning of an output's own text, or else of its JSON.
-pub(crate) fn preview(output: &Json, as_json: &str) -> String {
-    let own = ["text", "output", "body"].iter().find_map(|key| output.get(key)?.as_str()).or(output.as_str());
-    beginning(own.unwrap_or(as_json), PREVIEW_CHARS)
+pub(crate) fn preview(output: &Data, as_json: &str) -> String {
+    let fields = ["text", "output", "body"].iter().filter_map(|key| output.field(key).ok()?);
+    let own = fields.chain([output.clone()]).find_map(|value| value.text().ok()?);
+    beginning(own.as_deref().unwrap_or(as_json), PREVIEW_CHARS)
 }
 
 fn beginning(text: &str, chars: usize) -> String {

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use rusqlite::params;
-use serde::Serialize;
-use turnwise_flow::Json;
+use serde::{Serialize, de::DeserializeOwned};
 use turnwise_machine::{
     Commit, RunChange, RunId, Spent, VisitChange, VisitId,
     record::{Plan, Run, RunRecord, RunState, StoredRun, VisitRecord, VisitState},
@@ -102,7 +101,7 @@ impl Store {
         let VisitRecord { visit, input, output } = &change.record;
         let (parent, body) = (visit.parent.map_or(-1, i64::from), serde_json::to_string(visit)?);
         let output_text = text_of(output.as_ref())?;
-        let preview = output.as_deref().zip(output_text.as_deref()).map(|(output, text)| preview(output, text));
+        let preview = output.as_ref().zip(output_text.as_deref()).map(|(output, text)| preview(output, text));
         self.execute(
             "INSERT OR REPLACE INTO visits VALUES (?, ?, ?, ?, ?, ?)",
             params![run, visit.id, parent, revision, body, preview],
@@ -174,7 +173,7 @@ pub(crate) fn visit_record(row: &rusqlite::Row) -> Result<VisitRecord, StoreErro
 }
 
 /// Tells no value from the value `null`.
-pub(crate) fn value(row: &rusqlite::Row, column: usize) -> Result<Option<Arc<Json>>, StoreError> {
+pub(crate) fn value<T: DeserializeOwned>(row: &rusqlite::Row, column: usize) -> Result<Option<T>, StoreError> {
     (row.get_ref(column)? != rusqlite::types::ValueRef::Null).then(|| json(row, column)).transpose()
 }
 

@@ -93,7 +93,10 @@ impl Handler for GetVisit {
         let id = engine.history.find_run(&self.id)?.id;
         let missing = || Fault::new("not-found", format!("Run {id} has no visit {}.", self.visit));
         let record = engine.store.with(|store| store.visit(&id, self.visit))?.ok_or_else(missing)?;
-        Ok(VisitData { visit: Visit { work: None, ..record.visit }, input: record.input, output: record.output })
+        let read =
+            |value: Option<turnwise_flow::Value>| value.map(|value| value.into_json().map(Into::into)).transpose();
+        let (input, output) = (read(record.input)?, read(record.output)?);
+        Ok(VisitData { visit: Visit { work: None, ..record.visit }, input, output })
     }
 }
 

@@ -1,8 +1,8 @@
 //! What is settled and checked before a run starts, so that it does not fail halfway for a reason known at once.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
-use turnwise_flow::{Action, Budget, Fault, Lanes, Route, Scope, Shared, Step, Test, template};
+use turnwise_flow::{Action, Budget, Fault, Lanes, Route, Scope, Step, Test, Value, template};
 use turnwise_machine::{
     SessionId,
     record::{Origin, Place, Plan, Run, Unit},
@@ -67,10 +67,10 @@ pub(super) fn check_prices(
 }
 
 /// Every `send` and `wait` whose target is known from the inputs must have one, or a `send` that creates it.
-pub(super) async fn check_targets(engine: &Engine, plan: &Plan, inputs: &[Shared], place: &Place) -> Result<(), Fault> {
+pub(super) async fn check_targets(engine: &Engine, plan: &Plan, inputs: &[Value], place: &Place) -> Result<(), Fault> {
     let (mut named, mut created) = (BTreeSet::new(), BTreeSet::new());
     for (key, unit) in &plan.units {
-        let unknown = [Shared::default()];
+        let unknown = [Value::default()];
         let inputs = if key == Plan::ROOT { inputs } else { &unknown };
         for (_, step) in unit.flow.all_steps() {
             let (written, names) = match &step.action {
@@ -78,9 +78,8 @@ pub(super) async fn check_targets(engine: &Engine, plan: &Plan, inputs: &[Shared
                 Action::Wait(wait) => (&wait.target, &mut named),
                 _ => continue,
             };
-            let fill = |input: &Shared| {
-                template::strict(written, &Scope { input: Arc::clone(input), ..Scope::default() }).ok()
-            };
+            let fill =
+                |input: &Value| template::strict(written, &Scope { input: input.clone(), ..Scope::default() }).ok();
             match template::reads_only_input(written) {
                 true => names.extend(inputs.iter().filter_map(fill).map(|name| name.trim().to_owned())),
                 // It may create any name.

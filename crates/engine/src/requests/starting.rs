@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Fault, Json, Shared, limits};
+use turnwise_flow::{Fault, Json, Value, limits};
 use turnwise_machine::{
     Event, Fork, overlay, pins_from,
     record::{FlowLabel, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
@@ -37,9 +37,9 @@ pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<R
             true => Fault::new(fault.code, format!("Run {} of the batch: {}", index + 1, fault.message)),
             false => fault,
         })?);
-        limits::check_value("the input", &input).map(|()| Arc::new(input))
+        limits::check_value("the input", &input).map(|()| Value::from(input))
     };
-    let inputs: Vec<Shared> = request.inputs.into_iter().enumerate().map(check).collect::<Result<_, Fault>>()?;
+    let inputs: Vec<Value> = request.inputs.into_iter().enumerate().map(check).collect::<Result<_, Fault>>()?;
     let shared_budget = request.budget.filter(|budget| *budget != Default::default());
     let run = Run {
         flow: unit.label.clone(),
@@ -88,6 +88,7 @@ fn pins(engine: &Engine, rehearsal: Rehearsal, unit: &Unit) -> Result<Pins, Faul
         .map(|id| engine.history.stored(&id, Store::load))
         .transpose()?
         .map(|past| pins_from(&past.visits))
+        .transpose()?
         .unwrap_or_default();
     pins.extend(given);
     Ok(pins)
@@ -135,7 +136,7 @@ impl Handler for RunAgain {
         let mut record = like(engine, &engine.history.record(&self.id)?);
         if self.dry == Some(true) {
             (record.run.dry, record.pins) =
-                (true, pins_from(&engine.history.stored(&self.id, Store::load)?.visits).into());
+                (true, pins_from(&engine.history.stored(&self.id, Store::load)?.visits)?.into());
         }
         let place = &mut record.run.place;
         place.session = place.session.take().filter(|session| Some(session) == place.caller.as_ref());
@@ -169,8 +170,15 @@ impl Handler for ForkRun {
             limits::check_value("the output", output)?;
         }
         check_plan(engine, &record.run, &record.plan)?;
-        let fork =
+        let mut fork =
             turnwise_machine::fork(&past, record, Fork { step: self.step, visit: self.visit, output: self.output })?;
+        // Values that name the past run's folder are to name the copy.
+        let (from, to) = (&past.record.run.place.dir, fork.record.run.place.dir.clone());
+        for value in fork.values_mut() {
+            if let Some(moved) = value.replacing(from, &to)? {
+                *value = moved;
+            }
+        }
         scratch::copy(past.record.run.place.dir.into(), fork.record.run.place.dir.clone().into()).await?;
         launch_one(engine, fork, true).await
     }

@@ -7,10 +7,10 @@ mod view;
 pub(crate) use compile::compile;
 use minijinja::{Error, ErrorKind, Value, value::ValueKind};
 pub(crate) use outline::{Outline, Presence};
-use view::{Omit, View};
+use view::Omit;
 
 use crate::{
-    Fault, Json, Scope,
+    Fault, Json, Scope, Value as Data,
     limits::{self, Allowance, Effort},
 };
 
@@ -23,7 +23,7 @@ pub(crate) const LENGTH_KEY: &str = "_length";
 const GIVEN: &str = "_given";
 const NO_METHODS: &str = r#"use a filter or a test, as in `x | split(",")` or `x is startingwith("a")`"#;
 
-pub fn eval(source: &str, scope: &Scope, effort: Effort) -> Result<Json, Fault> {
+pub fn eval(source: &str, scope: &Scope, effort: Effort) -> Result<Data, Fault> {
     export(&run_whole(source, scope, effort)?, source, effort)
 }
 
@@ -33,13 +33,14 @@ pub fn holds(source: &str, scope: &Scope, effort: Effort) -> Result<bool, Fault>
 }
 
 /// The value of the expression in a placeholder, where an input goes by its own name too. `None` for `omit`.
-pub(crate) fn eval_in_text(source: &str, written: &str, scope: &Scope, effort: Effort) -> Result<Option<Json>, Fault> {
+pub(crate) fn eval_in_text(source: &str, written: &str, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
     let value = run(source, written, true, scope, effort)?;
     value.downcast_object_ref::<Omit>().is_none().then(|| export(&value, written, effort)).transpose()
 }
 
-fn export(value: &Value, source: &str, effort: Effort) -> Result<Json, Fault> {
-    Export { source, room: Allowance::new("the expression's result", effort) }.json(value, 0)
+fn export(value: &Value, source: &str, effort: Effort) -> Result<Data, Fault> {
+    let result = Export { source, room: Allowance::new("the expression's result", effort) }.data(value, 0);
+    view::check_reads().and(result)
 }
 
 fn run_whole(source: &str, scope: &Scope, effort: Effort) -> Result<Value, Fault> {
@@ -56,7 +57,9 @@ fn run(source: &str, shown: &str, in_text: bool, scope: &Scope, effort: Effort) 
         scope.check_last(read.path.get(1).map(String::as_str))?;
     }
     let names = view::open(scope, in_text, effort.share_of(4 * limits::OUTPUT_BYTES));
-    match compiled.expression.eval(names) {
+    let result = compiled.expression.eval(names);
+    view::check_reads()?;
+    match result {
         // A filter may have passed over a value that it was refused.
         Ok(_) if view::is_out_of_room() => Err(failed(shown, &ErrorKind::OutOfFuel.into())),
         Ok(value) if value.is_undefined() => Err(failed(shown, &ErrorKind::UndefinedError.into())),
@@ -83,7 +86,7 @@ fn failed(source: &str, error: &Error) -> Fault {
     Fault::new("expression-failed", format!("`{source:.200}` failed: {why}"))
 }
 
-/// Turns a result into JSON. A lazy list costs no fuel until it is read, so this keeps its own count.
+/// Turns a result into a value. A lazy list costs no fuel until it is read, so this keeps its own count.
 struct Export<'a> {
     source: &'a str,
     room: Allowance<'a>,
@@ -92,33 +95,37 @@ struct Export<'a> {
 impl Export<'_> {
     const BYTES_PER_VALUE: usize = 24;
 
-    fn json(&mut self, value: &Value, depth: usize) -> Result<Json, Fault> {
+    fn data(&mut self, value: &Value, depth: usize) -> Result<Data, Fault> {
         let source = self.source;
         let fail = |error: Error| failed(source, &error);
         let refuse = |what: &str| fail(Error::new(ErrorKind::InvalidOperation, format!("it gives {what}")));
-        self.room.spend(Self::BYTES_PER_VALUE + value.as_str().map_or(0, str::len), depth)?;
-        if let Some(view) = value.downcast_object_ref::<View>() {
-            self.room.take(view.json(), depth)?;
-            return Ok(view.json().clone());
+        if let Some(shared) = view::origin_of(value) {
+            self.room.spend(Self::BYTES_PER_VALUE, depth)?;
+            self.room.share(&shared, depth)?;
+            return Ok(shared);
         }
+        self.room.spend(Self::BYTES_PER_VALUE + value.as_str().map_or(0, str::len), depth)?;
         match value.kind() {
             ValueKind::Undefined => Err(fail(ErrorKind::UndefinedError.into())),
             ValueKind::Invalid => Err(fail(ErrorKind::OutOfFuel.into())),
-            ValueKind::None => Ok(Json::Null),
+            ValueKind::None => Ok(Data::default()),
             ValueKind::Bool | ValueKind::Number | ValueKind::String => serde_json::to_value(value)
                 .ok()
-                .filter(|json| !json.is_null())
+                .filter(|json| !Json::is_null(json))
+                .map(Data::from)
                 .ok_or_else(|| refuse(&format!("{value}, which is not a number that JSON can hold"))),
             ValueKind::Seq | ValueKind::Iterable => {
-                value.try_iter().map_err(fail)?.map(|item| self.json(&item, depth + 1)).collect()
+                let items = value.try_iter().map_err(fail)?.map(|item| self.data(&item, depth + 1));
+                Ok(Data::list(items.collect::<Result<Vec<_>, _>>()?))
             }
-            ValueKind::Map => (value.try_iter().map_err(fail)?)
-                .map(|key| {
-                    let field = self.json(&value.get_item(&key).map_err(fail)?, depth + 1)?;
-                    let key = crate::template::print(&self.json(&key, depth)?).into_owned();
+            ValueKind::Map => {
+                let fields = value.try_iter().map_err(fail)?.map(|key| {
+                    let field = self.data(&value.get_item(&key).map_err(fail)?, depth + 1)?;
+                    let key = crate::template::print(&self.data(&key, depth)?.into_json()?).into_owned();
                     Ok((key, field))
-                })
-                .collect(),
+                });
+                Ok(Data::object(fields.collect::<Result<Vec<_>, Fault>>()?))
+            }
             _ => Err(refuse("something that is not data")),
         }
     }

@@ -2,7 +2,8 @@
 
 use std::{
     cell::{Cell, RefCell},
-    sync::Arc,
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
 };
 
 use indexmap::IndexMap;
@@ -12,7 +13,11 @@ use minijinja::{
 };
 
 use super::{GIVEN, compile::is_global};
-use crate::{Json, Map, Scope, Shared, StepId, problem::suggestion};
+use crate::{
+    Fault, Json, Scope, StepId, Value as Data,
+    problem::suggestion,
+    value::{Content, Kind},
+};
 
 thread_local! {
     /// How much more text this evaluation may copy out of the scope, which fuel does not count. `None` once it has
@@ -20,13 +25,40 @@ thread_local! {
     static ROOM: Cell<Option<usize>> = const { Cell::new(None) };
     /// The last key that this evaluation did not find, and where, to name it in the error.
     static MISSED: RefCell<Option<(Value, Value)>> = const { RefCell::new(None) };
+    /// The large texts that this evaluation has been given, by their addresses, so that its result can share them.
+    static TEXTS: RefCell<BTreeMap<usize, Data>> = const { RefCell::new(BTreeMap::new()) };
+    /// Why a stored value could not be read. To the expression that looks like a value that is absent.
+    static UNREAD: RefCell<Option<Fault>> = const { RefCell::new(None) };
 }
 
 /// Begins an evaluation that may copy this many bytes.
 pub(super) fn open(scope: &Scope, in_text: bool, room: usize) -> Value {
     ROOM.set(Some(room));
     MISSED.set(None);
+    TEXTS.take();
+    UNREAD.set(None);
     Value::from_object(Names { scope: scope.clone(), in_text })
+}
+
+/// Fails if a value could not be read, whatever the expression made of that.
+pub(super) fn check_reads() -> Result<(), Fault> {
+    UNREAD.take().map_or(Ok(()), Err)
+}
+
+fn read<T>(result: Result<Option<T>, Fault>) -> Option<T> {
+    result.map_err(|fault| UNREAD.set(Some(fault))).ok().flatten()
+}
+
+/// The part of the scope that this is, if the expression has passed it on unchanged.
+pub(super) fn origin_of(value: &Value) -> Option<Data> {
+    if let Some(view) = value.downcast_object_ref::<View>() {
+        return Some(view.data.clone());
+    }
+    let text = value.as_str()?;
+    let origin = TEXTS.with_borrow(|texts| texts.get(&text.as_ptr().addr()).cloned())?;
+    // Another text may have come to lie at the same address.
+    let original = read(origin.text())?;
+    (std::ptr::eq(&*original, text) || *original == *text).then_some(origin)
 }
 
 pub(super) fn is_out_of_room() -> bool {
@@ -53,7 +85,7 @@ pub(super) fn from_json(text: &str) -> Result<Value, Error> {
         return Err(ErrorKind::OutOfFuel.into());
     }
     let refuse = |why| Error::new(ErrorKind::InvalidOperation, format!("`fromjson` was not given JSON: {why}"));
-    Ok(View::of(&Arc::new(crate::number::read_json(text).map_err(refuse)?)))
+    Ok(View::of(&Data::from(crate::number::read_json(text).map_err(refuse)?)))
 }
 
 pub(super) fn length_key(value: &Value) -> Value {
@@ -91,7 +123,7 @@ impl Names {
     fn inputs(&self) -> Value {
         let given = View::of(&self.scope.input);
         match &self.scope.unset {
-            Some(unset) => Value::from_object(Inputs { given, unset: View::of(unset) }),
+            Some(unset) => Value::from_object(Inputs { given, unset: View::of(&Json::clone(unset).into()) }),
             None => given,
         }
     }
@@ -108,7 +140,7 @@ impl Object for Names {
             ("item", Some((_, item))) => View::of(item),
             ("index", Some((index, _))) => Value::from(*index),
             (GIVEN, _) => Value::from_object(Self { scope: Scope { unset: None, ..scope.clone() }, ..**self }),
-            (name, _) if is_global(name) && !(self.in_text && scope.input.get(name).is_some()) => return None,
+            (name, _) if is_global(name) && !(self.in_text && scope.input.may_have(name)) => return None,
             _ if self.in_text => return self.inputs().as_object()?.get_value(key),
             _ => return noting(self, key, None),
         };
@@ -138,7 +170,7 @@ impl Object for Inputs {
 }
 
 #[derive(Debug)]
-struct Outputs(Arc<IndexMap<StepId, Shared>>);
+struct Outputs(Arc<IndexMap<StepId, Data>>);
 
 impl Object for Outputs {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
@@ -154,20 +186,25 @@ impl Object for Outputs {
     }
 }
 
-/// A list or object inside a shared value, read in place.
+/// A list or an object. A large one is not read until the expression looks into it.
 #[derive(Debug)]
-pub(super) struct View {
-    root: Shared,
-    path: Vec<Value>,
+struct View {
+    data: Data,
+    content: OnceLock<Option<Content>>,
 }
 
 impl View {
-    fn of(root: &Shared) -> Value {
-        Self::wrap(root, || Self { root: root.clone(), path: Vec::new() })
+    fn of(data: &Data) -> Value {
+        match data.as_small() {
+            Some(json) if let Some(plain) = Self::plain(json) => plain,
+            None if data.kind() == Kind::Text => Self::large_text(data),
+            _ => Value::from_object(Self { data: data.clone(), content: OnceLock::new() }),
+        }
     }
 
-    fn wrap(json: &Json, view: impl FnOnce() -> Self) -> Value {
-        match json {
+    /// `None` for a list or an object.
+    fn plain(json: &Json) -> Option<Value> {
+        Some(match json {
             Json::Null => Value::from(()),
             Json::Bool(flag) => Value::from(*flag),
             Json::Number(number) => {
@@ -175,42 +212,69 @@ impl View {
             }
             Json::String(text) if copies_too_much(text.len()) => Value::from(Error::from(ErrorKind::OutOfFuel)),
             Json::String(text) => Value::from(text),
-            Json::Array(_) | Json::Object(_) => Value::from_object(view()),
-        }
+            Json::Array(_) | Json::Object(_) => return None,
+        })
     }
 
-    fn child<'a>(json: &'a Json, key: &Value) -> Option<&'a Json> {
-        match key.as_str() {
-            Some(index) if json.is_array() => json.get(index.parse::<usize>().ok()?),
-            Some(name) => json.get(name),
-            None => json.get(key.as_usize()?),
+    fn large_text(data: &Data) -> Value {
+        if copies_too_much(data.outline().size as usize) {
+            return Value::from(Error::from(ErrorKind::OutOfFuel));
         }
+        let text = Value::from(read(data.text()).unwrap_or_default());
+        if let Some(text) = text.as_str() {
+            TEXTS.with_borrow_mut(|texts| texts.insert(text.as_ptr().addr(), data.clone()));
+        }
+        text
     }
 
-    pub fn json(&self) -> &Json {
-        self.path.iter().try_fold(&*self.root, Self::child).unwrap_or(&Json::Null)
+    fn content(&self) -> Option<&Content> {
+        self.content.get_or_init(|| read(self.data.content())).as_ref()
+    }
+
+    fn child(&self, key: &Value) -> Option<Value> {
+        let index = || key.as_str().map_or_else(|| key.as_usize(), |index| index.parse().ok());
+        let small = match self.data.as_small() {
+            Some(Json::Array(items)) => items.get(index()?)?,
+            Some(json) => json.get(key.as_str()?)?,
+            None => {
+                return match self.content()? {
+                    Content::List(items) => items.get(index()?).map(Self::of),
+                    Content::Object(fields) => fields.get(key.as_str()?).map(Self::of),
+                    Content::Text(_) => None,
+                };
+            }
+        };
+        Some(Self::plain(small).unwrap_or_else(|| Self::of(&small.clone().into())))
     }
 }
 
 impl Object for View {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
-        if self.json().is_array() { ObjectRepr::Seq } else { ObjectRepr::Map }
+        if self.data.kind() == Kind::List { ObjectRepr::Seq } else { ObjectRepr::Map }
     }
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        let view = || Self { root: self.root.clone(), path: self.path.iter().chain([key]).cloned().collect() };
-        noting(self, key, Self::child(self.json(), key).map(|child| Self::wrap(child, view)))
+        noting(self, key, self.child(key))
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        match self.json() {
-            Json::Object(fields) => Enumerator::Values(fields.keys().map(Value::from).collect()),
-            list => Enumerator::Seq(list.as_array().map_or(0, Vec::len)),
+        match self.data.as_small() {
+            Some(Json::Object(fields)) => Enumerator::Values(fields.keys().map(Value::from).collect()),
+            None if let Some(Content::Object(fields)) = self.content() => {
+                Enumerator::Values(fields.keys().map(Value::from).collect())
+            }
+            _ => Enumerator::Seq(self.enumerator_len().unwrap_or(0)),
         }
     }
 
     fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
-        let json = self.json();
-        json.as_array().map(Vec::len).or(json.as_object().map(Map::len))
+        if let Some(json) = self.data.as_small() {
+            return json.as_array().map(Vec::len).or(json.as_object().map(crate::Map::len));
+        }
+        match self.content()? {
+            Content::List(items) => Some(items.len()),
+            Content::Object(fields) => Some(fields.len()),
+            Content::Text(_) => None,
+        }
     }
 }

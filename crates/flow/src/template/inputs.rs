@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::{Names, Use, optional_key};
-use crate::{Action, Flow, Graph, Input, Json, Shared, Step, StepId, expr::Presence};
+use crate::{Action, Flow, Graph, Input, Json, Step, StepId, Value, expr::Presence};
 
 /// An input that a flow reads and does not declare.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -105,14 +105,14 @@ fn inputs_read(id: &StepId, step: &Step, depth: usize, inputs: &IndexMap<String,
 }
 
 /// For [`Scope::unset`](crate::Scope::unset).
-pub fn unset_inputs(declared: &IndexMap<String, Json>, given: &Json) -> Option<Shared> {
+pub fn unset_inputs(declared: &IndexMap<String, Json>, given: &Value) -> Option<Arc<Json>> {
     let empty = |schema: &Json| match schema["type"].as_str() {
         Some("array") => json!([]),
         Some("object") => json!({}),
         Some("integer" | "number" | "boolean" | "null") => Json::Null,
         _ => json!(""),
     };
-    let is_unset = |name: &str, schema: &Json| schema["required"] == false && given.get(name).is_none();
+    let is_unset = |name: &str, schema: &Json| schema["required"] == false && !given.may_have(name);
     let mut unset = declared.iter().filter(|(name, schema)| is_unset(name, schema)).peekable();
     unset.peek().is_some().then(|| Arc::new(unset.map(|(name, schema)| (name, empty(schema))).collect()))
 }

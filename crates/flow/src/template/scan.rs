@@ -62,7 +62,7 @@ pub(crate) enum Names<'a> {
 impl Names<'_> {
     pub fn is_input(self, name: &str) -> bool {
         match self {
-            Self::Run(scope) => scope.input.get(name).or(scope.unset_input(name)).is_some(),
+            Self::Run(scope) => scope.input.may_have(name) || scope.unset_input(name).is_some(),
             Self::File { inputs, .. } => inputs.contains_key(name),
             Self::Fixed => false,
         }

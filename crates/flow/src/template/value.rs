@@ -3,18 +3,17 @@
 use std::borrow::Cow;
 
 use super::{Hole, Root, print, scan::split_path};
-use crate::{Effort, Fault, Json, Scope, expr, problem::suggestion};
+use crate::{Effort, Fault, Json, Scope, Value, expr, problem::suggestion, value::Kind};
 
 impl Hole<'_> {
     /// Its value, or `None` where it is meant to have none: an optional input that was not given, or `omit`.
-    pub fn find<'s>(&self, scope: &'s Scope) -> Result<Option<Cow<'s, Json>>, Fault> {
-        let owned = |value: Json| Ok(Some(Cow::Owned(value)));
-        let (base, skipped): (&Json, usize) = match (self.root, &scope.item) {
+    pub fn look_up(&self, scope: &Scope) -> Result<Option<Value>, Fault> {
+        let (base, skipped): (&Value, usize) = match (self.root, &scope.item) {
             (Root::Expression, _) => return self.work_out(scope),
             (Root::Input | Root::Variable, _) if scope.unset_input(self.name()).is_some() => return Ok(None),
             (Root::Input | Root::Variable, _) => (&scope.input, 0),
             (Root::Up, _) if self.name().is_empty() => {
-                return owned(scope.up.iter().map(|(id, output)| (id, Json::clone(output))).collect());
+                return Ok(Some(Value::object(scope.up.iter().map(|(id, output)| (id, output.clone())))));
             }
             (Root::Up, _) => (scope.up.get(self.name()).ok_or_else(|| self.no_output(scope))?, 1),
             (Root::Last, _) => {
@@ -22,20 +21,24 @@ impl Hole<'_> {
                 (&scope.last, 0)
             }
             (Root::Run, _) => {
-                return owned(Json::from(if self.path == "id" { &*scope.run_id } else { &*scope.run_dir }));
+                return Ok(Some(Value::from(if self.path == "id" { &*scope.run_id } else { &*scope.run_dir })));
             }
             (Root::Item, Some((_, item))) => (item, 0),
-            (Root::Index, Some((index, _))) => return owned(Json::from(*index)),
+            (Root::Index, Some((index, _))) => return Ok(Some(Json::from(*index).into())),
             (Root::Item | Root::Index | Root::Secret, _) => {
                 return Err(Fault::new("missing-value", format!("`{}` has no value here", self.written)));
             }
         };
-        let mut value = Cow::Borrowed(base);
+        let mut value = base.clone();
         for (depth, key) in self.keys().enumerate().skip(skipped) {
-            let inner = if let Cow::Borrowed(parent) = value { child(parent, key) } else { None };
-            value = inner.ok_or_else(|| self.no_key(depth, &value))?;
+            value = child(&value, key)?.ok_or_else(|| self.no_key(depth, &value))?;
         }
         Ok(Some(value))
+    }
+
+    /// As [`Self::look_up`], read whole.
+    pub fn find<'s>(&self, scope: &'s Scope) -> Result<Option<Cow<'s, Json>>, Fault> {
+        self.look_up(scope)?.map(|value| value.into_json().map(Cow::Owned)).transpose()
     }
 
     /// Its value where one is needed. Where it has none, that is empty.
@@ -46,20 +49,20 @@ impl Hole<'_> {
     }
 
     pub fn text<'s>(&self, scope: &'s Scope) -> Result<Cow<'s, str>, Fault> {
-        Ok(match self.find(scope)? {
-            Some(Cow::Borrowed(value)) => print(value),
-            Some(Cow::Owned(value)) => print(&value).into_owned().into(),
+        Ok(match self.look_up(scope)?.map(Value::into_json).transpose()? {
+            Some(Json::String(text)) => text.into(),
+            Some(other) => print(&other).into_owned().into(),
             None => "".into(),
         })
     }
 
-    fn work_out<'s>(&self, scope: &'s Scope) -> Result<Option<Cow<'s, Json>>, Fault> {
+    fn work_out(&self, scope: &Scope) -> Result<Option<Value>, Fault> {
         let effort = match &scope.worked_out {
-            Some(known) if let Some(value) = known.get(self.written) => return Ok(Some(Cow::Borrowed(value))),
+            Some(known) if let Some(value) = known.field(self.written)? => return Ok(Some(value)),
             Some(_) => Effort::Full,
             None => scope.effort,
         };
-        Ok(expr::eval_in_text(&self.source(), self.written, scope, effort)?.map(Cow::Owned))
+        expr::eval_in_text(&self.source(), self.written, scope, effort)
     }
 
     /// Its expression. A path before a filter reads what it would read alone, with hyphens, indexes and `length`.
@@ -80,13 +83,13 @@ impl Hole<'_> {
     }
 
     /// `parent` is the value that lacks the key at this depth.
-    fn no_key(&self, depth: usize, parent: &Json) -> Fault {
+    fn no_key(&self, depth: usize, parent: &Value) -> Fault {
         let path = self.full_path();
         let (place, key) = (path[..=depth].join("."), path[depth + 1]);
-        let hint = suggestion(key, parent.as_object().into_iter().flatten().map(|(key, _)| key.as_str()));
-        self.missing(&match parent {
+        let hint = near_key(key, parent);
+        self.missing(&match parent.as_small() {
             _ if place == "input" => format!("the run has no input `{key}`{hint}"),
-            Json::Null => format!("`{place}` is null"),
+            Some(Json::Null) => format!("`{place}` is null"),
             _ => format!("`{place}` has no `{key}`{hint}"),
         })
     }
@@ -108,13 +111,19 @@ impl Hole<'_> {
     }
 }
 
-fn child<'a>(value: &'a Json, key: &str) -> Option<Cow<'a, Json>> {
-    match (value, key) {
-        (Json::Array(items), "length") => Some(Cow::Owned(items.len().into())),
-        (Json::String(text), "length") => Some(Cow::Owned(text.chars().count().into())),
-        (Json::Array(items), _) => items.get(key.parse::<usize>().ok()?).map(Cow::Borrowed),
-        _ => value.get(key).map(Cow::Borrowed),
-    }
+fn child(value: &Value, key: &str) -> Result<Option<Value>, Fault> {
+    let length = match (value.kind(), key) {
+        (Kind::List, "length") => value.items()?.map(|items| items.len()),
+        (Kind::Text, "length") => value.text()?.map(|text| text.chars().count()),
+        _ => return value.part(key),
+    };
+    Ok(length.map(|length| Json::from(length).into()))
+}
+
+/// Suggests a key of the value that is like this one.
+pub(super) fn near_key(key: &str, value: &Value) -> String {
+    let fields = value.fields().ok().flatten().unwrap_or_default();
+    suggestion(key, fields.keys().map(String::as_str))
 }
 
 fn is_identifier(key: &str) -> bool {

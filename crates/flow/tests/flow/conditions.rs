@@ -14,7 +14,9 @@ fn matches(source: &str, text: &str) -> Result<bool, Fault> {
 #[test]
 fn conditions_read_text_then_output() {
     let holds = |condition, subject| {
-        from::<Condition>(condition).holds(&subject, true, &scope(json!({ "n": 0 })), Effort::Quick).unwrap()
+        from::<Condition>(condition)
+            .holds(&serde_json::Value::into(subject), true, &scope(json!({ "n": 0 })), Effort::Quick)
+            .unwrap()
     };
     assert!(holds(json!({ "contains": "a" }), json!({ "text": "a", "output": "b" })));
     assert!(holds(json!({ "contains": "b", "negate": true }), json!({ "text": "a", "output": "b" })));

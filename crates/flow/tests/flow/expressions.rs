@@ -8,21 +8,16 @@ use crate::{cases, scope, soup};
 
 /// With full effort. A quick try must give the same, or say that it was not enough.
 fn eval(source: &str, scope: &Scope) -> Result<Json, Fault> {
-    let [quick, full] = [Effort::Quick, Effort::Full].map(|effort| expr::eval(source, scope, effort));
+    let [quick, full] = [Effort::Quick, Effort::Full].map(|effort| expr::eval(source, scope, effort)?.into_json());
     assert!(quick == full || quick.as_ref().is_err_and(Fault::is_for_lack_of_effort), "{source:.200}: {quick:.200?}");
     full
 }
 
 fn sample() -> Scope {
     let up = [("a", json!({ "n": 1 })), ("列表", json!({ "n": 2, "json": [{ "id": 7 }, { "id": 8.5 }] }))];
-    let up = up.into_iter().map(|(id, output)| (id.to_owned(), Arc::new(output))).collect();
+    let up = up.into_iter().map(|(id, output)| (id.to_owned(), output.into())).collect();
     let input = json!({ "nil": null, "big": "x".repeat(1 << 20) });
-    Scope {
-        up: Arc::new(up),
-        last: Arc::new(json!({ "n": 1 })),
-        item: Some((3, Arc::new(json!("it")))),
-        ..scope(input)
-    }
+    Scope { up: Arc::new(up), last: json!({ "n": 1 }).into(), item: Some((3, "it".into())), ..scope(input) }
 }
 
 #[test]
@@ -150,7 +145,7 @@ proptest! {
         "last", "up", "item", ".n", "[", "]", "(", ")", "{", "}", ":", ",", "'a'", "0", "-1", "99999999999999999999", "1.5", "+", "*", "**", "//", "%", "~",
         " in ", " if ", "|list", "|sort", "|batch(", "|slice(", "|round(", "|indent(", "|items", "|first", "|join", "range(", "[::", "none",
     ], 8)) {
-        if let Err(fault) = eval(&source, &Scope { input: Arc::default(), ..sample() }) {
+        if let Err(fault) = eval(&source, &Scope { input: Default::default(), ..sample() }) {
             prop_assert!(!fault.message.is_empty());
         }
     }

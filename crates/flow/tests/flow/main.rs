@@ -12,8 +12,6 @@ mod requests;
 mod schemas;
 mod validation;
 
-use std::sync::Arc;
-
 use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed},
@@ -93,7 +91,7 @@ fn awkward_text() -> impl Strategy<Value = String> {
 }
 
 fn scope(input: Json) -> Scope {
-    Scope { input: Arc::new(input), ..Scope::default() }
+    Scope { input: input.into(), ..Scope::default() }
 }
 
 fn from<T: DeserializeOwned>(value: Json) -> T {

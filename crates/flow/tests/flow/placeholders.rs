@@ -11,8 +11,8 @@ fn sample() -> Scope {
         "name": "Ada", "n": 5, "flag": false, "nil": null, "list": [1, "b", [2, 3]], "obj": { "k": "v" },
         "a-b": "dash", "名字": "汉", "again": "{input.name}",
     });
-    let up = [("my-map".to_owned(), Arc::new(json!({ "who": "Ada" })))];
-    Scope { up: Arc::new(up.into()), last: Arc::new(json!({ "text": "hi" })), run_dir: "/d".into(), ..scope(input) }
+    let up = [("my-map".to_owned(), json!({ "who": "Ada" }).into())];
+    Scope { up: Arc::new(up.into()), last: json!({ "text": "hi" }).into(), run_dir: "/d".into(), ..scope(input) }
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn a_missing_value_fails_and_names_the_near_one() {
 #[test]
 fn an_optional_input_that_was_not_given_is_empty() {
     let declared = from(json!({ "note": { "required": false }, "flags": { "type": "array", "required": false } }));
-    let scope = Scope { unset: template::unset_inputs(&declared, &json!({})), ..scope(json!({})) };
+    let scope = Scope { unset: template::unset_inputs(&declared, &json!({}).into()), ..scope(json!({})) };
     let text = "[{{note}}{input.note.a}{{flags}}{{ note | upper }}{{ input.flags | join }}] {{ note | default('none') }} \
                 {{ input.note is defined }} {{ 'note' in input }} {{ input | length }}";
     assert_eq!(template::strict(text, &scope).unwrap(), "[] none false false 0");
@@ -155,7 +155,7 @@ fn a_transform_maps_paths_and_placeholders() {
     }));
     let output = json!({ "raw": "input.name", "n": 5, "all": { "who": "Ada" }, "word": "hello", "deep": { "a": [5, "#5"] }, "output": "Ada!" });
     let operands = Operands { scope: sample(), ..Default::default() };
-    let expected = Calculated { value: output, missing: Vec::new() };
+    let expected = Calculated { value: output.into(), missing: Vec::new() };
     assert_eq!(transform.calculate(&operands, Effort::Quick), Ok(expected));
 }
 

@@ -146,7 +146,7 @@ impl OldRun {
             };
             // A long output was kept only as the start of its JSON.
             let output =
-                node.output_preview.map(|text| Arc::new(serde_json::from_str(&text).unwrap_or(Json::String(text))));
+                node.output_preview.map(|text| Into::into(serde_json::from_str(&text).unwrap_or(Json::String(text))));
             VisitRecord { visit, input: None, output }
         });
         let visits: Vec<VisitRecord> = visits.collect();
@@ -185,9 +185,9 @@ impl OldRun {
             ended_at: ended_at.or(Some(created_at)),
             ..Run::default()
         };
-        let input = Arc::new(self.inputs.unwrap_or_else(|| serde_json::json!({})));
+        let input = self.inputs.unwrap_or_else(|| serde_json::json!({})).into();
         StoredRun {
-            record: RunRecord { run, plan, input, output: self.output.map(Arc::new), pins: Arc::default() },
+            record: RunRecord { run, plan, input, output: self.output.map(Into::into), pins: Arc::default() },
             visits,
         }
     }

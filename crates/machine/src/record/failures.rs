@@ -1,6 +1,6 @@
 //! The items and lanes that failed on a run's way. `collect` and `on_error` let a run be done in spite of them.
 
-use turnwise_flow::Json;
+use turnwise_flow::{Json, Value};
 
 use super::{VisitRecord, VisitState};
 
@@ -23,10 +23,12 @@ pub fn failed_items(visits: &[VisitRecord]) -> usize {
 }
 
 fn failed_lanes(VisitRecord { visit, output, .. }: &VisitRecord) -> usize {
-    let Some(lanes) = visit.lanes else { return 0 };
+    let Some(lanes) = visit.lanes.filter(|lanes| lanes.done < lanes.total) else { return 0 };
     // Those that the step's time-out cut off, or kept from starting, are named only in its output.
-    let listed = |key: &str| output.as_deref().and_then(|output| output[key].as_array());
-    let is_lost = |lane: &&Json| lane["status"] == "failed" || lane["status"] == "timeout";
-    let named = listed("failed").map(Vec::len).or(listed("lanes").map(|lanes| lanes.iter().filter(is_lost).count()));
+    let listed = |key: &str| output.as_ref()?.field(key).ok()??.items().ok()?;
+    let status = |lane: &Value| lane.field("status").ok()??.into_json().ok();
+    let is_lost = |status: &Json| status == "failed" || status == "timeout";
+    let lost_lanes = || Some(listed("lanes")?.iter().filter_map(status).filter(is_lost).count());
+    let named = listed("failed").map(|failed| failed.len()).or_else(lost_lanes);
     named.filter(|_| !visit.state.is_open()).unwrap_or(lanes.failed)
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use turnwise_flow::{Budget, Fault, Json, Shared, StepId};
+use turnwise_flow::{Budget, Fault, Json, StepId, Value};
 
 use super::{FlowLabel, Plan, Usage, VisitRecord};
 use crate::{Millis, RunId, SessionId, VisitId, wire};
@@ -159,8 +159,8 @@ impl RunState {
 pub struct RunRecord {
     pub run: Run,
     pub plan: Arc<Plan>,
-    pub input: Shared,
-    pub output: Option<Shared>,
+    pub input: Value,
+    pub output: Option<Value>,
     pub pins: Arc<Pins>,
 }
 
@@ -170,6 +170,14 @@ pub struct StoredRun {
     pub record: RunRecord,
     /// In the order of their ids.
     pub visits: Vec<VisitRecord>,
+}
+
+impl StoredRun {
+    /// Its input and output, and those of its visits.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let of_visits = self.visits.iter_mut().flat_map(|visit| visit.input.iter_mut().chain(&mut visit.output));
+        [&mut self.record.input].into_iter().chain(&mut self.record.output).chain(of_visits)
+    }
 }
 
 impl From<RunRecord> for StoredRun {

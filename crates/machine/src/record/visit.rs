@@ -1,4 +1,4 @@
-use turnwise_flow::{Fault, Port, Shared, StepId};
+use turnwise_flow::{Fault, Port, StepId, Value};
 
 use super::Usage;
 use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
@@ -160,6 +160,6 @@ impl Visit {
 pub struct VisitRecord {
     pub visit: Visit,
     /// What the step was really given: the filled prompt, command or request.
-    pub input: Option<Shared>,
-    pub output: Option<Shared>,
+    pub input: Option<Value>,
+    pub output: Option<Value>,
 }

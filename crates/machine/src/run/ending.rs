@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
-use turnwise_flow::{Action, Fault, Json, OnError, Port, Shared, Step};
+use turnwise_flow::{Action, Fault, OnError, Port, Step, Value};
 
 use super::Active;
 use crate::{
@@ -17,12 +16,16 @@ use crate::{
 const DEFAULT_ATTEMPTS: u32 = 3;
 
 impl Active {
-    pub(super) fn succeed(&mut self, id: VisitId, output: Option<Json>, cx: &mut Context) {
-        self.finish(id, output.map(Arc::new), Port::Next, cx);
+    pub(super) fn succeed(&mut self, id: VisitId, output: Option<Value>, cx: &mut Context) {
+        self.finish(id, output, Port::Next, cx);
     }
 
-    pub(super) fn finish(&mut self, id: VisitId, output: Option<Shared>, port: Port, cx: &mut Context) {
-        self.set_output(id, output);
+    pub(super) fn finish(&mut self, id: VisitId, output: Option<Value>, port: Port, cx: &mut Context) {
+        match output.map(|output| self.set_output(id, output)) {
+            Some(Ok(())) => {}
+            Some(Err(fault)) => return self.fail(id, fault, None, cx),
+            None => self.clear_output(id),
+        }
         let visit = self.edit(id);
         (visit.error, visit.work) = (None, None);
         self.close(id, VisitState::Done, cx);
@@ -34,7 +37,7 @@ impl Active {
         &mut self,
         id: VisitId,
         fault: Fault,
-        output: Option<Json>,
+        output: Option<Value>,
         class: Class,
         cx: &mut Context,
     ) {
@@ -98,7 +101,7 @@ impl Active {
         }
     }
 
-    pub(super) fn fail(&mut self, id: VisitId, fault: Fault, output: Option<Json>, cx: &mut Context) {
+    pub(super) fn fail(&mut self, id: VisitId, fault: Fault, output: Option<Value>, cx: &mut Context) {
         let unit = self.unit.clone();
         let step = self.step(&unit, id);
         let port = match &step.action {
@@ -112,8 +115,7 @@ impl Active {
             Action::Loop(_) => Some(Port::Exit),
             _ => Some(Port::Next),
         };
-        // It passes on no earlier output, which a condition could take for its own.
-        self.set_output(id, Some(Arc::new(output.unwrap_or_else(|| json!({})))));
+        self.set_failed_output(id, output);
         if port.is_none() && self.visit(id).parent.is_none() {
             return self.fail_run(id, fault, cx);
         }

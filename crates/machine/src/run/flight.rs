@@ -243,7 +243,7 @@ impl Active {
             .fault
             .filter(|fault| !(any_status && matches!(fault.code.as_str(), "exit-status" | "http-status")))
         {
-            None if self.takes_result(id) => self.succeed(id, finished.output, cx),
+            None if self.takes_result(id) => self.succeed(id, finished.output.map(Into::into), cx),
             Some(_) if flight.cancelled && flight.abort.is_none() && self.visit(id).state.is_open() => {
                 self.schedule(id)
             }
@@ -253,9 +253,9 @@ impl Active {
                     Repeat::After(delay) => Class::RateLimit(delay),
                     Repeat::Never => Class::Lasting(Halt::InvalidRequest),
                 };
-                self.fail_attempt(id, flight.abort.unwrap_or(fault), finished.output, class, cx);
+                self.fail_attempt(id, flight.abort.unwrap_or(fault), finished.output.map(Into::into), class, cx);
             }
-            _ => self.set_output(id, finished.output.map(Into::into)),
+            _ => self.set_failed_output(id, finished.output.map(Into::into)),
         }
     }
 

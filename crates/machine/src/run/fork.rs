@@ -1,13 +1,13 @@
 //! A new run that keeps a past run's results.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::collections::{HashMap, HashSet};
 
 use turnwise_flow::{Fault, Json, Port, StepId, file};
 
-use super::rewind::{downstream, keep_start, path, retarget};
+use super::{
+    rewind::{downstream, keep_start, path, retarget},
+    values::admit,
+};
 use crate::{
     VisitId,
     record::{RunRecord, StoredRun, Visit, VisitRecord, VisitState},
@@ -21,8 +21,8 @@ pub struct Fork {
     pub output: Option<Json>,
 }
 
-/// Makes `record` a run that keeps the finished visits of `past` that do not depend on the fork's step. Where their
-/// values name the past run's folder, they name its own, which is to be a copy.
+/// Makes `record` a run that keeps the finished visits of `past` that do not depend on the fork's step. Their values
+/// are shared with the past run and not read.
 pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<StoredRun, Fault> {
     let [old, unit] = [&past.record, &record].map(|record| record.plan.unit(&record.run.unit));
     let chosen = |visit: &&Visit| visit.step == fork.step && fork.visit.is_none_or(|id| id == visit.id);
@@ -55,28 +55,16 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         let step = step
             .ok_or_else(|| Fault::new("invalid-request", format!("Step `{}` has no output to replace.", fork.step)))?;
         let edited = &mut visits[numbers[&at] as usize];
-        edited.output = Some(Arc::new(output));
+        edited.output = Some(admit("the output", output.into())?);
         let visit = &mut edited.visit;
         (visit.state, visit.port, visit.to) = (VisitState::Done, Some(Port::Next), step.ports.next.to_vec());
         (visit.error, visit.hold, visit.lanes, visit.pinned) = (None, None, None, Some(true));
         visit.failed_items = None;
     }
-    let (from, to) = (&past.record.run.place.dir, &record.run.place.dir);
-    let values = visits.iter_mut().flat_map(|kept| kept.input.iter_mut().chain(&mut kept.output));
-    values.chain([&mut record.input]).for_each(|value| replace(Arc::make_mut(value), from, to));
     record.run.start.clone_from(&past.record.run.start);
     keep_start(&mut record, &visits, &old, &unit);
     for (id, to) in retarget(&visits, &unit) {
         visits[id as usize].visit.to = to;
     }
     Ok(StoredRun { record, visits })
-}
-
-fn replace(value: &mut Json, from: &str, to: &str) {
-    match value {
-        Json::String(text) if text.contains(from) => *text = text.replace(from, to),
-        Json::Array(items) => items.iter_mut().for_each(|item| replace(item, from, to)),
-        Json::Object(fields) => fields.values_mut().for_each(|field| replace(field, from, to)),
-        _ => {}
-    }
 }

@@ -1,10 +1,8 @@
 //! Every change to a visit goes through here, which keeps the counts true and notes what to commit.
 
-use std::sync::Arc;
+use turnwise_flow::{Fault, Value};
 
-use turnwise_flow::{Json, Shared};
-
-use super::Active;
+use super::{Active, values::admit};
 use crate::{
     Millis, RunChange, SessionId, VisitChange, VisitId,
     context::{Context, Signal},
@@ -45,14 +43,31 @@ impl Active {
         self.edit(id).work.get_or_insert_default()
     }
 
-    pub(super) fn set_input(&mut self, id: VisitId, input: Json) {
+    /// Notes what the step was given. That is made of values that have been admitted, and of text within its limit.
+    pub(super) fn set_input(&mut self, id: VisitId, input: impl Into<Value>) {
         self.changed.insert(id, true);
-        self.visits[id as usize].input = Some(Arc::new(input));
+        self.visits[id as usize].input = Some(input.into());
     }
 
-    pub(super) fn set_output(&mut self, id: VisitId, output: Option<Shared>) {
+    /// An output that is beyond the limits is refused, and the visit keeps the one that it had.
+    pub(super) fn set_output(&mut self, id: VisitId, output: Value) -> Result<(), Fault> {
+        self.visits[id as usize].output = Some(admit("the step's output", output)?);
         self.changed.insert(id, true);
-        self.visits[id as usize].output = output;
+        Ok(())
+    }
+
+    /// What a failed attempt gave. If there is nothing that can be kept, it is an empty object, so that the visit
+    /// passes on no earlier output, which a condition could take for its own.
+    pub(super) fn set_failed_output(&mut self, id: VisitId, output: Option<Value>) {
+        if output.is_none_or(|output| self.set_output(id, output).is_err()) {
+            self.visits[id as usize].output = Some(turnwise_flow::Map::new().into());
+            self.changed.insert(id, true);
+        }
+    }
+
+    pub(super) fn clear_output(&mut self, id: VisitId) {
+        self.changed.insert(id, true);
+        self.visits[id as usize].output = None;
     }
 
     pub(super) fn flag_missing(&mut self, id: VisitId, missing: Vec<String>) {

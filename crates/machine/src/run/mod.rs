@@ -19,7 +19,7 @@ pub use fork::{Fork, fork};
 use indexmap::IndexMap;
 pub use steering::interrupted;
 pub use steps::pins_from;
-use turnwise_flow::{Action, Calculated, Control, Fault, Shared, StepId, limits};
+use turnwise_flow::{Action, Calculated, Control, Fault, StepId, Value, limits};
 
 use self::{flight::Flight, steps::Group, values::Last};
 use crate::{
@@ -39,7 +39,7 @@ pub(crate) struct Active {
     // Derived from the visits by `rebuild`.
     /// A token is the visit that the arrival comes from; at the start there is none.
     control: Control<Option<VisitId>>,
-    up: Arc<IndexMap<StepId, Shared>>,
+    up: Arc<IndexMap<StepId, Value>>,
     /// What each visit sees as `last`.
     seen: Vec<Arc<Last>>,
     tallies: Vec<Tally>,
@@ -212,15 +212,26 @@ impl Active {
         }
         let state = match &self.record.run.reason {
             Some(_) if self.open.is_empty() => RunState::Error,
-            None if self.open.is_empty() => {
-                self.record.output = Some(self.run_output());
-                self.data_changed = true;
-                RunState::Done
-            }
+            None if self.open.is_empty() => self.give_output(),
             None if self.places == 0 => RunState::Waiting,
             _ => RunState::Running,
         };
         self.set_run_state(state, cx);
+    }
+
+    /// Answers with the state that the run ends in.
+    fn give_output(&mut self) -> RunState {
+        match values::admit("the run's output", self.run_output()) {
+            Ok(output) => {
+                self.record.output = Some(output);
+                self.data_changed = true;
+                RunState::Done
+            }
+            Err(fault) => {
+                self.record.run.reason = Some(fault);
+                RunState::Error
+            }
+        }
     }
 
     pub fn set_run_state(&mut self, state: RunState, cx: &Context) {

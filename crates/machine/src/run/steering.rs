@@ -136,7 +136,7 @@ impl Active {
         if let Some(work) = visit.work.as_mut().filter(|_| state == VisitState::Failed) {
             (work.tries, work.fallbacks, work.compacted) = (0, 0, false);
         }
-        self.set_output(id, None);
+        self.clear_output(id);
         self.set_state(id, VisitState::Interrupted, None);
     }
 

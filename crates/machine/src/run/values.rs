@@ -1,4 +1,4 @@
-//! What a visit sees, and what a run gives.
+//! What a visit sees, what a run gives, and which values may be kept.
 
 use std::{
     collections::{BTreeSet, HashSet},
@@ -6,7 +6,8 @@ use std::{
 };
 
 use turnwise_flow::{
-    Action, Condition, Effort, Json, Scope, Shared, Step, StepId, Test,
+    Action, Condition, Effort, Fault, Scope, Step, StepId, Test, Value,
+    condition::has_tool_errors,
     template::{self, Clash},
 };
 
@@ -15,19 +16,35 @@ use crate::{VisitId, record::VisitState};
 
 /// `last`, and the visits whose outputs it is made of. With none, it is the run's input.
 pub(super) struct Last {
-    pub value: Shared,
+    pub value: Value,
     pub sources: Vec<VisitId>,
     /// How those outputs differ, if they are several.
     pub clash: Option<Arc<Clash>>,
 }
 
+/// Every output of a visit or a run passes here before it is kept, so no later step and no store meets a value that is
+/// beyond the limits.
+pub(super) fn admit(what: &str, value: Value) -> Result<Value, Fault> {
+    value.check(what)?;
+    Ok(value)
+}
+
 impl Active {
+    /// A field of what a visit was given.
+    pub(super) fn given(&self, id: VisitId, key: &str) -> Result<Option<Value>, Fault> {
+        self.visits[id as usize].input.as_ref().map_or(Ok(None), |input| input.field(key))
+    }
+
+    /// `None` unless the visit is an `each`.
+    pub(super) fn item_of(&self, id: VisitId, index: usize) -> Option<Value> {
+        let item = self.given(id, "items").and_then(|items| items.map_or(Ok(None), |items| items.item(index)));
+        item.unwrap_or_else(|fault| Some(Value::unreadable(fault)))
+    }
+
     pub(super) fn scope(&self, id: VisitId) -> Scope {
         let (run, visit) = (&self.record.run, self.visit(id));
-        let item = visit.parent.zip(visit.index).and_then(|(parent, index)| {
-            let item = self.visits[parent as usize].input.as_ref()?.get("items")?.get(index)?;
-            Some((index, Arc::new(item.clone())))
-        });
+        let item =
+            visit.parent.zip(visit.index).and_then(|(parent, index)| Some((index, self.item_of(parent, index)?)));
         // A lane of a `fanout` has no item of its own, but the `fanout` may.
         if let (None, Some(parent)) = (&item, visit.parent) {
             let outer = self.scope(parent);
@@ -50,23 +67,24 @@ impl Active {
     }
 
     /// As [`Self::subject`]. A tool that failed in one arm of a join is not hidden by another arm.
-    pub(super) fn subject_of(&self, id: VisitId, condition: &Condition) -> (Shared, bool) {
+    pub(super) fn subject_of(&self, id: VisitId, condition: &Condition) -> (Value, bool) {
         let (subject, failed) = self.subject(id, condition.of.as_ref());
         if !matches!(condition, Condition { test: Test::ToolFailed(_), of: None, .. }) {
             return (subject, failed);
         }
-        let has_errors = |output: &&Shared| output["toolErrors"].as_array().is_some_and(|errors| !errors.is_empty());
+        // If one cannot be read, the condition is given that one and fails on it.
+        let has_errors = |output: &&Value| has_tool_errors(output).unwrap_or(true);
         let mut outputs = self.outputs_of(&self.seen[id as usize].sources).into_iter().map(|(_, output)| output);
         (outputs.find(has_errors).cloned().unwrap_or(subject), failed)
     }
 
     /// The output that a condition reads, and whether its step failed.
-    pub(super) fn subject(&self, id: VisitId, of: Option<&String>) -> (Shared, bool) {
+    pub(super) fn subject(&self, id: VisitId, of: Option<&String>) -> (Value, bool) {
         let named = of.map(|step| self.tallies[self.unit.flow.steps.get_index_of(step)?].latest);
         let last = match named {
             None => self.seen[id as usize].clone(),
             Some(Some(latest)) => self.passed_on(latest),
-            Some(None) => return (Shared::default(), false),
+            Some(None) => return (Value::default(), false),
         };
         let failed = |id: &VisitId| self.judge_said_no(*id).unwrap_or(self.visit(*id).state == VisitState::Failed);
         let named_judge = named.flatten().and_then(|id| self.judge_said_no(id));
@@ -107,19 +125,22 @@ impl Active {
         let mut sources: Vec<VisitId> = sources.into_iter().collect();
         sources.sort_by_key(|id| self.unit.flow.steps.get_index_of(&self.visit(*id).step));
         let arms = self.outputs_of(&sources);
-        let outputs: Vec<&Shared> = arms.iter().map(|(_, output)| *output).collect();
-        let clash = Clash::among(&arms).map(Arc::new);
-        let value = if outputs.is_empty() { self.record.input.clone() } else { merge(&outputs) };
+        let outputs: Vec<&Value> = arms.iter().map(|(_, output)| *output).collect();
+        let (value, clash) = match Clash::among(&arms).and_then(|clash| Ok((Value::merge(&outputs)?, clash))) {
+            _ if outputs.is_empty() => (self.record.input.clone(), None),
+            Ok((merged, clash)) => (merged, clash.map(Arc::new)),
+            Err(fault) => (Value::unreadable(fault), None),
+        };
         Arc::new(Last { value, sources, clash })
     }
 
-    fn outputs_of(&self, visits: &[VisitId]) -> Vec<(&StepId, &Shared)> {
+    fn outputs_of(&self, visits: &[VisitId]) -> Vec<(&StepId, &Value)> {
         let records = visits.iter().map(|id| &self.visits[*id as usize]);
         records.filter_map(|record| Some((&record.visit.step, record.output.as_ref()?))).collect()
     }
 
     /// All of `last` as a result. Where merging would lose something, each arm's output is under its step's id.
-    pub(super) fn whole(&self, last: &Last) -> Shared {
+    pub(super) fn whole(&self, last: &Last) -> Value {
         let arms = self.outputs_of(&last.sources);
         // Two commands are kept apart even when they happen to say the same, so that a result has one shape.
         let blanks = arms.iter().filter_map(|(step, _)| Some(self.unit.flow.steps.get(*step)?.action.blank_output()));
@@ -128,10 +149,10 @@ impl Active {
         if last.clash.is_none() && fixed_keys.all(|(key, _)| keys.insert(key)) {
             return last.value.clone();
         }
-        Arc::new(arms.into_iter().map(|(step, output)| (step, Json::clone(output))).collect())
+        Value::object(arms.into_iter().map(|(step, output)| (step, output.clone())))
     }
 
-    pub(super) fn run_output(&self) -> Shared {
+    pub(super) fn run_output(&self) -> Value {
         let steps = &self.unit.flow.steps;
         let latest =
             || steps.iter().zip(&self.tallies).filter_map(|((name, step), tally)| Some((name, step, tally.latest?)));
@@ -145,21 +166,4 @@ impl Active {
         }
         self.whole(&self.join(&ends))
     }
-}
-
-/// Later keys win. A value that has no keys replaces all before it.
-pub(super) fn merge(outputs: &[&Shared]) -> Shared {
-    if let [only] = outputs {
-        return Shared::clone(only);
-    }
-    let mut merged = Json::Object(serde_json::Map::new());
-    for output in outputs {
-        match (&mut merged, &***output) {
-            (Json::Object(all), Json::Object(more)) => {
-                all.extend(more.iter().map(|(key, value)| (key.clone(), value.clone())))
-            }
-            (_, other) => merged = other.clone(),
-        }
-    }
-    Arc::new(merged)
 }

@@ -102,7 +102,7 @@ fn a_reply_that_stays_cut_or_empty_fails_with_its_text() {
             world.reply(outcome.clone());
         }
         assert_eq!((world.reason(), world.effects.len()), (code, 0));
-        assert_eq!(world.visits().next().unwrap().output.as_ref().unwrap()["text"], text);
+        assert_eq!(json!(world.visits().next().unwrap().output)["text"], text);
     }
 }
 
@@ -111,7 +111,7 @@ fn a_steps_own_length_limit_is_not_continued_and_a_cut_review_does_not_pass() {
     let mut world = World::start("steps: { a: { kind: agent, text: review, verdict: true, max_tokens: 50 } }");
     world.reply(cut(PASS));
     assert_eq!((world.reason(), world.effects.len()), ("reply-cut", 0));
-    assert_eq!(world.visits().next().unwrap().output.as_ref().unwrap()["output"], PASS);
+    assert_eq!(json!(world.visits().next().unwrap().output)["output"], PASS);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use turnwise_machine::{
 use crate::world::*;
 
 fn statuses(world: &World) -> Vec<String> {
-    let output = world.visits().next().unwrap().output.clone().unwrap();
+    let output = json!(world.visits().next().unwrap().output);
     output["lanes"].as_array().unwrap().iter().map(|lane| lane["status"].as_str().unwrap().to_owned()).collect()
 }
 

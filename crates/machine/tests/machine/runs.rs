@@ -199,11 +199,11 @@ fn a_dry_run_has_no_effects_and_can_replay_a_past_run() {
     let mut past = World::start(DIAMOND);
     (0..4).for_each(|_| drop(past.exit(0)));
     let mut dry = record(RUN, past.runs[RUN].record.plan.clone());
-    (dry.run.dry, dry.pins) = (true, pins_from(&past.runs[RUN].visits).into());
+    (dry.run.dry, dry.pins) = (true, pins_from(&past.runs[RUN].visits).unwrap().into());
     let mut world = World::default();
     world.launch(dry, true);
     assert_eq!((world.output(), world.effects.len()), (past.output(), 0));
-    assert_eq!(world.visits().last().unwrap().input.as_ref().unwrap()["command"], "d b c");
+    assert_eq!(json!(world.visits().last().unwrap().input)["command"], "d b c");
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use serde_json::json;
+use turnwise_machine::record::RunState;
 
 use crate::world::*;
 
@@ -78,4 +79,26 @@ fn a_default_covers_the_first_round() {
            end: { kind: output, pick: [note, 'gone?'] }",
     );
     assert_eq!(world.output(), json!({ "note": "xxx" }));
+}
+
+#[test]
+fn an_output_that_grows_too_deep_fails_its_step() {
+    let world = World::start(
+        "steps:
+           wrap: { kind: each, items: '[1]', do: { kind: output }, next: more }
+           more: { kind: loop, max: 70, again: wrap }",
+    );
+    let reason = world.runs[RUN].record.run.reason.clone().unwrap();
+    assert_eq!((world.state(), reason.code.as_str()), (RunState::Error, "too-deep"));
+    assert!(world.visits().filter_map(|visit| visit.output.as_ref()).all(|output| output.outline().depth <= 64));
+}
+
+#[test]
+fn an_output_that_doubles_in_every_round_fails_its_step() {
+    let world = World::start(
+        "steps:
+           twice: { kind: transform, expr: '[last, last]', next: more }
+           more: { kind: loop, max: 60, again: twice }",
+    );
+    assert_eq!(world.runs[RUN].record.run.reason.clone().unwrap().code, "too-large");
 }

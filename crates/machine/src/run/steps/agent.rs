@@ -18,7 +18,7 @@ impl Active {
     pub(super) fn task(&mut self, id: VisitId, agent: &Agent, ticket: Option<&Json>) -> Result<String, Fault> {
         let mut task = self.prose(id, &agent.text, &self.scope(id))?;
         if agent.verdict {
-            task = review::brief(&task, &self.record.input, ticket);
+            task = review::brief(&task, &review::tickets_in(&self.record.input)?, ticket);
         }
         if let Some(schema) = &agent.schema {
             task = format!("{task}\n\n{}", schema::demand(schema));
@@ -115,10 +115,10 @@ impl Active {
         cx: &mut Context,
     ) {
         match read_answer(agent, answer, &mut output) {
-            Ok(None) => self.succeed(id, Some(output), cx),
+            Ok(None) => self.succeed(id, Some(output.into()), cx),
             Ok(Some(sent_back)) => {
                 self.start_over(id, step);
-                self.fail_attempt(id, sent_back, Some(output), Class::Passing, cx);
+                self.fail_attempt(id, sent_back, Some(output.into()), Class::Passing, cx);
             }
             Err((fault, request)) => {
                 let unread = Unread { reply: answer.text(), fault, request, output };

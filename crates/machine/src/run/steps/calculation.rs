@@ -1,7 +1,7 @@
 //! Patterns, expressions and mappings: worked out at once if that is quick, and otherwise by an effect, so that a
 //! long one stalls no other run.
 
-use turnwise_flow::{Action, Calculated, Effort, Fault, Json, Operands, Shared, Step};
+use turnwise_flow::{Action, Calculated, Effort, Fault, Operands, Step, Value};
 
 use crate::{
     Effect, VisitId,
@@ -11,7 +11,7 @@ use crate::{
 
 impl Active {
     /// `None` while it is being worked out.
-    pub(super) fn calculate(&mut self, id: VisitId, action: &Action, cx: &mut Context) -> Result<Option<Json>, Fault> {
+    pub(super) fn calculate(&mut self, id: VisitId, action: &Action, cx: &mut Context) -> Result<Option<Value>, Fault> {
         let Calculated { value, missing } = match self.results.remove(&id) {
             Some(result) => result?,
             None => {
@@ -53,8 +53,8 @@ impl Active {
         Ok(())
     }
 
-    pub(in crate::run) fn worked_out(&self, id: VisitId) -> Option<Shared> {
-        Some(Shared::new(self.results.get(&id)?.as_ref().ok()?.value.clone()))
+    pub(in crate::run) fn worked_out(&self, id: VisitId) -> Option<Value> {
+        Some(self.results.get(&id)?.as_ref().ok()?.value.clone())
     }
 
     pub fn calculated(&mut self, id: VisitId, op: &str, result: Result<Calculated, Fault>, cx: &mut Context) {

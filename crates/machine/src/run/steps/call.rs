@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
-use turnwise_flow::{Action, Call, Fault, Json, Map, Port, schema, template};
+use turnwise_flow::{Action, Call, Fault, Port, Value, template, value::Fields};
 
 use crate::{
     VisitId,
@@ -14,21 +13,24 @@ use crate::{
 };
 
 impl Active {
-    pub(super) fn call_inputs(&mut self, id: VisitId, call: &Call) -> Result<Map, Fault> {
+    pub(super) fn call_inputs(&mut self, id: VisitId, call: &Call) -> Result<Fields, Fault> {
         let given = match &call.inputs {
             Some(inputs) => {
                 let mapped = template::mappings(inputs, &self.scope(id))?;
                 self.flag_missing(id, mapped.missing);
                 mapped.values
             }
-            None => self.record.input.as_object().cloned().unwrap_or_default(),
+            None => Arc::unwrap_or_clone(self.record.input.fields()?.unwrap_or_default()),
         };
-        self.set_input(id, json!({ "flow": call.flow, "inputs": given }));
+        self.set_input(
+            id,
+            Value::object([("flow", call.flow.as_str().into()), ("inputs", Value::object(given.clone()))]),
+        );
         Ok(given)
     }
 
     pub(super) fn call(&mut self, id: VisitId, action: &Action, call: &Call, cx: &mut Context) -> Result<(), Fault> {
-        let same_flow = self.visits[id as usize].input.as_ref().is_some_and(|input| input["flow"] == call.flow);
+        let same_flow = self.given(id, "flow")? == Some(call.flow.as_str().into());
         if let Some(sub_run) = self.visit(id).sub_run.clone().filter(|_| same_flow) {
             self.take_off(id, sub_run, Purpose::SubRun);
             self.resume_sub_run(id, cx);
@@ -51,7 +53,7 @@ impl Active {
         }
         self.leave_gate(id, cx);
         let given = self.call_inputs(id, call)?;
-        let input = Arc::new(Json::Object(schema::check_inputs(&unit.flow.inputs, given)?));
+        let input = template::check_passed_inputs(&unit.flow.inputs, given)?;
 
         self.progress(id).ops += 1;
         let count = self.progress(id).ops;

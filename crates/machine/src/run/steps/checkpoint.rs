@@ -1,5 +1,5 @@
 use serde_json::json;
-use turnwise_flow::{Action, Checkpoint, Fault, Json, Map, Port, Step, schema};
+use turnwise_flow::{Action, Checkpoint, Fault, Map, Port, Step, Value, schema};
 
 use crate::{VisitId, context::Context, record::Hold, run::Active};
 
@@ -36,7 +36,7 @@ impl Active {
     ) -> Result<(), Fault> {
         let output = match &step.action {
             Action::Checkpoint(Checkpoint { form, .. }) if !form.is_empty() => {
-                Some(Json::Object(if approve { schema::check_inputs(form, values)? } else { values }))
+                Some(Value::from(if approve { schema::check_inputs(form, values)? } else { values }))
             }
             _ => None,
         };
@@ -46,7 +46,7 @@ impl Active {
         } else if step.ports.reject.is_empty() {
             self.fail(id, Fault::new("rejected", "A person rejected it."), output, cx);
         } else {
-            self.finish(id, output.map(Into::into), Port::Reject, cx);
+            self.finish(id, output, Port::Reject, cx);
         }
         Ok(())
     }

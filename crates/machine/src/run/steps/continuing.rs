@@ -74,7 +74,7 @@ impl Active {
         let output = Some(Self::model_output(&step, answer.text(), outcome));
         let left = outcome.unfinished();
         if let Some(fault) = left.iter().find_map(Unfinished::fault) {
-            return self.fail_attempt(id, fault, output, Class::Passing, cx);
+            return self.fail_attempt(id, fault, output.map(Into::into), Class::Passing, cx);
         }
         if left.iter().any(|left| matches!(left, Unfinished::Goal { state: GoalState::Stopped, .. })) {
             return self.interrupt(id, Fault::new("turn-stopped", "The step's goal was paused or cleared."), cx);
@@ -95,7 +95,7 @@ impl Active {
             _ => Fault::new("work-unfinished", format!("Its work keeps ending unfinished.{}", still_at_work(left))),
         };
         self.start_over(id, &step);
-        self.fail_attempt(id, fault, output, Class::Passing, cx);
+        self.fail_attempt(id, fault, output.map(Into::into), Class::Passing, cx);
     }
 
     /// Asks again for an answer that could not be read, up to `bound` times, and then fails the attempt.
@@ -111,7 +111,7 @@ impl Active {
         }
         let unit = self.unit.clone();
         self.start_over(id, &self.step(&unit, id));
-        self.fail_attempt(id, fault, Some(output), Class::Passing, cx);
+        self.fail_attempt(id, fault, Some(output.into()), Class::Passing, cx);
     }
 
     /// The model has had its say. Another attempt of an `agent` starts a fresh one, and a judge is asked anew.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use turnwise_flow::{
-    Action, Exec, Fault, Fetch, Input, Json, Output, Port, Process, Request, Scope, Shared, Shell,
+    Action, Exec, Fault, Fetch, Input, Json, Output, Port, Process, Request, Scope, Shell, Value,
     template::{self, Mapped},
 };
 
@@ -10,7 +10,7 @@ use crate::{
     Effect, VisitId,
     context::Context,
     record::SandboxMode,
-    run::{Active, flight::Purpose, values::merge},
+    run::{Active, flight::Purpose},
 };
 
 impl Active {
@@ -43,7 +43,7 @@ impl Active {
 
     fn give_picked(&mut self, id: VisitId, picked: Mapped, cx: &mut Context) {
         self.flag_missing(id, picked.missing);
-        self.succeed(id, Some(picked.values.into()), cx);
+        self.succeed(id, Some(Value::object(picked.values)), cx);
     }
 
     pub(super) fn transform(&mut self, id: VisitId, action: &Action, cx: &mut Context) -> Result<(), Fault> {
@@ -100,11 +100,11 @@ impl Active {
 }
 
 /// Steps that have not run are passed over, as the other arms of a branch are, but one must have.
-fn merged(from: &[String], scope: &Scope) -> Result<Shared, Fault> {
-    let outputs: Vec<&Shared> = from.iter().filter_map(|step| scope.up.get(step)).collect();
+fn merged(from: &[String], scope: &Scope) -> Result<Value, Fault> {
+    let outputs: Vec<&Value> = from.iter().filter_map(|step| scope.up.get(step)).collect();
     if outputs.is_empty() {
         let message = format!("no step in `from` has given an output in this run: {}", from.join(", "));
         return Err(Fault::new("missing-value", message));
     }
-    Ok(merge(&outputs))
+    Value::merge(&outputs)
 }

@@ -1,7 +1,7 @@
 //! `branch` and `loop`.
 
 use serde_json::json;
-use turnwise_flow::{Action, Condition, Fault, Json, Port, Step, Test, condition::text_of, judge, limits};
+use turnwise_flow::{Action, Condition, Fault, Json, Port, Step, Test, condition::read_text, judge, limits};
 
 use super::continuing::Unread;
 use crate::{
@@ -23,7 +23,7 @@ impl Active {
             return self.ask_judge(id, step, condition, statement, around, cx);
         }
         if let Some(holds) = self.calculate(id, &step.action, cx)? {
-            self.decide(id, step, holds == true, None, cx);
+            self.decide(id, step, holds == Json::Bool(true), None, cx);
         }
         Ok(())
     }
@@ -35,7 +35,7 @@ impl Active {
         statement: &str,
     ) -> Result<String, Fault> {
         let (subject, _) = self.subject(id, condition.of.as_ref());
-        let shown = (condition.aside || condition.of.is_some()).then(|| text_of(&subject));
+        let shown = (condition.aside || condition.of.is_some()).then(|| read_text(&subject)).transpose()?;
         let statement =
             if condition.literal { statement.to_owned() } else { self.prose(id, statement, &self.scope(id))? };
         let question = judge::question(&statement, shown.as_deref());
@@ -103,7 +103,9 @@ impl Active {
                 match (holds, gave_up) {
                     (false, false) => Port::Again,
                     (_, true) if !step.ports.exhausted.is_empty() => Port::Exhausted,
-                    (_, true) if repeat.until.is_some() => return self.fail(id, exhausted(rounds), output, cx),
+                    (_, true) if repeat.until.is_some() => {
+                        return self.fail(id, exhausted(rounds), output.map(Into::into), cx);
+                    }
                     _ => Port::Exit,
                 }
             }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 use serde_json::json;
 use turnwise_flow::{
-    Action, Agent, Collect, Fanout, Fault, Json, Lane, Lanes, OnError, Step, condition::text_of, limits,
+    Action, Agent, Collect, Fanout, Fault, Lane, Lanes, OnError, Step, Value, condition::read_text, limits,
 };
 
 use crate::{
@@ -124,26 +124,20 @@ impl Active {
 
     fn open_group(&mut self, id: VisitId, step: &Step, cx: &mut Context) -> Result<(), Fault> {
         let (total, input) = match &step.action {
-            Action::Each(each) => match self.calculate(id, &step.action, cx)? {
-                None => return Ok(()),
-                Some(Json::Array(items)) if items.len() <= limits::ITEMS => {
-                    (items.len(), Json::from_iter([("items", items)]))
-                }
-                Some(Json::Array(items)) => {
-                    let message = format!("`items` gave {} items; the limit is {}.", items.len(), limits::ITEMS);
+            Action::Each(each) => {
+                let Some(items) = self.calculate(id, &step.action, cx)? else { return Ok(()) };
+                let not_a_list = || format!("`items` must give a list, and `{}` does not.", each.items);
+                let total = items.items()?.ok_or_else(|| Fault::new("not-a-list", not_a_list()))?.len();
+                if total > limits::ITEMS {
+                    let message = format!("`items` gave {total} items; the limit is {}.", limits::ITEMS);
                     return Err(Fault::new("too-large", message));
                 }
-                _ => {
-                    return Err(Fault::new(
-                        "not-a-list",
-                        format!("`items` must give a list, and `{}` does not.", each.items),
-                    ));
-                }
-            },
-            Action::Fanout(fanout) => {
-                (fanout.lanes.count(), json!({ "text": self.prose(id, &fanout.text, &self.scope(id))? }))
+                (total, Value::object([("items", items)]))
             }
-            _ => (0, Json::Null),
+            Action::Fanout(fanout) => {
+                (fanout.lanes.count(), json!({ "text": self.prose(id, &fanout.text, &self.scope(id))? }).into())
+            }
+            _ => (0, Value::default()),
         };
         self.set_input(id, input);
         self.edit(id).lanes = Some(LaneCount { total, done: 0, failed: 0 });
@@ -190,11 +184,13 @@ impl Active {
         self.count_lanes(id, total);
         let lanes: Vec<&VisitRecord> = self.groups[&id].lanes.iter().map(|lane| &self.visits[*lane as usize]).collect();
         let (output, tolerant) = match &step.action {
-            Action::Fanout(fanout) => (fanout_output(fanout, &lanes, timeout.is_some()), false),
+            Action::Fanout(fanout) => {
+                (fanout_output(fanout, &lanes, timeout.is_some()).unwrap_or_else(Value::unreadable), false)
+            }
             Action::Each(each) => {
-                let items = self.visits[id as usize].input.as_ref().map_or(&Json::Null, |input| &input["items"]);
+                let item = |index| self.item_of(id, index).unwrap_or_default();
                 let tolerant = each.body.as_ref().is_some_and(|body| body.on_error == OnError::Continue);
-                (each_output(items, &lanes, timeout.as_ref()), tolerant)
+                (each_output(total, item, &lanes, timeout.as_ref()), tolerant)
             }
             _ => return,
         };
@@ -232,27 +228,33 @@ fn needed(collect: Collect, total: usize) -> usize {
     }
 }
 
-fn each_output(items: &Json, lanes: &[&VisitRecord], timeout: Option<&Fault>) -> Json {
+/// It refers to the items and their outputs, and copies none that is large.
+fn each_output(total: usize, item: impl Fn(usize) -> Value, lanes: &[&VisitRecord], timeout: Option<&Fault>) -> Value {
     let (mut results, mut failed) = (Vec::new(), Vec::new());
-    for (index, item) in items.as_array().into_iter().flatten().enumerate() {
+    for index in 0..total {
         let lane = lanes.get(index);
-        let output = lane.and_then(|lane| lane.output.as_deref());
+        let output = lane.and_then(|lane| lane.output.clone());
         let succeeded = lane.is_some_and(|lane| lane.visit.state == VisitState::Done);
-        results.push(json!(output.filter(|_| succeeded)));
+        results.push(output.clone().filter(|_| succeeded).unwrap_or_default());
         if let Some(error) = lane.map_or(timeout, |lane| lane.visit.error.as_ref()) {
-            failed.push(json!({ "index": index, "item": item, "error": error, "output": output }));
+            failed.push(Value::object([
+                ("index", json!(index).into()),
+                ("item", item(index)),
+                ("error", json!(error).into()),
+                ("output", output.unwrap_or_default()),
+            ]));
         }
     }
-    json!({ "results": results, "failed": failed })
+    Value::object([("results", Value::list(results)), ("failed", Value::list(failed))])
 }
 
-fn fanout_output(fanout: &Fanout, lanes: &[&VisitRecord], timed_out: bool) -> Json {
+fn fanout_output(fanout: &Fanout, lanes: &[&VisitRecord], timed_out: bool) -> Result<Value, Fault> {
     let (mut sections, mut listed) = (Vec::new(), Vec::new());
     for index in 0..fanout.lanes.count() {
         let (Lane { label, model, .. }, record) = (lane_of(fanout, index), lanes.get(index));
         let visit = record.map(|record| &record.visit);
-        let reply =
-            record.and_then(|record| record.output.as_deref()).and_then(|output| output.get("output")).map(text_of);
+        let output = record.and_then(|record| record.output.as_ref());
+        let reply = output.map_or(Ok(None), |output| output.field("output"))?.as_ref().map(read_text).transpose()?;
         let error = visit.and_then(|visit| visit.error.as_ref());
         let (status, body) = match visit.map(|visit| visit.state) {
             Some(VisitState::Done) => ("done", reply.as_deref()),
@@ -268,5 +270,5 @@ fn fanout_output(fanout: &Fanout, lanes: &[&VisitRecord], timed_out: bool) -> Js
         let served = visit.and_then(|visit| visit.model.clone()).or(model);
         listed.push(json!({ "label": label, "model": served, "status": status, "text": reply.unwrap_or_default(), "error": error }));
     }
-    json!({ "text": sections.join("\n\n"), "lanes": listed })
+    Ok(json!({ "text": sections.join("\n\n"), "lanes": listed }).into())
 }

@@ -132,7 +132,7 @@ impl Active {
                 if let Some(state) = marker::report_state(&reply) {
                     output["state"] = Json::String(state);
                 }
-                self.succeed(id, Some(output), cx);
+                self.succeed(id, Some(output.into()), cx);
             }
             // Only the turn of the run's own letter is the run's to continue.
             Awaited::Cut { start, times } => match letter.filter(|_| times <= cx.settings.max_continues as usize) {
@@ -145,7 +145,7 @@ impl Active {
                 None => {
                     let fault =
                         Fault::new("reply-cut", "The reply that it waited for was cut off at the length limit.");
-                    self.fail(id, fault, Some(json!({ "text": start })), cx);
+                    self.fail(id, fault, Some(json!({ "text": start }).into()), cx);
                 }
             },
         }
@@ -161,8 +161,7 @@ impl Active {
         let used =
             earlier.filter(|earlier| earlier.state == VisitState::Done && earlier.session.as_deref() == Some(session));
         let send = self.sent.get(session).filter(|send| used.is_none_or(|used| used.id < **send));
-        let letter =
-            send.and_then(|send| self.visits[*send as usize].input.as_ref()?["letter"].as_str().map(str::to_owned));
+        let letter = send.and_then(|send| Some(self.given(*send, "letter").ok()??.as_small()?.as_str()?.to_owned()));
         (letter, used.and_then(|used| used.ended_at).unwrap_or(visit.started_at))
     }
 }

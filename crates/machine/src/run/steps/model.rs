@@ -101,7 +101,7 @@ impl Active {
             Action::Agent(agent) => self.agent_replied(id, &step, agent, answer, output, cx),
             Action::Branch(_) | Action::Loop(_) => self.judged(id, &step, answer.text(), cx),
             Action::Model(_) => self.succeed(id, None, cx),
-            _ => self.succeed(id, Some(output), cx),
+            _ => self.succeed(id, Some(output.into()), cx),
         }
     }
 
@@ -137,6 +137,6 @@ impl Active {
         let text = outcome.text.clone().unwrap_or_else(|| answer.text());
         let output = Self::model_output(&self.step(&self.unit, id), text, outcome);
         let class = if fault.code == "command-failed" { Class::Passing } else { Class::of(&failure, &cx.settings) };
-        self.fail_attempt(id, fault, Some(output), class, cx);
+        self.fail_attempt(id, fault, Some(output.into()), class, cx);
     }
 }

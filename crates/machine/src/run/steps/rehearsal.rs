@@ -1,7 +1,7 @@
 //! Dry runs: a step with an effect shows what it would do, and gives its pin or a stub.
 
 use serde_json::json;
-use turnwise_flow::{Action, Condition, Fault, Json, Step, Test, schema};
+use turnwise_flow::{Action, Condition, Fault, Json, Step, Test, Value, schema};
 
 use crate::{
     VisitId,
@@ -30,13 +30,13 @@ impl Active {
         self.stubbed |= output.is_none() && stub.as_ref().is_some_and(|stub| !stub.is_null());
         let (output, yes) = (output.or(stub).filter(|output| !output.is_null()), answer.unwrap_or(true));
         match (&step.action, error) {
-            (_, Some(message)) => self.fail(id, Fault::new("pinned-failure", message), output, cx),
+            (_, Some(message)) => self.fail(id, Fault::new("pinned-failure", message), output.map(Into::into), cx),
             (Action::Checkpoint(_), _) => {
                 let values = output.and_then(|output| output.as_object().cloned()).unwrap_or_default();
                 self.take_answer(id, step, yes, values, cx)?;
             }
             (Action::Branch(_) | Action::Loop(_), _) => self.decide(id, step, yes, output, cx),
-            _ => self.succeed(id, output, cx),
+            _ => self.succeed(id, output.map(Into::into), cx),
         }
         Ok(true)
     }
@@ -113,7 +113,7 @@ impl Active {
 }
 
 /// Pins that make a dry run give what a past run's steps with effects gave.
-pub fn pins_from(visits: &[VisitRecord]) -> Pins {
+pub fn pins_from(visits: &[VisitRecord]) -> Result<Pins, Fault> {
     let mut pins = Pins::new();
     for VisitRecord { visit, input, output } in visits {
         let parent = visit.parent.map(|parent| &visits[parent as usize].visit);
@@ -128,9 +128,9 @@ pub fn pins_from(visits: &[VisitRecord]) -> Pins {
             && parent.is_none_or(|parent| parent.kind == "each")
         {
             let error = visit.error.as_ref().filter(|_| visit.decision.is_none()).map(|fault| fault.message.clone());
-            let pin = Pin { output: output.as_deref().cloned(), error, answer: visit.decision };
+            let pin = Pin { output: output.as_ref().map(Value::to_json).transpose()?, error, answer: visit.decision };
             pins.entry(visit.step.clone()).or_default().push(pin);
         }
     }
-    pins
+    Ok(pins)
 }
