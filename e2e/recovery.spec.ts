@@ -264,7 +264,8 @@ test('a step’s failed turn is continued by its run, and nothing else races it'
     },
     'after compacting': async () => {
       const session = await fullContext(dsh)
-      await settled(dsh, await run(session, { next: undefined }))
+      const steps = { work: { kind: 'prompt', text: 'Work' } }
+      await settled(dsh, await startRun(dsh, { steps }, { caller: session.id, inSession: true }))
       await expectCompacted(dsh, session)
     },
     'a stop, with an error behind it, pauses the run (F2)': async () => {

@@ -27,7 +27,7 @@ for (const [provider, name] of [
       await dsh.prompt(session, `Make it ${mark}`)
       await expect.poll(() => lastWords(dsh, session)).toBe('It is made.')
       expect(existsSync(join(session.cwd, 'made'))).toBe(true)
-      expect(await record()).toEqual({ habits: only, faults: [], answers: { 'Make it': 'It is made.' } })
+      expect(await record()).toEqual({ habits: only, faults: [], hiccups: [], answers: { 'Make it': 'It is made.' } })
     }
     expect(await model.requests({ purpose: 'compaction' })).toMatchObject([{ rule: '@goal@', billed: { input: 10 } }])
   })

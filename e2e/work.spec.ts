@@ -10,6 +10,7 @@ import { prompt } from './support/samples.ts'
 const delegate = tool('subagent', { description: 'Helper', prompt: 'write the file' })
 const bash = (command, more = {}) => tool('bash', { command, description: 'Work', ...more })
 const untilFile = (name) => `until [ -e ${name} ]; do sleep 0.05; done`
+const OUTAGE = { status: 500 }
 const heardOf = (words) => ({ anywhere: words })
 
 /** The model hands the work on, and its helper's first request is held. */
@@ -66,6 +67,55 @@ test("a person's turn while a step waits for its subagent is not the step's", as
   const { run: done, output } = await settled(dsh, run)
   expect(output.text).toBe('The helper wrote it')
   expect(done.usage.tokens).toBe(tokensBilled(await model.requests()) - 5000)
+})
+
+/** Lets the job that waits for `go` end while this request is under way, and then answers the request. */
+async function answerAfterJob(dsh, request, cwd, reply) {
+  writeFileSync(join(cwd, 'go'), '')
+  await expect.poll(() => dsh.events(request.session, 'job/settled')).toHaveLength(1)
+  await dsh.model.release(request, reply)
+}
+
+for (const [job, options, closing] of [
+  ['its own job', { run_in_background: true }, 'failed'],
+  ['a slow command', { timeoutMs: 100 }, 'Written after all'],
+]) {
+  test(`a subagent ends though its turn fails with the end of ${job} unread`, async ({ dsh, model }) => {
+    const cwd = dsh.folder()
+    await model.always(heardOf('Background subagent'), 'The helper has ended')
+    await model.on('fix it', delegate, 'I will report back')
+    await model.on('write the file', bash(untilFile('go'), options), { hold: true }, 'Written after all')
+    const run = await startRun(dsh, { steps: { work: prompt('fix it') } }, { cwd })
+    await answerAfterJob(dsh, await model.request('write the file', 2), cwd, { status: 400 })
+    expect((await settled(dsh, run)).output.text).toBe('The helper has ended')
+    expect((await model.request(heardOf('Background subagent'))).latest).toContain(closing)
+  })
+}
+
+for (const kind of ['prompt', 'agent']) {
+  test(`a step fails with its turn, though the end of its own job is unread: ${kind}`, async ({ dsh, model }) => {
+    const cwd = dsh.folder()
+    await model.on('serve', bash(untilFile('go'), { run_in_background: true }), { hold: true })
+    const run = await startRun(dsh, { steps: { work: { kind, text: 'serve' } } }, { cwd })
+    await answerAfterJob(dsh, await model.request('serve', 2), cwd, { status: 400 })
+    expect((await settled(dsh, run, 'error')).run.reason.code).toBe('turn-error')
+  })
+}
+
+test('a report that comes during a failed turn is heard when the step is continued', async ({ dsh, model }) => {
+  const session = await dsh.newSession()
+  await model.on({ session: session.id }, delegate, OUTAGE, OUTAGE, { hold: true }, 'It is written')
+  const helper = await model.hold('write the file')
+  const run = await startInSession(dsh, session, { work: prompt('fix it') })
+  const lastTry = await model.request({ session: session.id }, 4)
+  await helper.release('Written')
+  await expect.poll(async () => JSON.stringify(await dsh.events(session))).toContain('subagent-settled')
+  await model.release(lastTry, OUTAGE)
+
+  expect((await settled(dsh, run)).output.text).toBe('It is written')
+  const told = JSON.stringify((await model.request({ session: session.id }, 5)).messages)
+  expect(told).toContain('Background subagent')
+  expect(told).not.toContain('stopped before they finished')
 })
 
 test('a wait lasts until the subagent of its target has reported', async ({ dsh, model }) => {
@@ -246,19 +296,16 @@ test("the model's own background job is listed, and its end starts no turn", asy
   expect(JSON.stringify((await model.request('anything new?')).messages)).toContain('Read its output with job_output')
 })
 
-for (const [job, options] of [
-  ['its own job', { run_in_background: true }],
-  ['a slow command', { timeoutMs: 100 }],
+for (const [job, options, text] of [
+  ['its own job', { run_in_background: true }, 'Before'],
+  ['a slow command', { timeoutMs: 100 }, 'After'],
 ]) {
-  test(`a verdict stands when ${job} ends during it`, async ({ dsh, model }) => {
+  test(`when ${job} ends during a reply, the text is "${text}"`, async ({ dsh, model }) => {
     const cwd = dsh.folder()
-    await model.on('review', bash(untilFile('go'), options), { hold: true }, 'The job has ended too')
-    const run = await startRun(dsh, { steps: { work: { kind: 'agent', text: 'review', verdict: true } } }, { cwd })
-    const reply = await model.request('review', 2)
-    writeFileSync(join(cwd, 'go'), '')
-    await expect.poll(() => dsh.events(reply.session, 'job/settled')).toHaveLength(1)
-    await model.release(reply, 'REVIEW_VERDICT: {"ok": true}')
-    expect((await settled(dsh, run)).output.verdict.ok).toBe(true)
+    await model.on('build', bash(untilFile('go'), options), { hold: true }, 'After')
+    const run = await startRun(dsh, { steps: { work: { kind: 'agent', text: 'build' } } }, { cwd })
+    await answerAfterJob(dsh, await model.request('build', 2), cwd, 'Before')
+    expect((await settled(dsh, run)).output.text).toBe(text)
   })
 }
 

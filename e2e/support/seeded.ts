@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { stripVTControlCharacters } from 'node:util'
 import { expect } from '@playwright/test'
-import type { Fault, Run, RunData } from '../../plugin/protocol.generated.ts'
+import type { Fault, Run, RunData, VisitView } from '../../plugin/protocol.generated.ts'
 import type { Dsh } from './dsh.ts'
 import { type ModelRequest, tokensBilled } from './model.ts'
 import { finish } from './process.ts'
@@ -29,7 +29,7 @@ export class SeededRun {
   /** How it ended: `done`, `rejected` by the flow itself, or the fault that was the cause. */
   outcome = 'wrong'
   readonly problems: string[] = []
-  record: UntidyRecord = { habits: [], faults: [], answers: {} }
+  record: UntidyRecord = { habits: [], faults: [], hiccups: [], answers: {} }
   private readonly mark: string
   private readonly trial: Trial
   private readonly cwd: string
@@ -87,18 +87,27 @@ export class SeededRun {
   private async checkOutcome(ended: RunData): Promise<string> {
     const { trial, cwd } = this
     const { state, reason } = ended.run
-    const { faults, answers } = this.record
+    const { habits, faults, answers } = this.record
     const ending = `${state}${reason ? `, ${reason.code}: ${reason.message}` : ''}`
-    if (faults.length > 0) {
-      const cause = faults.find((fault) => isCause(fault, reason))
-      if (!cause || state === 'done') throw new Error(`ended ${ending}, despite ${JSON.stringify(faults)}`)
-      return cause.habit
-    }
+    const visits = await visitsOf(this.dsh, ended.run)
+    const cause = faults.find((fault) => isCause(fault, reason))
+    if (cause && state !== 'done') return cause.habit
+    if (state === 'error' && this.agentMetHiccup(visits, reason)) return 'passing-error'
+    if (faults.length > 0) throw new Error(`ended ${ending}, despite ${JSON.stringify(faults)}`)
     const isRight = trial.rejection ? state === 'error' && reason?.message.includes(trial.rejection) : state === 'done'
     if (!isRight) throw new Error(`ended ${ending}, with no lasting fault`)
-    const path = (await visitsOf(this.dsh, ended.run)).map(({ step }) => step)
-    await trial.check({ ...ended, cwd, path, answers, outputOf: (step) => outputOf(this.dsh, ended.run, step) })
+    const path = visits.map(({ step }) => step)
+    const output = (step: string) => outputOf(this.dsh, ended.run, step)
+    await trial.check({ ...ended, cwd, path, habits, answers, outputOf: output })
     return trial.rejection ? 'rejected' : 'done'
+  }
+
+  /** An `agent` that has tools and no `retry` is not tried again, so a passing error is a true cause for it to fail. */
+  private agentMetHiccup(visits: VisitView[], reason?: Fault): boolean {
+    // The only `each` among the examples runs agents.
+    const failed = visits.filter(({ kind, error }) => error && ['agent', 'each'].includes(kind))
+    const named = this.record.hiccups.filter((words) => reason?.message.includes(words))
+    return named.some((words) => failed.some(({ error }) => error?.message.includes(words)))
   }
 
   private async runToItsEnd(): Promise<RunData> {

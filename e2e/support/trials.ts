@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { expect } from '@playwright/test'
 import type { RunData } from '../../plugin/protocol.generated.ts'
-import { type Job, shell } from './untidy.ts'
+import { type Habit, type Job, shell } from './untidy.ts'
 
 export const EXAMPLES = fileURLToPath(new URL('../../examples', import.meta.url))
 /** The folder, in each run's own, that must be on `PATH`. A real `cargo test` is too slow for a long run. */
@@ -19,6 +19,7 @@ export interface Ended extends RunData {
   cwd: string
   /** The steps that were visited, in order. */
   path: string[]
+  habits: Habit[]
   /** What the model answered in the end, by the job's `asked`. */
   answers: Record<string, string>
   outputOf(step: string): Promise<unknown>
@@ -73,6 +74,8 @@ const fixes = (asked: string, hard: boolean): Job[] => [
 
 const tests = (hard: boolean): string[] => ['test', 'green', ...(hard ? ['repair', 'test', 'green'] : [])]
 
+const WAITS_FOR_HELPER = 'I have started a helper, and will report back.'
+
 const readme: Subject = {
   name: 'readme',
   text: read(join(EXAMPLES, '..'), 'README.md').match(/```yaml\r?\n(.*?)```/s)?.[1] ?? '',
@@ -80,9 +83,12 @@ const readme: Subject = {
     setUp: RED_PROJECT,
     inputs: { task: `Add a --verbose flag ${mark}` },
     jobs: fixes('Add a --verbose flag', hard),
-    async check({ cwd, path, answers, outputOf }) {
+    async check({ cwd, path, habits, answers, outputOf }) {
       expect(path).toEqual(['fix', ...tests(hard), 'approve'])
-      expect(await outputOf('fix')).toMatchObject({ text: answers['Add a --verbose flag'] })
+      const answer = answers['Add a --verbose flag']
+      // Nothing tells a subagent's word on its progress from its report, so the reply to that word is kept.
+      const texts = habits.includes('message') ? [answer, `${WAITS_FOR_HELPER}\n\n${answer}`] : [answer]
+      expect(texts).toContain(((await outputOf('fix')) as { text: string }).text)
       expect(read(cwd, 'flags.txt')).toBe('--verbose\n')
     },
   }),

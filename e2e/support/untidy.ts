@@ -42,6 +42,7 @@ export interface Untidy {
 export interface UntidyRecord {
   habits: Habit[]
   faults: { habit: LastingHabit; words: string | null }[]
+  hiccups: string[]
   answers: Record<string, string>
 }
 

@@ -60,6 +60,8 @@ pub struct Job {
 pub struct Record {
     pub habits: BTreeSet<Habit>,
     pub faults: Vec<Fault>,
+    /// The words of each passing error that it gave in a conversation with tools, other than a subagent's.
+    pub hiccups: BTreeSet<String>,
     /// The last whole answer to each job, by its `asked`, without the thinking.
     pub answers: BTreeMap<String, String>,
 }

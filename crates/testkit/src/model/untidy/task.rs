@@ -36,7 +36,7 @@ impl Task {
     }
 
     pub fn reply(&mut self, request: &Request, record: &mut Record) -> Reply {
-        let mut reply = self.next(Heard(&request.messages), record);
+        let mut reply = self.next(request, record);
         // DeepSeek's adapter tells no plugin what a broken stream had reported, so there it reports nothing.
         if !reply.breaks_off() || matches!(request.provider, Provider::Mock) {
             let meter = &mut self.meter;
@@ -46,7 +46,8 @@ impl Task {
         reply
     }
 
-    fn next(&mut self, heard: Heard, record: &mut Record) -> Reply {
+    fn next(&mut self, request: &Request, record: &mut Record) -> Reply {
+        let heard = Heard(&request.messages);
         if self.has_spoken && heard.requests().next().is_none() {
             return Reply::text(AFTERTHOUGHT);
         }
@@ -60,6 +61,10 @@ impl Task {
             };
             if let Some((habit, reply)) = step.mishaps.pop_front() {
                 record.habits.insert(habit);
+                let is_passing = matches!(habit, Habit::PassingError | Habit::DroppedStream);
+                if is_passing && self.depth == 0 && !request.tools.is_empty() {
+                    record.hiccups.insert(error_words(&reply).to_owned());
+                }
                 return reply;
             }
             record.habits.extend(&step.habits);
@@ -130,6 +135,11 @@ impl Task {
         }
         reply
     }
+}
+
+/// A dropped connection has no words, so it goes by the code that DSH gives it.
+fn error_words(reply: &Reply) -> &str {
+    reply.body.as_ref().and_then(|body| body["error"]["message"].as_str()).unwrap_or("TRANSPORT")
 }
 
 fn calling(call: ToolCall) -> Reply {
