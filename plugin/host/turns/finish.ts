@@ -26,10 +26,23 @@ function unstick(host: Host, work: Work): void {
   for (const agent of loadedAgents(host, work)) {
     const errand = work.errands.get(agent)
     const parked = waiting(agent).filter(({ source }) => !source.turnwise)
-    if (!errand || parked.length === 0 || errand.turns.at(-1)?.ending.end === 'error') continue
-    if (parked.some((message) => errand.caused(message))) unpark(agent)
-    // A subagent that was interrupted stays loaded for as long as it has messages.
-    else if (isSubagent(agent.session.header)) for (const { id } of parked) agent.inbox.remove(id)
+    if (!errand || parked.length === 0) continue
+    const hasNews = parked.some((message) => errand.caused(message))
+    if (isSubagent(agent.session.header)) {
+      // A subagent stays loaded for as long as it has messages, however its turn has ended.
+      if (hasNews) unpark(agent)
+      else for (const { id } of parked) agent.inbox.remove(id)
+    } else if (hasNews && errand.turns.at(-1)?.ending.end !== 'error') unpark(agent)
+  }
+}
+
+/** A report that a failed turn left in the inbox is heard when the session is continued, so it is not lost. */
+function noteParkedReports(host: Host, work: Work): void {
+  const errand = work.ownErrand()
+  if (!work.own || !errand || errand.turns.at(-1)?.ending.end !== 'error') return
+  if (!loadedAgents(host, work).includes(work.own)) return
+  for (const { source } of waiting(work.own)) {
+    if (source.kind === 'subagent-settled') errand.subagents.delete(source.senderSessionId ?? '')
   }
 }
 
@@ -51,7 +64,7 @@ export async function workEnded(host: Host, work: Work): Promise<void> {
     // Whoever stops the step's turn means all of its work.
     if (last && !work.halted && (last.end === 'stopped' || last.end === 'interrupted')) work.halt(last)
     if (work.own && errand && work.windingDown) host.background.endGoalRounds(work.own, errand)
-    if (!isWorking(host, work)) return
+    if (!isWorking(host, work)) return noteParkedReports(host, work)
     const resting = !work.halted && loadedAgents(host, work).every(({ status }) => status === 'idle')
     tellOfCommands(host, work, resting)
     if (resting) unstick(host, work)
