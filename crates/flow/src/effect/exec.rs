@@ -128,10 +128,16 @@ fn tokens<'a>(command: &'a str, names: Names) -> Vec<Token<'a>> {
     for piece in command_pieces(command, names) {
         match piece {
             Piece::Text(text) => tokens.extend(text.chars().map(Token::Char)),
+            Piece::Hole(hole) if is_omitted(hole, names) => {}
             Piece::Hole(hole) => tokens.push(Token::Hole(hole)),
         }
     }
     tokens
+}
+
+/// Whether it is an expression that gives nothing, as `{{ "--force" if force }}` may. It then makes no argument.
+fn is_omitted(hole: Hole, names: Names) -> bool {
+    hole.root == Root::Expression && matches!(names, Names::Run(scope) if matches!(hole.look_up(scope), Ok(None)))
 }
 
 pub(crate) fn command_holes<'a>(command: &'a str, names: Names) -> Vec<Hole<'a>> {
@@ -159,7 +165,11 @@ fn arguments(argv: &Json, scope: &Scope) -> Result<Vec<Sealed>, Fault> {
     let mut out = Vec::new();
     for item in argv.as_array().map_or(std::slice::from_ref(argv), Vec::as_slice) {
         let text = item.as_str();
-        if let Some(hole) = text.and_then(|text| Hole::lone(text, names)).filter(|hole| hole.root != Root::Secret)
+        let lone = text.and_then(|text| Hole::lone(text, names));
+        if lone.is_some_and(|hole| is_omitted(hole, names)) {
+            continue;
+        }
+        if let Some(hole) = lone.filter(|hole| hole.root != Root::Secret)
             && let Json::Array(list) = &*hole.value(scope)?
         {
             for value in list {

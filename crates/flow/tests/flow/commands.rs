@@ -71,6 +71,17 @@ mod in_bash {
     }
 
     #[test]
+    fn an_expression_that_gives_nothing_makes_no_argument() {
+        let flag = "{{ '-f' if input.force }}";
+        let command = json!({ "command": format!("printf '<%s>' a {flag} \"{flag}\" {{input.blank}}") });
+        let argv = json!({ "argv": ["printf", "<%s>", "a", flag, "{input.blank}"] });
+        let printed =
+            |exec: &Json, force| output(&resolve(exec.clone(), json!({ "force": force, "blank": "" })).unwrap());
+        assert_eq!([true, false].map(|force| printed(&command, force)), ["<a><-f><-f><>", "<a><><>"]);
+        assert_eq!([true, false].map(|force| printed(&argv, force)), ["<a><-f><>", "<a><>"]);
+    }
+
+    #[test]
     fn secrets_reach_the_command_but_not_its_arguments() {
         let process =
             resolve(json!({ "command": "printf %s '{secret.K}' {input.v}" }), json!({ "v": "{secret.K}" })).unwrap();
