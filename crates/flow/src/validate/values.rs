@@ -4,6 +4,7 @@ use super::Check;
 use crate::{
     Action, Json, Problem, Route, Step, expr,
     limits::Effort,
+    problem::suggestion,
     template::{self, Field, Hole, Names, Root, Use},
 };
 
@@ -59,10 +60,37 @@ impl Check<'_> {
         for text in template::unclaimed(field.text, self.names()) {
             if template::opens_raw(text) {
                 self.invalid(&field.name, "`{% raw %}` has no `{% endraw %}`");
-            } else if let Some(message) = near_placeholder(text).or_else(|| near_input(text)) {
+            } else if let Some(message) =
+                self.misspelt(text).or_else(|| near_placeholder(text)).or_else(|| near_input(text))
+            {
                 self.report(&field.name, Problem::warning("not-a-placeholder", message));
             }
         }
+    }
+
+    /// Finds a value of this flow that is named as other tools name theirs, such as `{inputs.task}` or `{test.output}`.
+    fn misspelt(&self, text: &str) -> Option<String> {
+        text.match_indices('{').find_map(|(at, _)| {
+            let (path, after) = template::split_path(&text[at + 1..]);
+            if !after.starts_with('}') || text[..at].ends_with(['$', '{']) {
+                return None;
+            }
+            Some(format!("`{{{path}}}` stays as written; write `{{{}}}` for its value{KEEP_BRACES}", self.meant(path)?))
+        })
+    }
+
+    fn meant(&self, path: &str) -> Option<String> {
+        let (inputs, steps) = (&self.flow.inputs, &self.flow.steps);
+        let keys: Vec<&str> = path.split('.').collect();
+        Some(match keys[..] {
+            [name, ..] if inputs.contains_key(name) => format!("input.{path}"),
+            ["inputs", name, ..] if inputs.contains_key(name) => format!("input.{}", keys[1..].join(".")),
+            ["steps", id, ..] if steps.contains_key(id) => format!("up.{}", keys[1..].join(".")),
+            [id, _, ..] if steps.contains_key(id) => format!("up.{path}"),
+            ["run", key] if suggestion(key, ["id"]).is_empty() => "run.dir".into(),
+            ["run", _] => "run.id".into(),
+            _ => return None,
+        })
     }
 
     fn expression(&mut self, field: &Field, source: &str, remedy: &str) {

@@ -202,3 +202,22 @@ fn inline_steps_count() {
     assert_eq!((flow.calls(), flow.all_steps().count()), (vec!["x"], 5));
     assert_eq!(flow.steps.values().map(|step| step.action.needs_host()).collect::<Vec<_>>(), [false, true, true]);
 }
+
+#[test]
+fn a_value_named_in_another_tools_way_gets_its_placeholder() {
+    let said = |text: &str| {
+        let steps = format!("[{{id: test, kind: exec, command: ls}}, {{kind: prompt, text: '{text}'}}]");
+        let problems = validate(&flow(&format!("inputs: {{task: {{type: string}}}}\nsteps: {steps}")));
+        problems.into_iter().map(|problem| problem.message).collect::<String>()
+    };
+    for (written, meant) in [
+        ("{task}", "{input.task}"),
+        ("{inputs.task}", "{input.task}"),
+        ("{test.output}", "{up.test.output}"),
+        ("{steps.test.output}", "{up.test.output}"),
+        ("{run.dri}", "{run.dir}"),
+    ] {
+        assert!(said(written).contains(&format!("write `{meant}`")), "{written}: {}", said(written));
+    }
+    assert_eq!(said("${task} {other} {test} { task } {% raw %}{task}{% endraw %}"), "");
+}
