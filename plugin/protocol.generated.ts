@@ -24,11 +24,16 @@ export interface Methods {
   'session.load': { params: LoadSessionFlow; reply: SessionFlow }
   'session.start': { params: StartSessionFlow; reply: Run }
   'session.reset': { params: ResetSessionFlow; reply: SessionFlow }
+  'flow.rename': { params: Rename; reply: Flow }
+  'flow.takesSession': { params: TakesSession; reply: boolean }
+  'span.read': { params: ReadSpan; reply: number }
+  'run.raisedBudget': { params: ProposeBudget; reply: Budget }
   'host.hello': { params: Hello; reply: Welcome }
   'host.configure': { params: Configure; reply: null }
   'host.notice': { params: Tell; reply: null }
   'host.warn': { params: Warn; reply: null }
   'budget.check': { params: CheckBudget; reply: Allowance }
+  'agent.place': { params: PlaceAgent; reply: AgentPlace }
   'status.get': { params: GetStatus; reply: Status }
   'page.seen': { params: PageSeen; reply: null }
   'library.list': { params: ListLibrary; reply: Array<Entry> }
@@ -76,6 +81,8 @@ export interface HostMethods {
   'operate': { params: Operate; reply: Outcome }
   'cancel': { params: Cancel; reply: null }
   'work.windDown': { params: WindDown; reply: null }
+  'sessions.open': { params: OpenSession; reply: string }
+  'sessions.release': { params: ReleaseSessions; reply: null }
   'sessions.describe': { params: DescribeSessions; reply: Array<SessionInfo> }
   'sessions.stop': { params: StopSessions; reply: null }
   'defaults.get': { params: GetDefaults; reply: Defaults }
@@ -124,6 +131,12 @@ verdict?: boolean,
  * The kanban ticket whose previous review is carried forward.
  */
 ticket?: string, };
+
+export type AgentPlace = { policy: Policy, 
+/**
+ * If not, it works under a hidden anchor.
+ */
+underParent: boolean, };
 
 /**
  * A person lets a version that an agent wrote read secrets. Refused with `conflict` if it changed meanwhile.
@@ -290,9 +303,9 @@ export type Configure = { settings: Settings,
  */
 language?: string, 
 /**
- * The package names of those of the five replaced plugins that are enabled.
+ * Those of the five replaced plugins that are enabled.
  */
-rivals: Array<string>, 
+rivals: Array<Rival>, 
 /**
  * Features that this DSH cannot offer.
  */
@@ -1047,6 +1060,15 @@ policy?: Policy,
 dir: string, };
 
 /**
+ * Asked just before a subagent starts, since its parent's policy may have changed during the run.
+ */
+export type PlaceAgent = { 
+/**
+ * The run's policy. If absent, the parent's.
+ */
+wanted?: Policy, parent: Policy, };
+
+/**
  * DSH's sandbox policy.
  */
 export type Policy = { mode: SandboxMode, workspaceRoot: string, };
@@ -1083,6 +1105,11 @@ export type Prompt = { text?: string, attachments?: Array<Attachment>,
  * `provider/model`, for this turn only.
  */
 model?: string, effort?: string, };
+
+/**
+ * The run's budget with the limits that it has reached doubled.
+ */
+export type ProposeBudget = { id: string, };
 
 /**
  * Raises the highest published version, or else the highest one, by `release`, and publishes the highest version's
@@ -1123,6 +1150,11 @@ limit?: number,
 group?: string, };
 
 /**
+ * A length of time in milliseconds.
+ */
+export type ReadSpan = { span?: Span, };
+
+/**
  * Makes a run a dry one. Steps with effects are stubbed unless they are pinned.
  */
 export type Rehearsal = { pins?: { [key in string]: Array<Pin> }, 
@@ -1133,9 +1165,21 @@ fromRun?: string, };
 
 export type Release = "patch" | "minor" | "major";
 
+/**
+ * No run has work left in these. Those that an `open` operation made are archived and unloaded once nothing uses
+ * them. One that `sessions.open` made is a lasting one, like a person's.
+ */
+export type ReleaseSessions = { ids: Array<string>, };
+
 export type RemoveLink = { session: string, id: string, };
 
 export type RemoveMember = { session: string, member: string, };
+
+/**
+ * The flow with new names for these steps and inputs, in every place that names them. A name that placeholders
+ * cannot read is refused with `invalid-id`, and one in use with `id-taken`.
+ */
+export type Rename = { source: Source, steps?: { [key in string]: string }, inputs?: { [key in string]: string }, };
 
 /**
  * Stops the flow's run and clears it from the canvas. It stays in the history.
@@ -1170,6 +1214,11 @@ attempts?: number,
 backoff?: Span, };
 
 export type RetryLetter = { id: string, };
+
+/**
+ * By package name.
+ */
+export type Rival = "dsh-flow-queue" | "dsh-pipeline" | "dsh-three-level-agent" | "dsh-model-interruption-notifier" | "dsh-plugin-question-attachments";
 
 /**
  * A provider's model, and how hard it should think.
@@ -1484,7 +1533,7 @@ export type Status = { version: string,
 /**
  * The folder of the store.
  */
-home: string, rivals: Array<string>, unavailable: Array<Unavailable>, };
+home: string, rivals: Array<Rival>, unavailable: Array<Unavailable>, };
 
 export type Step = { title?: string, 
 /**
@@ -1528,6 +1577,15 @@ export type SwitchOver = {
 oldSettings: JsonValue, };
 
 export type SwitchReport = { at?: number, files: Array<Imported>, dismissed: boolean, };
+
+/**
+ * Whether a run of this flow works in its session, itself or through the flows that it calls.
+ */
+export type TakesSession = { target: Target, 
+/**
+ * The folder whose `.turnwise/` flows count.
+ */
+cwd?: string, };
 
 /**
  * A flow to run: `{reference}` or `{source}`.
@@ -1841,6 +1899,10 @@ export const settingRanges = {
 
 export const limits = {
   "lanes": 128,
+  "attachmentBytes": 268435456,
+  "uploadBytes": 20971520,
+  "cardFiles": 50,
+  "routeBodyBytes": 25165824,
   "defaultConcurrency": 16,
   "defaultLoopMax": 5,
   "defaultMaxSteps": 100000,
@@ -1849,7 +1911,30 @@ export const limits = {
   "doneMarker": "[[FLOW:DONE]]"
 }
 
-export const hostOnlyMethods: string[] = ["host.hello","host.configure","host.notice","host.warn","budget.check","switch.run","watch.open","watch.close"]
+export const hostOnlyMethods: string[] = ["host.hello","host.configure","host.notice","host.warn","budget.check","agent.place","switch.run","watch.open","watch.close"]
+
+export const replacedPlugins: { name: Rival; row: string | null }[] = [
+  {
+    "name": "dsh-flow-queue",
+    "row": "flow-queue"
+  },
+  {
+    "name": "dsh-pipeline",
+    "row": "pipeline"
+  },
+  {
+    "name": "dsh-three-level-agent",
+    "row": "three-level-agent"
+  },
+  {
+    "name": "dsh-model-interruption-notifier",
+    "row": "model-interruption-notifier"
+  },
+  {
+    "name": "dsh-plugin-question-attachments",
+    "row": null
+  }
+]
 
 export const allPorts: Port[] = ["next","then","else","again","exit","exhausted","reject","error"]
 

@@ -9,6 +9,12 @@ export function apply(ctx) {
     /** The log of any session, subagents included, without waking it. */
     events: async ({ session }) => (await ctx.sessionQuery.readSession(session)).events,
 
+    /** Whether each session has an agent in memory, and whether it is archived. */
+    presence({ sessions }) {
+      const { archivedSessionIds } = ctx.get('workspaceRegistry')
+      return sessions.map((id) => ({ loaded: !!ctx.agents.get(id), archived: archivedSessionIds.includes(id) }))
+    },
+
     /** Has the agent report an error, in the way that its loop does. Answers whether plugins heard of it. */
     strayError({ session }) {
       let heard = false

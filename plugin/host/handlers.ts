@@ -8,6 +8,7 @@ import { messageOf } from './fault.ts'
 import type { Host } from './host.ts'
 import { commentOnTicket } from './operations/kanban.ts'
 import type { Operations } from './operations/operations.ts'
+import { makeSession } from './operations/session.ts'
 
 async function describe({ ctx, engine, logs, models }: Host, id: string): Promise<SessionInfo[]> {
   // One damaged log must not hide the other sessions.
@@ -45,6 +46,11 @@ export function createHandlers(host: Host, operations: Operations, booted: Promi
     },
     'work.windDown': ({ id }) => {
       operations.windDown(id)
+      return null
+    },
+    'sessions.open': afterBoot((request) => makeSession(host, request)),
+    'sessions.release': ({ ids }) => {
+      for (const id of ids) host.runSessions.release(id)
       return null
     },
     'sessions.describe': afterBoot(async ({ ids }) => (await Promise.all(ids.map((id) => describe(host, id)))).flat()),

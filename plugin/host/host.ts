@@ -2,6 +2,7 @@ import { Agents } from './dsh/agents.ts'
 import type { Context } from './dsh/context.ts'
 import { Logs } from './dsh/logs.ts'
 import { Models } from './dsh/models.ts'
+import { RunSessions } from './dsh/run-sessions.ts'
 import type { Engine } from './engine/engine.ts'
 import type { LiveSettings } from './settings.ts'
 import { Background } from './turns/background.ts'
@@ -20,6 +21,7 @@ export interface Host {
   logs: Logs
   models: Models
   agents: Agents
+  runSessions: RunSessions
   inboxes: Inboxes
   modelLocks: ModelLocks
   shapes: Shapes
@@ -32,7 +34,8 @@ export interface Host {
 export function createHost(ctx: Context, engine: Engine, settings: LiveSettings): Host {
   const logs = new Logs(ctx)
   const models = new Models(ctx, logs)
-  const agents = new Agents(ctx, logs, models)
+  const runSessions = new RunSessions(ctx, logs)
+  const agents = new Agents(ctx, logs, models, runSessions)
   const modelLocks = new ModelLocks(ctx, logs, models, settings)
   const parts = {
     ctx,
@@ -40,6 +43,7 @@ export function createHost(ctx: Context, engine: Engine, settings: LiveSettings)
     logs,
     models,
     agents,
+    runSessions,
     modelLocks,
     inboxes: new Inboxes(ctx),
     shapes: new Shapes(ctx, logs),

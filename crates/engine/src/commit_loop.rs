@@ -14,6 +14,7 @@ use turnwise_machine::{Commit, Machine};
 use turnwise_store::{Store, StoreError};
 
 use crate::{
+    api::ReleaseSessions,
     dsh::Dsh,
     executors::Executors,
     history::History,
@@ -126,6 +127,9 @@ impl CommitLoop {
         // Effects first, so that none waits for a watcher's query.
         for effect in take(&mut commit.effects) {
             self.executors.carry_out(effect);
+        }
+        if !commit.sessions_done_with.is_empty() {
+            self.dsh.notify(&ReleaseSessions { ids: take(&mut commit.sessions_done_with) });
         }
         self.announce(&commit);
         self.count_ended(commit.released.len());

@@ -62,7 +62,7 @@ impl Executors {
             }
             Effect::Address { id, address } => {
                 tokio::spawn(async move {
-                    let found = executors.fleets.address(&id, address).await;
+                    let found = executors.fleets.address(address).await;
                     executors.answer(id, found.map(|session| Outcome { session: Some(session), ..Outcome::default() }));
                 });
             }

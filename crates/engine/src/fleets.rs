@@ -3,14 +3,10 @@
 use std::sync::Arc;
 
 use turnwise_flow::Fault;
-use turnwise_machine::{
-    Address, SessionId,
-    host::{OpenSession, Operation},
-    record::Origin,
-};
+use turnwise_machine::{Address, SessionId, host::OpenSession, record::Origin};
 
 use crate::{
-    api::{DescribeSessions, Fleet, FleetLink, LinkKind, Member, Operate},
+    api::{DescribeSessions, Fleet, FleetLink, LinkKind, Member},
     dsh::Dsh,
     history::History,
     ids::random_id,
@@ -96,18 +92,13 @@ impl Fleets {
         self.find_target(name, workspace).await?.ok_or_else(unknown)
     }
 
-    pub(crate) async fn address(
-        &self,
-        op: &str,
-        Address { name, create, sends, run }: Address,
-    ) -> Result<SessionId, Fault> {
+    pub(crate) async fn address(&self, Address { name, create, sends, run }: Address) -> Result<SessionId, Fault> {
         let run = self.history.find_run(&run)?;
         let place = run.place.clone();
         let _turn = self.addressing.lock().await;
         if create && self.find_target(&name, &place.cwd).await?.is_none() {
             let open = OpenSession { cwd: place.cwd.clone(), title: name.clone(), policy: place.policy.clone() };
-            let session =
-                self.dsh.ask(Operate { id: op.to_owned(), operation: Operation::Open(open) }).await?.into_session()?;
+            let session = self.dsh.ask(open).await?;
             let worker = Member { session, alias: name.clone(), role: "worker".into(), ..Member::default() };
             self.change(&place.cwd, |fleet| {
                 fleet.members.push(worker);

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use turnwise_flow::Fault;
 use turnwise_machine::{Event, Settings};
 
-use crate::{dsh::Dsh, machine_handle::MachineHandle, store_handle::StoreHandle};
+use crate::{api::Rival, dsh::Dsh, machine_handle::MachineHandle, store_handle::StoreHandle};
 
-const RIVAL_THAT_CONTINUES: &str = "dsh-model-interruption-notifier";
 /// The kind of the stored documents `settings` and `page-language`.
 const PREFERENCES: &str = "preferences";
 
@@ -59,7 +58,7 @@ impl Preferences {
             preferred => preferred,
         };
         let english = language.is_some_and(|language| language.starts_with("en"));
-        let rival_continues = configuration.rivals.iter().any(|rival| rival == RIVAL_THAT_CONTINUES);
+        let rival_continues = configuration.rivals.contains(&Rival::InterruptionNotifier);
         self.machine.apply(Event::Configure { settings, english, rival_continues })
     }
 

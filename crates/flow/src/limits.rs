@@ -14,6 +14,14 @@ pub const OUTPUT_BYTES: usize = 64 << 20;
 pub const VALUE_BYTES: u64 = 8 << 30;
 /// One argument or environment value. Linux takes no more.
 pub const ARGUMENT_BYTES: usize = 131_000;
+/// A file that a step attaches by its path.
+pub const ATTACHMENT_BYTES: usize = 256 << 20;
+/// A file that is attached in the editor. DSH takes no larger image.
+pub const UPLOAD_BYTES: usize = 20 << 20;
+/// Files on one question or approval card.
+pub const CARD_FILES: usize = 50;
+/// The body of a request to a replaced plugin's routes.
+pub const ROUTE_BODY_BYTES: usize = 24 << 20;
 pub const EXPRESSION_BYTES: usize = 64 << 10;
 /// Names and operators in a row, within one item of a list or call. A bracket around them counts as 10.
 pub const EXPRESSION_DEPTH: usize = 400;

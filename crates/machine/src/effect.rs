@@ -3,7 +3,7 @@
 use turnwise_flow::{Action, Operands, Process, Request};
 
 use crate::{
-    OpId, RunId,
+    OpId, RunId, SessionId,
     host::Operation,
     record::{Letter, Place, RunRecord, VisitRecord, VisitRef},
 };
@@ -15,6 +15,8 @@ pub struct Commit {
     pub letters: Vec<Letter>,
     /// Runs that the machine has let go of. Any engine may take them up.
     pub released: Vec<RunId>,
+    /// Sessions in which no run has work left.
+    pub sessions_done_with: Vec<SessionId>,
     pub failed_turns_changed: bool,
     pub effects: Vec<Effect>,
 }

@@ -79,8 +79,8 @@ export const t = phrases({
   stepId: ['Step id', '步骤 ID'],
   stepIdHint: ['Links and placeholders follow when you change it.', '修改后，连线和占位符会随之更新。'],
   badId: [
-    'An id has letters, digits, _ and -, and is not just a number',
-    'ID 只能包含文字、数字、_ 和 -，且不能是纯数字',
+    'A name has letters, digits, _ and -, and is not just a number',
+    '名称只能包含文字、数字、_ 和 -，且不能是纯数字',
   ],
   choose: ['Choose…', '请选择…'],
   chooseStep: ['Choose a step…', '选择步骤…'],

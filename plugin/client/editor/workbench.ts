@@ -1,12 +1,15 @@
 // One flow's draft together with how it is being looked at. It outlives the editor, which DSH unmounts freely.
+
 import type { Viewport } from '@xyflow/react'
 import { createContext, useContext } from 'react'
 import { createStore, useStore } from 'zustand'
-import type { Flow } from '../../protocol.generated.ts'
+import type { Flow, Rename } from '../../protocol.generated.ts'
 import type { FlowSource, Point } from '../shared/index.ts'
+import { call, toast, toFault } from '../shared/index.ts'
 import { Draft, type DraftState } from './draft/draft.ts'
 import type { Slot } from './draft/edits.ts'
 import type { Outlet } from './draft/graph.ts'
+import { t } from './words.ts'
 
 export interface ViewState {
   mode: 'canvas' | 'yaml'
@@ -58,6 +61,21 @@ export class Workbench {
       inspector: this.opening('step', focus),
       reveal: { step },
     })
+  }
+
+  /** Renames steps or inputs in every place that names them, or tells the user why not. */
+  async rename(names: Omit<Rename, 'source'>): Promise<void> {
+    const { steps = {} } = names
+    const renamed = (id: string) => (Object.hasOwn(steps, id) && steps[id]) || id
+    try {
+      await this.draft.editAsync(
+        (flow) => call('flow.rename', { source: { flow }, ...names }),
+        () => this.show({ selected: this.view.getState().selected.map(renamed) }),
+      )
+    } catch (error) {
+      const { code, message } = toFault(error)
+      toast(code === 'invalid-id' ? t('badId') : message, 'bad')
+    }
   }
 
   /** Clears the view, and lets the canvas fit the flow again. */

@@ -26,10 +26,6 @@ declare module '../shell/dsh.ts' {
       subagentCatalog?: { id: string; label?: string }[]
     }
   }
-
-  interface Services {
-    workspaces: { list: Store<{ archivedSessionIds: string[] }> }
-  }
 }
 
 const fixed = <T,>(value: T): Store<T> => ({ getSnapshot: () => value, subscribe: () => () => {} })

@@ -1,5 +1,5 @@
 import { useState } from 'react'
-import type { Budget, EntryView, Flow, Rehearsal } from '../../protocol.generated.ts'
+import type { Budget, EntryView, Rehearsal } from '../../protocol.generated.ts'
 import { folderOf } from '../panel/workspace.ts'
 import {
   attempt,
@@ -23,15 +23,13 @@ import { t } from './words.ts'
 
 const MODES = ['forReal', 'rehearse'] as const
 
-const takesTurns = (flow: Flow | undefined): boolean =>
-  Object.values(flow?.steps ?? {}).some(({ kind }) => ['prompt', 'model', 'command'].includes(kind))
-
 export function RunDialog({ view, from, onClose }: { view: EntryView; from?: string; onClose(): void }) {
   const { flow } = view.document
   const caller = useCurrentSession()
   const folder = folderOf(caller)
   const target = { reference: referenceTo(view) }
   const wanted = useLive('flow.inputs', { target, cwd: folder, from })
+  const takesSession = useLive('flow.takesSession', { target, cwd: folder }).value
   const form = useSchemaForm(wanted.value ?? flow?.inputs)
   const [mode, setMode] = useState<(typeof MODES)[number]>('forReal')
   const [inSession, setInSession] = useState(false)
@@ -87,7 +85,7 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
         <RehearsalFields id={view.entry.id} flow={flow} value={rehearsal} onChange={rehearseWith} />
       ) : (
         <>
-          {caller && takesTurns(flow) && <Switch label={t('inSession')} checked={inSession} onChange={setInSession} />}
+          {caller && takesSession && <Switch label={t('inSession')} checked={inSession} onChange={setInSession} />}
           <details className="tw-library-fold" open={Object.keys(flow?.budget ?? {}).length > 0}>
             <summary>{t('budget')}</summary>
             <p className="tw-small tw-faint">{t('budgetHint')}</p>

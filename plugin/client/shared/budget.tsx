@@ -2,8 +2,9 @@ import { call } from 'dsh-turnwise/client'
 import { type ReactNode, useState } from 'react'
 import type { Budget, Run } from '../../protocol.generated.ts'
 import { Confirm } from './dialog.tsx'
-import { formatCost, formatDuration, millisOf } from './format.tsx'
+import { formatCost, formatDuration } from './format.tsx'
 import { Field, Input, NumberInput } from './inputs.tsx'
+import { useSnapshot } from './snapshot.ts'
 import { common, phrases } from './words.ts'
 
 const t = phrases({
@@ -38,21 +39,12 @@ export function BudgetFields({ budget, onChange, run }: BudgetFieldsProps): Reac
   )
 }
 
-/** Doubles the limits that stopped the run. What a batch has spent is not known here, so all of its limits double. */
-function raised({ budget, usage, workedMs, batch }: Run): Budget {
-  const doubled = (limit: number | undefined, used = 0) =>
-    limit !== undefined && (batch || used >= limit) ? 2 * Math.max(limit, used) : undefined
-  const time = doubled(millisOf(budget.time ?? ''), workedMs)
-  return {
-    tokens: doubled(budget.tokens, usage.tokens) ?? budget.tokens,
-    cost: doubled(budget.cost, usage.cost) ?? budget.cost,
-    time: time ? `${Math.ceil(time / 60_000)}m` : budget.time,
-  }
-}
-
 /** Resumes a run that its budget paused, under higher limits. */
 export function BudgetDialog({ run, onClose }: { run: Run; onClose(): void }): ReactNode {
-  const [budget, setBudget] = useState(() => raised(run))
+  const proposed = useSnapshot('run.raisedBudget', { id: run.id })
+  const [edited, setBudget] = useState<Budget>()
+  if (!proposed.value && !proposed.error) return null
+  const budget = edited ?? proposed.value ?? run.budget
   return (
     <Confirm
       title={t('title')}

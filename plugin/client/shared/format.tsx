@@ -2,22 +2,6 @@ import { language } from 'dsh-turnwise/client'
 import { type ReactNode, useEffect, useState } from 'react'
 import type { Usage } from '../../protocol.generated.ts'
 
-export const TIME_UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
-/** As the engine prints a length of time. */
-const PRINTED_UNITS: Record<string, number | undefined> = {
-  ...TIME_UNITS,
-  day: TIME_UNITS.d,
-  month: 2_630_016_000,
-  year: 31_557_600_000,
-}
-
-export function millisOf(span: string): number | undefined {
-  const parts = [...span.matchAll(/(\d+)(ms|month|day|year|[smhd])/g)]
-  return parts.length
-    ? parts.reduce((sum, [, number, unit = '']) => sum + Number(number) * (PRINTED_UNITS[unit] ?? 0), 0)
-    : undefined
-}
-
 export function formatDuration(ms: number): string {
   const seconds = Math.round(ms / 1000)
   if (ms < 1000) return `${Math.max(0, Math.round(ms))}ms`

@@ -53,7 +53,8 @@ export interface Services {
   }
   locale: Store<{ active: string }>
   layout: { selectPanel(id: string | null): void }
-  sessions: { list: Store<SessionList> }
+  sessions: { list: Store<SessionList>; refresh(): Promise<unknown> }
+  workspaces: { list: Store<{ archivedSessionIds: string[] }>; unarchiveSession(id: string): Promise<unknown> }
   uiSession: { adapter: { current: Store<{ key?: string }> }; sessionStatus: Store<Map<string, SessionStatus>> }
   uiWorkspace: { openSession(id: string): unknown }
   sidebarRight: { openTab(kind: string): void; isExpanded(): boolean; toggleExpanded(): void }

@@ -20,7 +20,18 @@ function openPage(next: Page): void {
   service('layout')?.selectPanel(PANEL)
 }
 
+/** DSH opens no archived session, and drops one from the page's list when it is unloaded. */
+async function bringBack(id: string): Promise<void> {
+  const sessions = service('sessions')
+  const workspaces = service('workspaces')
+  if (!sessions?.list.getSnapshot().byId[id]) await sessions?.refresh()
+  const row = sessions?.list.getSnapshot().byId[id]
+  if (row?.origin === 'subagent' && row.parentId) await bringBack(row.parentId)
+  if (workspaces?.list.getSnapshot().archivedSessionIds.includes(id)) await workspaces.unarchiveSession(id)
+}
+
 async function openSession(id: string): Promise<void> {
+  await bringBack(id)
   service('layout')?.selectPanel(null)
   await service('uiWorkspace')?.openSession(id)
 }

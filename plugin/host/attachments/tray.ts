@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto'
+import { limits } from '../../protocol.generated.ts'
 import { need } from '../dsh/context.ts'
 import type { Agent } from '../dsh/types.ts'
 import type { Host } from '../host.ts'
 import { asFile, type Prepared, prepare } from './blocks.ts'
-import { type CardFile, type Fate, type FileFacts, MAX_CARD_FILES, type Staging, type TrayView } from './wire.ts'
+import type { CardFile, Fate, FileFacts, Staging, TrayView } from './wire.ts'
 
 interface Entry {
   view: CardFile
@@ -31,7 +32,7 @@ export class Tray {
 
   /** Keeps a place for a file that is on its way. */
   announce({ id, name, type, size }: FileFacts): Promise<Fate> {
-    if (this.entries.size >= MAX_CARD_FILES) throw new Error(`A card takes at most ${MAX_CARD_FILES} files.`)
+    if (this.entries.size >= limits.cardFiles) throw new Error(`A card takes at most ${limits.cardFiles} files.`)
     this.remove(id)
     const fate = Promise.withResolvers<Fate>()
     this.entries.set(id, { view: { id, name, type, size, staged: false }, fate })

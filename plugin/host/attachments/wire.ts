@@ -43,5 +43,3 @@ export interface Staging extends FileAddress {
 
 /** How an announced file ended: ready to go with the answer, taken off by a person, or too late for its card. */
 export type Fate = 'staged' | 'removed' | 'closed'
-
-export const MAX_CARD_FILES = 50

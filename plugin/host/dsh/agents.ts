@@ -6,6 +6,7 @@ import { isAnchor, isSubagent, type Logs, loadedParent, noSession, parentOf } fr
 import { MessageFilter } from './message-filter.ts'
 import { textBlock } from './messages.ts'
 import type { Models } from './models.ts'
+import type { RunSessions } from './run-sessions.ts'
 import type { Agent, CancelCause, Header } from './types.ts'
 
 const AT_CAPACITY = 'ACTIVATION_LIMIT_REACHED'
@@ -28,21 +29,23 @@ export class Agents {
     private readonly ctx: Context,
     private readonly logs: Logs,
     private readonly models: Models,
+    private readonly runSessions: RunSessions,
   ) {
     this.messageFilter = new MessageFilter(ctx)
   }
 
-  async open(cwd: string): Promise<Agent> {
+  /** Makes a main session, under an id of DSH's choice unless one is given. */
+  async open(cwd: string, sessionId?: string): Promise<Agent> {
     const controller = this.ctx.get('sessionController')
-    if (!controller) return this.create({ cwd })
+    if (!controller) return this.create(sessionId ?? randomUUID(), { cwd })
     const workspace = await this.ctx.get('workspaceRegistry')?.resolveByPath(cwd)
-    const made = await controller.create(workspace ? { workspaceId: workspace.id } : { cwd })
+    const made = await controller.create({ sessionId, ...(workspace ? { workspaceId: workspace.id } : { cwd }) })
     return this.wake(made.sessionId)
   }
 
   /** A subagent's sandbox is rooted at its parent's folder, so there is one anchor a folder. */
   anchor(cwd: string): Promise<Agent> {
-    const anchor = this.anchors.get(cwd) ?? this.create({ cwd, origin: 'subagent' }, refuseTurns)
+    const anchor = this.anchors.get(cwd) ?? this.create(randomUUID(), { cwd, origin: 'subagent' }, refuseTurns)
     this.anchors.set(cwd, anchor)
     anchor.catch(() => this.anchors.delete(cwd))
     return anchor
@@ -98,7 +101,7 @@ export class Agents {
   ): Promise<Value> {
     const header = await this.header(id)
     const parentSessionId = parentOf(header)
-    if (!parentSessionId) return use(await this.load(header))
+    if (!parentSessionId) return this.runSessions.using(id, async () => use(await this.load(header)))
     const requestId = randomUUID()
     const address = { requestId, parentSessionId, childSessionId: id, mode: 'continuable', delivery: 'queue' } as const
     const send = () =>
@@ -114,10 +117,8 @@ export class Agents {
     return header
   }
 
-  private async create(meta: Partial<Header>, setup?: (ctx: Context) => void): Promise<Agent> {
-    return (
-      await this.ctx.agents.create({ sessionId: randomUUID(), meta, agentOptions: this.models.standard(), setup })
-    ).agent
+  private async create(sessionId: string, meta: Partial<Header>, setup?: (ctx: Context) => void): Promise<Agent> {
+    return (await this.ctx.agents.create({ sessionId, meta, agentOptions: this.models.standard(), setup })).agent
   }
 
   private async load(header: Header): Promise<Agent> {

@@ -63,6 +63,20 @@ interface AgentSetup {
   setup?(ctx: Context): void
 }
 
+export interface AgentHandle {
+  agent: Agent
+  /** Unloads the agent and closes its log. */
+  dispose(): Promise<void>
+}
+
+/** The files that one turn changed. */
+export interface ChangeSummary {
+  cwd: string
+  files: { path: string }[]
+  total: number
+  snapshot?: object
+}
+
 export type StreamRequest = CallConfig & { sessionId?: string; purpose?: string; signal?: AbortSignal }
 
 export type Chunk =
@@ -77,8 +91,8 @@ interface CoreServices {
     list(): Agent[]
     /** The agent whose turn the running code is part of. */
     currentInitiator(): Agent | undefined
-    create(options: AgentSetup & { sessionId: string; meta: Partial<Header> }): Promise<{ agent: Agent }>
-    resume(options: AgentSetup & { resumeSessionId: string }): Promise<{ agent: Agent }>
+    create(options: AgentSetup & { sessionId: string; meta: Partial<Header> }): Promise<AgentHandle>
+    resume(options: AgentSetup & { resumeSessionId: string }): Promise<AgentHandle>
   }
   sessions: { get(id: string): Session | undefined; flush(session: Session): Promise<boolean> }
   llm: {
@@ -149,7 +163,8 @@ export interface OptionalServices {
   }
   sandboxPolicy: { resolve(): Policy }
   sessionController: {
-    create(request: { workspaceId?: string; cwd?: string }): Promise<{ sessionId: string }>
+    create(request: { sessionId?: string; workspaceId?: string; cwd?: string }): Promise<{ sessionId: string }>
+    follow(request: { address: { sessionId?: string; parentSessionId?: string } }, signal: AbortSignal): unknown
     resolveAgent(id: string): Promise<{ agent: Agent } | { error: Error }>
     modelCatalog(): Promise<JsonValue>
     agents?: { selectForNextRequest?(agent: Agent, selection: Selection): void }
@@ -197,13 +212,14 @@ export interface OptionalServices {
     }): Dispose
   }
   workingDirectory: { set(agent: Agent, path: string): Promise<string> }
-  workspaceChanges: {
-    summary(
-      session: string,
-      seq: number,
-    ): { cwd: string; files: { path: string }[]; total: number; snapshot?: object } | undefined
+  workspaceChanges: { summary(session: string, seq: number): ChangeSummary | undefined }
+  workspaceRegistry: {
+    archivedSessionIds: readonly string[]
+    pinnedSessionIds: readonly string[]
+    resolveByPath(path: string): Promise<{ id: string } | undefined>
+    archiveSession(id: string): Promise<void>
+    unarchiveSession(id: string): Promise<void>
   }
-  workspaceRegistry: { resolveByPath(path: string): Promise<{ id: string } | undefined> }
 }
 
 export interface Events {
@@ -238,6 +254,7 @@ export interface Context extends CoreServices {
   fiber: { entry?: { options: Row } }
   get<Name extends keyof OptionalServices>(name: Name): OptionalServices[Name] | undefined
   on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: boolean }): Dispose
+  waterfall(name: 'workspace/session-activity', event: { sessionId: string }, last: Next<object[]>): Promise<object[]>
   effect(setUp: () => Dispose): Dispose
   /** Runs `use` for as long as the services exist. */
   inject<Name extends keyof OptionalServices>(

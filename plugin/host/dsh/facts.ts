@@ -33,6 +33,8 @@ export class Facts {
   shape?: Shape
   /** It is in plan mode. */
   planning = false
+  /** It has a message that a person sent from a page. */
+  personWrote = false
   tokens = 0
   lastTurnEndAt?: number
 
@@ -54,8 +56,11 @@ export class Facts {
     else if (type === 'sandbox/mode') this.mode = data.mode
     else if (type === 'plan/mode') this.planning = data.active
     else if (type === 'turn/end') this.lastTurnEndAt = time
-    else if (type === 'user/message') this.shape = data.source.turnwise?.shape ?? this.shape
-    else if (type === 'model/selection') this.picked = selection(data.provider, data.model, data.reasoningEffort)
+    else if (type === 'user/message') {
+      const { kind, rpcId, turnwise } = data.source
+      this.shape = turnwise?.shape ?? this.shape
+      if (kind === 'user' && rpcId && !turnwise) this.personWrote = true
+    } else if (type === 'model/selection') this.picked = selection(data.provider, data.model, data.reasoningEffort)
     else if (type === 'request/header') {
       const { provider, model, reasoningEffort } = data.header.config
       const sent = selection(provider, model, reasoningEffort)

@@ -1,18 +1,7 @@
 // What the user's profile says about other plugins.
 
-import type { JsonValue } from '../../protocol.generated.ts'
+import { type JsonValue, type Rival, replacedPlugins } from '../../protocol.generated.ts'
 import type { Context, Row } from './context.ts'
-
-/** The plugins that Turnwise replaces, with the ids of their rows. */
-const REPLACED = {
-  'dsh-flow-queue': 'flow-queue',
-  'dsh-pipeline': 'pipeline',
-  'dsh-three-level-agent': 'three-level-agent',
-  'dsh-model-interruption-notifier': 'model-interruption-notifier',
-  'dsh-plugin-question-attachments': undefined,
-}
-
-export type Rival = keyof typeof REPLACED
 
 const enabledRows = (ctx: Context): Row[] =>
   [...ctx.loader.entries()].filter(({ disabled }) => !disabled).map(({ options }) => options)
@@ -20,7 +9,7 @@ const enabledRows = (ctx: Context): Row[] =>
 /** A row names a package, which may have a scope, or a path to one. */
 export function enabledRivals(ctx: Context): Rival[] {
   const named = new Set(enabledRows(ctx).flatMap(({ name = '' }) => name.split(/[/\\]/)))
-  return (Object.keys(REPLACED) as Rival[]).filter((rival) => named.has(rival))
+  return replacedPlugins.map(({ name }) => name).filter((name) => named.has(name))
 }
 
 export function savedLanguage(ctx: Context): string | undefined {
@@ -32,7 +21,7 @@ export function savedLanguage(ctx: Context): string | undefined {
 export async function oldSettings(ctx: Context): Promise<JsonValue> {
   const { loadProfileDirectory } = await import('@deepseek-ai/dsh-app-boot')
   const { patches } = loadProfileDirectory('dsh', ctx.profileContext.dir, ctx.profileContext.installAnchor)
-  const ids = Object.values(REPLACED)
+  const ids = replacedPlugins.map(({ row }) => row)
   const rows = [...patches, ...enabledRows(ctx)].filter(({ id, config }) => id && config && ids.includes(id))
   return Object.fromEntries(rows.map(({ id, config }) => [id, config]))
 }

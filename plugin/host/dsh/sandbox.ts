@@ -1,14 +1,9 @@
 import { realpath } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
-import type { Confine, Policy, SandboxMode } from '../../protocol.generated.ts'
+import type { Confine, Policy } from '../../protocol.generated.ts'
 import { CodedError, messageOf } from '../fault.ts'
 import { type Context, need } from './context.ts'
 import type { Facts } from './facts.ts'
-
-const NARROW_TO_WIDE: SandboxMode[] = ['read-only', 'workspace-write', 'danger-full-access']
-
-export const narrower = (one: SandboxMode, other: SandboxMode): SandboxMode =>
-  NARROW_TO_WIDE.indexOf(one) < NARROW_TO_WIDE.indexOf(other) ? one : other
 
 const basePolicy = (ctx: Context): Policy =>
   ctx.get('sandboxPolicy')?.resolve() ?? { mode: 'read-only', workspaceRoot: process.cwd() }

@@ -1,12 +1,11 @@
 import { readFile, stat } from 'node:fs/promises'
 import { basename, extname, resolve } from 'node:path'
-import type { Attachment, RunTurn } from '../../protocol.generated.ts'
+import { type Attachment, limits, type RunTurn } from '../../protocol.generated.ts'
 import { need } from '../dsh/context.ts'
 import type { Block, Selection } from '../dsh/types.ts'
 import { CodedError, messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 
-const MAX_MIB = 256
 const IMAGE_TYPES: Record<string, string> = {
   '.png': 'image/png',
   '.jpg': 'image/jpeg',
@@ -18,7 +17,7 @@ const IMAGE_TYPES: Record<string, string> = {
 async function readWhole(path: string): Promise<Uint8Array> {
   const found = await stat(path)
   if (!found.isFile()) throw new Error('it is not a file')
-  if (found.size > MAX_MIB * 2 ** 20) throw new Error(`it is larger than ${MAX_MIB} MiB`)
+  if (found.size > limits.attachmentBytes) throw new Error(`it is larger than ${limits.attachmentBytes / 2 ** 20} MiB`)
   return readFile(path)
 }
 

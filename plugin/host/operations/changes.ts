@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import type { Outcome } from '../../protocol.generated.ts'
-import type { Context } from '../dsh/context.ts'
 import { isSubagent } from '../dsh/logs.ts'
 import type { Header, SessionEvent } from '../dsh/types.ts'
 import type { Host } from '../host.ts'
@@ -24,7 +23,7 @@ function writtenPath(json: string): string | undefined {
 
 /** DSH sees a command's writes by comparing Git snapshots around a main session's turn, and forgets them on unload. */
 function changesOf(
-  ctx: Context,
+  { ctx, runSessions }: Host,
   header: Header,
   events: readonly SessionEvent[],
   since: number,
@@ -50,7 +49,7 @@ function changesOf(
       const path = call && writtenPath(call)
       if (path) changes.push({ path: resolve(folder, path), time })
     } else if (type === 'workspace/changes') {
-      const summary = recorder?.summary(header.id, seq)
+      const summary = recorder && runSessions.changeSummary(header.id, seq)
       recorded &&= !!summary?.snapshot && summary.total === summary.files.length
       for (const { path } of summary?.files ?? []) changes.push({ path: resolve(cwd, path), time })
     }
@@ -58,12 +57,13 @@ function changesOf(
   return { changes, shellSeen: !ranCode || recorded }
 }
 
-export async function changes({ ctx, logs }: Host, sessions: string[], since: number): Promise<Outcome> {
+export async function changes(host: Host, sessions: string[], since: number): Promise<Outcome> {
+  const { ctx, logs } = host
   const below = await Promise.all(sessions.map((id) => ctx.get('subagents')?.listDescendants(id) ?? []))
   const ids = new Set([...sessions, ...below.flat().map(({ id }) => id)])
   const found = (await Promise.all([...ids].map((id) => logs.read(id))))
     .filter((log) => log !== undefined)
-    .map(({ header, events }) => changesOf(ctx, header, events, since))
+    .map(({ header, events }) => changesOf(host, header, events, since))
   const oldestFirst = found.flatMap(({ changes }) => changes).sort((one, other) => one.time - other.time)
   return {
     end: 'completed',

@@ -93,13 +93,15 @@ export class Operations {
     const { host } = this
     switch (operation.type) {
       case 'open':
-        return open(host, operation)
+        return open(host, work, operation)
       case 'turn':
-        return turn(host, work, operation)
+        return this.inSession(operation.session, !!operation.terms, () => turn(host, work, operation))
       case 'select':
-        return select(host, work, operation.session, operation.route)
+        return this.inSession(operation.session, true, () => select(host, work, operation.session, operation.route))
       case 'command':
-        return command(host, work, operation.session, operation.line)
+        return this.inSession(operation.session, !!operation.terms, () =>
+          command(host, work, operation.session, operation.line),
+        )
       case 'agent':
         return subagent(host, work, operation)
       case 'ask':
@@ -115,6 +117,12 @@ export class Operations {
       case 'ticket':
         return readTicket(host.ctx, operation.id)
     }
+  }
+
+  /** After a step, the session stays until the engine releases it, since more of the run's steps may follow. */
+  private inSession(session: string, isStep: boolean, perform: () => Promise<Outcome>): Promise<Outcome> {
+    if (isStep) this.host.runSessions.hold(session)
+    return this.host.runSessions.using(session, perform)
   }
 
   private async recall(work: Work, op: string, session: string | null): Promise<Outcome> {

@@ -3,6 +3,7 @@
 import type { OpenSession, Outcome, Route, RunTurn } from '../../protocol.generated.ts'
 import { need } from '../dsh/context.ts'
 import { ownMessage, textBlock } from '../dsh/messages.ts'
+import { newRunSessionId } from '../dsh/run-sessions.ts'
 import type { Agent } from '../dsh/types.ts'
 import { CodedError, messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
@@ -22,17 +23,32 @@ async function atBoundary<Value>(agent: Agent, work: Work, act: () => Value | Pr
   return act()
 }
 
-export async function open({ ctx, agents, logs }: Host, { cwd, title, policy }: OpenSession): Promise<Outcome> {
+export async function makeSession(
+  { ctx, agents, logs }: Host,
+  { cwd, title, policy }: OpenSession,
+  id?: string,
+): Promise<string> {
   // A session may write in the folder that it was made in.
   const root = policy?.workspaceRoot ?? cwd
-  const agent = await agents.open(root)
+  const agent = await agents.open(root, id)
   if (policy) agent.session.append('sandbox/mode', { mode: policy.mode })
   agent.session.append('approval/policy', { policy: 'never' })
   if (root !== cwd) await need(ctx, 'workingDirectory').set(agent, cwd)
   // Without a title, DSH would pay a model for one.
   ctx.get('sessionTitle')?.rename(agent.session, title.trim() || 'Turnwise')
   await logs.flush(agent.id)
-  return { end: 'completed', session: agent.id }
+  return agent.id
+}
+
+/** Makes a session for a run or an item. */
+export async function open(host: Host, work: Work, request: OpenSession): Promise<Outcome> {
+  const id = newRunSessionId()
+  return host.runSessions.using(id, async () => {
+    const session = await makeSession(host, request, id)
+    // The engine takes no note of a session that it has ceased to wait for, and would never release it.
+    if (!work.halted) host.runSessions.hold(session)
+    return { end: 'completed', session }
+  })
 }
 
 export async function select(host: Host, work: Work, session: string, route: Route): Promise<Outcome> {

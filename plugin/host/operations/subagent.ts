@@ -3,7 +3,7 @@ import { rethrowCapacity } from '../dsh/agents.ts'
 import { need } from '../dsh/context.ts'
 import { noSession } from '../dsh/logs.ts'
 import { ownMessage, textBlock } from '../dsh/messages.ts'
-import { defaultPolicy, narrower, policyOf } from '../dsh/sandbox.ts'
+import { defaultPolicy, policyOf } from '../dsh/sandbox.ts'
 import type { Agent, CallConfig, Shape } from '../dsh/types.ts'
 import type { Host } from '../host.ts'
 import { workEnded } from '../turns/finish.ts'
@@ -11,15 +11,15 @@ import { BLOCKED, failed } from '../turns/turn.ts'
 import type { Work } from '../turns/work.ts'
 
 /** The policy that the subagent gets, and the session that may be its parent under it. */
-async function placeOf({ ctx, logs }: Host, task: RunAgent): Promise<{ policy: Policy; parent?: string }> {
+async function placeOf({ ctx, engine, logs }: Host, task: RunAgent): Promise<{ policy: Policy; parent?: string }> {
   if (!task.parent) return { policy: task.policy ?? defaultPolicy(ctx, task.cwd) }
   const facts = await logs.facts(task.parent)
   if (!facts) throw noSession(task.parent)
-  const parents = policyOf(ctx, facts)
-  const { mode, workspaceRoot } = task.policy ?? parents
-  const policy = { mode: narrower(mode, parents.mode), workspaceRoot }
-  // A subagent may write where its parent may.
-  return workspaceRoot === parents.workspaceRoot ? { policy, parent: task.parent } : { policy }
+  const { policy, underParent } = await engine.call('agent.place', {
+    wanted: task.policy,
+    parent: policyOf(ctx, facts),
+  })
+  return underParent ? { policy, parent: task.parent } : { policy }
 }
 
 /** Gives a loaded subagent its task, and resolves once it and all below it have finished. */

@@ -1,6 +1,5 @@
-import type { Tool, Unavailable } from '../../protocol.generated.ts'
+import type { Rival, Tool, Unavailable } from '../../protocol.generated.ts'
 import type { Dispose } from '../dsh/context.ts'
-import type { Rival } from '../dsh/profile.ts'
 import { messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { projectInterruptions } from './interruption.ts'

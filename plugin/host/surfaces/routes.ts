@@ -1,10 +1,9 @@
 import type { IncomingMessage } from 'node:http'
 import type { Fault, JsonValue, RouteReply } from '../../protocol.generated.ts'
+import { limits } from '../../protocol.generated.ts'
 import type { Dispose } from '../dsh/context.ts'
 import { faultOf } from '../fault.ts'
 import type { Host } from '../host.ts'
-
-const MAX_BODY_MIB = 24
 
 /** One replaced plugin's routes, and how it writes an error. */
 export interface Routes {
@@ -17,7 +16,7 @@ export const PIPELINE_ROUTES: Routes = { path: '/pipeline-api', error: ({ messag
 
 async function readBody(request: IncomingMessage): Promise<string | undefined> {
   const chunks: Buffer[] = []
-  const limit = MAX_BODY_MIB * 2 ** 20
+  const limit = limits.routeBodyBytes
   let size = 0
   // A body past the limit is read and dropped: a client that is still writing would not see the refusal.
   for await (const chunk of request) {
@@ -41,7 +40,10 @@ async function answer({ ctx, engine }: Host, routes: Routes, request: IncomingMe
     if (rejection) return refuse(rejection, { code: 'forbidden', message: 'Log in to DSH first.' })
     const body = await readBody(request)
     if (body === undefined) {
-      return refuse(413, { code: 'too-large', message: `The request's body is larger than ${MAX_BODY_MIB} MiB.` })
+      return refuse(413, {
+        code: 'too-large',
+        message: `The request's body is larger than ${limits.routeBodyBytes / 2 ** 20} MiB.`,
+      })
     }
     return await engine.call('route.handle', { method: request.method ?? 'GET', url: request.url ?? '', body })
   } catch (error) {

@@ -3,12 +3,12 @@
 use turnwise_flow::Json;
 use turnwise_machine::{
     Millis, OpId, SessionId, Settings,
-    host::{Allowance, Notice, Operation, Outcome},
+    host::{Allowance, Notice, OpenSession, Operation, Outcome},
     record::Policy,
     wire,
 };
 
-use crate::{methods, questions};
+use crate::{methods, protocol::rivals::Rival, questions};
 
 methods! {
     "host.hello": Hello => Welcome,
@@ -16,6 +16,7 @@ methods! {
     "host.notice": Tell => (),
     "host.warn": Warn => (),
     "budget.check": CheckBudget => Allowance,
+    "agent.place": PlaceAgent => AgentPlace,
     "status.get": GetStatus => Status,
     "page.seen": PageSeen => (),
 }
@@ -24,6 +25,8 @@ questions! {
     "operate": Operate => Outcome,
     "cancel": Cancel => (),
     "work.windDown": WindDown => (),
+    "sessions.open": OpenSession => SessionId,
+    "sessions.release": ReleaseSessions => (),
     "sessions.describe": DescribeSessions => Vec<SessionInfo>,
     "sessions.stop": StopSessions => (),
     "defaults.get": GetDefaults => Defaults,
@@ -50,8 +53,8 @@ wire! {
         pub settings: Settings,
         /// The user's language preference, if one is saved.
         pub language: Option<String>,
-        /// The package names of those of the five replaced plugins that are enabled.
-        pub rivals: Vec<String>,
+        /// Those of the five replaced plugins that are enabled.
+        pub rivals: Vec<Rival>,
         /// Features that this DSH cannot offer.
         pub unavailable: Vec<Unavailable>,
     }
@@ -79,13 +82,26 @@ wire! {
         pub under_way: Vec<OpId>,
     }
 
+    /// Asked just before a subagent starts, since its parent's policy may have changed during the run.
+    pub struct PlaceAgent {
+        /// The run's policy. If absent, the parent's.
+        pub wanted: Option<Policy>,
+        pub parent: Policy,
+    }
+
+    pub struct AgentPlace {
+        pub policy: Policy,
+        /// If not, it works under a hidden anchor.
+        pub under_parent: bool,
+    }
+
     pub struct GetStatus {}
 
     pub struct Status {
         pub version: String,
         /// The folder of the store.
         pub home: String,
-        pub rivals: Vec<String>,
+        pub rivals: Vec<Rival>,
         pub unavailable: Vec<Unavailable>,
     }
 
@@ -101,6 +117,12 @@ wire! {
     /// Let the operation finish what is under way, and start no further round of its goal.
     pub struct WindDown {
         pub id: OpId,
+    }
+
+    /// No run has work left in these. Those that an `open` operation made are archived and unloaded once nothing uses
+    /// them. One that `sessions.open` made is a lasting one, like a person's.
+    pub struct ReleaseSessions {
+        pub ids: Vec<SessionId>,
     }
 
     /// Wakes nobody. Unknown ids are left out of the answer.

@@ -2,12 +2,15 @@
 
 pub(crate) mod agents;
 pub(crate) mod flows;
+pub(crate) mod forms;
 pub(crate) mod host;
 pub(crate) mod library;
 pub(crate) mod runs;
 
+pub use crate::protocol::rivals::Rival;
 pub use agents::*;
 pub use flows::*;
+pub use forms::*;
 pub use host::*;
 pub use library::*;
 pub use runs::*;

@@ -3,6 +3,7 @@
 mod link;
 mod method;
 mod registry;
+pub(crate) mod rivals;
 mod typescript;
 
 pub(crate) use link::{CLOSED, Link, Server};

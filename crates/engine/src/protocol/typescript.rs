@@ -8,6 +8,7 @@ use turnwise_flow::{Action, Fault, Json, Port, limits, marker, schema::flow_sche
 use turnwise_machine::Settings;
 
 use super::method::{CLOSE_WATCH, Method, OPEN_WATCH};
+use super::rivals::Rival;
 
 /// Gives a method's row, and notes the types that it needs.
 pub(super) type Describe = fn(&mut Declarations) -> String;
@@ -29,9 +30,13 @@ pub(super) fn module(served: &[Describe], asked: &[Describe], host_only: &[&str]
     out
 }
 
-fn constants(host_only: &[&str]) -> [(&'static str, String); 7] {
+fn constants(host_only: &[&str]) -> [(&'static str, String); 8] {
     let limits = json!({
         "lanes": limits::LANES,
+        "attachmentBytes": limits::ATTACHMENT_BYTES,
+        "uploadBytes": limits::UPLOAD_BYTES,
+        "cardFiles": limits::CARD_FILES,
+        "routeBodyBytes": limits::ROUTE_BODY_BYTES,
         "defaultConcurrency": limits::DEFAULT_CONCURRENCY,
         "defaultLoopMax": limits::DEFAULT_LOOP_MAX,
         "defaultMaxSteps": limits::DEFAULT_MAX_STEPS,
@@ -49,6 +54,10 @@ fn constants(host_only: &[&str]) -> [(&'static str, String); 7] {
         ("settingRanges", table(Settings::RANGES.map(|(name, range)| (name, json!(range)))) + " as const"),
         ("limits", format!("{limits:#}")),
         ("hostOnlyMethods: string[]", json!([host_only, &[OPEN_WATCH, CLOSE_WATCH]].concat()).to_string()),
+        (
+            "replacedPlugins: { name: Rival; row: string | null }[]",
+            format!("{:#}", json!(Rival::ALL.map(|rival| json!({ "name": rival, "row": rival.row() })))),
+        ),
         ("allPorts: Port[]", json!(Port::ALL).to_string()),
         ("portsByKind: Record<Step['kind'], Port[]>", by_kind(|action| json!(action.ports()))),
         ("outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>>", by_kind(Action::blank_output)),

@@ -4,11 +4,12 @@ use turnwise_flow::Fault;
 use turnwise_machine::{
     Event,
     host::{Allowance, Notice},
+    record::Policy,
 };
 
 use crate::{
     Engine, Handler, Topic,
-    api::{CheckBudget, Configure, GetStatus, Hello, PageSeen, Status, Tell, Warn, Welcome},
+    api::{AgentPlace, CheckBudget, Configure, GetStatus, Hello, PageSeen, PlaceAgent, Status, Tell, Warn, Welcome},
 };
 
 impl Handler for Hello {
@@ -58,6 +59,17 @@ impl Handler for CheckBudget {
         }
         let has_room = engine.machine.read(|machine| machine.has_room(&op, &model, &under_way));
         Ok(if has_room { Allowance::Go } else { Allowance::Wait })
+    }
+}
+
+impl Handler for PlaceAgent {
+    const HOST_ONLY: bool = true;
+
+    async fn handle(self, _: &Engine) -> Result<AgentPlace, Fault> {
+        let Policy { mode, workspace_root } = self.wanted.unwrap_or_else(|| self.parent.clone());
+        // DSH lets a subagent write where its parent may.
+        let under_parent = workspace_root == self.parent.workspace_root;
+        Ok(AgentPlace { policy: Policy { mode: mode.min(self.parent.mode), workspace_root }, under_parent })
     }
 }
 

@@ -3,6 +3,7 @@
 mod blobs;
 mod documents;
 mod fleet;
+mod forms;
 mod history;
 mod host;
 mod inputs;

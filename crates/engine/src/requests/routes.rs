@@ -12,6 +12,7 @@ use crate::{
 pub fn register(registry: &mut Registry<Engine>) {
     api::agents::register(registry);
     api::flows::register(registry);
+    api::forms::register(registry);
     api::host::register(registry);
     api::library::register(registry);
     api::runs::register(registry);

@@ -58,6 +58,12 @@ impl Action {
         }
     }
 
+    /// Whether it works in its run's session, where steps take turns.
+    pub fn takes_session(&self) -> bool {
+        matches!(self, Self::Prompt(_) | Self::Model(_) | Self::Command(_))
+            || self.condition().is_some_and(|condition| matches!(condition.test, Test::Judge(_)) && !condition.aside)
+    }
+
     /// Whether it has an output of its own. Other steps pass `last` on.
     pub fn has_output(&self) -> bool {
         match self {

@@ -3,6 +3,7 @@
 mod fields;
 mod inputs;
 mod mappings;
+mod rename;
 mod rewrite;
 mod scan;
 mod value;
@@ -15,6 +16,7 @@ pub(crate) use fields::{Field, Reading};
 pub use inputs::{Undeclared, undeclared_inputs, unset_inputs};
 pub use mappings::{Mapped, check_passed_inputs, mappings, pick};
 pub(crate) use mappings::{Mapper, optional_key};
+pub use rename::{NewNames, rename};
 pub(crate) use rewrite::replace_texts;
 pub use rewrite::{Placeholder, raw, rewrite};
 pub(crate) use scan::{

@@ -1,7 +1,7 @@
 //! The old plugins' settings, under our names.
 
 use serde_json::json;
-use turnwise_engine::api::Hello;
+use turnwise_engine::api::{Hello, Rival};
 use turnwise_flow::{Fault, Json, Map};
 use turnwise_machine::Settings;
 
@@ -14,15 +14,15 @@ use crate::{
 /// The kind of stored document that marks, by profile and row, settings that were looked at.
 const CARRIED: &str = "switch-settings";
 
-/// Each row's id, its setting, and ours. dsh-pipeline and the attachments plugin have no settings.
-const NAMES: [(&str, &str, &str); 7] = [
-    ("flow-queue", "maxCommHops", "maxHops"),
-    ("three-level-agent", "maxDepth", "maxDepth"),
-    ("three-level-agent", "maxActiveSubagents", "maxActiveSubagents"),
-    ("three-level-agent", "readyTimeoutMs", "readyTimeoutMs"),
-    ("three-level-agent", "maxWaitMs", "maxWaitMs"),
-    ("three-level-agent", "delivery", "delivery"),
-    ("model-interruption-notifier", "autoContinue", "autoContinue"),
+/// Each plugin, its setting, and ours. dsh-pipeline and the attachments plugin have no settings.
+const NAMES: [(Rival, &str, &str); 7] = [
+    (Rival::FlowQueue, "maxCommHops", "maxHops"),
+    (Rival::ThreeLevelAgent, "maxDepth", "maxDepth"),
+    (Rival::ThreeLevelAgent, "maxActiveSubagents", "maxActiveSubagents"),
+    (Rival::ThreeLevelAgent, "readyTimeoutMs", "readyTimeoutMs"),
+    (Rival::ThreeLevelAgent, "maxWaitMs", "maxWaitMs"),
+    (Rival::ThreeLevelAgent, "delivery", "delivery"),
+    (Rival::InterruptionNotifier, "autoContinue", "autoContinue"),
 ];
 
 /// The settings to save. Each row is carried over once, and never over a setting that the user has changed here.
@@ -36,7 +36,7 @@ pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault
             continue;
         }
         let notes = config.iter().map(|(name, value)| {
-            let ours = NAMES.iter().find(|(of, old, _)| of == row && old == name).map(|(_, _, ours)| *ours);
+            let ours = NAMES.iter().find(|(of, old, _)| of.row() == Some(row) && old == name).map(|(_, _, ours)| *ours);
             match ours {
                 None if name == "stateDir" => "stateDir is where its files were looked for".to_owned(),
                 None => format!("{name} has no counterpart"),

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 use turnwise_engine::{
     Engine, Handler, Topic,
-    api::{EntryView, ListLibrary, SendMessage},
+    api::{EntryView, ListLibrary, Rival, SendMessage},
 };
 use turnwise_flow::{Fault, Json, Map, Problem};
 use turnwise_machine::record::Origin;
@@ -41,9 +41,8 @@ static DEFINITIONS: LazyLock<IndexMap<String, Definition>> =
 /// A replaced plugin that is still enabled keeps its tools.
 fn offered(engine: &Engine) -> impl Iterator<Item = (&'static String, &'static Definition)> + use<> {
     let configuration = engine.dsh.hello().unwrap_or_default().configuration;
-    let is_rival = |plugin: &str| configuration.rivals.iter().any(|rival| rival.ends_with(plugin));
-    let pipelines = configuration.settings.pipeline_tools && !is_rival("dsh-pipeline");
-    let messages = !is_rival("dsh-three-level-agent");
+    let pipelines = configuration.settings.pipeline_tools && !configuration.rivals.contains(&Rival::Pipeline);
+    let messages = !configuration.rivals.contains(&Rival::ThreeLevelAgent);
     DEFINITIONS.iter().filter(move |(name, _)| if *name == AGENT_MESSAGE { messages } else { pipelines })
 }
 

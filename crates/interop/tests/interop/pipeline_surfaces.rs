@@ -31,7 +31,8 @@ async fn the_definitions_take_under_6000_bytes() {
 async fn a_replaced_plugin_that_is_enabled_keeps_its_tools() {
     let rig = Rig::new();
     for (rival, left) in [("dsh-flow-queue", 13), ("dsh-three-level-agent", 12), ("dsh-pipeline", 1)] {
-        let configuration = Configure { rivals: vec![rival.into()], ..Configure::default() };
+        let configuration =
+            Configure { rivals: vec![serde_json::from_value(json!(rival)).unwrap()], ..Configure::default() };
         rig.engine.call(Hello { configuration, ..Hello::default() }).await.unwrap();
         assert_eq!(rig.engine.call(ListTools {}).await.unwrap().len(), left);
     }

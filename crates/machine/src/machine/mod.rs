@@ -2,6 +2,7 @@
 
 mod budgets;
 mod loading;
+mod sessions;
 mod sleep;
 
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -275,6 +276,7 @@ impl Machine {
                 commit.released.extend(self.unload(&id));
             }
         }
+        commit.sessions_done_with = self.sessions_done_with(&commit.runs);
         commit.letters = std::mem::take(&mut self.mail.changed);
         commit.failed_turns_changed = std::mem::take(&mut self.recovery.changed);
         commit.effects = std::mem::take(&mut self.cx.effects);

@@ -71,16 +71,23 @@ export function useCommands() {
     bench.inspect(id, true)
   }
 
-  function bringIn(other: Flow, near: Point): void {
-    const { flow, added } = merge(bench.flow, other, near)
-    edit(() => flow)
-    bench.select(added)
-    bench.show({ reveal: { step: added[0] ?? '' } })
+  async function bringIn(other: Flow, near: Point): Promise<void> {
+    let added: string[] = []
+    const mergeInto = async (flow: Flow) => {
+      const merged = await merge(flow, other, near)
+      added = merged.added
+      camera.hold()
+      return merged.flow
+    }
+    await draft.editAsync(mergeInto, () => {
+      bench.select(added)
+      bench.show({ reveal: { step: added[0] ?? '' } })
+    })
   }
 
   async function pasteText(text: string): Promise<void> {
     const { flow, problems } = await call('flow.check', { source: { text } })
-    if (flow && Object.keys(stepsOf(flow)).length) bringIn(flow, camera.middle())
+    if (flow && Object.keys(stepsOf(flow)).length) await bringIn(flow, camera.middle())
     else toast([t('notAFlow'), problems[0]?.message].filter(Boolean).join('\n'), 'bad')
   }
 
@@ -103,9 +110,9 @@ export function useCommands() {
     remove(steps)
   }
 
-  function duplicate(): void {
+  function duplicate(): Promise<void> {
     const { x, y } = placesOf(bench.flow).get(selection()[0] ?? '') ?? camera.middle()
-    bringIn(excerpt(bench.flow, selection()), { x: x + COLUMN, y })
+    return bringIn(excerpt(bench.flow, selection()), { x: x + COLUMN, y })
   }
 
   /** Again and again, it goes through the step's ports. */

@@ -3,7 +3,6 @@ import type { Completion, CompletionSource } from '@codemirror/autocomplete'
 import type { Flow, Step } from '../../../protocol.generated.ts'
 import { asObject, blankOutput, isObject, kindLabel, phrases, service } from '../../shared/index.ts'
 import { stepIn, upstreamOf } from '../draft/graph.ts'
-import { member } from '../draft/rename.ts'
 
 const t = phrases({
   input: ['Input', '输入'],
@@ -92,6 +91,10 @@ export const placeholders =
     })
     return { from: typed.from + opening.length, options: options.map(ranked), validFor: /^[^\s{}"':,|]*$/ }
   }
+
+/** How an expression reads a key. */
+const member = (key: string): string =>
+  /^[\p{ID_Start}_]\p{ID_Continue}*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`
 
 const FILTERS = [
   'default("")',

@@ -82,6 +82,16 @@ export class Draft {
     if (next !== flow) this.record({ flow: next }, field)
   }
 
+  /** An edit that waits for the engine. It is made again if another has come in between. `made` runs in its tick. */
+  async editAsync(change: (flow: Flow) => Promise<Flow>, made: () => void): Promise<void> {
+    const { flow } = this.state.content
+    if (!flow) return
+    const next = await change(flow)
+    if (this.state.content.flow !== flow) return this.editAsync(change, made)
+    this.record({ flow: next })
+    made()
+  }
+
   editText(text: string): void {
     this.record({ text }, 'text')
   }

@@ -1,9 +1,8 @@
 // Changes to a flow's shape. Each returns a new flow in which untouched steps keep their identity.
 import { allPorts, type Flow, type Step } from '../../../protocol.generated.ts'
-import { freeName, type Point } from '../../shared/index.ts'
+import { call, freeName, type Point } from '../../shared/index.ts'
 import { type Link, linksOf, listed, type Outlet, portsOf, startOf, stepIn, stepsOf } from './graph.ts'
 import { freePlace, type Places, placesOf, ROW, snap } from './layout.ts'
-import { renameSteps } from './rename.ts'
 
 export function targets(ids: string[]): string | string[] | undefined {
   const unique = [...new Set(ids)]
@@ -113,7 +112,7 @@ export function excerpt(flow: Flow, ids: string[]): Flow {
 }
 
 /** Adds another flow's steps under free ids, clear of the cards that are there. */
-export function merge(flow: Flow, other: Flow, near: Point): { flow: Flow; added: string[] } {
+export async function merge(flow: Flow, other: Flow, near: Point): Promise<{ flow: Flow; added: string[] }> {
   const taken = new Set([...Object.keys(stepsOf(flow)), ...Object.keys(stepsOf(other))])
   const names = new Map<string, string>()
   for (const id of Object.keys(stepsOf(other)).filter((clashing) => stepIn(flow, clashing))) {
@@ -121,7 +120,7 @@ export function merge(flow: Flow, other: Flow, near: Point): { flow: Flow; added
     taken.add(name)
     names.set(id, name)
   }
-  const incoming = place(renameSteps(other, names))
+  const incoming = place(await call('flow.rename', { source: { flow: other }, steps: Object.fromEntries(names) }))
   const added = Object.keys(stepsOf(incoming))
   const own = [...placesOf(incoming).values()]
   const least = (axis: 'x' | 'y') => own.reduce((low, point) => Math.min(low, point[axis]), Number.POSITIVE_INFINITY)

@@ -1,10 +1,13 @@
 import { useState } from 'react'
-import { millisOf, NumberInput, type Pair, Select, TIME_UNITS } from '../../shared/index.ts'
+import { NumberInput, type Pair, Select, useSnapshot } from '../../shared/index.ts'
 import { t } from '../words.ts'
 import { asText, optionsOf, whole } from './controls.tsx'
 import type { Control } from './fields.tsx'
 
-const UNIT_NAMES: Record<keyof typeof TIME_UNITS, Pair> = {
+const TIME_UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
+type Unit = keyof typeof TIME_UNITS
+
+const UNIT_NAMES: Record<Unit, Pair> = {
   ms: ['ms', '毫秒'],
   s: ['sec', '秒'],
   m: ['min', '分钟'],
@@ -15,18 +18,24 @@ const UNIT_NAMES: Record<keyof typeof TIME_UNITS, Pair> = {
 /** A number and a unit, so that no keystroke makes a time that the engine cannot read. */
 export const duration: Control = {
   View({ value, onChange }) {
-    const millis = millisOf(asText(value))
-    const units = Object.keys(TIME_UNITS) as (keyof typeof TIME_UNITS)[]
-    const [unit, setUnit] = useState(
-      () => (millis ? units.findLast((fits) => millis % TIME_UNITS[fits] === 0) : undefined) ?? 's',
-    )
+    const span = asText(value)
+    // What is typed here shows at once. The engine reads any other.
+    const [typed, setTyped] = useState<{ span: string; millis: number }>()
+    const isTyped = typed?.span === span
+    const read = useSnapshot('span.read', span && !isTyped ? { span } : null)
+    const millis = isTyped ? typed.millis : read.value
+    const [chosen, setChosen] = useState<Unit>()
+    const units = Object.keys(TIME_UNITS) as Unit[]
+    const unit = chosen ?? (millis ? units.findLast((fits) => millis % TIME_UNITS[fits] === 0) : undefined) ?? 's'
     const number = millis && millis / TIME_UNITS[unit]
-    const set = (next: number | undefined, of: typeof unit) =>
-      onChange(next === undefined ? undefined : `${whole(next * TIME_UNITS[of], 1e14)}ms`)
-    const changeUnit = (next: string) => {
-      setUnit(next as typeof unit)
-      if (number) set(number, next as typeof unit)
+    const set = (next: number | undefined, of: Unit) => {
+      setChosen(of)
+      if (next === undefined) return onChange(undefined)
+      const total = whole(next * TIME_UNITS[of], 1e14)
+      setTyped({ span: `${total}ms`, millis: total })
+      onChange(`${total}ms`)
     }
+    const changeUnit = (next: string) => (number ? set(number, next as Unit) : setChosen(next as Unit))
     return (
       <div className="tw-entry">
         <NumberInput className="tw-entry-value" min={0} value={number} onChange={(next) => set(next, unit)} />

@@ -5,7 +5,7 @@ import { useDraft, useEditor } from '../workbench.ts'
 import { amount, count, plain, someSteps } from './controls.tsx'
 import { duration } from './duration.tsx'
 import { type FieldSpec, Fields, FoldedFields, type FormProps } from './fields.tsx'
-import { namedSchemas } from './schema-editor.tsx'
+import { inputSchemas } from './schema-editor.tsx'
 
 const MAIN: FieldSpec[] = [
   { name: 'name', label: ['Flow name', '流程名称'], control: plain() },
@@ -13,7 +13,7 @@ const MAIN: FieldSpec[] = [
   {
     name: 'inputs',
     label: ['Inputs', '输入'],
-    control: namedSchemas,
+    control: inputSchemas,
     hint: ['Asked for at the start of a run. Steps read them as {{name}}.', '每次运行前填写。步骤中用 {{名称}} 引用。'],
   },
 ]

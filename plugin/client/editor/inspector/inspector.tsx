@@ -19,7 +19,6 @@ import {
   Select,
   stateLabel,
   TextLeafContext,
-  toast,
   useLanguage,
 } from '../../shared/index.ts'
 import { KindTile } from '../canvas/card.tsx'
@@ -27,7 +26,6 @@ import { stepMenu, useCommands } from '../canvas/commands.ts'
 import { StepContext, TemplateInput } from '../code/template-input.tsx'
 import { changeStep, place, targets } from '../draft/edits.ts'
 import { listed, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
-import { isUsableId, renameSteps } from '../draft/rename.ts'
 import { problemText, t } from '../words.ts'
 import { useDraft, useEditor, useView } from '../workbench.ts'
 import { StepsPicker } from './controls.tsx'
@@ -50,11 +48,7 @@ function useUpdate(id: string): (change: Change, field: string) => void {
 
 function Wiring({ id, step }: OfStep): ReactNode {
   const { bench } = useEditor()
-  const rename = (next: string) => {
-    if (!isUsableId(next)) return toast(t('badId'), 'bad')
-    bench.draft.edit((flow) => renameSteps(flow, new Map([[id, next]])))
-    bench.show({ selected: [next] })
-  }
+  const rename = (next: string) => bench.rename({ steps: { [id]: next } })
   return (
     <div className="tw-stack">
       <Field label={t('stepId')} hint={t('stepIdHint')}>

@@ -1,7 +1,9 @@
 // A prompt's text, with the files that go with it.
+
 import { FileText, FolderOpen, Paperclip } from 'lucide-react'
 import { type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from 'react'
 import type { Attachment } from '../../../protocol.generated.ts'
+import { limits } from '../../../protocol.generated.ts'
 import {
   attempt,
   Button,
@@ -18,9 +20,6 @@ import { t } from '../words.ts'
 import { useEditor } from '../workbench.ts'
 import { asList, asText } from './controls.tsx'
 import { type Control, type ControlProps, write } from './fields.tsx'
-
-/** DSH takes no larger image. */
-const LARGEST_BYTES = 20 * 2 ** 20
 
 export const PROMPT_EXAMPLE = [
   'Type { for values, / for commands, @ for files',
@@ -58,8 +57,9 @@ function PromptWithFiles({ value, onChange, values, update }: ControlProps): Rea
     setUploads((open) => open + 1)
     for (const file of files) {
       const { name, size } = file
-      if (size > LARGEST_BYTES) toast(t('tooLarge', { name, limit: formatBytes(LARGEST_BYTES) }), 'bad')
-      const blob = size <= LARGEST_BYTES && (await attempt(toBase64(file).then((data) => call('blob.put', { data }))))
+      if (size > limits.uploadBytes) toast(t('tooLarge', { name, limit: formatBytes(limits.uploadBytes) }), 'bad')
+      const blob =
+        size <= limits.uploadBytes && (await attempt(toBase64(file).then((data) => call('blob.put', { data }))))
       if (blob) change((before) => [...before, { name, blob }])
     }
     setUploads((open) => open - 1)

@@ -20,6 +20,7 @@ import {
   typeLabel,
   withoutKey,
 } from '../../shared/index.ts'
+import { useEditor } from '../workbench.ts'
 import { asList, asText } from './controls.tsx'
 import type { Control } from './fields.tsx'
 
@@ -98,9 +99,11 @@ interface PropertiesProps {
   /** Inside a schema. Inputs and form fields have no such list: there, each says itself that it is optional. */
   required?: string[]
   onChange(schemas: JsonObject, required?: string[]): void
+  /** For names that are read elsewhere. It is called once the name is typed, in place of `onChange`. */
+  onRename?(name: string, next: string): void
 }
 
-function Properties({ schemas, required, onChange }: PropertiesProps): ReactNode {
+function Properties({ schemas, required, onChange, onRename }: PropertiesProps): ReactNode {
   const names = Object.keys(schemas)
   const add = () => {
     const name = freeName('field', (taken) => names.includes(taken))
@@ -132,7 +135,8 @@ function Properties({ schemas, required, onChange }: PropertiesProps): ReactNode
                 aria-label={t('name')}
                 value={name}
                 taken={names}
-                onChange={rename}
+                whenDone={!!onRename}
+                onChange={onRename ? (next) => onRename(name, next) : rename}
               />
               <TypeSelect value={schema} onChange={set} />
               <RemoveButton onClick={() => onChange(withoutKey(schemas, name), others)} />
@@ -175,6 +179,21 @@ export const namedSchemas: Control = {
   View: ({ value, onChange }) => (
     <Properties schemas={asObject(value)} onChange={(next) => onChange(Object.keys(next).length ? next : undefined)} />
   ),
+}
+
+/** A flow's inputs, which its steps read by name. */
+export const inputSchemas: Control = {
+  labelling: 'group',
+  View({ value, onChange }) {
+    const { bench } = useEditor()
+    return (
+      <Properties
+        schemas={asObject(value)}
+        onChange={(next) => onChange(Object.keys(next).length ? next : undefined)}
+        onRename={(name, next) => bench.rename({ inputs: { [name]: next } })}
+      />
+    )
+  },
 }
 
 export const oneSchema: Control = {

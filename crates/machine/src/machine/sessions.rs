@@ -1,0 +1,31 @@
+//! Which sessions the runs are done with.
+
+use indexmap::IndexSet;
+
+use super::Machine;
+use crate::{RunChange, SessionId};
+
+impl Machine {
+    /// The sessions of the runs and items that these changes have ended, but for those in which another run goes on.
+    /// The host half knows which of them a run opened for itself, and leaves the others alone.
+    pub(super) fn sessions_done_with(&self, changes: &[RunChange]) -> Vec<SessionId> {
+        let mut sessions = IndexSet::new();
+        for RunChange { record, visits, .. } in changes {
+            if record.run.state.is_over() {
+                sessions.extend(&record.run.place.session);
+            }
+            let visits = visits.iter().map(|change| &change.record.visit);
+            let ended_items = visits.filter(|visit| visit.index.is_some() && !visit.state.is_open());
+            sessions.extend(ended_items.flat_map(|item| &item.session));
+        }
+        if sessions.is_empty() {
+            return Vec::new();
+        }
+        for run in self.runs.values().map(|active| &active.record.run) {
+            if let Some(session) = run.place.session.as_ref().filter(|_| !run.state.is_over()) {
+                sessions.swap_remove(session);
+            }
+        }
+        sessions.into_iter().cloned().collect()
+    }
+}
