@@ -1,5 +1,7 @@
 //! What a step works out from values alone: a transform's output, a condition's truth, the items of an `each`.
 
+use serde_json::json;
+
 use crate::{
     Action, Fault, Json, Scope, Step, Test, Transform, Value, expr,
     limits::{Allowance, Effort},
@@ -31,7 +33,8 @@ impl Step {
         }
         let holes = self.fields().into_iter().flat_map(|field| field.holes(Names::Run(scope)));
         let expressions = holes.filter(|hole| hole.root == Root::Expression);
-        let mappings = expressions.map(|hole| (hole.written.to_owned(), hole.written.into())).collect();
+        // The object around each value is left empty by `omit`.
+        let mappings = expressions.map(|hole| (hole.written.to_owned(), json!({ "value": hole.written }))).collect();
         let transform = Transform { mappings, ..Transform::default() };
         (!transform.mappings.is_empty()).then_some(Action::Transform(transform))
     }

@@ -66,9 +66,6 @@ impl Condition {
             Test::Always(value) => *value,
             Test::Regex(source) => {
                 let text = read()?;
-                if effort == Effort::Quick {
-                    pattern::require_quick(source, &text)?;
-                }
                 !source.is_empty() && pattern::matches(source, &text, effort)?
             }
             Test::Contains(part) => {

@@ -8,6 +8,7 @@ pub mod effect;
 pub mod expr;
 mod fault;
 pub mod file;
+pub mod guard;
 pub mod imported;
 pub mod judge;
 pub mod limits;

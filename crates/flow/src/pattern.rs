@@ -2,11 +2,12 @@
 
 use std::{iter::Peekable, rc::Rc, str::Chars};
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{Assertion, Expr, Regex, RegexBuilder};
 
 use crate::{
-    Fault,
+    Fault, Json,
     cache::Cache,
+    guard::{Job, Limits, Stopped},
     limits::{self, Effort},
 };
 
@@ -16,27 +17,70 @@ const SPACE: &str = r"\t-\r \x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{20
 thread_local!(static COMPILED: Cache<Regex> = Cache::new(256));
 
 pub fn matches(pattern: &str, text: &str, effort: Effort) -> Result<bool, Fault> {
+    run(pattern, text, effort, Limits::of(effort))
+}
+
+/// For a caller that cannot try again with more effort.
+pub fn matches_at_once(pattern: &str, text: &str) -> Result<bool, Fault> {
+    run(pattern, text, Effort::Full, Limits::of_check(text.len()))
+}
+
+/// Refuses what is no pattern.
+pub fn check(pattern: &str) -> Result<(), Fault> {
+    matches_at_once(pattern, "").map(drop)
+}
+
+fn run(pattern: &str, text: &str, effort: Effort, limits: Limits) -> Result<bool, Fault> {
+    let job = Job::Pattern { pattern: pattern.into(), text: text.into(), effort };
+    match job.run(limits) {
+        Ok(answer) => Ok(answer? == Json::Bool(true)),
+        Err(Stopped::OutOfTime | Stopped::OutOfMemory) => Err(too_slow(pattern)),
+        Err(broken) => Err(invalid(pattern, &broken.to_string())),
+    }
+}
+
+/// Only for a [`Job`], since it does not limit the time that passes without backtracking.
+pub(crate) fn search(pattern: &str, text: &str, effort: Effort) -> Result<bool, Fault> {
     compile(pattern, tries(pattern, text, effort))?.is_match(text).map_err(|_| too_slow(pattern))
 }
 
-/// Refuses what could take long even without backtracking, since that time is not counted as it passes.
-pub(crate) fn require_quick(pattern: &str, text: &str) -> Result<(), Fault> {
-    const STATES_TIMES_BYTES: usize = 1_000_000;
-    let counts = pattern
-        .split('{')
-        .skip(1)
-        .filter_map(|rest| rest.split_once('}')?.0.split(',').filter_map(|count| count.parse::<usize>().ok()).max());
-    let states = counts.fold(pattern.len(), |states, count| states.saturating_mul(count.max(1)));
+/// Whether the pattern needs no backtracking, and its automaton is small enough for this text.
+pub(crate) fn is_small(pattern: &str, text: &str) -> bool {
+    const STATES_TIMES_BYTES: usize = 2_000_000;
     // Compiling costs about as much as reading a thousand bytes.
-    if states.saturating_mul(text.len() + 1000) <= STATES_TIMES_BYTES { Ok(()) } else { Err(too_slow(pattern)) }
+    let room = STATES_TIMES_BYTES / (text.len() + 1000);
+    let count = || Expr::parse_tree(&translate(pattern)).ok().and_then(|tree| states(&tree.expr));
+    pattern.len() <= room && count().is_some_and(|states| states <= room)
+}
+
+/// About how many states its automaton has. `None` if it has a part that an automaton may not be able to match.
+fn states(pattern: &Expr) -> Option<usize> {
+    use Assertion::{EndLine, EndText, StartLine, StartText};
+    match pattern {
+        Expr::Empty | Expr::Any { .. } => Some(1),
+        Expr::Assertion(StartText | EndText | StartLine { .. } | EndLine { .. }) => Some(1),
+        Expr::Literal { val, .. } => Some(val.len()),
+        // A class of characters.
+        Expr::Delegate { inner, .. } => Some(1 + inner.len() / 4),
+        Expr::Concat(parts) | Expr::Alt(parts) => {
+            parts.iter().try_fold(1_usize, |sum, part| sum.checked_add(states(part)?))
+        }
+        Expr::Group(inner) => states(inner)?.checked_add(2),
+        Expr::Repeat { child, lo, hi, .. } => {
+            let copies = if *hi == usize::MAX { *lo } else { *hi.max(lo) };
+            states(child)?.checked_add(1)?.checked_mul(copies.max(1))
+        }
+        _ => None,
+    }
 }
 
 fn too_slow(pattern: &str) -> Fault {
-    Fault::new("pattern-too-slow", format!("the pattern `{pattern}` takes too many tries on this text; simplify it"))
+    let message = format!("the pattern `{pattern:.200}` needs more work on this text than it may use; simplify it");
+    Fault::new("pattern-too-slow", message)
 }
 
-pub(crate) fn check(pattern: &str) -> Result<(), Fault> {
-    compile(pattern, tries(pattern, "", Effort::Quick)).map(drop)
+fn invalid(pattern: &str, why: &str) -> Fault {
+    Fault::new("invalid-pattern", format!("`{pattern:.200}` is not a valid pattern: {why}"))
 }
 
 /// How often matching may backtrack: a power of two, so that a pattern has few compiled forms.
@@ -55,8 +99,7 @@ fn tries(pattern: &str, text: &str, effort: Effort) -> usize {
 }
 
 fn compile(pattern: &str, tries: usize) -> Result<Rc<Regex>, Fault> {
-    let invalid =
-        |why: String| Fault::new("invalid-pattern", format!("`{pattern:.200}` is not a valid pattern: {why}"));
+    let invalid = |why: String| invalid(pattern, &why);
     if pattern.len() > limits::PATTERN_BYTES {
         return Err(invalid(format!("it is longer than {} bytes", limits::PATTERN_BYTES)));
     }

@@ -2,7 +2,12 @@
 
 use std::borrow::Cow;
 
-use crate::{Fault, Json, limits, number, schema};
+use crate::{
+    Fault, Json,
+    guard::{Detail, Job},
+    limits, number,
+    schema::check,
+};
 
 /// The tags between which models that have no separate reasoning write it.
 const REASONING: [(&str, &str); 2] = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
@@ -56,6 +61,19 @@ pub(crate) fn without_any_reasoning(reply: &str) -> Cow<'_, str> {
 /// The JSON value that a reply gives: all of it, or the one in a code fence or amid prose. Where it has two that
 /// differ, or its last is broken, neither is taken for the answer.
 pub fn read_value(schema: &Json, reply: &str) -> Result<Json, Fault> {
+    let job = |detail| Job::Reply { schema: Cow::Borrowed(schema), text: reply.into(), detail };
+    check::run_check(job, check::bytes(schema) + reply.len(), Result::is_err)
+        .map_err(|stopped| invalid(&format!("the reply cannot be checked against the schema, because {stopped}")))??
+        .into_json()
+}
+
+/// Whether reading a reply is sure to cost little. Each of its values takes at least two bytes.
+pub(crate) fn is_small(schema: &Json, reply: &str) -> bool {
+    check::is_small(schema, 1 + reply.len() / 2) && reply.len() <= 16 << 10
+}
+
+/// As [`read_value`]. Only for a [`Job`], since it keeps no limits.
+pub(crate) fn find_value(schema: &Json, reply: &str, detail: Detail) -> Result<Json, Fault> {
     let reply = without_any_reasoning(reply);
     let found = match number::read_json(&reply) {
         Ok(whole) => vec![Candidate { value: Ok(whole), stands_out: true }],
@@ -68,7 +86,7 @@ pub fn read_value(schema: &Json, reply: &str) -> Result<Json, Fault> {
         let why = match value {
             Ok(value) => {
                 limits::check_value("the reply", &value)?;
-                match schema::complaints(schema, &value)? {
+                match check::faults_of(schema, &value, detail)? {
                     Some(why) => format!("the reply does not meet the schema: {why}"),
                     None if answer.as_ref().is_some_and(|earlier| *earlier != value) => {
                         return Err(invalid("the reply has two different JSON values. Reply with only the final one"));

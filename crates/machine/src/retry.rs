@@ -1,6 +1,6 @@
 //! The one policy for failed turns and failed steps.
 
-use turnwise_flow::{Effort, Fault, pattern};
+use turnwise_flow::{Fault, pattern};
 
 use crate::{Millis, Settings, host::Failure, record::Halt};
 
@@ -40,8 +40,7 @@ impl Class {
             _ => return Self::Passing,
         };
         let text = format!("{} {}", failure.code, failure.message);
-        let wanted =
-            |pattern: &String| !pattern.is_empty() && pattern::matches(pattern, &text, Effort::Quick).unwrap_or(false);
+        let wanted = |pattern: &String| !pattern.is_empty() && pattern::matches_at_once(pattern, &text) == Ok(true);
         if settings.retry_patterns.iter().any(wanted) { Self::Passing } else { class }
     }
 

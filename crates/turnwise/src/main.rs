@@ -23,6 +23,8 @@ mod trace;
 use std::process;
 
 use clap::{CommandFactory, Parser};
+use mimalloc::MiMalloc;
+use turnwise_calculator::Metered;
 use turnwise_engine::{
     Engine, OrLog,
     api::{PauseRun, StopRun},
@@ -35,7 +37,7 @@ use crate::{
 };
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Metered<MiMalloc> = Metered(MiMalloc);
 
 /// Each running command holds two, and a terminal on macOS allows only 256 until more are asked for.
 const OPEN_FILES: u64 = 65_536;
@@ -47,8 +49,26 @@ fn status(success: bool) -> i32 {
     i32::from(!success)
 }
 
+fn main() {
+    turnwise_calculator::set_up();
+    abort_on_panic();
+    run_command();
+}
+
+/// After a panic the machine cannot be trusted, and a new engine takes the runs up from the store. Only a panic under
+/// the guard unwinds, and fails its step.
+fn abort_on_panic() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !turnwise_flow::guard::is_catching() {
+            report(panic);
+            process::abort();
+        }
+    }));
+}
+
 #[tokio::main(flavor = "current_thread")]
-async fn main() {
+async fn run_command() {
     let command = Cli::parse().command;
     // Without a home there is no log, and a command that needs one says so.
     if let Ok(home) = home::turnwise() {

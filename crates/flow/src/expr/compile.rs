@@ -1,13 +1,14 @@
 //! From an expression's text to its compiled form.
 
-use std::{rc::Rc, sync::LazyLock};
+use std::{cell::OnceCell, rc::Rc, sync::LazyLock};
 
-use minijinja::{Environment, Expression, UndefinedBehavior, Value, context, machinery};
+use minijinja::{Environment, Error, Expression, UndefinedBehavior, Value, context, machinery};
 
-use super::{LENGTH_KEY, Outline, outline::Callable, reason, view};
+use super::{LENGTH_KEY, Outline, cost, outline::Callable, reason, view};
 use crate::{
     Fault,
     cache::Cache,
+    guard,
     limits::{self, Effort},
     problem::suggestion,
     template::holes,
@@ -34,8 +35,12 @@ fn environment(effort: Effort) -> Environment<'static> {
 }
 
 pub(crate) struct Compiled {
-    pub(super) expression: Expression<'static, 'static>,
     pub outline: Outline,
+    /// How many bytes it may read and still be sure to cost little. `None` if no amount is safe.
+    pub(super) safe_reading: Option<usize>,
+    runnable: String,
+    effort: Effort,
+    instructions: OnceCell<Expression<'static, 'static>>,
 }
 
 pub(super) fn is_global(name: &str) -> bool {
@@ -49,11 +54,23 @@ const COMMON_FILTERS: &str = "default length lower upper title capitalize trim r
 const COMMON_TESTS: &str = "defined undefined none number string sequence mapping boolean startingwith endingwith";
 
 impl Compiled {
+    /// Making the instructions works out the constant parts, so it belongs to running the expression, under its guard.
+    pub(super) fn eval(&self, names: Value) -> Result<Value, Error> {
+        let instructions = match self.instructions.get() {
+            Some(instructions) => instructions,
+            None => {
+                let made = ENVIRONMENTS[self.effort as usize].compile_expression_owned(self.runnable.clone())?;
+                self.instructions.get_or_init(|| made)
+            }
+        };
+        instructions.eval(names)
+    }
+
     /// Why each filter, test or function that it names and that does not exist cannot be called.
     pub fn unknown_calls(&self) -> impl Iterator<Item = String> {
         let has = |kind: &str, name: &str| {
             let question = compile(&format!("name is {kind}"), Effort::Quick);
-            question.is_ok_and(|question| question.expression.eval(context! { name }).is_ok_and(|has| has.is_true()))
+            question.is_ok_and(|question| question.eval(context! { name }).is_ok_and(|has| has.is_true()))
         };
         self.outline.calls.iter().filter_map(move |(callable, name)| {
             let (kind, hint) = match callable {
@@ -81,13 +98,20 @@ pub(crate) fn compile(source: &str, effort: Effort) -> Result<Rc<Compiled>, Faul
             if depth(source) > limits::EXPRESSION_DEPTH {
                 return Err(invalid("it is nested or chained too deeply; split it over several steps".into()));
             }
-            let refuse = |error| invalid(reason(&error) + syntax_hint(source));
-            let mut outline = Outline::of(&machinery::parse_expr(source).map_err(refuse)?, source);
-            let expression =
-                ENVIRONMENTS[effort as usize].compile_expression_owned(outline.runnable(source)).map_err(refuse)?;
-            Ok(Compiled { expression, outline })
+            let parsed = guard::catching(|| parse(source, effort)).map_err(|broken| invalid(broken.to_string()))?;
+            parsed.map_err(|error| invalid(reason(&error) + syntax_hint(source)))
         })
     })
+}
+
+fn parse(source: &str, effort: Effort) -> Result<Compiled, Error> {
+    let tree = machinery::parse_expr(source)?;
+    let mut outline = Outline::of(&tree, source);
+    let runnable = outline.runnable(source);
+    let tree = if runnable == source { tree } else { machinery::parse_expr(&runnable)? };
+    let safe_reading = cost::safe_reading(&tree);
+    drop(tree);
+    Ok(Compiled { outline, safe_reading, runnable, effort, instructions: OnceCell::new() })
 }
 
 fn syntax_hint(source: &str) -> &'static str {

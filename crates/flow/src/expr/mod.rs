@@ -1,17 +1,22 @@
-//! Expressions: MiniJinja over a scope, within a fuel limit.
+//! Expressions: MiniJinja over a scope, within limits.
 
 mod compile;
+mod cost;
+mod evaluation;
 mod outline;
 mod view;
 
+use compile::Compiled;
 pub(crate) use compile::compile;
+pub use evaluation::Evaluation;
+use evaluation::Wanted;
 use minijinja::{Error, ErrorKind, Value, value::ValueKind};
 pub(crate) use outline::{Outline, Presence};
 use view::Omit;
 
 use crate::{
     Fault, Json, Scope, Value as Data,
-    limits::{self, Allowance, Effort},
+    limits::{Allowance, Effort},
 };
 
 /// The names that an expression can start from.
@@ -24,48 +29,46 @@ const GIVEN: &str = "_given";
 const NO_METHODS: &str = r#"use a filter or a test, as in `x | split(",")` or `x is startingwith("a")`"#;
 
 pub fn eval(source: &str, scope: &Scope, effort: Effort) -> Result<Data, Fault> {
-    export(&run_whole(source, scope, effort)?, source, effort)
+    run(source, source, Wanted::Value, scope, effort).map(Option::unwrap_or_default)
 }
 
 /// Whether the result is true. Zero, `none` and anything empty are not.
 pub fn holds(source: &str, scope: &Scope, effort: Effort) -> Result<bool, Fault> {
-    Ok(run_whole(source, scope, effort)?.is_true())
+    Ok(run(source, source, Wanted::Truth, scope, effort)?.is_some_and(|truth| truth == Json::Bool(true)))
 }
 
 /// The value of the expression in a placeholder, where an input goes by its own name too. `None` for `omit`.
 pub(crate) fn eval_in_text(source: &str, written: &str, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
-    let value = run(source, written, true, scope, effort)?;
-    value.downcast_object_ref::<Omit>().is_none().then(|| export(&value, written, effort)).transpose()
+    run(source, written, Wanted::InText, scope, effort)
 }
 
-fn export(value: &Value, source: &str, effort: Effort) -> Result<Data, Fault> {
-    let result = Export { source, room: Allowance::new("the expression's result", effort) }.data(value, 0);
-    view::check_reads().and(result)
+fn run(source: &str, shown: &str, wanted: Wanted, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
+    Evaluation { source: source.into(), shown: shown.into(), wanted, effort }.run(scope)
 }
 
-fn run_whole(source: &str, scope: &Scope, effort: Effort) -> Result<Value, Fault> {
-    let value = run(source, source, false, scope, effort)?;
-    match value.downcast_object_ref::<Omit>() {
-        Some(_) => Err(failed(source, &Error::new(ErrorKind::InvalidOperation, "it gives no value"))),
-        None => Ok(value),
-    }
-}
-
-fn run(source: &str, shown: &str, in_text: bool, scope: &Scope, effort: Effort) -> Result<Value, Fault> {
-    let compiled = compile(source, effort)?;
-    for read in compiled.outline.reads.iter().filter(|read| read.path[0] == "last") {
-        scope.check_last(read.path.get(1).map(String::as_str))?;
-    }
-    let names = view::open(scope, in_text, effort.share_of(4 * limits::OUTPUT_BYTES));
-    let result = compiled.expression.eval(names);
-    view::check_reads()?;
-    match result {
-        // A filter may have passed over a value that it was refused.
-        Ok(_) if view::is_out_of_room() => Err(failed(shown, &ErrorKind::OutOfFuel.into())),
-        Ok(value) if value.is_undefined() => Err(failed(shown, &ErrorKind::UndefinedError.into())),
-        Ok(value) => Ok(value),
+/// Works it out on this thread, reading at most `room` bytes of the scope. `None` for `omit`.
+fn evaluate(evaluation: &Evaluation, compiled: &Compiled, scope: &Scope, room: usize) -> Result<Option<Data>, Fault> {
+    let Evaluation { shown, wanted, effort, .. } = evaluation;
+    let result = match compiled.eval(view::open(scope, *wanted == Wanted::InText, room)) {
         Err(error) => Err(failed(shown, &error)),
-    }
+        Ok(value) if value.is_undefined() => Err(failed(shown, &ErrorKind::UndefinedError.into())),
+        Ok(value) if value.downcast_object_ref::<Omit>().is_some() => match wanted {
+            Wanted::InText => Ok(None),
+            _ => Err(failed(shown, &Error::new(ErrorKind::InvalidOperation, "it gives no value"))),
+        },
+        Ok(value) if *wanted == Wanted::Truth => Ok(Some(Json::from(value.is_true()).into())),
+        Ok(value) => {
+            let room = Allowance::new("the expression's result", *effort);
+            Export { source: shown, room }.data(&value, 0).map(Some)
+        }
+    };
+    // A filter may have passed over a value that it was refused.
+    view::check_reads()?;
+    if view::is_out_of_room() { Err(too_slow(shown)) } else { result }
+}
+
+fn too_slow(source: &str) -> Fault {
+    Fault::new("expression-too-slow", format!("`{source:.200}` needs more work or memory than an expression may use"))
 }
 
 fn reason(error: &Error) -> String {
@@ -74,8 +77,7 @@ fn reason(error: &Error) -> String {
 
 fn failed(source: &str, error: &Error) -> Fault {
     if error.kind() == ErrorKind::OutOfFuel || view::is_out_of_room() {
-        let message = format!("`{source:.200}` needs more work or memory than an expression may use");
-        return Fault::new("expression-too-slow", message);
+        return too_slow(source);
     }
     let undefined = error.kind() == ErrorKind::UndefinedError || reason(error).contains("undefined");
     let why = match view::missed_key().filter(|_| undefined) {

@@ -42,7 +42,7 @@ fn text(expr: &Expr) -> Option<String> {
     if let Expr::Const(constant) = expr { constant.value.as_str().map(str::to_owned) } else { None }
 }
 
-fn argument<'e, 'a>(argument: &'e CallArg<'a>) -> &'e Expr<'a> {
+pub(super) fn argument<'e, 'a>(argument: &'e CallArg<'a>) -> &'e Expr<'a> {
     let (CallArg::Pos(expr) | CallArg::Kwarg(_, expr) | CallArg::PosSplat(expr) | CallArg::KwargSplat(expr)) = argument;
     expr
 }

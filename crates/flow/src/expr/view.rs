@@ -12,7 +12,7 @@ use minijinja::{
     value::{Enumerator, Object, ObjectRepr, ValueKind},
 };
 
-use super::{GIVEN, compile::is_global};
+use super::{GIVEN, compile::is_global, cost::VALUE_BYTES};
 use crate::{
     Fault, Json, Scope, StepId, Value as Data,
     problem::suggestion,
@@ -20,7 +20,7 @@ use crate::{
 };
 
 thread_local! {
-    /// How much more text this evaluation may copy out of the scope, which fuel does not count. `None` once it has
+    /// How many more bytes this evaluation may read from the scope, which fuel does not count. `None` once it has
     /// asked for more.
     static ROOM: Cell<Option<usize>> = const { Cell::new(None) };
     /// The last key that this evaluation did not find, and where, to name it in the error.
@@ -31,7 +31,7 @@ thread_local! {
     static UNREAD: RefCell<Option<Fault>> = const { RefCell::new(None) };
 }
 
-/// Begins an evaluation that may copy this many bytes.
+/// Begins an evaluation that may read this many bytes.
 pub(super) fn open(scope: &Scope, in_text: bool, room: usize) -> Value {
     ROOM.set(Some(room));
     MISSED.set(None);
@@ -74,14 +74,14 @@ pub(super) fn missed_key() -> Option<(Value, String)> {
     Some((key, hint))
 }
 
-fn copies_too_much(bytes: usize) -> bool {
+fn reads_too_much(bytes: usize) -> bool {
     ROOM.set(ROOM.get().and_then(|room| room.checked_sub(bytes)));
     is_out_of_room()
 }
 
 pub(super) fn from_json(text: &str) -> Result<Value, Error> {
     // Parsed values take several times the room of their text.
-    if copies_too_much(4 * text.len()) {
+    if reads_too_much(4 * text.len()) {
         return Err(ErrorKind::OutOfFuel.into());
     }
     let refuse = |why| Error::new(ErrorKind::InvalidOperation, format!("`fromjson` was not given JSON: {why}"));
@@ -103,6 +103,11 @@ impl Object for Omit {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
         ObjectRepr::Plain
     }
+}
+
+/// The keys are read from the scope too. The list ends where the room does.
+fn list_keys<'a>(keys: impl Iterator<Item = &'a String>) -> Enumerator {
+    Enumerator::Values(keys.take_while(|key| !reads_too_much(VALUE_BYTES + key.len())).map(Value::from).collect())
 }
 
 fn noting<T: Object + 'static>(parent: &Arc<T>, key: &Value, found: Option<Value>) -> Option<Value> {
@@ -178,7 +183,7 @@ impl Object for Outputs {
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(self.0.keys().map(Value::from).collect())
+        list_keys(self.0.keys())
     }
 
     fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
@@ -210,14 +215,14 @@ impl View {
             Json::Number(number) => {
                 number.as_i64().map(Value::from).or(number.as_u64().map(Value::from)).unwrap_or(number.as_f64().into())
             }
-            Json::String(text) if copies_too_much(text.len()) => Value::from(Error::from(ErrorKind::OutOfFuel)),
+            Json::String(text) if reads_too_much(text.len()) => Value::from(Error::from(ErrorKind::OutOfFuel)),
             Json::String(text) => Value::from(text),
             Json::Array(_) | Json::Object(_) => return None,
         })
     }
 
     fn large_text(data: &Data) -> Value {
-        if copies_too_much(data.outline().size as usize) {
+        if reads_too_much(data.outline().size as usize) {
             return Value::from(Error::from(ErrorKind::OutOfFuel));
         }
         let text = Value::from(read(data.text()).unwrap_or_default());
@@ -254,15 +259,17 @@ impl Object for View {
     }
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        if reads_too_much(VALUE_BYTES) {
+            return Some(Value::from(Error::from(ErrorKind::OutOfFuel)));
+        }
         noting(self, key, self.child(key))
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
         match self.data.as_small() {
-            Some(Json::Object(fields)) => Enumerator::Values(fields.keys().map(Value::from).collect()),
-            None if let Some(Content::Object(fields)) = self.content() => {
-                Enumerator::Values(fields.keys().map(Value::from).collect())
-            }
+            Some(Json::Object(fields)) => list_keys(fields.keys()),
+            None if let Some(Content::Object(fields)) = self.content() => list_keys(fields.keys()),
+            _ if is_out_of_room() => Enumerator::Empty,
             _ => Enumerator::Seq(self.enumerator_len().unwrap_or(0)),
         }
     }

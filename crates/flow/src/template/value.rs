@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Hole, Root, print, scan::split_path};
-use crate::{Effort, Fault, Json, Scope, Value, expr, problem::suggestion, value::Kind};
+use crate::{Fault, Json, Scope, Value, expr, problem::suggestion, value::Kind};
 
 impl Hole<'_> {
     /// Its value, or `None` where it is meant to have none: an optional input that was not given, or `omit`.
@@ -57,12 +57,12 @@ impl Hole<'_> {
     }
 
     fn work_out(&self, scope: &Scope) -> Result<Option<Value>, Fault> {
-        let effort = match &scope.worked_out {
-            Some(known) if let Some(value) = known.field(self.written)? => return Ok(Some(value)),
-            Some(_) => Effort::Full,
-            None => scope.effort,
-        };
-        expr::eval_in_text(&self.source(), self.written, scope, effort)
+        let known = scope.worked_out.as_ref().map(|all| all.field(self.written)).transpose()?.flatten();
+        match known.map(|known| known.field("value")).transpose()? {
+            Some(None) if scope.made_up => Err(self.missing("the dry run could not work it out")),
+            Some(value) => Ok(value),
+            None => expr::eval_in_text(&self.source(), self.written, scope, scope.effort),
+        }
     }
 
     /// Its expression. A path before a filter reads what it would read alone, with hyphens, indexes and `length`.

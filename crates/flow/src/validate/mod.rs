@@ -117,9 +117,10 @@ impl<'a> Check<'a> {
                 continue;
             }
             let default = written.get("default").filter(|default| !default.is_null());
-            match default
-                .map_or_else(|| schema::compile(written).map(|_| None), |value| schema::complaints(written, value))
-            {
+            match default.map_or_else(
+                || schema::require_valid(written).map(|()| None),
+                |value| schema::complaints(written, value),
+            ) {
                 Ok(Some(why)) => {
                     self.report(&field, Problem::error("invalid-schema", format!("its default does not fit: {why}")))
                 }

@@ -44,7 +44,7 @@ impl Check<'_> {
             Action::Agent(agent) => {
                 self.required("text", &agent.text);
                 self.positive("max_tokens", agent.max_tokens);
-                self.passes("schema", agent.schema.as_ref().map(schema::compile));
+                self.passes("schema", agent.schema.as_ref().map(schema::require_valid));
             }
             Action::Call(call) if call.flow.trim().is_empty() => self.required("flow", ""),
             Action::Call(call) => self.passes("flow", Some(call.flow.parse::<Reference>())),

@@ -1,0 +1,127 @@
+//! Checking a value against a schema, within limits.
+
+use std::{borrow::Cow, rc::Rc};
+
+use jsonschema::Validator;
+
+use crate::{
+    Fault, Json,
+    cache::Cache,
+    guard::{Answer, Detail, Job, Limits, Stopped},
+    value::Kind,
+};
+
+thread_local!(static COMPILED: Cache<Validator> = Cache::new(256));
+
+/// All that is said of a wrong value when finding the places would pass the limits.
+const NO_PLACE: &str = "some part of it is wrong, and the schema branches too much to say which";
+
+/// Refuses what is no JSON Schema.
+pub(crate) fn require_valid(schema: &Json) -> Result<(), Fault> {
+    let answer = Job::Schema { schema: Cow::Borrowed(schema) }.run(Limits::of_check(bytes(schema)));
+    answer.map_err(|stopped| invalid(&stopped))?.map(drop)
+}
+
+/// What keeps a value from meeting a schema, if anything does.
+pub(crate) fn complaints(schema: &Json, value: &Json) -> Result<Option<String>, Fault> {
+    let job = |detail| Job::Check { schema: Cow::Borrowed(schema), value: Cow::Borrowed(value), detail };
+    let is_wrong = |answer: &Answer| answer.as_ref().is_ok_and(|said| said.kind() == Kind::Text);
+    match run_check(job, bytes(schema) + bytes(value), is_wrong) {
+        Ok(answer) => Ok(answer?.text()?.as_deref().map(str::to_owned)),
+        Err(stopped) => Ok(Some(format!("it cannot be checked against its schema, because {stopped}"))),
+    }
+}
+
+/// Asks for the verdict, and only about a wrong value for the places. If those are out of reach, the verdict stands.
+pub(crate) fn run_check<'a>(
+    job: impl Fn(Detail) -> Job<'a>,
+    bytes: usize,
+    is_wrong: impl Fn(&Answer) -> bool,
+) -> Result<Answer, Stopped> {
+    let limits = Limits::of_check(bytes);
+    let verdict = job(Detail::Verdict).run(limits)?;
+    Ok(if is_wrong(&verdict) { job(Detail::Places).run(limits).unwrap_or(verdict) } else { verdict })
+}
+
+fn invalid(why: &dyn std::fmt::Display) -> Fault {
+    Fault::new("invalid-schema", format!("this is not a valid JSON Schema: {why}"))
+}
+
+/// Only for a [`Job`], since it keeps no limits.
+pub(crate) fn compile(schema: &Json) -> Result<Rc<Validator>, Fault> {
+    COMPILED.with(|cache| {
+        cache.get(&schema.to_string(), || {
+            let mut schema = schema.clone();
+            // `required: false` marks an optional input. JSON Schema itself knows only a list there.
+            if let Some(fields) =
+                schema.as_object_mut().filter(|fields| fields.get("required").is_some_and(Json::is_boolean))
+            {
+                fields.shift_remove("required");
+            }
+            jsonschema::validator_for(&schema).map_err(|error| invalid(&error))
+        })
+    })
+}
+
+/// As [`complaints`]. Only for a [`Job`], since it keeps no limits.
+pub(crate) fn faults_of(schema: &Json, value: &Json, detail: Detail) -> Result<Option<String>, Fault> {
+    const LISTED: usize = 20;
+    let validator = compile(schema)?;
+    if detail == Detail::Verdict {
+        return Ok((!validator.is_valid(value)).then(|| NO_PLACE.to_owned()));
+    }
+    let mut errors = validator.iter_errors(value).map(|error| {
+        let brief = error.instance().to_string().len() <= 80;
+        let what = if brief { error.to_string() } else { error.masked_with("the value").to_string() };
+        match error.instance_path().as_str() {
+            "" => what,
+            path => format!("at {path}, {what}"),
+        }
+    });
+    let mut found: Vec<String> = errors.by_ref().take(LISTED).collect();
+    found.extend(errors.next().map(|_| "and more".to_owned()));
+    Ok((!found.is_empty()).then(|| found.join("; ")))
+}
+
+/// Whether checking a value of this [`weight`] is sure to cost little.
+pub(crate) fn is_small(schema: &Json, value_weight: usize) -> bool {
+    const SCHEMA_WEIGHT: usize = 2_000;
+    const PAIRS: usize = 200_000;
+    let schema_weight = weight(schema);
+    schema_weight <= SCHEMA_WEIGHT && schema_weight.saturating_mul(value_weight) <= PAIRS && is_plain(schema, 0)
+}
+
+/// Whether it has only keywords that compare each part of the schema with each part of a value at most once.
+fn is_plain(schema: &Json, depth: usize) -> bool {
+    const DEPTH: usize = 12;
+    let Some(keywords) = schema.as_object() else { return schema.is_boolean() };
+    let inner = |schema| depth < DEPTH && is_plain(schema, depth + 1);
+    keywords.iter().all(|(keyword, value)| match keyword.as_str() {
+        "title" | "description" | "default" | "examples" | "type" | "required" | "enum" | "const" => true,
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => true,
+        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => true,
+        "items" | "additionalProperties" => inner(value),
+        "properties" => value.as_object().is_some_and(|fields| fields.values().all(inner)),
+        "anyOf" | "oneOf" | "allOf" => value.as_array().is_some_and(|options| options.iter().all(inner)),
+        _ => false,
+    })
+}
+
+/// One for each part of a value, and for each 256 bytes of its texts and keys.
+pub(crate) fn weight(value: &Json) -> usize {
+    measure(value, &|bytes| 1 + bytes / 256)
+}
+
+/// About the length of a value when it is written out.
+pub(crate) fn bytes(value: &Json) -> usize {
+    measure(value, &|bytes| 2 + bytes)
+}
+
+fn measure(value: &Json, of_part: &impl Fn(usize) -> usize) -> usize {
+    let inside: usize = match value {
+        Json::Array(items) => items.iter().map(|item| measure(item, of_part)).sum(),
+        Json::Object(fields) => fields.iter().map(|(key, field)| of_part(key.len()) + measure(field, of_part)).sum(),
+        _ => 0,
+    };
+    of_part(value.as_str().map_or(0, str::len)) + inside
+}
