@@ -58,6 +58,15 @@ test.describe('typed output', () => {
     })
   }
 
+  test('a wrong leaf under a schema that branches at each level is only invalid data', async ({ dsh, model }) => {
+    const branch = (op: string) => ({ properties: { args: { items: { $ref: '#' } }, op: { const: op } } })
+    const terms = { oneOf: ['add', 'sub', 'mul', 'div', 'neg'].map(branch) }
+    const reply = `${'{"op":"add","args":['.repeat(10)}{"op":"pow"}${']}'.repeat(10)}`
+    await model.always({ anywhere: 'write a term' }, reply)
+    const run = await startRun(dsh, { steps: { term: ask('write a term', { schema: terms, repairs: 0 }) } })
+    expect((await settled(dsh, run, 'error')).run.reason.code).toBe('invalid-data')
+  })
+
   test('repairs are bounded', async ({ dsh, model }) => {
     await model.always({ anywhere: 'rate it' }, 'No idea')
     const run = await startRun(dsh, { steps: { rate: ask('rate it', { schema, repairs: 1 }) } })
