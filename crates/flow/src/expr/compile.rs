@@ -2,9 +2,12 @@
 
 use std::{cell::OnceCell, rc::Rc, sync::LazyLock};
 
-use minijinja::{Environment, Error, Expression, UndefinedBehavior, Value, context, machinery};
+use minijinja::{
+    Environment, Error, ErrorKind, Expression, State, UndefinedBehavior, Value, context, filters, machinery,
+    value::{Rest, ValueKind, ValueOrKwargs},
+};
 
-use super::{LENGTH_KEY, Outline, cost, outline::Callable, reason, view};
+use super::{LENGTH_KEY, Outline, compare, cost, outline::Callable, reason, view};
 use crate::{
     Fault,
     cache::Cache,
@@ -31,7 +34,20 @@ fn environment(effort: Effort) -> Environment<'static> {
     environment.add_filter("fromjson", view::from_json);
     environment.add_global("omit", Value::from_object(view::Omit));
     environment.add_filter(LENGTH_KEY, view::length_key);
+    environment.add_filter("join", join);
+    compare::add_to(&mut environment);
     environment
+}
+
+/// MiniJinja's own prints an absent item as nothing, which would hide a misspelt key in `map(attribute=...)`.
+fn join(state: &mut State, arguments: Rest<ValueOrKwargs>) -> Result<Value, Error> {
+    let arguments = arguments.into_values();
+    if let Some(list) = arguments.first().filter(|list| list.kind() == ValueKind::Seq)
+        && list.try_iter()?.any(|item| item.is_undefined())
+    {
+        return Err(ErrorKind::UndefinedError.into());
+    }
+    Value::from_function(filters::join).call(state, &arguments)
 }
 
 pub(crate) struct Compiled {
@@ -107,7 +123,7 @@ pub(crate) fn compile(source: &str, effort: Effort) -> Result<Rc<Compiled>, Faul
 fn parse(source: &str, effort: Effort) -> Result<Compiled, Error> {
     let tree = machinery::parse_expr(source)?;
     let mut outline = Outline::of(&tree, source);
-    let runnable = outline.runnable(source);
+    let runnable = outline.runnable();
     let tree = if runnable == source { tree } else { machinery::parse_expr(&runnable)? };
     let safe_reading = cost::safe_reading(&tree);
     drop(tree);

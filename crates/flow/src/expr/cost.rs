@@ -9,7 +9,7 @@ use minijinja::{
     machinery::ast::{BinOpKind, CallArg, Expr},
 };
 
-use super::{LENGTH_KEY, outline::argument};
+use super::{LENGTH_KEY, compare::COMPARE, outline::argument};
 
 /// What one value takes, apart from its text.
 pub(super) const VALUE_BYTES: usize = 32;
@@ -141,6 +141,10 @@ impl Estimate {
     fn filter(&mut self, name: &str, subject: Bound, args: &[CallArg]) -> Option<Bound> {
         let given = self.of_all(args.iter().map(argument))?;
         let written_out = |arg| matches!(arg, &CallArg::Pos(Expr::Const(_)) | &CallArg::Kwarg(_, Expr::Const(_)));
+        if name == COMPARE {
+            // In a chain, an operand is compared with the one before it and the one after.
+            return self.charge(Bound::Any(subject.bytes().checked_add(given.checked_mul(2)?)?)).map(|_| Bound::Number);
+        }
         if matches!(name, "default" | "d") {
             return Some(Bound::Any(subject.bytes().checked_add(given)?));
         }

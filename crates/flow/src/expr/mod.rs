@@ -1,5 +1,6 @@
 //! Expressions: MiniJinja over a scope, within limits.
 
+mod compare;
 mod compile;
 mod cost;
 mod evaluation;
@@ -26,6 +27,8 @@ pub(crate) const NAMES: [&str; 6] = ["input", "up", "last", "run", "item", "inde
 pub(crate) const LENGTH_KEY: &str = "_length";
 /// The names as `default` and `defined` see them: an optional input that was not given is absent, and not empty.
 const GIVEN: &str = "_given";
+/// What Rust says of such text, which MiniJinja passes on.
+const NOT_A_NUMBER: [&str; 2] = ["invalid float literal", "cannot parse float from empty string"];
 const NO_METHODS: &str = r#"use a filter or a test, as in `x | split(",")` or `x is startingwith("a")`"#;
 
 pub fn eval(source: &str, scope: &Scope, effort: Effort) -> Result<Data, Fault> {
@@ -43,7 +46,12 @@ pub(crate) fn eval_in_text(source: &str, written: &str, scope: &Scope, effort: E
 }
 
 fn run(source: &str, shown: &str, wanted: Wanted, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
-    Evaluation { source: source.into(), shown: shown.into(), wanted, effort }.run(scope)
+    Evaluation { source: source.into(), shown: shown.into(), wanted, effort }.run(scope).map_err(|mut fault| {
+        if scope.excuses(&fault) {
+            fault.message += ". A rehearsal makes up the outputs of steps; pin those that this reads";
+        }
+        fault
+    })
 }
 
 /// Works it out on this thread, reading at most `room` bytes of the scope. `None` for `omit`.
@@ -83,6 +91,7 @@ fn failed(source: &str, error: &Error) -> Fault {
     let why = match view::missed_key().filter(|_| undefined) {
         Some((key, hint)) => format!("there is no `{key}`{hint}; if it may be absent, add `| default(...)`"),
         None if error.kind() == ErrorKind::UnknownMethod => format!("{}; {NO_METHODS}", reason(error)),
+        None if NOT_A_NUMBER.contains(&&*reason(error)) => "`int` or `float` was given text that is no number".into(),
         None => reason(error),
     };
     Fault::new("expression-failed", format!("`{source:.200}` failed: {why}"))

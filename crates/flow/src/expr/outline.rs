@@ -2,7 +2,7 @@
 
 use minijinja::machinery::ast::{BinOpKind, CallArg, Expr, Filter};
 
-use super::{GIVEN, LENGTH_KEY, compile::is_global};
+use super::{GIVEN, LENGTH_KEY, compare, compile::is_global};
 
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
@@ -10,8 +10,11 @@ pub(crate) struct Outline {
     pub calls: Vec<(Callable, String)>,
     /// The keys of the object that it gives, if it spells them out.
     pub keys: Option<Vec<String>>,
-    /// Text to put into the source, by offset, so that `default` and `defined` cover a whole path.
+    /// Text to put into the source, by offset, so that `default` and `defined` cover a whole path and
+    /// comparisons are strict.
     insertions: Vec<(usize, String)>,
+    /// The source, until [`Self::runnable`] has been made of it.
+    source: String,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -53,7 +56,7 @@ fn asks_for_presence(name: &str) -> bool {
 
 impl Outline {
     pub(super) fn of(tree: &Expr, source: &str) -> Self {
-        let mut outline = Self::default();
+        let mut outline = Self { source: source.to_owned(), ..Self::default() };
         outline.walk(tree, Presence::Needed);
         match tree {
             Expr::Map(map) => outline.keys = map.keys.iter().map(text).collect(),
@@ -74,7 +77,8 @@ impl Outline {
     }
 
     /// The source to run. MiniJinja's own `default` covers only the last key of a path.
-    pub(super) fn runnable(&mut self, source: &str) -> String {
+    pub(super) fn runnable(&mut self) -> String {
+        let source = std::mem::take(&mut self.source);
         let mut insertions = std::mem::take(&mut self.insertions);
         insertions.sort_by_key(|(at, _)| *at);
         let (mut out, mut done) = (String::new(), 0);
@@ -86,6 +90,7 @@ impl Outline {
     }
 
     fn walk(&mut self, expr: &Expr, presence: Presence) {
+        self.insertions.extend(compare::insertions(expr, &self.source).unwrap_or_default());
         let sometimes = presence.max(Presence::Conditional);
         match expr {
             Expr::Var(_) | Expr::GetAttr(_) | Expr::GetItem(_) => self.path(expr, presence, false),

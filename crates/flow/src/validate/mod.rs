@@ -1,6 +1,7 @@
 //! What keeps a flow from running, and what is likely a slip.
 
 mod keys;
+mod keywords;
 mod order;
 mod readings;
 mod sources;
@@ -116,6 +117,7 @@ impl<'a> Check<'a> {
                 );
                 continue;
             }
+            self.keywords(&field, written);
             let default = written.get("default").filter(|default| !default.is_null());
             match default.map_or_else(
                 || schema::require_valid(written).map(|()| None),

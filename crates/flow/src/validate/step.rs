@@ -45,6 +45,9 @@ impl Check<'_> {
                 self.required("text", &agent.text);
                 self.positive("max_tokens", agent.max_tokens);
                 self.passes("schema", agent.schema.as_ref().map(schema::require_valid));
+                if let Some(schema) = &agent.schema {
+                    self.keywords("schema", schema);
+                }
             }
             Action::Call(call) if call.flow.trim().is_empty() => self.required("flow", ""),
             Action::Call(call) => self.passes("flow", Some(call.flow.parse::<Reference>())),

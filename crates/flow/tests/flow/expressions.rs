@@ -150,3 +150,50 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn text_is_not_compared_with_a_number() {
+    let scope = scope(json!({ "printed": "10", "n": 2, "rows": [{ "size": "7" }] }));
+    for source in [
+        "input.printed > 50",
+        "input.printed==10",
+        "not 10 != input.printed",
+        "input.n + 1 <= (input.printed | trim)",
+        "0 < input.printed < 20",
+        "input.gone.deeper | default('3') >= input.n",
+        "'true' == true",
+        "input.rows | selectattr('size', 'gt', 50) | list",
+    ] {
+        let fault = eval(source, &scope).unwrap_err();
+        assert!(fault.message.contains("convert the text with"), "{source}: {fault:?}");
+    }
+    for (source, holds) in [
+        ("input.printed | int > 50", false),
+        ("input.printed == '10' and 'n/a' != 0", true),
+        ("(input.n + 1) * 2 >= (-input.n)", true),
+        ("0<input.n<=1", false),
+        ("(input.n > 1) == (input.n is not odd)", true),
+        ("not (input.n not in [1]) == false", true),
+        ("{'是': input.n == 2}['是'] if input.gone.deeper | default(0) < 1", true),
+    ] {
+        assert_eq!(eval(source, &scope).unwrap(), json!(holds), "{source}");
+    }
+    assert!(eval("input.gone > 1", &scope).unwrap_err().message.contains("there is no `gone`"));
+}
+
+#[test]
+fn a_misspelt_key_is_not_joined_as_nothing() {
+    let scope = scope(json!({ "rows": [{ "name": "a" }, { "name": "b" }] }));
+    assert_eq!(eval("input.rows | map(attribute='name') | join(', ')", &scope).unwrap(), json!("a, b"));
+    assert_eq!(eval("input.rows | join(', ', attribute='name')", &scope).unwrap(), json!("a, b"));
+    let fault = eval("input.rows | map(attribute='nmae') | join(', ')", &scope).unwrap_err();
+    assert!(fault.message.contains("did you mean `name`"), "{fault:?}");
+}
+
+#[test]
+fn an_expression_that_fails_on_a_made_up_output_says_to_pin_it() {
+    let real = Scope { last: json!({ "output": "(output of count)" }).into(), ..Scope::default() };
+    let said = |scope: &Scope| eval("last.output | int", scope).unwrap_err().message;
+    assert!(said(&real).ends_with("text that is no number"), "{}", said(&real));
+    assert!(said(&Scope { made_up: true, ..real }).contains("pin those"));
+}

@@ -221,3 +221,15 @@ fn a_value_named_in_another_tools_way_gets_its_placeholder() {
     }
     assert_eq!(said("${task} {other} {test} { task } {% raw %}{task}{% endraw %}"), "");
 }
+
+#[test]
+fn a_key_that_json_schema_would_pass_over_is_named() {
+    let said = |text: &str| validate(&flow(text)).into_iter().map(|problem| problem.to_string()).collect::<String>();
+    let of_input = |schema: &str| said(&format!("inputs: {{a: {schema}}}\nsteps: [{{kind: input}}]"));
+    let of_reply = |schema: &str| said(&format!("steps: [{{kind: agent, text: Go, schema: {schema}}}]"));
+    assert!(of_input("{type: string, defualt: x}").contains("did you mean `default`"));
+    assert!(of_input("{optional: true}").contains("`required: false`"));
+    assert!(of_reply("{type: array, items: {type: object, requried: [a]}}").contains("did you mean `required`"));
+    assert!(of_reply("{bugs: {type: array}}").contains("under `properties`"));
+    assert_eq!(of_reply("{title: T, x-own: 1, properties: {optional: {default: {any: 1}}}}"), "");
+}
