@@ -120,7 +120,7 @@ test('nothing is sent after a stop, a normal end, a subagent’s failure or a pe
     expect(await failureOf(dsh, session)).toBeUndefined()
   }
   await together({
-    'a stop, with an error behind it (F2)': quiet(
+    'a stop, with an error behind it': quiet(
       async (session, match) => {
         const held = await model.hold(match)
         await dsh.prompt(session, 'Work')
@@ -268,7 +268,7 @@ test('a step’s failed turn is continued by its run, and nothing else races it'
       await settled(dsh, await startRun(dsh, { steps }, { caller: session.id, inSession: true }))
       await expectCompacted(dsh, session)
     },
-    'a stop, with an error behind it, pauses the run (F2)': async () => {
+    'a stop, with an error behind it, pauses the run': async () => {
       const session = await dsh.newSession()
       const held = await model.hold({ session: session.id })
       const started = await run(session, { retry: { backoff: '10ms' } })

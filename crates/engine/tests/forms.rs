@@ -21,7 +21,7 @@ fn a_step_is_renamed_wherever_it_is_read_or_linked_and_nowhere_else() {
     let flow = r#"
         start: @
         steps:
-          @: { kind: exec, command: "echo up.old ${up.old} '{up.@.output}'", next: [test, @] }
+          @: { kind: exec, command: "echo up.old ${up.@} '{up.@.output}'", next: [test, @] }
           older: { kind: prompt, title: "{up.old}", text: "{up.older} {{ up.@.text | upper }} {{ 1 + %.n }}" }
           raw: { kind: fail, message: "<raw>{up.old}<endraw> {{ up.@ }}" }
           test: { kind: branch, if: { contains: "{up.@.output}", of: @ }, then: @ }
