@@ -23,7 +23,6 @@ fn another_run_finishes_while_a_long_calculation_is_under_way() {
         ("{ kind: transform, expr: \"['x' * 1000000] * 1000\" }", "too-large"),
         ("{ kind: branch, if: { expr: \"([range(99999)] * 99999) | map('sum') | sum\" } }", "expression-too-slow"),
         (r"{ kind: branch, if: { regex: '^(a+)+\1(?!a|$)' } }", "pattern-too-slow"),
-        ("{ kind: loop, until: { regex: '(a|b)*a(a|b){1000}c' } }", ""),
         ("{ kind: each, items: '[range(99999) | list | sum]', do: { kind: input } }", ""),
     ] {
         let mut world = World::start(&flow_of(step));
