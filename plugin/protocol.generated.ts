@@ -55,6 +55,7 @@ export interface Methods {
   'run.answer': { params: AnswerCheckpoint; reply: Run }
   'run.hide': { params: HideRuns; reply: null }
   'run.delete': { params: DeleteRuns; reply: number }
+  'store.prune': { params: PruneStore; reply: Pruned }
   'run.list': { params: ListRuns; reply: Array<Run> }
   'run.get': { params: GetRun; reply: RunChanges }
   'run.data': { params: GetRunData; reply: RunData }
@@ -1110,6 +1111,20 @@ model?: string, effort?: string, };
  * The run's budget with the limits that it has reached doubled.
  */
 export type ProposeBudget = { id: string, };
+
+/**
+ * Deletes old finished runs and unused attachments, and shrinks the store's file.
+ */
+export type PruneStore = { 
+/**
+ * How many of the newest runs stay. By default, the `history` setting.
+ */
+keep?: number, };
+
+/**
+ * What was deleted, and the size of the store.
+ */
+export type Pruned = { runs: number, attachments: number, bytesBefore: number, bytes: number, };
 
 /**
  * Raises the highest published version, or else the highest one, by `release`, and publishes the highest version's

@@ -166,6 +166,13 @@ impl CommitLoop {
         }
     }
 
+    /// Trims the history if any run has ended since that was last done.
+    pub fn trim_history(&self) {
+        if self.ended_since_trim.swap(0, Ordering::Relaxed) > 0 {
+            self.history.trim(self.machine.read(|machine| machine.settings().history));
+        }
+    }
+
     fn count_ended(&self, runs: usize) {
         if runs == 0 {
             return;
@@ -173,8 +180,7 @@ impl CommitLoop {
         let ended = self.ended_since_trim.fetch_add(runs, Ordering::Relaxed) + runs;
         let keep = self.machine.read(|machine| machine.settings().history);
         if ended >= TRIM_EVERY.min(keep) {
-            self.ended_since_trim.store(0, Ordering::Relaxed);
-            self.history.trim(keep);
+            self.trim_history();
         }
     }
 }

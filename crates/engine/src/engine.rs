@@ -185,9 +185,17 @@ impl Engine {
         self.executors.cancel_all();
         self.executors.ended().await;
         self.peers.leave().await;
+        self.history.cleaned_up().await;
         if self.machine.check().is_ok() {
             // The log is as durable as the store's own file, so nothing depends on this.
             self.store.with(Store::tidy_up).or_log("shorten the write-ahead log");
+        }
+    }
+
+    /// For a process that ends before the history is due to be trimmed. Call it once all runs have been reported.
+    pub fn trim_history(&self) {
+        if self.machine.check().is_ok() {
+            self.commits.trim_history();
         }
     }
 }

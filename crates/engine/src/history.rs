@@ -3,8 +3,10 @@
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
+use tokio::{sync::watch, task::spawn_blocking};
 use turnwise_flow::Fault;
 use turnwise_machine::{
     RunId,
@@ -13,22 +15,35 @@ use turnwise_machine::{
 use turnwise_store::{Store, StoreError, StoredVisit};
 
 use crate::{
-    api::{RunChanges, VisitView},
+    api::{Pruned, RunChanges, VisitView},
     log::OrLog,
-    scratch,
+    now, scratch,
     store_handle::StoreHandle,
     topics::{Topic, Topics},
 };
+
+/// Less free room than this is soon used again, and is not worth giving back.
+const SPARE_BYTES: u64 = 1 << 20;
+/// Shrinking holds the store, so it is not worth a long wait, and it lets others in between its parts.
+const SHRINK_PATIENCE: Duration = Duration::from_secs(1);
+const SHRINK_PAUSE: Duration = Duration::from_millis(2);
 
 pub struct History {
     home: PathBuf,
     store: Arc<StoreHandle>,
     topics: Arc<Topics>,
+    /// Each clean-up that is under way holds a receiver.
+    cleaning: watch::Sender<()>,
 }
 
 impl History {
     pub(crate) fn new(home: &Path, store: &Arc<StoreHandle>, topics: &Arc<Topics>) -> Arc<Self> {
-        Arc::new(Self { home: home.to_owned(), store: store.clone(), topics: topics.clone() })
+        Arc::new(Self {
+            home: home.to_owned(),
+            store: store.clone(),
+            topics: topics.clone(),
+            cleaning: watch::Sender::default(),
+        })
     }
 
     /// The path of a run's `run.dir`.
@@ -91,12 +106,42 @@ impl History {
         // If it fails, the next trim does its work.
         let trimmed = self.store.with(|store| store.trim(keep.max(1)));
         trimmed.map(|ids| self.forget_runs(&ids)).or_log("trim the history");
+        match self.store.with(|store| store.sweep_if_due(now())) {
+            Ok(0) => {}
+            Ok(_) => self.clean_up(Vec::new(), SPARE_BYTES),
+            failed => failed.or_log("delete unused attachments"),
+        }
     }
 
-    /// Removes the folders of runs that were deleted from the store.
+    /// As [`Self::trim`], but at once and to the last byte, and it says what it did.
+    pub(crate) async fn prune(&self, keep: usize) -> Result<Pruned, Fault> {
+        let bytes_before = self.store.with(Store::size)?.bytes;
+        let deleted = self.store.with(|store| store.trim(keep))?;
+        self.topics.announce(Topic::Runs);
+        let (runs, attachments) = (deleted.len(), self.store.with(|store| store.sweep(now())));
+        self.clean_up(deleted, 0);
+        self.cleaned_up().await;
+        Ok(Pruned { runs, attachments: attachments?, bytes_before, bytes: self.store.with(Store::size)?.bytes })
+    }
+
+    /// On another thread, removes the folders of deleted runs, and shrinks the store if more than `spare` is free.
+    fn clean_up(&self, deleted: Vec<RunId>, spare: u64) {
+        let (home, store, under_way) = (self.home.clone(), self.store.clone(), self.cleaning.subscribe());
+        spawn_blocking(move || {
+            scratch::remove(&home, &deleted);
+            shrink(&store, spare).or_log("shrink the store");
+            drop(under_way);
+        });
+    }
+
+    pub(crate) async fn cleaned_up(&self) {
+        self.cleaning.closed().await;
+    }
+
+    /// Frees what is left of runs that were deleted from the store.
     pub(crate) fn forget_runs(&self, deleted: &[RunId]) {
         if !deleted.is_empty() {
-            scratch::remove(&self.home, deleted);
+            self.clean_up(deleted.to_vec(), SPARE_BYTES);
             self.topics.announce(Topic::Runs);
         }
     }
@@ -113,6 +158,15 @@ impl History {
         visits.sort_by_key(|view| view.visit.id);
         Ok(RunChanges { run, visits, revision, more })
     }
+}
+
+fn shrink(store: &StoreHandle, spare: u64) -> Result<(), StoreError> {
+    if store.with(Store::size)?.free_bytes > spare {
+        while store.with(|store| store.with_patience(SHRINK_PATIENCE, Store::shrink))? {
+            std::thread::sleep(SHRINK_PAUSE);
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn view(stored: StoredVisit) -> VisitView {

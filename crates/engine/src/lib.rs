@@ -36,6 +36,7 @@
 //! ```
 
 pub mod api;
+mod carry_over;
 mod clock;
 mod commit_loop;
 mod coordination;

@@ -23,12 +23,9 @@ pub(crate) fn folder(home: &Path, run: &str) -> PathBuf {
 
 /// Removes the folders in the background. Most runs never made theirs.
 pub(crate) fn remove(home: &Path, runs: &[RunId]) {
-    let folders: Vec<_> = runs.iter().map(|run| folder(home, run)).collect();
-    spawn_blocking(|| {
-        for folder in folders {
-            unless_absent(fs::remove_dir_all(folder)).or_log("remove a run's folder");
-        }
-    });
+    for run in runs {
+        unless_absent(fs::remove_dir_all(folder(home, run))).or_log("remove a run's folder");
+    }
 }
 
 /// Leaves no part of a copy that fails.

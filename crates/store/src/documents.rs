@@ -22,7 +22,11 @@ impl Store {
     /// Answers with its SHA-256.
     pub fn put_blob(&self, data: &[u8]) -> Result<String, StoreError> {
         let hash = sha256(data);
-        self.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", params![hash, data])?;
+        self.atomically(|_| {
+            // One that is uploaded again has its whole grace time anew.
+            self.execute("DELETE FROM unused_blobs WHERE hash = ?", [&hash])?;
+            self.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", params![hash, data])
+        })?;
         Ok(hash)
     }
 }

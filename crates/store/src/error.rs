@@ -17,6 +17,10 @@ pub enum StoreError {
     Newer { found: usize, known: usize },
     #[error("it is another program's database")]
     Foreign,
+    #[error("nothing was changed")]
+    OpenInOlder,
+    #[error("the run that it came from may have been deleted")]
+    ValueGone,
     #[error("that process is still opening or upgrading it")]
     BeingOpened,
     #[error("its folder is on {kind}")]
@@ -50,6 +54,11 @@ impl From<StoreError> for Fault {
             (StoreError::BeingOpened, _) | (_, Some(ErrorCode::DatabaseBusy)) => {
                 ("store-busy", "is held by another process")
             }
+            (StoreError::OpenInOlder, _) => (
+                "store-in-use",
+                "must be upgraded, but an older Turnwise has it open; end that command or DSH, and try again",
+            ),
+            (StoreError::ValueGone, _) => ("value-gone", "no longer has a value"),
             (StoreError::OnNetwork { .. }, _) => (
                 "store-on-network",
                 "is not safe on a network drive; move its folder to a local disk, and name that in TURNWISE_HOME",

@@ -13,10 +13,7 @@ use turnwise_machine::{
     record::{Run, VisitRecord, failed_items},
 };
 
-use crate::{
-    journal::{VISIT_RECORDS, visit_record},
-    sha256,
-};
+use crate::sha256;
 
 /// Where the texts of flows are: the table, its column of JSON, and which of its rows.
 const TEXTS: [(&str, &str, &str); 2] =
@@ -186,6 +183,17 @@ fn visits_if_any_could_fail(db: &Connection, id: &str) -> Result<Option<Vec<Visi
     if !db.prepare_cached(sql)?.exists([id])? {
         return Ok(None);
     }
-    let mut statement = db.prepare_cached(&format!("{VISIT_RECORDS} ORDER BY visits.id"))?;
-    statement.query_map([id], |row| Ok(visit_record(row).ok()))?.collect()
+    // Only the output of a step with lanes that did not succeed bears on the count, and only two of its fields.
+    let sql = "SELECT visits.body, CASE
+                   WHEN NOT json_valid(visits.body) THEN NULL
+                   WHEN visits.body ->> '$.lanes.done' < visits.body ->> '$.lanes.total' THEN (
+                       SELECT json_object('failed', output -> 'failed', 'lanes', output -> 'lanes') FROM visit_data
+                       WHERE key = (seq << 32) + visits.id AND json_valid(output)
+                   ) END
+               FROM runs JOIN visits ON run = seq WHERE runs.id = ? ORDER BY visits.id";
+    let read = |(visit, output): (String, Option<String>)| {
+        let output = output.and_then(|output| serde_json::from_str(&output).ok());
+        Some(VisitRecord { visit: serde_json::from_str(&visit).ok()?, input: None, output })
+    };
+    db.prepare_cached(sql)?.query_map([id], |row| row.try_into().map(read))?.collect()
 }

@@ -1,7 +1,7 @@
 //! Reading, hiding and deleting runs. No query here slows down as the history grows.
 
-use rusqlite::{params, params_from_iter, types::Value};
-use turnwise_flow::{Shared, Value as Data};
+use rusqlite::{params, params_from_iter, types::Value as SqlValue};
+use turnwise_flow::{Fault, Value, value::beginning};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
     record::{Run, RunState, Side, Visit, VisitRecord, VisitState},
@@ -9,7 +9,7 @@ use turnwise_machine::{
 
 use crate::{
     Store, StoreError, first_json, first_text,
-    journal::{VISIT_RECORDS, state_name, value, visit_record},
+    journal::{VISIT_RECORDS, state_name},
     json,
 };
 
@@ -47,17 +47,18 @@ impl Store {
         )
     }
 
-    /// A run's input and output.
-    pub fn run_data(&self, id: &str) -> Result<Option<(Run, Shared, Option<Shared>)>, StoreError> {
+    /// A run's input and output. A damaged output does not keep the run from being listed or deleted.
+    pub fn run_data(&self, id: &str) -> Result<Option<(Run, Value, Option<Value>)>, StoreError> {
         self.one("SELECT body, input, output FROM runs JOIN run_data ON run = seq WHERE id = ?", [id], |row| {
-            Ok((json(row, 0)?, json(row, 1)?, value(row, 2)?))
+            let output = self.value_in(row, 2).unwrap_or_else(|error| Some(Value::unreadable(error.into())));
+            Ok((json(row, 0)?, self.value_in(row, 1)?.unwrap_or_default(), output))
         })
     }
 
     /// Newest first; for a dock, unfinished ones before the rest.
     pub fn runs(&self, filter: &RunFilter) -> Result<Vec<Run>, StoreError> {
         let (index, mut sql, mut values) = match (&filter.dock, &filter.flow) {
-            (Some(dock), _) => ("INDEXED BY runs_by_dock", "dock = ?".to_owned(), vec![Value::from(dock.clone())]),
+            (Some(dock), _) => ("INDEXED BY runs_by_dock", "dock = ?".to_owned(), vec![SqlValue::from(dock.clone())]),
             (_, Some(_)) => ("INDEXED BY runs_by_flow", "1".to_owned(), Vec::new()),
             _ if filter.sub_runs => ("NOT INDEXED", "1".to_owned(), Vec::new()),
             _ => ("INDEXED BY runs_by_state", "1".to_owned(), Vec::new()),
@@ -77,7 +78,7 @@ impl Store {
             sql += " AND flow IS NOT NULL";
         }
         // Each state's newest rows lie together in an index, so asking state by state reads only what is listed.
-        let limit = Value::from(count(filter.limit));
+        let limit = SqlValue::from(count(filter.limit));
         let by_state = filter.states.is_some() || index != "NOT INDEXED";
         let states = filter.states.clone().unwrap_or_else(|| RunState::ALL.into());
         let wanted: Vec<Option<RunState>> = if by_state { states.into_iter().map(Some).collect() } else { vec![None] };
@@ -133,11 +134,11 @@ impl Store {
     }
 
     pub fn visit(&self, id: &str, visit: VisitId) -> Result<Option<VisitRecord>, StoreError> {
-        self.one(&format!("{VISIT_RECORDS} AND visits.id = ?"), params![id, visit], visit_record)
+        self.one(&format!("{VISIT_RECORDS} AND visits.id = ?"), params![id, visit], |row| self.visit_record(row))
     }
 
     /// One value of a visit, or else of the run itself.
-    pub fn value(&self, id: &str, visit: Option<VisitId>, side: Side) -> Result<Option<Shared>, StoreError> {
+    pub fn value(&self, id: &str, visit: Option<VisitId>, side: Side) -> Result<Option<Value>, StoreError> {
         let column = match side {
             Side::Input => "input",
             Side::Output => "output",
@@ -148,14 +149,15 @@ impl Store {
             "run_data ON run = seq AND ?2 ISNULL"
         };
         let sql = format!("SELECT {column} FROM runs JOIN {data} WHERE id = ?1");
-        Ok(self.one(&sql, params![id, visit], |row| value(row, 0))?.flatten())
+        Ok(self.one(&sql, params![id, visit], |row| self.value_in(row, 0))?.flatten())
     }
 
     /// The beginning of the JSON of each of a run's own outputs, ending in `…` if there is more.
-    pub fn output_beginnings(&self, id: &str, chars: usize) -> Result<Vec<(VisitId, String)>, StoreError> {
-        let sql = "SELECT visits.id, substr(output, 1, ?2 + 1) FROM runs JOIN visits ON run = seq
+    pub fn output_beginnings(&self, id: &str, chars: usize) -> Result<Vec<(VisitId, String)>, Fault> {
+        let sql = "SELECT visits.id, output FROM runs JOIN visits ON run = seq
             JOIN visit_data ON key = (seq << 32) + visits.id WHERE runs.id = ?1 AND visits.parent = -1 AND output NOTNULL";
-        self.all(sql, params![id, count(chars)], |row| Ok((row.get(0)?, beginning(&row.get::<_, String>(1)?, chars))))
+        let outputs = self.all(sql, [id], |row| Ok((row.get(0)?, self.value_in(row, 1)?.unwrap_or_default())))?;
+        outputs.into_iter().map(|(visit, output)| Ok((visit, output.beginning(chars)?))).collect()
     }
 
     pub fn hide(&self, id: &str) -> Result<(), StoreError> {
@@ -196,16 +198,16 @@ fn stored_visit(row: &rusqlite::Row) -> Result<StoredVisit, StoreError> {
     Ok(StoredVisit { visit: json(row, 0)?, preview: row.get(1)?, revision: row.get::<_, i64>(2)? as u64 })
 }
 
-/// The beginning of an output's own text, or else of its JSON.
-pub(crate) fn preview(output: &Data, as_json: &str) -> String {
-    let fields = ["text", "output", "body"].iter().filter_map(|key| output.field(key).ok()?);
-    let own = fields.chain([output.clone()]).find_map(|value| value.text().ok()?);
-    beginning(own.as_deref().unwrap_or(as_json), PREVIEW_CHARS)
-}
-
-fn beginning(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+/// The beginning of an output's own text, or else of its JSON. `written` is what its column holds.
+pub(crate) fn preview(output: &Value, written: &str) -> Option<String> {
+    const OWN_TEXTS: [&str; 3] = ["text", "output", "body"];
+    if let Some(json) = output.as_small() {
+        let own = OWN_TEXTS.iter().find_map(|key| json.get(key)?.as_str()).or(json.as_str());
+        return Some(beginning(own.unwrap_or(written), PREVIEW_CHARS));
+    }
+    let fields = OWN_TEXTS.iter().filter_map(|key| output.field(key).ok()?);
+    match fields.chain([output.clone()]).find_map(|value| value.text().ok()?) {
+        Some(own) => Some(beginning(&own, PREVIEW_CHARS)),
+        None => output.beginning(PREVIEW_CHARS).ok(),
     }
 }

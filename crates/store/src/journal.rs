@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use rusqlite::params;
-use serde::{Serialize, de::DeserializeOwned};
+use turnwise_flow::Value;
 use turnwise_machine::{
     Commit, RunChange, RunId, Spent, VisitChange, VisitId,
     record::{Plan, Run, RunRecord, RunState, StoredRun, VisitRecord, VisitState},
 };
 
-use crate::{Store, StoreError, first_json, history::preview, json};
+use crate::{Store, StoreError, first_json, history::preview, json, values::Writer};
 
 impl Store {
     /// One transaction, and so one sync. `profile` is the DSH profile that delivers the letters.
@@ -18,9 +18,9 @@ impl Store {
             return Ok(());
         }
         self.atomically(|_| {
-            let mut stored_plan = None;
+            let mut written = Written::new(self);
             for change in &commit.runs {
-                self.put_run(change, Some(owner), &mut stored_plan)?;
+                self.put_run(change, Some(owner), &mut written)?;
             }
             for id in &commit.released {
                 self.execute("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", [id, owner])?;
@@ -32,11 +32,11 @@ impl Store {
     /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.
     pub fn import_runs(&self, runs: Vec<StoredRun>) -> Result<usize, StoreError> {
         self.atomically(|_| {
-            let (mut added, mut stored_plan) = (0, None);
+            let (mut added, mut written) = (0, Written::new(self));
             for StoredRun { record, visits } in runs {
                 if self.run(&record.run.id)?.is_none() {
                     let visits = visits.into_iter().map(|record| VisitChange { record, with_data: true }).collect();
-                    self.put_run(&RunChange { record, with_data: true, visits }, None, &mut stored_plan)?;
+                    self.put_run(&RunChange { record, with_data: true, visits }, None, &mut written)?;
                     added += 1;
                 }
             }
@@ -44,13 +44,7 @@ impl Store {
         })
     }
 
-    /// `stored_plan` remembers the plan that this transaction last made sure of, with its hash.
-    fn put_run(
-        &self,
-        change: &RunChange,
-        owner: Option<&str>,
-        stored_plan: &mut Option<(Arc<Plan>, String)>,
-    ) -> Result<(), StoreError> {
+    fn put_run(&self, change: &RunChange, owner: Option<&str>, so_far: &mut Written) -> Result<(), StoreError> {
         let RunRecord { run, plan, input, output, pins } = &change.record;
         let (state, body, written) = (state_name(run.state), serde_json::to_string(run)?, change.visits.len() as i64);
         let known = self.one("SELECT seq, revision, state FROM runs WHERE id = ?", [&run.id], |row| {
@@ -85,32 +79,48 @@ impl Store {
             }
         };
         if change.with_data {
-            let hash = match stored_plan {
+            let hash = match &so_far.plan {
                 Some((stored, hash)) if Arc::ptr_eq(stored, plan) => hash,
-                _ => &stored_plan.insert((plan.clone(), self.put_plan(plan)?)).1,
+                _ => &so_far.plan.insert((plan.clone(), self.put_plan(plan)?)).1,
             };
+            let input = so_far.values.write(&run.id, input)?;
+            let output = output.as_ref().map(|output| so_far.values.write(&run.id, output)).transpose()?;
             self.execute(
                 "INSERT INTO run_data VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (run) DO UPDATE SET plan = ?2, output = ?4",
-                params![seq, hash, serde_json::to_string(input)?, text_of(output.as_ref())?, serde_json::to_string(pins)?],
+                params![seq, hash, input, output, serde_json::to_string(pins)?],
             )?;
         }
-        (revision + 1..).zip(&change.visits).try_for_each(|(revision, visit)| self.put_visit(seq, revision, visit))
+        self.unload_after_commit(values_in(change));
+        for (revision, visit) in (revision + 1..).zip(&change.visits) {
+            self.put_visit(seq, revision, visit, |value| so_far.values.write(&run.id, value))?;
+        }
+        Ok(())
     }
 
-    fn put_visit(&self, run: i64, revision: i64, change: &VisitChange) -> Result<(), StoreError> {
+    fn put_visit(
+        &self,
+        run: i64,
+        revision: i64,
+        change: &VisitChange,
+        mut write: impl FnMut(&Value) -> Result<String, StoreError>,
+    ) -> Result<(), StoreError> {
         let VisitRecord { visit, input, output } = &change.record;
         let (parent, body) = (visit.parent.map_or(-1, i64::from), serde_json::to_string(visit)?);
-        let output_text = text_of(output.as_ref())?;
-        let preview = output.as_ref().zip(output_text.as_deref()).map(|(output, text)| preview(output, text));
+        let output_text = output.as_ref().map(&mut write).transpose()?;
+        let preview = output.as_ref().zip(output_text.as_deref()).and_then(|(output, text)| preview(output, text));
         self.execute(
             "INSERT OR REPLACE INTO visits VALUES (?, ?, ?, ?, ?, ?)",
             params![run, visit.id, parent, revision, body, preview],
         )?;
         if change.with_data {
-            let row = params![data_key(run, visit.id), text_of(input.as_ref())?, output_text];
+            let row = params![data_key(run, visit.id), input.as_ref().map(write).transpose()?, output_text];
             self.execute("INSERT OR REPLACE INTO visit_data VALUES (?, ?, ?)", row)?;
         }
         Ok(())
+    }
+
+    pub(crate) fn visit_record(&self, row: &rusqlite::Row) -> Result<VisitRecord, StoreError> {
+        Ok(VisitRecord { visit: json(row, 0)?, input: self.value_in(row, 1)?, output: self.value_in(row, 2)? })
     }
 
     pub fn record(&self, id: &str) -> Result<Option<RunRecord>, StoreError> {
@@ -118,8 +128,9 @@ impl Store {
             "SELECT body, plan, input, output, pins FROM runs JOIN run_data ON run = seq WHERE id = ?",
             [id],
             |row| {
-                let (run, plan, input, pins) = (json(row, 0)?, self.plan(row.get(1)?)?, json(row, 2)?, json(row, 4)?);
-                Ok(RunRecord { run, plan, input, output: value(row, 3)?, pins })
+                let (run, plan, pins) = (json(row, 0)?, self.plan(row.get(1)?)?, json(row, 4)?);
+                let input = self.value_in(row, 2)?.unwrap_or_default();
+                Ok(RunRecord { run, plan, input, output: self.value_in(row, 3)?, pins })
             },
         )
     }
@@ -127,7 +138,8 @@ impl Store {
     pub fn load(&self, id: &str) -> Result<Option<StoredRun>, StoreError> {
         self.consistently(|| {
             let Some(record) = self.record(id)? else { return Ok(None) };
-            let visits = self.all(&format!("{VISIT_RECORDS} ORDER BY visits.id"), [id], visit_record)?;
+            let visits =
+                self.all(&format!("{VISIT_RECORDS} ORDER BY visits.id"), [id], |row| self.visit_record(row))?;
             Ok(Some(StoredRun { record, visits }))
         })
     }
@@ -168,17 +180,24 @@ impl Store {
 pub(crate) const VISIT_RECORDS: &str = "SELECT visits.body, input, output FROM runs JOIN visits ON run = seq
     LEFT JOIN visit_data ON key = (seq << 32) + visits.id WHERE runs.id = ?";
 
-pub(crate) fn visit_record(row: &rusqlite::Row) -> Result<VisitRecord, StoreError> {
-    Ok(VisitRecord { visit: json(row, 0)?, input: value(row, 1)?, output: value(row, 2)? })
+/// What one transaction has made sure of already.
+struct Written<'a> {
+    /// The latest plan, with its hash.
+    plan: Option<(Arc<Plan>, String)>,
+    values: Writer<'a>,
 }
 
-/// Tells no value from the value `null`.
-pub(crate) fn value<T: DeserializeOwned>(row: &rusqlite::Row, column: usize) -> Result<Option<T>, StoreError> {
-    (row.get_ref(column)? != rusqlite::types::ValueRef::Null).then(|| json(row, column)).transpose()
+impl<'a> Written<'a> {
+    fn new(store: &'a Store) -> Self {
+        Self { plan: None, values: Writer::new(&store.db) }
+    }
 }
 
-fn text_of(value: Option<&impl Serialize>) -> Result<Option<String>, StoreError> {
-    Ok(value.map(serde_json::to_string).transpose()?)
+/// The values that a change writes.
+fn values_in(change: &RunChange) -> impl Iterator<Item = &Value> {
+    let own = [&change.record.input].into_iter().chain(&change.record.output).filter(|_| change.with_data);
+    let visits = change.visits.iter().filter(|visit| visit.with_data).map(|visit| &visit.record);
+    own.chain(visits.flat_map(|visit| visit.input.iter().chain(&visit.output)))
 }
 
 fn data_key(run: i64, visit: VisitId) -> i64 {

@@ -8,13 +8,16 @@ mod history;
 mod journal;
 mod letters;
 mod library;
+mod migration;
 mod network;
 mod open;
 mod owners;
 mod plans;
+mod space;
+mod values;
 mod wal;
 
-use std::{cell::RefCell, time::Duration};
+use std::{cell::RefCell, sync::Arc, time::Duration};
 
 pub use error::StoreError;
 pub use health::Health;
@@ -24,6 +27,8 @@ pub use open::private_folder;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
+pub use space::Size;
+use turnwise_flow::{Value, value::Source};
 
 /// How long to wait for another process that holds the store.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -31,6 +36,10 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub struct Store {
     db: Connection,
     plans: RefCell<plans::Plans>,
+    /// Where the large values that it has handed out are read from.
+    source: Arc<dyn Source>,
+    /// The large values that the open transaction has written.
+    uncommitted: RefCell<Vec<Value>>,
 }
 
 impl Store {
@@ -45,6 +54,13 @@ impl Store {
         // After some errors SQLite has rolled back by itself.
         if result.is_err() && !self.db.is_autocommit() {
             self.db.execute_batch(undo).map_err(StoreError::from)?;
+        }
+        if result.is_err() {
+            self.uncommitted.take();
+        } else if self.db.is_autocommit() {
+            for value in self.uncommitted.take() {
+                value.unload(&self.source);
+            }
         }
         result
     }

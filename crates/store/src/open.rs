@@ -7,20 +7,11 @@ use std::{
 };
 
 use rusqlite::{Connection, config::DbConfig};
-use rusqlite_migration::{M, Migrations};
 
-use crate::{PATIENCE, Store, StoreError, format_2, network, wal::WAL_PAGES};
+use crate::{PATIENCE, Store, StoreError, migration, network, values::Reader, wal::WAL_PAGES};
 
 /// The shortest wait before looking again whether another process has finished opening the store.
 const TURN_POLL: Duration = Duration::from_millis(2);
-
-/// A released migration never changes: add another.
-fn migrations() -> Vec<M<'static>> {
-    vec![
-        M::up(concat!(include_str!("../migrations/0001_journal.sql"), include_str!("../migrations/0001_library.sql"))),
-        M::up_with_hook("", format_2::migrate),
-    ]
-}
 
 impl Store {
     pub const FILE: &str = "turnwise.db";
@@ -36,7 +27,7 @@ impl Store {
         if !path.exists() {
             private_file(&path)?;
         }
-        let mut db = Connection::open(path)?;
+        let mut db = Connection::open(&path)?;
         db.busy_timeout(PATIENCE)?;
         db.set_prepared_statement_cache_capacity(64);
         // Otherwise SQLite plans some statements anew for each value that they are given.
@@ -45,24 +36,33 @@ impl Store {
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         let found = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
         let has_tables: bool = db.query_row("SELECT EXISTS (SELECT 1 FROM sqlite_schema)", [], |row| row.get(0))?;
-        let migrations = migrations();
-        if found > migrations.len() {
-            return Err(StoreError::Newer { found, known: migrations.len() });
+        let known = migration::migrations().len();
+        if found > known {
+            return Err(StoreError::Newer { found, known });
         } else if found == 0 && has_tables {
             return Err(StoreError::Foreign);
         }
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
 
+        if found == 0 {
+            db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
+        }
         // `fullfsync` makes a sync on macOS reach the disk, as it does elsewhere.
         db.execute_batch(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA recursive_triggers = ON;
              PRAGMA wal_autocheckpoint = {WAL_PAGES}; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY;
              PRAGMA cache_size = -16384",
         ))?;
-        if found < migrations.len() {
-            Migrations::new(migrations).to_latest(&mut db)?;
+        if found < known {
+            migration::migrate(&mut db, found)?;
         }
-        Ok(Self { db, plans: Default::default() })
+        migration::let_file_shrink(&db)?;
+        Ok(Self {
+            db,
+            plans: Default::default(),
+            uncommitted: Default::default(),
+            source: Reader::of(std::path::absolute(path)?),
+        })
     }
 }
 

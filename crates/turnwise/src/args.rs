@@ -87,6 +87,11 @@ Examples:
     Approve(Answer),
     /// Reject the checkpoint that a run waits at
     Reject(Answer),
+    /// Delete runs, with their values and folders
+    #[command(after_help = "Examples:\n  turnwise delete RUN\n  turnwise delete --status error,stopped")]
+    Delete(Delete),
+    /// Delete old runs and unused attachments, and shrink the store
+    Prune(Prune),
     /// Add flow files, or dsh-flow-queue's and dsh-pipeline's files, to the library
     Import(Files),
     /// Print a library flow as a file
@@ -207,6 +212,26 @@ pub struct Fork {
     /// Run this one step alone
     #[arg(long, conflicts_with = "output")]
     pub only: bool,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Delete {
+    #[arg(value_name = "RUN", required_unless_present = "status", conflicts_with = "status")]
+    pub runs: Vec<String>,
+    /// Every run in these states
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(["done", "error", "stopped"]))]
+    pub status: Vec<String>,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Prune {
+    /// How many of the newest runs to keep, in place of the `history` setting. Unfinished runs always stay
+    #[arg(long, value_name = "N")]
+    pub keep: Option<usize>,
     #[command(flatten)]
     pub format: Format,
 }

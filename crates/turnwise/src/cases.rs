@@ -132,9 +132,12 @@ async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect 
     if let Some(part) = expect.error.filter(|part| !error.contains(part)) {
         differs("error", format!("{part:?} in it"), format!("{error:?}"));
     }
-    let output = data.output.as_deref().unwrap_or(&Json::Null);
-    if let Some(wanted) = expect.output.filter(|wanted| !holds(output, wanted)) {
-        differs("output", wanted.to_string(), output.to_string());
+    let output = data.output.unwrap_or_default();
+    if let Some(wanted) = expect.output {
+        let output = output.into_json()?;
+        if !holds(&output, &wanted) {
+            differs("output", wanted.to_string(), output.to_string());
+        }
     }
     let path: Vec<_> = visits.iter().map(|view| view.visit.step.clone()).collect();
     if let Some(wanted) = expect.path.filter(|wanted| *wanted != path) {
@@ -145,7 +148,7 @@ async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect 
         for view in visits.iter().filter(|view| view.visit.step == step) {
             let lanes = trace::lanes(engine, &id, view.visit.id, None).await?;
             for visit in [view].into_iter().chain(&lanes).map(|view| view.visit.id) {
-                texts.extend(engine.call(GetVisit { id: id.clone(), visit }).await?.input.as_deref().map(trace::given));
+                texts.extend(engine.call(GetVisit { id: id.clone(), visit }).await?.input.as_ref().map(trace::given));
             }
         }
         if !texts.iter().any(|text| text.contains(&part)) {

@@ -58,7 +58,7 @@ pub async fn answer(engine: &Engine, args: args::Answer, approve: bool) -> Outco
             return Err(Fault::new("ambiguous", message));
         }
     };
-    let values = inputs::typed(&args.field, &form(&read(engine, at).await?))?;
+    let values = inputs::typed(&args.field, &form(&read(engine, at).await?)?)?;
     if engine.coordination.is_elsewhere(&run)? {
         return history::acknowledge(engine, send(engine, at, approve, values).await?, args.format).await;
     }
@@ -75,8 +75,9 @@ async fn send(engine: &Engine, at: &VisitRef, approve: bool, values: Map) -> Res
     engine.call(AnswerCheckpoint { id: at.run.clone(), visit: at.visit, approve, values: Some(values) }).await
 }
 
-fn form(checkpoint: &VisitData) -> IndexMap<String, Json> {
-    checkpoint.input.as_deref().and_then(|input| input["form"].as_object()).cloned().into_iter().flatten().collect()
+fn form(checkpoint: &VisitData) -> Result<IndexMap<String, Json>, Fault> {
+    let form = checkpoint.input.as_ref().map_or(Ok(None), |input| input.field("form"))?.unwrap_or_default();
+    Ok(form.json()?.as_object().cloned().into_iter().flatten().collect())
 }
 
 /// Brings the followed runs' checkpoints to the person at the terminal.
@@ -112,14 +113,14 @@ impl<'a> Asker<'a> {
             if !checkpoint.visit.state.is_open() {
                 continue;
             }
-            let mut shown = checkpoint.input.as_deref().cloned().unwrap_or_default();
+            let mut shown = checkpoint.input.clone().unwrap_or_default().into_json()?;
             shown.as_object_mut().map(|fields| fields.shift_remove("form"));
-            let shown = say::indented(&trace::given(&shown), "  ");
+            let shown = say::indented(&trace::given(&shown.into()), "  ");
             let notice =
                 format!("Run {} waits at the checkpoint `{}`.\n{shown}", at.run, trace::name(&checkpoint.visit));
             self.screen.note(notice.trim_end()).await?;
 
-            let form = form(&checkpoint);
+            let form = form(&checkpoint)?;
             let settled = async {
                 while watch.next().await?.visit.state.is_open() {}
                 Ok::<_, Fault>(())

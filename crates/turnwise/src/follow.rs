@@ -5,6 +5,7 @@ use std::{
     convert::Infallible,
     future::{pending, ready},
     pin::pin,
+    sync::Arc,
 };
 
 use tokio::{select, time::sleep};
@@ -12,7 +13,7 @@ use turnwise_engine::{
     Engine,
     api::{GetRunData, RunData, WaitForRun},
 };
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Value, value::Fields};
 use turnwise_machine::{
     RunId,
     record::{Run, RunState},
@@ -24,6 +25,7 @@ use crate::{
     checkpoint::Asker,
     dsh::Dsh,
     history,
+    printout::Printout,
     progress::{self, Progress},
     say,
     screen::Screen,
@@ -157,24 +159,29 @@ struct Reporter<'a> {
 impl Reporter<'_> {
     async fn report(&mut self, data: RunData) -> Result<(), Fault> {
         let run = &data.run;
-        let (mut notes, mut results) = (String::new(), String::new());
+        let (mut notes, mut results) = (Printout::default(), Printout::default());
         if run.dry {
             let visits = self.engine.history.visits_since(&run.id, 0)?.visits;
             let path = trace::describe(self.engine, &run.id, &visits, Detail::Given, "").await?;
-            *(if self.format.json { &mut notes } else { &mut results }) += &path;
+            if self.format.json { notes.append(path) } else { results.append(path) }
         }
         if self.format.json {
-            results += &serde_json::to_string(&history::Line::from(&data)).expect("records have only text keys");
-        } else if let Some(output) = data.output.as_deref().filter(|_| run.state == RunState::Done) {
-            results += &say::result(&readable(output));
+            let line = history::Line::from(&data);
+            results.json_line(line.bytes(), line);
+        } else if let Some(output) = data.output.as_ref().filter(|_| run.state == RunState::Done) {
+            match own_text(output)? {
+                Some(text) if text.is_empty() || text.ends_with('\n') => results.text(say::result(&text)),
+                Some(text) => results.text(say::result(&text) + "\n"),
+                None => results.result_json(output.clone()),
+            }
         }
         if run.state != RunState::Done || run.failed_items.is_some() || (self.total == 1 && !self.format.json) {
-            notes += &ending(run);
+            notes.text(ending(run));
         }
         self.reported += 1;
         self.done += usize::from(run.state == RunState::Done);
         self.failed_items += run.failed_items.unwrap_or(0);
-        self.screen.run_ended(&results, &notes);
+        self.screen.run_ended(results, notes);
         if self.screen.is_full() { self.screen.flush().await } else { Ok(()) }
     }
 }
@@ -194,10 +201,10 @@ fn ending(run: &Run) -> String {
     text
 }
 
-/// The text of a command's or a model's output, and any other value as JSON.
-fn readable(output: &Json) -> String {
+/// The text of a command's or a model's output, or of a value that is a text.
+fn own_text(output: &Value) -> Result<Option<Arc<str>>, Fault> {
     const OF_STEPS: [&str; 8] = ["exitCode", "stdout", "stderr", "output", "text", "toolErrors", "data", "verdict"];
-    let is_from_step = |fields: &&turnwise_flow::Map| fields.keys().all(|key| OF_STEPS.contains(&key.as_str()));
-    let text = output.as_object().filter(is_from_step).and_then(|fields| fields.get("output").or(fields.get("text")));
-    text.unwrap_or(output).as_str().map_or_else(|| format!("{output:#}"), str::to_owned)
+    let is_from_step = |fields: &Arc<Fields>| fields.keys().all(|key| OF_STEPS.contains(&key.as_str()));
+    let fields = output.fields()?.filter(is_from_step).unwrap_or_default();
+    fields.get("output").or(fields.get("text")).unwrap_or(output).text()
 }

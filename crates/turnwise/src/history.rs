@@ -7,35 +7,71 @@ use turnwise_engine::{
     Engine,
     api::{GetRunData, GetVisit, ListRuns, RunChanges, RunData},
 };
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, Value};
 use turnwise_machine::{
     Spent,
-    record::{Run, RunState},
+    record::{Run, RunState, Visit},
 };
 
 use crate::{
-    Outcome, args, say,
+    Outcome, args,
+    printout::Printout,
+    say,
     trace::{self, Detail},
 };
 
 /// A run as `--json` prints it.
 #[derive(Serialize)]
-pub struct Line<'a> {
-    id: &'a str,
+pub struct Line {
+    id: String,
     status: RunState,
-    output: Option<&'a Json>,
+    output: Option<Value>,
     error: Option<String>,
     #[serde(rename = "failedItems", skip_serializing_if = "Option::is_none")]
     failed_items: Option<usize>,
 }
 
-impl<'a> From<&'a RunData> for Line<'a> {
-    fn from(RunData { run, output, .. }: &'a RunData) -> Self {
+impl Line {
+    /// About how long it is.
+    pub fn bytes(&self) -> u64 {
+        100 + self.output.as_ref().map_or(0, |output| output.outline().size)
+    }
+}
+
+/// A run as `runs --json` prints it.
+#[derive(Serialize)]
+struct Summary {
+    #[serde(flatten)]
+    line: Line,
+    #[serde(flatten)]
+    facts: Json,
+}
+
+/// A run as `show --json` prints it.
+#[derive(Serialize)]
+struct Shown {
+    #[serde(flatten)]
+    summary: Summary,
+    input: Value,
+    visits: Vec<ShownVisit>,
+}
+
+#[derive(Serialize)]
+struct ShownVisit {
+    #[serde(flatten)]
+    visit: Visit,
+    input: Option<Value>,
+    output: Option<Value>,
+}
+
+impl From<&RunData> for Line {
+    fn from(RunData { run, output, .. }: &RunData) -> Self {
+        let unread = output.as_ref().and_then(Value::fault).map(|fault| format!("{}: {fault}", fault.code));
         Self {
-            id: &run.id,
+            id: run.id.clone(),
             status: run.state,
-            output: output.as_deref(),
-            error: error(run),
+            output: output.clone().filter(|_| unread.is_none()),
+            error: error(run).or(unread),
             failed_items: run.failed_items,
         }
     }
@@ -93,17 +129,13 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
             };
             for view in [view].into_iter().chain(lanes) {
                 let data = engine.call(GetVisit { id: run.id.clone(), visit: view.visit.id }).await?;
-                let mut visit = json!(data.visit);
-                (visit["input"], visit["output"]) = (json!(data.input), json!(data.output));
-                all.push(visit);
+                all.push(ShownVisit { visit: data.visit, input: data.input, output: data.output });
             }
         }
-        let mut shown = summary(&data);
-        (shown["input"], shown["visits"]) = (json!(data.input), all.into());
-        return say::json(&shown).map(|()| 0);
+        return say::json(&Shown { summary: summary(&data), input: data.input, visits: all }).map(|()| 0);
     }
     if args.step.is_some() {
-        return say::out(trace::describe(engine, &run.id, &visits, Detail::Full, "").await?).map(|()| 0);
+        return say::print(trace::describe(engine, &run.id, &visits, Detail::Full, "").await?).map(|()| 0);
     }
     let mut text = format!("Run {} of {}: {}\n", run.id, title(&run), state(&run));
     let models =
@@ -114,25 +146,31 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
         ("Took", Some(effort(&run))),
         ("Fork of", run.forked_from.clone()),
         ("Caller", run.parent.as_ref().map(|parent| parent.run.clone())),
-        ("Input", Some(say::brief(&data.input.to_string(), 400))),
-        ("Output", data.output.as_ref().map(|output| say::brief(&output.to_string(), 400))),
+        ("Input", Some(brief(&data.input)?)),
+        ("Output", data.output.as_ref().map(brief).transpose()?),
     ];
     for (name, value) in facts.into_iter().chain(models) {
         text.extend(value.map(|value| format!("{:8} {}\n", style(name).dim(), say::plain(&value))));
     }
     let detail = if run.dry { Detail::Given } else { Detail::Brief };
-    say::out(text + "\n" + &trace::describe(engine, &run.id, &visits, detail, "").await?).map(|()| 0)
+    let mut printout = Printout::default();
+    printout.text(text + "\n");
+    printout.append(trace::describe(engine, &run.id, &visits, detail, "").await?);
+    say::print(printout).map(|()| 0)
 }
 
-fn summary(RunData { run, output, .. }: &RunData) -> Json {
-    let mut summary = json!({
-        "id": run.id, "status": run.state, "output": output, "error": error(run), "flow": run.flow, "dry": run.dry,
-        "usage": run.usage, "createdAt": run.created_at, "endedAt": run.ended_at, "workedMs": run.worked_ms,
+fn brief(value: &Value) -> Result<String, Fault> {
+    const WIDTH: usize = 400;
+    Ok(say::brief(&value.beginning(2 * WIDTH)?, WIDTH))
+}
+
+fn summary(data: &RunData) -> Summary {
+    let run = &data.run;
+    let facts = json!({
+        "flow": run.flow, "dry": run.dry, "usage": run.usage,
+        "createdAt": run.created_at, "endedAt": run.ended_at, "workedMs": run.worked_ms,
     });
-    if let Some(count) = run.failed_items {
-        summary["failedItems"] = count.into();
-    }
-    summary
+    Summary { line: data.into(), facts }
 }
 
 fn title(run: &Run) -> String {

@@ -13,11 +13,13 @@ mod home;
 mod inputs;
 mod library;
 mod log;
+mod printout;
 mod progress;
 mod run;
 mod say;
 mod screen;
 mod signals;
+mod space;
 mod trace;
 
 use std::process;
@@ -101,6 +103,7 @@ async fn dispatch(command: Command) -> Outcome {
                 // Its message may quote an input.
                 tracing::warn!("a command failed with {}", fault.code);
             }
+            engine.trim_history();
             engine.close().await;
             outcome
         }
@@ -126,6 +129,8 @@ async fn dispatch_on(engine: &Engine, command: StoreCommand) -> Outcome {
         }
         StoreCommand::Approve(args) => checkpoint::answer(engine, args, true).await,
         StoreCommand::Reject(args) => checkpoint::answer(engine, args, false).await,
+        StoreCommand::Delete(args) => space::delete(engine, args).await,
+        StoreCommand::Prune(args) => space::prune(engine, args).await,
         StoreCommand::Import(args) => library::import(engine, args).await,
         StoreCommand::Export(args) => library::export(engine, args).await,
         StoreCommand::List { json } => library::list(engine, json).await,

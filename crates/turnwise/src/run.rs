@@ -115,7 +115,7 @@ async fn input_sets(engine: &Engine, args: &args::Run, chosen: &Chosen) -> Resul
     let flow = &chosen.flow;
     let mut shared = Map::new();
     if let Some(id) = args.from_run.clone() {
-        shared.extend(engine.call(GetRunData { id }).await?.input.as_object().cloned().unwrap_or_default());
+        shared.extend(engine.call(GetRunData { id }).await?.input.json()?.as_object().cloned().unwrap_or_default());
     }
     let declared = inputs::schema_of(flow);
     if let Some(path) = &args.inputs {

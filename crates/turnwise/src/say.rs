@@ -11,13 +11,23 @@ use serde::Serialize;
 use turnwise_flow::Fault;
 use turnwise_machine::Millis;
 
-/// A reader that has left, as `head` does, is no fault.
+use crate::printout::Printout;
+
 pub fn out(text: impl Display) -> Result<(), Fault> {
     let mut text = text.to_string();
     if !text.ends_with('\n') {
         text.push('\n');
     }
-    match io::stdout().write_all(text.as_bytes()) {
+    written(io::stdout().write_all(text.as_bytes()))
+}
+
+pub fn print(printout: Printout) -> Result<(), Fault> {
+    written(printout.write_to(io::stdout().lock()))
+}
+
+/// A reader that has left, as `head` does, is no fault.
+fn written(result: io::Result<()>) -> Result<(), Fault> {
+    match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Fault::new("output-failed", format!("cannot write to standard output: {error}")))
         }
@@ -26,7 +36,9 @@ pub fn out(text: impl Display) -> Result<(), Fault> {
 }
 
 pub fn json(value: &impl Serialize) -> Result<(), Fault> {
-    out(serde_json::to_string(value).expect("records have only text keys"))
+    let mut out = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let line = serde_json::to_writer(&mut out, value).map_err(io::Error::from);
+    written(line.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()))
 }
 
 pub fn note(text: impl Display) {

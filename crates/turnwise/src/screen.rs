@@ -9,10 +9,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tokio::{sync::Mutex, task::spawn_blocking};
 use turnwise_flow::Fault;
 
-use crate::say;
+use crate::{printout::Printout, say};
 
 /// Results that are ready together share a write, up to about this many bytes.
-const FULL: usize = 64 << 10;
+const FULL: u64 = 64 << 10;
 
 pub struct Screen {
     /// Progress is drawn only where standard error is a terminal.
@@ -24,8 +24,8 @@ pub struct Screen {
 
 #[derive(Default)]
 struct Pending {
-    results: String,
-    notes: String,
+    results: Printout,
+    notes: Printout,
     ended_runs: u64,
     change: Option<Change>,
 }
@@ -55,19 +55,16 @@ impl Screen {
     }
 
     /// Adds what a run that has ended has for standard output and for standard error.
-    pub fn run_ended(&self, result: &str, notes: &str) {
+    pub fn run_ended(&self, result: Printout, notes: Printout) {
         let mut pending = self.pending.borrow_mut();
         pending.ended_runs += 1;
-        pending.notes += notes;
-        pending.results += result;
-        if !result.is_empty() && !result.ends_with('\n') {
-            pending.results.push('\n');
-        }
+        pending.notes.append(notes);
+        pending.results.append(result);
     }
 
     pub fn is_full(&self) -> bool {
         let pending = self.pending.borrow();
-        pending.results.len() + pending.notes.len() > FULL
+        pending.results.bytes() + pending.notes.bytes() > FULL
     }
 
     /// Writes a line to standard error.
@@ -77,7 +74,7 @@ impl Screen {
 
     /// Writes to standard error, and leaves the line open.
     pub async fn prompt(&self, text: &str) -> Result<(), Fault> {
-        self.pending.borrow_mut().notes += text;
+        self.pending.borrow_mut().notes.text(text.to_owned());
         self.flush().await
     }
 
@@ -141,9 +138,10 @@ impl Writer {
         }
         self.bar.suspend(|| {
             if !results.is_empty() && self.failure.is_none() {
-                self.failure = say::out(results).err();
+                self.failure = say::print(results).err();
             }
-            say::aside(&notes);
+            // Nobody is left to tell if standard error is closed.
+            let _ = notes.write_to(std::io::stderr().lock());
         });
     }
 }

@@ -5,13 +5,13 @@ use turnwise_engine::{
     Engine,
     api::{GetVisit, ListLanes, VisitView},
 };
-use turnwise_flow::{Fault, Json, template};
+use turnwise_flow::{Fault, Value, template};
 use turnwise_machine::{
     VisitId,
     record::{Hold, Usage, Visit, VisitState},
 };
 
-use crate::say;
+use crate::{printout::Printout, say};
 
 pub async fn lanes(
     engine: &Engine,
@@ -38,16 +38,18 @@ pub async fn describe(
     visits: &[VisitView],
     detail: Detail,
     indent: &str,
-) -> Result<String, Fault> {
-    let mut text = String::new();
+) -> Result<Printout, Fault> {
+    let mut text = Printout::default();
     let deeper = format!("{indent}       ");
     for view @ VisitView { visit, .. } in visits {
-        text += &format!("{indent}{:>4} {}\n", visit.id, line(view, detail == Detail::Brief));
+        text.text(format!("{indent}{:>4} {}\n", visit.id, line(view, detail == Detail::Brief)));
         if detail != Detail::Brief || visit.hold == Some(Hold::Checkpoint) {
             let data = engine.call(GetVisit { id: id.to_owned(), visit: visit.id }).await?;
-            text += &say::indented(&data.input.as_deref().map(given).unwrap_or_default(), &format!("{deeper}> "));
+            if let Some(input) = data.input {
+                text.described(input, given, format!("{deeper}> "));
+            }
             if let Some(output) = data.output.filter(|_| detail == Detail::Full) {
-                text += &say::indented(&format!("{output:#}"), &deeper);
+                text.indented_json(output, deeper.clone());
             }
         }
         let mut inner = (id, Vec::new());
@@ -56,13 +58,17 @@ pub async fn describe(
         } else if let Some(sub_run) = visit.sub_run.as_ref().filter(|_| detail == Detail::Given) {
             inner = (sub_run, engine.history.visits_since(sub_run, 0)?.visits);
         }
-        text += &Box::pin(describe(engine, inner.0, &inner.1, detail, &format!("{indent}  "))).await?;
+        text.append(Box::pin(describe(engine, inner.0, &inner.1, detail, &format!("{indent}  "))).await?);
     }
     Ok(text)
 }
 
 /// What a step was given: its prompt or command as it is, and any other fields by name.
-pub fn given(input: &Json) -> String {
+pub fn given(input: &Value) -> String {
+    let input = match input.json() {
+        Ok(input) => input,
+        Err(fault) => return format!("(not shown: {fault})"),
+    };
     let fields = input.as_object().into_iter().flatten();
     let lines = fields.filter_map(|(name, value)| match (name.as_str(), template::print(value)) {
         (_, text) if value.is_null() || ["", "{}", "[]"].contains(&&*text) => None,

@@ -1,6 +1,7 @@
 //! Starting, steering and reading runs.
 
-use turnwise_flow::{Budget, Flow, Json, Shared, StepId};
+use serde::{Serialize, Serializer, ser::Error};
+use turnwise_flow::{Budget, Flow, Json, StepId, Value};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
     record::{Origin, Run, RunState, Side, Visit, VisitState},
@@ -20,6 +21,7 @@ methods! {
     "run.answer": AnswerCheckpoint => Run,
     "run.hide": HideRuns => (),
     "run.delete": DeleteRuns => usize,
+    "store.prune": PruneStore => Pruned,
     "run.list": ListRuns => Vec<Run>,
     "run.get": GetRun => RunChanges,
     "run.data": GetRunData => RunData,
@@ -115,6 +117,20 @@ wire! {
         pub states: Option<Vec<RunState>>,
     }
 
+    /// Deletes old finished runs and unused attachments, and shrinks the store's file.
+    pub struct PruneStore {
+        /// How many of the newest runs stay. By default, the `history` setting.
+        pub keep: Option<usize>,
+    }
+
+    /// What was deleted, and the size of the store.
+    pub struct Pruned {
+        pub runs: usize,
+        pub attachments: usize,
+        pub bytes_before: u64,
+        pub bytes: u64,
+    }
+
     /// Newest first.
     pub struct ListRuns {
         /// A library id.
@@ -173,8 +189,12 @@ wire! {
 
     pub struct RunData {
         pub run: Run,
-        pub input: Shared,
-        pub output: Option<Shared>,
+        #[serde(serialize_with = "in_message")]
+        #[ts(as = "Json")]
+        pub input: Value,
+        #[serde(serialize_with = "in_message_if_any")]
+        #[ts(as = "Option<Json>")]
+        pub output: Option<Value>,
     }
 
     pub struct GetVisit {
@@ -186,8 +206,12 @@ wire! {
         pub visit: Visit,
         /// What the step was really given: `{text}` for a prompt, agent, judge, fan-out or letter; `{command, cwd}`;
         /// `{method, url, headers, body}`; `{note, show, form}` for a checkpoint; `{flow, inputs}` for a call.
-        pub input: Option<Shared>,
-        pub output: Option<Shared>,
+        #[serde(serialize_with = "in_message_if_any")]
+        #[ts(as = "Option<Json>")]
+        pub input: Option<Value>,
+        #[serde(serialize_with = "in_message_if_any")]
+        #[ts(as = "Option<Json>")]
+        pub output: Option<Value>,
     }
 
     /// The lanes or items of a visit that have started, in order.
@@ -232,4 +256,29 @@ wire! {
         /// From 0. If absent, the whole text.
         pub part: Option<usize>,
     }
+}
+
+/// A message is built in memory, so a value that no message can hold is refused before it is read.
+fn in_message<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
+    check_sendable(value).map_err(S::Error::custom)?;
+    value.serialize(serializer)
+}
+
+fn in_message_if_any<S: Serializer>(value: &Option<Value>, serializer: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(value) => in_message(value, serializer),
+        None => serializer.serialize_none(),
+    }
+}
+
+pub(crate) fn check_sendable(value: &Value) -> Result<(), turnwise_flow::Fault> {
+    const MOST_BYTES: u64 = 256 << 20;
+    if value.outline().size <= MOST_BYTES {
+        return Ok(());
+    }
+    let message = format!(
+        "The value is larger than {} MiB, which is too much to send at once. `turnwise show RUN --json` prints it.",
+        MOST_BYTES >> 20
+    );
+    Err(turnwise_flow::Fault::new("too-large", message))
 }

@@ -10,8 +10,8 @@ use turnwise_store::{RunFilter, Store, StoreError};
 use crate::{
     Engine, Handler, Topic,
     api::{
-        DeleteRuns, GetRun, GetRunData, GetRunFlow, GetTail, GetVisit, HideRuns, ListLanes, ListRuns, RunChanges,
-        RunData, StopRun, VisitData, VisitView, WaitForRun,
+        DeleteRuns, GetRun, GetRunData, GetRunFlow, GetTail, GetVisit, HideRuns, ListLanes, ListRuns, PruneStore,
+        Pruned, RunChanges, RunData, StopRun, VisitData, VisitView, WaitForRun,
     },
     documents::with_sure_start,
     history::view,
@@ -93,10 +93,7 @@ impl Handler for GetVisit {
         let id = engine.history.find_run(&self.id)?.id;
         let missing = || Fault::new("not-found", format!("Run {id} has no visit {}.", self.visit));
         let record = engine.store.with(|store| store.visit(&id, self.visit))?.ok_or_else(missing)?;
-        let read =
-            |value: Option<turnwise_flow::Value>| value.map(|value| value.into_json().map(Into::into)).transpose();
-        let (input, output) = (read(record.input)?, read(record.output)?);
-        Ok(VisitData { visit: Visit { work: None, ..record.visit }, input, output })
+        Ok(VisitData { visit: Visit { work: None, ..record.visit }, input: record.input, output: record.output })
     }
 }
 
@@ -151,6 +148,14 @@ impl Handler for DeleteRuns {
             })
         })?;
         engine.history.forget_runs(&deleted);
+        engine.history.cleaned_up().await;
         Ok(deleted.len())
+    }
+}
+
+impl Handler for PruneStore {
+    async fn handle(self, engine: &Engine) -> Result<Pruned, Fault> {
+        let by_setting = engine.machine.read(|machine| machine.settings().history).max(1);
+        engine.history.prune(self.keep.unwrap_or(by_setting)).await
     }
 }

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     Engine, Handler,
     api::{ForkRun, Rehearsal, RunAgain, StartRuns},
+    carry_over,
     clock::now,
     ids::random_id,
     scratch,
@@ -146,6 +147,9 @@ impl Handler for RunAgain {
                 setting(engine, Origin::Page, place.caller.clone(), Some(place.cwd.clone())).await?.place.policy;
         }
         check_plan(engine, &record.run, &record.plan)?;
+        if record.input.as_small().is_none() {
+            engine.store.with(|store| store.keep_for(&record.run.id, &[record.input.clone()], now()))?;
+        }
         launch_one(engine, record.into(), false).await
     }
 }
@@ -170,15 +174,9 @@ impl Handler for ForkRun {
             limits::check_value("the output", output)?;
         }
         check_plan(engine, &record.run, &record.plan)?;
-        let mut fork =
+        let fork =
             turnwise_machine::fork(&past, record, Fork { step: self.step, visit: self.visit, output: self.output })?;
-        // Values that name the past run's folder are to name the copy.
-        let (from, to) = (&past.record.run.place.dir, fork.record.run.place.dir.clone());
-        for value in fork.values_mut() {
-            if let Some(moved) = value.replacing(from, &to)? {
-                *value = moved;
-            }
-        }
+        let fork = carry_over::values(&engine.store, fork, &past.record.run.place.dir).await?;
         scratch::copy(past.record.run.place.dir.into(), fork.record.run.place.dir.clone().into()).await?;
         launch_one(engine, fork, true).await
     }

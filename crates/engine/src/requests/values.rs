@@ -1,12 +1,13 @@
 //! Inputs and outputs in parts, so that showing a large one does not take sending all of it.
 
-use std::borrow::Cow;
+use std::io::{self, Write};
 
-use turnwise_flow::{Fault, Json, Shared};
+use tokio::task::spawn_blocking;
+use turnwise_flow::{Fault, Value, value::Kind};
 
 use crate::{
     Engine, Handler,
-    api::{Excerpt, GetValueText, ShowValue},
+    api::{Excerpt, GetValueText, ShowValue, check_sendable},
 };
 
 const PART_BYTES: usize = 20_000;
@@ -14,43 +15,114 @@ const PART_BYTES: usize = 20_000;
 const FIELDS_APART: usize = 12;
 
 impl ShowValue {
-    fn read(&self, engine: &Engine) -> Result<Option<Shared>, Fault> {
+    fn read(&self, engine: &Engine) -> Result<Option<Value>, Fault> {
         let id = engine.history.find_run(&self.id)?.id;
         Ok(engine.store.with(|store| store.value(&id, self.visit, self.of))?)
     }
 }
 
-fn text_of(value: &Json) -> Cow<'_, str> {
-    value.as_str().map_or_else(|| format!("{value:#}").into(), Cow::Borrowed)
+/// A text as it is, and anything else as JSON.
+fn write_text(value: &Value, out: &mut impl Write) -> Result<(), Fault> {
+    let written = match value.text()? {
+        Some(text) => out.write_all(text.as_bytes()),
+        None => serde_json::to_writer_pretty(out, value).map_err(io::Error::from),
+    };
+    written.map_err(|error| Fault::new("value-gone", error.to_string()))
 }
 
-fn part(text: &str, index: usize) -> String {
-    let edge = |index: usize| text.floor_char_boundary(index.saturating_mul(PART_BYTES));
-    text[edge(index)..edge(index.saturating_add(1))].to_owned()
+/// Keeps one part of the text that is written to it, and counts the rest.
+struct Part {
+    start: usize,
+    /// From `start`, with enough after the part's end to finish a character.
+    kept: Vec<u8>,
+    written: usize,
+    /// Whether it wants to know the text's whole length. If not, it ends the writing once it has its part.
+    counts: bool,
 }
 
-fn excerpt(field: Option<&String>, value: &Json) -> Excerpt {
-    let text = text_of(value);
-    let parts = text.len().div_ceil(PART_BYTES).max(1);
-    Excerpt { field: field.cloned(), text: part(&text, 0), parts, is_text: value.is_string() }
+impl Part {
+    const KEPT_BYTES: usize = PART_BYTES + 3;
+
+    fn of(value: &Value, index: usize, counts: bool) -> Result<Self, Fault> {
+        let mut part = Self { start: index.saturating_mul(PART_BYTES), kept: Vec::new(), written: 0, counts };
+        match write_text(value, &mut part) {
+            Err(fault) if !part.has_enough() => Err(fault),
+            _ => Ok(part),
+        }
+    }
+
+    fn has_enough(&self) -> bool {
+        !self.counts && self.kept.len() == Self::KEPT_BYTES
+    }
+
+    /// The characters that begin in it.
+    fn text(&self) -> String {
+        let begins_character = |at: &usize| self.kept[*at] & 0b1100_0000 != 0b1000_0000;
+        let edge = |from: usize| (from..self.kept.len()).find(begins_character).unwrap_or(self.kept.len());
+        String::from_utf8_lossy(&self.kept[edge(0)..edge(PART_BYTES)]).into_owned()
+    }
+}
+
+impl Write for Part {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.has_enough() {
+            return Ok(0);
+        }
+        let wanted = bytes.iter().skip(self.start.saturating_sub(self.written));
+        self.kept.extend(wanted.take(Self::KEPT_BYTES - self.kept.len()));
+        self.written += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn excerpt(field: Option<&String>, value: &Value) -> Result<Excerpt, Fault> {
+    let first = Part::of(value, 0, true)?;
+    let parts = first.written.div_ceil(PART_BYTES).max(1);
+    Ok(Excerpt { field: field.cloned(), text: first.text(), parts, is_text: value.kind() == Kind::Text })
+}
+
+fn excerpts(value: &Value) -> Result<Vec<Excerpt>, Fault> {
+    match value.fields()? {
+        Some(fields) if (1..=FIELDS_APART).contains(&fields.len()) => {
+            fields.iter().map(|(name, field)| excerpt(Some(name), field)).collect()
+        }
+        _ => Ok(vec![excerpt(None, value)?]),
+    }
+}
+
+fn whole_text(value: &Value) -> Result<String, Fault> {
+    check_sendable(value)?;
+    let mut text = Vec::new();
+    write_text(value, &mut text)?;
+    Ok(String::from_utf8(text).expect("texts and JSON are UTF-8"))
+}
+
+/// Reading a large value takes long enough to hold up the runs.
+async fn on_other_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    spawn_blocking(work).await.expect("reading a value does not panic")
 }
 
 impl Handler for ShowValue {
     async fn handle(self, engine: &Engine) -> Result<Vec<Excerpt>, Fault> {
-        Ok(match self.read(engine)?.as_deref() {
-            Some(Json::Object(fields)) if (1..=FIELDS_APART).contains(&fields.len()) => {
-                fields.iter().map(|(name, field)| excerpt(Some(name), field)).collect()
-            }
-            value => value.map(|value| excerpt(None, value)).into_iter().collect(),
-        })
+        let Some(value) = self.read(engine)? else { return Ok(Vec::new()) };
+        on_other_thread(move || excerpts(&value)).await
     }
 }
 
 impl Handler for GetValueText {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        let whole = self.value.read(engine)?;
-        let value = whole.as_deref().and_then(|whole| self.field.map_or(Some(whole), |field| whole.get(field)));
-        let text = text_of(value.ok_or_else(|| Fault::new("not-found", "The run has no such value."))?);
-        Ok(self.part.map(|index| part(&text, index)).unwrap_or_else(|| text.into_owned()))
+        let value = match (self.value.read(engine)?, &self.field) {
+            (Some(whole), Some(field)) => whole.field(field)?,
+            (whole, _) => whole,
+        };
+        let value = value.ok_or_else(|| Fault::new("not-found", "The run has no such value."))?;
+        match self.part {
+            Some(index) => on_other_thread(move || Ok(Part::of(&value, index, false)?.text())).await,
+            None => on_other_thread(move || whole_text(&value)).await,
+        }
     }
 }

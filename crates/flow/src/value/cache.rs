@@ -1,11 +1,11 @@
 //! How long the content of a stored value stays in memory after it has been read.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     sync::{Arc, Mutex, PoisonError, Weak, atomic::Ordering},
 };
 
-use super::{Content, Value, large::Large};
+use super::{Content, Hash, Value, large::Large};
 
 const ROOM_BYTES: usize = 16 << 20;
 /// A content above this size would push most others out, or never fit. A few such are kept apart, since an `each` may
@@ -18,6 +18,8 @@ const HUGE_CONTENTS: usize = 3;
 pub struct Cache {
     usual: Mutex<Queue>,
     huge: Mutex<Queue>,
+    /// So that all mentions of a stored value have one handle, and it is read once for all of them.
+    handles: Mutex<HashMap<Hash, Weak<Large>>>,
 }
 
 #[derive(Default)]
@@ -27,6 +29,22 @@ struct Queue {
 }
 
 impl Cache {
+    /// The handle that the stored value has already, or else this one.
+    pub(super) fn shared(&self, hash: Hash, value: Arc<Large>) -> Arc<Large> {
+        let mut handles = self.handles.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = handles.get(&hash).and_then(Weak::upgrade).filter(|known| known.outline == value.outline) {
+            return known;
+        }
+        // Before the map grows, it forgets the handles that are gone.
+        if handles.len() == handles.capacity() {
+            handles.retain(|_, handle| handle.strong_count() > 0);
+            let live = handles.len();
+            handles.reserve(live);
+        }
+        handles.insert(hash, Arc::downgrade(&value));
+        value
+    }
+
     pub(super) fn add(&self, value: &Arc<Large>, content: &Content) {
         let (queue, weight, room) = match bytes_in_memory(content) {
             bytes if bytes > HUGE_BYTES => (&self.huge, 1, HUGE_CONTENTS),

@@ -100,6 +100,43 @@ impl Value {
     pub fn to_json(&self) -> Result<Json, Fault> {
         self.json().map(Cow::into_owned)
     }
+
+    /// The first characters of its JSON, and `…` if there are more. It reads no more than those.
+    pub fn beginning(&self, chars: usize) -> Result<String, Fault> {
+        let mut text = String::new();
+        self.write_up_to(chars, &mut text)?;
+        Ok(beginning(&text, chars))
+    }
+
+    /// Says whether there is room for more.
+    fn write_up_to(&self, chars: usize, text: &mut String) -> Result<bool, Fault> {
+        let quoted = |text: &str| Json::from(beginning(text, chars)).to_string();
+        if let Some(json) = self.as_small() {
+            *text += &json.to_string();
+        } else if let Some(own) = self.text()? {
+            *text += &quoted(&own);
+        } else if let Some(content) = self.content()? {
+            let keys = if let Content::Object(fields) = &content { Some(fields) } else { None };
+            text.push(if keys.is_some() { '{' } else { '[' });
+            for (index, part) in content.parts().enumerate() {
+                text.extend((index > 0).then_some(','));
+                text.extend(keys.and_then(|fields| fields.get_index(index)).map(|(key, _)| quoted(key) + ":"));
+                if !part.write_up_to(chars, text)? {
+                    return Ok(false);
+                }
+            }
+            text.push(if keys.is_some() { '}' } else { ']' });
+        }
+        Ok(text.chars().nth(chars).is_none())
+    }
+}
+
+/// The first characters of a text, and `…` if there are more.
+pub fn beginning(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
 }
 
 impl Serialize for Value {

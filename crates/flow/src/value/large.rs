@@ -51,6 +51,10 @@ enum State {
 }
 
 impl Large {
+    fn new(outline: Outline, hash: OnceLock<Hash>, state: State) -> Arc<Self> {
+        Arc::new(Self { outline, hash, state: Mutex::new(state), is_used: false.into() })
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -88,22 +92,26 @@ impl fmt::Debug for Large {
 
 impl Value {
     pub(super) fn large(outline: Outline, content: Content) -> Self {
-        Self::in_state(outline, OnceLock::new(), State::New(content))
+        Self(Handle::Large(Large::new(outline, OnceLock::new(), State::New(content))))
     }
 
     /// A large value that is read from the source when it is needed.
     pub fn stored(outline: Outline, hash: Hash, source: Arc<dyn Source>) -> Self {
-        Self::in_state(outline, hash.into(), State::Stored { hash, source, cached: None })
+        Self(Handle::Large(Large::new(outline, hash.into(), State::Stored { hash, source, cached: None })))
+    }
+
+    /// The handle that the cache knows under the same hash, or else this one. Only for hashes of content.
+    pub fn shared_through(self, cache: &Cache) -> Self {
+        match (self.hash(), self.0) {
+            (Some(hash), Handle::Large(large)) => Self(Handle::Large(cache.shared(hash, large))),
+            (_, handle) => Self(handle),
+        }
     }
 
     /// Stands for a value that could not be made. Whoever reads it or tries to keep it gets the fault.
     pub fn unreadable(fault: Fault) -> Self {
         let outline = Outline { kind: Kind::Object, size: SMALL_BYTES + 1, depth: 0 };
-        Self::in_state(outline, OnceLock::new(), State::Unreadable(fault))
-    }
-
-    fn in_state(outline: Outline, hash: OnceLock<Hash>, state: State) -> Self {
-        Self(Handle::Large(Arc::new(Large { outline, hash, state: Mutex::new(state), is_used: false.into() })))
+        Self(Handle::Large(Large::new(outline, OnceLock::new(), State::Unreadable(fault))))
     }
 
     fn as_large(&self) -> Option<&Arc<Large>> {
@@ -113,7 +121,8 @@ impl Value {
         }
     }
 
-    pub(super) fn fault(&self) -> Option<Fault> {
+    /// Why it cannot be read, if it is [`Self::unreadable`].
+    pub fn fault(&self) -> Option<Fault> {
         match &*self.as_large()?.state() {
             State::Unreadable(fault) => Some(fault.clone()),
             _ => None,
@@ -139,6 +148,7 @@ impl Value {
         let State::New(content) = state.clone() else { return };
         *state = State::Stored { hash, source: source.clone(), cached: None };
         drop(state);
+        source.cache().shared(hash, large.clone());
         for part in content.parts() {
             part.unload(source);
         }

@@ -18,13 +18,17 @@
 mod cache;
 mod json;
 mod large;
+mod replace;
 
 use std::sync::Arc;
 
 pub use cache::Cache;
 use indexmap::IndexMap;
+pub use json::beginning;
 use large::Large;
 pub use large::{Content, Hash, Source};
+
+pub use replace::Replacement;
 
 use crate::{Fault, Json, limits};
 
@@ -252,26 +256,6 @@ impl Value {
             }
             _ => Ok(false),
         }
-    }
-
-    /// With `to` for `from` in all its texts. `None` if none of them has it. Parts that stay the same are shared.
-    pub fn replacing(&self, from: &str, to: &str) -> Result<Option<Self>, Fault> {
-        let mut is_changed = false;
-        let mut replace_in = |part: &Self| -> Result<Self, Fault> {
-            let replaced = part.replacing(from, to)?;
-            is_changed |= replaced.is_some();
-            Ok(replaced.unwrap_or_else(|| part.clone()))
-        };
-        let replaced = match self.content()? {
-            None => return Ok(None),
-            Some(Content::Text(text)) => return Ok(text.contains(from).then(|| text.replace(from, to).into())),
-            Some(Content::List(items)) => Self::list(items.iter().map(replace_in).collect::<Result<Vec<_>, _>>()?),
-            Some(Content::Object(fields)) => {
-                let fields = fields.iter().map(|(key, field)| Ok((key, replace_in(field)?)));
-                Self::object(fields.collect::<Result<Vec<_>, Fault>>()?)
-            }
-        };
-        Ok(is_changed.then_some(replaced))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 use turnwise_engine::api::{GetVisit, ListLanes};
-use turnwise_flow::{Fault, Json, Map, Port, Shared, Test, condition::text_of, imported, limits};
+use turnwise_flow::{Fault, Json, Map, Port, Test, condition::text_of, imported, limits};
 use turnwise_machine::record::{Run, RunState, Visit, VisitState};
 
 use super::{
@@ -49,8 +49,8 @@ impl Canvas<'_> {
         self.run.as_ref().map(|run| run.id.clone()).unwrap_or_default()
     }
 
-    async fn output(&self, visit: &Visit) -> Result<Shared, Fault> {
-        Ok(self.engine.call(GetVisit { id: self.run_id(), visit: visit.id }).await?.output.unwrap_or_default())
+    async fn output(&self, visit: &Visit) -> Result<Json, Fault> {
+        self.engine.call(GetVisit { id: self.run_id(), visit: visit.id }).await?.output.unwrap_or_default().into_json()
     }
 
     fn judge(&self, visit: &Visit) -> Option<&Condition> {
@@ -76,7 +76,7 @@ impl Canvas<'_> {
             ("error", json!(error(visit))),
         ];
         let result = match &node.body {
-            Body::Command { .. } => Some(text_of(&*self.output(visit).await?).into_owned()),
+            Body::Command { .. } => Some(text_of(&self.output(visit).await?).into_owned()),
             Body::Dispatch { .. } => {
                 fields.push(("children", self.children(node, visit).await?));
                 visit
@@ -85,7 +85,7 @@ impl Canvas<'_> {
                     .map(|lanes| format!("{}/{} done", lanes.done, lanes.total))
             }
             Body::Wait { until, .. } if visit.state == VisitState::Done && until == "idle" => Some("目标已空闲".into()),
-            Body::Wait { marker, .. } if visit.state == VisitState::Done => text_of(&*self.output(visit).await?)
+            Body::Wait { marker, .. } if visit.state == VisitState::Done => text_of(&self.output(visit).await?)
                 .lines()
                 .find(|line| line.contains(marker))
                 .map(|line| line.trim().into()),

@@ -127,6 +127,9 @@ fn node_records(engine: &Engine, run: &Run) -> Result<Json, Fault> {
 /// What every shape of a run has, with our own `state` beside its `status`. The tools call its pipeline `pipeline_id`.
 pub async fn outline(engine: &Engine, data: &RunData, pipeline_key: &str) -> Result<Json, Fault> {
     let RunData { run, output, .. } = data;
+    // The run can still be listed and looked at if its output is too large to give whole.
+    let output =
+        output.as_ref().map(|output| output.to_json().unwrap_or_else(|fault| json!({ "notShown": fault.message })));
     let record = json!({
         "id": run.id, pipeline_key: run.flow.id, "version": run.flow.version.as_deref().unwrap_or_default(),
         "status": status(run.state), "state": run.state, "failedItems": run.failed_items,
@@ -155,7 +158,7 @@ pub async fn record(engine: &Engine, id: &str, pipeline_key: &str) -> Result<Opt
         Origin::Call => "engine",
         Origin::Session | Origin::Page | Origin::Cli | Origin::Command => "ui",
     });
-    (record["inputs"], record["nodes"]) = (json!(data.input), node_records(engine, &data.run)?);
+    (record["inputs"], record["nodes"]) = (data.input.to_json()?, node_records(engine, &data.run)?);
     Ok(Some(record))
 }
 

@@ -96,11 +96,11 @@ async fn run(desk: &Desk<'_>, args: Args, abort: &Notify) -> Result<Json, Fault>
     };
     let RunData { run, input, output } = ended?;
     if run.state == RunState::Done {
-        let output = output.map(Arc::unwrap_or_clone).unwrap_or_default();
+        let output = output.unwrap_or_default().into_json()?;
         return Ok(if output.is_object() { output } else { json!({ "output": output }) });
     }
     let mut error = runs::error(engine, &run).await?.unwrap_or_else(|| "the run did not finish".to_owned());
-    let ticket = review::given_ticket(&input);
+    let ticket = review::given_ticket(&review::tickets_in(&input)?);
     if let Some(id) = ticket.filter(|_| error.contains(review::FAILED)) {
         let text = error.chars().take(COMMENT_CHARS).collect();
         if let Err(fault) = engine.dsh.ask(CommentOnTicket { id, text }).await {

@@ -51,7 +51,7 @@ async fn a_store_of_version_0_1_0_keeps_its_fleets_letters_attachments_and_setti
 
 #[test]
 fn a_large_run_leaves_no_log_for_the_next_command_to_read() {
-    let place = Place::new("steps: { big: { kind: transform, expr: \"'x' * 2000000\" } }");
+    let place = Place::new("steps: { big: { kind: exec, command: seq 400000 } }");
     place.run("run flow.yaml --json").ok();
     assert_eq!(std::fs::metadata(place.path(".dsh/turnwise/turnwise.db-wal")).map_or(0, |log| log.len()), 0);
     assert_eq!(place.run("runs --json").ok().line()["status"], "done");

@@ -1,0 +1,64 @@
+//! Bringing a store up to this program's format.
+
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, Transaction};
+use rusqlite_migration::{HookError, HookResult, M, Migrations};
+
+use crate::{PATIENCE, StoreError, format_2, values};
+
+/// Long enough for a command that only reads to end.
+const WAIT_TO_BE_ALONE: Duration = Duration::from_secs(3);
+
+/// A released migration never changes: add another.
+pub(crate) fn migrations() -> Vec<M<'static>> {
+    vec![
+        M::up(concat!(include_str!("../migrations/0001_journal.sql"), include_str!("../migrations/0001_library.sql"))),
+        M::up_with_hook(include_str!("../migrations/0002_values.sql"), to_format_2),
+    ]
+}
+
+fn to_format_2(db: &Transaction) -> HookResult {
+    format_2::migrate(db)?;
+    values::move_into_pieces(db).map_err(|error| match error {
+        StoreError::Sqlite(cause) => cause.into(),
+        other => HookError::Hook(other.to_string()),
+    })
+}
+
+/// It is one transaction, so a kill leaves the store in its old format or its new one. `found` is the old one.
+pub(crate) fn migrate(db: &mut Connection, found: usize) -> Result<(), StoreError> {
+    if found == 0 {
+        return Ok(Migrations::new(migrations()).to_latest(db)?);
+    }
+    be_alone(db)?;
+    // What SQLite sets aside meanwhile can be as large as the store.
+    db.execute_batch("PRAGMA temp_store = FILE")?;
+    Migrations::new(migrations()).to_latest(db)?;
+    // The lock goes with the next read.
+    Ok(db.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA locking_mode = NORMAL; SELECT 1 FROM sqlite_schema")?)
+}
+
+/// An older program that has the store open would go on reading and writing its own format. SQLite gives its
+/// exclusive lock only if there is no such connection, and one that comes later finds the new format and refuses it.
+fn be_alone(db: &Connection) -> Result<(), StoreError> {
+    db.busy_timeout(WAIT_TO_BE_ALONE)?;
+    let locked = db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT");
+    db.busy_timeout(PATIENCE)?;
+    locked.map_err(|error| match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy) => StoreError::OpenInOlder,
+        _ => error.into(),
+    })
+}
+
+/// A file of format 1 cannot shrink until it has been written anew, which SQLite does atomically. If that fails, as for
+/// want of disk space, the store works all the same and it is tried again at the next opening.
+pub(crate) fn let_file_shrink(db: &Connection) -> Result<(), StoreError> {
+    if db.pragma_query_value(None, "auto_vacuum", |row| row.get::<_, u8>(0))? == 0 {
+        let _ = db.execute_batch(
+            "PRAGMA temp_store = FILE; PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)",
+        );
+        db.execute_batch("PRAGMA temp_store = MEMORY")?;
+    }
+    Ok(())
+}
