@@ -84,7 +84,8 @@ for (const [job, options, closing] of [
     const cwd = dsh.folder()
     await model.always(heardOf('Background subagent'), 'The helper has ended')
     await model.on('fix it', delegate, 'I will report back')
-    await model.on('write the file', bash(untilFile('go'), options), { hold: true }, 'Written after all')
+    await model.on(heardOf('Read its output with job_output'), 'Written after all')
+    await model.on('write the file', bash(untilFile('go'), options), { hold: true })
     const run = await startRun(dsh, { steps: { work: prompt('fix it') } }, { cwd })
     await answerAfterJob(dsh, await model.request('write the file', 2), cwd, { status: 400 })
     expect((await settled(dsh, run)).output.text).toBe('The helper has ended')
@@ -305,7 +306,7 @@ for (const [job, options, text] of [
     await model.on('build', bash(untilFile('go'), options), { hold: true }, 'After')
     const run = await startRun(dsh, { steps: { work: { kind: 'agent', text: 'build' } } }, { cwd })
     await answerAfterJob(dsh, await model.request('build', 2), cwd, 'Before')
-    expect((await settled(dsh, run)).output.text).toBe(text)
+    expect((await settled(dsh, run)).output.output).toBe(text)
   })
 }
 
