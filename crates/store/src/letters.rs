@@ -37,6 +37,12 @@ impl Store {
         )
     }
 
+    /// Whether [`Self::claim_letters`] would find any.
+    pub fn has_letters_for(&self, profile: &str) -> Result<bool, StoreError> {
+        let sql = "SELECT 1 FROM letters WHERE open AND owner IS NULL AND coalesce(profile = ?, 1) LIMIT 1";
+        Ok(self.one(sql, [profile], |_| Ok(()))?.is_some())
+    }
+
     /// Takes the waiting letters that no engine has and that this profile may deliver, in their order.
     pub fn claim_letters(&self, owner: &str, profile: &str) -> Result<Vec<Letter>, StoreError> {
         let mut claimed = self.all(

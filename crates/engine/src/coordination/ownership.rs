@@ -81,6 +81,10 @@ impl Coordination {
             run.place.profile.as_ref() == Some(&profile) && (run.state != RunState::Paused || interrupted(run))
         };
         let (letters, claimed) = self.store.with(|store| {
+            // With nothing to take up, there is no need to wait for a process that holds the store.
+            if !store.has_letters_for(&profile)? && !store.unowned()?.iter().any(|run| wanted(&run)) {
+                return Ok((Vec::new(), Vec::new()));
+            }
             store.atomically(|store| {
                 let mut claimed = Vec::new();
                 for run in store.unowned()?.iter().filter(wanted) {

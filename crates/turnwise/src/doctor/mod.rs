@@ -25,9 +25,11 @@ fn trouble(what: impl ToString, remedy: impl ToString) -> Trouble {
 
 pub async fn check() -> Outcome {
     let home = home::turnwise()?;
+    // This comes first, since it makes the folder that the log is in.
+    let of_store = store::check(&home);
     let mut report = Report::default();
     report.add("Turnwise", Ok(format!("{VERSION} on {OS} {ARCH}")))?;
-    for finding in store::check(&home) {
+    for finding in of_store {
         report.add("Store", finding)?;
     }
     let program = dsh::program().await;

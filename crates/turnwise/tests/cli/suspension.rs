@@ -109,10 +109,13 @@ fn runs_wait_for_a_held_store_and_the_engine_still_answers() {
     let request = json!({ "target": target, "inputs": [{}], "origin": "cli", "cwd": place.path("") });
     let run = json!({ "id": engine.ask("run.start", request)[0]["id"] });
     place.written("starts");
+    engine.ask("host.hello", json!({ "profile": "web" }));
 
     let held = hold_store(&place);
     place.write("go", "");
     eventually("the wait", || place.read(LOG).contains("holds the store").then_some(()));
+    // When another process ends, the engine looks for runs to take over.
+    place.run("runs").ok();
     sleep(Duration::from_secs(5));
     assert_eq!(engine.ask("run.data", run.clone())["run"]["state"], "running");
     assert_eq!(place.read("second"), "", "nothing starts before it is on disk");
@@ -120,4 +123,5 @@ fn runs_wait_for_a_held_store_and_the_engine_still_answers() {
     drop(held);
     assert_eq!(engine.ask("run.wait", run)["run"]["state"], "done");
     assert_eq!(place.read("second"), "\n");
+    assert!(!place.read(LOG).contains("cannot"), "{}", place.read(LOG));
 }
