@@ -348,8 +348,7 @@ export type DeleteRuns = { ids?: Array<string>, states?: Array<RunState>, };
 
 /**
  * Put letters, in order, into any session or subagent, waking it if it is cold and paying for no turn in any other.
- * Ends `completed` once all are in its log on disk. However it ends, `delivered` lists those that are, and the rest
- * are out of the inbox.
+ * Answered once each is in its log on disk, or out of its inbox.
  */
 export type Deliver = { to: string, delivery: Delivery, letters: Array<Envelope>, 
 /**
@@ -746,6 +745,15 @@ export type Hello = { profile: string, profileDir: string, dshHome: string, conf
 export type HideRuns = { ids: Array<string>, };
 
 /**
+ * A session's finished turns, and what they have left.
+ */
+export type History = { turns: Array<PastTurn>, unfinished: Array<Unfinished>, 
+/**
+ * The session has no turn, and nothing at work that will give it one.
+ */
+idle: boolean, };
+
+/**
  * What a `waiting` visit waits for. Absent when that is its lanes or its sub-run.
  */
 export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, } | { "for": "session" } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "capacity" };
@@ -938,7 +946,7 @@ model: string | null, } | { "type": "idle", session: string, } | { "type": "pers
 export type OnError = "stop" | "continue";
 
 /**
- * Make a listed session with nobody watching: approvals are refused and not asked. Answered in `session`.
+ * Make a listed session with nobody watching: approvals are refused and not asked.
  */
 export type OpenSession = { cwd: string, title: string, 
 /**
@@ -949,7 +957,7 @@ policy?: Policy, };
 export type Operate = { id: string, operation: Operation, };
 
 /**
- * Sent as the request `operate` with an `id` that is already on disk, and always answered with an [`Outcome`].
+ * Sent as the request `operate` with an `id` that is already on disk, and always answered with an [`Outcome`](super::Outcome).
  * The notification `cancel` with that id withdraws its message or aborts its work; the answer still comes.
  */
 export type Operation = { "type": "open" } & OpenSession | { "type": "turn" } & RunTurn | { "type": "select", session: string, route: Route, } | { "type": "command", session: string, line: string, terms: Terms | null, } | { "type": "agent" } & RunAgent | { "type": "ask" } & AskModel | { "type": "recall", op: string, session: string | null, } | { "type": "deliver" } & Deliver | { "type": "history", session: string, letter: string | null, since: number, } | { "type": "changes", sessions: Array<string>, since: number, } | { "type": "ticket", id: string, };
@@ -959,43 +967,18 @@ export type Operation = { "type": "open" } & OpenSession | { "type": "turn" } & 
  */
 export type Origin = "session" | "page" | "cli" | "agent" | "plugin" | "command" | "call";
 
-export type Outcome = { end: End, failure?: Failure, 
 /**
- * The reply to a bare model call, or a command's result.
+ * The answer to an operation.
  */
-text?: string, unfinished?: Array<Unfinished>, 
-/**
- * The commands that the model put in the background itself, and that had not ended.
- */
-jobs?: Array<string>, 
-/**
- * The names of the tool calls that failed.
- */
-toolErrors?: Array<string>, 
-/**
- * The `provider/model` of the last reply, or else of the last request.
- */
-model?: string, 
-/**
- * All that the operation used, by model, whether or not `used` notices told of it.
- */
-usage?: { [key in string]: Tokens }, 
-/**
- * Its message is in the session's log.
- */
-logged?: boolean, session?: string, delivered?: Array<string>, turns?: Array<PastTurn>, 
-/**
- * The session has no turn, and nothing at work that will give it one.
- */
-idle?: boolean, 
+export type Outcome = { "type": "halted", end: End, failure: Failure | null, } | { "type": "opened", session: string, } | { "type": "worked" } & Report | { "type": "delivered", letters: Array<string>, failure: Failure | null, } | { "type": "history" } & History | { "type": "changes", 
 /**
  * Absolute paths, oldest first.
  */
-files?: Array<string>, 
+files: Array<string>, 
 /**
  * Whether `files` covers what shell commands wrote.
  */
-shellSeen?: boolean, ticket?: JsonValue, };
+shellSeen: boolean, } | { "type": "ticket", ticket: JsonValue | null, };
 
 /**
  * Sets the run's output.
@@ -1197,6 +1180,35 @@ export type RemoveMember = { session: string, member: string, };
 export type Rename = { source: Source, steps?: { [key in string]: string }, inputs?: { [key in string]: string }, };
 
 /**
+ * How a turn, a slash command, a subagent or a model call has ended, with all that it set going.
+ */
+export type Report = { end: End, failure?: Failure, 
+/**
+ * The reply to a bare model call, or a command's result.
+ */
+text?: string, turns: Array<PastTurn>, unfinished: Array<Unfinished>, 
+/**
+ * The commands that the model put in the background itself, and that had not ended.
+ */
+jobs: Array<string>, 
+/**
+ * The names of the tool calls that failed.
+ */
+toolErrors: Array<string>, 
+/**
+ * The `provider/model` of the last reply, or else of the last request.
+ */
+model?: string, 
+/**
+ * All that it used, by model, whether or not `used` notices told of it.
+ */
+usage: { [key in string]: Tokens }, 
+/**
+ * Its message is in the session's log.
+ */
+logged: boolean, };
+
+/**
  * Stops the flow's run and clears it from the canvas. It stays in the history.
  */
 export type ResetSessionFlow = { session: string, };
@@ -1263,6 +1275,10 @@ batch?: string, forkedFrom?: string,
  * Its key in the plan.
  */
 unit: string, 
+/**
+ * How often an edit has changed its plan. Absent if never.
+ */
+revision?: number, 
 /**
  * Where it started, if not at the flow's start.
  */
@@ -1565,6 +1581,11 @@ fallback?: Array<string>, on_error?: OnError,
 detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each);
 
 /**
+ *The kind of a step, without its fields.
+ */
+export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each";
+
+/**
  * In this workspace only: pauses the runs, drops the pending letters and aborts the members' turns.
  */
 export type StopFleet = { session: string, };
@@ -1711,7 +1732,7 @@ untrusted: boolean, createdAt: number, };
 /**
  * One passage through a step, or one lane of a `fanout` or item of an `each`.
  */
-export type Visit = { id: number, step: string, kind: string, state: VisitState, hold?: Hold, 
+export type Visit = { id: number, step: string, kind: StepKind, state: VisitState, hold?: Hold, 
 /**
  * The visits whose arrivals started it. Empty at the start of the run.
  */
@@ -1765,9 +1786,17 @@ failedItems?: number,
  */
 pinned?: boolean, 
 /**
- * It was made anew after failed items before it were retried.
+ * It was made anew: after an edit, or because failed items before it were retried.
  */
-superseded?: boolean, startedAt: number, endedAt?: number, 
+superseded?: boolean, 
+/**
+ * The revision of the run's plan that it began under. Absent for the first.
+ */
+revision?: number, 
+/**
+ * For a step that works in a folder.
+ */
+place?: Workplace, startedAt: number, endedAt?: number, 
 /**
  * When its `timeout` strikes.
  */
@@ -1788,7 +1817,7 @@ export type VisitView = {
 /**
  * The beginning of its output as text, ending in `…` if there is more.
  */
-preview?: string, id: number, step: string, kind: string, state: VisitState, hold?: Hold, 
+preview?: string, id: number, step: string, kind: StepKind, state: VisitState, hold?: Hold, 
 /**
  * The visits whose arrivals started it. Empty at the start of the run.
  */
@@ -1842,9 +1871,17 @@ failedItems?: number,
  */
 pinned?: boolean, 
 /**
- * It was made anew after failed items before it were retried.
+ * It was made anew: after an edit, or because failed items before it were retried.
  */
-superseded?: boolean, startedAt: number, endedAt?: number, 
+superseded?: boolean, 
+/**
+ * The revision of the run's plan that it began under. Absent for the first.
+ */
+revision?: number, 
+/**
+ * For a step that works in a folder.
+ */
+place?: Workplace, startedAt: number, endedAt?: number, 
 /**
  * When its `timeout` strikes.
  */
@@ -1879,6 +1916,11 @@ export type Welcome = { version: string, };
  * Let the operation finish what is under way, and start no further round of its goal.
  */
 export type WindDown = { id: string, };
+
+/**
+ * Where a visit works, and with what rights.
+ */
+export type Workplace = { cwd: string, policy?: Policy, };
 
 export const defaultSettings: Settings = {
   "autoContinue": true,

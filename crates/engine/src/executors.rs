@@ -63,7 +63,7 @@ impl Executors {
             Effect::Address { id, address } => {
                 tokio::spawn(async move {
                     let found = executors.fleets.address(address).await;
-                    executors.answer(id, found.map(|session| Outcome { session: Some(session), ..Outcome::default() }));
+                    executors.answer(id, found.map(|session| Outcome::Opened { session }));
                 });
             }
             Effect::Exec { id, visit, process, place } => self.spawn(id, async move |id, cancel| Event::Finished {

@@ -41,7 +41,8 @@ impl Step {
 }
 
 impl Action {
-    fn calculates(&self) -> bool {
+    /// Whether [`Self::calculate`] works out all of its expressions.
+    pub fn calculates(&self) -> bool {
         matches!(self, Self::Transform(_) | Self::Each(_))
             || self.condition().is_some_and(|condition| !matches!(condition.test, Test::Judge(_)))
     }

@@ -13,4 +13,56 @@ impl Fault {
     pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
         Self { code: code.into(), message: message.into() }
     }
+
+    pub fn is(&self, code: Code) -> bool {
+        self.code == code.as_ref()
+    }
+}
+
+/// The codes that the program itself acts on. A fault's code stays a text, since DSH and older stores have others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::AsRefStr)]
+pub enum Code {
+    #[strum(serialize = "alias-taken")]
+    AliasTaken,
+    #[strum(serialize = "budget")]
+    Budget,
+    #[strum(serialize = "command-failed")]
+    CommandFailed,
+    #[strum(serialize = "conflict")]
+    Conflict,
+    #[strum(serialize = "exit-status")]
+    ExitStatus,
+    #[strum(serialize = "expression-failed")]
+    ExpressionFailed,
+    #[strum(serialize = "expression-too-slow")]
+    ExpressionTooSlow,
+    #[strum(serialize = "http-status")]
+    HttpStatus,
+    #[strum(serialize = "interrupted")]
+    Interrupted,
+    #[strum(serialize = "missing-value")]
+    MissingValue,
+    #[strum(serialize = "no-session")]
+    NoSession,
+    #[strum(serialize = "not-found")]
+    NotFound,
+    #[strum(serialize = "pattern-too-slow")]
+    PatternTooSlow,
+    #[strum(serialize = "store-damaged")]
+    StoreDamaged,
+    #[strum(serialize = "too-large")]
+    TooLarge,
+    #[strum(serialize = "turn-blocked")]
+    TurnBlocked,
+    #[strum(serialize = "unknown-flow")]
+    UnknownFlow,
+    /// DSH's own.
+    #[strum(serialize = "ACTIVATION_LIMIT_REACHED")]
+    NoRoomForSubagent,
+}
+
+impl From<Code> for String {
+    fn from(code: Code) -> Self {
+        code.as_ref().to_owned()
+    }
 }

@@ -31,7 +31,7 @@ pub mod value;
 pub use calculation::{Calculated, Operands};
 pub use control::{Control, Graph};
 pub use effect::{Process, Request, Shell};
-pub use fault::Fault;
+pub use fault::{Code, Fault};
 pub use file::Parsed;
 pub use limits::Effort;
 pub use model::*;

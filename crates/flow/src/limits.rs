@@ -8,6 +8,8 @@ pub const NESTING: usize = 64;
 pub const STEPS: usize = 100_000;
 pub const LANES: usize = 128;
 pub const ITEMS: usize = 100_000;
+/// The items and lanes of all of a run's steps together.
+pub const RUN_ITEMS: usize = 1_000_000;
 /// What one step makes anew, and what is read in one piece.
 pub const OUTPUT_BYTES: usize = 64 << 20;
 /// A value with all that it refers to, as the `results` of an `each` refer to the outputs of its items.

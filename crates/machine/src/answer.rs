@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use turnwise_flow::reply;
 
 use crate::{
-    host::{End, Outcome, PastTurn, Utterance},
+    host::{End, PastTurn, Report, Utterance},
     recovery::is_continue,
 };
 
@@ -30,16 +30,16 @@ enum Next {
 
 impl Answer {
     /// `start` is the part of it that an earlier operation gave before it was cut off.
-    pub fn of(start: Option<String>, outcome: &Outcome) -> Self {
+    pub fn of(start: Option<String>, report: &Report) -> Self {
         let mut reader = Reader::new(start);
-        let turns = outcome.turns.as_deref().unwrap_or_default();
+        let turns = report.turns.as_slice();
         for turn in turns {
             reader.turn(turn);
         }
-        if let (Some(text), [], End::Completed | End::MaxTokens) = (&outcome.text, turns, outcome.end) {
+        if let (Some(text), [], End::Completed | End::MaxTokens) = (&report.text, turns, report.end) {
             reader.reply(text, false, false);
         }
-        reader.answer.cut |= outcome.end == End::MaxTokens;
+        reader.answer.cut |= report.end == End::MaxTokens;
         reader.answer
     }
 

@@ -6,6 +6,7 @@ mod context;
 mod effect;
 mod event;
 mod forecast;
+mod history;
 pub mod host;
 mod machine;
 mod mail;
@@ -15,13 +16,15 @@ mod recovery;
 mod retry;
 mod run;
 mod settings;
+mod steps;
 mod timers;
 
 pub use budget::{Spent, overlay};
 pub use effect::{Address, Commit, Effect, RunChange, VisitChange};
 pub use event::{Event, Finished, Repeat};
 pub use machine::Machine;
-pub use run::{Fork, fork, interrupted, pins_from};
+pub use record::interrupted;
+pub use run::{Fork, fork, pins_from};
 pub use settings::{Price, Settings};
 
 /// Milliseconds: since the Unix epoch for a moment, or a length of time.

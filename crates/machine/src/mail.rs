@@ -149,10 +149,10 @@ impl Mail {
         let Some(mailbox) = self.boxes.get_mut(to) else { return };
         let Some(handover) = mailbox.handover.take() else { return };
         let handed: Vec<Letter> = mailbox.letters.drain(..handover.count).collect();
-        let delivered = outcome.delivered.unwrap_or_default();
-        let refused = outcome.failure.as_ref().is_some_and(Failure::is_refusal);
+        let (delivered, failure) = outcome.into_delivered();
+        let refused = failure.as_ref().is_some_and(Failure::is_refusal);
         let not_ready = || Fault::new("not-ready", format!("{to} did not take the letter."));
-        let fault = outcome.failure.map_or_else(not_ready, |failure| failure.fault());
+        let fault = failure.map_or_else(not_ready, |failure| failure.fault());
         let mut kept = Vec::new();
         for mut letter in handed {
             if delivered.contains(&letter.id) {

@@ -101,11 +101,12 @@ impl Recovery {
         };
         self.changed = true;
         streak.op = None;
-        match (std::mem::take(&mut streak.next.compact), outcome.end) {
+        let report = outcome.into_report();
+        match (std::mem::take(&mut streak.next.compact), report.end) {
             (true, End::Completed) => streak.send(cx),
             (true, End::Error) => streak.halt(Halt::ContextFull, cx),
-            (false, End::Error) if !is_refusal(&outcome.failure) => {
-                streak.failed(&outcome.failure.unwrap_or_default(), outcome.model.as_deref(), cx)
+            (false, End::Error) if !is_refusal(&report.failure) => {
+                streak.failed(&report.failure.unwrap_or_default(), report.model.as_deref(), cx)
             }
             _ => self.forget(session, false, cx),
         }

@@ -1,6 +1,6 @@
 //! The one policy for failed turns and failed steps.
 
-use turnwise_flow::{Fault, pattern};
+use turnwise_flow::{Code, pattern};
 
 use crate::{Millis, Settings, host::Failure, record::Halt};
 
@@ -63,11 +63,7 @@ impl Failure {
 
     /// The session is gone or archived, or a hook turned the message down. Nothing failed that waiting could mend.
     pub(crate) fn is_refusal(&self) -> bool {
-        matches!(self.code.as_str(), "no-session" | "turn-blocked")
-    }
-
-    pub(crate) fn fault(&self) -> Fault {
-        Fault::new(&self.code, &self.message)
+        self.is(Code::NoSession) || self.is(Code::TurnBlocked)
     }
 }
 

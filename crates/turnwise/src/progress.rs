@@ -56,7 +56,7 @@ impl<'a> Progress<'a> {
         let mut message = format!("Run {}, {} of {} steps, {}", run.id, run.finished, run.steps, history::effort(&run));
         for view in self.open.values().take(OPEN_SHOWN) {
             message += &format!("\n  {}", trace::line(view, false));
-            if view.visit.kind == "exec" {
+            if view.visit.kind == turnwise_flow::StepKind::Exec {
                 let tail = engine.call(GetTail { id: id.clone(), visit: view.visit.id }).await?;
                 let last = tail.split(['\n', '\r']).rfind(|line| !line.trim().is_empty());
                 message.extend(last.map(|line| format!("\n    {}", style(say::brief(line, width)).dim())));

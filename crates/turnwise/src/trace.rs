@@ -97,7 +97,7 @@ fn mark(state: VisitState) -> StyledObject<&'static str> {
 pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> String {
     let port = visit.port.filter(|port| port.name() != "next" && !visit.to.is_empty());
     let facts = [
-        Some(visit.kind.clone()),
+        Some(visit.kind.to_string()),
         (!matches!(visit.state, VisitState::Done | VisitState::Failed)).then(|| say::word(visit.state)),
         visit.ended_at.map(|end| end.saturating_sub(visit.started_at)).filter(|time| *time > 0).map(say::duration),
         visit.model.clone(),

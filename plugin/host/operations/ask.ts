@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto'
-import type { AskModel, Outcome } from '../../protocol.generated.ts'
+import type { AskModel, Report } from '../../protocol.generated.ts'
 import { modelName } from '../dsh/facts.ts'
 import { textBlock } from '../dsh/messages.ts'
 import type { Host } from '../host.ts'
-import { type Ending, failed } from '../turns/turn.ts'
+import { bareReport, type Ending, failed } from '../turns/turn.ts'
 import type { Work } from '../turns/work.ts'
 
-export async function ask({ ctx, engine, models, meter }: Host, work: Work, question: AskModel): Promise<Outcome> {
+export async function ask({ ctx, engine, models, meter }: Host, work: Work, question: AskModel): Promise<Report> {
   const route = await models.resolve(question.choice, question.like)
   const model = modelName(route)
   const user = { role: 'user', source: { kind: 'user' } }
@@ -33,5 +33,5 @@ export async function ask({ ctx, engine, models, meter }: Host, work: Work, ques
       ending = failure ? failed(failure) : { end: kind === 'max-tokens' ? 'maxTokens' : 'completed' }
     }
   }
-  return { ...(work.halted ?? ending), text, model }
+  return { ...bareReport(work.halted ?? ending), text, model }
 }

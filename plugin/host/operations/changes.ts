@@ -66,7 +66,7 @@ export async function changes(host: Host, sessions: string[], since: number): Pr
     .map(({ header, events }) => changesOf(host, header, events, since))
   const oldestFirst = found.flatMap(({ changes }) => changes).sort((one, other) => one.time - other.time)
   return {
-    end: 'completed',
+    type: 'changes',
     files: [...new Set(oldestFirst.map(({ path }) => path))],
     shellSeen: found.every(({ shellSeen }) => shellSeen),
   }

@@ -46,7 +46,8 @@ export async function deliver(host: Host, work: Work, parcel: Deliver): Promise<
         .catch((error) => work.halted ?? failed(faultOf(error)))
   await host.logs.flush(to)
   return {
-    ...(ending && !complete() ? ending : { end: 'completed' }),
-    delivered: letters.map(({ id }) => id).filter((id) => delivered.has(id)),
+    type: 'delivered',
+    letters: letters.map(({ id }) => id).filter((id) => delivered.has(id)),
+    failure: (!complete() && ending?.failure) || null,
   }
 }

@@ -6,7 +6,7 @@ import type { Context } from '../dsh/context.ts'
 export async function readTicket(ctx: Context, id: string): Promise<Outcome> {
   const kanban = ctx.get('kanban')
   const ticket = await (kanban?.getTicket ?? kanban?.getCard)?.call(kanban, id)
-  return { end: 'completed', ticket: ticket ?? undefined }
+  return { type: 'ticket', ticket: ticket ?? null }
 }
 
 export async function commentOnTicket(ctx: Context, { id, text }: CommentOnTicket): Promise<null> {

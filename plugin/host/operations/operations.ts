@@ -1,4 +1,4 @@
-import type { Operate, Operation, Outcome } from '../../protocol.generated.ts'
+import type { Operate, Operation, Outcome, Report } from '../../protocol.generated.ts'
 import { faultOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { abortWork } from '../turns/finish.ts'
@@ -21,6 +21,8 @@ interface Running {
   operation: Operation
   outcome: Promise<Outcome>
 }
+
+const worked = (report: Report): Outcome => ({ type: 'worked', ...report })
 
 /** Carries out the engine's operations. Each is answered with an outcome, however it ends. */
 export class Operations {
@@ -74,13 +76,16 @@ export class Operations {
       work.signal.throwIfAborted()
       outcome = await this.perform(work, operation)
     } catch (error) {
-      outcome = { ...work.outcome(), ...(work.halted ?? failed(faultOf(error))) }
+      const { end, failure } = work.halted ?? failed(faultOf(error))
+      outcome = RECALLABLE.includes(operation.type)
+        ? worked({ ...work.report(), end, failure })
+        : { type: 'halted', end, failure: failure ?? null }
     }
     work.finished = true
     for (const [agent, errand] of work.errands) this.host.quietJobs.leave(agent, errand)
     work.errands.clear()
     if (this.running.get(work.id)?.work === work) this.running.delete(work.id)
-    if (!RECALLABLE.includes(operation.type)) return outcome
+    if (outcome.type !== 'worked' || !RECALLABLE.includes(operation.type)) return outcome
 
     outcome.usage = work.usage
     this.outcomes.set(work.id, outcome)
@@ -103,9 +108,9 @@ export class Operations {
           command(host, work, operation.session, operation.line),
         )
       case 'agent':
-        return subagent(host, work, operation)
+        return subagent(host, work, operation).then(worked)
       case 'ask':
-        return ask(host, work, operation)
+        return ask(host, work, operation).then(worked)
       case 'recall':
         return this.recall(work, operation.op, operation.session)
       case 'deliver':
@@ -120,9 +125,9 @@ export class Operations {
   }
 
   /** After a step, the session stays until the engine releases it, since more of the run's steps may follow. */
-  private inSession(session: string, isStep: boolean, perform: () => Promise<Outcome>): Promise<Outcome> {
+  private inSession(session: string, isStep: boolean, perform: () => Promise<Report>): Promise<Outcome> {
     if (isStep) this.host.runSessions.hold(session)
-    return this.host.runSessions.using(session, perform)
+    return this.host.runSessions.using(session, perform).then(worked)
   }
 
   private async recall(work: Work, op: string, session: string | null): Promise<Outcome> {
@@ -132,6 +137,6 @@ export class Operations {
       if (agent) this.host.inboxes.withdraw(agent, op, { end: 'interrupted' })
     }
     if (running?.work.waitsForCommands) this.host.engine.tell({ type: 'waitsForCommands', op, waits: true })
-    return running?.outcome ?? this.outcomes.get(op) ?? recallFromLog(this.host, work, op, session)
+    return running?.outcome ?? this.outcomes.get(op) ?? recallFromLog(this.host, work, op, session).then(worked)
   }
 }

@@ -1,6 +1,6 @@
 // What sessions' logs say of earlier turns.
 
-import type { Outcome } from '../../protocol.generated.ts'
+import type { Outcome, Report } from '../../protocol.generated.ts'
 import { modelName, tokensOf, usageIn } from '../dsh/facts.ts'
 import { noSession, parentOf } from '../dsh/logs.ts'
 import { sentId } from '../dsh/messages.ts'
@@ -8,7 +8,7 @@ import type { Header, Message, SessionEvent } from '../dsh/types.ts'
 import type { Host } from '../host.ts'
 import { orAbort } from '../signals.ts'
 import { Errand } from '../turns/errand.ts'
-import { addUsage, Turn, type UsageByModel } from '../turns/turn.ts'
+import { addUsage, bareReport, Turn, type UsageByModel } from '../turns/turn.ts'
 import type { Work } from '../turns/work.ts'
 
 /** How the ids of the engine's continue messages begin. */
@@ -78,9 +78,9 @@ function usageOf(stretches: Iterable<Stretch>): UsageByModel {
   return usage
 }
 
-export async function recallFromLog(host: Host, work: Work, op: string, session: string | null): Promise<Outcome> {
+export async function recallFromLog(host: Host, work: Work, op: string, session: string | null): Promise<Report> {
   const log = session && (await host.logs.read(session))
-  if (!log) return { end: 'interrupted', logged: false }
+  if (!log) return bareReport({ end: 'interrupted' })
   const { errand, own } = errandOf(log, fromMessage(stretchesOf(log.events), op), () => false)
   const agent = host.ctx.agents.get(session)
   if (agent?.status === 'running' && errand.current) {
@@ -88,7 +88,7 @@ export async function recallFromLog(host: Host, work: Work, op: string, session:
     return recallFromLog(host, work, op, session)
   }
   await host.logs.flush(session)
-  return { ...errand.outcome(op), usage: usageOf(own) }
+  return { ...errand.report(op), usage: usageOf(own) }
 }
 
 export async function history(host: Host, session: string, letter: string | null, since: number): Promise<Outcome> {
@@ -104,7 +104,7 @@ export async function history(host: Host, session: string, letter: string | null
   const { errand, own } = errandOf(log, stretches, continues)
   const finished = stretches.filter(({ turn }) => turn.endedAt && (turn.entries.length > 0 || !errand.goal))
   return {
-    end: 'completed',
+    type: 'history',
     idle: !agent || (agent.status === 'idle' && !host.background.isWorking(agent, errand)),
     turns: finished.map((stretch) => ({ ...stretch.turn.view(), foreign: !own.has(stretch) })),
     unfinished: errand.unfinished(),

@@ -1,6 +1,6 @@
 // Operations that take a main session at its turn boundary.
 
-import type { OpenSession, Outcome, Route, RunTurn } from '../../protocol.generated.ts'
+import type { OpenSession, Outcome, Report, Route, RunTurn } from '../../protocol.generated.ts'
 import { need } from '../dsh/context.ts'
 import { ownMessage, textBlock } from '../dsh/messages.ts'
 import { newRunSessionId } from '../dsh/run-sessions.ts'
@@ -9,6 +9,7 @@ import { CodedError, messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { orAbort } from '../signals.ts'
 import { workEnded } from '../turns/finish.ts'
+import { bareReport } from '../turns/turn.ts'
 import type { Work } from '../turns/work.ts'
 import { attachmentBlocks } from './attachments.ts'
 
@@ -47,19 +48,19 @@ export async function open(host: Host, work: Work, request: OpenSession): Promis
     const session = await makeSession(host, request, id)
     // The engine takes no note of a session that it has ceased to wait for, and would never release it.
     if (!work.halted) host.runSessions.hold(session)
-    return { end: 'completed', session }
+    return { type: 'opened', session }
   })
 }
 
-export async function select(host: Host, work: Work, session: string, route: Route): Promise<Outcome> {
+export async function select(host: Host, work: Work, session: string, route: Route): Promise<Report> {
   const model = await host.models.resolve({ route }, undefined)
   const agent = await orAbort(host.agents.wake(session), work.signal)
   await atBoundary(agent, work, () => host.models.select(agent, model))
   await host.logs.flush(session)
-  return { end: 'completed' }
+  return bareReport({ end: 'completed' })
 }
 
-export async function turn(host: Host, work: Work, step: RunTurn): Promise<Outcome> {
+export async function turn(host: Host, work: Work, step: RunTurn): Promise<Report> {
   const { ctx, engine, inboxes } = host
   const agent = await orAbort(host.agents.wake(step.session), work.signal)
   const model = await host.models.resolve(step.choice, step.session)
@@ -81,11 +82,11 @@ export async function turn(host: Host, work: Work, step: RunTurn): Promise<Outco
   const ending = await posting.ended.promise
   await workEnded(host, work)
   await host.logs.flush(step.session)
-  const outcome = work.outcome()
-  return (await posting.logged.promise) && work.own ? outcome : { ...outcome, ...ending }
+  const report = work.report()
+  return (await posting.logged.promise) && work.own ? report : { ...report, ...ending }
 }
 
-export async function command(host: Host, work: Work, session: string, text: string): Promise<Outcome> {
+export async function command(host: Host, work: Work, session: string, text: string): Promise<Report> {
   const { ctx, logs } = host
   const commands = need(ctx, 'commands')
   const agent = await orAbort(host.agents.wake(session), work.signal)
@@ -106,11 +107,11 @@ export async function command(host: Host, work: Work, session: string, text: str
   await workEnded(host, work)
   await logs.flush(session)
 
-  const started = work.outcome()
-  const hadTurns = (started.turns ?? []).length > 0
+  const started = work.report()
+  const hadTurns = started.turns.length > 0
   // A command that began a conversation is continued, and any other is run again.
-  const outcome: Outcome = { ...started, text: result.text, logged: started.logged || hadTurns }
-  if (!hadTurns) outcome.end = work.halted?.end ?? 'completed'
-  if (result.kind === 'success' || work.halted) return outcome
-  return { ...outcome, end: 'error', failure: { code: 'command-failed', message: result.text ?? line } }
+  const report: Report = { ...started, text: result.text, logged: started.logged || hadTurns }
+  if (!hadTurns) report.end = work.halted?.end ?? 'completed'
+  if (result.kind === 'success' || work.halted) return report
+  return { ...report, end: 'error', failure: { code: 'command-failed', message: result.text ?? line } }
 }

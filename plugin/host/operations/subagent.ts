@@ -1,4 +1,4 @@
-import type { Outcome, Policy, RunAgent } from '../../protocol.generated.ts'
+import type { Policy, Report, RunAgent } from '../../protocol.generated.ts'
 import { rethrowCapacity } from '../dsh/agents.ts'
 import { need } from '../dsh/context.ts'
 import { noSession } from '../dsh/logs.ts'
@@ -40,7 +40,7 @@ async function assign(host: Host, work: Work, task: RunAgent, agent: Agent, mode
   await workEnded(host, work)
 }
 
-export async function subagent(host: Host, work: Work, task: RunAgent): Promise<Outcome> {
+export async function subagent(host: Host, work: Work, task: RunAgent): Promise<Report> {
   const { ctx, agents } = host
   const subagents = need(ctx, 'subagents')
   const { signal } = work
@@ -64,7 +64,7 @@ export async function subagent(host: Host, work: Work, task: RunAgent): Promise<
     })
   }
 
-  const outcome = work.outcome()
-  const unheard = outcome.end === 'completed' && !outcome.logged
-  return { ...outcome, ...(unheard && BLOCKED), ...work.halted, session: task.child }
+  const report = work.report()
+  const unheard = report.end === 'completed' && !report.logged
+  return { ...report, ...(unheard && BLOCKED), ...work.halted }
 }

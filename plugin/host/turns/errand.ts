@@ -1,7 +1,7 @@
 // What belongs to the work that a message sets going in one session. It is read from the session's events, so it is
 // the same while they happen and after a restart.
 
-import type { GoalState, Outcome, Unfinished } from '../../protocol.generated.ts'
+import type { GoalState, Report, Unfinished } from '../../protocol.generated.ts'
 import { endedJob, textOf } from '../dsh/messages.ts'
 import type { Block, Goal, Message, SessionEvent } from '../dsh/types.ts'
 import { Turn } from './turn.ts'
@@ -103,7 +103,7 @@ export class Errand {
   }
 
   /** What it has come to. `id` is that of its first message. */
-  outcome(id: string): Outcome {
+  report(id: string): Report {
     const turns = this.current ? [...this.turns, this.current] : this.turns
     const detached = [...this.jobs.values()].filter(({ awaited, state }) => !awaited && state !== 'finished')
     return {
@@ -113,6 +113,7 @@ export class Errand {
       jobs: detached.map(({ label }) => label),
       toolErrors: turns.flatMap(({ toolErrors }) => toolErrors),
       model: turns.findLast(({ model }) => model)?.model,
+      usage: {},
       logged: !!this.goal || turns.some((turn) => turn.took(id)),
     }
   }

@@ -1,4 +1,4 @@
-import type { End, Failure, PastTurn, Tokens, Utterance } from '../../protocol.generated.ts'
+import type { End, Failure, PastTurn, Report, Tokens, Utterance } from '../../protocol.generated.ts'
 import { modelName } from '../dsh/facts.ts'
 import { sentId, textOf } from '../dsh/messages.ts'
 import type { CancelCause, EndReason, LlmFailure, Message, SessionEvent } from '../dsh/types.ts'
@@ -6,6 +6,11 @@ import type { CancelCause, EndReason, LlmFailure, Message, SessionEvent } from '
 export interface Ending {
   end: End
   failure?: Failure
+}
+
+/** The report of work that has had no turn. */
+export function bareReport(ending: Ending): Report {
+  return { ...ending, turns: [], unfinished: [], jobs: [], toolErrors: [], usage: {}, logged: false }
 }
 
 export type UsageByModel = Record<string, Tokens>

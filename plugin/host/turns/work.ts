@@ -1,8 +1,8 @@
-import type { ModelChoice, Outcome, Terms, Tokens } from '../../protocol.generated.ts'
+import type { ModelChoice, Report, Terms, Tokens } from '../../protocol.generated.ts'
 import type { Agent } from '../dsh/types.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Errand } from './errand.ts'
-import { addUsage, type Ending, type UsageByModel } from './turn.ts'
+import { addUsage, bareReport, type Ending, type UsageByModel } from './turn.ts'
 
 /** One operation under way. */
 export class Work {
@@ -66,12 +66,12 @@ export class Work {
   }
 
   /** What its own agent's turns came to. Work that had finished when it was called off counts all the same. */
-  outcome(): Outcome {
-    const outcome = this.ownErrand()?.outcome(this.id) ?? { end: 'interrupted', logged: false }
-    const { end, unfinished = [] } = outcome
-    if (!this.halted || (end === 'completed' && unfinished.length === 0)) return outcome
+  report(): Report {
+    const report = this.ownErrand()?.report(this.id) ?? bareReport({ end: 'interrupted' })
+    const { end, unfinished } = report
+    if (!this.halted || (end === 'completed' && unfinished.length === 0)) return report
     const below = [...this.errands].flatMap(([agent, errand]) => (agent === this.own ? [] : errand.unfinished()))
     const jobs = below.filter(({ type }) => type === 'job')
-    return { ...outcome, failure: undefined, ...this.halted, unfinished: [...unfinished, ...jobs] }
+    return { ...report, failure: undefined, ...this.halted, unfinished: [...unfinished, ...jobs] }
   }
 }

@@ -48,7 +48,7 @@ fn constants(host_only: &[&str]) -> [(&'static str, String); 8] {
     let kinds = schema["$defs"]["Step"]["oneOf"].as_array().into_iter().flatten();
     let blank = |variant: &Json| serde_json::from_value(json!({ "kind": variant["properties"]["kind"]["const"] }));
     let actions: Vec<Action> = kinds.flat_map(blank).collect();
-    let by_kind = |fact: fn(&Action) -> Json| table(actions.iter().map(|action| (action.kind(), fact(action))));
+    let by_kind = |fact: fn(&Action) -> Json| table(actions.iter().map(|action| (action.kind().name(), fact(action))));
     [
         ("defaultSettings: Settings", format!("{:#}", json!(Settings::default()))),
         ("settingRanges", table(Settings::RANGES.map(|(name, range)| (name, json!(range)))) + " as const"),

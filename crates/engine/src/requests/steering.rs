@@ -84,7 +84,7 @@ impl Handler for AnswerCheckpoint {
         let answered = engine
             .store
             .with(|store| store.visit(&run.id, self.visit))?
-            .filter(|record| record.visit.kind == "checkpoint");
+            .filter(|record| record.visit.kind == turnwise_flow::StepKind::Checkpoint);
         if answered.is_some_and(|record| record.visit.decision == Some(self.approve)) {
             return Ok(run);
         }

@@ -109,6 +109,24 @@ impl Graph {
         &self.heads
     }
 
+    pub fn is_head(&self, step: usize) -> bool {
+        self.ends[step].is_some()
+    }
+
+    /// Whether an edge goes back to the head of a cycle from inside it.
+    pub fn is_return(&self, from: usize, to: usize) -> bool {
+        self.is_head(to) && self.is_ancestor(to, from)
+    }
+
+    /// The head of the smallest cycle that has both steps.
+    pub fn innermost_cycle(&self, one: usize, other: usize) -> Option<usize> {
+        let cycles = |step: usize| {
+            let first = if self.is_head(step) { Some(step) } else { self.around[step] };
+            std::iter::successors(first, |head| self.around[*head])
+        };
+        cycles(one).find(|head| cycles(other).any(|shared| shared == *head))
+    }
+
     pub(super) fn is_ancestor(&self, ancestor: usize, step: usize) -> bool {
         self.spans[ancestor].contains(&self.spans[step].start)
     }

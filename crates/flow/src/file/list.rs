@@ -137,7 +137,8 @@ pub(super) fn write(flow: &Flow) -> Json {
 /// steps with no `id` when one is added or removed before them.
 pub fn check_ids_kept(old: &Flow, new: &Flow, finished: &HashSet<&StepId>) -> Result<(), Fault> {
     let is_changed = |(id, step): &(&StepId, &Step), other: &Flow| {
-        let by_kind = id.strip_prefix(step.action.kind()).is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit()));
+        let by_kind =
+            id.strip_prefix(step.action.kind().name()).is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit()));
         by_kind && other.steps.get(*id).is_none_or(|same| same.action != step.action)
     };
     let task = |step: &Step| json!(step.action).to_string();

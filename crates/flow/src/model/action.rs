@@ -1,15 +1,20 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumDiscriminants, IntoStaticStr};
 use ts_rs::TS;
 
 use super::{Condition, Exec, Fetch, Port, Step, StepId, fields};
 use crate::Json;
 
 /// What a step does.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS, EnumDiscriminants)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[strum_discriminants(name(StepKind), doc = "The kind of a step, without its fields.")]
+#[strum_discriminants(derive(Default, Serialize, Deserialize, TS, Display, IntoStaticStr))]
+#[strum_discriminants(serde(rename_all = "lowercase"), strum(serialize_all = "lowercase"))]
 pub enum Action {
+    #[strum_discriminants(default)]
     Prompt(Prompt),
     Model(Model),
     Command(Command),
@@ -30,28 +35,16 @@ pub enum Action {
     Each(Each),
 }
 
+impl StepKind {
+    /// As it is written in a file.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 impl Action {
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Prompt(_) => "prompt",
-            Self::Model(_) => "model",
-            Self::Command(_) => "command",
-            Self::Branch(_) => "branch",
-            Self::Loop(_) => "loop",
-            Self::Fail(_) => "fail",
-            Self::Checkpoint(_) => "checkpoint",
-            Self::Fanout(_) => "fanout",
-            Self::Send(_) => "send",
-            Self::Wait(_) => "wait",
-            Self::Input(_) => "input",
-            Self::Output(_) => "output",
-            Self::Exec(_) => "exec",
-            Self::Fetch(_) => "fetch",
-            Self::Transform(_) => "transform",
-            Self::Agent(_) => "agent",
-            Self::Call(_) => "call",
-            Self::Each(_) => "each",
-        }
+    pub fn kind(&self) -> StepKind {
+        self.into()
     }
 
     /// Its ports, in the order that the control rule walks them.

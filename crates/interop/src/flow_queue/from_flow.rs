@@ -44,7 +44,7 @@ fn node(id: &str, step: &Step, index: usize) -> Node {
         step.at.map_or([40 + 240 * (index % 3), 40 + 150 * (index / 3)].map(Json::from), |at| at.map(Json::from));
     (json["x"], json["y"], json["title"]) = (x, y, json!(step.title));
     json["timeoutMs"] = json!(step.timeout.map(|timeout| timeout.millis));
-    let mut body = Body::read(&json).unwrap_or(Body::Other { kind: step.action.kind().into() });
+    let mut body = Body::read(&json).unwrap_or(Body::Other { kind: step.action.kind().to_string() });
     if let Body::Branch { condition } | Body::Loop { condition, .. } = &mut body {
         *condition = step.action.condition().into();
     }

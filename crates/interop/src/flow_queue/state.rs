@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 use turnwise_engine::api::{GetVisit, ListLanes};
-use turnwise_flow::{Fault, Json, Map, Port, Test, condition::text_of, imported, limits};
+use turnwise_flow::{Fault, Json, Map, Port, StepKind, Test, condition::text_of, imported, limits};
 use turnwise_machine::record::{Run, RunState, Visit, VisitState};
 
 use super::{
@@ -97,7 +97,7 @@ impl Canvas<'_> {
             }),
             _ => visit
                 .decision
-                .filter(|_| visit.kind == "branch")
+                .filter(|_| visit.kind == StepKind::Branch)
                 .map(|holds| if holds { "条件成立" } else { "条件不成立" }.into()),
         };
         fields.push(("result", json!(result)));
@@ -181,11 +181,11 @@ impl Canvas<'_> {
             return Ok(outcome("judge", &format!("{}\n{}", judge.value, words.join("\n")), yes, &[]));
         }
         let output = self.output(visit).await?;
-        let kind = match &*visit.kind {
-            "fanout" => "dispatch",
+        let kind = match visit.kind {
+            StepKind::Fanout => "dispatch",
             // A prompt that ran as a slash command called no model.
-            "prompt" if visit.state == VisitState::Done && visit.model.is_none() => "command",
-            same => same,
+            StepKind::Prompt if visit.state == VisitState::Done && visit.model.is_none() => "command",
+            same => same.name(),
         };
         Ok(outcome(kind, &text_of(&output), visit.state == VisitState::Done, items(&output, "toolErrors")))
     }
@@ -216,12 +216,12 @@ fn error(visit: &Visit) -> Option<Fault> {
         VisitState::Cancelled => Fault::new("stopped", "The run was stopped."),
         _ => return None,
     };
-    let code = match (&*visit.kind, &*fault.code) {
-        ("wait", "timeout") => "wait-timeout",
-        ("wait", "stopped") => "wait-stopped",
-        ("fanout", "stopped") => "dispatch-stopped",
-        ("fanout", "quorum-missed") => "dispatch-failed",
-        ("prompt", "stopped" | "turn-stopped") => "turn-aborted",
+    let code = match (visit.kind, &*fault.code) {
+        (StepKind::Wait, "timeout") => "wait-timeout",
+        (StepKind::Wait, "stopped") => "wait-stopped",
+        (StepKind::Fanout, "stopped") => "dispatch-stopped",
+        (StepKind::Fanout, "quorum-missed") => "dispatch-failed",
+        (StepKind::Prompt, "stopped" | "turn-stopped") => "turn-aborted",
         (_, same) => same,
     };
     Some(Fault::new(code, &fault.message))

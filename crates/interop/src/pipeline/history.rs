@@ -133,7 +133,7 @@ impl OldRun {
             let passed = (state == VisitState::Done).then_some(step);
             let visit = Visit {
                 id,
-                kind: step.action.kind().to_owned(),
+                kind: step.action.kind(),
                 state,
                 after: id.checked_sub(1).into_iter().collect(),
                 port: passed.map(|_| Port::Next),

@@ -23,7 +23,7 @@ fn definition(engine: &Engine, id: &str, number: &str) -> Result<Definition, Fau
     let steps = engine.library.load(id, Some(number), None)?.document.flow.unwrap_or_default().steps;
     let nodes = steps.into_iter().map(|(id, step)| {
         let title = if step.title.is_empty() { id.clone() } else { step.title };
-        Node { id, title, kind: step.action.kind().to_owned(), ..Node::default() }
+        Node { id, title, kind: step.action.kind().to_string(), ..Node::default() }
     });
     Ok(Definition::new(nodes.collect(), None))
 }

@@ -2,8 +2,10 @@
 
 mod notice;
 mod operation;
+mod outcome;
 mod work;
 
 pub use notice::Notice;
 pub use operation::*;
+pub use outcome::Outcome;
 pub use work::*;

@@ -1,15 +1,14 @@
-use indexmap::IndexMap;
-use turnwise_flow::{Attachment, Fault, Json, Route};
+use turnwise_flow::{Attachment, Route};
 
-use super::{PastTurn, Terms, Unfinished};
+use super::Terms;
 use crate::{
     Millis, OpId, SessionId,
-    record::{Delivery, LetterKind, Policy, Tokens},
+    record::{Delivery, LetterKind, Policy},
     wire,
 };
 
 wire! {
-    /// Sent as the request `operate` with an `id` that is already on disk, and always answered with an [`Outcome`].
+    /// Sent as the request `operate` with an `id` that is already on disk, and always answered with an [`Outcome`](super::Outcome).
     /// The notification `cancel` with that id withdraws its message or aborts its work; the answer still comes.
     #[serde(tag = "type")]
     pub enum Operation {
@@ -27,15 +26,15 @@ wire! {
         Recall { op: OpId, session: Option<SessionId> },
         Deliver(Deliver),
         /// The session's finished turns, from the one that took `letter`, or else those that ended after `since`.
-        /// Answered in `turns`, `unfinished` and `idle`. Wakes nobody.
+        /// Wakes nobody.
         History { session: SessionId, letter: Option<String>, since: Millis },
-        /// The files changed in these sessions and their subagents since then. Answered in `files` and `shellSeen`.
+        /// The files changed in these sessions and their subagents since then.
         Changes { sessions: Vec<SessionId>, since: Millis },
-        /// A kanban ticket with its comments, under either naming. Answered in `ticket`; absent if there is none.
+        /// A kanban ticket with its comments, under either naming.
         Ticket { id: String },
     }
 
-    /// Make a listed session with nobody watching: approvals are refused and not asked. Answered in `session`.
+    /// Make a listed session with nobody watching: approvals are refused and not asked.
     pub struct OpenSession {
         pub cwd: String,
         pub title: String,
@@ -103,8 +102,7 @@ wire! {
     }
 
     /// Put letters, in order, into any session or subagent, waking it if it is cold and paying for no turn in any other.
-    /// Ends `completed` once all are in its log on disk. However it ends, `delivered` lists those that are, and the rest
-    /// are out of the inbox.
+    /// Answered once each is in its log on disk, or out of its inbox.
     pub struct Deliver {
         pub to: SessionId,
         pub delivery: Delivery,
@@ -119,73 +117,5 @@ wire! {
         pub from: Option<SessionId>,
         /// One text block each.
         pub blocks: Vec<String>,
-    }
-
-    #[derive(Copy, Default, Eq)]
-    pub enum End {
-        #[default]
-        Completed,
-        MaxTokens,
-        /// Anything that failed, with a `failure`: the provider, a blocked or refused turn, a missing service.
-        Error,
-        /// Aborted by someone other than the engine.
-        Stopped,
-        /// By `cancel`, or by a refused `budget.check`.
-        Cancelled,
-        /// Cut off by a crash or a shutdown; for `recall`, also when nothing is known of the id.
-        Interrupted,
-    }
-
-    pub struct Failure {
-        /// The provider's code as DSH gives it (`RATE_LIMIT`), or one of ours (`no-session`).
-        pub code: String,
-        pub message: String,
-        pub status: Option<u16>,
-        pub retry_after_ms: Option<Millis>,
-    }
-
-    pub struct Outcome {
-        pub end: End,
-        pub failure: Option<Failure>,
-        /// The reply to a bare model call, or a command's result.
-        pub text: Option<String>,
-        pub unfinished: Option<Vec<Unfinished>>,
-        /// The commands that the model put in the background itself, and that had not ended.
-        pub jobs: Option<Vec<String>>,
-        /// The names of the tool calls that failed.
-        pub tool_errors: Option<Vec<String>>,
-        /// The `provider/model` of the last reply, or else of the last request.
-        pub model: Option<String>,
-        /// All that the operation used, by model, whether or not `used` notices told of it.
-        pub usage: Option<IndexMap<String, Tokens>>,
-        /// Its message is in the session's log.
-        pub logged: Option<bool>,
-        pub session: Option<SessionId>,
-        pub delivered: Option<Vec<String>>,
-        pub turns: Option<Vec<PastTurn>>,
-        /// The session has no turn, and nothing at work that will give it one.
-        pub idle: Option<bool>,
-        /// Absolute paths, oldest first.
-        pub files: Option<Vec<String>>,
-        /// Whether `files` covers what shell commands wrote.
-        pub shell_seen: Option<bool>,
-        pub ticket: Option<Json>,
-    }
-}
-
-impl From<Fault> for Outcome {
-    fn from(Fault { code, message }: Fault) -> Self {
-        Self { end: End::Error, failure: Some(Failure { code, message, ..Failure::default() }), ..Self::default() }
-    }
-}
-
-impl Outcome {
-    pub fn unfinished(&self) -> &[Unfinished] {
-        self.unfinished.as_deref().unwrap_or_default()
-    }
-
-    pub fn into_session(self) -> Result<SessionId, Fault> {
-        let unanswered = || Fault::new("no-session", "DSH did not give a session.");
-        self.session.ok_or_else(|| self.failure.map_or_else(unanswered, |failure| failure.fault()))
     }
 }

@@ -1,7 +1,9 @@
 //! What the host half reports of a step's work: its turns, and what they set going.
 
-use super::{End, Failure};
-use crate::{SessionId, wire};
+use indexmap::IndexMap;
+use turnwise_flow::{Code, Fault};
+
+use crate::{Millis, SessionId, record::Tokens, wire};
 
 wire! {
     /// What holds for a step's turn and for all that it sets going.
@@ -21,6 +23,57 @@ wire! {
         /// The requests under way may use what is left. Ask again when one has ended.
         Wait,
         Stop,
+    }
+
+    #[derive(Copy, Default, Eq)]
+    pub enum End {
+        Completed,
+        MaxTokens,
+        /// Anything that failed, with a `failure`: the provider, a blocked or refused turn, a missing service.
+        Error,
+        /// Aborted by someone other than the engine.
+        Stopped,
+        /// By `cancel`, or by a refused `budget.check`.
+        Cancelled,
+        /// Cut off by a crash or a shutdown; for `recall`, also when nothing is known of the id.
+        #[default]
+        Interrupted,
+    }
+
+    pub struct Failure {
+        /// The provider's code as DSH gives it (`RATE_LIMIT`), or one of ours (`no-session`).
+        pub code: String,
+        pub message: String,
+        pub status: Option<u16>,
+        pub retry_after_ms: Option<Millis>,
+    }
+
+    /// How a turn, a slash command, a subagent or a model call has ended, with all that it set going.
+    pub struct Report {
+        pub end: End,
+        pub failure: Option<Failure>,
+        /// The reply to a bare model call, or a command's result.
+        pub text: Option<String>,
+        pub turns: Vec<PastTurn>,
+        pub unfinished: Vec<Unfinished>,
+        /// The commands that the model put in the background itself, and that had not ended.
+        pub jobs: Vec<String>,
+        /// The names of the tool calls that failed.
+        pub tool_errors: Vec<String>,
+        /// The `provider/model` of the last reply, or else of the last request.
+        pub model: Option<String>,
+        /// All that it used, by model, whether or not `used` notices told of it.
+        pub usage: IndexMap<String, Tokens>,
+        /// Its message is in the session's log.
+        pub logged: bool,
+    }
+
+    /// A session's finished turns, and what they have left.
+    pub struct History {
+        pub turns: Vec<PastTurn>,
+        pub unfinished: Vec<Unfinished>,
+        /// The session has no turn, and nothing at work that will give it one.
+        pub idle: bool,
     }
 
     pub struct PastTurn {
@@ -61,4 +114,45 @@ wire! {
         /// Paused or cleared.
         Stopped,
     }
+}
+
+impl Failure {
+    pub(crate) fn fault(&self) -> Fault {
+        Fault::new(&self.code, &self.message)
+    }
+
+    pub(crate) fn is(&self, code: Code) -> bool {
+        self.code == code.as_ref()
+    }
+}
+
+impl Unfinished {
+    pub(crate) fn name(&self) -> Option<String> {
+        match self {
+            Self::Subagent { id } => Some(format!("the subagent {id}")),
+            Self::Job { label } => Some(format!("the command `{label:.200}`")),
+            Self::Goal { .. } | Self::Plan => None,
+        }
+    }
+
+    /// Why the work has failed, where going on would not help.
+    pub(crate) fn fault(&self) -> Option<Fault> {
+        match self {
+            Self::Goal { state: GoalState::Blocked, reason, .. } => {
+                Some(Fault::new("goal-blocked", format!("The goal is blocked: {}", reason.as_deref().unwrap_or("?"))))
+            }
+            Self::Plan => Some(Fault::new(
+                "plan-not-approved",
+                "The session is in plan mode and its plan was not approved, so nothing was carried out.",
+            )),
+            _ => None,
+        }
+    }
+}
+
+/// A sentence to add to a fault's message, if anything has a name.
+pub(crate) fn still_at_work(left: &[Unfinished]) -> String {
+    let goal = left.iter().any(|left| matches!(left, Unfinished::Goal { .. })).then(|| "its goal".to_owned());
+    let names: Vec<String> = left.iter().filter_map(Unfinished::name).chain(goal).collect();
+    if names.is_empty() { String::new() } else { format!(" Not finished: {}.", names.join(", ")) }
 }

@@ -96,7 +96,7 @@ impl Machine {
     /// The outermost run or batch that the visit is part of, and its flow and step.
     fn forecast_key(&self, visit: &VisitRef) -> Option<(String, (String, StepId))> {
         let run = self.runs.get(&visit.run)?;
-        let step = (run.record.run.unit.clone(), run.visit(visit.visit).step.clone());
+        let step = (run.run().unit.clone(), run.visit(visit.visit).step.clone());
         Some((account(self.callers(&visit.run).last()?).clone(), step))
     }
 }

@@ -15,7 +15,7 @@ use crate::{
 impl Machine {
     fn insert(&mut self, stored: StoredRun, batch: Spent) -> RunId {
         let mut run = Box::new(Active::new(stored));
-        let Run { id, parent, batch: batch_id, .. } = &run.record.run;
+        let Run { id, parent, batch: batch_id, .. } = run.run();
         let id = id.clone();
         if let Some(batch_id) = batch_id {
             self.batches.entry(batch_id.clone()).or_insert_with(|| Batch::new(batch)).loaded += 1;
@@ -28,7 +28,7 @@ impl Machine {
 
     pub(super) fn start(&mut self, stored: StoredRun, immediate: bool) {
         let id = self.insert(stored, Spent::default());
-        self.touch(&id, |run, _| run.mark_all_changed());
+        self.touch(&id, |run, _| run.ledger.mark_all_changed());
         self.enqueue(&id, immediate);
     }
 
@@ -72,7 +72,7 @@ impl Machine {
     ) -> Result<(), Fault> {
         let requeued = self.steer(id, |run, cx| {
             if let Some(budget) = budget {
-                run.record.run.budget = crate::overlay(&run.record.run.budget, budget);
+                run.ledger.record.run.budget = crate::overlay(&run.run().budget, budget);
             }
             if run.state().is_active() { Ok(false) } else { run.requeue(plan, cx).map(|()| true) }
         });
@@ -104,7 +104,7 @@ impl Machine {
             run.unload(&mut self.cx);
             self.queue.leave(id);
             self.forecasts.remove(id);
-            if let Some(batch_id) = &run.record.run.batch
+            if let Some(batch_id) = &run.run().batch
                 && let Some(batch) = self.batches.get_mut(batch_id)
             {
                 batch.loaded -= 1;

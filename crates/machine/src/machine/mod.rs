@@ -20,7 +20,8 @@ use crate::{
     queue::Queue,
     record::{FailedTurn, Letter, Run, RunState, StoredRun, VisitRef},
     recovery::Recovery,
-    run::{Active, Around},
+    run::Active,
+    steps::Outside,
     timers::Timer,
 };
 
@@ -193,8 +194,8 @@ impl Machine {
         let (metered, spent_out) = self.check_budgets(&id);
         if let Some(mut run) = self.runs.remove(&id) {
             let before = run.state();
-            let mut around = Around { mail: &mut self.mail, recovery: &self.recovery, metered, spent_out };
-            let worked = run.work(&mut around, &mut self.cx);
+            let mut outside = Outside { mail: &mut self.mail, recovery: &self.recovery, metered, spent_out };
+            let worked = run.work(&mut outside, &mut self.cx);
             self.put_back(id, run, before, worked);
         }
         self.pass_signals();
@@ -218,14 +219,14 @@ impl Machine {
         let state = run.state();
         if state != before {
             self.queue.update(&id, state);
-            if let Some(batch) = run.record.run.batch.as_ref().and_then(|batch| self.batches.get_mut(batch))
+            if let Some(batch) = run.run().batch.as_ref().and_then(|batch| self.batches.get_mut(batch))
                 && (state == RunState::Running || before == RunState::Running)
             {
                 batch.set_running(state == RunState::Running, self.cx.now);
             }
         }
         // The caller hears of it once it has done what it can do at once.
-        if let Some(VisitRef { run: caller, visit }) = run.record.run.parent.clone().filter(|_| !may_have_work) {
+        if let Some(VisitRef { run: caller, visit }) = run.run().parent.clone().filter(|_| !may_have_work) {
             self.touch(&caller, |caller, cx| caller.follow(visit, &run, cx));
         }
         if may_have_work && self.is_runnable.insert(id.clone()) {
@@ -240,7 +241,7 @@ impl Machine {
     fn pass_signals(&mut self) {
         while let Some(signal) = self.cx.signals.pop_front() {
             match signal {
-                Signal::Wake(VisitRef { run, visit }) => _ = self.touch(&run, |run, _| run.wake(visit)),
+                Signal::Wake(VisitRef { run, visit }) => _ = self.touch(&run, |run, cx| run.wake(visit, cx)),
                 Signal::Spawn(record) => self.start(StoredRun::from(*record), true),
                 Signal::Pause { run, reason } => _ = self.touch(&run, |run, cx| run.pause(reason, cx)),
                 Signal::Stop { run } => _ = self.touch(&run, Active::stop),
@@ -265,13 +266,13 @@ impl Machine {
     pub fn commit(&mut self) -> Commit {
         let mut commit = Commit::default();
         let changed = std::mem::take(&mut self.changed);
-        commit.runs = changed.iter().filter_map(|id| self.runs.get_mut(id)?.take_changes(self.cx.now)).collect();
+        commit.runs = changed.iter().filter_map(|id| self.runs.get_mut(id)?.ledger.take_changes(self.cx.now)).collect();
         for id in changed {
             let Some(run) = self.runs.get(&id) else { continue };
             // A sub-run that may be resumed stays for as long as its caller does.
             let rests = run.is_at_rest()
                 && !self.is_runnable.contains(&id)
-                && (run.record.run.parent.is_none() || run.state() == RunState::Done);
+                && (run.run().parent.is_none() || run.state() == RunState::Done);
             if self.abandoned.remove(&id) || rests {
                 commit.released.extend(self.unload(&id));
             }
@@ -289,12 +290,12 @@ impl Machine {
     }
 
     pub fn run(&self, id: &str) -> Option<&Run> {
-        self.runs.get(id).map(|run| &run.record.run)
+        self.runs.get(id).map(|run| run.run())
     }
 
     /// The loaded runs that no other called.
     pub fn roots(&self) -> impl Iterator<Item = &Run> {
-        self.runs.values().map(|run| &run.record.run).filter(|run| run.parent.is_none())
+        self.runs.values().map(|run| run.run()).filter(|run| run.parent.is_none())
     }
 
     /// The letters that are pending or dead.

@@ -21,7 +21,7 @@ impl Machine {
         if sessions.is_empty() {
             return Vec::new();
         }
-        for run in self.runs.values().map(|active| &active.record.run) {
+        for run in self.runs.values().map(|active| active.run()) {
             if let Some(session) = run.place.session.as_ref().filter(|_| !run.state.is_over()) {
                 sessions.swap_remove(session);
             }

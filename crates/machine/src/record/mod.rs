@@ -2,6 +2,7 @@
 
 mod failures;
 mod letter;
+mod place;
 mod plan;
 mod run;
 mod usage;
@@ -9,6 +10,7 @@ mod visit;
 
 pub use failures::failed_items;
 pub use letter::*;
+pub use place::*;
 pub use plan::*;
 pub use run::*;
 pub use usage::*;

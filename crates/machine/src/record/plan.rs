@@ -24,6 +24,14 @@ impl Plan {
         self.units.get(key).cloned().unwrap_or_default()
     }
 
+    pub(crate) fn has_same_flows(&self, other: &Self) -> bool {
+        // The order of steps says where a flow starts, and maps are equal whatever their order.
+        let same = |one: &Flow, other: &Flow| one == other && one.steps.keys().eq(other.steps.keys());
+        let is_kept =
+            |(key, unit): (&String, &Arc<Unit>)| other.units.get(key).is_some_and(|kept| same(&unit.flow, &kept.flow));
+        self.units.len() == other.units.len() && self.units.iter().all(is_kept)
+    }
+
     /// Whether the test holds for this action, for one inside it, or for one in any flow that it calls.
     pub fn reaches(&self, action: &Action, test: impl Fn(&Action) -> bool) -> bool {
         let mut called = HashSet::new();

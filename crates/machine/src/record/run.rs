@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use turnwise_flow::{Budget, Fault, Json, StepId, Value};
+use turnwise_flow::{Budget, Code, Fault, Json, StepId, Value};
 
-use super::{FlowLabel, Plan, Usage, VisitRecord};
+use super::{FlowLabel, Place, Plan, Usage, VisitRecord};
 use crate::{Millis, RunId, SessionId, VisitId, wire};
 
 wire! {
@@ -53,6 +53,8 @@ wire! {
         pub forked_from: Option<RunId>,
         /// Its key in the plan.
         pub unit: String,
+        /// How often an edit has changed its plan. Absent if never.
+        pub revision: Option<u32>,
         /// Where it started, if not at the flow's start.
         pub start: Vec<StepId>,
         /// Only this step runs, and nothing after it.
@@ -85,39 +87,6 @@ wire! {
         pub visit: VisitId,
     }
 
-    /// Where a run works, and with what rights. It keeps them whoever resumes it.
-    pub struct Place {
-        /// The session of its `prompt`, `model` and `command` steps. If absent, a fresh one is made when needed.
-        pub session: Option<SessionId>,
-        /// The session that started it: the parent of its subagents, and whose dock shows it.
-        pub caller: Option<SessionId>,
-        pub cwd: String,
-        /// The DSH profile; absent for a run from the terminal.
-        pub profile: Option<String>,
-        /// Absent for a run from the terminal, whose commands have the user's own rights.
-        pub policy: Option<Policy>,
-        /// `run.dir`.
-        pub dir: String,
-    }
-
-    /// DSH's sandbox policy.
-    pub struct Policy {
-        pub mode: SandboxMode,
-        pub workspace_root: String,
-    }
-
-    /// From narrow to wide.
-    #[derive(Copy, Default, Eq, PartialOrd, Ord)]
-    pub enum SandboxMode {
-        #[default]
-        #[serde(rename = "read-only")]
-        ReadOnly,
-        #[serde(rename = "workspace-write")]
-        WorkspaceWrite,
-        #[serde(rename = "danger-full-access")]
-        FullAccess,
-    }
-
     /// What stands in for a step in a dry run.
     pub struct Pin {
         pub output: Option<Json>,
@@ -131,14 +100,9 @@ wire! {
 /// By step: one pin for each visit or item in turn. The last one serves all later ones.
 pub type Pins = IndexMap<StepId, Vec<Pin>>;
 
-impl Policy {
-    /// Whether a command under `other` can write only where one under this can.
-    pub fn covers(&self, other: &Self) -> bool {
-        other.mode <= self.mode
-            && (self.mode == SandboxMode::FullAccess
-                || other.mode == SandboxMode::ReadOnly
-                || other.workspace_root == self.workspace_root)
-    }
+/// Why a run is paused after a crash.
+pub fn interrupted() -> Fault {
+    Fault::new(Code::Interrupted, "The run was interrupted. Resume it to go on; finished steps are kept.")
 }
 
 impl RunState {

@@ -1,6 +1,6 @@
-use turnwise_flow::{Fault, Port, StepId, Value};
+use turnwise_flow::{Fault, Json, Port, StepId, StepKind, Value};
 
-use super::Usage;
+use super::{Usage, Workplace};
 use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
 
 wire! {
@@ -37,7 +37,7 @@ wire! {
     pub struct Visit {
         pub id: VisitId,
         pub step: StepId,
-        pub kind: String,
+        pub kind: StepKind,
         pub state: VisitState,
         pub hold: Option<Hold>,
         /// The visits whose arrivals started it. Empty at the start of the run.
@@ -72,8 +72,12 @@ wire! {
         pub failed_items: Option<usize>,
         /// Its output was pinned, stubbed or edited rather than made.
         pub pinned: Option<bool>,
-        /// It was made anew after failed items before it were retried.
+        /// It was made anew: after an edit, or because failed items before it were retried.
         pub superseded: Option<bool>,
+        /// The revision of the run's plan that it began under. Absent for the first.
+        pub revision: Option<u32>,
+        /// For a step that works in a folder.
+        pub place: Option<Workplace>,
         pub started_at: Millis,
         pub ended_at: Option<Millis>,
         /// When its `timeout` strikes.
@@ -110,8 +114,6 @@ wire! {
         /// The model operation whose end is not known yet, and what of its usage is counted.
         pub open: Option<OpId>,
         pub counted: Usage,
-        /// Its prompt is in the session's log, so it is continued and not sent again.
-        pub logged: bool,
         /// Failed tries since it was last started or resumed.
         pub tries: u32,
         /// When its next try is due. It outlasts a pause and a restart.
@@ -121,18 +123,8 @@ wire! {
         /// The session's context must be compacted before the next try.
         pub compact: bool,
         pub compacted: bool,
-        /// Its next attempt starts a new subagent.
-        pub fresh: bool,
-        /// Replies that could not be read, each with the message that asked again.
-        pub rejected: Vec<(String, String)>,
-        /// The start of a reply that was cut off. The model is asked for the rest.
-        pub cut: Option<String>,
-        /// How often it has been asked to go on with a cut reply or with unfinished work.
-        pub continued: u32,
-        /// The goal that it has set going, until that is complete.
-        pub goal: Option<String>,
-        /// The subagents and commands that were stopped under it, of which the model is still to be told.
-        pub lost: Vec<String>,
+        /// What its kind of step keeps. Only that kind reads it.
+        pub state: Option<Json>,
     }
 }
 
@@ -145,7 +137,7 @@ impl VisitState {
 impl Visit {
     /// Whether it counts against a `concurrency`. One that waits to try again does, or a failing provider would
     /// have every item of a list started.
-    pub(crate) fn holds_place(&self) -> bool {
+    pub(crate) fn holds_slot(&self) -> bool {
         self.state == VisitState::Running || matches!(self.hold, Some(Hold::Retry { .. } | Hold::Capacity))
     }
 

@@ -1,215 +1,123 @@
-//! How a visit ends, or is tried again.
+//! What follows from a step's [`Conclusion`]: its visit finishes, fails, or is tried again.
 
-use std::sync::Arc;
+use turnwise_flow::{Fault, OnError, Port, Step, Value};
 
-use turnwise_flow::{Action, Fault, OnError, Port, Step, Value};
-
-use super::Active;
+use super::active::Active;
 use crate::{
     Millis, VisitId,
     context::Context,
-    record::{Attempt, Hold, RunState, VisitState},
-    retry::{self, Class, FIRST_BACKOFF, Tries},
+    record::{Hold, VisitState},
+    retry::{self, FIRST_BACKOFF, NextTry, Tries},
+    steps::{Conclusion, Setback, behaviour, step_of},
     timers::Timer,
 };
 
 const DEFAULT_ATTEMPTS: u32 = 3;
+/// Room is also made by agents that we did not start, and nothing tells us of those.
+const CAPACITY_RECHECK: Millis = 2_000;
 
 impl Active {
-    pub(super) fn succeed(&mut self, id: VisitId, output: Option<Value>, cx: &mut Context) {
-        self.finish(id, output, Port::Next, cx);
-    }
-
-    pub(super) fn finish(&mut self, id: VisitId, output: Option<Value>, port: Port, cx: &mut Context) {
-        match output.map(|output| self.set_output(id, output)) {
-            Some(Ok(())) => {}
-            Some(Err(fault)) => return self.fail(id, fault, None, cx),
-            None => self.clear_output(id),
-        }
-        let visit = self.edit(id);
-        (visit.error, visit.work) = (None, None);
-        self.close(id, VisitState::Done, cx);
-        self.fire(id, port);
-    }
-
-    /// The attempt failed. Tries again if the policy allows, and otherwise fails the visit.
-    pub(super) fn fail_attempt(
-        &mut self,
-        id: VisitId,
-        fault: Fault,
-        output: Option<Value>,
-        class: Class,
-        cx: &mut Context,
-    ) {
-        let unit = self.unit.clone();
-        let step = self.step(&unit, id);
-        let work = self.progress(id).clone();
-        let fallback =
-            retry::next_fallback(Self::fallbacks(&step, cx), work.fallbacks, self.visit(id).model.as_deref());
-        let tries = Tries {
-            made: work.tries,
-            cap: self.cap_on_tries(&step, &fault, cx),
-            backoff: step.retry.as_ref().and_then(|retry| retry.backoff).map_or(FIRST_BACKOFF, |span| span.millis),
-            fallback: fallback.filter(|_| fault.code == TURN_ERROR),
-            can_compact: Self::takes_session(&step.action) && !work.compacted,
-        };
-        match retry::decide(class, &tries) {
-            Ok(next) if self.can_fail() => {
-                self.note_attempt(id, fault, cx.now);
-                self.edit(id).deadline = None;
-                let work = self.progress(id);
-                work.tries += 1;
-                work.fallbacks = next.fallback.unwrap_or(work.fallbacks);
-                (work.compact, work.not_before) = (next.compact, cx.after(next.delay));
-                cx.timers.clear(&Timer::Deadline(self.reference(id)));
-                self.reopen_lanes(id, true);
-                self.schedule(id);
+    pub(super) fn conclude(&mut self, id: VisitId, conclusion: Conclusion, cx: &mut Context) {
+        match conclusion {
+            Conclusion::Unchanged => {}
+            Conclusion::Again => self.agenda.add(id),
+            Conclusion::Finish { output, port } => self.finish(id, output, port, cx),
+            Conclusion::Setback(setback) => self.fail_attempt(id, setback, cx),
+            Conclusion::Fail { fault, output } => self.fail(id, fault, output, cx),
+            Conclusion::Interrupt(reason) => self.interrupt(id, reason, cx),
+            Conclusion::Crowded => {
+                let reference = self.ledger.reference(id);
+                if !cx.crowded.contains(&reference) {
+                    cx.crowded.push_back(reference);
+                }
+                self.wait_until(id, Hold::Capacity, cx.after(CAPACITY_RECHECK), cx);
             }
-            _ if class.is_account() && (self.in_group || self.visit(id).parent.is_some()) => {
-                self.edit(id).error = Some(fault.clone());
-                self.interrupt(id, Fault::new("account", format!("{fault} Mend that, then resume.")), cx);
-            }
-            _ => self.fail(id, fault, output, cx),
         }
     }
 
-    pub(super) fn note_attempt(&mut self, id: VisitId, error: Fault, ended_at: Millis) {
-        let visit = self.edit(id);
-        let attempt = Attempt { error, model: visit.model.take(), ended_at };
-        visit.attempts.get_or_insert_default().push(attempt);
-    }
-
-    fn cap_on_tries(&self, step: &Step, fault: &Fault, cx: &Context) -> u32 {
-        let is_continued = Self::takes_session(&step.action) && cx.settings.auto_continue && !cx.rival_continues;
-        match &step.retry {
-            _ if self.record.run.dry => 0,
-            Some(retry) => retry.attempts.unwrap_or(DEFAULT_ATTEMPTS).saturating_sub(1),
-            None if fault.code != TURN_ERROR => 0,
-            None if Self::is_bare_call(&step.action) || is_continued => {
-                cx.settings.max_continues.max(step.fallback.len() as u32)
-            }
-            None => step.fallback.len() as u32,
-        }
-    }
-
-    pub(super) fn sleep(&mut self, id: VisitId, hold: Hold, until: Millis, cx: &mut Context) {
-        if self.is_going() {
+    pub(super) fn wait_until(&mut self, id: VisitId, hold: Hold, until: Millis, cx: &mut Context) {
+        if self.ledger.is_going() {
             self.hold(id, hold);
-            cx.timers.set(Timer::Wake(self.reference(id)), until);
+            cx.timers.set(Timer::Wake(self.ledger.reference(id)), until);
         } else {
             self.park(id, cx);
         }
     }
 
-    pub(super) fn fail(&mut self, id: VisitId, fault: Fault, output: Option<Value>, cx: &mut Context) {
-        let unit = self.unit.clone();
-        let step = self.step(&unit, id);
-        let port = match &step.action {
-            _ if self.visit(id).parent.is_some() => None,
-            Action::Fail(_) => None,
-            _ if !step.ports.error.is_empty() => Some(Port::Error),
-            _ if step.on_error == OnError::Stop => None,
-            Action::Branch(_) => Some(Port::Else),
-            // Where there is an `exhausted` link, `exit` means that `until` held.
-            Action::Loop(_) if !step.ports.exhausted.is_empty() => Some(Port::Exhausted),
-            Action::Loop(_) => Some(Port::Exit),
-            _ => Some(Port::Next),
+    fn finish(&mut self, id: VisitId, output: Option<Value>, port: Port, cx: &mut Context) {
+        if let Err(fault) = self.ledger.set_output(id, output) {
+            return self.fail(id, fault, None, cx);
+        }
+        let visit = self.ledger.edit(id);
+        visit.error = None;
+        visit.work = None;
+        self.close(id, VisitState::Done, cx);
+        self.path.fire(&mut self.ledger, id, port);
+    }
+
+    /// Tries again if the policy allows, and otherwise fails the visit.
+    fn fail_attempt(&mut self, id: VisitId, setback: Setback, cx: &mut Context) {
+        let next = self.next_try(id, &setback).filter(|_| self.can_fail());
+        let Setback { fault, output, class, .. } = setback;
+        if let Some(next) = next {
+            self.ledger.note_attempt(id, fault, cx.now);
+            self.ledger.edit(id).deadline = None;
+            let work = self.ledger.work(id);
+            work.tries += 1;
+            work.fallbacks = next.fallback.unwrap_or(work.fallbacks);
+            work.compact = next.compact;
+            work.not_before = cx.after(next.delay);
+            cx.timers.clear(&Timer::Deadline(self.ledger.reference(id)));
+            self.reopen_lanes(id, true);
+            self.agenda.add(id);
+        } else if class.is_account() && (self.in_group || self.visit(id).parent.is_some()) {
+            // Every other item would fail in the same way.
+            let reason = Fault::new("account", format!("{fault} Mend that, then resume."));
+            self.ledger.edit(id).error = Some(fault);
+            self.interrupt(id, reason, cx);
+        } else {
+            self.fail(id, fault, output, cx);
+        }
+    }
+
+    fn next_try(&self, id: VisitId, Setback { class, remedies, .. }: &Setback) -> Option<NextTry> {
+        let step = step_of(&self.ledger.unit, &self.ledger, id).filter(|_| !self.run().dry)?;
+        let visit = self.visit(id);
+        let work = visit.work.as_ref();
+        let fallbacks_taken = work.map_or(0, |work| work.fallbacks);
+        let retry = step.retry.as_ref();
+        let tries = Tries {
+            made: work.map_or(0, |work| work.tries),
+            cap: retry.map_or(remedies.tries, |retry| retry.attempts.unwrap_or(DEFAULT_ATTEMPTS).saturating_sub(1)),
+            backoff: retry.and_then(|retry| retry.backoff).map_or(FIRST_BACKOFF, |span| span.millis),
+            fallback: retry::next_fallback(&remedies.fallbacks, fallbacks_taken, visit.model.as_deref()),
+            can_compact: remedies.can_compact && !work.is_some_and(|work| work.compacted),
         };
-        self.set_failed_output(id, output);
-        if port.is_none() && self.visit(id).parent.is_none() {
+        retry::decide(*class, &tries).ok()
+    }
+
+    pub(super) fn fail(&mut self, id: VisitId, fault: Fault, output: Option<Value>, cx: &mut Context) {
+        self.ledger.set_failed_output(id, output);
+        let is_lane = self.visit(id).parent.is_some();
+        let port = step_of(&self.ledger.unit, &self.ledger, id).and_then(|step| port_after_failure(&step));
+        if port.is_none() && !is_lane {
             return self.fail_run(id, fault, cx);
         }
-        self.edit(id).error = Some(fault);
+        self.ledger.edit(id).error = Some(fault);
         self.close(id, VisitState::Failed, cx);
         if let Some(port) = port {
-            self.fire(id, port);
-        }
-    }
-
-    /// Nothing new starts, waits are withdrawn, and work under way finishes.
-    pub(super) fn fail_run(&mut self, id: VisitId, fault: Fault, cx: &mut Context) {
-        self.edit(id).error = Some(fault);
-        self.close(id, VisitState::Failed, cx);
-        if self.can_fail() {
-            self.blame(id, cx);
-        }
-    }
-
-    /// False once the run has failed or was stopped.
-    fn can_fail(&self) -> bool {
-        self.state() == RunState::Paused || (self.state().is_active() && self.record.run.reason.is_none())
-    }
-
-    fn blame(&mut self, id: VisitId, cx: &mut Context) {
-        let visit = self.visit(id);
-        let reason =
-            visit.error.as_ref().map(|fault| Fault::new(&fault.code, format!("Step `{}`: {fault}", visit.step)));
-        (self.record.run.reason, self.record.run.culprit) = (reason, Some(id));
-        self.set_run_state(RunState::Running, cx);
-        for other in self.open_visits() {
-            self.withdraw_if_waiting(other, cx);
-        }
-    }
-
-    /// Gives up all that the visit holds, but for an operation whose answer is still to come.
-    pub(super) fn release(&mut self, id: VisitId, cx: &mut Context) {
-        if !cx.timers.is_empty() {
-            for timer in [Timer::Deadline, Timer::Wake, Timer::Stall, Timer::SlowCommands] {
-                cx.timers.clear(&timer(self.reference(id)));
-            }
-        }
-        self.fetched.remove(&id);
-        self.results.remove(&id);
-        if let Some(session) = &self.visit(id).session {
-            cx.unfollow(session, &self.reference(id));
-        }
-        if !self.flights.contains_key(&id) {
-            self.leave_gate(id, cx);
-        }
-    }
-
-    pub(super) fn close(&mut self, id: VisitId, state: VisitState, cx: &mut Context) {
-        // There may be work now, and a run that is stored as `waiting` is taken to have none.
-        if self.state() == RunState::Waiting {
-            self.set_run_state(RunState::Running, cx);
-        }
-        self.set_state(id, state, None);
-        let visit = self.edit(id);
-        (visit.ended_at, visit.deadline) = (Some(cx.now), None);
-        self.release(id, cx);
-        self.note_sent(id);
-    }
-
-    fn fire(&mut self, id: VisitId, port: Port) {
-        let unit = self.unit.clone();
-        let visit = self.visit(id);
-        let Some((index, _, step)) = unit.flow.steps.get_full(&visit.step).filter(|_| visit.parent.is_none()) else {
-            return;
-        };
-        let to = if self.record.run.only.is_some() { Vec::new() } else { step.ports.get(port).to_vec() };
-        for target in to.iter().filter_map(|target| unit.flow.steps.get_index_of(target)) {
-            self.control.arrive(Some(index), target, Some(id));
-        }
-        self.control.finish(index);
-        let visit = self.edit(id);
-        (visit.port, visit.to) = (Some(port), to);
-        self.publish(id, index);
-    }
-
-    /// Makes a finished visit its step's latest.
-    pub(super) fn publish(&mut self, id: VisitId, index: usize) {
-        if self.tallies[index].latest.replace(id).is_none() {
-            self.record.run.finished += 1;
-        }
-        let record = &self.visits[id as usize];
-        let up = Arc::make_mut(&mut self.up);
-        match &record.output {
-            Some(output) => drop(up.insert(record.visit.step.clone(), output.clone())),
-            None if up.contains_key(&record.visit.step) => drop(up.shift_remove(&record.visit.step)),
-            None => {}
+            self.path.fire(&mut self.ledger, id, port);
         }
     }
 }
 
-/// The code of a model call that the provider failed.
-pub(super) const TURN_ERROR: &str = "turn-error";
+/// `None` if the step's failure is the run's.
+fn port_after_failure(step: &Step) -> Option<Port> {
+    if !step.action.ports().contains(&Port::Error) {
+        None
+    } else if !step.ports.error.is_empty() {
+        Some(Port::Error)
+    } else {
+        (step.on_error == OnError::Continue).then(|| behaviour(&step.action).carries_on_by(&step.ports))
+    }
+}

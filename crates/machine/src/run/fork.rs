@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use turnwise_flow::{Fault, Json, Port, StepId, file};
 
-use super::{
-    rewind::{downstream, keep_start, path, retarget},
-    values::admit,
-};
 use crate::{
     VisitId,
+    history::{
+        admit,
+        rewind::{downstream, kept_start, on_path, retarget},
+    },
     record::{RunRecord, StoredRun, Visit, VisitRecord, VisitState},
 };
 
@@ -28,10 +28,12 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
     let chosen = |visit: &&Visit| visit.step == fork.step && fork.visit.is_none_or(|id| id == visit.id);
     let never_reached =
         || Fault::new("not-found", format!("Run {} never reached a step `{}`.", past.record.run.id, fork.step));
-    let at = path(&past.visits).rfind(chosen).ok_or_else(never_reached)?.id;
+    let at = on_path(&past.visits).rfind(chosen).ok_or_else(never_reached)?.id;
     let later = downstream(&past.visits, &HashSet::from([at]));
 
-    let (mut visits, mut numbers) = (Vec::new(), HashMap::new());
+    let mut visits = Vec::new();
+    // The new id of each visit that is kept.
+    let mut numbers = HashMap::new();
     for VisitRecord { visit, input, output } in &past.visits {
         let keep = match visit.parent {
             Some(parent) => parent != at && numbers.contains_key(&parent),
@@ -46,10 +48,10 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         let after = visit.after.iter().filter_map(|earlier| numbers.get(earlier).copied()).collect();
         let parent = visit.parent.map(|parent| numbers[&parent]);
         // What was paid for stays on the past run's meter.
-        let kept = Visit { id, after, parent, usage: None, work: None, ..visit.clone() };
+        let kept = Visit { id, after, parent, usage: None, work: None, revision: None, ..visit.clone() };
         visits.push(VisitRecord { visit: kept, input: input.clone(), output: output.clone() });
     }
-    file::check_ids_kept(&old.flow, &unit.flow, &path(&visits).map(|visit| &visit.step).collect())?;
+    file::check_ids_kept(&old.flow, &unit.flow, &on_path(&visits).map(|visit| &visit.step).collect())?;
     if let Some(output) = fork.output {
         let step = unit.flow.steps.get(&fork.step).filter(|step| step.action.ports().contains(&Port::Next));
         let step = step
@@ -57,12 +59,16 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         let edited = &mut visits[numbers[&at] as usize];
         edited.output = Some(admit("the output", output.into())?);
         let visit = &mut edited.visit;
-        (visit.state, visit.port, visit.to) = (VisitState::Done, Some(Port::Next), step.ports.next.to_vec());
-        (visit.error, visit.hold, visit.lanes, visit.pinned) = (None, None, None, Some(true));
+        visit.state = VisitState::Done;
+        visit.port = Some(Port::Next);
+        visit.to = step.ports.next.to_vec();
+        visit.pinned = Some(true);
+        visit.error = None;
+        visit.hold = None;
+        visit.lanes = None;
         visit.failed_items = None;
     }
-    record.run.start.clone_from(&past.record.run.start);
-    keep_start(&mut record, &visits, &old, &unit);
+    record.run.start = kept_start(&past.record.run, &visits, &old, &unit);
     for (id, to) in retarget(&visits, &unit) {
         visits[id as usize].visit.to = to;
     }

@@ -3,7 +3,7 @@
 use serde_json::json;
 use turnwise_machine::{
     Settings,
-    host::{End, Failure, Operation, Outcome, PastTurn, Utterance},
+    host::{End, Failure, Operation, PastTurn, Report, Utterance},
     record::*,
 };
 
@@ -29,14 +29,15 @@ fn ended_subagent() -> Utterance {
     Utterance::SubagentEnded { from: "child".into() }
 }
 
-fn turns(turns: Vec<Vec<Utterance>>) -> Outcome {
-    let turns = turns.into_iter().map(|entries| PastTurn { entries, ..Default::default() }).collect();
-    Outcome { text: None, turns: Some(turns), ..said("") }
+fn turns(turns: Vec<Vec<Utterance>>) -> Report {
+    let turns =
+        turns.into_iter().map(|entries| PastTurn { entries, end: End::Completed, ..Default::default() }).collect();
+    Report { text: None, turns, ..said("") }
 }
 
-fn cut(text: &str) -> Outcome {
+fn cut(text: &str) -> Report {
     let entries = vec![message(None), Utterance::Reply { text: text.into(), calls_tools: false, cut: true }];
-    Outcome { end: End::MaxTokens, ..turns(vec![entries]) }
+    Report { end: End::MaxTokens, ..turns(vec![entries]) }
 }
 
 #[test]
@@ -117,8 +118,8 @@ fn a_steps_own_length_limit_is_not_continued_and_a_cut_review_does_not_pass() {
 #[test]
 fn a_bare_call_is_given_its_own_start_to_go_on_from() {
     let mut world = World::start("steps: { a: { kind: agent, text: count, tools: [], schema: { type: array } } }");
-    world.reply(Outcome { end: End::MaxTokens, logged: None, ..said("[1, ") });
-    let Operation::Ask(ask) = world.reply(Outcome { logged: None, ..said("2]") }) else { panic!() };
+    world.reply(Report { end: End::MaxTokens, logged: false, ..said("[1, ") });
+    let Operation::Ask(ask) = world.reply(Report { logged: false, ..said("2]") }) else { panic!() };
     assert_eq!((ask.messages.len(), ask.messages[1].as_str()), (3, "[1, "));
     assert_eq!(world.output()["data"], json!([1, 2]));
 }
@@ -152,13 +153,13 @@ fn a_verdict_is_not_taken_for_the_data() {
 fn tool_failed_holds_after_an_agent_whose_tool_failed() {
     let mut world =
         World::start("steps: { a: { kind: agent, text: go, next: b }, b: { kind: branch, if: tool_failed } }");
-    world.reply(Outcome { tool_errors: Some(vec!["read".into()]), ..said("done") });
+    world.reply(Report { tool_errors: vec!["read".into()], ..said("done") });
     assert_eq!(world.visit("b").decision, Some(true));
 }
 
-fn provider_said(code: &str, message: &str) -> Outcome {
+fn provider_said(code: &str, message: &str) -> Report {
     let failure = Failure { code: code.into(), message: message.into(), ..Default::default() };
-    Outcome { end: End::Error, failure: Some(failure), text: None, ..said("") }
+    Report { end: End::Error, failure: Some(failure), text: None, ..said("") }
 }
 
 #[test]
@@ -193,7 +194,7 @@ fn a_bare_call_is_retried_even_where_turns_are_not_continued() {
 #[test]
 fn the_model_that_just_failed_is_no_fallback() {
     let limited = Failure { retry_after_ms: Some(60_000), ..failure("RATE_LIMIT") };
-    let limited = Outcome { failure: Some(limited), ..provider_said("", "") };
+    let limited = Report { failure: Some(limited), ..provider_said("", "") };
     let step = |fallbacks: &str| format!("steps: {{ a: {{ kind: prompt, text: go, fallback: [{fallbacks}] }} }}");
 
     let mut world = World::start(&step("p/m"));

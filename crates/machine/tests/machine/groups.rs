@@ -1,7 +1,7 @@
 use serde_json::json;
 use turnwise_machine::{
     Event,
-    host::{End, Outcome},
+    host::{End, Outcome, Report},
     record::*,
 };
 
@@ -52,7 +52,7 @@ fn at_a_time_out_collect_is_judged_on_the_rest() {
 fn a_lane_past_the_capacity_waits_for_a_place() {
     let mut world = World::start("steps: { f: { kind: fanout, text: go, lanes: 2 } }");
     let (first, _) = world.agent();
-    world.reply(Outcome { logged: None, ..failed("ACTIVATION_LIMIT_REACHED") });
+    world.reply(Report { logged: false, ..failed("ACTIVATION_LIMIT_REACHED") });
     assert!(world.effects.is_empty());
     world.answer(&first, said("a"));
     let (second, agent) = world.agent();
@@ -104,8 +104,20 @@ fn each_item_has_a_session_of_its_own() {
     let mut world =
         World::start("steps: { e: { kind: each, items: '[1, 2]', do: { kind: prompt, text: 'n {item}' } } }");
     for session in ["x", "y"] {
-        world.reply(Outcome { session: Some(session.into()), ..Default::default() });
+        world.reply(Outcome::Opened { session: session.into() });
     }
     let turns = [world.turn().1, world.turn().1].map(|turn| format!("{} {}", turn.session, turn.text));
     assert_eq!(turns, ["x n 1", "y n 2"]);
+}
+
+#[test]
+fn a_run_is_refused_more_items_than_its_limit_before_it_starts_them() {
+    let inner = "{ kind: each, items: input.many, do: { kind: checkpoint }, concurrency: 1, collect: 0 }";
+    let yaml = format!("steps: {{ e: {{ kind: each, items: range(11) | list, do: {inner} }} }}");
+    let mut run = record(RUN, plan(vec![flow(&yaml)]));
+    run.input = json!({ "many": vec![0; 100_000] }).into();
+    let mut world = World::default();
+    world.launch(run, true);
+    assert_eq!(world.reason(), "quorum-missed");
+    assert!(world.run().reason.as_ref().unwrap().message.contains("more than 1000000 items"));
 }

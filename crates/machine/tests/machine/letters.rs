@@ -1,6 +1,6 @@
 use turnwise_machine::{
     Effect, Event, Settings,
-    host::{Deliver, End, Notice, Operation, Outcome, PastTurn, Unfinished, Utterance},
+    host::{Deliver, End, History, Notice, Operation, Outcome, PastTurn, Unfinished, Utterance},
     record::*,
 };
 
@@ -27,14 +27,14 @@ impl World {
 
     fn deliver(&mut self) -> Deliver {
         let (op, deliver) = self.handover();
-        let delivered = Some(deliver.letters.iter().map(|letter| letter.id.clone()).collect());
-        self.answer(&op, Outcome { delivered, ..Default::default() });
+        let letters = deliver.letters.iter().map(|letter| letter.id.clone()).collect();
+        self.answer(&op, Outcome::Delivered { letters, failure: None });
         deliver
     }
 
     fn address(&mut self) {
         let Effect::Address { id, address } = self.effects.remove(0) else { panic!("no address") };
-        self.answer(&id, Outcome { session: Some(address.name), ..Default::default() });
+        self.answer(&id, Outcome::Opened { session: address.name });
     }
 
     fn history(&mut self, turns: &[(End, &str, &str)], idle: bool) {
@@ -47,11 +47,11 @@ impl World {
             ],
             foreign: false,
         };
-        let asked = self.reply(Outcome {
-            turns: Some(turns.iter().map(turn).collect()),
-            idle: Some(idle),
-            ..Default::default()
-        });
+        let asked = self.reply(Outcome::History(History {
+            turns: turns.iter().map(turn).collect(),
+            unfinished: Vec::new(),
+            idle,
+        }));
         assert!(matches!(asked, Operation::History { letter: Some(_), .. }));
     }
 }
@@ -183,9 +183,9 @@ fn a_wait_outlasts_the_targets_subagents_and_fails_if_they_were_lost() {
     world.history(&[(End::Completed, "letter", "I started a helper")], false);
     assert_eq!(world.state(), RunState::Waiting);
     world.notice(Notice::Idle { session: "w".into() });
-    let turns = Some(vec![PastTurn::default()]);
-    let unfinished = Some(vec![Unfinished::Subagent { id: "helper".into() }]);
-    world.reply(Outcome { turns, unfinished, idle: Some(true), ..Default::default() });
+    let turns = vec![PastTurn { end: End::Completed, ..PastTurn::default() }];
+    let unfinished = vec![Unfinished::Subagent { id: "helper".into() }];
+    world.reply(Outcome::History(History { turns, unfinished, idle: true }));
     assert_eq!(world.reason(), "target-stopped");
     assert!(world.run().reason.as_ref().unwrap().message.contains("helper"));
 }

@@ -1,6 +1,7 @@
 mod answers;
 mod budgets;
 mod calculations;
+mod edits;
 mod groups;
 mod letters;
 mod recovery;

@@ -243,3 +243,18 @@ fn stopping_a_paused_run_stops_its_sub_runs() {
     world.steer(Event::Stop { run: RUN.into() }).unwrap();
     assert_eq!(world.runs.values().map(|run| run.record.run.state).collect::<Vec<_>>(), [RunState::Stopped; 2]);
 }
+
+#[test]
+fn a_loop_that_was_left_by_another_edge_counts_anew_when_it_is_entered_again() {
+    let world = World::start(
+        "steps:
+           enter: { kind: transform, next: work }
+           work: { kind: transform, expr: \"{'n': (up.work.n | default(0)) + 1}\", next: leave }
+           leave: { kind: branch, if: { expr: up.work.n == 2 }, then: outer, else: inner }
+           inner: { kind: loop, max: 2, again: work }
+           outer: { kind: loop, max: 1, again: enter }",
+    );
+    let rounds: Vec<_> =
+        world.visits().filter(|record| record.visit.step == "inner").map(|record| record.visit.round).collect();
+    assert_eq!(rounds, [1, 1, 2, 2].map(Some));
+}

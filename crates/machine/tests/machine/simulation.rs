@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use turnwise_flow::{Calculated, Effort, Fault, Flow};
 use turnwise_machine::{
     Effect, Event, Finished,
-    host::{End, Operation, Outcome},
+    host::{End, Operation, Outcome, Report},
     record::*,
 };
 
@@ -103,13 +103,13 @@ struct Simulation {
     world: World,
     /// The prompt that each visit has in a session's log, and how each operation there ended.
     prompts: HashMap<String, String>,
-    log: HashMap<String, Outcome>,
+    log: HashMap<String, Report>,
     received: Vec<String>,
     answered: Vec<(String, Answer)>,
 }
 
 impl Simulation {
-    fn converse(&mut self, op: &str, text: &str, cut_off: Option<End>) -> Outcome {
+    fn converse(&mut self, op: &str, text: &str, cut_off: Option<End>) -> Report {
         let visit = visit_of(op).to_owned();
         if text != "继续" {
             assert!(self.prompts.insert(visit.clone(), text.into()).is_none(), "{visit} sent its prompt twice");
@@ -120,7 +120,7 @@ impl Simulation {
 
     /// Carries out an effect; in part only, if it is cut off.
     fn carry_out(&mut self, effect: Effect, cut_off: Option<End>) -> (String, Answer) {
-        let in_session = |session: &str| Outcome { session: Some(session.into()), ..Default::default() };
+        let in_session = |session: &str| Outcome::Opened { session: session.into() };
         match effect {
             Effect::Exec { id, process, .. } => {
                 let result = result_of(&process.shown).ok().filter(|_| cut_off.is_none());
@@ -141,17 +141,15 @@ impl Simulation {
             Effect::Operate { id, operation } => {
                 let outcome = match operation {
                     Operation::Open(_) => in_session(&id),
-                    Operation::Turn(turn) => self.converse(&id, &turn.text, cut_off),
-                    Operation::Agent(agent) => self.converse(&id, &agent.text, cut_off),
-                    Operation::Recall { op, .. } => {
-                        self.log.get(&op).cloned().unwrap_or(Outcome { end: End::Interrupted, ..Default::default() })
-                    }
+                    Operation::Turn(turn) => self.converse(&id, &turn.text, cut_off).into(),
+                    Operation::Agent(agent) => self.converse(&id, &agent.text, cut_off).into(),
+                    Operation::Recall { op, .. } => self.log.get(&op).cloned().unwrap_or_default().into(),
                     Operation::Deliver(deliver) => {
                         let ids: Vec<_> = deliver.letters.into_iter().map(|letter| letter.id).collect();
                         let new: Vec<_> =
                             ids.iter().filter(|id| !(deliver.recheck && self.received.contains(id))).cloned().collect();
                         self.received.extend(new);
-                        Outcome { delivered: Some(ids), ..Default::default() }
+                        Outcome::Delivered { letters: ids, failure: None }
                     }
                     other => panic!("{other:?}"),
                 };

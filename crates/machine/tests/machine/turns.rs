@@ -2,7 +2,7 @@ use serde_json::json;
 use turnwise_flow::Budget;
 use turnwise_machine::{
     Event, Settings,
-    host::{End, Notice, Operation, Outcome},
+    host::{End, Notice, Operation, Report},
     record::*,
 };
 
@@ -46,7 +46,7 @@ fn a_persons_stop_pauses_whatever_the_error_port_says_and_resuming_continues() {
 
 #[test]
 fn after_a_crash_the_log_decides_what_is_sent() {
-    let absent = Outcome { logged: Some(false), ..ended(End::Interrupted) };
+    let absent = Report { logged: false, ..ended(End::Interrupted) };
     for (recalled, next) in [(said("done"), "second"), (ended(End::Interrupted), "继续"), (absent, "first")] {
         let mut world = World::start(TWO);
         let (op, _) = world.turn();
@@ -157,7 +157,7 @@ fn a_budget_stops_a_sub_runs_turn_and_raising_it_goes_on() {
     world.tell(Event::Spend { op: op.clone(), model: model.clone() });
     world.notice(Notice::Used { op: op.clone(), model: model.clone(), tokens });
     assert_eq!(world.attempt(Event::Spend { op: op.clone(), model: model.clone() }).unwrap_err().code, "budget");
-    world.answer(&op, Outcome { usage: Some([(model, tokens)].into()), ..ended(End::Cancelled) });
+    world.answer(&op, Report { usage: [(model, tokens)].into(), ..ended(End::Cancelled) });
     assert_eq!((world.state(), world.reason(), world.run().usage.tokens), (RunState::Paused, "budget", 110));
 
     world.resume();

@@ -1,7 +1,7 @@
 //! Steps whose turn has ended while what it set going has not.
 
 use turnwise_machine::{
-    host::{End, GoalState, Notice, Operation, Outcome, Unfinished},
+    host::{End, GoalState, Notice, Operation, Report, Unfinished},
     record::*,
 };
 
@@ -10,11 +10,11 @@ use crate::world::*;
 const PROMPT: &str = "steps: { a: { kind: prompt, text: go } }";
 const HALF_HOUR: u64 = 30 * 60_000;
 
-fn leaving(left: Unfinished) -> Outcome {
-    Outcome { unfinished: Some(vec![left]), ..said("I will report back") }
+fn leaving(left: Unfinished) -> Report {
+    Report { unfinished: vec![left], ..said("I will report back") }
 }
 
-fn goal(state: GoalState) -> Outcome {
+fn goal(state: GoalState) -> Report {
     leaving(Unfinished::Goal { id: "g".into(), state, reason: Some("No network".into()) })
 }
 
@@ -61,7 +61,7 @@ fn a_goal_command_is_continued_after_a_crash_and_not_run_again() {
     world.notice(Notice::GoalSet { op, goal: "g".into() });
     world.crash();
     world.resume();
-    world.reply(Outcome { logged: Some(false), ..ended(End::Interrupted) });
+    world.reply(Report { logged: false, ..ended(End::Interrupted) });
     assert!(matches!(world.operation().1, Operation::Turn(turn) if turn.terms.as_ref().unwrap().goal.is_some()));
 }
 
@@ -97,7 +97,7 @@ fn a_slow_command_is_waited_for_until_the_timeout_or_half_an_hour_and_then_named
         assert!(world.cancelled.is_empty());
         world.pass(1);
         assert_eq!(world.cancelled, std::slice::from_ref(&op));
-        world.answer(&op, Outcome { end: End::Cancelled, ..leaving(Unfinished::Job { label: "npm start".into() }) });
+        world.answer(&op, Report { end: End::Cancelled, ..leaving(Unfinished::Job { label: "npm start".into() }) });
         assert_eq!(world.reason(), "timeout");
         assert!(world.run().reason.as_ref().unwrap().message.contains("`npm start`"));
     }

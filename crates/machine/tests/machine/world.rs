@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use turnwise_flow::{Fault, Flow, file};
 use turnwise_machine::{
     Commit, Effect, Event, Finished, Machine, Settings, Spent,
-    host::{End, Failure, Notice, Operation, Outcome, RunAgent, RunTurn},
+    host::{End, Failure, Notice, Operation, Outcome, Report, RunAgent, RunTurn},
     record::*,
 };
 
@@ -46,20 +46,20 @@ pub fn record(id: &str, plan: Arc<Plan>) -> RunRecord {
     RunRecord { run, plan, input: json!({}).into(), output: None, pins: Default::default() }
 }
 
-pub fn said(text: &str) -> Outcome {
-    Outcome { text: Some(text.into()), logged: Some(true), model: Some("p/m".into()), ..Default::default() }
+pub fn said(text: &str) -> Report {
+    Report { text: Some(text.into()), model: Some("p/m".into()), ..ended(End::Completed) }
 }
 
-pub fn ended(end: End) -> Outcome {
-    Outcome { end, logged: Some(true), ..Default::default() }
+pub fn ended(end: End) -> Report {
+    Report { end, logged: true, ..Default::default() }
 }
 
 pub fn failure(code: &str) -> Failure {
     Failure { code: code.into(), message: "boom".into(), ..Default::default() }
 }
 
-pub fn failed(code: &str) -> Outcome {
-    Outcome { failure: Some(failure(code)), ..ended(End::Error) }
+pub fn failed(code: &str) -> Report {
+    Report { failure: Some(failure(code)), ..ended(End::Error) }
 }
 
 impl World {
@@ -236,12 +236,12 @@ impl World {
         }
     }
 
-    pub fn answer(&mut self, id: &str, outcome: Outcome) {
-        self.tell(Event::Answered { id: id.into(), outcome: outcome.into() });
+    pub fn answer(&mut self, id: &str, outcome: impl Into<Outcome>) {
+        self.tell(Event::Answered { id: id.into(), outcome: Box::new(outcome.into()) });
     }
 
     /// Answers the oldest host operation, and gives it.
-    pub fn reply(&mut self, outcome: Outcome) -> Operation {
+    pub fn reply(&mut self, outcome: impl Into<Outcome>) -> Operation {
         let (id, operation) = self.operation();
         self.answer(&id, outcome);
         operation

@@ -1,0 +1,385 @@
+//! Every change to a run's records goes through here, which keeps the counts true and notes what to commit.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use turnwise_flow::{Fault, Map, Value, limits};
+
+use crate::{
+    Millis, SessionId, VisitId,
+    effect::{RunChange, VisitChange},
+    record::{
+        Attempt, Hold, LaneCount, Plan, Run, RunRecord, RunState, StoredRun, Tokens, Unit, Visit, VisitRecord,
+        VisitRef, VisitState, Work, Workplace, failed_items,
+    },
+    settings::Settings,
+};
+
+const ASKS_SHOWN: usize = 100;
+
+/// Every output of a visit or a run passes here before it is kept, so no later step and no store meets a value that is
+/// beyond the limits.
+pub(crate) fn admit(what: &str, value: Value) -> Result<Value, Fault> {
+    value.check(what)?;
+    Ok(value)
+}
+
+pub(crate) struct Ledger {
+    pub record: RunRecord,
+    /// The run's own flow in its plan.
+    pub unit: Arc<Unit>,
+    /// A dry run has made up an output, so a missing value may be no fault of the flow's.
+    pub has_made_up_values: bool,
+    visits: Vec<VisitRecord>,
+    counts: Counts,
+    /// The checkpoints and questions at or below each visit.
+    asks: BTreeMap<VisitId, (Vec<VisitRef>, Vec<SessionId>)>,
+    uncommitted: Uncommitted,
+}
+
+#[derive(Default)]
+struct Counts {
+    open: BTreeSet<VisitId>,
+    /// How many visits on the path count against the flow's `concurrency`.
+    slots: usize,
+    /// How many lanes and items its steps have been given.
+    lanes: usize,
+    groups: HashMap<VisitId, Group>,
+}
+
+/// The lanes of one visit that have started, which they do in order.
+#[derive(Default)]
+pub(crate) struct Group {
+    pub lanes: Vec<VisitId>,
+    /// Lanes that were set aside and want a slot.
+    pub interrupted: BTreeSet<VisitId>,
+    pub slots: usize,
+    pub done: usize,
+    pub failed: usize,
+}
+
+struct Uncommitted {
+    /// For each changed visit, whether its input or output changed too.
+    visits: BTreeMap<VisitId, bool>,
+    /// The run's plan, input or output changed.
+    data: bool,
+    /// The run as it was last committed.
+    before: Run,
+}
+
+impl Ledger {
+    pub fn new(StoredRun { record, visits }: StoredRun) -> Self {
+        let mut ledger = Self {
+            unit: record.plan.unit(&record.run.unit),
+            has_made_up_values: false,
+            uncommitted: Uncommitted { visits: BTreeMap::new(), data: false, before: record.run.clone() },
+            record,
+            visits,
+            counts: Counts::default(),
+            asks: BTreeMap::new(),
+        };
+        for id in ledger.ids() {
+            ledger.enrol(id);
+        }
+        ledger
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.record.run
+    }
+
+    /// Whether new work may start. A run that has failed stays `running` until its other work has finished.
+    pub fn is_going(&self) -> bool {
+        matches!(self.run().state, RunState::Running | RunState::Waiting) && self.run().reason.is_none()
+    }
+
+    pub fn set_run_state(&mut self, state: RunState, now: Millis) {
+        let run = &mut self.record.run;
+        if run.state == state {
+            return;
+        }
+        run.worked_ms += run.working_since.take().map_or(0, |since| now.saturating_sub(since));
+        if state == RunState::Running {
+            run.working_since = Some(now);
+            run.started_at.get_or_insert(now);
+        }
+        run.ended_at = state.is_over().then_some(now);
+        run.failed_items = state.is_over().then(|| failed_items(&self.visits)).filter(|count| *count > 0);
+        run.state = state;
+    }
+
+    pub fn clear_reason(&mut self) {
+        self.record.run.reason = None;
+        self.record.run.culprit = None;
+    }
+
+    pub fn set_run_output(&mut self, output: Option<Value>) {
+        self.uncommitted.data |= output.is_some() || self.record.output.is_some();
+        self.record.output = output;
+    }
+
+    /// From now on the run goes by this plan. If it differs from the last, it is the next revision.
+    pub fn revise(&mut self, plan: Arc<Plan>) {
+        if !plan.has_same_flows(&self.record.plan) {
+            *self.record.run.revision.get_or_insert(0) += 1;
+        }
+        self.unit = plan.unit(&self.run().unit);
+        self.record.plan = plan;
+        self.record.run.flow = self.unit.label.clone();
+        self.uncommitted.data = true;
+    }
+
+    pub fn ids(&self) -> std::ops::Range<VisitId> {
+        0..self.visits.len() as VisitId
+    }
+
+    pub fn records(&self) -> &[VisitRecord] {
+        &self.visits
+    }
+
+    pub fn visit(&self, id: VisitId) -> &Visit {
+        &self.visits[id as usize].visit
+    }
+
+    pub fn output(&self, id: VisitId) -> Option<&Value> {
+        self.visits[id as usize].output.as_ref()
+    }
+
+    /// A field of the request that a visit resolved to.
+    pub fn given(&self, id: VisitId, key: &str) -> Result<Option<Value>, Fault> {
+        self.visits[id as usize].input.as_ref().map_or(Ok(None), |input| input.field(key))
+    }
+
+    pub fn reference(&self, visit: VisitId) -> VisitRef {
+        VisitRef { run: self.run().id.clone(), visit }
+    }
+
+    pub fn open_visits(&self) -> Vec<VisitId> {
+        self.counts.open.iter().copied().collect()
+    }
+
+    pub fn has_open_visits(&self) -> bool {
+        !self.counts.open.is_empty()
+    }
+
+    pub fn slots_taken(&self) -> usize {
+        self.counts.slots
+    }
+
+    /// Gives a step its lanes. The limit ends an `each` in a cycle, or inside another, that would all but never end.
+    pub fn plan_lanes(&mut self, id: VisitId, total: usize) -> Result<(), Fault> {
+        if self.counts.lanes + total > limits::RUN_ITEMS {
+            let message = format!("With these {total}, the run would have more than {} items.", limits::RUN_ITEMS);
+            return Err(Fault::new("step-budget", message));
+        }
+        self.counts.lanes += total;
+        self.edit(id).lanes = Some(LaneCount { total, done: 0, failed: 0 });
+        Ok(())
+    }
+
+    /// Brings the visit's count of its lanes up to date.
+    pub fn count_lanes(&mut self, id: VisitId) -> LaneCount {
+        let total = self.visit(id).lanes.map_or(0, |lanes| lanes.total);
+        let count = LaneCount { total, done: self.group(id).done, failed: self.group(id).failed };
+        if self.visit(id).lanes != Some(count) {
+            self.edit(id).lanes = Some(count);
+        }
+        count
+    }
+
+    pub fn group(&self, id: VisitId) -> &Group {
+        static NONE: Group = Group { lanes: Vec::new(), interrupted: BTreeSet::new(), slots: 0, done: 0, failed: 0 };
+        self.counts.groups.get(&id).unwrap_or(&NONE)
+    }
+
+    pub fn add(&mut self, visit: Visit, now: Millis) -> VisitId {
+        let id = self.visits.len() as VisitId;
+        let visit = Visit { id, started_at: now, revision: self.run().revision, ..visit };
+        self.visits.push(VisitRecord { visit, input: None, output: None });
+        self.uncommitted.visits.insert(id, false);
+        self.enrol(id);
+        id
+    }
+
+    /// For changes that leave its state alone.
+    pub fn edit(&mut self, id: VisitId) -> &mut Visit {
+        self.uncommitted.visits.entry(id).or_default();
+        &mut self.visits[id as usize].visit
+    }
+
+    pub fn work(&mut self, id: VisitId) -> &mut Work {
+        self.edit(id).work.get_or_insert_default()
+    }
+
+    /// An id that no other operation, subagent or sub-run has. It is made from the run, the visit and a count.
+    pub fn next_id(&mut self, id: VisitId) -> String {
+        self.work(id).ops += 1;
+        let count = self.work(id).ops;
+        format!("{}-{id}-{count}", self.run().id)
+    }
+
+    /// Where the visit works. It is noted on the visit when it is first asked for, and stays so.
+    pub fn workplace(&mut self, id: VisitId) -> Workplace {
+        if let Some(place) = &self.visit(id).place {
+            return place.clone();
+        }
+        let run = &self.run().place;
+        let place = Workplace { cwd: run.cwd.clone(), policy: run.policy.clone() };
+        self.edit(id).place.insert(place).clone()
+    }
+
+    /// Notes what the step was given. That is made of values that have been admitted, and of text within its limit.
+    pub fn set_input(&mut self, id: VisitId, input: Value) {
+        self.uncommitted.visits.insert(id, true);
+        self.visits[id as usize].input = Some(input);
+    }
+
+    /// An output that is beyond the limits is refused, and the visit keeps the one that it had.
+    pub fn set_output(&mut self, id: VisitId, output: Option<Value>) -> Result<(), Fault> {
+        self.visits[id as usize].output = output.map(|output| admit("the step's output", output)).transpose()?;
+        self.uncommitted.visits.insert(id, true);
+        Ok(())
+    }
+
+    pub fn clear_output(&mut self, id: VisitId) {
+        self.visits[id as usize].output = None;
+        self.uncommitted.visits.insert(id, true);
+    }
+
+    /// What a failed attempt gave. If there is nothing that can be kept, it is an empty object, so that the visit
+    /// passes on no earlier output, which a condition could take for its own.
+    pub fn set_failed_output(&mut self, id: VisitId, output: Option<Value>) {
+        if output.is_none() || self.set_output(id, output).is_err() {
+            self.visits[id as usize].output = Some(Map::new().into());
+            self.uncommitted.visits.insert(id, true);
+        }
+    }
+
+    /// Adds to the placeholders that a dry run had no value for.
+    pub fn flag_missing(&mut self, id: VisitId, missing: Vec<String>) {
+        if !missing.is_empty() {
+            let flagged = self.edit(id).missing.get_or_insert_default();
+            flagged.extend(missing);
+            flagged.sort();
+            flagged.dedup();
+        }
+    }
+
+    pub fn note_attempt(&mut self, id: VisitId, error: Fault, ended_at: Millis) {
+        let visit = self.edit(id);
+        let attempt = Attempt { error, model: visit.model.take(), ended_at };
+        visit.attempts.get_or_insert_default().push(attempt);
+    }
+
+    /// Counts tokens for a visit, for what it is a lane of, and for the run.
+    pub fn spend(&mut self, id: VisitId, model: &str, tokens: Tokens, settings: &Settings) {
+        let mut next = Some(id);
+        while let Some(id) = next {
+            let visit = self.edit(id);
+            visit.usage.get_or_insert_default().add(model, tokens, settings);
+            next = visit.parent;
+        }
+        self.record.run.usage.add(model, tokens, settings);
+    }
+
+    /// Says whether that is a change.
+    pub fn set_state(&mut self, id: VisitId, state: VisitState, hold: Option<Hold>) -> bool {
+        if self.visit(id).state == state && self.visit(id).hold == hold {
+            return false;
+        }
+        self.count(id, -1);
+        let visit = self.edit(id);
+        visit.state = state;
+        visit.hold = hold;
+        self.count(id, 1);
+        true
+    }
+
+    /// The visit stays on record, but no longer counts.
+    pub fn supersede(&mut self, id: VisitId) {
+        self.count(id, -1);
+        self.edit(id).superseded = Some(true);
+    }
+
+    fn enrol(&mut self, id: VisitId) {
+        let visit = &self.visits[id as usize].visit;
+        self.counts.lanes += visit.lanes.map_or(0, |lanes| lanes.total);
+        if let Some((parent, index)) = visit.parent.zip(visit.index) {
+            let lanes = &mut self.counts.groups.entry(parent).or_default().lanes;
+            match lanes.get_mut(index) {
+                Some(replaced) => *replaced = id,
+                None => lanes.push(id),
+            }
+        }
+        self.count(id, 1);
+    }
+
+    /// Adds the visit to the counts of its state, or with a `sign` of -1 takes it out of them.
+    fn count(&mut self, id: VisitId, sign: isize) {
+        let visit = &self.visits[id as usize].visit;
+        if visit.superseded.is_some() {
+            return;
+        }
+        let tally =
+            |count: &mut usize, applies: bool| *count = count.saturating_add_signed(sign * isize::from(applies));
+        let list = |ids: &mut BTreeSet<VisitId>, applies: bool| {
+            if applies && sign > 0 {
+                ids.insert(id)
+            } else {
+                ids.remove(&id)
+            };
+        };
+        list(&mut self.counts.open, visit.state.is_open());
+        if let Some(parent) = visit.parent {
+            let group = self.counts.groups.entry(parent).or_default();
+            tally(&mut group.slots, visit.holds_slot());
+            tally(&mut group.done, visit.state == VisitState::Done);
+            tally(&mut group.failed, visit.state == VisitState::Failed);
+            list(&mut group.interrupted, visit.state == VisitState::Interrupted);
+        } else {
+            tally(&mut self.counts.slots, visit.holds_slot());
+        }
+        match &visit.hold {
+            Some(Hold::Checkpoint | Hold::Person { .. }) if sign < 0 => self.set_asks(id, Vec::new(), Vec::new()),
+            Some(Hold::Checkpoint) => self.set_asks(id, vec![self.reference(id)], Vec::new()),
+            Some(Hold::Person { session }) => self.set_asks(id, Vec::new(), vec![session.clone()]),
+            _ => {}
+        }
+    }
+
+    pub fn set_asks(&mut self, id: VisitId, checkpoints: Vec<VisitRef>, questions: Vec<SessionId>) {
+        if !checkpoints.is_empty() || !questions.is_empty() {
+            self.asks.insert(id, (checkpoints, questions));
+        } else if self.asks.remove(&id).is_none() {
+            return;
+        }
+        let first = || self.asks.values().take(ASKS_SHOWN);
+        let run = &mut self.record.run;
+        run.checkpoints = first().flat_map(|(checkpoints, _)| checkpoints).take(ASKS_SHOWN).cloned().collect();
+        run.questions = first().flat_map(|(_, questions)| questions).take(ASKS_SHOWN).cloned().collect();
+    }
+
+    /// For a run that is not in the store yet.
+    pub fn mark_all_changed(&mut self) {
+        self.uncommitted.data = true;
+        self.uncommitted.visits = self.ids().map(|id| (id, true)).collect();
+    }
+
+    pub fn take_changes(&mut self, now: Millis) -> Option<RunChange> {
+        let run = &mut self.record.run;
+        let uncommitted = &mut self.uncommitted;
+        if uncommitted.visits.is_empty() && !uncommitted.data && *run == uncommitted.before {
+            return None;
+        }
+        // A crash then loses only the working time since this commit.
+        if let Some(since) = &mut run.working_since {
+            run.worked_ms += now.saturating_sub(std::mem::replace(since, now));
+        }
+        uncommitted.before.clone_from(run);
+        let change = |(id, with_data)| VisitChange { record: self.visits[id as usize].clone(), with_data };
+        let visits = std::mem::take(&mut uncommitted.visits).into_iter().map(change).collect();
+        Some(RunChange { record: self.record.clone(), with_data: std::mem::take(&mut uncommitted.data), visits })
+    }
+}

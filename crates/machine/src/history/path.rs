@@ -1,0 +1,281 @@
+//! What is derived from a run's visits: which steps may start, and which values each visit sees.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
+
+use indexmap::IndexMap;
+use turnwise_flow::{
+    Action, Condition, Control, Graph, Port, Step, StepId, StepKind, Test, Value, condition::has_tool_errors,
+    template::Clash,
+};
+
+use super::{ledger::Ledger, rewind::pending_arrivals};
+use crate::{SessionId, VisitId, record::VisitState};
+
+pub(crate) struct Path {
+    graph: Arc<Graph>,
+    /// A token is the visit that the arrival comes from; at the start there is none.
+    control: Control<Option<VisitId>>,
+    /// Each step's latest output.
+    pub up: Arc<IndexMap<StepId, Value>>,
+    /// What each visit sees as `last`.
+    seen: Vec<Arc<Last>>,
+    /// By the step's place in the flow.
+    tallies: Vec<Tally>,
+    /// How many visits there have been on the path.
+    pub length: u32,
+    /// The latest finished `send` to each session.
+    sent: HashMap<SessionId, VisitId>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub visits: u32,
+    /// The step's latest finished visit.
+    pub latest: Option<VisitId>,
+    /// For the head of a cycle: its latest visit that came from outside the cycle.
+    entered: VisitId,
+}
+
+/// `last`, and the visits whose outputs it is made of. With none, it is the run's input.
+pub(crate) struct Last {
+    pub value: Value,
+    pub sources: Vec<VisitId>,
+    /// How those outputs differ, if they are several.
+    pub clash: Option<Arc<Clash>>,
+}
+
+impl Path {
+    /// An arrival is pending until a visit names it in `after`, so no past decision is made again.
+    pub fn derive(ledger: &mut Ledger) -> Self {
+        let unit = ledger.unit.clone();
+        let steps = &unit.flow.steps;
+        let graph = unit.graph(&ledger.run().start);
+        let mut path = Self {
+            control: Control::new(graph.clone()),
+            graph: graph.clone(),
+            up: Arc::default(),
+            seen: Vec::new(),
+            tallies: vec![Tally::default(); steps.len()],
+            length: 0,
+            sent: HashMap::new(),
+        };
+        ledger.record.run.finished = 0;
+        ledger.record.run.steps = steps.len();
+        for id in ledger.ids() {
+            path.enter(ledger, id);
+            path.note_closed(ledger, id);
+            let visit = ledger.visit(id);
+            match steps.get_index_of(&visit.step).filter(|_| visit.is_on_path()) {
+                Some(index) if visit.port.is_some() => path.publish(ledger, id, index),
+                Some(index) => path.control.occupy(index),
+                None => {}
+            }
+        }
+        let only = ledger.run().only.as_ref().and_then(|only| steps.get_index_of(only));
+        let is_wanted = |index: &usize| only.is_none_or(|only| only == *index);
+        for index in graph.start().iter().copied().filter(is_wanted) {
+            if path.tallies[index].visits == 0 {
+                path.control.arrive(None, index, None);
+            }
+        }
+        for (visit, target) in pending_arrivals(ledger.records()) {
+            if let Some(index) = steps.get_index_of(target).filter(is_wanted) {
+                path.control.arrive(steps.get_index_of(&visit.step), index, Some(visit.id));
+            }
+        }
+        path
+    }
+
+    /// A step that may start, by its place in the flow, and the visits that reached it.
+    pub fn next_ready(&mut self) -> Option<(usize, Vec<VisitId>)> {
+        let (step, arrivals) = self.control.next_ready()?;
+        Some((step, arrivals.into_iter().flatten().collect()))
+    }
+
+    /// Takes in the ledger's next visit.
+    pub fn enter(&mut self, ledger: &Ledger, id: VisitId) {
+        let visit = ledger.visit(id);
+        self.seen.push(match visit.parent {
+            Some(parent) => self.seen[parent as usize].clone(),
+            None => self.join(ledger, &visit.after),
+        });
+        let Some(index) = step_index(ledger, id).filter(|_| visit.is_on_path()) else { return };
+        self.length += 1;
+        self.tallies[index].visits += 1;
+        if self.graph.is_head(index) {
+            let mut from = visit.after.iter().filter_map(|earlier| step_index(ledger, *earlier));
+            if !from.any(|from| self.graph.is_return(from, index)) {
+                self.tallies[index].entered = id;
+            }
+        }
+    }
+
+    pub fn note_closed(&mut self, ledger: &Ledger, id: VisitId) {
+        let visit = ledger.visit(id);
+        if let (VisitState::Done, StepKind::Send, Some(session)) = (visit.state, visit.kind, &visit.session) {
+            self.sent.insert(session.clone(), id);
+        }
+    }
+
+    /// Sends control on from a visit that has ended. A lane has no ports.
+    pub fn fire(&mut self, ledger: &mut Ledger, id: VisitId, port: Port) {
+        let Some(index) = step_index(ledger, id).filter(|_| ledger.visit(id).parent.is_none()) else { return };
+        let steps = &ledger.unit.flow.steps;
+        let to = if ledger.run().only.is_some() { Vec::new() } else { steps[index].ports.get(port).to_vec() };
+        for target in to.iter().filter_map(|target| steps.get_index_of(target)) {
+            self.control.arrive(Some(index), target, Some(id));
+        }
+        self.control.finish(index);
+        let visit = ledger.edit(id);
+        visit.port = Some(port);
+        visit.to = to;
+        self.publish(ledger, id, index);
+    }
+
+    /// Makes a finished visit its step's latest.
+    fn publish(&mut self, ledger: &mut Ledger, id: VisitId, index: usize) {
+        if self.tallies[index].latest.replace(id).is_none() {
+            ledger.record.run.finished += 1;
+        }
+        let step = &ledger.visit(id).step;
+        if let Some(output) = ledger.output(id) {
+            Arc::make_mut(&mut self.up).insert(step.clone(), output.clone());
+        } else if self.up.contains_key(step) {
+            Arc::make_mut(&mut self.up).shift_remove(step);
+        }
+    }
+
+    /// Of the step that a visit runs, or is a lane of.
+    pub fn tally(&self, ledger: &Ledger, id: VisitId) -> Tally {
+        step_index(ledger, id).map(|index| self.tallies[index]).unwrap_or_default()
+    }
+
+    pub fn latest_send(&self, session: &str) -> Option<VisitId> {
+        self.sent.get(session).copied()
+    }
+
+    /// How often the `loop` of this visit has taken `again` since control last came into its cycle.
+    pub fn rounds_so_far(&self, ledger: &Ledger, id: VisitId) -> u32 {
+        let Some(index) = step_index(ledger, id) else { return 0 };
+        let steps = &ledger.unit.flow.steps;
+        let body = steps[index].ports.again.iter().filter_map(|target| steps.get_index_of(target));
+        let heads = body.filter_map(|first| self.graph.innermost_cycle(index, first));
+        let entered = heads.map(|head| self.tallies[head].entered).min().unwrap_or(0);
+        let earlier = self.tallies[index].latest.filter(|latest| *latest >= entered).map(|latest| ledger.visit(latest));
+        earlier.filter(|visit| visit.port == Some(Port::Again)).and_then(|visit| visit.round).unwrap_or(0)
+    }
+
+    pub fn last(&self, id: VisitId) -> &Arc<Last> {
+        &self.seen[id as usize]
+    }
+
+    /// The output that a visit's condition reads, and whether its step failed.
+    pub fn subject(&self, ledger: &Ledger, id: VisitId, condition: &Condition) -> (Value, bool) {
+        let steps = &ledger.unit.flow.steps;
+        let named = condition.of.as_ref().map(|step| self.tallies[steps.get_index_of(step)?].latest);
+        let last = match named {
+            None => self.last(id).clone(),
+            Some(Some(latest)) => self.passed_on(ledger, latest),
+            Some(None) => return (Value::default(), false),
+        };
+        let has_failed =
+            |id: &VisitId| judge_said_no(ledger, *id).unwrap_or(ledger.visit(*id).state == VisitState::Failed);
+        let named_judge = named.flatten().and_then(|id| judge_said_no(ledger, id));
+        let failed = named_judge.unwrap_or_else(|| last.sources.iter().any(has_failed));
+        if matches!(condition.test, Test::ToolFailed(_)) {
+            // A tool that failed in one arm of a join is not hidden by another arm. If an arm's output cannot be read,
+            // the condition is given that one and fails on it.
+            let mut outputs = last.sources.iter().filter_map(|id| ledger.output(*id));
+            if let Some(output) = outputs.find(|output| has_tool_errors(output).unwrap_or(true)) {
+                return (output.clone(), failed);
+            }
+        }
+        (last.value.clone(), failed)
+    }
+
+    fn passed_on(&self, ledger: &Ledger, id: VisitId) -> Arc<Last> {
+        match ledger.output(id) {
+            Some(output) => Arc::new(Last { value: output.clone(), sources: vec![id], clash: None }),
+            None => self.last(id).clone(),
+        }
+    }
+
+    /// The `last` of a step that these visits reached: the new outputs of its arms, merged in file order.
+    fn join(&self, ledger: &Ledger, after: &[VisitId]) -> Arc<Last> {
+        if let [only] = after {
+            return self.passed_on(ledger, *only);
+        }
+        let mut sources: BTreeSet<VisitId> =
+            after.iter().flat_map(|id| self.passed_on(ledger, *id).sources.clone()).collect();
+        // An arm that made nothing passes on an output from before the fork, which the other arms have built on.
+        let oldest = sources.first().copied().unwrap_or_default();
+        let mut left: Vec<VisitId> = sources.iter().copied().collect();
+        let mut walked = HashSet::new();
+        while let Some(id) = left.pop() {
+            for earlier in self.last(id).sources.iter().filter(|earlier| **earlier >= oldest) {
+                if walked.insert(*earlier) {
+                    sources.remove(earlier);
+                    left.push(*earlier);
+                }
+            }
+        }
+        let mut sources: Vec<VisitId> = sources.into_iter().collect();
+        sources.sort_by_key(|id| step_index(ledger, *id));
+        let arms = outputs_of(ledger, &sources);
+        let outputs: Vec<&Value> = arms.iter().map(|(_, output)| *output).collect();
+        let (value, clash) = match Clash::among(&arms).and_then(|clash| Ok((Value::merge(&outputs)?, clash))) {
+            _ if outputs.is_empty() => (ledger.record.input.clone(), None),
+            Ok((merged, clash)) => (merged, clash.map(Arc::new)),
+            Err(fault) => (Value::unreadable(fault), None),
+        };
+        Arc::new(Last { value, sources, clash })
+    }
+
+    /// The outputs of its `output` steps, or else of the steps at which it ended.
+    pub fn run_output(&self, ledger: &Ledger) -> Value {
+        let steps = ledger.unit.flow.steps.iter().zip(&self.tallies);
+        let latest = steps.filter_map(|((name, step), tally)| Some((name, step, tally.latest?)));
+        let chosen = |(name, step, id): (&String, &Step, VisitId)| match &ledger.run().only {
+            Some(only) => (name == only).then_some(id),
+            None => matches!(step.action, Action::Output(_)).then_some(id),
+        };
+        let mut ends: Vec<VisitId> = latest.clone().filter_map(chosen).collect();
+        if ends.is_empty() {
+            ends = latest.map(|(_, _, id)| id).filter(|id| ledger.visit(*id).to.is_empty()).collect();
+        }
+        self.join(ledger, &ends).whole(ledger)
+    }
+}
+
+impl Last {
+    /// All of it as a result. Where merging would lose something, each arm's output is under its step's id.
+    pub fn whole(&self, ledger: &Ledger) -> Value {
+        let arms = outputs_of(ledger, &self.sources);
+        // Two commands are kept apart even when they happen to say the same, so that a result has one shape.
+        let blanks = arms.iter().filter_map(|(step, _)| Some(ledger.unit.flow.steps.get(*step)?.action.blank_output()));
+        let mut keys = HashSet::new();
+        let mut fixed_keys = blanks.filter_map(|blank| blank.as_object().cloned()).flatten();
+        if arms.len() < 2 || (self.clash.is_none() && fixed_keys.all(|(key, _)| keys.insert(key))) {
+            return self.value.clone();
+        }
+        Value::object(arms.into_iter().map(|(step, output)| (step, output.clone())))
+    }
+}
+
+fn step_index(ledger: &Ledger, id: VisitId) -> Option<usize> {
+    ledger.unit.flow.steps.get_index_of(&ledger.visit(id).step)
+}
+
+fn outputs_of<'a>(ledger: &'a Ledger, visits: &[VisitId]) -> Vec<(&'a StepId, &'a Value)> {
+    visits.iter().filter_map(|id| Some((&ledger.visit(*id).step, ledger.output(*id)?))).collect()
+}
+
+/// `None` unless the visit is a judge's that has answered.
+fn judge_said_no(ledger: &Ledger, id: VisitId) -> Option<bool> {
+    let visit = ledger.visit(id);
+    let condition = ledger.unit.flow.steps.get(&visit.step)?.action.condition()?;
+    matches!(condition.test, Test::Judge(_)).then_some(visit.decision? == condition.negate)
+}

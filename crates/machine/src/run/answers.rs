@@ -1,0 +1,133 @@
+//! What comes back for a visit: the host's answers, a command's end, a calculation, a person's decision.
+
+use turnwise_flow::{Calculated, Fault, Map, StepKind};
+
+use super::active::{Active, Course, Purpose, UnderWay};
+use crate::{
+    VisitId,
+    context::{Context, Signal},
+    event::Finished,
+    host::{End, Outcome, Report, still_at_work},
+    record::{Hold, Tokens},
+    steps::{Conclusion, Event},
+};
+
+impl Active {
+    pub fn answered(&mut self, id: VisitId, op: &str, outcome: Outcome, cx: &mut Context) {
+        let Some(under_way) = self.take_answered(id, op, cx) else { return };
+        match under_way.purpose {
+            Purpose::OpenSession => match outcome.into_session() {
+                Ok(session) => self.session_opened(id, session),
+                Err(fault) => self.fail(id, fault, None, cx),
+            },
+            Purpose::LookUp => {
+                let conclusion = self.hear(id, Event::Found(outcome), cx).unwrap_or_else(Conclusion::from);
+                self.conclude(id, conclusion, cx);
+            }
+            Purpose::Compact => {
+                let conclusion = self.compacted(id, outcome.into_report().end);
+                self.settle(id, under_way, conclusion, cx);
+            }
+            _ => self.reported(id, under_way, &outcome.into_report(), cx),
+        }
+    }
+
+    pub fn finished(&mut self, id: VisitId, op: &str, finished: Finished, cx: &mut Context) {
+        let Some(under_way) = self.take_answered(id, op, cx) else { return };
+        let conclusion = self.hear(id, Event::Finished(finished), cx).unwrap_or_else(Conclusion::from);
+        self.settle(id, under_way, conclusion, cx);
+    }
+
+    pub fn calculated(&mut self, id: VisitId, op: &str, result: Result<Calculated, Fault>, cx: &mut Context) {
+        if self.take_answered(id, op, cx).is_some() {
+            self.calculations.insert(id, result);
+            self.agenda.add(id);
+        }
+    }
+
+    /// A person's answer to a checkpoint. To give the same answer again is no error.
+    pub fn answer(&mut self, id: VisitId, approve: bool, values: Map, cx: &mut Context) -> Result<(), Fault> {
+        let visit = self.ledger.records().get(id as usize).map(|record| &record.visit);
+        let visit = visit.filter(|visit| visit.kind == StepKind::Checkpoint);
+        let visit = visit.ok_or_else(|| Fault::new("not-found", format!("Visit {id} is no checkpoint.")))?;
+        match (&visit.hold, visit.decision) {
+            (Some(Hold::Checkpoint), _) => {}
+            (_, Some(earlier)) if earlier == approve => return Ok(()),
+            (_, Some(_)) => return Err(Fault::new("already-answered", "This checkpoint has had the other answer.")),
+            _ => return Err(Fault::new("not-waiting", "This checkpoint no longer waits for an answer.")),
+        }
+        let conclusion = self.hear(id, Event::Decided { approve, values }, cx)?;
+        self.conclude(id, conclusion, cx);
+        Ok(())
+    }
+
+    /// The table for the end of an operation, the same for every kind. `conclusion` is what the kind makes of it.
+    fn settle(&mut self, id: VisitId, under_way: UnderWay, conclusion: Conclusion, cx: &mut Context) {
+        match (conclusion, under_way.course) {
+            (result @ Conclusion::Finish { .. }, _) if self.takes_result(id) => self.conclude(id, result, cx),
+            (late, _) if !self.visit(id).state.is_open() => {
+                if let Some(output) = late.into_output() {
+                    self.ledger.set_failed_output(id, Some(output));
+                }
+                self.release(id, cx);
+            }
+            (_, Course::Cancelled) => self.agenda.add(id),
+            (cut_short, Course::Aborted(fault)) => {
+                self.conclude(id, Conclusion::setback(fault, cut_short.into_output()), cx);
+            }
+            // It was cut off under an earlier engine, and whoever has resumed the run knows that.
+            (Conclusion::Interrupt(_), _) if under_way.purpose == Purpose::Recall => self.agenda.add(id),
+            (conclusion, Course::Free) => self.conclude(id, conclusion, cx),
+        }
+    }
+
+    fn reported(&mut self, id: VisitId, mut under_way: UnderWay, report: &Report, cx: &mut Context) {
+        self.account_for(id, report, cx);
+        if let Course::Aborted(fault) = &mut under_way.course {
+            fault.message += &still_at_work(&report.unfinished);
+        }
+        let conclusion = self.hear(id, Event::Reported(report), cx).unwrap_or_else(Conclusion::from);
+        self.settle(id, under_way, conclusion, cx);
+    }
+
+    /// If the session could not be compacted, the next try shows whether that matters.
+    fn compacted(&mut self, id: VisitId, end: End) -> Conclusion {
+        if !matches!(end, End::Completed | End::MaxTokens | End::Error) {
+            return Conclusion::cut_off(end);
+        }
+        let work = self.ledger.work(id);
+        work.compact = false;
+        work.compacted = true;
+        Conclusion::Again
+    }
+
+    fn account_for(&mut self, id: VisitId, report: &Report, cx: &mut Context) {
+        for (model, used) in &report.usage {
+            let counted = self.ledger.work(id).counted.models.get(model).copied().unwrap_or_default();
+            self.count_use(id, model, used.beyond(counted), cx);
+        }
+        if report.model.is_some() {
+            self.ledger.edit(id).model.clone_from(&report.model);
+        }
+        self.forget_open_work(id, cx);
+        self.ledger.work(id).open = None;
+        // A subagent has ended, so there is room for one that waits.
+        if self.visit(id).kind == StepKind::Agent && report.logged {
+            cx.signals.extend(cx.crowded.pop_front().map(Signal::Wake));
+        }
+    }
+
+    /// Counts what the visit's open work has used. Its report will give the sum.
+    pub(super) fn count_use(&mut self, id: VisitId, model: &str, tokens: Tokens, cx: &mut Context) {
+        if tokens.total() > 0 {
+            self.ledger.work(id).counted.add(model, tokens, &cx.settings);
+            self.spend(id, model, tokens, cx);
+        }
+    }
+
+    /// Counts tokens for the visit and its run, and passes them on to the run's caller or batch.
+    pub fn spend(&mut self, id: VisitId, model: &str, tokens: Tokens, cx: &mut Context) {
+        self.ledger.spend(id, model, tokens, &cx.settings);
+        cx.signals.push_back(Signal::Used { run: self.run().id.clone(), model: model.to_owned(), tokens });
+    }
+}

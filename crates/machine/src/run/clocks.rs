@@ -1,0 +1,55 @@
+//! Steps' time-outs, and taking the computer's sleep out of a run's clocks.
+
+use turnwise_flow::Fault;
+
+use super::active::Active;
+use crate::{
+    Millis, VisitId,
+    context::Context,
+    record::{Hold, VisitState},
+    steps::{Conclusion, behaviour, step_of},
+    timers::Timer,
+};
+
+impl Active {
+    pub fn arm_deadlines(&self, cx: &mut Context) {
+        for id in self.ledger.open_visits() {
+            if let Some(deadline) = self.visit(id).deadline {
+                cx.timers.set(Timer::Deadline(self.ledger.reference(id)), deadline);
+            }
+        }
+    }
+
+    pub fn timed_out(&mut self, id: VisitId, cx: &mut Context) {
+        let step = step_of(&self.ledger.unit, &self.ledger, id);
+        let limit = step.and_then(|step| step.timeout.or_else(|| behaviour(&step.action).time_limit()));
+        let after = limit.map(|span| format!(" after {span}")).unwrap_or_default();
+        let fault = Fault::new("timeout", format!("It timed out{after}."));
+        if self.visit(id).lanes.is_some() {
+            return self.end_lanes(id, Some(fault), cx);
+        }
+        self.abort(id, Some(fault.clone()), cx);
+        match self.visit(id).hold {
+            // The attempt fails when the operation has ended.
+            _ if self.under_way.contains_key(&id) => {}
+            Some(Hold::Checkpoint) => self.fail(id, fault, None, cx),
+            _ => self.conclude(id, Conclusion::setback(fault, None), cx),
+        }
+    }
+
+    pub fn slept(&mut self, millis: Millis) {
+        if let Some(since) = &mut self.ledger.record.run.working_since {
+            *since += millis;
+        }
+    }
+
+    pub fn move_deadline(&mut self, id: VisitId, to: Millis) {
+        self.ledger.edit(id).deadline = Some(to);
+    }
+
+    /// It is a checkpoint, or a call or a group in which only checkpoints are open.
+    pub fn waits_at_checkpoint(&self, id: VisitId) -> bool {
+        let visit = self.visit(id);
+        visit.state == VisitState::Waiting && matches!(visit.hold, None | Some(Hold::Checkpoint))
+    }
+}

@@ -1,0 +1,105 @@
+//! A visit lets go of what it holds: when it ends, is cancelled, or is set aside. It may be opened again.
+
+use super::active::Active;
+use crate::{
+    VisitId,
+    context::{Context, Signal},
+    record::{RunState, VisitState},
+    timers::Timer,
+};
+
+impl Active {
+    /// Gives up all that the visit holds, but for an operation whose answer is still to come.
+    pub(super) fn release(&mut self, id: VisitId, cx: &mut Context) {
+        if !cx.timers.is_empty() {
+            for timer in [Timer::Deadline, Timer::Wake, Timer::Stall, Timer::SlowCommands] {
+                cx.timers.clear(&timer(self.ledger.reference(id)));
+            }
+        }
+        self.calculations.remove(&id);
+        if let Some(session) = &self.visit(id).session {
+            cx.unfollow(session, &self.ledger.reference(id));
+        }
+        if !self.under_way.contains_key(&id) {
+            self.leave_gate(id, cx);
+        }
+    }
+
+    pub(super) fn leave_gate(&mut self, id: VisitId, cx: &mut Context) {
+        if let Some(gate) = self.gates.remove(&id) {
+            cx.leave(&gate, &self.ledger.reference(id));
+        }
+    }
+
+    pub(super) fn close(&mut self, id: VisitId, state: VisitState, cx: &mut Context) {
+        // There may be work now, and a run that is stored as `waiting` is taken to have none.
+        if self.state() == RunState::Waiting {
+            self.ledger.set_run_state(RunState::Running, cx.now);
+        }
+        self.set_state(id, state, None);
+        let visit = self.ledger.edit(id);
+        visit.ended_at = Some(cx.now);
+        visit.deadline = None;
+        self.release(id, cx);
+        self.path.note_closed(&self.ledger, id);
+    }
+
+    /// Sets aside a visit that cannot go on now.
+    pub(super) fn park(&mut self, id: VisitId, cx: &mut Context) {
+        if matches!(self.state(), RunState::Paused | RunState::Queued) {
+            self.set_state(id, VisitState::Interrupted, None);
+            self.ledger.edit(id).deadline = None;
+            self.release(id, cx);
+        } else {
+            self.close(id, VisitState::Cancelled, cx);
+        }
+    }
+
+    pub(super) fn cancel(&mut self, id: VisitId, cx: &mut Context) {
+        for lane in self.open_lanes(id) {
+            self.cancel(lane, cx);
+        }
+        self.abort(id, None, cx);
+        // A paused sub-run is not being followed, and would stay paused for ever.
+        if let Some(run) = self.visit(id).sub_run.clone().filter(|_| !self.under_way.contains_key(&id)) {
+            cx.signals.push_back(Signal::Stop { run });
+        }
+        self.close(id, VisitState::Cancelled, cx);
+    }
+
+    pub(super) fn open_lanes(&self, id: VisitId) -> Vec<VisitId> {
+        self.ledger.group(id).lanes.iter().copied().filter(|lane| self.visit(*lane).state.is_open()).collect()
+    }
+
+    /// A failed step's failed lanes run again; those of a step that was only cut off stay failed.
+    pub(super) fn reopen(&mut self, id: VisitId, with_failed_lanes: bool) {
+        let state = self.visit(id).state;
+        self.reopen_lanes(id, with_failed_lanes || state == VisitState::Failed);
+        if state.is_open() && state != VisitState::Interrupted {
+            return;
+        }
+        let visit = self.ledger.edit(id);
+        if let (Some(error), Some(ended_at)) = (visit.error.take(), visit.ended_at.take()) {
+            self.ledger.note_attempt(id, error, ended_at);
+        }
+        let visit = self.ledger.edit(id);
+        visit.decision = None;
+        visit.reason = None;
+        if let Some(work) = visit.work.as_mut().filter(|_| state == VisitState::Failed) {
+            work.tries = 0;
+            work.fallbacks = 0;
+            work.compacted = false;
+        }
+        self.ledger.clear_output(id);
+        self.set_state(id, VisitState::Interrupted, None);
+    }
+
+    pub(super) fn reopen_lanes(&mut self, id: VisitId, failed_too: bool) {
+        for lane in self.ledger.group(id).lanes.clone() {
+            let state = self.visit(lane).state;
+            if state != VisitState::Done && (failed_too || state != VisitState::Failed) {
+                self.reopen(lane, false);
+            }
+        }
+    }
+}

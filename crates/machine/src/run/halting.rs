@@ -1,0 +1,99 @@
+//! The run pauses, fails or is stopped.
+
+use turnwise_flow::Fault;
+
+use super::active::{Active, Course, Purpose};
+use crate::{
+    VisitId,
+    context::{Context, Signal},
+    record::{Hold, RunState, VisitState},
+};
+
+impl Active {
+    /// Nothing new starts, and work under way finishes.
+    pub fn pause(&mut self, reason: Fault, cx: &mut Context) {
+        if !self.state().is_active() || self.run().reason.is_some() {
+            return;
+        }
+        self.ledger.set_run_state(RunState::Paused, cx.now);
+        for id in self.ledger.open_visits() {
+            self.forget_lookup(id, cx);
+            match self.under_way.get(&id) {
+                Some(under_way) if under_way.purpose == Purpose::SubRun => {
+                    cx.signals.push_back(Signal::Pause { run: under_way.op.clone(), reason: reason.clone() });
+                }
+                Some(_) => self.wind_down(id, cx),
+                None if self.visit(id).lanes.is_some() => self.agenda.add(id),
+                None if self.visit(id).hold == Some(Hold::Checkpoint) => {}
+                None => self.park(id, cx),
+            }
+        }
+        self.ledger.record.run.reason = Some(reason);
+    }
+
+    /// The visit was cut off, which is no failure: the run pauses.
+    pub(super) fn interrupt(&mut self, id: VisitId, reason: Fault, cx: &mut Context) {
+        if self.run().reason.is_none() {
+            self.ledger.record.run.culprit = Some(id);
+        }
+        self.pause(reason, cx);
+        self.park(id, cx);
+    }
+
+    /// The host ends the visit's operation, because a budget forbids its next request.
+    pub fn refuse_request(&mut self, id: VisitId, reason: Fault, cx: &mut Context) {
+        if let Some(under_way) =
+            self.under_way.get_mut(&id).filter(|under_way| matches!(under_way.course, Course::Free))
+        {
+            under_way.course = Course::Cancelled;
+        }
+        self.pause(reason, cx);
+    }
+
+    /// False once the run has failed or was stopped.
+    pub(super) fn can_fail(&self) -> bool {
+        self.state() == RunState::Paused || (self.state().is_active() && self.run().reason.is_none())
+    }
+
+    /// Nothing new starts, waits are withdrawn, and work under way finishes.
+    pub(super) fn fail_run(&mut self, id: VisitId, fault: Fault, cx: &mut Context) {
+        let reason = Fault::new(&fault.code, format!("Step `{}`: {fault}", self.visit(id).step));
+        self.ledger.edit(id).error = Some(fault);
+        self.close(id, VisitState::Failed, cx);
+        if !self.can_fail() {
+            return;
+        }
+        let run = &mut self.ledger.record.run;
+        run.reason = Some(reason);
+        run.culprit = Some(id);
+        self.ledger.set_run_state(RunState::Running, cx.now);
+        for other in self.ledger.open_visits() {
+            let visit = self.visit(other);
+            if visit.lanes.is_some() {
+                self.agenda.add(other);
+            } else if visit.state == VisitState::Running || matches!(visit.hold, Some(Hold::Person { .. })) {
+                self.wind_down(other, cx);
+            } else {
+                self.cancel(other, cx);
+            }
+        }
+    }
+
+    pub fn stop(&mut self, cx: &mut Context) {
+        if self.state().is_over() {
+            return;
+        }
+        self.ledger.set_run_state(RunState::Stopped, cx.now);
+        self.ledger.clear_reason();
+        self.cancel_all(cx);
+    }
+
+    pub(super) fn cancel_all(&mut self, cx: &mut Context) {
+        for id in self.ledger.open_visits() {
+            // A lane has been cancelled with its step.
+            if self.visit(id).state.is_open() {
+                self.cancel(id, cx);
+            }
+        }
+    }
+}

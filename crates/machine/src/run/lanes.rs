@@ -1,0 +1,62 @@
+//! Running the lanes of a `fanout` or the items of an `each`, and ending them.
+
+use turnwise_flow::{Fault, Step};
+
+use super::active::Active;
+use crate::{
+    VisitId,
+    context::Context,
+    record::{Visit, VisitState},
+    steps::{Conclusion, Event, Group, behaviour},
+};
+
+impl Active {
+    /// Starts one more lane if there is a slot, and ends the step once `collect` is decided. In a run that is paused or
+    /// has failed, the lanes under way finish and no other starts.
+    pub(super) fn tend_lanes(&mut self, id: VisitId, step: &Step, cx: &mut Context) {
+        let Some(group) = behaviour(&step.action).group() else { return };
+        let rule = group.rule();
+        let count = self.ledger.count_lanes(id);
+        if count.done + count.failed == count.total || (rule.ends_early() && count.done >= rule.needed(count.total)) {
+            return self.end_lanes(id, None, cx);
+        }
+        let is_going = self.ledger.is_going();
+        if is_going && self.ledger.group(id).slots < rule.width() {
+            self.start_lane(id, step, group, count.total, cx);
+        }
+        match (is_going, self.ledger.group(id).slots) {
+            (true, 0) => self.set_state(id, VisitState::Waiting, None),
+            (true, _) => self.set_running(id),
+            (false, 0) => self.park(id, cx),
+            (false, _) => {}
+        }
+    }
+
+    /// Lanes that were set aside come first.
+    fn start_lane(&mut self, id: VisitId, step: &Step, group: &dyn Group, total: usize, cx: &Context) {
+        let started = self.ledger.group(id);
+        let index = started.lanes.len();
+        if let Some(lane) = started.interrupted.first().copied() {
+            self.set_running(lane);
+            self.agenda.add(lane);
+        } else if index < total {
+            let name = self.visit(id).step.clone();
+            let kind = group.lane(&name, step, index).map(|lane| lane.action.kind()).unwrap_or_default();
+            let lane = Visit { step: name, kind, parent: Some(id), index: Some(index), ..Visit::default() };
+            let lane = self.add_visit(lane, cx);
+            self.agenda.add(lane);
+            self.agenda.add(id);
+        }
+    }
+
+    /// Cancels the open lanes, with the step's `timeout` if that struck, and has the step judge the rest.
+    pub(super) fn end_lanes(&mut self, id: VisitId, timeout: Option<Fault>, cx: &mut Context) {
+        for lane in self.open_lanes(id) {
+            self.ledger.edit(lane).error.clone_from(&timeout);
+            self.cancel(lane, cx);
+        }
+        self.ledger.count_lanes(id);
+        let conclusion = self.hear(id, Event::LanesEnded { timeout }, cx).unwrap_or_else(Conclusion::from);
+        self.conclude(id, conclusion, cx);
+    }
+}

@@ -1,0 +1,93 @@
+//! Dry runs: a step with an effect shows what it would do, and gives its pin or an output that is made up.
+
+use serde_json::json;
+use turnwise_flow::{Fault, Json, Port, Step, StepKind, Value};
+
+use super::active::Active;
+use crate::{
+    VisitId,
+    context::Context,
+    record::{Pin, Pins, VisitRecord, VisitState},
+    steps::{Conclusion, Event, behaviour, step_of},
+};
+
+impl Active {
+    /// Says whether it stood in for the step. Steps without effects run as ever, unless they are pinned.
+    pub(super) fn rehearse(&mut self, id: VisitId, step: &Step, cx: &mut Context) -> Result<bool, Fault> {
+        let pin = self.pin(id, step);
+        let made_up = self.make_up(id, step, pin.as_ref().is_some_and(|pin| pin.error.is_some()), cx)?;
+        if pin.is_none() && made_up.is_none() {
+            return Ok(false);
+        }
+        let Pin { output, error, answer } = pin.unwrap_or_default();
+        self.ledger.edit(id).pinned = Some(true);
+        self.ledger.has_made_up_values |= output.is_none() && made_up.as_ref().is_some_and(|json| !json.is_null());
+        let output = output.or(made_up).filter(|output| !output.is_null()).map(Value::from);
+        let conclusion = match error {
+            Some(message) => Conclusion::Fail { fault: Fault::new("pinned-failure", message), output },
+            None => match self.hear(id, Event::Pinned { output: output.clone(), yes: answer.unwrap_or(true) }, cx)? {
+                Conclusion::Unchanged => Conclusion::Finish { output, port: Port::Next },
+                decided => decided,
+            },
+        };
+        self.conclude(id, conclusion, cx);
+        Ok(true)
+    }
+
+    /// Shows the step's request and makes up its output: `null` for none. `None` if the step can run.
+    fn make_up(&mut self, id: VisitId, step: &Step, fails: bool, cx: &Context) -> Result<Option<Json>, Fault> {
+        self.consult(id, step, cx, |kind, site| {
+            if !kind.is_shown_in_rehearsal() {
+                return Ok(None);
+            }
+            match kind.rehearse(fails, site) {
+                Ok(output) => Ok(kind.has_effect().then_some(output)),
+                Err(fault) if site.scope().excuses(&fault) => {
+                    site.ledger.flag_missing(id, vec![fault.message]);
+                    Ok(Some(json!({})))
+                }
+                Err(fault) => Err(fault),
+            }
+        })
+    }
+
+    /// A step's pins are either for the whole or for its lanes.
+    fn pin(&self, id: VisitId, step: &Step) -> Option<Pin> {
+        let visit = self.visit(id);
+        let pins = self.ledger.record.pins.get(&visit.step)?;
+        let pins_lanes = |step: &Step| behaviour(&step.action).group().is_some_and(|group| group.pins_lanes());
+        let around = visit.parent.and_then(|parent| step_of(&self.ledger.unit, &self.ledger, parent));
+        if pins_lanes(step) || around.is_some_and(|around| !pins_lanes(&around)) {
+            return None;
+        }
+        let earlier_visits = self.path.tally(&self.ledger, id).visits.saturating_sub(1);
+        pins.get(visit.index.unwrap_or(earlier_visits as usize)).or(pins.last()).cloned()
+    }
+}
+
+/// Pins that make a dry run give what a past run's steps with effects gave.
+pub fn pins_from(visits: &[VisitRecord]) -> Result<Pins, Fault> {
+    let mut pinned: Vec<&VisitRecord> = visits.iter().filter(|record| gives_pin(record, visits)).collect();
+    // An item that an edit has made anew was started after the others.
+    pinned.sort_by_key(|VisitRecord { visit, .. }| (visit.parent.unwrap_or(visit.id), visit.index));
+    let mut pins = Pins::new();
+    for VisitRecord { visit, output, .. } in pinned {
+        let error = visit.error.as_ref().filter(|_| visit.decision.is_none()).map(|fault| fault.message.clone());
+        let pin = Pin { output: output.as_ref().map(Value::to_json).transpose()?, error, answer: visit.decision };
+        pins.entry(visit.step.clone()).or_default().push(pin);
+    }
+    Ok(pins)
+}
+
+fn gives_pin(VisitRecord { visit, input, .. }: &VisitRecord, visits: &[VisitRecord]) -> bool {
+    let has_effect = match visit.kind {
+        StepKind::Branch | StepKind::Loop => input.is_some(),
+        StepKind::Input | StepKind::Output | StepKind::Transform | StepKind::Fail | StepKind::Each => false,
+        _ => true,
+    };
+    let counts = match visit.parent.map(|parent| &visits[parent as usize].visit) {
+        Some(parent) => parent.kind == StepKind::Each && parent.is_on_path() && visit.superseded.is_none(),
+        None => visit.is_on_path(),
+    };
+    has_effect && counts && matches!(visit.state, VisitState::Done | VisitState::Failed)
+}

@@ -1,0 +1,110 @@
+//! Starting and resuming a run, and taking one over from an engine that is gone.
+
+use std::sync::Arc;
+
+use turnwise_flow::Fault;
+
+use super::active::{Active, Agenda, Purpose};
+use crate::{
+    VisitId,
+    context::{Context, Signal},
+    history::rewind::on_path,
+    record::{Plan, RunState, VisitState, interrupted},
+    timers::Timer,
+};
+
+impl Active {
+    /// Readies a paused or finished run to be started again.
+    pub fn requeue(&mut self, plan: Option<Arc<Plan>>, cx: &mut Context) -> Result<(), Fault> {
+        if self.state() == RunState::Done && !self.rewind_to_failed_lanes() {
+            return Err(Fault::new("nothing-to-resume", "The run is done, and none of its items failed."));
+        }
+        if let Some(plan) = plan.filter(|plan| !Arc::ptr_eq(plan, &self.ledger.record.plan)) {
+            self.adopt(plan, cx);
+        }
+        self.ledger.set_run_state(RunState::Queued, cx.now);
+        self.ledger.clear_reason();
+        self.ledger.set_run_output(None);
+        let unfinished = on_path(self.ledger.records()).filter(|visit| visit.port.is_none());
+        for id in unfinished.map(|visit| visit.id).collect::<Vec<_>>() {
+            self.reopen(id, false);
+        }
+        Ok(())
+    }
+
+    /// Lets a queued run work.
+    pub fn start(&mut self, cx: &mut Context) {
+        self.ledger.set_run_state(RunState::Running, cx.now);
+        for id in self.ledger.open_visits() {
+            let visit = self.visit(id);
+            let is_working_group = visit.lanes.is_some() && visit.state != VisitState::Interrupted;
+            // A lane that was set aside waits for its group to give it a slot.
+            if visit.parent.is_none() || self.under_way.contains_key(&id) || is_working_group {
+                self.agenda.add(id);
+            }
+        }
+        self.arm_deadlines(cx);
+    }
+
+    /// Nothing is behind the run's open visits any more. Only checkpoints outlast that.
+    pub fn orphan(&mut self, cx: &mut Context) {
+        for (id, under_way) in std::mem::take(&mut self.under_way) {
+            cx.owners.remove(&under_way.op);
+            self.forget_open_work(id, cx);
+            if !matches!(under_way.purpose, Purpose::SubRun | Purpose::LookUp | Purpose::OpenSession) {
+                cx.cancel(&under_way.op);
+            }
+            self.release(id, cx);
+        }
+        self.agenda = Agenda::default();
+        let cut: Vec<VisitId> =
+            self.ledger.open_visits().into_iter().filter(|id| !self.waits_at_checkpoint(*id)).collect();
+        let run = &mut self.ledger.record.run;
+        // The time since its last commit may be time in which no engine ran.
+        run.working_since = None;
+        match run.state {
+            RunState::Running if run.reason.is_some() => {
+                self.cancel_all(cx);
+                return self.ledger.set_run_state(RunState::Error, cx.now);
+            }
+            RunState::Running => run.culprit = cut.first().copied(),
+            RunState::Waiting if !cut.is_empty() => run.culprit = cut.first().copied(),
+            RunState::Paused => {}
+            _ => return self.rejoin_sub_runs(),
+        }
+        run.reason.get_or_insert_with(interrupted);
+        self.ledger.set_run_state(RunState::Paused, cx.now);
+        for id in cut {
+            self.park(id, cx);
+        }
+        self.rejoin_sub_runs();
+        for under_way in self.under_way.values() {
+            cx.signals.push_back(Signal::Pause { run: under_way.op.clone(), reason: interrupted() });
+        }
+    }
+
+    fn rejoin_sub_runs(&mut self) {
+        for id in self.ledger.open_visits() {
+            if let Some(sub_run) = self.visit(id).sub_run.clone() {
+                self.await_sub_run(id, sub_run);
+            }
+        }
+    }
+
+    /// Finds out whether interrupted turns and subagents finished after all.
+    pub fn reconcile(&mut self, cx: &mut Context) {
+        for id in self.ledger.open_visits() {
+            if !self.under_way.contains_key(&id) {
+                self.recall(id, cx);
+            }
+        }
+    }
+
+    /// The machine is about to forget the run.
+    pub fn unload(&mut self, cx: &mut Context) {
+        cx.timers.clear(&Timer::TimeBudget(self.run().id.clone()));
+        for id in self.ledger.open_visits() {
+            self.release(id, cx);
+        }
+    }
+}

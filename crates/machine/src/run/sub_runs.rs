@@ -1,0 +1,120 @@
+//! A visit that starts a sub-run and follows it.
+
+use std::sync::Arc;
+
+use turnwise_flow::{Fault, Port, Step, Value};
+
+use super::active::{Active, Course, Purpose};
+use crate::{
+    RunId, VisitId,
+    context::{Context, Signal},
+    record::{Origin, Place, Run, RunRecord, RunState, VisitState},
+    steps::{Conclusion, takes_session},
+};
+
+impl Active {
+    pub(super) fn start_sub_run(&mut self, id: VisitId, step: &Step, key: String, input: Value, cx: &mut Context) {
+        let plan = self.ledger.record.plan.clone();
+        let is_item = self.visit(id).parent.is_some();
+        // The caller makes the session, so that its own turns and all its sub-runs' are one conversation.
+        let lacks_session = !is_item && !self.run().dry && self.run().place.session.is_none();
+        if lacks_session && plan.reaches(&step.action, takes_session) && self.session_for(id, cx).is_none() {
+            return;
+        }
+        self.leave_gate(id, cx);
+        self.set_running(id);
+
+        let unit = plan.unit(&key);
+        let sub_run = self.ledger.next_id(id);
+        let workplace = self.ledger.workplace(id);
+        let caller = self.run();
+        let place = Place {
+            session: caller.place.session.clone().filter(|_| !is_item),
+            caller: caller.place.parent_session(),
+            cwd: workplace.cwd,
+            policy: workplace.policy,
+            ..caller.place.clone()
+        };
+        let run = Run {
+            id: sub_run.clone(),
+            flow: unit.label.clone(),
+            origin: Origin::Call,
+            place,
+            parent: Some(self.ledger.reference(id)),
+            unit: key,
+            dry: caller.dry,
+            budget: unit.flow.budget.clone(),
+            created_at: cx.now,
+            ..Run::default()
+        };
+        self.ledger.edit(id).sub_run = Some(sub_run.clone());
+        self.await_sub_run(id, sub_run);
+        let record = RunRecord { run, plan, input, output: None, pins: Arc::default() };
+        cx.signals.push_back(Signal::Spawn(Box::new(record)));
+    }
+
+    pub(super) fn await_sub_run(&mut self, id: VisitId, sub_run: RunId) {
+        // In a dry run, what the sub-run gives may be made up.
+        self.ledger.has_made_up_values |= self.run().dry;
+        self.await_answer(id, sub_run, Purpose::SubRun);
+    }
+
+    pub(super) fn resume_sub_run(&mut self, id: VisitId, run: RunId, cx: &mut Context) {
+        self.set_running(id);
+        let plan = self.ledger.record.plan.clone();
+        cx.signals.push_back(Signal::Resume { run, plan, caller: self.ledger.reference(id) });
+    }
+
+    /// Its sub-run was deleted, so it starts another.
+    pub fn sub_run_lost(&mut self, id: VisitId) {
+        self.under_way.remove(&id);
+        self.ledger.edit(id).sub_run = None;
+        self.agenda.add(id);
+    }
+
+    /// Follows the state of the visit's sub-run.
+    pub fn follow(&mut self, id: VisitId, sub: &Active, cx: &mut Context) {
+        let run = sub.run();
+        if self.visit(id).sub_run.as_ref() == Some(&run.id) {
+            self.ledger.set_asks(id, run.checkpoints.clone(), run.questions.clone());
+            if self.visit(id).failed_items != run.failed_items {
+                self.ledger.edit(id).failed_items = run.failed_items;
+            }
+        }
+        // Once this run is resumed, so is the sub-run about to be: that it is paused or stopped is old news.
+        let is_resuming = self.state() == RunState::Queued || (self.ledger.is_going() && self.agenda.has(id));
+        if is_resuming || self.under_way.get(&id).is_none_or(|under_way| under_way.op != run.id) {
+            return;
+        }
+        let is_awaited = matches!(self.visit(id).state, VisitState::Running | VisitState::Waiting);
+        if run.state == RunState::Paused && is_awaited {
+            if self.ledger.is_going() {
+                self.ledger.record.run.culprit = Some(id);
+            }
+            self.pause(run.reason.clone().unwrap_or_default(), cx);
+        }
+        let has_failed = !self.ledger.is_going() && self.state().is_active();
+        match run.state {
+            RunState::Waiting | RunState::Paused if is_awaited && has_failed => self.cancel(id, cx),
+            RunState::Running if is_awaited => self.set_running(id),
+            RunState::Waiting if is_awaited => self.set_state(id, VisitState::Waiting, None),
+            _ if sub.is_at_rest() => self.sub_run_rests(id, &sub.ledger.record, is_awaited, cx),
+            _ => {}
+        }
+    }
+
+    fn sub_run_rests(&mut self, id: VisitId, sub: &RunRecord, is_awaited: bool, cx: &mut Context) {
+        let course = self.under_way.remove(&id).map(|under_way| under_way.course);
+        let fault = match (sub.run.state, course, &sub.run.reason) {
+            (RunState::Done, ..) if self.takes_result(id) => {
+                return self.conclude(id, Conclusion::Finish { output: sub.output.clone(), port: Port::Next }, cx);
+            }
+            _ if !is_awaited => return self.release(id, cx),
+            (RunState::Paused, ..) => return self.park(id, cx),
+            (_, Some(Course::Aborted(fault)), _) => fault,
+            (_, _, Some(reason)) => Fault::new(&reason.code, format!("In `{}`: {reason}", sub.run.unit)),
+            (_, _, None) => Fault::new("stopped", format!("Its run of `{}` was stopped.", sub.run.unit)),
+        };
+        self.conclude(id, Conclusion::setback(fault, None), cx);
+    }
+}

@@ -1,0 +1,106 @@
+//! `each`: one inline step for each item of a list.
+
+use std::borrow::Cow;
+
+use serde_json::json;
+use turnwise_flow::{Action, Each, Fault, OnError, Step, Value, limits};
+
+use super::{
+    kind::{Group, Kind, LaneRule, Stateless},
+    site::{Outside, Site},
+    task::{Conclusion, Event, Task},
+};
+use crate::record::{VisitRecord, VisitState};
+
+pub(super) struct Request {
+    items: Value,
+    count: usize,
+}
+
+impl Kind for Each {
+    type Request = Request;
+    type State = Stateless;
+
+    fn resolve(&self, _: &Stateless, site: &mut Site) -> Result<Request, Fault> {
+        let items = site.calculate()?;
+        let not_a_list =
+            || Fault::new("not-a-list", format!("`items` must give a list, and `{}` does not.", self.items));
+        let count = items.items()?.ok_or_else(not_a_list)?.len();
+        if count > limits::ITEMS {
+            return Err(Fault::new(
+                "too-large",
+                format!("`items` gave {count} items; the limit is {}.", limits::ITEMS),
+            ));
+        }
+        Ok(Request { items, count })
+    }
+
+    fn show(request: &Request) -> Option<Value> {
+        Some(Value::object([("items", request.items.clone())]))
+    }
+
+    fn carry_out(&self, request: Request, _: &mut Stateless, _: &mut Site, _: &Outside) -> Result<Task, Fault> {
+        Ok(Task::Lanes(request.count))
+    }
+
+    fn on(&self, event: Event, _: &mut Stateless, site: &mut Site) -> Result<Conclusion, Fault> {
+        let Event::LanesEnded { timeout } = event else { return Ok(Conclusion::Unchanged) };
+        let lanes = site.visit().lanes.unwrap_or_default();
+        let output = output(lanes.total, timeout.as_ref(), site);
+        let tolerant = self.body.as_ref().is_some_and(|body| body.on_error == OnError::Continue);
+        let counted = lanes.done + if tolerant { lanes.failed } else { 0 };
+        Ok(match self.rule().missed(counted, lanes.total, site) {
+            None => Conclusion::success(output),
+            Some(fault) => Conclusion::setback(fault, Some(output)),
+        })
+    }
+
+    fn has_effect(&self) -> bool {
+        false
+    }
+
+    fn group(&self) -> Option<&dyn Group> {
+        Some(self)
+    }
+}
+
+impl Group for Each {
+    fn rule(&self) -> LaneRule {
+        LaneRule { concurrency: self.concurrency, collect: self.collect }
+    }
+
+    fn lane<'a>(&'a self, _: &str, _: &'a Step, _: usize) -> Option<Cow<'a, Step>> {
+        self.body.as_deref().map(Cow::Borrowed)
+    }
+
+    fn keeps_lanes(&self, edited: &Step) -> bool {
+        let kind = |each: &Each| each.body.as_ref().map(|body| body.action.kind());
+        matches!(&edited.action, Action::Each(edited) if edited.items == self.items && kind(edited) == kind(self))
+    }
+
+    fn pins_lanes(&self) -> bool {
+        true
+    }
+}
+
+/// It refers to the items and their outputs, and copies none that is large.
+fn output(total: usize, timeout: Option<&Fault>, site: &Site) -> Value {
+    let lanes: Vec<&VisitRecord> = site.lanes().collect();
+    let mut results = Vec::new();
+    let mut failed = Vec::new();
+    for index in 0..total {
+        let lane = lanes.get(index);
+        let output = lane.and_then(|lane| lane.output.clone());
+        let succeeded = lane.is_some_and(|lane| lane.visit.state == VisitState::Done);
+        results.push(output.clone().filter(|_| succeeded).unwrap_or_default());
+        if let Some(error) = lane.map_or(timeout, |lane| lane.visit.error.as_ref()) {
+            failed.push(Value::object([
+                ("index", json!(index).into()),
+                ("item", site.item_of(site.id, index).unwrap_or_default()),
+                ("error", json!(error).into()),
+                ("output", output.unwrap_or_default()),
+            ]));
+        }
+    }
+    Value::object([("results", Value::list(results)), ("failed", Value::list(failed))])
+}

@@ -1,0 +1,48 @@
+//! `exec`: a shell command or a program.
+
+use serde_json::json;
+use turnwise_flow::{Code, Exec, Fault, Json, Process, Shell, Value};
+
+use super::{
+    kind::{Kind, Stateless},
+    site::{Outside, Site},
+    task::{Conclusion, Event, Task},
+};
+
+pub(super) struct Request {
+    process: Process,
+    /// The folder that it runs in, as written.
+    cwd: String,
+}
+
+impl Kind for Exec {
+    type Request = Request;
+    type State = Stateless;
+
+    fn resolve(&self, _: &Stateless, site: &mut Site) -> Result<Request, Fault> {
+        let process = Exec::resolve(self, &site.scope(), Shell::NATIVE)?;
+        let cwd = process.cwd.as_ref().map_or_else(|| site.ledger.workplace(site.id).cwd, ToString::to_string);
+        Ok(Request { process, cwd })
+    }
+
+    fn show(request: &Request) -> Option<Value> {
+        Some(json!({ "command": request.process.shown, "cwd": request.cwd }).into())
+    }
+
+    fn carry_out(&self, request: Request, _: &mut Stateless, _: &mut Site, _: &Outside) -> Result<Task, Fault> {
+        Ok(Task::Exec(request.process))
+    }
+
+    fn on(&self, event: Event, _: &mut Stateless, _: &mut Site) -> Result<Conclusion, Fault> {
+        Ok(match event {
+            Event::Finished(finished) => {
+                Conclusion::of(finished, |fault| self.any_status && fault.is(Code::ExitStatus))
+            }
+            _ => Conclusion::Unchanged,
+        })
+    }
+
+    fn make_up(&self, _: &Request, output: &mut Json, fails: bool) {
+        output["exitCode"] = i32::from(fails).into();
+    }
+}

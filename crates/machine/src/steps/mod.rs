@@ -1,0 +1,76 @@
+//! What each kind of step does, one file a kind.
+//!
+//! A kind implements [`kind::Kind`]. It first resolves its step to a complete request, then names the [`Task`] that
+//! carries the request out, and then says what [`Conclusion`] follows from each [`Event`]. It starts nothing itself, and
+//! knows nothing of time-outs, retries, pauses or late answers: those are the run's, and the same for every kind.
+
+mod agent;
+mod call;
+mod checkpoint;
+mod command;
+mod conversation;
+mod decide;
+mod each;
+mod exec;
+mod fail;
+mod fanout;
+mod fetch;
+mod input;
+mod kind;
+mod model;
+mod output;
+mod prompt;
+mod send;
+mod site;
+mod task;
+mod transform;
+mod wait;
+
+use std::borrow::Cow;
+
+pub(crate) use kind::{Behaviour, Group};
+pub(crate) use site::{Calculations, Outside, Site};
+pub(crate) use task::{Conclusion, Event, Setback, Task};
+use turnwise_flow::{Action, Step};
+
+use crate::{VisitId, history::Ledger, record::Unit};
+
+pub(crate) fn behaviour(action: &Action) -> &dyn Behaviour {
+    match action {
+        Action::Agent(kind) => kind,
+        Action::Branch(kind) => kind,
+        Action::Call(kind) => kind,
+        Action::Checkpoint(kind) => kind,
+        Action::Command(kind) => kind,
+        Action::Each(kind) => kind,
+        Action::Exec(kind) => kind,
+        Action::Fail(kind) => kind,
+        Action::Fanout(kind) => kind,
+        Action::Fetch(kind) => kind,
+        Action::Input(kind) => kind,
+        Action::Loop(kind) => kind,
+        Action::Model(kind) => kind,
+        Action::Output(kind) => kind,
+        Action::Prompt(kind) => kind,
+        Action::Send(kind) => kind,
+        Action::Transform(kind) => kind,
+        Action::Wait(kind) => kind,
+    }
+}
+
+/// The step that a visit runs in this flow. For a lane or an item, that is the one inside its group.
+pub(crate) fn step_of<'a>(unit: &'a Unit, ledger: &Ledger, id: VisitId) -> Option<Cow<'a, Step>> {
+    let visit = ledger.visit(id);
+    let Some((parent, index)) = visit.parent.zip(visit.index) else {
+        return unit.flow.steps.get(&visit.step).map(Cow::Borrowed);
+    };
+    match step_of(unit, ledger, parent)? {
+        Cow::Borrowed(group) => behaviour(&group.action).group()?.lane(&visit.step, group, index),
+        Cow::Owned(_) => None,
+    }
+}
+
+/// Whether the step takes the run's session for itself while it works.
+pub(crate) fn takes_session(action: &Action) -> bool {
+    behaviour(action).takes_session()
+}
