@@ -47,7 +47,7 @@ test("a step's variables reach its command, and not the sandbox's own program", 
       path: { kind: 'exec', argv: ['env'], env: { PATH: `${session.cwd}:/usr/bin:/bin`, 'with space': '', UID: '7' } },
       // The loader of each program that gets these writes a file, if it may.
       loader: { kind: 'exec', command: 'true', env: { LD_DEBUG: 'libs', LD_DEBUG_OUTPUT: 'escaped' } },
-      named: { kind: 'exec', argv: ['./a=b'], env: { ODD: odd } },
+      named: { kind: 'exec', argv: ['./a=b'], env: { ODD: odd.replace('$', '\\$') } },
     }),
   )
   await settled(dsh, run)
