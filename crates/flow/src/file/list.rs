@@ -45,6 +45,7 @@ impl List {
     /// Leads each onward port that is not named to the following step, and refuses those that could mean two things.
     pub fn link(&self, flow: &mut Flow) -> Vec<Problem> {
         let mut problems = Vec::new();
+        let turnings = turnings(flow);
         for (index, (id, step)) in flow.steps.iter_mut().enumerate() {
             let mut refuse = |port: Port, message: String| {
                 problems.push(Problem::error("missing-field", message).in_step(id).in_field(port.name()));
@@ -55,10 +56,18 @@ impl List {
             }
             let Some(following) = self.ids.get(index + 1) else { continue };
             for port in onward_ports(&step.action).iter().copied().filter(is_unnamed) {
-                match port_to(step, following) {
-                    None => *step.ports.get_mut(port) = Targets(vec![following.clone()]),
-                    Some(other) => {
-                        let (name, other) = (port.name(), other.name());
+                let name = port.name();
+                match (port_to(step, following), turnings.get(following)) {
+                    (None, None) => *step.ports.get_mut(port) = Targets(vec![following.clone()]),
+                    (None, Some((chooser, other))) => {
+                        let other = other.name();
+                        let message = format!(
+                            "`{following}` is where the `{other}` of `{chooser}` leads, so say whether it also runs after this step: `{name}: {following}` if so, and otherwise another step's id, or `{name}: []` to end here"
+                        );
+                        refuse(port, message);
+                    }
+                    (Some(other), _) => {
+                        let other = other.name();
                         let message = format!(
                             "`{other}` leads to the following step, so say where `{name}` leads: to a step's id, or `{name}: []` to end there"
                         );
@@ -112,8 +121,24 @@ fn port_to(step: &Step, target: &StepId) -> Option<Port> {
     step.action.ports().iter().copied().find(|port| step.ports.get(*port).contains(target))
 }
 
+/// The steps that a choice or a failure jumps down to, each with the step and port that do so. Such a step may be an
+/// alternative to the one above it, as a rollback is, or may be where the two paths meet again.
+fn turnings(flow: &Flow) -> HashMap<StepId, (StepId, Port)> {
+    let mut found = HashMap::new();
+    for (index, (id, step)) in flow.steps.iter().enumerate() {
+        for &port in step.action.ports().iter().filter(|port| **port != Port::Next) {
+            let jumps_down = |target: &&StepId| flow.steps.get_index_of(*target).is_some_and(|place| place > index + 1);
+            for target in step.ports.get(port).iter().filter(jumps_down) {
+                found.entry(target.clone()).or_insert_with(|| (id.clone(), port));
+            }
+        }
+    }
+    found
+}
+
 /// The steps as a list that reads back as the same graph.
 pub(super) fn write(flow: &Flow) -> Json {
+    let turnings = turnings(flow);
     let listed = flow.steps.iter().enumerate().map(|(index, (id, step))| {
         let following = flow.steps.get_index(index + 1).map(|(id, _)| id);
         let mut fields = Map::from_iter([("id".to_owned(), json!(id))]);
@@ -122,7 +147,9 @@ pub(super) fn write(flow: &Flow) -> Json {
         for port in onward_ports(&step.action).iter().filter(|_| following.is_some()).chain(again) {
             fields.entry(port.name()).or_insert(json!([]));
         }
-        if let (&[port], Some(following)) = (onward_ports(&step.action), following) {
+        if let (&[port], Some(following)) = (onward_ports(&step.action), following)
+            && !turnings.contains_key(following)
+        {
             let leads_on = |port: &&Port| step.ports.get(**port).contains(following);
             if step.ports.get(port).len() == 1 && step.action.ports().iter().filter(leads_on).eq([&port]) {
                 fields.shift_remove(port.name());

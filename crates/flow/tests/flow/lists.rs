@@ -15,9 +15,9 @@ fn a_list_runs_in_order_and_its_steps_need_no_ids() {
       - {kind: exec, command: a}
       - {id: exec2, kind: exec, command: b, error: alert}
       - {kind: loop, until: {contains: ok}, again: exec}
-      - {kind: checkpoint}
+      - {kind: checkpoint, next: }
       - {kind: branch, if: {contains: new}, else: 1.10}
-      - {kind: exec, command: c, next: }
+      - {kind: exec, command: c, next: 1.10}
       - {id: 1.10, kind: output, next: []}
       - {id: alert, kind: fail}";
     let mapped = "steps:
@@ -48,6 +48,20 @@ fn a_port_that_could_mean_two_things_must_be_named() {
         assert!(said[0].starts_with(&format!("2 missing-field: step `a`, field `{port}`")), "{said:?}");
     }
     assert_eq!(problems("steps:\n- {kind: branch, if: always, else: []}\n- {kind: input}"), [""; 0]);
+}
+
+#[test]
+fn a_path_does_not_run_on_into_its_alternative() {
+    for chooser in ["kind: branch, if: always, else: undo", "kind: exec, command: x, error: undo"] {
+        let text = |next: &str| {
+            format!("steps:\n- {{id: a, {chooser}}}\n- {{id: ship, kind: input{next}}}\n- {{id: undo, kind: input}}")
+        };
+        let said = problems(&text(""));
+        assert!(said[0].starts_with("3 missing-field: step `ship`, field `next`"), "{said:?}");
+        assert!(said[0].contains("`next: undo`") && said[0].contains("`next: []`"), "{said:?}");
+        assert_eq!(problems(&text(", next: []")), [""; 0]);
+        assert_eq!(problems(&text(", next: undo")), [""; 0]);
+    }
 }
 
 #[test]
