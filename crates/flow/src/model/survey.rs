@@ -79,7 +79,7 @@ impl Action {
     pub fn blank_output(&self) -> Json {
         match self {
             Self::Prompt(_) => json!({ "text": "", "toolErrors": [], "jobs": null }),
-            Self::Command(_) => json!({ "text": "", "jobs": null }),
+            Self::Command(_) => json!({ "text": "", "toolErrors": [], "jobs": null }),
             Self::Agent(_) => json!({ "output": "", "data": null, "verdict": null, "toolErrors": [], "jobs": null }),
             Self::Fanout(_) => json!({ "text": "", "lanes": [] }),
             Self::Wait(_) => json!({ "text": "", "state": null }),

@@ -233,3 +233,9 @@ fn a_key_that_json_schema_would_pass_over_is_named() {
     assert!(of_reply("{bugs: {type: array}}").contains("under `properties`"));
     assert_eq!(of_reply("{title: T, x-own: 1, properties: {optional: {default: {any: 1}}}}"), "");
 }
+
+#[test]
+fn what_a_slash_command_left_behind_can_be_read() {
+    let read = "b: {kind: prompt, text: '{{ last.toolErrors | default([]) }} {{ last.jobs | default([]) }}'}";
+    assert_eq!(problems(&["a: {kind: command, command: /goal Fix it, next: b}", read]), [""; 0]);
+}

@@ -76,3 +76,11 @@ fn a_step_pinned_to_fail_has_the_output_of_a_failure() {
     let run = place.run("run flow.yaml --dry-run --pins pins.yaml --json").ok().line();
     assert_eq!(run["output"], serde_json::json!([1, 500, false]));
 }
+
+#[test]
+fn a_reply_is_printed_as_text_although_its_model_left_a_job() {
+    let place = Place::new("steps: [{ kind: prompt, text: Serve it }]");
+    place.write("pins.yaml", "prompt: { output: { text: It is up, toolErrors: [], jobs: [npm start] } }");
+    let printed = place.run("run flow.yaml --dry-run --pins pins.yaml").ok().stdout;
+    assert!(printed.ends_with("\nIt is up\n"), "{printed}");
+}
