@@ -4,10 +4,10 @@ use std::{collections::HashMap, rc::Rc};
 
 use serde_json::json;
 use turnwise_flow::{
-    Action, Call, Fault, Flow, Graph, Map, StepId, schema,
+    Action, Call, Fault, Flow, Graph, Json, Map, StepId, Value, schema,
     template::{self, Undeclared},
 };
-use turnwise_machine::record::Plan;
+use turnwise_machine::record::{Plan, Run};
 
 use crate::{
     Engine, Handler, Topic,
@@ -53,6 +53,17 @@ impl Inputs {
         }
         self.schemas.insert(input.name, schema);
     }
+}
+
+/// Refuses to go on from a past run under a plan that needs an input which that run was not given.
+pub(super) fn check_past_inputs(run: &Run, plan: &Plan, given: &Value) -> Result<(), Fault> {
+    let flow = &plan.unit(&run.unit).flow;
+    let wanted = Survey { plan, called: HashMap::new() }.inputs(flow, &run.start)?;
+    let given = if let Json::Object(given) = given.clone().into_json()? { given } else { Map::new() };
+    wanted.check(flow, given).map(drop).map_err(|fault| {
+        let remedy = "The past run's inputs are used, so declare a new one with a `default`, or start a new run";
+        Fault::new(fault.code, format!("{}. {remedy}", fault.message))
+    })
 }
 
 struct Survey<'a> {

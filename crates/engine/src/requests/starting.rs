@@ -10,7 +10,7 @@ use turnwise_machine::{
 use turnwise_store::Store;
 
 use super::{
-    inputs::Inputs,
+    inputs::{Inputs, check_past_inputs},
     preflight::{Setting, check_plan, check_prices, check_targets, setting},
 };
 use crate::{
@@ -147,6 +147,7 @@ impl Handler for RunAgain {
                 setting(engine, Origin::Page, place.caller.clone(), Some(place.cwd.clone())).await?.place.policy;
         }
         check_plan(engine, &record.run, &record.plan)?;
+        check_past_inputs(&record.run, &record.plan, &record.input)?;
         if record.input.as_small().is_none() {
             engine.store.with(|store| store.keep_for(&record.run.id, &[record.input.clone()], now()))?;
         }
@@ -169,6 +170,7 @@ impl Handler for ForkRun {
             run.unit = Plan::ROOT.into();
             let unit = root_unit(&record.plan, Plan::ROOT)?;
             run.flow = FlowLabel { id: unit.label.id.clone().or(run.flow.id.take()), ..unit.label.clone() };
+            check_past_inputs(run, &record.plan, &record.input)?;
         }
         if let Some(output) = &self.output {
             limits::check_value("the output", output)?;

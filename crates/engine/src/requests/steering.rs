@@ -9,6 +9,7 @@ use turnwise_machine::{
 };
 
 use super::{
+    inputs::check_past_inputs,
     preflight::{check_plan, check_prices},
     sessions::session_source,
 };
@@ -107,6 +108,7 @@ impl Handler for ResumeRun {
         let (plan, edited) = next_plan(engine, &root, self.target.as_ref().filter(|_| asked.parent.is_none()))?;
         check_plan(engine, &root, &plan)?;
         if edited {
+            check_past_inputs(&root, &plan, &engine.history.record(&root.id)?.input)?;
             let visits = engine.history.visits_since(&root.id, 0)?.visits;
             let finished = visits.iter().filter(|view| view.visit.port.is_some()).map(|view| &view.visit.step);
             file::check_ids_kept(

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::{Names, Use, optional_key};
-use crate::{Action, Flow, Graph, Input, Json, Step, StepId, Value, expr::Presence};
+use crate::{Action, Flow, Graph, Input, Json, Map, Step, StepId, Value, expr::Presence};
 
 /// An input that a flow reads and does not declare.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -102,6 +102,18 @@ fn inputs_read(id: &StepId, step: &Step, depth: usize, inputs: &IndexMap<String,
         }
     }
     reads
+}
+
+/// A past run's inputs, with the defaults of those that an edit of its flow has added.
+pub fn with_new_defaults(declared: &IndexMap<String, Json>, given: &Value) -> Value {
+    let added = declared.iter().filter(|(name, _)| !given.may_have(name));
+    let defaults: Map =
+        added.filter_map(|(name, schema)| Some((name.clone(), schema.get("default")?.clone()))).collect();
+    if defaults.is_empty() {
+        return given.clone();
+    }
+    // Inputs that cannot be read fail the step that reads them.
+    Value::merge(&[given, &Json::Object(defaults).into()]).unwrap_or_else(|_| given.clone())
 }
 
 /// For [`Scope::unset`](crate::Scope::unset).

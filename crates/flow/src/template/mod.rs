@@ -13,7 +13,7 @@ use std::borrow::Cow;
 
 pub use fields::Use;
 pub(crate) use fields::{Field, Reading};
-pub use inputs::{Undeclared, undeclared_inputs, unset_inputs};
+pub use inputs::{Undeclared, undeclared_inputs, unset_inputs, with_new_defaults};
 pub use mappings::{Mapped, check_passed_inputs, mappings, pick};
 pub(crate) use mappings::{Mapper, optional_key};
 pub use rename::{NewNames, rename};

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use turnwise_flow::{Fault, Map, Value, limits};
+use turnwise_flow::{Fault, Map, Value, limits, template};
 
 use crate::{
     Millis, SessionId, VisitId,
@@ -127,6 +127,7 @@ impl Ledger {
         }
         self.unit = plan.unit(&self.run().unit);
         self.record.plan = plan;
+        self.record.input = template::with_new_defaults(&self.unit.flow.inputs, &self.record.input);
         self.record.run.flow = self.unit.label.clone();
         self.uncommitted.data = true;
     }

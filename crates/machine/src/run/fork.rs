@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use turnwise_flow::{Fault, Json, Port, StepId, file};
+use turnwise_flow::{Fault, Json, Port, StepId, file, template};
 
 use crate::{
     VisitId,
@@ -68,6 +68,7 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         visit.lanes = None;
         visit.failed_items = None;
     }
+    record.input = template::with_new_defaults(&unit.flow.inputs, &record.input);
     record.run.start = kept_start(&past.record.run, &visits, &old, &unit);
     for (id, to) in retarget(&visits, &unit) {
         visits[id as usize].visit.to = to;

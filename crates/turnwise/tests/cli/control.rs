@@ -207,6 +207,21 @@ fn a_failed_run_resumes_with_the_corrected_flow() {
 }
 
 #[test]
+fn an_input_that_an_edit_adds_takes_its_default_or_is_missed_before_any_step_runs() {
+    for action in ["resume RUN", "fork RUN b"] {
+        let place = Place::new(&THREE.replace("echo b >> log;", "exit 1;"));
+        let run = id(&place.run("run flow.yaml --json").fails("exit-status").line());
+        let go_on = format!("{} --flow flow.yaml", action.replace("RUN", &run));
+        let edited = THREE.replace("}3", "}{{suffix}}");
+        place.write("flow.yaml", &edited);
+        place.run(&go_on).fails("declare a new one with a `default`");
+        assert_eq!(place.read("log"), "a\n");
+        place.write("flow.yaml", format!("inputs: {{ suffix: {{ default: Z }} }}\n{edited}"));
+        assert_eq!(place.run(&go_on).ok().stdout, "12Z\n");
+    }
+}
+
+#[test]
 fn a_run_starts_from_a_named_step() {
     let place = Place::new(THREE);
     assert_eq!(place.run("run flow.yaml --from c -i output=0").ok().stdout, "03\n");
