@@ -1,6 +1,6 @@
 //! Every size limit, and the defaults that several crates share.
 
-use crate::{Fault, Json, Value};
+use crate::{Code, Fault, Json, Value};
 
 pub const FILE_BYTES: usize = 32 << 20;
 /// Levels of lists and objects, in a file or a value.
@@ -62,7 +62,7 @@ impl Effort {
 impl Fault {
     /// Whether more effort might have done it.
     pub fn is_for_lack_of_effort(&self) -> bool {
-        matches!(self.code.as_str(), "pattern-too-slow" | "expression-too-slow" | "too-large")
+        self.is(Code::PatternTooSlow) || self.is(Code::ExpressionTooSlow) || self.is(Code::TooLarge)
     }
 }
 

@@ -1,16 +1,12 @@
 //! The file format as types. Every field has a default, so a half-drawn step can be stored; validation says what it lacks.
 
-mod action;
 mod condition;
-mod effect;
 mod json_schema;
 mod ports;
 mod span;
 mod survey;
 
-pub use action::*;
 pub use condition::{Condition, Test};
-pub use effect::{Exec, Fetch};
 use indexmap::IndexMap;
 pub(crate) use json_schema::WORD_CONDITIONS;
 pub use ports::{Port, Ports, Targets};
@@ -19,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use span::Span;
 use ts_rs::TS;
 
-use crate::Json;
+use crate::{Action, Json};
 
 pub type StepId = String;
 

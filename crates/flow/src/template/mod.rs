@@ -12,7 +12,7 @@ mod variables;
 use std::borrow::Cow;
 
 pub use fields::Use;
-pub(crate) use fields::{Field, Reading};
+pub(crate) use fields::{Field, Fields, Reading};
 pub use inputs::{Undeclared, undeclared_inputs, unset_inputs, with_new_defaults};
 pub use mappings::{Mapped, check_passed_inputs, mappings, pick};
 pub(crate) use mappings::{Mapper, optional_key};
@@ -25,7 +25,7 @@ pub(crate) use scan::{
 pub use variables::{fill_variables, variables};
 
 pub use crate::scope::Clash;
-use crate::{Fault, Json, Scope, limits};
+use crate::{Code, Fault, Json, Scope, limits};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Filled {
@@ -74,7 +74,7 @@ fn fill(text: &str, scope: &Scope, is_excused: impl Fn(&Fault) -> bool) -> Resul
 impl Scope {
     /// Whether the fault may come from a value that a dry run made up.
     pub fn excuses(&self, fault: &Fault) -> bool {
-        self.made_up && matches!(fault.code.as_str(), "missing-value" | "expression-failed")
+        self.made_up && (fault.is(Code::MissingValue) || fault.is(Code::ExpressionFailed))
     }
 }
 

@@ -18,7 +18,7 @@ fn is_keyword(key: &str) -> bool {
 }
 
 impl Check<'_> {
-    pub(super) fn keywords(&mut self, field: &str, schema: &Json) {
+    pub fn keywords(&mut self, field: &str, schema: &Json) {
         for (key, value) in schema.as_object().into_iter().flatten() {
             if is_keyword(key) {
                 continue;

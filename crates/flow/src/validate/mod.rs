@@ -43,7 +43,7 @@ pub fn validate(flow: &Flow) -> Vec<Problem> {
     check.problems
 }
 
-struct Check<'a> {
+pub(crate) struct Check<'a> {
     flow: &'a Flow,
     /// The step being checked, and how many `do`s deep in it.
     step: Option<usize>,
@@ -63,7 +63,7 @@ struct Read {
 }
 
 impl<'a> Check<'a> {
-    fn names(&self) -> Names<'a> {
+    pub fn names(&self) -> Names<'a> {
         Names::File { inputs: &self.flow.inputs, in_each: self.depth > 0 }
     }
 
@@ -75,7 +75,7 @@ impl<'a> Check<'a> {
         "do.".repeat(self.depth) + name
     }
 
-    fn report(&mut self, field: &str, problem: impl Into<Problem>) {
+    pub fn report(&mut self, field: &str, problem: impl Into<Problem>) {
         let field = Some(self.field(field)).filter(|field| !field.is_empty());
         let problem = Problem { step: self.step.map(|step| self.id(step).clone()), field, ..problem.into() };
         if self.problems.last() != Some(&problem) {
@@ -83,11 +83,11 @@ impl<'a> Check<'a> {
         }
     }
 
-    fn invalid(&mut self, field: &str, message: impl Into<String>) {
+    pub fn invalid(&mut self, field: &str, message: impl Into<String>) {
         self.report(field, Problem::error("invalid-field", message));
     }
 
-    fn positive<N: Default + PartialEq>(&mut self, field: &str, number: Option<N>) {
+    pub fn positive<N: Default + PartialEq>(&mut self, field: &str, number: Option<N>) {
         if number == Some(N::default()) {
             self.invalid(field, "this must be more than 0");
         }
@@ -101,13 +101,15 @@ impl<'a> Check<'a> {
         })
     }
 
-    fn targets(&mut self, field: &str, ids: &[StepId]) {
+    pub fn targets(&mut self, field: &str, ids: &[StepId]) {
         for id in ids {
-            self.find(id).err().into_iter().for_each(|problem| self.report(field, problem));
+            if let Err(problem) = self.find(id) {
+                self.report(field, problem);
+            }
         }
     }
 
-    fn schemas(&mut self, field: &str, schemas: &IndexMap<String, Json>) {
+    pub fn schemas(&mut self, field: &str, schemas: &IndexMap<String, Json>) {
         for (name, written) in schemas {
             let field = format!("{field}.{name}");
             if !written.is_object() && !written.is_boolean() {

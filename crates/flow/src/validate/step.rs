@@ -1,9 +1,8 @@
-//! A step's own fields.
+//! What is checked of every step, and the checks that its kind can ask for.
 
 use super::Check;
 use crate::{
-    Action, Collect, Condition, Each, Exec, Fetch, Json, Port, Problem, Reference, Step, Test, Transform, effect,
-    limits, pattern, schema,
+    Collect, Condition, Port, Problem, Step, Test, pattern,
     template::{self, Hole},
 };
 
@@ -18,58 +17,23 @@ impl Check<'_> {
         if let Some(condition) = step.action.condition() {
             self.condition(step.action.condition_field(), condition);
         }
-        match &step.action {
-            Action::Prompt(prompt) if prompt.attachments.is_empty() => self.expected("text", &prompt.text),
-            Action::Model(model) => self.expected("model", &model.model),
-            Action::Command(command) => self.expected("command", &command.command),
-            Action::Branch(branch) if branch.condition.is_none() => self.required("if", ""),
-            Action::Checkpoint(checkpoint) => self.schemas("form", &checkpoint.form),
-            Action::Fanout(fanout) => {
-                let lanes = fanout.lanes.count();
-                if !(1..=limits::LANES).contains(&lanes) {
-                    self.invalid("lanes", format!("a fan-out has 1 to {} lanes, not {lanes}", limits::LANES));
-                }
-                self.expected("text", &fanout.text);
-                self.sharing(fanout.concurrency, fanout.collect, lanes);
-            }
-            Action::Send(send) => {
-                self.expected("to", &send.to);
-                self.expected("text", &send.text);
-            }
-            Action::Wait(wait) => self.expected("for", &wait.target),
-            Action::Output(output) => self.targets("from", &output.from),
-            Action::Exec(exec) => self.exec(exec),
-            Action::Fetch(fetch) => self.fetch(fetch),
-            Action::Transform(transform) => self.transform(transform),
-            Action::Agent(agent) => {
-                self.required("text", &agent.text);
-                self.positive("max_tokens", agent.max_tokens);
-                self.passes("schema", agent.schema.as_ref().map(schema::require_valid));
-                if let Some(schema) = &agent.schema {
-                    self.keywords("schema", schema);
-                }
-            }
-            Action::Call(call) if call.flow.trim().is_empty() => self.required("flow", ""),
-            Action::Call(call) => self.passes("flow", Some(call.flow.parse::<Reference>())),
-            Action::Each(each) => self.each(each),
-            _ => {}
-        }
+        step.action.definition().check(self);
     }
 
-    pub(super) fn passes<T>(&mut self, field: &str, result: Option<Result<T, crate::Fault>>) {
+    pub fn passes<T>(&mut self, field: &str, result: Option<Result<T, crate::Fault>>) {
         if let Some(Err(fault)) = result {
             self.report(field, fault);
         }
     }
 
-    fn required(&mut self, field: &str, text: &str) {
+    pub fn required(&mut self, field: &str, text: &str) {
         if text.trim().is_empty() {
             self.report(field, Problem::error("missing-field", format!("this step needs `{field}`")));
         }
     }
 
     /// A field that a half-drawn flow may leave blank and still run, as far as this step.
-    fn expected(&mut self, field: &str, text: &str) {
+    pub fn expected(&mut self, field: &str, text: &str) {
         if text.trim().is_empty() {
             self.report(
                 field,
@@ -122,70 +86,10 @@ impl Check<'_> {
         }
     }
 
-    fn sharing(&mut self, concurrency: Option<usize>, collect: Collect, most: usize) {
+    pub fn sharing(&mut self, concurrency: Option<usize>, collect: Collect, most: usize) {
         self.positive("concurrency", concurrency);
         if matches!(collect, Collect::Count(count) if count == 0 || count > most) {
             self.invalid("collect", format!("this must be `all`, `settled`, `first` or a number from 1 to {most}"));
-        }
-    }
-
-    fn each(&mut self, each: &Each) {
-        self.required("items", &each.items);
-        self.sharing(each.concurrency, each.collect, limits::ITEMS);
-        match each.body.as_ref().map(|body| &body.action) {
-            None => self.required("do", ""),
-            Some(Action::Branch(_) | Action::Loop(_)) => {
-                self.invalid("do.kind", "an inline step has no ports to choose among; `call` a flow instead");
-            }
-            Some(_) => {}
-        }
-    }
-
-    fn exec(&mut self, exec: &Exec) {
-        match (&exec.command, &exec.argv) {
-            (Some(_), Some(_)) => self.invalid("argv", "give `command` or `argv`, not both"),
-            (command, None) => {
-                self.required("command", command.as_deref().unwrap_or_default());
-                self.passes("command", command.as_deref().map(|command| effect::check_command(command, self.names())));
-            }
-            (None, Some(argv @ Json::Array(words))) if !words.is_empty() => {
-                self.passes("argv", Some(effect::check_argv(argv, self.names())))
-            }
-            (None, Some(Json::String(text))) if Hole::lone(text, self.names()).is_some() => {}
-            (None, Some(_)) => {
-                self.invalid("argv", "this must be a list of arguments, or one placeholder that gives the list")
-            }
-        }
-        let variables =
-            exec.env.keys().map(|name| ("env", name)).chain(exec.inherit.iter().map(|name| ("inherit", name)));
-        for (field, name) in variables.filter(|(_, name)| name.is_empty() || name.contains(['=', '\0'])) {
-            self.invalid(field, format!("`{name}` cannot be the name of a variable"));
-        }
-        self.passes("encoding", exec.encoding.as_deref().map(effect::text_encoding));
-    }
-
-    fn fetch(&mut self, fetch: &Fetch) {
-        self.required("url", &fetch.url);
-        let url = fetch.url.trim().to_ascii_lowercase();
-        if !url.is_empty() && !["http://", "https://", "{"].iter().any(|start| url.starts_with(start)) {
-            self.report("url", Problem::error("invalid-url", "a URL starts with http://, https:// or a placeholder"));
-        }
-        for name in fetch.headers.keys().filter(|name| !effect::is_token(name)) {
-            self.invalid("headers", format!("`{name}` cannot be the name of a header"));
-        }
-        if let Some(path) = &fetch.save_to {
-            self.required("save_to", path);
-        }
-        self.passes("encoding", fetch.encoding.as_deref().map(effect::text_encoding));
-    }
-
-    fn transform(&mut self, transform: &Transform) {
-        let maps = !transform.mappings.is_empty() || !transform.constants.is_empty() || transform.template.is_some();
-        if transform.expr.is_some() && maps {
-            self.invalid(
-                "expr",
-                "`expr` makes the whole value, so it cannot go with `mappings`, `constants` or `template`",
-            );
         }
     }
 }

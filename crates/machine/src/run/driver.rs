@@ -10,7 +10,7 @@ use crate::{
     history::admit,
     host::Operation,
     record::{Hold, Place, RunState, Visit, VisitState},
-    steps::{Conclusion, Outside, Task, behaviour, step_of, takes_session},
+    steps::{Conclusion, Outside, Task, behaviour, step_of},
     timers::Timer,
 };
 
@@ -134,7 +134,7 @@ impl Active {
             return;
         }
         // A turn's time counts from when it has the session.
-        if !takes_session(&step.action) {
+        if !step.action.takes_session() {
             self.start_clock(id, &step, cx);
         }
         if let Err(fault) = self.advance(id, &step, outside, cx).or_else(|fault| self.work_out(id, &step, fault, cx)) {
@@ -157,7 +157,7 @@ impl Active {
     pub(super) fn recall(&mut self, id: VisitId, cx: &mut Context) -> bool {
         let Some(op) = self.open_work(id).cloned() else { return false };
         let session = self.visit(id).session.clone();
-        let has_turn = step_of(&self.ledger.unit, &self.ledger, id).is_some_and(|step| takes_session(&step.action));
+        let has_turn = step_of(&self.ledger.unit, &self.ledger, id).is_some_and(|step| step.action.takes_session());
         // No other step's prompt may come between a turn and its continuation.
         if let Some(session) = session.as_ref().filter(|_| has_turn) {
             self.line_up(id, session, cx);

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Fault, Port, Step, Value};
+use turnwise_flow::{Action, Fault, Port, Step, Value};
 
 use super::active::{Active, Course, Purpose};
 use crate::{
     RunId, VisitId,
     context::{Context, Signal},
     record::{Origin, Place, Run, RunRecord, RunState, VisitState},
-    steps::{Conclusion, takes_session},
+    steps::Conclusion,
 };
 
 impl Active {
@@ -18,7 +18,7 @@ impl Active {
         let is_item = self.visit(id).parent.is_some();
         // The caller makes the session, so that its own turns and all its sub-runs' are one conversation.
         let lacks_session = !is_item && !self.run().dry && self.run().place.session.is_none();
-        if lacks_session && plan.reaches(&step.action, takes_session) && self.session_for(id, cx).is_none() {
+        if lacks_session && plan.reaches(&step.action, Action::takes_session) && self.session_for(id, cx).is_none() {
             return;
         }
         self.leave_gate(id, cx);

@@ -62,10 +62,6 @@ impl Kind for Command {
     fn serves(before: &String, edited: &String) -> bool {
         before == edited
     }
-
-    fn takes_session(&self) -> bool {
-        true
-    }
 }
 
 /// A library flow may be an agent's work, and must not widen the rights that it was started with, nor start a run that

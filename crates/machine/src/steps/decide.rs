@@ -119,7 +119,7 @@ impl<D: Decider> Kind for D {
             Request::Judge { question, choice } => (question, choice),
         };
         let conversation = state.get_or_insert_default();
-        if Kind::takes_session(self) {
+        if site.step.action.takes_session() {
             conversation.ask_anew_after_failure();
             return Ok(conversation.turn(RunTurn { text: question, choice, ..RunTurn::default() }, site, outside));
         }
@@ -151,10 +151,6 @@ impl<D: Decider> Kind for D {
 
     fn has_effect(&self) -> bool {
         self.judge().is_some()
-    }
-
-    fn takes_session(&self) -> bool {
-        self.judge().is_some_and(|(condition, _)| !condition.aside)
     }
 }
 

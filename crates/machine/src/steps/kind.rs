@@ -66,11 +66,6 @@ pub(super) trait Kind: 'static {
     /// Fills in the output that a dry run makes up, of a success or of a step that `fails`.
     fn make_up(&self, _request: &Self::Request, _output: &mut Json, _fails: bool) {}
 
-    /// Whether it has the run's session to itself while it works.
-    fn takes_session(&self) -> bool {
-        false
-    }
-
     /// For a step with no `timeout`.
     fn time_limit(&self) -> Option<Span> {
         None
@@ -150,7 +145,6 @@ pub(crate) trait Behaviour: Any {
     fn has_effect(&self) -> bool;
     fn is_shown_in_rehearsal(&self) -> bool;
     fn carries_on_by(&self, ports: &Ports) -> Port;
-    fn takes_session(&self) -> bool;
     fn time_limit(&self) -> Option<Span>;
     fn group(&self) -> Option<&dyn Group>;
 }
@@ -159,7 +153,7 @@ impl<K: Kind> Behaviour for K {
     fn begin(&self, site: &mut Site, outside: &Outside) -> Result<Task, Fault> {
         with_state::<K, _>(site, |state, site| {
             let request = resolve_and_show(self, state, site)?;
-            if Kind::takes_session(self) && !site.has_session {
+            if site.step.action.takes_session() && !site.has_session {
                 return Ok(Task::TakeSession);
             }
             self.carry_out(request, state, site, outside)
@@ -203,10 +197,6 @@ impl<K: Kind> Behaviour for K {
 
     fn carries_on_by(&self, ports: &Ports) -> Port {
         Kind::carries_on_by(self, ports)
-    }
-
-    fn takes_session(&self) -> bool {
-        Kind::takes_session(self)
     }
 
     fn time_limit(&self) -> Option<Span> {

@@ -69,8 +69,3 @@ pub(crate) fn step_of<'a>(unit: &'a Unit, ledger: &Ledger, id: VisitId) -> Optio
         Cow::Owned(_) => None,
     }
 }
-
-/// Whether the step takes the run's session for itself while it works.
-pub(crate) fn takes_session(action: &Action) -> bool {
-    behaviour(action).takes_session()
-}

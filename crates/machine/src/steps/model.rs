@@ -32,8 +32,4 @@ impl Kind for Model {
             _ => Conclusion::Unchanged,
         })
     }
-
-    fn takes_session(&self) -> bool {
-        true
-    }
 }

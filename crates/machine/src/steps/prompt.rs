@@ -66,8 +66,4 @@ impl Kind for Prompt {
     fn serves(before: &RunTurn, edited: &RunTurn) -> bool {
         before.text == edited.text && before.attachments == edited.attachments
     }
-
-    fn takes_session(&self) -> bool {
-        true
-    }
 }

@@ -1,16 +1,49 @@
-// Every kind of step, as the palette, the cards and the inspector present it. A new kind or field is a table entry.
+// Every kind of step, as the palette, the cards and the inspector present it. The palette has this order.
 import type { Step } from '../../../../protocol.generated.ts'
 import type { Kind } from '../../../shared/index.ts'
 import { type FieldSpec, shownOf } from '../fields.tsx'
-import { AGENTS } from './agents.ts'
-import { DATA } from './data.ts'
-import { LOGIC } from './logic.ts'
-import { SESSION } from './session.ts'
-import type { KindTable, StepOf } from './spec.ts'
+import { AGENT_STEP } from './agent.ts'
+import { BRANCH_STEP } from './branch.ts'
+import { CALL_STEP } from './call.ts'
+import { CHECKPOINT_STEP } from './checkpoint.ts'
+import { COMMAND_STEP } from './command.ts'
+import { EACH_STEP } from './each.ts'
+import { EXEC_STEP } from './exec.ts'
+import { FAIL_STEP } from './fail.ts'
+import { FANOUT_STEP } from './fanout.ts'
+import { FETCH_STEP } from './fetch.ts'
+import { INPUT_STEP } from './input.ts'
+import { LOOP_STEP } from './loop.ts'
+import { MODEL_STEP } from './model.ts'
+import { OUTPUT_STEP } from './output.ts'
+import { PROMPT_STEP } from './prompt.ts'
+import { SEND_STEP } from './send.ts'
+import type { KindSpec, StepOf } from './spec.ts'
+import { TRANSFORM_STEP } from './transform.ts'
+import { WAIT_STEP } from './wait.ts'
 
 export { GROUPS } from './spec.ts'
 
-export const KINDS: KindTable<Kind> = { ...SESSION, ...LOGIC, ...AGENTS, ...DATA }
+export const KINDS: { [K in Kind]: KindSpec<K> } = {
+  prompt: PROMPT_STEP,
+  model: MODEL_STEP,
+  command: COMMAND_STEP,
+  branch: BRANCH_STEP,
+  loop: LOOP_STEP,
+  checkpoint: CHECKPOINT_STEP,
+  each: EACH_STEP,
+  call: CALL_STEP,
+  fail: FAIL_STEP,
+  agent: AGENT_STEP,
+  fanout: FANOUT_STEP,
+  send: SEND_STEP,
+  wait: WAIT_STEP,
+  exec: EXEC_STEP,
+  fetch: FETCH_STEP,
+  transform: TRANSFORM_STEP,
+  input: INPUT_STEP,
+  output: OUTPUT_STEP,
+}
 
 export const ALL_KINDS = Object.keys(KINDS) as Kind[]
 

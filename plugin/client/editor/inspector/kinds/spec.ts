@@ -15,7 +15,7 @@ export const GROUPS = {
 
 export type StepOf<K extends Kind> = Extract<Step, { kind: K }>
 
-interface KindSpec<K extends Kind> {
+export interface KindSpec<K extends Kind> {
   group: keyof typeof GROUPS
   hint: Pair
   /** What a new step starts with. */
@@ -54,6 +54,7 @@ export const line = (placeholder?: string) => template({ shape: 'line', mono: tr
 export const task = template({ syntax: 'prompt', shape: 'tall', example: PROMPT_EXAMPLE })
 export const MODEL: Pair = ['Model', '模型']
 export const SESSIONS_MODEL: Pair = ["The session's model", '会话当前的模型']
+export const MAY_BE_ABSENT: Pair = ['End a name with ? if it may be absent.', '可能不存在的名称请以 ? 结尾。']
 export const TEXT_ONLY = { untyped: true }
 
 export const SHARING: FieldSpec<'collect' | 'concurrency'>[] = [
@@ -65,5 +66,3 @@ export const SHARING: FieldSpec<'collect' | 'concurrency'>[] = [
     more: true,
   },
 ]
-
-export type KindTable<Kinds extends Kind> = { [K in Kinds]: KindSpec<K> }

@@ -1,0 +1,47 @@
+use serde_json::json;
+
+use super::definition::Definition;
+use crate::{
+    Action, Collect, Json, Step, limits,
+    model::fields,
+    template::{Fields, Use},
+    validate::Check,
+};
+
+fields! {
+    /// Runs one step for each item of a list.
+    pub struct Each {
+        /// An expression that gives the list.
+        pub items: String,
+        #[serde(rename = "do")]
+        pub body: Option<Box<Step>>,
+        pub concurrency: Option<usize>,
+        pub collect: Collect,
+    }
+}
+
+impl Definition for Each {
+    fn blank_output(&self) -> Json {
+        json!({ "results": [], "failed": [] })
+    }
+
+    fn list_fields<'a>(&'a self, fields: &mut Fields<'a>) {
+        fields.add("items", Some(&self.items).filter(|text| !text.is_empty()), Use::Expression);
+    }
+
+    fn check(&self, check: &mut Check) {
+        check.required("items", &self.items);
+        check.sharing(self.concurrency, self.collect, limits::ITEMS);
+        match self.body.as_ref().map(|body| &body.action) {
+            None => check.required("do", ""),
+            Some(Action::Branch(_) | Action::Loop(_)) => {
+                check.invalid("do.kind", "an inline step has no ports to choose among; `call` a flow instead");
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn needs_host(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| body.action.needs_host())
+    }
+}

@@ -1,0 +1,93 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use ts_rs::TS;
+
+use super::definition::Definition;
+use crate::{
+    Json, limits,
+    model::fields,
+    template::{Fields, Use},
+    validate::Check,
+};
+
+fields! {
+    /// Gives one prompt to several subagents.
+    pub struct Fanout {
+        pub text: String,
+        pub lanes: Lanes,
+        pub concurrency: Option<usize>,
+        pub collect: Collect,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(untagged)]
+pub enum Lanes {
+    Count(usize),
+    List(Vec<Lane>),
+}
+
+impl Lanes {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Count(count) => *count,
+            Self::List(lanes) => lanes.len(),
+        }
+    }
+}
+
+impl Default for Lanes {
+    fn default() -> Self {
+        Self::Count(1)
+    }
+}
+
+fields! {
+    pub struct Lane {
+        pub label: String,
+        pub model: Option<String>,
+        pub effort: Option<String>,
+    }
+}
+
+/// How many lanes or items must succeed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Collect {
+    #[default]
+    All,
+    /// Wait for all; one success is enough.
+    Settled,
+    First,
+    #[serde(untagged)]
+    Count(usize),
+}
+
+impl Definition for Fanout {
+    fn blank_output(&self) -> Json {
+        json!({ "text": "", "lanes": [] })
+    }
+
+    fn list_fields<'a>(&'a self, fields: &mut Fields<'a>) {
+        fields.add("text", [&self.text], Use::Prose);
+        if let Lanes::List(lanes) = &self.lanes {
+            for (index, lane) in lanes.iter().enumerate() {
+                fields.route(&format!("lanes.{index}."), lane.model.as_ref(), &lane.effort);
+            }
+        }
+    }
+
+    fn check(&self, check: &mut Check) {
+        let lanes = self.lanes.count();
+        if !(1..=limits::LANES).contains(&lanes) {
+            check.invalid("lanes", format!("a fan-out has 1 to {} lanes, not {lanes}", limits::LANES));
+        }
+        check.expected("text", &self.text);
+        check.sharing(self.concurrency, self.collect, lanes);
+    }
+
+    fn needs_host(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,145 @@
+//! The kinds of step, one file a kind: its fields, its ports, its output and its own checks.
+
+mod agent;
+mod branch;
+mod call;
+mod checkpoint;
+mod command;
+mod definition;
+mod each;
+mod exec;
+mod fail;
+mod fanout;
+mod fetch;
+mod input;
+mod model;
+mod output;
+mod prompt;
+mod repeat;
+mod send;
+mod transform;
+mod wait;
+
+pub use agent::{Agent, Context};
+pub use branch::Branch;
+pub use call::Call;
+pub use checkpoint::Checkpoint;
+pub use command::Command;
+use definition::Definition;
+pub use each::Each;
+pub use exec::Exec;
+pub use fail::Fail;
+pub use fanout::{Collect, Fanout, Lane, Lanes};
+pub use fetch::Fetch;
+pub use input::Input;
+pub use model::Model;
+pub use output::Output;
+pub use prompt::{Attachment, Prompt};
+pub use repeat::Loop;
+use schemars::JsonSchema;
+pub use send::SendLetter;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumDiscriminants, IntoStaticStr};
+pub use transform::Transform;
+use ts_rs::TS;
+pub use wait::Wait;
+
+use crate::{Condition, Json, Port};
+
+/// What a step does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS, EnumDiscriminants)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[strum_discriminants(name(StepKind), doc = "The kind of a step, without its fields.")]
+#[strum_discriminants(derive(Default, Serialize, Deserialize, TS, Display, IntoStaticStr))]
+#[strum_discriminants(serde(rename_all = "lowercase"), strum(serialize_all = "lowercase"))]
+pub enum Action {
+    #[strum_discriminants(default)]
+    Prompt(Prompt),
+    Model(Model),
+    Command(Command),
+    Branch(Branch),
+    Loop(Loop),
+    Fail(Fail),
+    Checkpoint(Checkpoint),
+    Fanout(Fanout),
+    Send(SendLetter),
+    Wait(Wait),
+    Input(Input),
+    Output(Output),
+    Exec(Exec),
+    Fetch(Fetch),
+    Transform(Transform),
+    Agent(Agent),
+    Call(Call),
+    Each(Each),
+}
+
+impl StepKind {
+    /// As it is written in a file.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl Action {
+    pub(crate) fn definition(&self) -> &dyn Definition {
+        match self {
+            Self::Prompt(kind) => kind,
+            Self::Model(kind) => kind,
+            Self::Command(kind) => kind,
+            Self::Branch(kind) => kind,
+            Self::Loop(kind) => kind,
+            Self::Fail(kind) => kind,
+            Self::Checkpoint(kind) => kind,
+            Self::Fanout(kind) => kind,
+            Self::Send(kind) => kind,
+            Self::Wait(kind) => kind,
+            Self::Input(kind) => kind,
+            Self::Output(kind) => kind,
+            Self::Exec(kind) => kind,
+            Self::Fetch(kind) => kind,
+            Self::Transform(kind) => kind,
+            Self::Agent(kind) => kind,
+            Self::Call(kind) => kind,
+            Self::Each(kind) => kind,
+        }
+    }
+
+    pub fn kind(&self) -> StepKind {
+        self.into()
+    }
+
+    /// Its ports, in the order that the control rule walks them.
+    pub fn ports(&self) -> &'static [Port] {
+        self.definition().ports()
+    }
+
+    pub fn condition(&self) -> Option<&Condition> {
+        self.definition().condition()
+    }
+
+    pub(crate) fn condition_field(&self) -> &'static str {
+        if matches!(self, Self::Loop(_)) { "until" } else { "if" }
+    }
+
+    /// Whether it can run only inside DSH. A `call` does not say: that depends on the flow it calls.
+    pub fn needs_host(&self) -> bool {
+        self.definition().needs_host()
+    }
+
+    /// Whether it works in its run's session, where steps take turns.
+    pub fn takes_session(&self) -> bool {
+        self.definition().takes_session()
+    }
+
+    /// Whether it has an output of its own. Other steps pass `last` on.
+    pub fn has_output(&self) -> bool {
+        self.definition().has_output()
+    }
+
+    /// The keys that every output of its kind may have, with the values of a success that says nothing.
+    /// One that may be absent is `null`. Validation refuses to read any other.
+    pub fn blank_output(&self) -> Json {
+        self.definition().blank_output()
+    }
+}

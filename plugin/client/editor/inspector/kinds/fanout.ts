@@ -1,0 +1,14 @@
+import { lanes } from '../parallel.tsx'
+import { joined, type KindSpec, SHARING, task } from './spec.ts'
+
+export const FANOUT_STEP: KindSpec<'fanout'> = {
+  group: 'agents',
+  hint: ['Give one task to several subagents in parallel', '把同一任务并行交给多个子智能体'],
+  blank: { lanes: 3 },
+  summary: ({ text, lanes: all = 1 }) => text && joined(`${typeof all === 'number' ? all : all.length}×`, text),
+  fields: [
+    { name: 'text', label: ['Task', '任务'], control: task },
+    { name: 'lanes', label: ['Lanes', '并行路数'], control: lanes },
+    ...SHARING,
+  ],
+}
