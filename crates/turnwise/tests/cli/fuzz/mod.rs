@@ -40,8 +40,15 @@ fn run_all(seed: u64, options: &str, mut step: impl FnMut(&mut Generator) -> Val
     steps.retain(|(id, _)| !refused.contains(&&json!(id)));
     assert!(!steps.is_empty(), "seed {seed}: {report}");
 
-    place.write("flow.yaml", chain(&steps));
-    let done = survive(&place, &format!("run flow.yaml --inputs inputs.json --json {options}"), seed);
+    let done = loop {
+        place.write("flow.yaml", chain(&steps));
+        let done = survive(&place, &format!("run flow.yaml --inputs inputs.json --json {options}"), seed);
+        // A step that reads an input which was not given keeps the run from starting.
+        match steps.iter().position(|(id, _)| done.stderr.contains(&format!("is required: step `{id}`"))) {
+            Some(index) => steps.remove(index),
+            None => break done,
+        };
+    };
     assert_eq!((done.code, done.stdout.contains("survived")), (Some(0), true), "seed {seed}: {:.2000}", done.stderr);
     survive(&place, "runs", seed).ok();
 }
