@@ -12,7 +12,7 @@ use turnwise_store::{Store, StoreError};
 use crate::{
     api::Hello,
     commit_loop::CommitLoop,
-    coordination::Coordination,
+    coordination::{Coordination, trail},
     dsh::Dsh,
     executors::Executors,
     fleets::Fleets,
@@ -77,9 +77,12 @@ impl Engine {
     }
 
     fn start(home: &Path, registry: Registry<Self>) -> Result<Self, Fault> {
-        let store = Store::open(home)?;
+        let mut store = Store::open(home)?;
         let home = dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned());
         let (peers, peer_events) = Peers::join(&home).map_err(StoreError::from)?;
+        // On a full disk there is no trail, and the history can still be read.
+        let witness = trail::begin(&peers.folder, &peers.id);
+        witness.map(|witness| store.witness = witness).or_log("keep a trail of the work");
         let engine = Self::assemble(&home, store, peers, registry);
         engine.preferences.restore()?;
         // In this order, each other engine is either gone by now or watched until it goes.
@@ -93,8 +96,8 @@ impl Engine {
 
     /// Each part is given the ones that it uses, so none can depend on a later one.
     fn assemble(home: &Path, store: Store, peers: Arc<Peers>, registry: Registry<Self>) -> Self {
+        let machine = Arc::new(MachineHandle::new(store.witness.clone()));
         let store = Arc::new(StoreHandle::new(store));
-        let machine = Arc::new(MachineHandle::default());
         let topics = Arc::new(Topics::default());
         let dsh = Arc::new(Dsh::default());
         let library = Library::new(&store, &topics);
@@ -185,6 +188,7 @@ impl Engine {
         self.executors.cancel_all();
         self.executors.ended().await;
         self.peers.leave().await;
+        trail::sweep(&self.peers.folder, |engine| engine == self.peers.id);
         self.history.cleaned_up().await;
         if self.machine.check().is_ok() {
             // The log is as durable as the store's own file, so nothing depends on this.

@@ -58,6 +58,13 @@ impl History {
         read: impl Fn(&Store, &str) -> Result<Option<T>, StoreError>,
     ) -> Result<T, Fault> {
         let no_run = || Fault::new("not-found", format!("There is no run `{id}`."));
+        let read = |store: &Store, id: &str| {
+            let found = read(store, id).and_then(|found| match found {
+                None if store.run(id)?.is_some() => Err(StoreError::missing_part()),
+                found => Ok(found),
+            });
+            found.map_err(|error| error.naming(format_args!("Run {id}")))
+        };
         self.store.with(|store| {
             if let Some(found) = read(store, id)? {
                 return Ok(found);
@@ -136,6 +143,20 @@ impl History {
 
     pub(crate) async fn cleaned_up(&self) {
         self.cleaning.closed().await;
+    }
+
+    /// Says that a run was changed in the store, and not by the machine.
+    pub(crate) fn announce(&self) {
+        self.topics.announce(Topic::Runs);
+    }
+
+    /// Stops a run that is set aside, without loading it. Says whether it was one.
+    pub(crate) fn stop_set_aside(&self, id: &str) -> Result<bool, Fault> {
+        let is_stopped = self.store.with(|store| store.stop_set_aside(id, now()))?;
+        if is_stopped {
+            self.announce();
+        }
+        Ok(is_stopped)
     }
 
     /// Frees what is left of runs that were deleted from the store.

@@ -79,4 +79,5 @@ pub use preferences::Preferences;
 pub use requests::register;
 pub use store_handle::StoreHandle;
 pub use topics::{Topic, Topics};
+pub use turnwise_store::is_unreadable;
 pub use watch::Watch;

@@ -9,7 +9,7 @@ use std::{
 
 use tokio::sync::{Notify, oneshot, watch};
 use turnwise_flow::Fault;
-use turnwise_machine::{Commit, Event, Machine, Millis, RunId};
+use turnwise_machine::{Commit, Event, Machine, Millis, RunId, Witness};
 
 use crate::{clock::now, lock::lock, sleep_watch::SleepWatch};
 
@@ -53,6 +53,12 @@ fn log_refusal(applied: Result<(), Fault>) {
 }
 
 impl MachineHandle {
+    pub fn new(witness: Witness) -> Self {
+        let handle = Self::default();
+        lock(&handle.state).machine.witness = witness;
+        handle
+    }
+
     pub fn read<T>(&self, read: impl FnOnce(&Machine) -> T) -> T {
         read(&lock(&self.state).machine)
     }

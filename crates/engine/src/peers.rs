@@ -34,6 +34,8 @@ use crate::{
     topics::Topics,
 };
 
+/// The file with this ending says what an engine was working on. It stays until an heir has read it.
+pub(crate) const TRAIL_ENDING: &str = ".work";
 const NEWS_GAP: Duration = Duration::from_millis(20);
 /// The wait after a failed `accept`, whose usual cause is a lack of files or memory that takes a while to pass.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(200);
@@ -42,7 +44,7 @@ const LAST_GREETING: Duration = Duration::from_secs(1);
 
 pub struct Peers {
     pub(crate) id: String,
-    folder: PathBuf,
+    pub(crate) folder: PathBuf,
     events: mpsc::UnboundedSender<PeerEvent>,
     /// Each with the id of the engine at its other end, if it was this one that connected.
     links: Mutex<Vec<(Option<String>, Link)>>,
@@ -129,7 +131,7 @@ impl Peers {
             let removed = fs::remove_file(&socket).and_then(|()| socket.parent().map_or(Ok(()), fs::remove_dir));
             unless_absent(removed).or_log("remove an engine's socket");
         }
-        for name in self.names().iter().filter(|name| engine_of(name) == id) {
+        for name in self.names().iter().filter(|name| engine_of(name) == id && !name.ends_with(TRAIL_ENDING)) {
             unless_absent(fs::remove_file(self.folder.join(name))).or_log("remove an engine's file");
         }
     }

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use turnwise_flow::Fault;
 use turnwise_machine::{Event, Settings};
+use turnwise_store::StoreError;
 
 use crate::{api::Rival, dsh::Dsh, machine_handle::MachineHandle, store_handle::StoreHandle};
 
@@ -26,8 +28,22 @@ impl Preferences {
     }
 
     pub(crate) fn restore(&self) -> Result<(), Fault> {
-        let settings = self.store.with(|store| store.document(PREFERENCES, "settings"))?.unwrap_or_default();
-        self.configure(settings)
+        self.configure(self.stored_settings()?.unwrap_or_default())
+    }
+
+    /// If they cannot be read, the defaults serve until DSH sends them again, and no run is trimmed meanwhile.
+    fn stored_settings(&self) -> Result<Option<Settings>, Fault> {
+        self.stored("settings", || Some(Settings { history: u32::MAX as usize, ..Settings::default() }))
+    }
+
+    fn stored<T: DeserializeOwned>(&self, key: &str, if_unreadable: fn() -> Option<T>) -> Result<Option<T>, Fault> {
+        match self.store.with(|store| store.document(PREFERENCES, key)) {
+            Err(StoreError::Unreadable(fault)) => {
+                tracing::warn!("{fault}");
+                Ok(if_unreadable())
+            }
+            stored => Ok(stored?),
+        }
     }
 
     /// Puts the settings that DSH has sent in force, as far as its profile decides them.
@@ -36,7 +52,7 @@ impl Preferences {
             Some("web" | "desktop") => self.remember("settings", &settings).and_then(|()| self.configure(settings)),
             // A profile without a page keeps no less history than the user has asked for.
             Some(_) => {
-                let stored = self.store.with(|store| store.document::<Settings>(PREFERENCES, "settings"))?;
+                let stored = self.stored_settings()?;
                 self.configure(Settings {
                     history: settings.history.max(stored.map_or(0, |stored| stored.history)),
                     ..settings
@@ -54,7 +70,7 @@ impl Preferences {
     fn configure(&self, settings: Settings) -> Result<(), Fault> {
         let configuration = self.dsh.hello().map(|hello| hello.configuration).unwrap_or_default();
         let language = match configuration.language {
-            None => self.store.with(|store| store.document::<String>(PREFERENCES, "page-language"))?,
+            None => self.stored::<String>("page-language", || None)?,
             preferred => preferred,
         };
         let english = language.is_some_and(|language| language.starts_with("en"));
@@ -62,14 +78,10 @@ impl Preferences {
         self.machine.apply(Event::Configure { settings, english, rival_continues })
     }
 
-    fn remember<T: serde::Serialize + serde::de::DeserializeOwned + PartialEq>(
-        &self,
-        key: &str,
-        value: &T,
-    ) -> Result<(), Fault> {
-        Ok(self.store.with(|store| match store.document::<T>(PREFERENCES, key)? {
+    fn remember<T: serde::Serialize + DeserializeOwned + PartialEq>(&self, key: &str, value: &T) -> Result<(), Fault> {
+        match self.stored::<T>(key, || None)? {
             Some(known) if known == *value => Ok(()),
-            _ => store.put_document(PREFERENCES, key, value),
-        })?)
+            _ => Ok(self.store.with(|store| store.put_document(PREFERENCES, key, value))?),
+        }
     }
 }

@@ -18,6 +18,7 @@ mod run;
 mod settings;
 mod steps;
 mod timers;
+mod witness;
 
 pub use budget::{Spent, overlay};
 pub use effect::{Address, Commit, Effect, RunChange, VisitChange};
@@ -26,6 +27,7 @@ pub use machine::Machine;
 pub use record::interrupted;
 pub use run::{Fork, fork, pins_from};
 pub use settings::{Price, Settings};
+pub use witness::{Point, Witness};
 
 /// Milliseconds: since the Unix epoch for a moment, or a length of time.
 pub type Millis = u64;

@@ -8,6 +8,7 @@ use crate::{Store, StoreError, first_json, sha256};
 impl Store {
     pub fn document<T: DeserializeOwned>(&self, kind: &str, key: &str) -> Result<Option<T>, StoreError> {
         self.one("SELECT body FROM documents WHERE kind = ? AND key = ?", [kind, key], first_json)
+            .map_err(|error| error.naming(format_args!("The stored {kind} record `{key}`")))
     }
 
     pub fn put_document<T: Serialize + ?Sized>(&self, kind: &str, key: &str, body: &T) -> Result<(), StoreError> {

@@ -15,6 +15,9 @@ pub enum StoreError {
     Migration(#[from] rusqlite_migration::Error),
     #[error("its format is {found}, and this program knows up to {known}")]
     Newer { found: usize, known: usize },
+    /// One record cannot be read, and the fault names it.
+    #[error(transparent)]
+    Unreadable(Fault),
     #[error("it is another program's database")]
     Foreign,
     #[error("nothing was changed")]
@@ -38,6 +41,12 @@ impl From<StoreError> for Fault {
     fn from(error: StoreError) -> Self {
         const DAMAGED: (&str, &str) = ("store-damaged", "is damaged and was left as it is");
         const FULL: (&str, &str) = ("disk-full", "cannot be written, because the disk is full");
+        if let StoreError::Unreadable(fault) = error {
+            return fault;
+        }
+        if let Some(fault) = error.of_record("A stored record") {
+            return fault;
+        }
         let sqlite = match &error {
             StoreError::Sqlite(cause)
             | StoreError::Migration(rusqlite_migration::Error::RusqliteError { err: cause, .. }) => {
@@ -47,7 +56,7 @@ impl From<StoreError> for Fault {
         };
         let (code, what) = match (&error, sqlite) {
             (StoreError::Newer { .. }, _) => ("store-newer", "was written by a newer Turnwise and was left as it is"),
-            (StoreError::Record(_) | StoreError::Foreign, _) => DAMAGED,
+            (StoreError::Foreign, _) => DAMAGED,
             (_, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => DAMAGED,
             (StoreError::Folder(cause), _) if cause.kind() == io::ErrorKind::StorageFull => FULL,
             (_, Some(ErrorCode::DiskFull)) => FULL,

@@ -8,9 +8,10 @@ use turnwise_machine::{
 };
 
 use crate::{
-    Store, StoreError, first_json, first_text,
+    Store, StoreError, first_text,
     journal::{VISIT_RECORDS, state_name},
     json,
+    unreadable::{RUN, run_or_stand_in},
 };
 
 const PREVIEW_CHARS: usize = 300;
@@ -35,7 +36,7 @@ pub struct StoredVisit {
 
 impl Store {
     pub fn run(&self, id: &str) -> Result<Option<Run>, StoreError> {
-        self.one("SELECT body FROM runs WHERE id = ?", [id], first_json)
+        self.one(&format!("SELECT {RUN} FROM runs WHERE id = ?"), [id], run_or_stand_in)
     }
 
     /// Up to two ids that begin so. A sub-run's begins with its caller's, and is left out.
@@ -83,20 +84,22 @@ impl Store {
         let states = filter.states.clone().unwrap_or_else(|| RunState::ALL.into());
         let wanted: Vec<Option<RunState>> = if by_state { states.into_iter().map(Some).collect() } else { vec![None] };
         let sql = format!(
-            "SELECT seq, body FROM runs {index} WHERE {sql}{} ORDER BY seq DESC LIMIT ?",
+            "SELECT seq FROM runs {index} WHERE {sql}{} ORDER BY seq DESC LIMIT ?",
             if by_state { " AND state = ?" } else { "" }
         );
         self.consistently(|| {
-            let mut found: Vec<(bool, i64, String)> = Vec::new();
+            let mut found: Vec<(bool, i64)> = Vec::new();
             for state in wanted {
                 let first = filter.dock.is_some() && state.is_some_and(|state| !state.is_over());
                 let all =
                     values.iter().cloned().chain(state.map(|state| state_name(state).into())).chain([limit.clone()]);
-                found.extend(self.all(&sql, params_from_iter(all), |row| Ok((first, row.get(0)?, row.get(1)?)))?);
+                found.extend(self.all(&sql, params_from_iter(all), |row| Ok((first, row.get(0)?)))?);
             }
             found.sort_unstable_by(|one, other| other.cmp(one));
             found.dedup();
-            found.iter().take(filter.limit).map(|(_, _, body)| Ok(serde_json::from_str(body)?)).collect()
+            let sql = format!("SELECT {RUN} FROM runs WHERE seq = ?");
+            let read = |(_, seq): &(bool, i64)| self.one(&sql, [seq], run_or_stand_in).transpose();
+            found.iter().take(filter.limit).filter_map(read).collect()
         })
     }
 

@@ -5,11 +5,17 @@ use std::sync::Arc;
 use rusqlite::params;
 use turnwise_flow::Value;
 use turnwise_machine::{
-    Commit, RunChange, RunId, Spent, VisitChange, VisitId,
+    Commit, Point, RunChange, RunId, Spent, VisitChange, VisitId,
     record::{Plan, Run, RunRecord, RunState, StoredRun, VisitRecord, VisitState},
 };
 
-use crate::{Store, StoreError, first_json, history::preview, json, values::Writer};
+use crate::{
+    Store, StoreError,
+    history::preview,
+    json,
+    unreadable::{RUN, run_or_stand_in},
+    values::Writer,
+};
 
 impl Store {
     /// One transaction, and so one sync. `profile` is the DSH profile that delivers the letters.
@@ -20,7 +26,9 @@ impl Store {
         self.atomically(|_| {
             let mut written = Written::new(self);
             for change in &commit.runs {
-                self.put_run(change, Some(owner), &mut written)?;
+                let visits = change.visits.last().map_or(0, |last| last.record.visit.id as usize);
+                let point = Point { run: &change.record.run.id, visits };
+                self.witness.watch(point, || self.put_run(change, Some(owner), &mut written))?;
             }
             for id in &commit.released {
                 self.execute("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", [id, owner])?;
@@ -146,7 +154,12 @@ impl Store {
 
     /// A run and the sub-runs that it may yet go on with, callers first.
     pub fn load_family(&self, root: &str) -> Result<Vec<StoredRun>, StoreError> {
-        let mut family: Vec<StoredRun> = self.load(root)?.into_iter().collect();
+        let family = self.witness.watch(Point { run: root, visits: 0 }, || self.read_family(root));
+        family.map_err(|error| error.naming(format_args!("Run {root}")))
+    }
+
+    fn read_family(&self, root: &str) -> Result<Vec<StoredRun>, StoreError> {
+        let mut family = vec![self.load(root)?.ok_or_else(StoreError::missing_part)?];
         let mut next = 0;
         while let Some(caller) = family.get(next) {
             let unfinished = caller.visits.iter().filter(|record| record.visit.state != VisitState::Done);
@@ -164,7 +177,7 @@ impl Store {
     }
 
     pub fn batch(&self, batch: &str) -> Result<Vec<Run>, StoreError> {
-        self.all("SELECT body FROM runs WHERE batch = ? ORDER BY seq", [batch], first_json)
+        self.all(&format!("SELECT {RUN} FROM runs WHERE batch = ? ORDER BY seq"), [batch], run_or_stand_in)
     }
 
     /// Its runs work side by side, so its time is that of the longest.

@@ -1,7 +1,10 @@
 use rusqlite::params;
 use turnwise_machine::record::{Letter, LetterState};
 
-use crate::{Store, StoreError, first_json};
+use crate::{
+    Store, StoreError, first_json,
+    unreadable::{LETTER, letter_or_stand_in},
+};
 
 const ENDED_LETTERS_KEPT: i64 = 10_000;
 const ENDED_LETTERS_LISTED: i64 = 200;
@@ -24,17 +27,27 @@ impl Store {
 
     /// A letter, and the engine that is delivering it.
     pub fn letter(&self, id: &str) -> Result<Option<(Letter, Option<String>)>, StoreError> {
-        self.one("SELECT body, owner FROM letters WHERE id = ?", [id], |row| Ok((first_json(row)?, row.get(1)?)))
+        let sql = format!("SELECT {LETTER}, owner FROM letters WHERE id = ?");
+        self.one(&sql, [id], |row| Ok((letter_or_stand_in(row)?, row.get("owner")?)))
     }
 
     /// All that wait, and the latest others; oldest first.
     pub fn letters(&self, scope: &str) -> Result<Vec<Letter>, StoreError> {
-        self.all(
-            "SELECT body, seq FROM letters WHERE scope = ?1 AND open = 1 UNION ALL
-             SELECT * FROM (SELECT body, seq FROM letters WHERE scope = ?1 AND open = 0 ORDER BY seq DESC LIMIT ?2) ORDER BY seq",
-            params![scope, ENDED_LETTERS_LISTED],
-            first_json,
-        )
+        let select = format!("SELECT {LETTER}, seq FROM letters WHERE scope = ?1");
+        let sql = format!(
+            "{select} AND open = 1 UNION ALL
+             SELECT * FROM ({select} AND open = 0 ORDER BY seq DESC LIMIT ?2) ORDER BY seq"
+        );
+        self.all(&sql, params![scope, ENDED_LETTERS_LISTED], letter_or_stand_in)
+    }
+
+    /// Deletes a letter if it cannot be read, and says whether it did.
+    pub fn drop_unreadable_letter(&self, id: &str) -> Result<bool, StoreError> {
+        let is_unreadable = |row: &rusqlite::Row| Ok(first_json::<Letter>(row).is_err());
+        if self.one("SELECT body FROM letters WHERE id = ?", [id], is_unreadable)? != Some(true) {
+            return Ok(false);
+        }
+        Ok(self.execute("DELETE FROM letters WHERE id = ?", [id])? > 0)
     }
 
     /// Whether [`Self::claim_letters`] would find any.
@@ -43,14 +56,15 @@ impl Store {
         Ok(self.one(sql, [profile], |_| Ok(()))?.is_some())
     }
 
-    /// Takes the waiting letters that no engine has and that this profile may deliver, in their order.
+    /// Takes the waiting letters that no engine has and that this profile may deliver, in their order. One that
+    /// cannot be read is passed over.
     pub fn claim_letters(&self, owner: &str, profile: &str) -> Result<Vec<Letter>, StoreError> {
         let mut claimed = self.all(
             "UPDATE letters SET owner = ? WHERE open AND owner IS NULL AND coalesce(profile = ?, 1) RETURNING body, seq",
             [owner, profile],
-            |row| Ok((row.get::<_, i64>(1)?, first_json::<Letter>(row)?)),
+            |row| Ok((row.get::<_, i64>(1)?, first_json::<Letter>(row).ok())),
         )?;
         claimed.sort_by_key(|(seq, _)| *seq);
-        Ok(claimed.into_iter().map(|(_, letter)| letter).collect())
+        Ok(claimed.into_iter().filter_map(|(_, letter)| letter).collect())
     }
 }

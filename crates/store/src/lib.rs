@@ -13,7 +13,9 @@ mod network;
 mod open;
 mod owners;
 mod plans;
+mod set_aside;
 mod space;
+mod unreadable;
 mod values;
 mod wal;
 
@@ -26,15 +28,20 @@ pub use library::*;
 pub use open::private_folder;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 use serde::de::DeserializeOwned;
+pub use set_aside::{KILLED_ENGINE, is_set_aside};
 use sha2::{Digest, Sha256};
 pub use space::Size;
 use turnwise_flow::{Value, value::Source};
+use turnwise_machine::Witness;
+pub use unreadable::is_unreadable;
 
 /// How long to wait for another process that holds the store.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Store {
     db: Connection,
+    /// Hears which run is being read or written.
+    pub witness: Witness,
     plans: RefCell<plans::Plans>,
     /// Where the large values that it has handed out are read from.
     source: Arc<dyn Source>,

@@ -3,7 +3,7 @@
 use turnwise_flow::{Json, Problem};
 use turnwise_machine::{Millis, wire};
 
-use crate::{Store, StoreError, first_json};
+use crate::{Store, StoreError, first_json, unreadable::flow_or_stand_in};
 
 wire! {
     pub struct FlowRecord {
@@ -45,11 +45,12 @@ wire! {
 impl Store {
     /// In the order of their making.
     pub fn flows(&self) -> Result<Vec<FlowRecord>, StoreError> {
-        self.all("SELECT record FROM flows ORDER BY rowid", [], first_json)
+        self.all("SELECT record, id FROM flows ORDER BY rowid", [], flow_or_stand_in)
     }
 
     pub fn flow(&self, id: &str) -> Result<Option<FlowRecord>, StoreError> {
         self.one("SELECT record FROM flows WHERE id = ?", [id], first_json)
+            .map_err(|error| error.naming(format_args!("The flow `{id}`")))
     }
 
     pub fn put_flow(&self, flow: &FlowRecord) -> Result<(), StoreError> {
@@ -64,7 +65,10 @@ impl Store {
 
     pub fn content(&self, flow: &str, version: &str) -> Result<Content, StoreError> {
         let sql = "SELECT content FROM flow_versions WHERE flow = ? AND version = ?";
-        Ok(self.one(sql, [flow, version], first_json)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+        let found = self.one(sql, [flow, version], first_json);
+        found
+            .and_then(|content| content.ok_or_else(StoreError::missing_part))
+            .map_err(|error| error.naming(format_args!("Version {version} of the flow `{flow}`")))
     }
 
     pub fn put_content(&self, flow: &str, version: &str, content: &Content) -> Result<(), StoreError> {

@@ -59,6 +59,7 @@ impl Store {
         migration::let_file_shrink(&db)?;
         Ok(Self {
             db,
+            witness: Default::default(),
             plans: Default::default(),
             uncommitted: Default::default(),
             source: Reader::of(std::path::absolute(path)?),

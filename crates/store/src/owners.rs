@@ -2,7 +2,11 @@
 
 use turnwise_machine::{Millis, RunId, record::Run};
 
-use crate::{Store, StoreError, first_json, first_text, json};
+use crate::{
+    Store, StoreError, first_text, json,
+    set_aside::SET_ASIDE,
+    unreadable::{RUN, run_or_stand_in},
+};
 
 impl Store {
     pub fn owner(&self, id: &str) -> Result<Option<String>, StoreError> {
@@ -31,24 +35,28 @@ impl Store {
     }
 
     /// The runs that no engine has and that wait at a checkpoint, each with the first deadline in it or its sub-runs.
+    /// Those that are set aside are left out.
     pub fn unowned_deadlines(&self) -> Result<Vec<(RunId, Millis)>, StoreError> {
         let sql = "WITH RECURSIVE family(root, id, seq) AS (
                        SELECT id, id, seq FROM runs INDEXED BY runs_by_state
                        WHERE parent IS NULL AND state IN ('waiting', 'paused') AND owner IS NULL
-                           AND json_array_length(body, '$.checkpoints') > 0
+                           AND iif(json_valid(body), json_array_length(body, '$.checkpoints') > 0
+                               AND coalesce(body ->> '$.reason.code', '') NOT IN (?, ?, ?), 0)
                        UNION ALL
                        SELECT root, runs.id, runs.seq FROM family JOIN runs ON runs.parent = family.id
                        WHERE state IN ('waiting', 'paused')
                    )
-                   SELECT root, CAST(min(body ->> 'deadline') AS TEXT) AS deadline
+                   SELECT root, CAST(min(iif(json_valid(body), body ->> 'deadline', NULL)) AS TEXT) AS deadline
                    FROM family JOIN visits ON visits.run = family.seq GROUP BY root HAVING deadline IS NOT NULL";
-        self.all(sql, [], |row| Ok((first_text(row)?, json(row, 1)?)))
+        self.all(sql, SET_ASIDE, |row| Ok((first_text(row)?, json(row, 1).unwrap_or_default())))
     }
 
     /// The runs that are not over and that no engine has, oldest first.
     pub fn unowned(&self) -> Result<Vec<Run>, StoreError> {
-        let sql = "SELECT body FROM runs INDEXED BY runs_by_state
-                   WHERE parent IS NULL AND state IN ('queued', 'waiting', 'paused') AND owner IS NULL ORDER BY seq";
-        self.all(sql, [], first_json)
+        let sql = format!(
+            "SELECT {RUN} FROM runs INDEXED BY runs_by_state
+             WHERE parent IS NULL AND state IN ('queued', 'waiting', 'paused') AND owner IS NULL ORDER BY seq"
+        );
+        self.all(&sql, [], run_or_stand_in)
     }
 }

@@ -97,7 +97,14 @@ pub async fn runs(engine: &Engine, args: args::Runs) -> Outcome {
     let runs = engine.call(query).await?;
     if args.json {
         for run in runs {
-            say::json(&summary(&engine.call(GetRunData { id: run.id }).await?))?;
+            let data = match engine.call(GetRunData { id: run.id.clone() }).await {
+                // It is listed all the same, and says what is wrong with it.
+                Err(fault) if turnwise_engine::is_unreadable(&fault) => {
+                    RunData { run: Run { reason: Some(fault), ..run }, ..Default::default() }
+                }
+                data => data?,
+            };
+            say::json(&summary(&data))?;
         }
     } else if runs.is_empty() {
         say::note("No runs.");

@@ -9,6 +9,9 @@ use turnwise_machine::{
     record::{Plan, Run, RunState, SandboxMode},
 };
 
+use turnwise_store::is_unreadable;
+
+use super::{blame, trail};
 use crate::{
     clock::now,
     commit_loop::CommitLoop,
@@ -62,14 +65,19 @@ impl Coordination {
             .into_iter()
             .filter(|owner| *owner != peers.id && !peers.is_alive(owner));
         for owner in gone.collect::<Vec<_>>() {
-            let (ids, mut batches) = (self.store.with(|store| store.inherit(&owner, &peers.id))?, HashMap::new());
+            let last_work = trail::read(&peers.folder, &owner);
+            let ids = self.store.with(|store| blame::inherit(store, &owner, &peers.id, last_work.as_ref()))?;
+            let mut batches = HashMap::new();
             tracing::info!("the engine {owner} has gone and left {} runs", ids.len());
             for id in ids {
-                self.load(&id, &mut batches)?;
-                self.abandon(id);
+                if self.load(&id, &mut batches)?.is_ok() {
+                    self.abandon(id);
+                }
             }
             self.commits.flush()?;
+            self.history.announce();
         }
+        trail::sweep(&peers.folder, |engine| !peers.is_alive(engine));
         Ok(())
     }
 
@@ -96,8 +104,9 @@ impl Coordination {
         letters.into_iter().for_each(|letter| self.machine.tell(Event::Inherit(letter)));
         let mut batches = HashMap::new();
         for run in claimed {
-            self.load(&run, &mut batches)?;
-            self.machine.tell(Event::Reconcile { run });
+            if self.load(&run, &mut batches)?.is_ok() {
+                self.machine.tell(Event::Reconcile { run });
+            }
         }
         self.adopted.notify_one();
         Ok(())
@@ -115,7 +124,9 @@ impl Coordination {
             {
                 continue;
             }
-            self.load(&run, &mut HashMap::new())?;
+            if self.load(&run, &mut HashMap::new())?.is_err() {
+                continue;
+            }
             let released = self.machine.released(&run);
             let message = "A step timed out while nothing was running the flow. Resume the run to go on.";
             self.machine.tell(Event::Tick);
@@ -151,8 +162,18 @@ impl Coordination {
         }
     }
 
-    fn load(&self, id: &str, batches: &mut HashMap<String, Spent>) -> Result<(), Fault> {
-        let family = self.store.with(|store| store.load_family(id))?;
+    /// Gives the machine a run that this engine has claimed. One that cannot be read is set aside, and the inner error
+    /// says why.
+    fn load(&self, id: &str, batches: &mut HashMap<String, Spent>) -> Result<Result<(), Fault>, Fault> {
+        let family = match self.store.with(|store| store.load_family(id)).map_err(Fault::from) {
+            Err(fault) if is_unreadable(&fault) => {
+                tracing::error!("run {id} is set aside: {}", fault.code);
+                self.store.with(|store| store.set_aside(id, &fault))?;
+                self.history.announce();
+                return Ok(Err(fault));
+            }
+            family => family?,
+        };
         let batch = match family.first().and_then(|root| root.record.run.batch.clone()) {
             Some(batch) if !batches.contains_key(&batch) => {
                 let spent = self.store.with(|store| store.spent_by_batch(&batch))?;
@@ -161,7 +182,7 @@ impl Coordination {
             Some(batch) => batches[&batch],
             None => Spent::default(),
         };
-        self.machine.apply(Event::Load { family, batch })
+        self.machine.apply(Event::Load { family, batch }).map(Ok)
     }
 
     fn abandon(&self, run: RunId) {
@@ -230,8 +251,18 @@ impl Coordination {
             self.store.with(|store| store.atomically(|store| absent.iter().try_for_each(|root| claim(store, root))))?;
         }
         let mut batches = HashMap::new();
-        absent.iter().try_for_each(|root| self.load(root, &mut batches))?;
-        events.into_iter().try_for_each(|(_, event)| self.machine.apply(event))
+        let mut unreadable = HashMap::new();
+        for root in absent {
+            if let Err(fault) = self.load(root, &mut batches)? {
+                unreadable.insert(root.clone(), fault);
+            }
+        }
+        // The first is the run that was asked for. The others only share its budget.
+        if let Some(fault) = events.first().and_then(|(root, _)| unreadable.remove(root)) {
+            return Err(fault);
+        }
+        let mut readable = events.into_iter().filter(|(root, _)| !unreadable.contains_key(root));
+        readable.try_for_each(|(_, event)| self.machine.apply(event))
     }
 
     /// Whether going on with a run takes a DSH in this process.

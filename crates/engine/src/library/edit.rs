@@ -93,7 +93,12 @@ impl Library {
 
     pub(crate) fn delete(&self, request: DeleteEntry) -> Result<(), Fault> {
         self.change(|store| {
-            let mut flow = existing(store, &request.id)?;
+            let mut flow = match existing(store, &request.id) {
+                Err(fault) if turnwise_store::is_unreadable(&fault) && request.version.is_none() => {
+                    return Ok(store.delete_flow(&request.id)?);
+                }
+                flow => flow?,
+            };
             let version = request.version.as_ref().map(|number| find(&flow, number).cloned()).transpose()?;
             let name = version.as_ref().map_or(flow.id.clone(), |version| format!("{}@{}", flow.id, version.number));
             let refuse = |code, why: &str| Err(Fault::new(code, format!("`{name}` cannot be deleted: {why}")));

@@ -46,6 +46,11 @@ impl Handler for DropLetters {
     async fn handle(self, engine: &Engine) -> Result<usize, Fault> {
         let (mut dropped, mut own) = (0, Vec::new());
         for id in self.ids {
+            if engine.store.with(|store| store.drop_unreadable_letter(&id))? {
+                engine.topics.announce(Topic::Mail);
+                dropped += 1;
+                continue;
+            }
             match engine.letters.courier(&id).await? {
                 Some(courier) => dropped += courier.ask_engine(&Self { ids: vec![id] }).await?,
                 None => own.push(id),

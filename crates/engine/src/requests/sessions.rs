@@ -29,6 +29,9 @@ struct Saved {
     text: Option<String>,
     run: Option<RunId>,
     original: Option<Json>,
+    /// The stored flow cannot be read. It is shown as an empty one with this problem, until it is saved anew.
+    #[serde(skip)]
+    unreadable: Option<Fault>,
 }
 
 impl Saved {
@@ -37,13 +40,17 @@ impl Saved {
     }
 
     fn shown(self, session: SessionId) -> SessionFlow {
-        let document = Document::from_source(&self.source());
+        let mut document = Document::from_source(&self.source());
+        document.problems.splice(..0, self.unreadable.map(Into::into));
         SessionFlow { session, revision: self.revision, document, run: self.run, original: self.original }
     }
 }
 
 fn read(store: &Store, session: &str) -> Result<Saved, Fault> {
-    let mut saved: Saved = store.document(KIND, session)?.unwrap_or_default();
+    let mut saved: Saved = match store.document(KIND, session) {
+        Err(turnwise_store::StoreError::Unreadable(fault)) => Saved { unreadable: Some(fault), ..Saved::default() },
+        saved => saved?.unwrap_or_default(),
+    };
     if let Some(id) = &saved.run
         && store.run(id)?.is_none()
     {
@@ -72,6 +79,9 @@ fn change_session(
         store.atomically(|store| {
             let mut saved = read(store, session)?;
             change(store, &mut saved)?;
+            if let Some(fault) = saved.unreadable.take().filter(|_| saved.text.is_none()) {
+                return Err(fault);
+            }
             store.put_document(KIND, session, &saved)?;
             Ok::<_, Fault>(saved)
         })

@@ -10,13 +10,15 @@ use crate::{
     budget::Batch,
     record::{Plan, Run, RunState, StoredRun},
     run::Active,
+    witness::Point,
 };
 
 impl Machine {
     fn insert(&mut self, stored: StoredRun, batch: Spent) -> RunId {
-        let mut run = Box::new(Active::new(stored));
-        let Run { id, parent, batch: batch_id, .. } = run.run();
-        let id = id.clone();
+        let id = stored.record.run.id.clone();
+        let point = Point { run: &id, visits: stored.visits.len() };
+        let mut run = Box::new(self.witness.watch(point, || Active::new(stored)));
+        let Run { parent, batch: batch_id, .. } = run.run();
         if let Some(batch_id) = batch_id {
             self.batches.entry(batch_id.clone()).or_insert_with(|| Batch::new(batch)).loaded += 1;
         }

@@ -23,11 +23,14 @@ use crate::{
     run::Active,
     steps::Outside,
     timers::Timer,
+    witness::{Point, Witness},
 };
 
 /// Give it events with `apply`, let it `work`, and `commit` what it changed before carrying out its effects.
 #[derive(Default)]
 pub struct Machine {
+    /// Hears which run is being worked on.
+    pub witness: Witness,
     cx: Context,
     runs: HashMap<RunId, Box<Active>>,
     batches: HashMap<String, Batch>,
@@ -195,7 +198,8 @@ impl Machine {
         if let Some(mut run) = self.runs.remove(&id) {
             let before = run.state();
             let mut outside = Outside { mail: &mut self.mail, recovery: &self.recovery, metered, spent_out };
-            let worked = run.work(&mut outside, &mut self.cx);
+            let point = Point { run: &id, visits: run.visit_count() };
+            let worked = self.witness.watch(point, || run.work(&mut outside, &mut self.cx));
             self.put_back(id, run, before, worked);
         }
         self.pass_signals();
@@ -206,7 +210,8 @@ impl Machine {
     fn touch<T>(&mut self, id: &str, change: impl FnOnce(&mut Active, &mut Context) -> T) -> Option<T> {
         let (id, mut run) = self.runs.remove_entry(id)?;
         let before = run.state();
-        let result = change(&mut run, &mut self.cx);
+        let point = Point { run: &id, visits: run.visit_count() };
+        let result = self.witness.watch(point, || change(&mut run, &mut self.cx));
         self.put_back(id, run, before, true);
         Some(result)
     }

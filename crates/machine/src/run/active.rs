@@ -116,6 +116,10 @@ impl Active {
         self.ledger.visit(id)
     }
 
+    pub fn visit_count(&self) -> usize {
+        self.ledger.records().len()
+    }
+
     pub fn sub_runs(&self) -> impl Iterator<Item = &RunId> {
         self.ledger.records().iter().filter_map(|record| record.visit.sub_run.as_ref())
     }

@@ -20,6 +20,7 @@ mod protocol;
 mod rehearsal;
 mod requests;
 mod server;
+mod set_aside;
 mod space;
 mod stores;
 mod support;

@@ -78,7 +78,7 @@ fn every_value_is_kept_in_less_room_and_the_runs_go_on() {
 
     let listed = place.run("runs --json").ok().lines();
     assert_eq!((listed.len(), &listed[0]["id"]), (4, &json!(deep)));
-    assert!(listed[0]["error"].as_str().unwrap().starts_with("store-damaged"));
+    assert!(listed[0]["error"].as_str().unwrap().starts_with("unreadable"));
 
     let output = |command: String| place.run(&format!("{command} --json")).ok().line()["output"].take();
     assert_eq!(output(format!("approve {ask}")), 20_000);
