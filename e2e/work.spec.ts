@@ -303,7 +303,8 @@ for (const [job, options, text] of [
 ]) {
   test(`when ${job} ends during a reply, the text is "${text}"`, async ({ dsh, model }) => {
     const cwd = dsh.folder()
-    await model.on('build', bash(untilFile('go'), options), { hold: true }, 'After')
+    await model.on(heardOf('Read its output with job_output'), 'After')
+    await model.on('build', bash(untilFile('go'), options), { hold: true })
     const run = await startRun(dsh, { steps: { work: { kind: 'agent', text: 'build' } } }, { cwd })
     await answerAfterJob(dsh, await model.request('build', 2), cwd, 'Before')
     expect((await settled(dsh, run)).output.output).toBe(text)

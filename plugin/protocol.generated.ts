@@ -1721,7 +1721,7 @@ cost?: number, };
 /**
  * Something that a model was told or said.
  */
-export type Utterance = { "type": "message", id: string, from: string | null, } | { "type": "subagentEnded", from: string, } | { "type": "jobEnded" } | { "type": "reply", text: string, callsTools: boolean, cut: boolean, };
+export type Utterance = { "type": "message", id: string, from: string | null, } | { "type": "subagentEnded", from: string, } | { "type": "jobEnded", awaited: boolean, } | { "type": "reply", text: string, callsTools: boolean, cut: boolean, };
 
 export type Version = { version: string, publishedAt?: number, changelog: string, steps: number, 
 /**

@@ -30,7 +30,7 @@ enum Next {
 
 impl Answer {
     /// `start` is the part of it that an earlier operation gave before it was cut off.
-    pub fn of(start: Option<String>, report: &Report) -> Self {
+    pub fn of(start: Option<Vec<String>>, report: &Report) -> Self {
         let mut reader = Reader::new(start);
         let turns = report.turns.as_slice();
         for turn in turns {
@@ -54,8 +54,8 @@ impl Answer {
     /// The first whole reply in these turns for which `wanted` holds.
     pub fn find(turns: &[PastTurn], wanted: impl Fn(&str) -> bool) -> Option<String> {
         let mut reader = Reader::new(None);
-        turns.iter().flat_map(|turn| turn.entries.iter().enumerate()).find_map(|(place, entry)| {
-            reader.entry(entry, place);
+        turns.iter().flat_map(|turn| &turn.entries).find_map(|entry| {
+            reader.entry(entry);
             let text = match entry {
                 Utterance::Reply { text, calls_tools: true, .. } => text,
                 Utterance::Reply { cut: false, .. } => reader.answer.parts.last()?,
@@ -81,9 +81,9 @@ impl Answer {
         !self.used_tools && self.replies() == [""]
     }
 
-    /// What a continuation is to be joined to.
-    pub fn start(&self) -> Option<String> {
-        self.cut.then(|| self.parts.join("\n\n"))
+    /// What a continuation is to be joined to. The parts stay apart, since each may open with reasoning.
+    pub fn start(&self) -> Option<Vec<String>> {
+        self.cut.then(|| self.parts.clone())
     }
 }
 
@@ -96,20 +96,19 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(start: Option<String>) -> Self {
+    fn new(start: Option<Vec<String>>) -> Self {
         let next = if start.is_some() { Next::Continues } else { Next::Replaces };
-        let answer = Answer { cut: start.is_some(), parts: start.into_iter().collect(), ..Answer::default() };
+        let answer = Answer { cut: start.is_some(), parts: start.unwrap_or_default(), ..Answer::default() };
         Self { answer, next, reported: HashSet::new(), has_read: false }
     }
 
     fn turn(&mut self, turn: &'a PastTurn) {
-        for (place, entry) in turn.entries.iter().enumerate() {
-            self.entry(entry, place);
+        for entry in &turn.entries {
+            self.entry(entry);
         }
     }
 
-    /// `place` is the entry's place in its turn.
-    fn entry(&mut self, entry: &'a Utterance, place: usize) {
+    fn entry(&mut self, entry: &'a Utterance) {
         let is_news = match entry {
             Utterance::Reply { text, calls_tools, cut } => return self.reply(text, *calls_tools, *cut),
             // Before the first reply, the message is the operation's own.
@@ -122,8 +121,7 @@ impl<'a> Reader<'a> {
                 true
             }
             Utterance::SubagentEnded { from } => !self.reported.remove(from.as_str()),
-            // The model was waiting for a job whose end begins a turn. Any other ended while it was answering.
-            Utterance::JobEnded => place == 0,
+            Utterance::JobEnded { awaited } => *awaited,
         };
         if is_news && self.next != Next::Continues {
             self.next = Next::Replaces;

@@ -106,7 +106,7 @@ export async function history(host: Host, session: string, letter: string | null
   return {
     type: 'history',
     idle: !agent || (agent.status === 'idle' && !host.background.isWorking(agent, errand)),
-    turns: finished.map((stretch) => ({ ...stretch.turn.view(), foreign: !own.has(stretch) })),
+    turns: finished.map((stretch) => ({ ...stretch.turn.view(errand.jobs), foreign: !own.has(stretch) })),
     unfinished: errand.unfinished(),
   }
 }

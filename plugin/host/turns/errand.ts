@@ -108,7 +108,7 @@ export class Errand {
     const detached = [...this.jobs.values()].filter(({ awaited, state }) => !awaited && state !== 'finished')
     return {
       ...(turns.at(-1)?.ending ?? { end: 'interrupted' }),
-      turns: turns.map((turn) => turn.view()),
+      turns: turns.map((turn) => turn.view(this.jobs)),
       unfinished: this.unfinished(),
       jobs: detached.map(({ label }) => label),
       toolErrors: turns.flatMap(({ toolErrors }) => toolErrors),

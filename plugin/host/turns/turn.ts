@@ -1,6 +1,6 @@
 import type { End, Failure, PastTurn, Report, Tokens, Utterance } from '../../protocol.generated.ts'
 import { modelName } from '../dsh/facts.ts'
-import { sentId, textOf } from '../dsh/messages.ts'
+import { endedJob, sentId, textOf } from '../dsh/messages.ts'
 import type { CancelCause, EndReason, LlmFailure, Message, SessionEvent } from '../dsh/types.ts'
 
 export interface Ending {
@@ -59,12 +59,15 @@ function endingOf(ended: EndReason): Ending {
   }
 }
 
+/** A turn alone does not tell whether a job was waited for, since an earlier one may have started it. */
+type Entry = Exclude<Utterance, { type: 'jobEnded' }> | { type: 'jobEnded'; job: string }
+
 /** The context that DSH adds by itself is no entry. */
-function entryOf(message: Message): Utterance | undefined {
+function entryOf(message: Message): Entry | undefined {
   const { kind, senderSessionId: from = '', turnwise, round } = message.source
   if (kind === 'agent-message') return { type: 'message', id: sentId(message), from }
   if (kind === 'subagent-settled') return { type: 'subagentEnded', from }
-  if (kind === 'tool-jobs') return { type: 'jobEnded' }
+  if (kind === 'tool-jobs') return { type: 'jobEnded', job: endedJob(message) ?? '' }
   if (turnwise || round || ['user', 'schedule', 'user-question-reply'].includes(kind)) {
     return { type: 'message', id: sentId(message), from: null }
   }
@@ -73,7 +76,7 @@ function entryOf(message: Message): Utterance | undefined {
 
 /** One turn, put together from its events as they happen or from the log. */
 export class Turn {
-  readonly entries: Utterance[] = []
+  readonly entries: Entry[] = []
   readonly toolErrors: string[] = []
   model?: string
   ending: Ending = { end: 'interrupted' }
@@ -113,7 +116,12 @@ export class Turn {
     return last?.type === 'reply' && !last.callsTools
   }
 
-  view(): PastTurn {
-    return { ...this.ending, entries: this.entries, foreign: false }
+  view(jobs: ReadonlyMap<string, { awaited: boolean }>): PastTurn {
+    const entries = this.entries.map(
+      (entry): Utterance =>
+        // A job from before the errand is nothing that it waits for.
+        entry.type === 'jobEnded' ? { type: 'jobEnded', awaited: !!jobs.get(entry.job)?.awaited } : entry,
+    )
+    return { ...this.ending, entries, foreign: false }
   }
 }

@@ -90,7 +90,8 @@ wire! {
         /// From a person, Turnwise or a goal, or else from another agent.
         Message { id: String, from: Option<SessionId> },
         SubagentEnded { from: SessionId },
-        JobEnded,
+        /// A slow command is `awaited`. A job that the model put in the background itself is not.
+        JobEnded { awaited: bool },
         /// `cut` by the length limit, or by an abort.
         Reply { text: String, calls_tools: bool, cut: bool },
     }

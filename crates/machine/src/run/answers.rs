@@ -106,7 +106,8 @@ impl Active {
             let counted = self.ledger.work(id).counted.models.get(model).copied().unwrap_or_default();
             self.count_use(id, model, used.beyond(counted), cx);
         }
-        if report.model.is_some() {
+        // A command such as `/compact` spends tokens, but no model has replied to it.
+        if report.model.is_some() || !report.usage.is_empty() {
             self.ledger.edit(id).model.clone_from(&report.model);
         }
         self.forget_open_work(id, cx);

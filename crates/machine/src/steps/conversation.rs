@@ -43,8 +43,8 @@ enum Due {
     Question,
     /// The question is in the session's log, and its work did not come to an end.
     Continue,
-    /// The rest of a reply that began so.
-    Rest(String),
+    /// The rest of an answer that began with these parts.
+    Rest(Vec<String>),
 }
 
 /// How a step reaches its model.
@@ -135,7 +135,7 @@ impl Conversation {
         let request = match &self.due {
             Due::Question => return self.rejected.last().map(|(_, request)| request.clone()),
             Due::Continue => site.cx.continue_text(),
-            Due::Rest(start) if start.is_empty() => ANSWER_NOW,
+            Due::Rest(start) if start.concat().is_empty() => ANSWER_NOW,
             Due::Rest(_) => GO_ON,
         };
         if self.lost.is_empty() {
@@ -167,7 +167,7 @@ impl Conversation {
     /// The whole conversation, for a model call with no session.
     pub fn exchange(&self, task: String) -> Vec<String> {
         let cut = match &self.due {
-            Due::Rest(start) if !start.trim().is_empty() => Some((start.clone(), GO_ON.to_owned())),
+            Due::Rest(start) if !start.concat().trim().is_empty() => Some((start.concat(), GO_ON.to_owned())),
             _ => None,
         };
         let rounds = self.rejected.iter().cloned().chain(cut).flat_map(|(reply, request)| [reply, request]);
@@ -248,7 +248,7 @@ impl Conversation {
             return Heard::Other(Conclusion::Interrupt(reason));
         }
         if !answer.cut && left.is_empty() {
-            self.due = Due::Rest(String::new());
+            self.due = Due::Rest(Vec::new());
         }
         let is_going = site.ledger.is_going();
         let cut = |how: String| Fault::new("reply-cut", format!("The reply was cut off {how}."));

@@ -12,6 +12,8 @@ use crate::world::*;
 const PROMPT: &str = "steps: { a: { kind: prompt, text: go } }";
 const REVIEW: &str = "steps: { a: { kind: agent, text: review, verdict: true } }";
 const PASS: &str = r#"REVIEW_VERDICT: {"ok": true}"#;
+const SLOW_COMMAND_ENDED: Utterance = Utterance::JobEnded { awaited: true };
+const OWN_JOB_ENDED: Utterance = Utterance::JobEnded { awaited: false };
 
 fn message(from: Option<&str>) -> Utterance {
     Utterance::Message { id: "m".into(), from: from.map(Into::into) }
@@ -45,13 +47,14 @@ fn the_text_is_what_the_model_said_once_it_had_heard_all_news() {
     let waits = || vec![message(None), tool_call(), reply("I will report back")];
     for (heard, text) in [
         (vec![waits(), vec![ended_subagent(), reply("Fixed")]], "Fixed"),
-        (vec![waits(), vec![Utterance::JobEnded, reply("Built")]], "Built"),
+        (vec![waits(), vec![SLOW_COMMAND_ENDED, reply("Built")]], "Built"),
+        (vec![vec![message(None), reply("I will wait"), SLOW_COMMAND_ENDED, reply("Built")]], "Built"),
         (
             vec![waits(), vec![message(Some("child")), reply("Fixed")], vec![ended_subagent(), reply("As said")]],
             "Fixed\n\nAs said",
         ),
-        (vec![vec![message(None), reply("Fixed"), Utterance::JobEnded, reply("It ended")]], "Fixed\n\nIt ended"),
-        (vec![vec![message(None), reply("Fixed"), Utterance::JobEnded, tool_call(), reply("Not so")]], "Not so"),
+        (vec![vec![message(None), reply("Fixed"), OWN_JOB_ENDED, reply("It ended")]], "Fixed\n\nIt ended"),
+        (vec![vec![message(None), reply("Fixed"), OWN_JOB_ENDED, tool_call(), reply("Not so")]], "Not so"),
         (vec![vec![message(None), reply("<think>Maybe</think>\nFixed")]], "Fixed"),
         (vec![vec![message(None), tool_call(), reply("")]], "Let me see"),
     ] {
@@ -66,7 +69,7 @@ fn a_verdict_stands_through_a_remark_but_not_through_a_later_verdict() {
     let fail = r#"REVIEW_VERDICT: {"ok": false}"#;
     for (remark, reason) in [("The job has ended too.", ""), (fail, "review-failed")] {
         let mut world = World::start(REVIEW);
-        world.reply(turns(vec![vec![message(None), reply(PASS), Utterance::JobEnded, reply(remark)]]));
+        world.reply(turns(vec![vec![message(None), reply(PASS), OWN_JOB_ENDED, reply(remark)]]));
         assert_eq!((world.state().is_over(), world.reason()), (true, reason));
     }
 }
@@ -82,6 +85,16 @@ fn a_cut_reply_is_continued_and_joined_across_a_failure_and_a_restart() {
     world.pass(2_000);
     world.reply(turns(vec![vec![message(None), reply("o, three")]]));
     assert_eq!(world.output()["text"], "One, two, three");
+}
+
+#[test]
+fn a_remark_that_is_cut_off_in_its_reasoning_keeps_that_out_of_the_text() {
+    let mut world = World::start(PROMPT);
+    let thinking = Utterance::Reply { text: "<think>May".into(), calls_tools: false, cut: true };
+    let heard = vec![message(Some("child")), reply("Fixed"), ended_subagent(), thinking];
+    world.reply(Report { end: End::MaxTokens, ..turns(vec![heard]) });
+    world.reply(turns(vec![vec![message(None), reply("be</think>As said")]]));
+    assert_eq!(world.output()["text"], "Fixed\n\nAs said");
 }
 
 #[test]
