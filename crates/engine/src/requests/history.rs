@@ -131,15 +131,11 @@ impl Handler for DeleteRuns {
         let mut named = Vec::new();
         for id in self.ids.unwrap_or_default() {
             if engine.store.with(|store| store.run(&id))?.is_some() {
-                if !engine.history.stop_set_aside(&id)? {
-                    let ended = async {
-                        StopRun { id: id.clone() }.handle(engine).await?;
-                        WaitForRun { id: id.clone() }.handle(engine).await
-                    };
-                    // A run that cannot be read has no engine, and can go as it is.
-                    if let Some(fault) = ended.await.err().filter(|fault| !turnwise_store::is_unreadable(fault)) {
-                        return Err(fault);
-                    }
+                StopRun { id: id.clone() }.handle(engine).await?;
+                let ended = WaitForRun { id: id.clone() }.handle(engine).await;
+                // A run that cannot be read has no engine, and can go as it is.
+                if let Some(fault) = ended.err().filter(|fault| !turnwise_store::is_unreadable(fault)) {
+                    return Err(fault);
                 }
                 named.push(id);
             }

@@ -7,6 +7,7 @@ use turnwise_machine::{
     Event, overlay,
     record::{Origin, Plan, Run, VisitRef},
 };
+use turnwise_store::is_unreadable;
 
 use super::{
     inputs::check_past_inputs,
@@ -75,7 +76,16 @@ impl Handler for StopRun {
         if run.state.is_over() {
             return Ok(run);
         }
-        steer_run(engine, &run, &self, |_| Ok(Event::Stop { run: run.id.clone() })).await
+        if run.parent.is_none() && engine.history.stop_set_aside(&run.id)? {
+            return engine.history.find_run(&run.id);
+        }
+        match steer_run(engine, &run, &self, |_| Ok(Event::Stop { run: run.id.clone() })).await {
+            // Trying to load it has only now set it aside.
+            Err(fault) if is_unreadable(&fault) && engine.history.stop_set_aside(&run.id)? => {
+                engine.history.find_run(&run.id)
+            }
+            stopped => stopped,
+        }
     }
 }
 

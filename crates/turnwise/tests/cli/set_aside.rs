@@ -110,6 +110,8 @@ fn only_deaths_at_one_and_the_same_point_are_blamed_on_a_run() {
     }
     die_at(&place, &run, 2);
     assert_eq!(listed(&place, &run)["reason"]["code"], "killed-engine");
+    place.run(&format!("stop {run}")).ok();
+    assert_eq!(listed(&place, &run)["state"], "stopped");
     place.run(&format!("delete {run}")).ok();
     assert_eq!(listed(&place, &run), Value::Null);
 }
