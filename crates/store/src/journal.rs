@@ -23,7 +23,7 @@ impl Store {
         if commit.runs.is_empty() && commit.letters.is_empty() && commit.released.is_empty() {
             return Ok(());
         }
-        self.atomically(|_| {
+        let write = |_: &Self| {
             let mut written = Written::new(self);
             for change in &commit.runs {
                 let visits = change.visits.last().map_or(0, |last| last.record.visit.id as usize);
@@ -34,7 +34,9 @@ impl Store {
                 self.execute("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", [id, owner])?;
             }
             commit.letters.iter().try_for_each(|letter| self.put_letter(letter, owner, profile))
-        })
+        };
+        // Inside the caller's transaction, a savepoint would copy every page before it is changed.
+        if self.db.is_autocommit() { self.atomically(write) } else { write(self) }
     }
 
     /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.

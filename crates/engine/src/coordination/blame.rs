@@ -28,7 +28,7 @@ pub(super) fn inherit(
                 let message = format!(
                     "The engine died while it worked on run {id}, so the run is set aside. Resume it to try again."
                 );
-                tracing::error!(run = id, "a run has killed an engine, and is set aside");
+                tracing::error!("run {id} has killed an engine, and is set aside");
                 store.set_aside(&id, &Fault::new(KILLED_ENGINE, message))?;
             } else {
                 innocent.push(id);

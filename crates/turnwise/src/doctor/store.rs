@@ -4,7 +4,8 @@ use std::path::Path;
 
 use indicatif::HumanBytes;
 use turnwise_flow::Fault;
-use turnwise_store::{Health, Store, StoreError};
+use turnwise_machine::record::Run;
+use turnwise_store::{Health, Store, StoreError, is_set_aside};
 
 use super::{Finding, trouble};
 use crate::say;
@@ -31,8 +32,17 @@ fn examine(home: &Path) -> Result<Vec<Finding>, StoreError> {
     // Shows that it can be written, and that no other process holds it.
     store.atomically(|_| Ok::<_, StoreError>(()))?;
     let runs = say::count(runs as usize, "run");
-    let findings = vec![Ok(format!("{file} is sound: format {format}, {}, {runs}", HumanBytes(bytes)))];
+    let mut findings = vec![Ok(format!("{file} is sound: format {format}, {}, {runs}", HumanBytes(bytes)))];
+    findings.extend(store.unowned()?.iter().filter(|run| is_set_aside(run)).map(set_aside));
     Ok(findings)
+}
+
+/// Its reason may quote the run's data, and findings are logged, so only the code is given.
+fn set_aside(run: &Run) -> Finding {
+    let id = &run.id;
+    let code = run.reason.as_ref().map_or("", |reason| &reason.code);
+    let remedy = format!("`turnwise show {id}` says why. To give it up, use `turnwise delete {id}`.");
+    Err(trouble(format!("run {id} is set aside ({code})"), remedy))
 }
 
 fn remedy(fault: &Fault) -> &'static str {

@@ -98,3 +98,19 @@ fn the_doctor_finds_damage_that_opening_the_store_does_not() {
     let said = place.run("doctor").fails("").stdout;
     assert!(said.contains("✗ Store") && said.contains("damaged") && said.contains("backup"), "{said}");
 }
+
+#[test]
+fn the_doctor_names_a_run_that_is_set_aside_until_it_is_deleted() {
+    let place = Place::new("steps: { a: { kind: checkpoint } }");
+    let started = place.start("run flow.yaml");
+    let run = place.run_that_is("waiting");
+    drop(started);
+    let store = rusqlite::Connection::open(place.path(STORE)).unwrap();
+    store.execute("UPDATE visits SET body = 'not a record'", []).unwrap();
+    place.run("runs").ok();
+
+    let said = place.run("doctor").fails("").stdout;
+    assert!(said.contains(&format!("✗ Store: run {run} is set aside (unreadable)")), "{said}");
+    place.run(&format!("delete {run}")).ok();
+    assert!(!place.run("doctor").stdout.contains("✗ Store"));
+}
