@@ -693,7 +693,11 @@ export type GetRunData = { id: string, };
 /**
  * The flow as the run has it.
  */
-export type GetRunFlow = { id: string, };
+export type GetRunFlow = { id: string, 
+/**
+ * As it was before an edit, counting from 0. By default, the latest.
+ */
+revision?: number, };
 
 export type GetSessionFlow = { session: string, };
 
@@ -2018,7 +2022,7 @@ export const portsByKind: Record<Step['kind'], Port[]> = {
 
 export const outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>> = {
   prompt: {"text":"","toolErrors":[],"jobs":null},
-  command: {"text":"","jobs":null},
+  command: {"text":"","toolErrors":[],"jobs":null},
   checkpoint: {},
   fanout: {"text":"","lanes":[]},
   wait: {"text":"","state":null},

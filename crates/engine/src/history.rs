@@ -90,6 +90,11 @@ impl History {
         self.stored(id, Store::unit)
     }
 
+    /// `None` unless an edit has replaced that revision of the run's flow.
+    pub(crate) fn earlier_unit_of(&self, id: &str, revision: u32) -> Result<Option<Arc<Unit>>, Fault> {
+        Ok(self.store.with(|store| store.earlier_unit(id, revision))?)
+    }
+
     /// The run that called this one, at whatever remove; or itself.
     pub fn root_of(&self, mut run: Run) -> Result<Run, Fault> {
         while let Some(parent) = &run.parent {

@@ -48,5 +48,3 @@ pub use value::Value;
 
 pub type Json = serde_json::Value;
 pub type Map = serde_json::Map<String, Json>;
-/// JSON that is handed on without copying it.
-pub type Shared = std::sync::Arc<Json>;

@@ -27,7 +27,7 @@ pub(crate) fn migrate(db: &Transaction) -> HookResult {
     for id in column::<RunId>(db, "SELECT id FROM runs ORDER BY seq")? {
         count_failed_items(db, &id, &mut counted)?;
     }
-    Ok(())
+    Ok(db.execute_batch(include_str!("../migrations/0002_visits.sql"))?)
 }
 
 fn column<T: rusqlite::types::FromSql>(db: &Connection, sql: &str) -> Result<Vec<T>> {

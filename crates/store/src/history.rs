@@ -129,9 +129,14 @@ impl Store {
         offset: usize,
         limit: usize,
     ) -> Result<Vec<StoredVisit>, StoreError> {
+        // Only an edit replaces lanes, and to allow for that, each of them must be read.
+        let in_order = match self.run(id)?.and_then(|run| run.revision) {
+            Some(_) => "AND visits.body -> 'superseded' IS NULL ORDER BY visits.body ->> 'index'",
+            None => "ORDER BY visits.id",
+        };
         let sql = format!(
             "{STORED_VISITS} AND visits.id > ?2 AND +visits.parent = ?2 AND (?3 = 'null' OR visits.body -> 'state' = ?3)
-             ORDER BY visits.id LIMIT ?4 OFFSET ?5"
+             {in_order} LIMIT ?4 OFFSET ?5"
         );
         self.all(&sql, params![id, visit, serde_json::to_string(&state)?, count(limit), count(offset)], stored_visit)
     }

@@ -50,10 +50,20 @@ impl Store {
         Ok(plans.latest_read.insert(plan).clone())
     }
 
+    /// A revision of a run's flow that an edit has replaced.
+    pub fn earlier_unit(&self, id: &str, revision: u32) -> Result<Option<Arc<Unit>>, StoreError> {
+        let sql =
+            "SELECT body, plan FROM runs JOIN earlier_plans ON run = seq WHERE id = ? AND earlier_plans.revision = ?";
+        self.one(sql, rusqlite::params![id, revision], |row| self.unit_in(row))
+    }
+
     /// The flow that a run has.
     pub fn unit(&self, id: &str) -> Result<Option<Arc<Unit>>, StoreError> {
-        self.one("SELECT body, plan FROM runs JOIN run_data ON run = seq WHERE id = ?", [id], |row| {
-            Ok(self.plan(row.get(1)?)?.unit(&first_json::<Run>(row)?.unit))
-        })
+        self.one("SELECT body, plan FROM runs JOIN run_data ON run = seq WHERE id = ?", [id], |row| self.unit_in(row))
+    }
+
+    /// From a row that has a run and the hash of a plan.
+    fn unit_in(&self, row: &rusqlite::Row) -> Result<Arc<Unit>, StoreError> {
+        Ok(self.plan(row.get(1)?)?.unit(&first_json::<Run>(row)?.unit))
     }
 }

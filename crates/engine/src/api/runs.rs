@@ -180,6 +180,8 @@ wire! {
     /// The flow as the run has it.
     pub struct GetRunFlow {
         pub id: RunId,
+        /// As it was before an edit, counting from 0. By default, the latest.
+        pub revision: Option<u32>,
     }
 
     /// Answers once the run is over, or is paused with no work under way.

@@ -62,7 +62,14 @@ impl Handler for GetRunFlow {
     const TOPICS: &[Topic] = &[Topic::Runs];
 
     async fn handle(self, engine: &Engine) -> Result<Flow, Fault> {
-        Ok(with_sure_start(engine.history.unit_of(&self.id)?.flow.clone()))
+        let latest = engine.history.find_run(&self.id)?.revision.unwrap_or(0);
+        let unit = match self.revision.filter(|revision| *revision != latest) {
+            None => engine.history.unit_of(&self.id)?,
+            Some(revision) => engine.history.earlier_unit_of(&self.id, revision)?.ok_or_else(|| {
+                Fault::new("not-found", format!("Run {} has no revision {revision} of its flow.", self.id))
+            })?,
+        };
+        Ok(with_sure_start(unit.flow.clone()))
     }
 }
 

@@ -5,7 +5,7 @@ use turnwise_store::Store;
 
 use crate::{
     large::{noise, store_bytes},
-    support::{Place, id},
+    support::{Place, STORE, id},
 };
 
 const DAY: u64 = 24 * 60 * 60 * 1000;
@@ -99,4 +99,20 @@ fn runs_keep_their_values_while_other_processes_delete_runs_with_the_same_ones()
     });
     place.run("prune --keep 0").ok();
     assert_eq!(pieces(&place), 0);
+}
+
+#[test]
+fn an_edited_run_keeps_its_earlier_flow_for_as_long_as_it_is_kept() {
+    let place = Place::new("steps: { a: { kind: fail, message: first } }");
+    let run = id(&place.run("run flow.yaml --json").line());
+    place.write("mended.yaml", "steps: { a: { kind: input } }");
+    place.run(&format!("resume {run} --flow mended.yaml")).ok();
+    let mut engine = place.serve();
+    let mut kind = |request| engine.ask("run.flow", request)["steps"]["a"]["kind"].clone();
+    assert_eq!([kind(json!({ "id": run, "revision": 0 })), kind(json!({ "id": run }))], ["fail", "input"]);
+    drop(engine);
+
+    place.run(&format!("delete {run}")).ok();
+    let db = rusqlite::Connection::open(place.path(STORE)).unwrap();
+    assert_eq!(db.query_row("SELECT count(*) FROM plans", [], |row| row.get(0)), Ok(0));
 }

@@ -149,3 +149,18 @@ fn comments_added_to_an_imported_flow_are_kept() {
     let text = place.run("export rounds").ok().stdout;
     assert!(text.starts_with("# Mine\n") && text.contains("exhausted"), "{text}");
 }
+
+#[test]
+fn a_prompt_that_was_in_its_session_is_still_to_be_continued() {
+    let place = released();
+    let db = Connection::open(place.path(STORE)).unwrap();
+    let logged =
+        "UPDATE visits SET body = json_set(body, '$.work.logged', json('true')) WHERE body -> '$.work.open' NOT NULL";
+    assert_eq!(db.execute(logged, []).unwrap(), 1);
+    drop(db);
+    place.run("runs").ok();
+    let states =
+        rows(&place, "SELECT body -> '$.work.state' FROM visits WHERE body -> '$.work.state' NOT NULL ORDER BY 1");
+    let state = |due: &str| json!({ "due": due, "rejected": [], "fresh": false }).to_string();
+    assert_eq!(states, [state("continue"), state("question")]);
+}
