@@ -208,7 +208,9 @@ impl Conversation {
         // A slash command need not call the model at all.
         let has_answered = !answer.cut && (report.model.is_none() || !answer.is_empty());
         match report.end {
-            End::Completed if has_answered && report.unfinished.is_empty() => Heard::Whole(answer, output),
+            End::Completed | End::MaxTokens if has_answered && report.unfinished.is_empty() => {
+                Heard::Whole(answer, output)
+            }
             End::Completed | End::MaxTokens => self.go_on(report, &answer, output.into(), reading, site),
             _ => Heard::Other(broken_off(report, Some(output.into()), reading.via, site)),
         }

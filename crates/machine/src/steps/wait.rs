@@ -172,8 +172,10 @@ fn read(History { turns, unfinished, idle }: &History, awaited: &Awaited) -> Res
     if !idle || (!awaited.after_letter && marker.is_some()) {
         return Ok(Reply::NotYet);
     }
-    let text = Answer::of_turns(own()).text();
-    match turn.end {
+    let answer = Answer::of_turns(own());
+    let text = answer.text();
+    let is_whole = turn.end == End::MaxTokens && turn.has_made_good() && !answer.cut;
+    match if is_whole { End::Completed } else { turn.end } {
         End::Error if awaited.continuing && turns.last().is_some_and(|last| !last.foreign) => Ok(Reply::NotYet),
         End::Error => {
             let cause = turn.failure.as_ref().map(|failure| format!(" {}: {}", failure.code, failure.message));

@@ -223,3 +223,12 @@ fn the_model_that_just_failed_is_no_fallback() {
     world.pass(2_000);
     assert_eq!(world.turn().1.choice.route.unwrap().name(), "p/other");
 }
+
+#[test]
+fn a_whole_reply_later_in_a_turn_that_was_cut_is_not_asked_for_again() {
+    let mut world = World::start("steps: { a: { kind: prompt, text: go } }");
+    let begun = Utterance::Reply { text: "I will wa".into(), calls_tools: false, cut: true };
+    let entries = vec![message(None), begun, SLOW_COMMAND_ENDED, reply("It is done.")];
+    world.reply(Report { end: End::MaxTokens, ..turns(vec![entries]) });
+    assert_eq!((&world.output()["text"], world.effects.len()), (&"It is done.".into(), 0));
+}
