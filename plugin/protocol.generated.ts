@@ -15,6 +15,9 @@ export interface Methods {
   'recovery.list': { params: ListFailedTurns; reply: FailedTurns }
   'recovery.confirm': { params: ConfirmContinue; reply: boolean }
   'recovery.dismiss': { params: DismissFailure; reply: null }
+  'tools.list': { params: ListTools; reply: Array<Tool> }
+  'tools.call': { params: CallTool; reply: JsonValue }
+  'command.flow': { params: FlowCommand; reply: string }
   'flow.check': { params: CheckFlow; reply: Document }
   'flow.inputs': { params: ListInputs; reply: { [key in string]: JsonValue } }
   'blob.put': { params: PutBlob; reply: string }
@@ -36,6 +39,7 @@ export interface Methods {
   'agent.place': { params: PlaceAgent; reply: AgentPlace }
   'status.get': { params: GetStatus; reply: Status }
   'page.seen': { params: PageSeen; reply: null }
+  'import.files': { params: ImportFiles; reply: Array<Imported> }
   'library.list': { params: ListLibrary; reply: Array<Entry> }
   'library.get': { params: GetEntry; reply: EntryView }
   'library.create': { params: CreateEntry; reply: EntryView }
@@ -61,18 +65,15 @@ export interface Methods {
   'run.data': { params: GetRunData; reply: RunData }
   'run.flow': { params: GetRunFlow; reply: Flow }
   'run.wait': { params: WaitForRun; reply: RunData }
+  'batch.get': { params: GetBatch; reply: Batch }
   'visit.get': { params: GetVisit; reply: VisitData }
   'visit.lanes': { params: ListLanes; reply: Array<VisitView> }
   'visit.tail': { params: GetTail; reply: string }
   'value.show': { params: ShowValue; reply: Array<Excerpt> }
   'value.text': { params: GetValueText; reply: string }
-  'tools.list': { params: ListTools; reply: Array<Tool> }
-  'tools.call': { params: CallTool; reply: JsonValue }
   'service.call': { params: CallService; reply: JsonValue }
   'service.abort': { params: AbortService; reply: null }
-  'command.flow': { params: FlowCommand; reply: string }
   'route.handle': { params: HandleRoute; reply: RouteReply }
-  'import.files': { params: ImportFiles; reply: Array<Imported> }
   'switch.run': { params: SwitchOver; reply: JsonValue }
   'switch.report': { params: GetSwitchReport; reply: SwitchReport }
   'switch.dismiss': { params: DismissSwitchReport; reply: null }
@@ -174,6 +175,23 @@ messages: Array<string>, maxTokens?: number, terms: Terms, };
 export type Attachment = string | { name: string, blob: string, } | { name: string, held: JsonValue, };
 
 export type Attempt = { error: Fault, model?: string, endedAt: number, };
+
+/**
+ * The runs of one start that made several, or that carried a key.
+ */
+export type Batch = { id: string, 
+/**
+ * How many runs it began with.
+ */
+size: number, 
+/**
+ * For all its runs together. What they spend is counted only if it has a limit.
+ */
+budget: Budget, tokens: number, cost: number, 
+/**
+ * The time in which any of its runs was running, up to `countedUntil`.
+ */
+workedMs: number, countedUntil: number, };
 
 export type Branch = { if?: Condition, };
 
@@ -644,6 +662,8 @@ output?: JsonValue,
  * Run this one step alone.
  */
 only?: boolean, };
+
+export type GetBatch = { id: string, };
 
 /**
  * Answers in base64.
@@ -1555,9 +1575,14 @@ cwd?: string,
  */
 immediate?: boolean, from?: string, 
 /**
- * Its fields replace the flow's own. With several sets of inputs it is for all their runs together.
+ * For one run, its fields replace the flow's own. Several runs share it, and each keeps the flow's as well.
  */
-budget?: Budget, rehearsal?: Rehearsal, };
+budget?: Budget, rehearsal?: Rehearsal, 
+/**
+ * Makes the start happen once: a later one with this key starts nothing, and answers with the first one's runs.
+ * Refused with `key-used` if the flow or the inputs differ. A rehearsal ignores it.
+ */
+key?: string, };
 
 /**
  * Starts over. Refused with `run-active` while it is running or waiting; a paused run is stopped.

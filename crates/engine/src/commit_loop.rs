@@ -19,6 +19,7 @@ use crate::{
     executors::Executors,
     history::History,
     machine_handle::MachineHandle,
+    quotas::Quotas,
     store_handle::StoreHandle,
     topics::{Topic, Topics},
 };
@@ -45,10 +46,12 @@ pub(crate) struct CommitLoop {
     history: Arc<History>,
     dsh: Arc<Dsh>,
     executors: Arc<Executors>,
+    quotas: Arc<Quotas>,
     ended_since_trim: AtomicUsize,
 }
 
 impl CommitLoop {
+    #[expect(clippy::too_many_arguments, reason = "a part names each part that it uses")]
     pub fn new(
         owner: &str,
         machine: &Arc<MachineHandle>,
@@ -57,6 +60,7 @@ impl CommitLoop {
         history: &Arc<History>,
         dsh: &Arc<Dsh>,
         executors: &Arc<Executors>,
+        quotas: &Arc<Quotas>,
     ) -> Arc<Self> {
         Arc::new(Self {
             owner: owner.to_owned(),
@@ -66,6 +70,7 @@ impl CommitLoop {
             history: history.clone(),
             dsh: dsh.clone(),
             executors: executors.clone(),
+            quotas: quotas.clone(),
             ended_since_trim: AtomicUsize::new(0),
         })
     }
@@ -131,6 +136,9 @@ impl CommitLoop {
         if !commit.sessions_done_with.is_empty() {
             self.dsh.notify(&ReleaseSessions { ids: take(&mut commit.sessions_done_with) });
         }
+        if !commit.bookings.is_empty() || !commit.batches.is_empty() {
+            self.quotas.catch_up();
+        }
         self.announce(&commit);
         self.count_ended(commit.released.len());
         Ok(())
@@ -179,7 +187,8 @@ impl CommitLoop {
         }
         let ended = self.ended_since_trim.fetch_add(runs, Ordering::Relaxed) + runs;
         let keep = self.machine.read(|machine| machine.settings().history);
-        if ended >= TRIM_EVERY.min(keep) {
+        // A terminal keeps its runs until it has reported them, and trims when it ends.
+        if ended >= TRIM_EVERY.min(keep) && self.dsh.is_serving() {
             self.trim_history();
         }
     }

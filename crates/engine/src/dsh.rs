@@ -7,7 +7,7 @@ use turnwise_flow::Fault;
 use turnwise_machine::SessionId;
 
 use crate::{
-    api::{Configure, DescribeSessions, Hello, SessionInfo},
+    api::{Configure, DescribeSessions, Hello, Rival, SessionInfo},
     protocol::{Link, Method},
 };
 
@@ -77,6 +77,16 @@ impl Dsh {
         if let Some(link) = &*self.link.borrow() {
             link.notify(M::NAME, news);
         }
+    }
+
+    /// A session's folder, unless DSH does not know the session.
+    pub async fn workspace(&self, session: &SessionId) -> Result<Option<String>, Fault> {
+        Ok(self.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop().map(|session| session.cwd))
+    }
+
+    /// Whether this plugin, one of the five that Turnwise replaces, is still enabled.
+    pub fn has_rival(&self, plugin: Rival) -> bool {
+        self.hello.borrow().as_ref().is_some_and(|hello| hello.configuration.rivals.contains(&plugin))
     }
 
     pub(crate) async fn describe(&self, session: &SessionId) -> Result<SessionInfo, Fault> {

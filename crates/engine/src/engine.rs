@@ -1,16 +1,21 @@
 //! Assembling the parts, and handing them the requests that arrive.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
+use futures_util::future::BoxFuture;
 use tokio::{
     io::{AsyncBufRead, BufReader},
     sync::mpsc,
 };
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Json};
 use turnwise_store::{Store, StoreError};
 
 use crate::{
-    api::Hello,
+    api::{CallTool, Hello, ImportedItem, Tool},
     commit_loop::CommitLoop,
     coordination::{Coordination, trail},
     dsh::Dsh,
@@ -21,9 +26,11 @@ use crate::{
     library::Library,
     log::OrLog,
     machine_handle::MachineHandle,
+    notes::Notes,
     peers::{PeerEvent, Peers},
     preferences::Preferences,
     protocol::{Answer, Answers, Link, Method, Raw, Registry, Server},
+    quotas::Quotas,
     store_handle::StoreHandle,
     topics::{Topic, Topics},
 };
@@ -38,20 +45,23 @@ const LAST_ANSWERS: Duration = Duration::from_millis(200);
 pub struct Engine {
     /// The folder of the store.
     pub home: Arc<Path>,
-    pub store: Arc<StoreHandle>,
+    pub(crate) store: Arc<StoreHandle>,
     pub topics: Arc<Topics>,
     pub library: Arc<Library>,
     pub history: Arc<History>,
+    pub notes: Arc<Notes>,
     pub dsh: Arc<Dsh>,
     pub peers: Arc<Peers>,
     pub preferences: Arc<Preferences>,
     pub fleets: Arc<Fleets>,
     pub letters: Arc<Letters>,
+    pub quotas: Arc<Quotas>,
     pub coordination: Arc<Coordination>,
     pub(crate) machine: Arc<MachineHandle>,
     pub(crate) executors: Arc<Executors>,
     pub(crate) commits: Arc<CommitLoop>,
     registry: Arc<Registry<Engine>>,
+    translator: Arc<OnceLock<&'static dyn Translator>>,
 }
 
 /// A request that the engine serves.
@@ -67,6 +77,21 @@ pub trait Handler: Method {
     fn advance(&mut self, _reply: &Self::Reply) -> bool {
         false
     }
+}
+
+/// Speaks for the plugins that Turnwise replaces, in the requests that they share with the engine.
+pub trait Translator: Sync {
+    /// The tools to offer beside the engine's own.
+    fn tools(&self, engine: &Engine) -> Vec<Tool>;
+
+    /// Calls one of those tools. The names of its arguments have been checked.
+    fn call_tool<'a>(&self, engine: &'a Engine, call: CallTool) -> BoxFuture<'a, Result<Json, Fault>>;
+
+    /// Brings in a file of another plugin. `None` if it is not one.
+    fn import(&self, engine: &Engine, name: &str, text: &str) -> Option<Result<Vec<ImportedItem>, Fault>>;
+
+    /// Brings in the files that were put into another plugin's folder since the last look.
+    fn bring_in_dropped_files(&self, engine: &Engine) -> Result<(), Fault>;
 }
 
 impl Engine {
@@ -102,29 +127,44 @@ impl Engine {
         let dsh = Arc::new(Dsh::default());
         let library = Library::new(&store, &topics);
         let history = History::new(home, &store, &topics);
+        let notes = Notes::new(&store);
         let preferences = Preferences::new(&store, &machine, &dsh);
         let fleets = Fleets::new(&store, &topics, &history, &dsh);
         let letters = Letters::new(&store, &machine, &dsh, &peers);
+        let quotas = Quotas::new(&store, &machine);
         let executors = Executors::new(&machine, &topics, &dsh, &fleets);
-        let commits = CommitLoop::new(&peers.id, &machine, &store, &topics, &history, &dsh, &executors);
-        let coordination = Coordination::new(&store, &machine, &history, &dsh, &peers, &commits);
+        let commits = CommitLoop::new(&peers.id, &machine, &store, &topics, &history, &dsh, &executors, &quotas);
+        let coordination = Coordination::new(&store, &machine, &history, &dsh, &peers, &commits, &quotas);
         Self {
             home: home.into(),
             store,
             topics,
             library,
             history,
+            notes,
             dsh,
             peers,
             preferences,
             fleets,
             letters,
+            quotas,
             coordination,
             machine,
             executors,
             commits,
             registry: Arc::new(registry),
+            translator: Arc::default(),
         }
+    }
+
+    /// An engine has at most one translator, and keeps the first that it is given.
+    pub fn with_translator(self, translator: &'static dyn Translator) -> Self {
+        self.translator.get_or_init(|| translator);
+        self
+    }
+
+    pub(crate) fn translator(&self) -> Option<&'static dyn Translator> {
+        self.translator.get().copied()
     }
 
     pub async fn call<M: Handler>(&self, request: M) -> Result<M::Reply, Fault> {
@@ -187,6 +227,7 @@ impl Engine {
         self.commits.flush().or_log("let go of the runs here");
         self.executors.cancel_all();
         self.executors.ended().await;
+        self.coordination.vacate().or_log("give up this engine's places in the queues");
         self.peers.leave().await;
         trail::sweep(&self.peers.folder, |engine| engine == self.peers.id);
         self.history.cleaned_up().await;
@@ -199,6 +240,9 @@ impl Engine {
     /// For a process that ends before the history is due to be trimmed. Call it once all runs have been reported.
     pub fn trim_history(&self) {
         if self.machine.check().is_ok() {
+            if !self.dsh.is_serving() {
+                self.coordination.vacate().or_log("let go of the runs that were reported");
+            }
             self.commits.trim_history();
         }
     }
@@ -219,6 +263,7 @@ impl Server for Engine {
     }
 
     fn hear_news(&self) {
+        self.quotas.catch_up();
         self.topics.announce_here(Topic::STORED);
     }
 }

@@ -9,7 +9,7 @@ use std::{
 use tokio::{sync::watch, task::spawn_blocking};
 use turnwise_flow::Fault;
 use turnwise_machine::{
-    RunId,
+    RunId, VisitId,
     record::{Run, RunRecord, StoredRun, Unit, Visit},
 };
 use turnwise_store::{Store, StoreError, StoredVisit};
@@ -101,6 +101,16 @@ impl History {
             run = self.find_run(&parent.run)?;
         }
         Ok(run)
+    }
+
+    /// How many runs and sub-runs there are of this library flow, or of any.
+    pub fn count_runs(&self, flow: Option<&str>) -> Result<usize, Fault> {
+        Ok(self.store.with(|store| store.count_runs(flow))?)
+    }
+
+    /// The first characters of the JSON of each of a run's own outputs.
+    pub fn output_beginnings(&self, id: &str, chars: usize) -> Result<Vec<(VisitId, String)>, Fault> {
+        self.store.with(|store| store.output_beginnings(id, chars))
     }
 
     /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.

@@ -7,12 +7,16 @@
 //! - [`Topics`] tells those who watch that something has changed.
 //! - [`Library`] keeps named flows and their versions, and makes the plan that a run starts with.
 //! - [`History`] reads, imports and deletes stored runs.
+//! - [`Notes`] keeps small records for code outside the engine, which cannot reach the store.
 //! - [`Dsh`] is the link to DSH, which may be absent.
 //! - [`Peers`] finds the other engines that use the same store, and links to them.
 //! - [`Preferences`], [`Fleets`] and [`Letters`] keep the settings, the named sessions and the mail between sessions.
+//! - [`Quotas`] holds runs to the `queue` limits and batch budgets that all engines on the store share.
 //! - `Executors` carry out effects: commands, HTTP requests, long calculations and what is asked of DSH.
 //! - `CommitLoop` lets the machine work, commits, and passes the effects to the executors.
 //! - [`Coordination`] settles which engine has which run.
+//!
+//! A [`Translator`] adds the files and tools of other plugins. The engine works without one.
 //!
 //! The requests are declared in [`api`]. DSH sends them as JSON, and a program that links this crate calls them directly:
 //!
@@ -48,6 +52,7 @@ mod engine;
 mod executors;
 pub mod files;
 mod fleets;
+mod guide;
 mod history;
 mod ids;
 mod letters;
@@ -55,9 +60,11 @@ pub mod library;
 mod lock;
 mod log;
 mod machine_handle;
+mod notes;
 mod peers;
 mod preferences;
 pub mod protocol;
+mod quotas;
 mod requests;
 mod scratch;
 mod sleep_watch;
@@ -68,16 +75,18 @@ mod watch;
 pub use clock::now;
 pub use coordination::Coordination;
 pub use dsh::Dsh;
-pub use engine::{Engine, Handler};
+pub use engine::{Engine, Handler, Translator};
 pub use fleets::Fleets;
+pub use guide::guide;
 pub use history::History;
 pub use letters::Letters;
 pub use library::Library;
 pub use log::OrLog;
+pub use notes::Notes;
 pub use peers::{Invitation, Peers};
 pub use preferences::Preferences;
+pub use quotas::Quotas;
 pub use requests::register;
-pub use store_handle::StoreHandle;
 pub use topics::{Topic, Topics};
 pub use turnwise_store::is_unreadable;
 pub use watch::Watch;

@@ -6,7 +6,7 @@ use turnwise_store::Store;
 
 use crate::lock::lock;
 
-pub struct StoreHandle(Mutex<Store>);
+pub(crate) struct StoreHandle(Mutex<Store>);
 
 impl StoreHandle {
     pub(crate) fn new(store: Store) -> Self {

@@ -1,43 +1,20 @@
-//! The requests through which tools, routes, the `pipeline` service and imports reach this crate.
+//! The requests through which the old routes, the `pipeline` service and the switch-over reach this crate.
 
-pub use turnwise_engine::api::ImportStatus;
-use turnwise_engine::methods;
-use turnwise_flow::{Fault, Json, Problem};
+use serde_json::json;
+use turnwise_engine::{api::Imported, methods};
+use turnwise_flow::Json;
 use turnwise_machine::{Millis, SessionId, wire};
 
 methods! {
-    "tools.list": ListTools => Vec<Tool>,
-    "tools.call": CallTool => Json,
     "service.call": CallService => Json,
     "service.abort": AbortService => (),
-    "command.flow": FlowCommand => String,
     "route.handle": HandleRoute => RouteReply,
-    "import.files": ImportFiles => Vec<Imported>,
     "switch.run": SwitchOver => Json,
     "switch.report": GetSwitchReport => SwitchReport,
     "switch.dismiss": DismissSwitchReport => (),
 }
 
 wire! {
-    /// The tools to offer under the current settings and rivals, `agent_message` among them.
-    pub struct ListTools {}
-
-    pub struct Tool {
-        pub name: String,
-        pub description: String,
-        /// A JSON Schema. The engine checks the arguments.
-        pub parameters: Json,
-        /// The agent of a step gets such a tool only if its `tools` names it.
-        pub changes_library: bool,
-    }
-
-    /// The answer is the tool's result. A fault is thrown to the model with its message.
-    pub struct CallTool {
-        pub name: String,
-        pub args: Json,
-        pub caller: Option<SessionId>,
-    }
-
     /// A method of `ctx.get('pipeline')`. A fault rejects.
     pub struct CallService {
         pub method: String,
@@ -53,13 +30,6 @@ wire! {
         pub token: String,
     }
 
-    /// `/flow <name> key=value`. The answer is the text to show.
-    pub struct FlowCommand {
-        pub session: SessionId,
-        /// What follows `/flow`.
-        pub line: String,
-    }
-
     /// A request under `/flow-queue/api` or `/pipeline-api` that has passed DSH's login.
     pub struct HandleRoute {
         pub method: String,
@@ -71,44 +41,6 @@ wire! {
     pub struct RouteReply {
         pub status: u16,
         pub body: Json,
-    }
-
-    /// Brings flow files, flow-queue's packages and graphs, and dsh-pipeline's files into the library. Each file comes
-    /// in whole or not at all, and a second time changes nothing.
-    pub struct ImportFiles {
-        pub files: Vec<ImportFile>,
-    }
-
-    pub struct ImportFile {
-        pub name: String,
-        pub text: String,
-    }
-
-    pub struct Imported {
-        pub file: String,
-        /// Why it did not come in.
-        pub refused: Option<Fault>,
-        pub items: Vec<ImportedItem>,
-    }
-
-    pub struct ImportedItem {
-        pub what: ItemKind,
-        pub id: String,
-        pub name: String,
-        pub status: ImportStatus,
-        pub note: Option<String>,
-        pub problems: Vec<Problem>,
-    }
-
-    #[derive(Copy, Default, Eq)]
-    pub enum ItemKind {
-        #[default]
-        Flow,
-        SessionFlow,
-        Fleet,
-        Letters,
-        Runs,
-        Settings,
     }
 
     /// Sent after each `host.hello`: brings in what the five plugins left and has not come in yet. Answers with the
@@ -127,4 +59,10 @@ wire! {
     }
 
     pub struct DismissSwitchReport {}
+}
+
+impl RouteReply {
+    pub(crate) fn no_route(path: &str) -> Self {
+        Self { status: 404, body: json!({ "ok": false, "error": format!("no such route: {path}") }) }
+    }
 }

@@ -1,16 +1,13 @@
 //! Telling what kind of file a text is, and bringing it into the library.
 
-use turnwise_engine::{Engine, Handler, files::stem, library::FoundFlow};
-use turnwise_flow::{Fault, Json, file, limits};
+use turnwise_engine::{Engine, api::ImportedItem, files::stem, library::FoundFlow};
+use turnwise_flow::{Fault, Json};
 
 use crate::{
-    api::{ImportFiles, Imported, ImportedItem, ItemKind},
     flow_queue,
     pipeline::{self, file::Taken},
+    sweep::FILE_BYTES,
 };
-
-/// dsh-pipeline keeps its run history in the same file as its flows.
-pub const FILE_BYTES: usize = 8 * limits::FILE_BYTES;
 
 enum Format {
     Own,
@@ -41,75 +38,18 @@ pub fn read_file(name: &str, text: &str) -> Result<Vec<FoundFlow>, Fault> {
     flows.map_err(|fault| named(name, fault))
 }
 
-fn named(name: &str, fault: Fault) -> Fault {
+pub fn named(name: &str, fault: Fault) -> Fault {
     Fault::new(fault.code, format!("{name}: {}", fault.message))
 }
 
-/// A faulty flow is kept, but a file that is no flow at all is not.
-fn require_steps(text: &str) -> Result<(), Fault> {
-    let value = file::read_value(text).map_err(|problem| {
-        let place = problem.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-        Fault::new(problem.code, place + &problem.message)
-    })?;
-    if value["steps"].is_object() || value["steps"].is_array() {
-        return Ok(());
-    }
-    Err(Fault::new("not-a-flow", "it is not a flow file with `steps`, nor a file of dsh-pipeline or dsh-flow-queue"))
-}
-
-/// Brings in one file, whole or not at all.
-pub(crate) fn import_text(
-    engine: &Engine,
-    name: &str,
-    text: &str,
-    taken: &mut Taken,
-) -> Result<Vec<ImportedItem>, Fault> {
-    let items = detect(text).and_then(|format| match format {
-        Format::Own => require_steps(text).and_then(|()| keep(engine, vec![FoundFlow::written(&stem(name), text)])),
-        Format::Pipelines(json) => pipeline::file::import(engine, &json, false, taken),
-        Format::Graph(json) => keep(engine, vec![flow_queue::read(name, &json)?]),
-    });
-    items.map_err(|fault| named(name, fault))
-}
-
-/// Stores flows, and reports each with its problems.
-pub(crate) fn keep(engine: &Engine, flows: Vec<FoundFlow>) -> Result<Vec<ImportedItem>, Fault> {
-    let items = engine.library.import(flows)?.into_iter().map(|arrival| {
-        let view = engine.library.view(&arrival.id, None, None)?;
-        let (name, problems) = (view.entry.name, view.document.problems);
-        Ok(ImportedItem {
-            what: ItemKind::Flow,
-            id: arrival.id,
-            name,
-            status: arrival.status,
-            note: arrival.note,
-            problems,
-        })
-    });
-    items.collect()
-}
-
-pub(crate) fn outcome(file: String, result: Result<Vec<ImportedItem>, Fault>) -> Imported {
-    Imported { file, refused: result.as_ref().err().cloned(), items: result.unwrap_or_default() }
-}
-
-/// A flow may call one from a later file, so its problems are known only once all files are in.
-pub(crate) fn review(engine: &Engine, files: &mut [Imported]) {
-    for item in files.iter_mut().flat_map(|file| &mut file.items) {
-        let stale = item.what == ItemKind::Flow && !item.problems.is_empty();
-        if stale && let Ok(view) = engine.library.view(&item.id, None, None) {
-            item.problems = view.document.problems;
+/// Brings in one file of either plugin, whole or not at all. `None` if it is neither's.
+pub fn import(engine: &Engine, name: &str, text: &str, taken: &mut Taken) -> Option<Result<Vec<ImportedItem>, Fault>> {
+    Some(match detect(text) {
+        Ok(Format::Own) => return None,
+        Ok(Format::Pipelines(json)) => pipeline::file::import(engine, &json, false, taken),
+        Ok(Format::Graph(json)) => {
+            flow_queue::read(name, &json).and_then(|flow| engine.library.import_and_report(vec![flow]))
         }
-    }
-}
-
-impl Handler for ImportFiles {
-    async fn handle(self, engine: &Engine) -> Result<Vec<Imported>, Fault> {
-        let import = |file: &crate::api::ImportFile| {
-            outcome(file.name.clone(), import_text(engine, &file.name, &file.text, &mut Taken::default()))
-        };
-        let mut files: Vec<Imported> = self.files.iter().map(import).collect();
-        review(engine, &mut files);
-        Ok(files)
-    }
+        Err(fault) => Err(fault),
+    })
 }

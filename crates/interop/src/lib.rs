@@ -1,32 +1,28 @@
-//! The files, routes and tools of the five plugins that Turnwise replaces.
+//! Translations for the five plugins that Turnwise replaces: their files, routes, tools and service.
+//!
+//! Each is turned into requests to the engine. This crate keeps no state of its own, and cannot reach the store.
+//!
+//! - [`OldPlugins`] is the engine's translator. It adds dsh-pipeline's tools, and imports both plugins' files.
+//! - [`register`] adds the requests in [`api`]: the old HTTP routes, the `pipeline` service and the switch-over.
+//! - [`read_file`] translates a file without an engine.
+//!
+//! ```
+//! let graph = r#"{"nodes": [{"id": "ask", "kind": "prompt", "text": "Hello"}], "edges": []}"#;
+//! let found = turnwise_interop::read_file("greeting.json", graph).unwrap();
+//! assert!(found[0].source.parse().flow.unwrap().steps.contains_key("ask"));
+//! ```
 
 pub mod api;
-mod command;
 mod files;
 mod flow_queue;
 mod pipeline;
+mod report;
 mod routes;
+mod shape;
+mod sweep;
 mod switch;
-mod tools;
+mod translator;
 
-pub use files::{FILE_BYTES, read_file};
-use serde::de::DeserializeOwned;
-pub use turnwise_engine::library::FoundFlow;
-use turnwise_engine::{Engine, api::DescribeSessions, protocol::Registry};
-use turnwise_flow::{Fault, Json};
-
-/// Reads a value as a type, naming the place of what does not fit.
-fn shaped<T: DeserializeOwned>(code: &str, value: &Json) -> Result<T, Fault> {
-    serde_path_to_error::deserialize(value).map_err(|error| Fault::new(code, error.to_string()))
-}
-
-/// A session's workspace.
-async fn workspace(engine: &Engine, session: Option<&String>) -> Result<Option<String>, Fault> {
-    let Some(session) = session else { return Ok(None) };
-    Ok(engine.dsh.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop().map(|session| session.cwd))
-}
-
-/// Adds the requests that this crate serves.
-pub fn register(registry: &mut Registry<Engine>) {
-    api::register(registry);
-}
+pub use files::read_file;
+pub use sweep::FILE_BYTES;
+pub use translator::{OldPlugins, register};

@@ -1,12 +1,12 @@
 //! Requests to the old plugins' HTTP routes.
 
-use serde_json::json;
 use turnwise_engine::{Engine, Handler};
 use turnwise_flow::Fault;
 
 use crate::{
     api::{HandleRoute, RouteReply},
     flow_queue, pipeline,
+    switch::sweep_packages,
 };
 
 impl Handler for HandleRoute {
@@ -16,12 +16,12 @@ impl Handler for HandleRoute {
             return Ok(pipeline::routes::answer(engine, name, &self).await);
         }
         if let Some(name) = path.strip_prefix("/flow-queue/api") {
-            return Ok(flow_queue::answer(engine, name.trim_matches('/'), &self).await);
+            let name = name.trim_matches('/');
+            if name == "packages" {
+                sweep_packages(engine)?;
+            }
+            return Ok(flow_queue::answer(engine, name, &self).await);
         }
-        Ok(no_route(path))
+        Ok(RouteReply::no_route(path))
     }
-}
-
-pub(crate) fn no_route(path: &str) -> RouteReply {
-    RouteReply { status: 404, body: json!({ "ok": false, "error": format!("no such route: {path}") }) }
 }

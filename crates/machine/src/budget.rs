@@ -16,6 +16,15 @@ impl Spent {
         Self { tokens: run.usage.tokens, cost: run.usage.cost.unwrap_or(0.0), time }
     }
 
+    /// For the tokens, the cost and the time in turn: whether that limit is reached, if the budget has it.
+    pub fn used_up(self, budget: &Budget) -> [Option<bool>; 3] {
+        [
+            budget.tokens.map(|limit| self.tokens >= limit),
+            budget.cost.map(|limit| self.cost >= limit),
+            budget.time.map(|limit| self.time >= limit.millis),
+        ]
+    }
+
     /// Why no further model request may be made.
     pub(crate) fn forbids_request(self, budget: &Budget) -> Option<Fault> {
         if let Some(limit) = budget.tokens.filter(|limit| self.tokens >= *limit) {
@@ -54,35 +63,5 @@ impl Settings {
         let unpriced =
             || Fault::new("unpriced-model", format!("There is a cost budget, but `{model}` has no price. {advice}"));
         self.price(model).map(drop).ok_or_else(unpriced)
-    }
-}
-
-/// The runs of one batch together. Its clock runs while any of them does.
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub spent: Spent,
-    pub loaded: usize,
-    running: usize,
-    since: Millis,
-}
-
-impl Batch {
-    pub fn new(spent: Spent) -> Self {
-        Self { spent, ..Self::default() }
-    }
-
-    pub fn at(&self, now: Millis) -> Spent {
-        let current = if self.running > 0 { now.saturating_sub(self.since) } else { 0 };
-        Spent { time: self.spent.time + current, ..self.spent }
-    }
-
-    pub fn slept(&mut self, millis: Millis) {
-        self.since += millis;
-    }
-
-    pub fn set_running(&mut self, running: bool, now: Millis) {
-        self.spent = self.at(now);
-        self.since = now;
-        self.running = if running { self.running + 1 } else { self.running.saturating_sub(1) };
     }
 }

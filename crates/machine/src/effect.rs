@@ -3,9 +3,9 @@
 use turnwise_flow::{Action, Operands, Process, Request};
 
 use crate::{
-    OpId, RunId, SessionId,
+    Millis, OpId, RunId, SessionId,
     host::Operation,
-    record::{Letter, Place, RunRecord, VisitRecord, VisitRef},
+    record::{BatchUse, BookingChange, Letter, Place, RunRecord, VisitRecord, VisitRef},
 };
 
 /// No effect may start before the records beside it are on disk.
@@ -17,6 +17,10 @@ pub struct Commit {
     pub released: Vec<RunId>,
     /// Sessions in which no run has work left.
     pub sessions_done_with: Vec<SessionId>,
+    /// For each released run that has one: when its first step times out.
+    pub deadlines: Vec<(RunId, Millis)>,
+    pub bookings: Vec<BookingChange>,
+    pub batches: Vec<BatchUse>,
     pub failed_turns_changed: bool,
     pub effects: Vec<Effect>,
 }

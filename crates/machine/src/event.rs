@@ -4,9 +4,9 @@ use serde_json::Map;
 use turnwise_flow::{Budget, Calculated, Fault, Json};
 
 use crate::{
-    OpId, RunId, SessionId, Settings, Spent,
+    OpId, RunId, SessionId, Settings,
     host::{Notice, Outcome},
-    record::{Letter, Plan, StoredRun, VisitRef},
+    record::{Batch, Letter, Plan, StoredRun, VisitRef},
 };
 
 /// Everything that can happen to the machine.
@@ -21,12 +21,20 @@ pub enum Event {
     /// A new run, or a fork with the visits that it keeps.
     Start {
         run: Box<StoredRun>,
+        /// It does not wait for one of the `maxRuns` places. The `queue` limit of its flow holds all the same.
         immediate: bool,
     },
+    /// A new run that passes every limit of the queue.
+    StartUnqueued(Box<StoredRun>),
+    /// A run's booking has reached the front of its line.
+    AtFront {
+        run: RunId,
+    },
+    /// A batch as the store now has it. The machine must have this before it is given one of the batch's runs.
+    Batch(Batch),
     /// Takes over a stored run, followed by its unfinished sub-runs. What its last owner left open is interrupted.
     Load {
         family: Vec<StoredRun>,
-        batch: Spent,
     },
     /// Asks the host what became of a loaded run's open operations.
     Reconcile {

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Millis, record::Delivery, wire};
+use crate::{Millis, wire};
 
 /// The plugin's settings. DSH keeps them and the host half passes them on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -82,6 +82,15 @@ impl Settings {
 }
 
 wire! {
+    #[derive(Copy, Default, Eq)]
+    pub enum Delivery {
+        /// In a turn of its own.
+        #[default]
+        Queue,
+        /// At the next step of the running turn.
+        Steer,
+    }
+
     /// What a million tokens cost.
     pub struct Price {
         /// `provider/model`.

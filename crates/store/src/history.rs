@@ -190,7 +190,9 @@ impl Store {
         let Some(newest) = self.one(sql, [keep as i64], |row| Ok(row.get::<_, i64>(0)?))? else {
             return Ok(Vec::new());
         };
-        let sql = "DELETE FROM runs WHERE parent IS NULL AND state IN ('done', 'error', 'stopped') AND seq <= ? AND owner IS NULL RETURNING id";
+        let sql = "DELETE FROM runs WHERE parent IS NULL AND state IN ('done', 'error', 'stopped') AND seq <= ? AND owner IS NULL
+                   AND NOT EXISTS (SELECT 1 FROM awaited WHERE awaited.id IN (runs.id, runs.batch))
+                   RETURNING id";
         self.all(sql, [newest], first_text)
     }
 }

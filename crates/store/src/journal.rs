@@ -5,17 +5,11 @@ use std::sync::Arc;
 use rusqlite::params;
 use turnwise_flow::Value;
 use turnwise_machine::{
-    Commit, Point, RunChange, RunId, Spent, VisitChange, VisitId,
-    record::{Plan, Run, RunRecord, RunState, StoredRun, VisitRecord, VisitState},
+    Commit, Point, RunChange, RunId, VisitChange, VisitId,
+    record::{Plan, RunRecord, RunState, StoredRun, VisitRecord, VisitState},
 };
 
-use crate::{
-    Store, StoreError,
-    history::preview,
-    json,
-    unreadable::{RUN, run_or_stand_in},
-    values::Writer,
-};
+use crate::{Store, StoreError, history::preview, json, values::Writer};
 
 impl Store {
     /// One transaction, and so one sync. `profile` is the DSH profile that delivers the letters.
@@ -32,6 +26,15 @@ impl Store {
             }
             for id in &commit.released {
                 self.execute("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", [id, owner])?;
+            }
+            for (run, at) in &commit.deadlines {
+                self.put_deadline(run, *at)?;
+            }
+            for change in &commit.bookings {
+                self.change_booking(change, owner)?;
+            }
+            for used in &commit.batches {
+                self.add_batch_use(used)?;
             }
             commit.letters.iter().try_for_each(|letter| self.put_letter(letter, owner, profile))
         };
@@ -176,19 +179,6 @@ impl Store {
             next += 1;
         }
         Ok(family)
-    }
-
-    pub fn batch(&self, batch: &str) -> Result<Vec<Run>, StoreError> {
-        self.all(&format!("SELECT {RUN} FROM runs WHERE batch = ? ORDER BY seq"), [batch], run_or_stand_in)
-    }
-
-    /// Its runs work side by side, so its time is that of the longest.
-    pub fn spent_by_batch(&self, batch: &str) -> Result<Spent, StoreError> {
-        let add = |sum: Spent, run: &Run| {
-            let more = Spent::by(run, 0);
-            Spent { tokens: sum.tokens + more.tokens, cost: sum.cost + more.cost, time: sum.time.max(more.time) }
-        };
-        Ok(self.batch(batch)?.iter().fold(Spent::default(), add))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The SQLite store: journal, library, letters and blobs.
 
+mod batches;
+mod bookings;
 mod documents;
 mod error;
 mod format_2;
@@ -10,6 +12,7 @@ mod letters;
 mod library;
 mod migration;
 mod network;
+mod old_batches;
 mod open;
 mod owners;
 mod plans;
@@ -21,6 +24,7 @@ mod wal;
 
 use std::{cell::RefCell, sync::Arc, time::Duration};
 
+pub use batches::{KeyedStart, StartKey};
 pub use error::StoreError;
 pub use health::Health;
 pub use history::{RunFilter, StoredVisit};

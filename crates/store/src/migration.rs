@@ -5,7 +5,7 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, Transaction};
 use rusqlite_migration::{HookError, HookResult, M, Migrations};
 
-use crate::{PATIENCE, StoreError, format_2, values};
+use crate::{PATIENCE, StoreError, format_2, old_batches, values};
 
 /// Long enough for a command that only reads to end.
 const WAIT_TO_BE_ALONE: Duration = Duration::from_secs(3);
@@ -15,6 +15,7 @@ pub(crate) fn migrations() -> Vec<M<'static>> {
     vec![
         M::up(concat!(include_str!("../migrations/0001_journal.sql"), include_str!("../migrations/0001_library.sql"))),
         M::up_with_hook(include_str!("../migrations/0002_values.sql"), to_format_2),
+        M::up_with_hook(include_str!("../migrations/0003_coordination.sql"), old_batches::migrate),
     ]
 }
 

@@ -18,7 +18,7 @@ use crate::{
 
 pub const KILLED_ENGINE: &str = "killed-engine";
 /// The codes of the reasons for which a run is set aside.
-pub(crate) const SET_ASIDE: [&str; 3] = [KILLED_ENGINE, UNREADABLE, NEEDS_NEWER];
+const SET_ASIDE: [&str; 3] = [KILLED_ENGINE, UNREADABLE, NEEDS_NEWER];
 
 /// The kind of the documents that hold [`Deaths`], by the id of a run.
 const SUSPECTS: &str = "suspect";
@@ -40,6 +40,7 @@ impl Store {
         self.atomically(|_| {
             self.force_state(id, RunState::Paused, reason, None)?;
             self.execute("UPDATE runs SET owner = NULL WHERE id = ?", [id])?;
+            self.execute("DELETE FROM bookings WHERE run = ?", [id])?;
             self.clear_suspicion(id)
         })
     }

@@ -127,6 +127,9 @@ pub struct Run {
     /// Make one run for each line of a JSON Lines file, or of standard input with -
     #[arg(long, value_name = "FILE")]
     pub batch: Option<PathBuf>,
+    /// Start only once under this key. The same command again reports the runs of the first
+    #[arg(long, value_name = "KEY")]
+    pub key: Option<String>,
     /// Choose among several flows in the file or folder
     #[arg(long, value_name = "ID")]
     pub pick: Option<String>,

@@ -130,6 +130,11 @@ async fn accompany(
     progress: &mut Progress<'_>,
 ) -> Result<Infallible, Fault> {
     sleep(progress::TICK).await;
+    if let Some(holder) = engine.quotas.waiting_behind()? {
+        screen.note(format!("Waiting in the queue behind run {holder}.")).await?;
+        // That run may wait at a checkpoint with no process to time it out.
+        tokio::spawn(engine.coordination.clone().keep_unowned_deadlines());
+    }
     let mut asker = Asker::new(engine, screen, ids.iter().cloned().collect::<HashSet<_>>());
     loop {
         progress.update(engine).await?;

@@ -13,7 +13,7 @@ pub fn open(home: &Path) -> Result<Engine, Fault> {
     let mut registry = Registry::default();
     turnwise_engine::register(&mut registry);
     turnwise_interop::register(&mut registry);
-    Engine::open(home, registry)
+    Ok(Engine::open(home, registry)?.with_translator(&turnwise_interop::OldPlugins))
 }
 
 /// An engine on a store that goes with the folder.

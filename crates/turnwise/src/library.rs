@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use turnwise_engine::{
     Engine,
-    api::{AllowSecrets, Entry, EntryView, GetEntry, ListLibrary, Publish, Release},
+    api::{AllowSecrets, Entry, EntryView, GetEntry, ImportFile, ImportFiles, Imported, ListLibrary, Publish, Release},
     files::is_cases,
 };
 use turnwise_flow::{Fault, Reference};
-use turnwise_interop::api::{ImportFile, ImportFiles, Imported};
 
 use crate::{Outcome, args, checkpoint, files, home, say, status};
 

@@ -103,6 +103,7 @@ pub async fn start(engine: &Engine, args: args::Run) -> Outcome {
         origin: Origin::Cli,
         cwd: Some(cwd),
         from: args.from,
+        key: args.key,
         budget: args.limits.budget(),
         rehearsal: args.dry_run.then_some(Rehearsal { pins, from_run: args.from_run }),
         ..Default::default()
@@ -151,7 +152,7 @@ pub async fn resume(engine: &Engine, args: args::Resume) -> Outcome {
             if runs.contains_key(&run.id) {
                 continue;
             }
-            let mates = if request.budget.is_some() { engine.coordination.sharing_budget(&run)? } else { Vec::new() };
+            let mates = engine.coordination.sharing_budget(&run, &request.budget.clone().unwrap_or_default())?;
             let resumed = engine.call(ResumeRun { id: run.id, ..request.clone() }).await?;
             runs.extend([resumed].into_iter().chain(mates).map(|run| (run.id.clone(), run)));
         }

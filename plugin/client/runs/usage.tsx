@@ -1,7 +1,7 @@
 import { Coins } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Flow, Run, Visit } from '../../protocol.generated.ts'
-import { Empty, formatCost, formatTokens, stateTone } from '../shared/index.ts'
+import { Empty, formatCost, formatDuration, formatTokens, stateTone, useLive } from '../shared/index.ts'
 import { Gauge, Section, WorkedTime } from './bits.tsx'
 import { stepName } from './facts.ts'
 import { t } from './words.ts'
@@ -30,11 +30,38 @@ function Reading({
   )
 }
 
-/** What the run has spent, against its budget. A batch shares one budget, so one run's share of it says nothing. */
+const against = (spent: number, limit: number | undefined, format: (amount: number) => string) =>
+  limit === undefined ? {} : { limit: format(limit), share: spent / limit }
+
+/** What the runs of a batch have spent together, for each limit that they share. */
+function BatchReadings({ id }: { id: string }): ReactNode {
+  const batch = useLive('batch.get', { id }).value
+  if (!batch) return null
+  const { budget } = batch
+  return (
+    <>
+      {budget.time !== undefined && (
+        <Reading label={t('batchTime')} limit={budget.time}>
+          {formatDuration(batch.workedMs)}
+        </Reading>
+      )}
+      {budget.tokens !== undefined && (
+        <Reading label={t('batchTokens')} {...against(batch.tokens, budget.tokens, formatTokens)}>
+          {formatTokens(batch.tokens)}
+        </Reading>
+      )}
+      {budget.cost !== undefined && (
+        <Reading label={t('batchCost')} {...against(batch.cost, budget.cost, formatCost)}>
+          {formatCost(batch.cost)}
+        </Reading>
+      )}
+    </>
+  )
+}
+
+/** What the run has spent, against its budget. */
 export function Meter({ run }: { run: Run }) {
   const { usage, budget } = run
-  const against = (spent: number, limit: number | undefined, format: (amount: number) => string) =>
-    limit === undefined ? {} : { limit: format(limit), share: run.batch ? undefined : spent / limit }
   return (
     <dl className="tw-runs-meter">
       <Reading label={t('steps')} limit={String(run.steps)}>
@@ -51,6 +78,7 @@ export function Meter({ run }: { run: Run }) {
           {formatCost(usage.cost ?? 0)}
         </Reading>
       )}
+      {run.batch && <BatchReadings id={run.batch} />}
     </dl>
   )
 }

@@ -103,6 +103,9 @@ export const t = phrases({
   tokensCached: ['Cached', '缓存'],
   tokensOut: ['Output', '输出'],
   visits: ['Visits', '次数'],
+  batchTime: ['Batch time', '整批时长'],
+  batchTokens: ['Batch tokens', '整批 Token'],
+  batchCost: ['Batch cost', '整批费用'],
   noUsage: ['No model has been called', '还没有调用过模型'],
   noPrices: ["To see cost, enter prices in Turnwise's settings.", '在 Turnwise 设置中填写价格后即可看到费用。'],
 

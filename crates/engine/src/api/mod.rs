@@ -1,16 +1,20 @@
 //! Every request that the engine serves, and the questions that it asks the host half. Each is declared once.
 
 pub(crate) mod agents;
+pub(crate) mod chat;
 pub(crate) mod flows;
 pub(crate) mod forms;
 pub(crate) mod host;
+pub(crate) mod imports;
 pub(crate) mod library;
 pub(crate) mod runs;
 
 pub use crate::protocol::rivals::Rival;
 pub use agents::*;
+pub use chat::*;
 pub use flows::*;
 pub use forms::*;
 pub use host::*;
+pub use imports::*;
 pub use library::*;
 pub use runs::*;

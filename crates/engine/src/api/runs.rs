@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer, ser::Error};
 use turnwise_flow::{Budget, Flow, Json, StepId, Value};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
-    record::{Origin, Run, RunState, Side, Visit, VisitState},
+    record::{Batch, Origin, Run, RunState, Side, Visit, VisitState},
     wire,
 };
 
@@ -27,6 +27,7 @@ methods! {
     "run.data": GetRunData => RunData,
     "run.flow": GetRunFlow => Flow,
     "run.wait": WaitForRun => RunData,
+    "batch.get": GetBatch => Batch,
     "visit.get": GetVisit => VisitData,
     "visit.lanes": ListLanes => Vec<VisitView>,
     "visit.tail": GetTail => String,
@@ -50,9 +51,12 @@ wire! {
         /// Start at once, whatever the queue's limits.
         pub immediate: Option<bool>,
         pub from: Option<StepId>,
-        /// Its fields replace the flow's own. With several sets of inputs it is for all their runs together.
+        /// For one run, its fields replace the flow's own. Several runs share it, and each keeps the flow's as well.
         pub budget: Option<Budget>,
         pub rehearsal: Option<Rehearsal>,
+        /// Makes the start happen once: a later one with this key starts nothing, and answers with the first one's runs.
+        /// Refused with `key-used` if the flow or the inputs differ. A rehearsal ignores it.
+        pub key: Option<String>,
     }
 
     /// A new run of the same flow on the same inputs.
@@ -89,7 +93,7 @@ wire! {
         pub budget: Option<Budget>,
         /// An edited flow to adopt for the unfinished steps.
         pub target: Option<Target>,
-        /// Wait for a place in the queue.
+        /// Wait for one of the `maxRuns` places. The `queue` limit of its flow holds either way.
         #[ts(skip)]
         pub queued: bool,
     }
@@ -197,6 +201,10 @@ wire! {
         #[serde(serialize_with = "in_message_if_any")]
         #[ts(as = "Option<Json>")]
         pub output: Option<Value>,
+    }
+
+    pub struct GetBatch {
+        pub id: String,
     }
 
     pub struct GetVisit {

@@ -3,9 +3,9 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use tokio::sync::Notify;
-use turnwise_flow::{Action, Fault};
+use turnwise_flow::{Action, Budget, Fault};
 use turnwise_machine::{
-    Event, Millis, RunId, Spent,
+    Event, Millis, NewLimits, RunId, Spent,
     record::{Plan, Run, RunState, SandboxMode},
 };
 
@@ -21,6 +21,7 @@ use crate::{
     machine_handle::MachineHandle,
     peers::Peers,
     protocol::{Link, Method},
+    quotas::Quotas,
     sleep_watch::LONGEST_WAIT,
     store_handle::StoreHandle,
 };
@@ -32,6 +33,7 @@ pub struct Coordination {
     dsh: Arc<Dsh>,
     peers: Arc<Peers>,
     commits: Arc<CommitLoop>,
+    quotas: Arc<Quotas>,
     /// This profile's runs have been taken up, so any that still have no owner are not DSH's to carry on.
     adopted: Notify,
 }
@@ -44,6 +46,7 @@ impl Coordination {
         dsh: &Arc<Dsh>,
         peers: &Arc<Peers>,
         commits: &Arc<CommitLoop>,
+        quotas: &Arc<Quotas>,
     ) -> Arc<Self> {
         Arc::new(Self {
             store: store.clone(),
@@ -52,6 +55,7 @@ impl Coordination {
             dsh: dsh.clone(),
             peers: peers.clone(),
             commits: commits.clone(),
+            quotas: quotas.clone(),
             adopted: Notify::new(),
         })
     }
@@ -67,23 +71,46 @@ impl Coordination {
         for owner in gone.collect::<Vec<_>>() {
             let last_work = trail::read(&peers.folder, &owner);
             let ids = self.store.with(|store| blame::inherit(store, &owner, &peers.id, last_work.as_ref()))?;
-            let mut batches = HashMap::new();
             tracing::info!("the engine {owner} has gone and left {} runs", ids.len());
             for id in ids {
-                if self.load(&id, &mut batches)?.is_ok() {
+                if self.load(&id)?.is_ok() {
                     self.abandon(id);
                 }
             }
             self.commits.flush()?;
+            self.store.with(|store| store.return_idle_bookings(&peers.id))?;
+            self.quotas.catch_up();
             self.history.announce();
         }
         trail::sweep(&peers.folder, |engine| !peers.is_alive(engine));
         Ok(())
     }
 
+    /// For an engine whose commands have all ended: frees its places in the queues, and the runs that it awaited.
+    pub(crate) fn vacate(&self) -> Result<(), Fault> {
+        self.machine.check()?;
+        if self.store.with(|store| store.owners())?.contains(&self.peers.id) {
+            self.store.with(|store| store.vacate(&self.peers.id))?;
+        }
+        Ok(())
+    }
+
+    /// A terminal reports the run that it has set going, so the history must keep it, however old it is.
+    pub(crate) fn keep_for_terminal(&self, run: &Run) -> Result<(), Fault> {
+        if !self.dsh.is_serving() {
+            self.store.with(|store| store.keep_from_trimming(&self.peers.id, run.batch.as_ref().unwrap_or(&run.id)))?;
+        }
+        Ok(())
+    }
+
     /// Takes up this profile's runs and letters that go on by themselves, and finds out what became of interrupted turns.
     pub(crate) fn adopt(&self) -> Result<(), Fault> {
-        let Some(profile) = self.dsh.profile() else { return Ok(()) };
+        let Some(profile) = self.dsh.profile() else {
+            if !self.dsh.is_serving() {
+                self.adopted.notify_one();
+            }
+            return Ok(());
+        };
         let interrupted = |run: &Run| run.reason.as_ref().is_some_and(|reason| reason.code == "interrupted");
         let wanted = |run: &&Run| {
             run.place.profile.as_ref() == Some(&profile) && (run.state != RunState::Paused || interrupted(run))
@@ -102,9 +129,8 @@ impl Coordination {
             })
         })?;
         letters.into_iter().for_each(|letter| self.machine.tell(Event::Inherit(letter)));
-        let mut batches = HashMap::new();
         for run in claimed {
-            if self.load(&run, &mut batches)?.is_ok() {
+            if self.load(&run)?.is_ok() {
                 self.machine.tell(Event::Reconcile { run });
             }
         }
@@ -124,7 +150,7 @@ impl Coordination {
             {
                 continue;
             }
-            if self.load(&run, &mut HashMap::new())?.is_err() {
+            if self.load(&run)?.is_err() {
                 continue;
             }
             let released = self.machine.released(&run);
@@ -142,9 +168,11 @@ impl Coordination {
     }
 
     /// Keeps the deadlines of the runs that this engine's DSH did not take up, such as those left by a terminal.
-    pub(crate) async fn keep_unowned_deadlines(self: Arc<Self>) {
+    pub async fn keep_unowned_deadlines(self: Arc<Self>) {
         let adopted = &self.adopted;
-        adopted.notified().await;
+        if self.dsh.is_serving() {
+            adopted.notified().await;
+        }
         loop {
             match self.time_out_unowned().await {
                 Ok(Some(next)) => {
@@ -164,7 +192,7 @@ impl Coordination {
 
     /// Gives the machine a run that this engine has claimed. One that cannot be read is set aside, and the inner error
     /// says why.
-    fn load(&self, id: &str, batches: &mut HashMap<String, Spent>) -> Result<Result<(), Fault>, Fault> {
+    fn load(&self, id: &str) -> Result<Result<(), Fault>, Fault> {
         let family = match self.store.with(|store| store.load_family(id)).map_err(Fault::from) {
             Err(fault) if is_unreadable(&fault) => {
                 tracing::error!("run {id} is set aside: {}", fault.code);
@@ -174,15 +202,12 @@ impl Coordination {
             }
             family => family?,
         };
-        let batch = match family.first().and_then(|root| root.record.run.batch.clone()) {
-            Some(batch) if !batches.contains_key(&batch) => {
-                let spent = self.store.with(|store| store.spent_by_batch(&batch))?;
-                *batches.entry(batch).or_insert(spent)
-            }
-            Some(batch) => batches[&batch],
-            None => Spent::default(),
-        };
-        self.machine.apply(Event::Load { family, batch }).map(Ok)
+        if let Some(batch) = family.first().and_then(|root| root.record.run.batch.as_ref())
+            && let Some(batch) = self.store.with(|store| store.batch(batch))?
+        {
+            self.machine.apply(Event::Batch(batch))?;
+        }
+        self.machine.apply(Event::Load { family }).map(Ok)
     }
 
     fn abandon(&self, run: RunId) {
@@ -250,10 +275,9 @@ impl Coordination {
         if !absent.is_empty() {
             self.store.with(|store| store.atomically(|store| absent.iter().try_for_each(|root| claim(store, root))))?;
         }
-        let mut batches = HashMap::new();
         let mut unreadable = HashMap::new();
         for root in absent {
-            if let Err(fault) = self.load(root, &mut batches)? {
+            if let Err(fault) = self.load(root)? {
                 unreadable.insert(root.clone(), fault);
             }
         }
@@ -271,15 +295,26 @@ impl Coordination {
         Ok(self.dsh_of(&root).is_none() && takes_dsh(&root, &self.history.record(&root.id)?.plan))
     }
 
-    /// The other runs of its batch that a new budget is for.
-    pub fn sharing_budget(&self, run: &Run) -> Result<Vec<Run>, Fault> {
-        let out_of_budget = |run: &Run| {
-            run.state == RunState::Paused && run.reason.as_ref().is_some_and(|reason| reason.code == "budget")
+    /// The other runs of its batch that go on if it is resumed with these limits.
+    pub fn sharing_budget(&self, run: &Run, given: &Budget) -> Result<Vec<Run>, Fault> {
+        let Some(id) = &run.batch else { return Ok(Vec::new()) };
+        let batch = self.store.with(|store| store.batch(id))?.unwrap_or_default();
+        if NewLimits::divide(given, run, &batch).shared == Budget::default() {
+            return Ok(Vec::new());
+        }
+        let is_paused_by_batch = |run: &Run| {
+            run.state == RunState::Paused
+                && run.reason.as_ref().is_some_and(|reason| reason.code == "budget")
+                && !Spent::by(run, 0).used_up(&run.budget).contains(&Some(true))
         };
-        let mut others =
-            run.batch.as_ref().map_or(Ok(Vec::new()), |batch| self.store.with(|store| store.batch(batch)))?;
-        others.retain(|other| other.id != run.id && (other.state.is_active() || out_of_budget(other)));
+        let mut others = self.store.with(|store| store.runs_of_batch(id))?;
+        others.retain(|other| other.id != run.id && (other.state.is_active() || is_paused_by_batch(other)));
         Ok(others)
+    }
+
+    /// Whether this engine has the run, or none does.
+    pub(crate) fn may_steer(&self, root: &str) -> Result<bool, Fault> {
+        Ok(self.store.with(|store| store.owner(root))?.is_none_or(|owner| owner == self.peers.id))
     }
 
     /// Takes over from the engines that are gone.

@@ -4,7 +4,7 @@ use tokio::{select, sync::Semaphore, task::spawn_blocking};
 use turnwise_calculator::Cancellation;
 use turnwise_flow::{Action, Calculated, Effort, Fault, Operands};
 
-use super::cancelled;
+use super::faults::cancelled;
 
 /// Only a few are worked out at once, since each may take hundreds of megabytes before it is refused.
 static PLACES: Semaphore = Semaphore::const_new(4);

@@ -1,10 +1,12 @@
 //! Which of the engine's variables a step may see.
 
-use std::{env, ffi::OsString, sync::LazyLock};
+use std::{
+    env,
+    ffi::{OsStr, OsString},
+    sync::LazyLock,
+};
 
 use turnwise_flow::{Fault, Sealed, sealed::Variable};
-
-use super::is_same_variable;
 
 /// The way into the engine, which not even `inherit` passes on.
 const PRIVATE: [&str; 2] = ["TURNWISE_PASS", "TURNWISE_ATTACH"];
@@ -62,4 +64,9 @@ pub fn expand(text: &Sealed, field: &str, own: &[(String, String)]) -> Result<Se
             )),
         }
     })
+}
+
+/// Windows ignores case in the names of environment variables.
+pub fn is_same_variable(one: impl AsRef<OsStr>, other: &str) -> bool {
+    if cfg!(windows) { one.as_ref().eq_ignore_ascii_case(other) } else { one.as_ref() == other }
 }

@@ -8,14 +8,13 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 use turnwise_flow::{Fault, Process, Shell, effect::STOPPED_AT};
-use turnwise_machine::Repeat;
+use turnwise_machine::{Finished, Repeat};
 
 use super::{
-    Finished, MAX_BYTES, cancelled,
     capture::{self, Capture},
+    faults::{MAX_BYTES, cancelled, too_large},
     launch::Launch,
     secrets::Secrets,
-    too_large,
     tree::{Pipes, Tree},
 };
 

@@ -4,12 +4,12 @@ use reqwest::{
 };
 use tokio::select;
 use turnwise_flow::{Fault, Request};
-use turnwise_machine::Repeat;
+use turnwise_machine::{Finished, Repeat};
 
 use super::{
-    Finished, cancelled,
     client::{client_for, failed},
     download::Download,
+    faults::cancelled,
     reply::receive,
     secrets::Secrets,
 };

@@ -9,8 +9,7 @@ use std::{
 use turnwise_flow::{Fault, Process, effect::reads_variable};
 
 use super::{
-    environment::{ENVIRONMENT, expand, hidden_variable},
-    is_same_variable,
+    environment::{ENVIRONMENT, expand, hidden_variable, is_same_variable},
     secrets::Secrets,
 };
 

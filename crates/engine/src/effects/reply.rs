@@ -9,9 +9,14 @@ use reqwest::{
 };
 use serde_json::json;
 use turnwise_flow::{Fault, Json, Request, limits};
-use turnwise_machine::Repeat;
+use turnwise_machine::{Finished, Repeat};
 
-use super::{Finished, MAX_BYTES, client::failed, download::Download, secrets::Secrets, too_large};
+use super::{
+    client::failed,
+    download::Download,
+    faults::{MAX_BYTES, too_large},
+    secrets::Secrets,
+};
 
 /// A small reply can decompress to enough to fill a disk.
 const MAX_SAVED_BYTES: u64 = 8 << 30;

@@ -14,10 +14,7 @@ use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use regex::bytes::{Regex, RegexBuilder};
 use turnwise_flow::{Fault, Sealed};
 
-use super::{
-    environment::{ENVIRONMENT, value_in},
-    is_same_variable,
-};
+use super::environment::{ENVIRONMENT, is_same_variable, value_in};
 
 const PREFIX: &str = "TURNWISE_SECRET_";
 const MASK: &[u8] = b"***";

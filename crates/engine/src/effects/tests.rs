@@ -6,7 +6,8 @@ use std::{
 
 use serde_json::json;
 use tokio::sync::Notify;
-use turnwise_flow::{Process, Sealed};
+use turnwise_flow::{Fault, Process, Sealed};
+use turnwise_machine::Finished;
 
 use super::*;
 

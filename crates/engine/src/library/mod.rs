@@ -1,6 +1,7 @@
 //! The library: named flows with drafts and published versions, and the flows in a workspace's `.turnwise/` folder.
 
 mod edit;
+mod files;
 mod import;
 mod read;
 mod records;

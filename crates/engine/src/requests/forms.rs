@@ -2,10 +2,11 @@
 
 use turnwise_flow::{Action, Budget, Fault, Flow, Span, template};
 use turnwise_machine::{
-    Millis,
-    record::{Plan, Run},
+    Millis, Spent, overlay,
+    record::{Batch, Plan, Run},
 };
 
+use super::batches::batch_of;
 use crate::{
     Engine, Handler, Topic,
     api::{ProposeBudget, ReadSpan, Rename, TakesSession},
@@ -54,24 +55,34 @@ impl Handler for ReadSpan {
 
 impl Handler for ProposeBudget {
     async fn handle(self, engine: &Engine) -> Result<Budget, Fault> {
-        Ok(raised_budget(&engine.history.find_run(&self.id)?))
+        let run = engine.history.find_run(&self.id)?;
+        Ok(raised_budget(&run, &batch_of(engine, &run)?.unwrap_or_default()))
     }
 }
 
-/// Twice each limit that was reached, or twice what was used if that is more. A run of a batch has used only a part of
-/// the batch's budget, so all its limits count as reached.
-fn raised_budget(Run { budget, usage, worked_ms, batch, .. }: &Run) -> Budget {
-    let in_batch = batch.is_some();
-    let tokens = budget
-        .tokens
-        .map(|limit| if in_batch || usage.tokens >= limit { limit.max(usage.tokens).saturating_mul(2) } else { limit });
-    let paid = usage.cost.unwrap_or(0.0);
-    let cost = budget.cost.map(|limit| if in_batch || paid >= limit { limit.max(paid) * 2.0 } else { limit });
-    let time = budget.time.map(|limit| {
-        let minutes = limit.millis.max(*worked_ms).div_ceil(MINUTE / 2);
-        if in_batch || *worked_ms >= limit.millis { Span { millis: minutes.saturating_mul(MINUTE) } } else { limit }
-    });
-    Budget { tokens, cost, time }
+/// The limits to resume with. Where a batch has a budget too, only those that were reached, since a limit of one kind
+/// may be either's.
+fn raised_budget(run: &Run, batch: &Batch) -> Budget {
+    let own = doubled(&run.budget, Spent::by(run, 0));
+    if batch.budget == Budget::default() {
+        return overlay(&run.budget, &own);
+    }
+    let shared = doubled(&batch.budget, Spent::by_batch(batch));
+    Budget {
+        tokens: own.tokens.max(shared.tokens),
+        cost: own.cost.into_iter().chain(shared.cost).reduce(f64::max),
+        time: own.time.into_iter().chain(shared.time).max_by_key(|time| time.millis),
+    }
+}
+
+/// For each limit that was reached, twice what was used.
+fn doubled(budget: &Budget, spent: Spent) -> Budget {
+    let [tokens, cost, time] = spent.used_up(budget).map(|reached| reached == Some(true));
+    Budget {
+        tokens: tokens.then(|| spent.tokens.saturating_mul(2)),
+        cost: cost.then_some(spent.cost * 2.0),
+        time: time.then(|| Span { millis: spent.time.div_ceil(MINUTE / 2).saturating_mul(MINUTE) }),
+    }
 }
 
 #[cfg(test)]
@@ -81,12 +92,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_limits_that_were_reached_are_doubled_unless_a_batch_shares_them() {
+    fn only_the_limits_that_were_reached_are_doubled_and_each_goes_back_to_its_owner() {
         let budget = from_value(json!({ "tokens": 100, "cost": 2.0, "time": "50s" })).unwrap();
         let mut run = Run { budget, worked_ms: 10_000, ..Run::default() };
         run.usage.tokens = 130;
-        assert_eq!(json!(raised_budget(&run)), json!({ "tokens": 260, "cost": 2.0, "time": "50s" }));
-        run.batch = Some("batch".into());
-        assert_eq!(json!(raised_budget(&run)), json!({ "tokens": 260, "cost": 4.0, "time": "2m" }));
+        let alone = raised_budget(&run, &Batch::default());
+        assert_eq!(json!(alone), json!({ "tokens": 260, "cost": 2.0, "time": "50s" }));
+
+        let budget = from_value(json!({ "tokens": 9000, "time": "1m" })).unwrap();
+        let batch = Batch { budget, tokens: 500, worked_ms: 60_000, ..Batch::default() };
+        let limits = turnwise_machine::NewLimits::divide(&raised_budget(&run, &batch), &run, &batch);
+        assert_eq!(json!([limits.own, limits.shared]), json!([{ "tokens": 260 }, { "time": "2m" }]));
     }
 }

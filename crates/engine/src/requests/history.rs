@@ -24,6 +24,7 @@ impl Handler for ListRuns {
 
     async fn handle(self, engine: &Engine) -> Result<Vec<Run>, Fault> {
         let Self { flow, states, dock, sub_runs, library, before, limit } = self;
+        let before = before.map(|id| engine.history.find_run(&id)).transpose()?.map(|run| run.id);
         let filter = RunFilter {
             flow,
             states,

@@ -54,6 +54,8 @@ impl Handler for CheckBudget {
 
     async fn handle(self, engine: &Engine) -> Result<Allowance, Fault> {
         let Self { op, model, under_way } = self;
+        // Another engine may have spent from the same batch since its last news.
+        engine.quotas.read_budgets()?;
         if engine.machine.apply(Event::Spend { op: op.clone(), model: model.clone() }).is_err() {
             return Ok(Allowance::Stop);
         }

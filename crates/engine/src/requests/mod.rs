@@ -1,11 +1,14 @@
 //! What each request in [`crate::api`] does.
 
+mod batches;
 mod blobs;
+mod command;
 mod documents;
 mod fleet;
 mod forms;
 mod history;
 mod host;
+mod imports;
 mod inputs;
 mod letters;
 mod library;
@@ -15,6 +18,7 @@ mod routes;
 mod sessions;
 mod starting;
 mod steering;
+mod tools;
 mod values;
 
 pub use routes::register;

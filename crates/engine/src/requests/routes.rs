@@ -11,9 +11,11 @@ use crate::{
 /// Adds every request that the engine itself serves, and the questions that it asks the host half.
 pub fn register(registry: &mut Registry<Engine>) {
     api::agents::register(registry);
+    api::chat::register(registry);
     api::flows::register(registry);
     api::forms::register(registry);
     api::host::register(registry);
+    api::imports::register(registry);
     api::library::register(registry);
     api::runs::register(registry);
     api::host::register_questions(registry);

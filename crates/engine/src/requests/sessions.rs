@@ -10,7 +10,7 @@ use turnwise_store::Store;
 
 use super::{
     preflight::check_secrets,
-    starting::{launch_one, prepare},
+    starting::{WaitsFor, launch_one, prepare},
 };
 use crate::{
     Engine, Handler, Topic,
@@ -172,7 +172,7 @@ impl Handler for StartSessionFlow {
             saved.run = Some(record.run.id.clone());
             Ok(())
         })?;
-        let run = launch_one(engine, record.into(), true).await?;
+        let run = launch_one(engine, record.into(), WaitsFor::FlowLimit).await?;
         engine.topics.announce(Topic::Sessions);
         Ok(run)
     }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use turnwise_flow::{Fault, Json, Value, limits};
 use turnwise_machine::{
     Event, Fork, overlay, pins_from,
-    record::{FlowLabel, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
+    record::{Batch, FlowLabel, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
 };
 use turnwise_store::Store;
 
 use super::{
+    batches,
     inputs::{Inputs, check_past_inputs},
     preflight::{Setting, check_plan, check_prices, check_targets, setting},
 };
@@ -41,20 +42,20 @@ pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<R
         limits::check_value("the input", &input).map(|()| Value::from(input))
     };
     let inputs: Vec<Value> = request.inputs.into_iter().enumerate().map(check).collect::<Result<_, Fault>>()?;
-    let shared_budget = request.budget.filter(|budget| *budget != Default::default());
+    let given = request.budget.unwrap_or_default();
+    let all_limits = overlay(&unit.flow.budget, &given);
     let run = Run {
         flow: unit.label.clone(),
         origin: request.origin,
-        batch: (several && shared_budget.is_some()).then(random_id),
         start: request.from.into_iter().collect(),
         dry: request.rehearsal.is_some(),
-        budget: overlay(&unit.flow.budget, &shared_budget.unwrap_or_default()),
+        budget: if several { unit.flow.budget.clone() } else { all_limits.clone() },
         place,
         ..Run::default()
     };
     check_plan(engine, &run, &plan)?;
     if !run.dry {
-        check_prices(engine, &run.budget, &plan, model.as_deref())?;
+        check_prices(engine, &all_limits, &plan, model.as_deref())?;
         check_targets(engine, &plan, &inputs, &run.place).await?;
     }
     let pins =
@@ -95,29 +96,44 @@ fn pins(engine: &Engine, rehearsal: Rehearsal, unit: &Unit) -> Result<Pins, Faul
     Ok(pins)
 }
 
+/// Which limits of the queue a new run waits for.
+#[derive(Clone, Copy)]
+pub(super) enum WaitsFor {
+    /// Its flow's `queue` limit, and the setting `maxRuns`.
+    AllLimits,
+    /// Only its flow's limit: a person is waiting for the run.
+    FlowLimit,
+    Nothing,
+}
+
 /// Answers once they are on disk.
-pub(super) async fn launch(engine: &Engine, runs: Vec<StoredRun>, immediate: bool) -> Result<Vec<Run>, Fault> {
+async fn launch(engine: &Engine, runs: Vec<StoredRun>, waits: WaitsFor) -> Result<Vec<Run>, Fault> {
     let mut started = Vec::new();
-    for run in runs {
+    for run in runs.into_iter().map(Box::new) {
         let id = run.record.run.id.clone();
-        engine.machine.apply(Event::Start { run: Box::new(run), immediate })?;
+        engine.machine.apply(match waits {
+            WaitsFor::AllLimits => Event::Start { run, immediate: false },
+            WaitsFor::FlowLimit => Event::Start { run, immediate: true },
+            WaitsFor::Nothing => Event::StartUnqueued(run),
+        })?;
         started.extend(engine.machine.read(|machine| machine.run(&id).cloned()));
     }
     engine.machine.committed().await.map(|()| started)
 }
 
-pub(super) async fn launch_one(engine: &Engine, run: StoredRun, immediate: bool) -> Result<Run, Fault> {
-    Ok(launch(engine, vec![run], immediate).await?.swap_remove(0))
+pub(super) async fn launch_one(engine: &Engine, run: StoredRun, waits: WaitsFor) -> Result<Run, Fault> {
+    Ok(launch(engine, vec![run], waits).await?.swap_remove(0))
 }
 
-/// A new run like a past one. It keeps that one's policy.
-fn like(engine: &Engine, past: &RunRecord) -> RunRecord {
-    let Run { flow, origin, place, unit, dry, budget, start, .. } = past.run.clone();
+/// A new run like a past one. It keeps that one's policy, and has its batch's limits to itself.
+fn like(engine: &Engine, past: &RunRecord) -> Result<RunRecord, Fault> {
+    let budget = batches::all_limits(engine, &past.run)?;
+    let Run { flow, origin, place, unit, dry, start, .. } = past.run.clone();
     let origin = if matches!(origin, Origin::Session | Origin::Call) { Origin::Page } else { origin };
     let mut run =
         identify(engine, Run { id: random_id(), flow, origin, place, unit, dry, budget, start, ..Run::default() });
     run.place.profile = engine.dsh.profile();
-    RunRecord { run, output: None, ..past.clone() }
+    Ok(RunRecord { run, output: None, ..past.clone() })
 }
 
 fn root_unit<'a>(plan: &'a Plan, key: &str) -> Result<&'a Unit, Fault> {
@@ -126,15 +142,28 @@ fn root_unit<'a>(plan: &'a Plan, key: &str) -> Result<&'a Unit, Fault> {
 
 impl Handler for StartRuns {
     async fn handle(self, engine: &Engine) -> Result<Vec<Run>, Fault> {
-        let immediate = self.immediate == Some(true);
-        let runs = prepare(engine, self).await?;
-        launch(engine, runs.into_iter().map(StoredRun::from).collect(), immediate).await
+        let waits = if self.immediate == Some(true) { WaitsFor::Nothing } else { WaitsFor::AllLimits };
+        let keyed = self.key.clone().filter(|_| self.rehearsal.is_none()).map(|key| (key, self.inputs.clone()));
+        let shared = self.budget.clone().filter(|_| self.inputs.len() > 1).unwrap_or_default();
+        let mut runs = prepare(engine, self).await?;
+        let Some(first) = runs.first() else { return Ok(Vec::new()) };
+        let key = keyed.map(|(key, inputs)| batches::start_key(key, &first.run.flow, inputs)).transpose()?;
+        if runs.len() > 1 || key.is_some() {
+            let batch = Batch { id: random_id(), size: runs.len(), budget: shared, ..Batch::default() };
+            if let Some(earlier) = batches::open(engine, &batch, key.as_ref()).await? {
+                return Ok(earlier);
+            }
+            for record in &mut runs {
+                record.run.batch = Some(batch.id.clone());
+            }
+        }
+        launch(engine, runs.into_iter().map(StoredRun::from).collect(), waits).await
     }
 }
 
 impl Handler for RunAgain {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
-        let mut record = like(engine, &engine.history.record(&self.id)?);
+        let mut record = like(engine, &engine.history.record(&self.id)?)?;
         if self.dry == Some(true) {
             (record.run.dry, record.pins) =
                 (true, pins_from(&engine.history.stored(&self.id, Store::load)?.visits)?.into());
@@ -151,7 +180,7 @@ impl Handler for RunAgain {
         if record.input.as_small().is_none() {
             engine.store.with(|store| store.keep_for(&record.run.id, &[record.input.clone()], now()))?;
         }
-        launch_one(engine, record.into(), false).await
+        launch_one(engine, record.into(), WaitsFor::AllLimits).await
     }
 }
 
@@ -161,7 +190,7 @@ impl Handler for ForkRun {
             return engine.peers.link_to(&dsh).await?.ask_engine(&self).await;
         }
         let past = engine.history.stored(&self.id, Store::load)?;
-        let mut record = like(engine, &past.record);
+        let mut record = like(engine, &past.record)?;
         let run = &mut record.run;
         run.forked_from = Some(past.record.run.id.clone());
         run.only = (self.only == Some(true)).then(|| self.step.clone());
@@ -180,6 +209,6 @@ impl Handler for ForkRun {
             turnwise_machine::fork(&past, record, Fork { step: self.step, visit: self.visit, output: self.output })?;
         let fork = carry_over::values(&engine.store, fork, &past.record.run.place.dir).await?;
         scratch::copy(past.record.run.place.dir.into(), fork.record.run.place.dir.clone().into()).await?;
-        launch_one(engine, fork, true).await
+        launch_one(engine, fork, WaitsFor::FlowLimit).await
     }
 }

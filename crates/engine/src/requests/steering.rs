@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Fault, file};
+use turnwise_flow::{Budget, Fault, file};
 use turnwise_machine::{
     Event, overlay,
-    record::{Origin, Plan, Run, VisitRef},
+    record::{Origin, Plan, Run, RunState, VisitRef},
 };
 use turnwise_store::is_unreadable;
 
 use super::{
+    batches,
     inputs::check_past_inputs,
     preflight::{check_plan, check_prices},
     sessions::session_source,
@@ -99,6 +100,7 @@ impl Handler for AnswerCheckpoint {
         if answered.is_some_and(|record| record.visit.decision == Some(self.approve)) {
             return Ok(run);
         }
+        engine.coordination.keep_for_terminal(&engine.history.root_of(run.clone())?)?;
         let answer = |root: &Run| {
             check_plan(engine, root, &engine.history.record(&root.id)?.plan)?;
             let checkpoint = VisitRef { run: run.id.clone(), visit: self.visit };
@@ -112,6 +114,7 @@ impl Handler for ResumeRun {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
         let asked = engine.history.find_run(&self.id)?;
         let root = engine.history.root_of(asked.clone())?;
+        engine.coordination.keep_for_terminal(&root)?;
         if let Some(reply) = engine.coordination.forward(&root.id, &self).await? {
             return Ok(reply);
         }
@@ -127,13 +130,20 @@ impl Handler for ResumeRun {
                 &finished.collect(),
             )?;
         }
-        check_prices(engine, &overlay(&root.budget, &self.budget.clone().unwrap_or_default()), &plan, None)?;
-        let resume = |run: &Run, plan, immediate| {
-            (run.id.clone(), Event::Resume { run: run.id.clone(), plan, budget: self.budget.clone(), immediate })
-        };
-        let mut events = vec![resume(&root, edited.then_some(plan), !self.queued)];
-        if self.budget.is_some() {
-            events.extend(engine.coordination.sharing_budget(&root)?.iter().map(|run| resume(run, None, false)));
+        let given = self.budget.unwrap_or_default();
+        check_prices(engine, &overlay(&batches::all_limits(engine, &root)?, &given), &plan, None)?;
+        let limits = batches::divide(engine, &root, &given)?;
+        let (plan, budget) = (edited.then_some(plan), Some(limits.own));
+        let resume = Event::Resume { run: root.id.clone(), plan, budget, immediate: !self.queued };
+        let mut events = vec![(root.id.clone(), resume)];
+        for other in engine.coordination.sharing_budget(&root, &given)? {
+            if other.state == RunState::Paused && engine.coordination.may_steer(&other.id)? {
+                let resume = Event::Resume { run: other.id.clone(), plan: None, budget: None, immediate: false };
+                events.push((other.id, resume));
+            }
+        }
+        if let Some(batch) = root.batch.as_ref().filter(|_| limits.shared != Budget::default()) {
+            batches::set_shared_limits(engine, batch, &limits.shared)?;
         }
         engine.coordination.steer(events)?;
         engine.machine.committed().await?;

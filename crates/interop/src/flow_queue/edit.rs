@@ -6,8 +6,7 @@ use turnwise_machine::Millis;
 
 use super::{
     graph::{Edge, Graph},
-    node::{Body, Node, text},
-    routes::unknown_op,
+    node::{Body, Node, text, unknown_op},
 };
 
 /// A prefix and random hex digits.

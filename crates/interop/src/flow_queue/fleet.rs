@@ -17,8 +17,7 @@ use turnwise_machine::{
 
 use super::{
     edit::new_id,
-    node::{is_id, text},
-    routes::unknown_op,
+    node::{is_id, text, unknown_op},
 };
 
 /// The kind of stored document that holds, by workspace, when its count of sends was last reset.
@@ -71,7 +70,7 @@ pub async fn show(engine: &Engine, session: &str) -> Result<Json, Fault> {
             Err(fault) if fault.code == "no-session" => FleetView { workspace: "default".into(), ..Default::default() },
             view => view?,
         };
-    let reset: Millis = engine.store.with(|store| store.document(HOPS_RESET, &workspace))?.unwrap_or_default();
+    let reset: Millis = engine.notes.get(HOPS_RESET, &workspace)?.unwrap_or_default();
     let hops = letters.iter().filter(|letter| letter.kind == LetterKind::Send && letter.created_at > reset).count();
     let with_status = fleet.members.iter().map(|member| {
         let info = sessions.iter().find(|info| info.id == member.session).cloned().unwrap_or_default();
@@ -131,7 +130,7 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
             Ok(json!({ "removed": request["id"] }))
         }
         "reset-hops" => {
-            engine.store.with(|store| store.put_document(HOPS_RESET, &workspace, &now()))?;
+            engine.notes.put(HOPS_RESET, &workspace, &now())?;
             Ok(json!({ "hops": 0 }))
         }
         "outbox.retry" => {

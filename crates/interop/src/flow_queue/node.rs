@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use turnwise_flow::{Json, limits, marker};
+use turnwise_flow::{Fault, Json, limits, marker};
 use turnwise_machine::Millis;
 
 const CONDITIONS: [&str; 7] = ["always", "regex", "contains", "marker", "tool-failed", "last-failed", "judge"];
@@ -214,4 +214,8 @@ impl Target {
             reasoning_effort,
         }
     }
+}
+
+pub fn unknown_op(request: &Json) -> Fault {
+    Fault::new("invalid-command", format!("there is no op `{}`", text(request, "op")))
 }

@@ -13,11 +13,9 @@ use turnwise_machine::Millis;
 use super::{
     command::Canvas,
     edit::new_id,
-    node::{Body, number, text},
+    node::{Body, number, text, unknown_op},
     package::{Package, Variable},
-    routes::unknown_op,
 };
-use crate::switch::sweep_packages;
 
 /// dsh-flow-queue wrote packages with the ids of our built-in flows, and people may have edited them.
 const STOCK: [&str; 2] = ["report-protocol", "superagent-review"];
@@ -53,7 +51,6 @@ fn package(view: &EntryView) -> Option<(Package, &Flow)> {
 }
 
 pub fn list(engine: &Engine) -> Result<Json, Fault> {
-    sweep_packages(engine)?;
     let mut rows = Vec::new();
     let entries = engine.library.entries()?;
     let is_replaced = |id: &str| STOCK.contains(&id) && entries.iter().any(|other| other.id == library_id(id));
@@ -112,7 +109,6 @@ async fn save(canvas: Canvas<'_>, request: &Json) -> Result<Json, Fault> {
 }
 
 async fn load(engine: &Engine, session: &str, id: &str, given: &Json) -> Result<Json, Fault> {
-    sweep_packages(engine)?;
     let unknown = || Fault::new("invalid-package", format!("there is no package `{id}`"));
     let view = find(engine, id)?.ok_or_else(unknown)?;
     let (package, blank) = package(&view).ok_or_else(unknown)?;

@@ -85,10 +85,6 @@ async fn perform(engine: &Engine, name: &str, request: &HandleRoute) -> Result<J
     }
 }
 
-pub fn unknown_op(request: &Json) -> Fault {
-    Fault::new("invalid-command", format!("there is no op `{}`", text(request, "op")))
-}
-
 async fn mention(engine: &Engine, session: &str, fields: &Json) -> Result<Json, Fault> {
     let list = async |of, key: &str, wanted: &[&str]| {
         let query = Some(text(fields, "query").to_owned());

@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use turnwise_engine::{
     Engine,
-    api::{DescribeSessions, Fleet, Member, SessionInfo},
+    api::{DescribeSessions, Fleet, ImportStatus, ImportedItem, ItemKind, Member, SessionInfo},
     files::stem,
 };
 use turnwise_flow::{Fault, Json, Problem, validate};
@@ -21,10 +21,7 @@ use super::{
     graph::{Graph, check_file},
     node::{filled, is_id, items, number, text},
 };
-use crate::{
-    api::{ImportStatus, ImportedItem, ItemKind},
-    switch::Sweep,
-};
+use crate::sweep::Sweep;
 
 type Items = Result<Vec<ImportedItem>, Fault>;
 

@@ -7,18 +7,18 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use turnwise_engine::{
     Engine,
-    api::EntryKind,
+    api::{EntryKind, ImportedItem},
     library::{FoundFlow, FoundVersion},
 };
 use turnwise_flow::{Fault, Json};
 
 use super::{
     compile::Translation,
+    fields::millis,
     history::{self, OldRun},
-    millis,
     nodes::{Definition, Node},
 };
-use crate::{api::ImportedItem, files, shaped};
+use crate::shape::shaped;
 
 const FORMAT: f64 = 1.0;
 
@@ -164,14 +164,18 @@ pub fn import(engine: &Engine, json: &Json, by_agent: bool, taken: &mut Taken) -
     for flow in flows.iter().filter(|flow| flow.history.is_empty() && entries.iter().all(|entry| entry.id != flow.id)) {
         let name = flow.name.as_ref().unwrap_or(&flow.id);
         if owners.insert(name.clone(), &flow.id).is_some_and(|owner| owner != flow.id) {
-            return Err(super::desk::duplicate_name(name));
+            return Err(duplicate_name(name));
         }
     }
     flows.iter_mut().for_each(|flow| flow.by_agent = by_agent);
     let mut runs = history::translate(runs.filter(|_| !by_agent).unwrap_or_default(), &flows);
     flows.retain_mut(|flow| taken.keep_news(flow));
     runs.retain(|stored| taken.0.insert(stored.record.run.id.clone()));
-    let mut items = files::keep(engine, flows)?;
+    let mut items = engine.library.import_and_report(flows)?;
     items.extend(history::keep(engine, runs)?);
     Ok(items)
+}
+
+pub fn duplicate_name(name: &str) -> Fault {
+    Fault::new("name-taken", format!("duplicate name: {name}"))
 }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use serde::Deserialize;
 use turnwise_engine::{
     Engine,
-    api::{Document, ImportStatus},
+    api::{Document, ImportStatus, ImportedItem, ItemKind},
     library::FoundFlow,
 };
 use turnwise_flow::{Action, Fail, Fault, Flow, Json, Port};
@@ -17,8 +17,7 @@ use turnwise_machine::{
     },
 };
 
-use super::millis;
-use crate::api::{ImportedItem, ItemKind};
+use super::fields::millis;
 
 /// The code of a failure that dsh-pipeline recorded. Its message already names the node.
 pub const OLD_FAILURE: &str = "imported-failure";

@@ -1,31 +1,13 @@
 //! dsh-pipeline: its node form, files, records, service and routes, translated onto the library and runs.
 
+mod caller;
 mod compile;
-pub mod desk;
+mod fields;
 pub mod file;
 mod history;
 mod nodes;
-pub mod records;
+mod records;
 pub mod routes;
-pub mod runs;
+mod runs;
 mod service;
-
-use jiff::Timestamp;
-use turnwise_flow::Json;
-use turnwise_machine::Millis;
-
-fn iso(at: Millis) -> String {
-    format!("{:.3}", Timestamp::from_millisecond(at as i64).unwrap_or_default())
-}
-
-fn millis(iso: &str) -> Option<Millis> {
-    iso.parse::<Timestamp>().ok()?.as_millisecond().try_into().ok()
-}
-
-/// Leaves out those of the named fields that are null, as a record does with its optional ones.
-fn without_absent(mut record: Json, optional: &[&str]) -> Json {
-    if let Some(fields) = record.as_object_mut() {
-        fields.retain(|key, value| !(value.is_null() && optional.contains(&&**key)));
-    }
-    record
-}
+pub mod tools;

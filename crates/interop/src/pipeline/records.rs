@@ -10,9 +10,8 @@ use turnwise_engine::{
 use turnwise_flow::{Fault, Json};
 
 use super::{
-    iso,
+    fields::{iso, without_absent},
     nodes::{Definition, Node},
-    without_absent,
 };
 
 /// The nodes that a version was made from. A flow that has none gets an outline of its steps.

@@ -6,13 +6,13 @@ use turnwise_flow::{Fault, Json};
 use turnwise_machine::record::{Origin, RunState};
 
 use super::{
-    desk::{Args, Desk, reply},
-    iso, records, runs,
+    caller::{Args, Caller, reply},
+    fields::iso,
+    records, runs,
 };
 use crate::{
     api::{HandleRoute, RouteReply},
-    routes::no_route,
-    shaped,
+    shape::shaped,
 };
 
 const READS: [&str; 4] = ["load", "get", "run-status", "dock-runs"];
@@ -25,7 +25,7 @@ const PIPELINE_KEY: &str = "pipelineId";
 pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> RouteReply {
     let refusal = |status, fault| RouteReply { status, body: reply(Err(fault)) };
     if !READS.contains(&name) && !CHANGES.contains(&name) {
-        return no_route(&request.url);
+        return RouteReply::no_route(&request.url);
     }
     if CHANGES.contains(&name) && request.method != "POST" {
         return refusal(405, Fault::new("method-error", format!("`{name}` changes things, so it needs POST")));
@@ -34,7 +34,7 @@ pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> Route
         Ok(args) => args,
         Err(fault) => return refusal(500, fault),
     };
-    let result = perform(&Desk { engine, origin: Origin::Page, caller: None }, name, args).await;
+    let result = perform(&Caller { engine, origin: Origin::Page, session: None }, name, args).await;
     let body = match (name, result) {
         ("load", Ok(whole)) => whole,
         ("run" | "load", Err(fault)) => return refusal(500, fault),
@@ -51,21 +51,21 @@ fn read_body(body: &str) -> Result<Args, Fault> {
     shaped("invalid-arguments", &json)
 }
 
-async fn perform(desk: &Desk<'_>, name: &str, args: Args) -> Result<Json, Fault> {
-    let engine = desk.engine;
+async fn perform(caller: &Caller<'_>, name: &str, args: Args) -> Result<Json, Fault> {
+    let engine = caller.engine;
     Ok(match name {
         "load" => load(engine).await?,
-        "get" => json!({ "pipeline": records::stored(engine, &desk.view(args.id(), None).await?)? }),
-        "create" => json!({ "pipeline": records::stored(engine, &desk.create(args).await?)? }),
-        "update" => json!({ "pipeline": records::stored(engine, &desk.update(args).await?.0)? }),
+        "get" => json!({ "pipeline": records::stored(engine, &caller.view(args.id(), None).await?)? }),
+        "create" => json!({ "pipeline": records::stored(engine, &caller.create(args).await?)? }),
+        "update" => json!({ "pipeline": records::stored(engine, &caller.update(args).await?.0)? }),
         "publish" => {
-            let view = desk.publish(args).await?;
+            let view = caller.publish(args).await?;
             json!({ "pipeline": records::stored(engine, &view)?, "version": view.version })
         }
-        "delete" => desk.delete(&args).await.map(|()| json!({}))?,
-        "delete-version" => desk.delete_version(&args).await?,
-        "import" => desk.import(&args)?,
-        "run" => json!({ "run_id": desk.start(args, false).await?.id, "status": "queued" }),
+        "delete" => caller.delete(&args).await.map(|()| json!({}))?,
+        "delete-version" => caller.delete_version(&args).await?,
+        "import" => caller.import(&args)?,
+        "run" => json!({ "run_id": caller.start(args, false).await?.id, "status": "queued" }),
         "run-status" => Json::from_iter([("run", runs::record(engine, &args.run_id, PIPELINE_KEY).await?)]),
         "dock-runs" => json!({ "runs": dock(engine).await? }),
         "delete-run" => match engine.call(DeleteRuns { ids: Some(vec![args.run_id.clone()]), states: None }).await? {

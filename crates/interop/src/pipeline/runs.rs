@@ -11,7 +11,11 @@ use turnwise_engine::{
 use turnwise_flow::{Fault, Json};
 use turnwise_machine::record::{Origin, Run, RunState, Visit, VisitState};
 
-use super::{compile::is_helper, history::OLD_FAILURE, iso, without_absent};
+use super::{
+    compile::is_helper,
+    fields::{iso, without_absent},
+    history::OLD_FAILURE,
+};
 
 const PREVIEW_CHARS: usize = 500;
 
@@ -109,8 +113,7 @@ pub fn node_status(visit: Option<&Visit>) -> &'static str {
 }
 
 fn node_records(engine: &Engine, run: &Run) -> Result<Json, Fault> {
-    let previews: HashMap<_, _> =
-        engine.store.with(|store| store.output_beginnings(&run.id, PREVIEW_CHARS))?.into_iter().collect();
+    let previews: HashMap<_, _> = engine.history.output_beginnings(&run.id, PREVIEW_CHARS)?.into_iter().collect();
     let record = |(step, visit): (String, Option<Visit>)| {
         let visit = visit.as_ref();
         let record = json!({

@@ -17,12 +17,12 @@ use turnwise_flow::{Fault, Json, review};
 use turnwise_machine::record::{Origin, RunState};
 
 use super::{
-    desk::{Args, Desk},
+    caller::{Args, Caller},
     records, runs,
 };
 use crate::{
     api::{AbortService, CallService},
-    shaped,
+    shape::shaped,
 };
 
 /// The kanban board's own limit.
@@ -36,14 +36,16 @@ fn aborts() -> MutexGuard<'static, HashMap<String, Arc<Notify>>> {
 
 impl Handler for AbortService {
     async fn handle(self, _: &Engine) -> Result<(), Fault> {
-        aborts().get(&self.token).inspect(|abort| abort.notify_one());
+        if let Some(abort) = aborts().get(&self.token) {
+            abort.notify_one();
+        }
         Ok(())
     }
 }
 
 impl Handler for CallService {
     async fn handle(self, engine: &Engine) -> Result<Json, Fault> {
-        let desk = Desk { engine, origin: Origin::Plugin, caller: self.caller };
+        let caller = Caller { engine, origin: Origin::Plugin, session: self.caller };
         let arg = |at: usize| self.args.get(at).unwrap_or(&Json::Null);
         let id = arg(0).as_str().unwrap_or_default();
         let run_args =
@@ -57,19 +59,21 @@ impl Handler for CallService {
                 .map(records::heading)
                 .collect()),
             "catalog" => Ok(records::catalog(engine)?.into()),
-            "get" => or_null(desk.view(id, None).await.and_then(|view| records::stored(engine, &view))),
+            "get" => or_null(caller.view(id, None).await.and_then(|view| records::stored(engine, &view))),
             "getPublished" => {
                 let number = arg(1).as_str().filter(|number| !number.is_empty()).unwrap_or("latest");
-                or_null(desk.view(id, Some(number)).await.and_then(|view| records::shown_version(engine, &view)))
+                or_null(caller.view(id, Some(number)).await.and_then(|view| records::shown_version(engine, &view)))
             }
             "status" => Ok(runs::record(engine, id, "pipelineId").await?.into()),
-            "runAsync" => Ok(json!({ "runId": desk.start(run_args()?, false).await?.id, "status": "queued" })),
+            "runAsync" => Ok(json!({ "runId": caller.start(run_args()?, false).await?.id, "status": "queued" })),
             "run" => {
                 // Registered before anything is awaited, so that no abort comes too early.
                 let abort = Arc::new(Notify::new());
                 aborts().extend(self.token.clone().map(|token| (token, abort.clone())));
-                let result = async { run(&desk, run_args()?, &abort).await }.await;
-                self.token.inspect(|token| drop(aborts().remove(token)));
+                let result = async { run(&caller, run_args()?, &abort).await }.await;
+                if let Some(token) = &self.token {
+                    aborts().remove(token);
+                }
                 // The gate passes any answer that has no `error`.
                 Ok(result.unwrap_or_else(|fault| json!({ "error": fault.message })))
             }
@@ -86,9 +90,9 @@ fn or_null(result: Result<Json, Fault>) -> Result<Json, Fault> {
 }
 
 /// The output of a run that ends `done`. Anything else is a fault.
-async fn run(desk: &Desk<'_>, args: Args, abort: &Notify) -> Result<Json, Fault> {
-    let engine = desk.engine;
-    let id = desk.start(args, true).await?.id;
+async fn run(caller: &Caller<'_>, args: Args, abort: &Notify) -> Result<Json, Fault> {
+    let engine = caller.engine;
+    let id = caller.start(args, true).await?.id;
     let (aborted, ended) = (pin!(abort.notified()), pin!(engine.call(WaitForRun { id: id.clone() })));
     let Either::Right((ended, _)) = select(aborted, ended).await else {
         engine.call(StopRun { id }).await?;

@@ -1,15 +1,11 @@
 //! The old plugins' settings, under our names.
 
 use serde_json::json;
-use turnwise_engine::api::{Hello, Rival};
+use turnwise_engine::api::{Hello, ImportedItem, ItemKind, Rival};
 use turnwise_flow::{Fault, Json, Map};
 use turnwise_machine::Settings;
 
-use super::Sweep;
-use crate::{
-    api::{ImportedItem, ItemKind},
-    shaped,
-};
+use crate::{shape::shaped, sweep::Sweep};
 
 /// The kind of stored document that marks, by profile and row, settings that were looked at.
 const CARRIED: &str = "switch-settings";
@@ -32,7 +28,7 @@ pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault
     for (row, config) in rows.as_object().into_iter().flatten() {
         let key = format!("{}: {row}", hello.profile_dir);
         let Some(config) = config.as_object().filter(|config| !config.is_empty()) else { continue };
-        if sweep.engine.store.with(|store| store.document::<bool>(CARRIED, &key))?.is_some() {
+        if sweep.engine.notes.get::<bool>(CARRIED, &key)?.is_some() {
             continue;
         }
         let notes = config.iter().map(|(name, value)| {
@@ -55,7 +51,7 @@ pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault
         let note = Some(notes.collect::<Vec<_>>().join("; "));
         let item =
             ImportedItem { what: ItemKind::Settings, id: row.clone(), name: row.clone(), note, ..Default::default() };
-        sweep.engine.store.with(|store| store.put_document(CARRIED, &key, &true))?;
+        sweep.engine.notes.put(CARRIED, &key, &true)?;
         sweep.note(key, Ok(vec![item]));
     }
     Ok(carried)

@@ -4,12 +4,9 @@ use std::{fs, path::Path};
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
-use turnwise_engine::api::{Document, ImportStatus, Source};
+use turnwise_engine::api::{Document, ImportFile, ImportFiles, ImportStatus, Source};
 use turnwise_flow::Json;
-use turnwise_interop::{
-    api::{ImportFile, ImportFiles},
-    read_file,
-};
+use turnwise_interop::read_file;
 
 use crate::support::{Rig, column, sample};
 

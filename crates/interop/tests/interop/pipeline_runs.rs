@@ -199,7 +199,7 @@ async fn trimming_history_keeps_the_newest_and_the_unfinished_runs() {
     for _ in 0..8 {
         finished.push(rig.run("quick", json!({})).await["id"].take());
     }
-    assert_eq!(rig.engine.store.with(|store| store.trim(2)).unwrap().len(), 6);
+    assert_eq!(turnwise_store::Store::open(&rig.engine.home).unwrap().trim(2).unwrap().len(), 6);
     let kept = rig.engine.call(ListRuns::default()).await.unwrap();
     let kept: Vec<Json> = kept.iter().map(|run| json!(run.id)).collect();
     assert_eq!(json!(kept), json!([finished[7], finished[6], waiting]));

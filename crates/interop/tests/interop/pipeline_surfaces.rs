@@ -3,10 +3,9 @@
 use serde_json::json;
 use turnwise_engine::{
     Watch,
-    api::{Configure, GetRunData, Hello},
+    api::{Configure, GetRunData, Hello, ListTools},
 };
 use turnwise_flow::Json;
-use turnwise_interop::api::ListTools;
 
 use crate::support::{Rig, column, sample};
 

@@ -6,11 +6,14 @@ use serde_json::json;
 use tempfile::TempDir;
 use turnwise_engine::{
     Engine,
-    api::{GetEntry, WaitForRun},
+    api::{CallTool, GetEntry, ImportFile, ImportFiles, Imported, WaitForRun},
     protocol::Registry,
 };
 use turnwise_flow::{Fault, Json};
-use turnwise_interop::api::{CallService, CallTool, HandleRoute, ImportFile, ImportFiles, Imported};
+use turnwise_interop::{
+    OldPlugins,
+    api::{CallService, HandleRoute},
+};
 
 pub struct Rig {
     pub engine: Engine,
@@ -24,7 +27,12 @@ pub fn sample(path: &str) -> String {
 impl Rig {
     pub fn new() -> Self {
         let home = TempDir::new().unwrap();
-        Self { engine: Engine::open(&home.path().join("turnwise"), Registry::default()).unwrap(), home }
+        Self {
+            engine: Engine::open(&home.path().join("turnwise"), Registry::default())
+                .unwrap()
+                .with_translator(&OldPlugins),
+            home,
+        }
     }
 
     pub async fn try_tool(&self, name: &str, args: Json) -> Result<Json, Fault> {

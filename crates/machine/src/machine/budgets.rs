@@ -7,9 +7,17 @@ use crate::{
     OpId, RunId, Spent,
     context::Owner,
     forecast::Forecast,
-    record::{Run, RunState, Tokens, VisitRef},
+    record::{Batch, Run, RunState, Tokens, VisitRef},
     timers::Timer,
 };
+
+/// A budget, and what has been spent against it.
+struct Allowed<'a> {
+    /// The id of a run or of a batch.
+    whose: &'a str,
+    budget: &'a Budget,
+    spent: Spent,
+}
 
 impl Machine {
     /// The run and those that called it.
@@ -17,34 +25,81 @@ impl Machine {
         std::iter::successors(self.run(id), |run| self.run(&run.parent.as_ref()?.run))
     }
 
-    /// The run and those that called it, each with what has been spent against its budget.
-    fn budgets(&self, id: &str) -> impl Iterator<Item = (&Run, Spent)> {
-        self.callers(id).filter(|run| run.budget != Budget::default()).map(|run| {
-            let batch = run.batch.as_ref().and_then(|batch| self.batches.get(batch));
-            (run, batch.map_or_else(|| Spent::by(run, self.cx.now), |batch| batch.at(self.cx.now)))
-        })
+    /// The budgets over a run: its own, those of its callers, and that of their batch.
+    fn budgets<'a>(&'a self, id: &str) -> impl Iterator<Item = Allowed<'a>> {
+        self.callers(id).flat_map(|run| self.own_budgets(run))
+    }
+
+    /// The run's own budget and its batch's, where they have a limit.
+    fn own_budgets<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = Allowed<'a>> {
+        let now = self.cx.now;
+        let own = (run.budget != Budget::default()).then(|| Allowed {
+            whose: &run.id,
+            budget: &run.budget,
+            spent: Spent::by(run, now),
+        });
+        let batch = run.batch.as_ref().and_then(|batch| self.batches.get(batch));
+        let shared = batch.map(|batch| Allowed {
+            whose: &batch.stored.id,
+            budget: &batch.stored.budget,
+            spent: batch.spent(now),
+        });
+        own.into_iter().chain(shared)
     }
 
     /// Pauses a run whose time is up. Says whether it has a budget, and why it may make no further request.
     pub(super) fn check_budgets(&mut self, id: &RunId) -> (bool, Option<Fault>) {
-        let Some((first, spent)) = self.budgets(id).next() else { return (false, None) };
-        let timed = first.budget.time.filter(|_| first.id == *id && first.state == RunState::Running);
-        let (left, overdue) =
-            (timed.map(|limit| limit.millis.saturating_sub(spent.time)), spent.forbids_work(&first.budget));
-        let spent_out = self.budgets(id).find_map(|(run, spent)| spent.forbids_request(&run.budget));
-        match (left, overdue) {
-            (Some(_), Some(reason)) => _ = self.touch(id, |run, cx| run.pause(reason, cx)),
-            (Some(left), None) => self.cx.timers.set(Timer::TimeBudget(id.clone()), self.cx.after(left)),
-            (None, _) => self.cx.timers.clear(&Timer::TimeBudget(id.clone())),
+        if self.budgets(id).next().is_none() {
+            return (false, None);
+        }
+        let spent_out = self.budgets(id).find_map(|allowed| allowed.spent.forbids_request(allowed.budget));
+        let running = self.run(id).filter(|run| run.state == RunState::Running);
+        let timed = running.into_iter().flat_map(|run| self.own_budgets(run)).filter_map(|allowed| {
+            let left = allowed.budget.time?.millis.saturating_sub(allowed.spent.time);
+            Some((left, allowed.spent.forbids_work(allowed.budget)))
+        });
+        match timed.min_by_key(|(left, _)| *left) {
+            Some((_, Some(reason))) => {
+                self.touch(id, |run, cx| run.pause(reason, cx));
+            }
+            Some((left, None)) => self.cx.timers.set(Timer::TimeBudget(id.clone()), self.cx.after(left)),
+            None => self.cx.timers.clear(&Timer::TimeBudget(id.clone())),
         }
         (true, spent_out)
     }
 
+    /// The batches whose budgets the machine keeps, as it takes the store to have them.
+    pub fn batches(&self) -> Vec<Batch> {
+        self.batches.values().map(|batch| batch.stored.clone()).collect()
+    }
+
+    pub(super) fn take_batch(&mut self, batch: Batch) {
+        if batch.budget == Budget::default() {
+            return;
+        }
+        let account = self.batches.entry(batch.id.clone()).or_default();
+        let has_new_time_limit = account.loaded > 0 && account.stored.budget.time != batch.budget.time;
+        let id = Some(batch.id.clone());
+        account.stored = batch;
+        if has_new_time_limit {
+            let running = self.roots().filter(|run| run.batch == id && run.state == RunState::Running);
+            for run in running.map(|run| run.id.clone()).collect::<Vec<_>>() {
+                self.cx.timers.set(Timer::TimeBudget(run), self.cx.now);
+            }
+        }
+    }
+
+    pub(super) fn forget_idle_batches(&mut self) {
+        for (id, _) in self.batches.extract_if(|_, batch| batch.loaded == 0) {
+            self.forecasts.remove(&id);
+        }
+    }
+
     pub(super) fn spend(&mut self, op: &str, model: &str) -> Result<(), Fault> {
         let Some(VisitRef { run: id, visit }) = self.visit_of(op).cloned() else { return Ok(()) };
-        let refusal = self.budgets(&id).find_map(|(run, spent)| {
-            let unpriced = run.budget.cost.and_then(|_| self.cx.settings.require_price(model).err());
-            unpriced.or_else(|| spent.forbids_request(&run.budget))
+        let refusal = self.budgets(&id).find_map(|Allowed { budget, spent, .. }| {
+            let unpriced = budget.cost.and_then(|_| self.cx.settings.require_price(model).err());
+            unpriced.or_else(|| spent.forbids_request(budget))
         });
         let Some(reason) = refusal else { return Ok(()) };
         self.touch(&id, |run, cx| run.refuse_request(visit, reason.clone(), cx));
@@ -57,7 +112,7 @@ impl Machine {
         if let Some(VisitRef { run, visit }) = parent {
             self.touch(&run, |run, cx| run.spend(visit, model, tokens, cx));
         } else if let Some(batch) = batch.and_then(|batch| self.batches.get_mut(&batch)) {
-            batch.spent.add(Spent::on(model, tokens, &self.cx.settings));
+            batch.add(Spent::on(model, tokens, &self.cx.settings));
         }
     }
 
@@ -69,13 +124,13 @@ impl Machine {
             let Some((family, step)) = self.forecast_key(visit) else { return Spent::default() };
             Forecast::likely(self.forecasts.get(&family), &step, model, &self.cx.settings)
         };
-        self.budgets(&visit.run).all(|(run, mut spent)| {
-            let shares = |other: &&VisitRef| self.budgets(&other.run).any(|(other, _)| account(other) == account(run));
+        self.budgets(&visit.run).all(|Allowed { whose, budget, mut spent }| {
+            let shares = |other: &&VisitRef| self.budgets(&other.run).any(|other| other.whose == whose);
             let others: Vec<&VisitRef> = under_way.iter().filter_map(|op| self.visit_of(op)).filter(shares).collect();
             for visit in others.iter().chain([&visit]) {
                 spent.add(likely(visit));
             }
-            others.is_empty() || spent.fits(&run.budget)
+            others.is_empty() || spent.fits(budget)
         })
     }
 
@@ -97,11 +152,8 @@ impl Machine {
     fn forecast_key(&self, visit: &VisitRef) -> Option<(String, (String, StepId))> {
         let run = self.runs.get(&visit.run)?;
         let step = (run.run().unit.clone(), run.visit(visit.visit).step.clone());
-        Some((account(self.callers(&visit.run).last()?).clone(), step))
+        let root = self.callers(&visit.run).last()?;
+        let batch = root.batch.as_ref().filter(|batch| self.batches.contains_key(*batch));
+        Some((batch.unwrap_or(&root.id).clone(), step))
     }
-}
-
-/// Whose budget a run's is: its own, or its batch's.
-fn account(run: &Run) -> &String {
-    run.batch.as_ref().unwrap_or(&run.id)
 }

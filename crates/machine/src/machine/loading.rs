@@ -1,26 +1,27 @@
 //! Taking runs in, and letting go of them.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use turnwise_flow::{Budget, Fault};
 
 use super::Machine;
 use crate::{
-    RunId, Spent,
-    budget::Batch,
+    Millis, RunId,
+    queue::booking_for,
     record::{Plan, Run, RunState, StoredRun},
     run::Active,
+    timers::Timer,
     witness::Point,
 };
 
 impl Machine {
-    fn insert(&mut self, stored: StoredRun, batch: Spent) -> RunId {
+    fn insert(&mut self, stored: StoredRun) -> RunId {
         let id = stored.record.run.id.clone();
         let point = Point { run: &id, visits: stored.visits.len() };
         let mut run = Box::new(self.witness.watch(point, || Active::new(stored)));
         let Run { parent, batch: batch_id, .. } = run.run();
-        if let Some(batch_id) = batch_id {
-            self.batches.entry(batch_id.clone()).or_insert_with(|| Batch::new(batch)).loaded += 1;
+        if let Some(batch) = batch_id.as_ref().and_then(|id| self.batches.get_mut(id)) {
+            batch.loaded += 1;
         }
         let caller = parent.as_ref().and_then(|parent| Some((self.runs.get(&parent.run)?, parent.visit)));
         run.in_group = caller.is_some_and(|(caller, visit)| caller.in_group || caller.visit(visit).parent.is_some());
@@ -28,22 +29,43 @@ impl Machine {
         id
     }
 
-    pub(super) fn start(&mut self, stored: StoredRun, immediate: bool) {
-        let id = self.insert(stored, Spent::default());
+    fn insert_new(&mut self, stored: StoredRun) -> RunId {
+        let id = self.insert(stored);
         self.touch(&id, |run, _| run.ledger.mark_all_changed());
+        id
+    }
+
+    pub(super) fn start(&mut self, stored: StoredRun, immediate: bool) {
+        let id = self.insert_new(stored);
         self.enqueue(&id, immediate);
     }
 
+    pub(super) fn start_unqueued(&mut self, stored: StoredRun) {
+        let id = self.insert_new(stored);
+        self.touch(&id, Active::start);
+    }
+
     fn enqueue(&mut self, id: &RunId, immediate: bool) {
-        if immediate {
+        let Some(run) = self.runs.get(id) else { return };
+        if self.queue.join(id, booking_for(run.run(), run.unit()), immediate) {
             self.touch(id, Active::start);
-        } else if let Some(run) = self.runs.get(id) {
-            self.queue.join(id, run.unit());
         }
     }
 
-    pub(super) fn load(&mut self, family: Vec<StoredRun>, batch: Spent) {
-        let ids: Vec<RunId> = family.into_iter().map(|stored| self.insert(stored, batch)).collect();
+    pub(super) fn reach_front(&mut self, id: &RunId) {
+        if self.queue.reach_front(id) {
+            self.touch(id, Active::start);
+        }
+    }
+
+    pub(super) fn load(&mut self, family: Vec<StoredRun>) {
+        let ids: Vec<RunId> = family.into_iter().map(|stored| self.insert(stored)).collect();
+        // A run that was waiting kept its booking, also if it is now found to be interrupted.
+        if let Some(root) = ids.first().map(|id| &self.runs[id]).filter(|root| root.state() == RunState::Waiting)
+            && let Some(booking) = booking_for(root.run(), root.unit())
+        {
+            self.queue.hold(booking);
+        }
         self.orphan(&ids);
         for id in &ids {
             if self.touch(id, |run, cx| run.arm_deadlines(cx)).is_some() && self.runs[id].state() == RunState::Queued {
@@ -99,7 +121,39 @@ impl Machine {
         family
     }
 
+    /// For each of these runs that waits at a checkpoint: the first deadline in it or in its sub-runs, if any.
+    pub(super) fn first_deadlines(&mut self, runs: &[RunId]) -> Vec<(RunId, Millis)> {
+        let mut roots = HashMap::new();
+        for root in runs {
+            if self.run(root).is_some_and(|run| run.parent.is_none() && !run.checkpoints.is_empty()) {
+                for id in self.family(root) {
+                    self.runs[&id].arm_deadlines(&mut self.cx);
+                    roots.insert(id, root);
+                }
+            }
+        }
+        if roots.is_empty() {
+            return Vec::new();
+        }
+        let mut first = HashMap::new();
+        // The timers come in the order of their times.
+        for (timer, at) in self.cx.timers.iter() {
+            if let Timer::Deadline(visit) = timer
+                && let Some(root) = roots.get(&visit.run)
+            {
+                first.entry(RunId::clone(root)).or_insert(at);
+            }
+        }
+        first.into_iter().collect()
+    }
+
     pub(super) fn unload(&mut self, id: &RunId) -> Vec<RunId> {
+        // The commands of an abandoned run may still be ending. Its engine gives the booking back once they have.
+        if self.abandoned.remove(id) {
+            self.queue.forget_booking(id);
+        } else {
+            self.queue.return_booking(id);
+        }
         let family = self.family(id);
         for id in &family {
             let Some(mut run) = self.runs.remove(id) else { continue };
@@ -110,10 +164,6 @@ impl Machine {
                 && let Some(batch) = self.batches.get_mut(batch_id)
             {
                 batch.loaded -= 1;
-                if batch.loaded == 0 {
-                    self.batches.remove(batch_id);
-                    self.forecasts.remove(batch_id);
-                }
             }
         }
         family

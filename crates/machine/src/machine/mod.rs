@@ -12,7 +12,7 @@ use turnwise_flow::Fault;
 
 use crate::{
     Commit, Event, Millis, RunId, Settings,
-    budget::Batch,
+    batch::Account,
     context::{Context, Owner, Signal},
     forecast::Forecast,
     host::Notice,
@@ -33,7 +33,8 @@ pub struct Machine {
     pub witness: Witness,
     cx: Context,
     runs: HashMap<RunId, Box<Active>>,
-    batches: HashMap<String, Batch>,
+    /// The batches that have a budget and a run here.
+    batches: HashMap<String, Account>,
     /// By the id of an outermost run, or of a batch.
     forecasts: HashMap<String, Forecast>,
     queue: Queue,
@@ -64,7 +65,10 @@ impl Machine {
                 self.mail.reconfigure(cx);
             }
             Event::Start { run, immediate } => self.start(*run, immediate),
-            Event::Load { family, batch } => self.load(family, batch),
+            Event::StartUnqueued(run) => self.start_unqueued(*run),
+            Event::AtFront { run } => self.reach_front(&run),
+            Event::Batch(batch) => self.take_batch(batch),
+            Event::Load { family } => self.load(family),
             Event::Reconcile { run } => self.family(&run).iter().for_each(|id| _ = self.touch(id, Active::reconcile)),
             Event::Pause { run, reason } => self.steer(&run, |run, cx| run.pause(reason, cx))?,
             Event::Resume { run, plan, budget, immediate } => self.resume(&run, plan, budget.as_ref(), immediate)?,
@@ -272,16 +276,26 @@ impl Machine {
         let mut commit = Commit::default();
         let changed = std::mem::take(&mut self.changed);
         commit.runs = changed.iter().filter_map(|id| self.runs.get_mut(id)?.ledger.take_changes(self.cx.now)).collect();
+        if !changed.is_empty() {
+            commit.batches = self.batches.values_mut().filter_map(|batch| batch.take_use(self.cx.now)).collect();
+        }
+        let mut leaving = Vec::new();
         for id in changed {
             let Some(run) = self.runs.get(&id) else { continue };
             // A sub-run that may be resumed stays for as long as its caller does.
             let rests = run.is_at_rest()
                 && !self.is_runnable.contains(&id)
                 && (run.run().parent.is_none() || run.state() == RunState::Done);
-            if self.abandoned.remove(&id) || rests {
-                commit.released.extend(self.unload(&id));
+            if rests || self.abandoned.contains(&id) {
+                leaving.push(id);
             }
         }
+        commit.deadlines = self.first_deadlines(&leaving);
+        for id in leaving {
+            commit.released.extend(self.unload(&id));
+        }
+        self.forget_idle_batches();
+        commit.bookings = std::mem::take(&mut self.queue.changes);
         commit.sessions_done_with = self.sessions_done_with(&commit.runs);
         commit.letters = std::mem::take(&mut self.mail.changed);
         commit.failed_turns_changed = std::mem::take(&mut self.recovery.changed);
@@ -301,6 +315,15 @@ impl Machine {
     /// The loaded runs that no other called.
     pub fn roots(&self) -> impl Iterator<Item = &Run> {
         self.runs.values().map(|run| run.run()).filter(|run| run.parent.is_none())
+    }
+
+    /// The lines in which a run here waits for its turn.
+    pub fn awaited_lines(&self) -> Vec<String> {
+        self.queue.awaited_lines().cloned().collect()
+    }
+
+    pub fn waits_in_line(&self, run: &RunId, line: &str) -> bool {
+        self.queue.waits_in_line(run, line)
     }
 
     /// The letters that are pending or dead.

@@ -1,17 +1,8 @@
 use turnwise_flow::Fault;
 
-use crate::{Millis, RunId, SessionId, wire};
+use crate::{Millis, RunId, SessionId, settings::Delivery, wire};
 
 wire! {
-    #[derive(Copy, Default, Eq)]
-    pub enum Delivery {
-        /// In a turn of its own.
-        #[default]
-        Queue,
-        /// At the next step of the running turn.
-        Steer,
-    }
-
     #[derive(Copy, Default, Eq)]
     pub enum LetterKind {
         /// From a `send` step. It arrives as a plain user message.

@@ -1,5 +1,6 @@
 //! What the machine has the store keep. A machine is rebuilt from these records alone.
 
+mod batch;
 mod failures;
 mod letter;
 mod place;
@@ -8,6 +9,7 @@ mod run;
 mod usage;
 mod visit;
 
+pub use batch::*;
 pub use failures::failed_items;
 pub use letter::*;
 pub use place::*;
@@ -15,3 +17,5 @@ pub use plan::*;
 pub use run::*;
 pub use usage::*;
 pub use visit::*;
+
+pub use crate::settings::Delivery;

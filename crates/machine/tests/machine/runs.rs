@@ -215,8 +215,14 @@ fn the_queue_keeps_its_limits_and_its_order() {
     for (id, plan) in [("1", &single), ("2", &single), ("3", &free), ("4", &free)] {
         world.launch(record(id, plan.clone()), false);
     }
-    assert_eq!(world.effects.len(), 2);
-    assert_eq!([(); 4].map(|()| world.exit(0)), ["single", "free", "single", "free"]);
+    assert_eq!(world.machine.awaited_lines(), ["flow one"]);
+    world.tell(Event::AtFront { run: "1".into() });
+    assert_eq!(world.effects.len(), 2, "a turn in its line gives a run no further place");
+    world.launch(record("5", free), false);
+    assert_eq!([(); 4].map(|()| world.exit(0)), ["free", "free", "single", "free"]);
+    assert_eq!((world.effects.len(), world.machine.roots().count()), (0, 1));
+    world.tell(Event::AtFront { run: "2".into() });
+    assert_eq!(world.exit(0), "single");
     assert_eq!((world.machine.roots().count(), world.machine.next_timer()), (0, None));
 }
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 use turnwise_flow::{Fault, Flow, file};
 use turnwise_machine::{
-    Commit, Effect, Event, Finished, Machine, Settings, Spent,
+    Commit, Effect, Event, Finished, Machine, Settings,
     host::{End, Failure, Notice, Operation, Outcome, Report, RunAgent, RunTurn},
     record::*,
 };
@@ -142,7 +142,7 @@ impl World {
                 })
             };
             let family = self.runs.values().filter(wanted).cloned().collect();
-            self.machine.apply(self.now, Event::Load { family, batch: Spent::default() }).unwrap();
+            self.machine.apply(self.now, Event::Load { family }).unwrap();
         }
     }
 

@@ -3,6 +3,7 @@
 
 mod commands;
 mod control;
+mod coordination;
 mod deadlines;
 mod diagnosis;
 mod examples;

@@ -42,10 +42,11 @@ async fn a_store_of_version_0_1_0_keeps_its_fleets_letters_attachments_and_setti
     let fleet = engine.fleets.get("/project").unwrap();
     assert_eq!(fleet.members.iter().map(|member| &member.alias).collect::<Vec<_>>(), ["lead", "worker"]);
     assert_eq!((&*fleet.links[0].from, &*fleet.links[0].to), ("s1", "s2"));
-    let letters = engine.store.with(|store| store.claim_letters("test", "web")).unwrap();
+    let store = turnwise_store::Store::open(&engine.home).unwrap();
+    let letters = store.claim_letters("test", "web").unwrap();
     assert_eq!(letters.iter().map(|letter| &letter.text).collect::<Vec<_>>(), ["first", "second"]);
     let hash = "55d9067ef2bfacd4dc38ef7294695794ff61bba45f11b2f4d9b70515c57b2187";
-    assert_eq!(engine.store.with(|store| store.blob(hash)).unwrap().unwrap(), b"attached");
+    assert_eq!(store.blob(hash).unwrap().unwrap(), b"attached");
     assert_eq!(engine.preferences.settings().max_runs, 3);
 }
 

@@ -136,7 +136,7 @@ fn an_upgrade_that_fails_changes_nothing_and_is_made_the_next_time() {
     change("DROP TRIGGER broken; UPDATE flow_versions SET content = 'not JSON' WHERE flow = 'panel'");
     place.run("runs").ok();
     let after = state();
-    assert_eq!(after[0], ["2"]);
+    assert_eq!(after[0], ["3"]);
     place.run("runs").ok();
     assert_eq!(state(), after);
 }
@@ -163,4 +163,22 @@ fn a_prompt_that_was_in_its_session_is_still_to_be_continued() {
         rows(&place, "SELECT body -> '$.work.state' FROM visits WHERE body -> '$.work.state' NOT NULL ORDER BY 1");
     let state = |due: &str| json!({ "due": due, "rejected": [], "fresh": false }).to_string();
     assert_eq!(states, [state("continue"), state("question")]);
+}
+
+#[test]
+fn a_stored_batch_keeps_its_shared_limit_and_its_runs_get_the_flows_own_back() {
+    let place = released();
+    // As version 0.1.0 wrote a batch of a flow with `budget: {time: 1h}` that was given `--max-tokens 500`.
+    let as_batch = r#"
+        UPDATE runs SET batch = 'b', body = json_set(body, '$.batch', 'b', '$.usage.tokens', 200,
+            '$.budget', json('{"tokens": 500, "time": "1h"}'))
+        WHERE seq IN (SELECT seq FROM runs WHERE parent IS NULL LIMIT 2);
+        UPDATE plans SET body = json_set(body, '$.units."".flow.budget', json('{"time": "1h"}'))"#;
+    Connection::open(place.path(STORE)).unwrap().execute_batch(as_batch).unwrap();
+    let batch = place.serve().ask("batch.get", json!({ "id": "b" }));
+    assert_eq!(
+        [&batch["size"], &batch["tokens"], &batch["budget"]],
+        [&json!(2), &json!(400), &json!({ "tokens": 500 })]
+    );
+    assert_eq!(rows(&place, "SELECT body -> 'budget' FROM runs WHERE batch = 'b'"), [r#"{"time":"1h"}"#; 2]);
 }

@@ -1,5 +1,6 @@
 //! A command together with everything that it starts. Dropping it ends them all.
 
+mod pipes;
 #[cfg(unix)]
 mod session;
 #[cfg(unix)]
@@ -9,17 +10,8 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-#[cfg(unix)]
-use tokio::net::unix::pipe::{Receiver as ChildStderr, Receiver as ChildStdout, Sender as ChildStdin};
-#[cfg(windows)]
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+pub use pipes::Pipes;
 #[cfg(unix)]
 pub use unix::Tree;
 #[cfg(windows)]
 pub use windows::Tree;
-
-pub struct Pipes {
-    pub stdin: Option<ChildStdin>,
-    pub stdout: Option<ChildStdout>,
-    pub stderr: Option<ChildStderr>,
-}

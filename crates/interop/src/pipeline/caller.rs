@@ -5,8 +5,8 @@ use serde_json::json;
 use turnwise_engine::{
     Engine,
     api::{
-        CreateEntry, DeleteEntry, EntryView, ImportStatus, Publish, Release, Source, StartRuns, Target, UpdateEntry,
-        Values,
+        CreateEntry, DeleteEntry, EntryView, ImportStatus, ItemKind, Publish, Release, Source, StartRuns, Target,
+        UpdateEntry, Values,
     },
 };
 use turnwise_flow::{Fault, Json, Problem, Reference};
@@ -17,11 +17,10 @@ use turnwise_machine::{
 
 use super::{
     compile::Translation,
+    fields::without_absent,
     file,
     nodes::{Definition, Node},
-    without_absent,
 };
-use crate::{api::ItemKind, workspace};
 
 /// The arguments of every tool and route.
 #[derive(Default, Deserialize)]
@@ -56,24 +55,21 @@ impl Args {
     }
 }
 
-/// Who asks.
-pub struct Desk<'a> {
+/// An agent, a plugin or a page that asks for something.
+pub struct Caller<'a> {
     pub engine: &'a Engine,
     pub origin: Origin,
-    pub caller: Option<SessionId>,
+    pub session: Option<SessionId>,
 }
 
-pub fn duplicate_name(name: &str) -> Fault {
-    Fault::new("name-taken", format!("duplicate name: {name}"))
-}
-
-impl Desk<'_> {
+impl Caller<'_> {
     fn by_agent(&self) -> bool {
         self.origin == Origin::Agent
     }
 
     pub async fn cwd(&self) -> Result<Option<String>, Fault> {
-        workspace(self.engine, self.caller.as_ref()).await
+        let Some(session) = &self.session else { return Ok(None) };
+        self.engine.dsh.workspace(session).await
     }
 
     pub async fn view(&self, id: &str, number: Option<&str>) -> Result<EntryView, Fault> {
@@ -96,7 +92,7 @@ impl Desk<'_> {
 
     fn claim(&self, name: &str) -> Result<(), Fault> {
         let taken = self.engine.library.entries()?.iter().any(|entry| entry.name == name.trim());
-        if taken { Err(duplicate_name(name)) } else { Ok(()) }
+        if taken { Err(file::duplicate_name(name)) } else { Ok(()) }
     }
 
     pub async fn create(&self, args: Args) -> Result<EntryView, Fault> {
@@ -153,7 +149,7 @@ impl Desk<'_> {
             ..UpdateEntry::default()
         };
         if let Some(Translation { source, original, problems }) = content {
-            (update.source, update.original, update.problems) = (Some(source), original, problems);
+            update = UpdateEntry { source: Some(source), original, problems, ..update };
         }
         let after = self.engine.call(update).await?;
         let changed = after.revision != before.revision;
@@ -199,7 +195,7 @@ impl Desk<'_> {
             target: Target::Reference(reference.to_string()),
             inputs: vec![args.inputs.unwrap_or_default()],
             origin: self.origin,
-            caller: self.caller.clone(),
+            caller: self.session.clone(),
             immediate: Some(immediate),
             ..StartRuns::default()
         };

@@ -8,29 +8,29 @@ use std::{
 use sha2::{Digest, Sha256};
 use turnwise_engine::{
     Engine,
+    api::{Imported, ImportedItem},
     files::{read, unreadable},
     now,
 };
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, limits};
 
-use super::{report, save_report};
 use crate::{
-    api::{Imported, ImportedItem, SwitchReport},
-    files::{self, FILE_BYTES},
-    pipeline::file::Taken,
+    api::SwitchReport,
+    report::{report, save_report},
 };
 
-/// The kind of stored document that holds, by path, the digest of what came in.
+/// The kind of note that holds, by path, the digest of what came in.
 const TAKEN: &str = "switch-file";
-/// And the kind that holds which versions and runs of a store came in.
-const TAKEN_PARTS: &str = "switch-parts";
+
+/// dsh-pipeline keeps its run history in the same file as its flows.
+pub const FILE_BYTES: usize = 8 * limits::FILE_BYTES;
 
 type Items = Result<Vec<ImportedItem>, Fault>;
 
 pub(crate) struct OldFile {
     pub name: String,
     pub text: String,
-    path: String,
+    pub path: String,
     digest: Vec<u8>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Sweep<'a> {
     }
 
     pub fn note(&mut self, file: String, result: Items) {
-        self.files.push(files::outcome(file, result));
+        self.files.push(Imported::new(file, result));
     }
 
     /// The new or changed files with this extension.
@@ -63,33 +63,15 @@ impl<'a> Sweep<'a> {
         let text = self.readable(path, read(path, FILE_BYTES))?;
         let name = path.file_name()?.to_string_lossy().into_owned();
         let (path, digest) = (path.display().to_string(), Sha256::digest(&text).to_vec());
-        let taken = self.engine.store.with(|store| store.document::<Vec<u8>>(TAKEN, &path));
+        let taken = self.engine.notes.get::<Vec<u8>>(TAKEN, &path);
         (!taken.is_ok_and(|taken| taken.as_ref() == Some(&digest))).then_some(OldFile { name, text, path, digest })
     }
 
     /// Records what came of a file.
     pub fn settle(&mut self, file: OldFile, items: Items) {
-        let remember = || self.engine.store.with(|store| store.put_document(TAKEN, &file.path, &file.digest));
-        let items = items.and_then(|items| Ok(remember().map(|()| items)?));
+        let remember = || self.engine.notes.put(TAKEN, &file.path, &file.digest);
+        let items = items.and_then(|items| remember().map(|()| items));
         self.note(file.path, items);
-    }
-
-    /// Brings in files that hold library flows.
-    pub fn import(&mut self, files: impl IntoIterator<Item = OldFile>) {
-        for file in files {
-            let items = self.import_news(&file);
-            self.settle(file, items);
-        }
-    }
-
-    fn import_news(&self, file: &OldFile) -> Items {
-        let mut taken: Taken =
-            self.engine.store.with(|store| store.document(TAKEN_PARTS, &file.path))?.unwrap_or_default();
-        let items = files::import_text(self.engine, &file.name, &file.text, &mut taken)?;
-        if !taken.is_empty() {
-            self.engine.store.with(|store| store.put_document(TAKEN_PARTS, &file.path, &taken))?;
-        }
-        Ok(items)
     }
 
     /// Nothing is wrong with a path that does not exist.
@@ -103,7 +85,7 @@ impl<'a> Sweep<'a> {
     /// Adds what is news to the report. Only news brings back a report that was dismissed.
     pub fn finish(mut self) -> Result<(), Fault> {
         let mut listed = report(self.engine)?.files;
-        files::review(self.engine, &mut self.files);
+        self.engine.library.recheck(&mut self.files);
         self.files.retain(|file| !listed.contains(file) && (file.refused.is_some() || !file.items.is_empty()));
         if self.files.is_empty() {
             return Ok(());

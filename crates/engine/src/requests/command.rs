@@ -1,20 +1,22 @@
 //! `/flow <name> key=value`: run a library or workspace flow in the current session.
 
-use turnwise_engine::{
-    Engine, Handler,
-    api::{Entry, ListInputs, ListLibrary, StartRuns, Target},
-};
 use turnwise_flow::{Fault, Reference, file};
 use turnwise_machine::record::Origin;
 
-use crate::{api::FlowCommand, switch::sweep_packages, workspace};
+use super::starting::{WaitsFor, launch_one, prepare};
+use crate::{
+    Engine, Handler,
+    api::{Entry, FlowCommand, ListInputs, ListLibrary, StartRuns, Target},
+};
 
 impl Handler for FlowCommand {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
         let language = engine.dsh.hello().and_then(|hello| hello.configuration.language);
         let chinese = language.is_some_and(|language| language.starts_with("zh"));
-        let cwd = workspace(engine, Some(&self.session)).await?;
-        sweep_packages(engine)?;
+        let cwd = engine.dsh.workspace(&self.session).await?;
+        if let Some(translator) = engine.translator() {
+            translator.bring_in_dropped_files(engine)?;
+        }
         let entries = engine.call(ListLibrary { cwd: cwd.clone() }).await?;
         let (name, pairs) = split(&self.line)?;
         if name.is_empty() {
@@ -38,10 +40,11 @@ impl Handler for FlowCommand {
             origin: Origin::Command,
             caller: Some(self.session),
             in_session: Some(true),
-            immediate: Some(true),
             ..StartRuns::default()
         };
-        let (name, run) = (unit.label.name, engine.call(start).await?.remove(0).id);
+        let record = prepare(engine, start).await?.remove(0);
+        let run = launch_one(engine, record.into(), WaitsFor::FlowLimit).await?.id;
+        let name = unit.label.name;
         Ok(if chinese {
             format!("已启动「{name}」，运行编号 {run}")
         } else {
@@ -96,7 +99,8 @@ fn split(line: &str) -> Result<(&str, Pairs<'_>), Fault> {
             let end = inside.match_indices(quote).map(|(at, _)| at).find(closes).ok_or_else(|| {
                 Fault::new("invalid-input", format!("the value of `{key}` opens with {quote} and does not end with it"))
             })?;
-            (value, next) = (&inside[..end], inside[end + 1..].trim_start());
+            value = &inside[..end];
+            next = inside[end + 1..].trim_start();
         }
         if pairs.iter().any(|(earlier, _)| *earlier == key) {
             return Err(Fault::new(

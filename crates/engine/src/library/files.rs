@@ -1,0 +1,56 @@
+//! Importing a file, and the report of what came in.
+
+use turnwise_flow::{Fault, file};
+
+use super::{import::FoundFlow, records::Library};
+use crate::{
+    api::{Imported, ImportedItem, ItemKind},
+    files::stem,
+};
+
+impl Library {
+    /// Brings in a flow file of our own format.
+    pub fn import_file(&self, name: &str, text: &str) -> Result<Vec<ImportedItem>, Fault> {
+        require_steps(text)?;
+        self.import_and_report(vec![FoundFlow::written(&stem(name), text)])
+    }
+
+    /// Stores flows, and reports each with its problems.
+    pub fn import_and_report(&self, flows: Vec<FoundFlow>) -> Result<Vec<ImportedItem>, Fault> {
+        let items = self.import(flows)?.into_iter().map(|arrival| {
+            let view = self.view(&arrival.id, None, None)?;
+            let (name, problems) = (view.entry.name, view.document.problems);
+            Ok(ImportedItem {
+                what: ItemKind::Flow,
+                id: arrival.id,
+                name,
+                status: arrival.status,
+                note: arrival.note,
+                problems,
+            })
+        });
+        items.collect()
+    }
+
+    /// A flow may call one from a later file, so its problems are known only once all files are in.
+    pub fn recheck(&self, files: &mut [Imported]) {
+        for item in files.iter_mut().flat_map(|file| &mut file.items) {
+            let stale = item.what == ItemKind::Flow && !item.problems.is_empty();
+            if stale && let Ok(view) = self.view(&item.id, None, None) {
+                item.problems = view.document.problems;
+            }
+        }
+    }
+}
+
+/// A faulty flow is kept, but a file that is no flow at all is not.
+fn require_steps(text: &str) -> Result<(), Fault> {
+    let value = file::read_value(text).map_err(|problem| {
+        let place = problem.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        Fault::new(problem.code, place + &problem.message)
+    })?;
+    if value["steps"].is_object() || value["steps"].is_array() {
+        return Ok(());
+    }
+    Err(Fault::new("not-a-flow", "it is not a flow file with `steps`, nor a file of dsh-pipeline or dsh-flow-queue"))
+}

@@ -1,0 +1,127 @@
+//! dsh-pipeline's twelve tools.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::json;
+use turnwise_engine::{
+    Engine,
+    api::{CallTool, EntryView, ListLibrary, Rival, Tool},
+    guide,
+};
+use turnwise_flow::{Fault, Json, Map, Problem};
+use turnwise_machine::record::Origin;
+
+use super::{
+    caller::{Args, Caller, reply, spelled},
+    records, runs,
+};
+use crate::shape::shaped;
+
+const PIPELINE_KEY: &str = "pipeline_id";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Definition {
+    description: String,
+    changes_library: bool,
+    required: Map,
+    optional: Map,
+}
+
+static DEFINITIONS: LazyLock<IndexMap<String, Definition>> =
+    LazyLock::new(|| serde_json::from_str(include_str!("tools.json")).expect("the definitions are valid"));
+
+/// None while dsh-pipeline is still enabled, since it keeps its own.
+pub fn offered(engine: &Engine) -> Vec<Tool> {
+    let settings = engine.dsh.hello().unwrap_or_default().configuration.settings;
+    if !settings.pipeline_tools || engine.dsh.has_rival(Rival::Pipeline) {
+        return Vec::new();
+    }
+    let tools = DEFINITIONS.iter().map(|(name, Definition { description, changes_library, required, optional })| {
+        let properties: Map = required.clone().into_iter().chain(optional.clone()).collect();
+        let parameters =
+            json!({ "type": "object", "properties": properties, "required": Vec::from_iter(required.keys()) });
+        Tool { name: name.clone(), description: description.clone(), parameters, changes_library: *changes_library }
+    });
+    tools.collect()
+}
+
+pub async fn call(engine: &Engine, CallTool { name, args, caller }: CallTool) -> Result<Json, Fault> {
+    let args =
+        shaped("invalid-arguments", &args).map_err(|fault| Fault::new(&fault.code, format!("{name}: {fault}")))?;
+    match perform(&Caller { engine, origin: Origin::Agent, session: caller }, &name, args).await {
+        Err(fault) if name == "pipeline_run" => Err(fault),
+        result => Ok(reply(result)),
+    }
+}
+
+async fn perform(caller: &Caller<'_>, name: &str, args: Args) -> Result<Json, Fault> {
+    let engine = caller.engine;
+    Ok(match name {
+        "pipeline_list" => {
+            let entries = engine.call(ListLibrary { cwd: caller.cwd().await? }).await?;
+            let rows =
+                entries.iter().filter(|entry| records::offered(entry)).map(|entry| records::summary(engine, entry));
+            let rows: Vec<Json> = rows.collect::<Result<_, _>>()?;
+            json!({ "total": rows.len(), "pipelines": rows })
+        }
+        "pipeline_get" => {
+            let view = caller.view(args.id(), args.version()).await?;
+            let mut pipeline = records::detail(engine, &view)?;
+            if args.version().is_some() {
+                pipeline["requestedVersion"] = records::shown_version(engine, &view)?;
+            }
+            with_problems(json!({ "pipeline": pipeline }), &view)
+        }
+        "pipeline_create" => {
+            let entry = caller.create(args).await?.entry;
+            json!({ "pipeline_id": entry.id, "latest_version": entry.latest })
+        }
+        "pipeline_update" => {
+            let (view, changed) = caller.update(args).await?;
+            let fields =
+                json!({ "pipeline_id": view.entry.id, "latest_version": view.entry.latest, "changed": changed });
+            with_problems(fields, &view)
+        }
+        "pipeline_publish_version" => {
+            let entry = caller.publish(args).await?.entry;
+            json!({ "pipeline_id": entry.id, "published_version": entry.published })
+        }
+        "pipeline_delete" => caller.delete(&args).await.map(|()| json!({ "deleted": true }))?,
+        "pipeline_delete_version" => caller.delete_version(&args).await?,
+        "pipeline_run" => json!({ "run_id": caller.start(args, false).await?.id, "status": "queued", "queued": true }),
+        "pipeline_run_status" => {
+            let run = runs::record(engine, &args.run_id, PIPELINE_KEY).await?;
+            Json::from_iter([("run", run.ok_or_else(|| runs::not_found(&args.run_id))?)])
+        }
+        "pipeline_runs" => {
+            let limit = args.limit.map_or(20, |limit| (limit as usize).clamp(1, 100));
+            let query = runs::query(args.pipeline_id.filter(|id| !id.is_empty()), None, limit);
+            let total = engine.history.count_runs(query.flow.as_deref())?;
+            let listed = runs::records(engine, &engine.call(query).await?, PIPELINE_KEY).await?;
+            json!({ "queue": runs::queue(engine).await?, "total": total, "runs": listed })
+        }
+        "pipeline_import_config" => caller.import(&args)?,
+        _ => {
+            let catalog = records::catalog(engine)?;
+            json!({ "total": catalog.len(), "catalog": catalog })
+        }
+    })
+}
+
+fn with_problems(mut fields: Json, view: &EntryView) -> Json {
+    let problems = &view.document.problems;
+    if let Some(lines) = spelled(problems) {
+        fields["problems"] = lines.into();
+    }
+    if problems.iter().any(Problem::is_error) {
+        fields["help"] = guide().into();
+    }
+    if view.untrusted && !view.secrets.is_empty() {
+        fields["note"] =
+            "it reads secrets, and gets them only after a person allows this version in the library".into();
+    }
+    fields
+}

@@ -1,0 +1,40 @@
+//! How this crate joins an engine.
+
+use futures_util::future::BoxFuture;
+use turnwise_engine::{
+    Engine, Translator,
+    api::{CallTool, ImportedItem, Tool},
+    protocol::Registry,
+};
+use turnwise_flow::{Fault, Json};
+
+use crate::{
+    api, files,
+    pipeline::{file::Taken, tools},
+    switch::sweep_packages,
+};
+
+/// Adds the requests that this crate serves.
+pub fn register(registry: &mut Registry<Engine>) {
+    api::register(registry);
+}
+
+pub struct OldPlugins;
+
+impl Translator for OldPlugins {
+    fn tools(&self, engine: &Engine) -> Vec<Tool> {
+        tools::offered(engine)
+    }
+
+    fn call_tool<'a>(&self, engine: &'a Engine, call: CallTool) -> BoxFuture<'a, Result<Json, Fault>> {
+        Box::pin(tools::call(engine, call))
+    }
+
+    fn import(&self, engine: &Engine, name: &str, text: &str) -> Option<Result<Vec<ImportedItem>, Fault>> {
+        files::import(engine, name, text, &mut Taken::default())
+    }
+
+    fn bring_in_dropped_files(&self, engine: &Engine) -> Result<(), Fault> {
+        sweep_packages(engine)
+    }
+}
