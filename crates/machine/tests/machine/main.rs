@@ -6,7 +6,6 @@ mod groups;
 mod letters;
 mod recovery;
 mod runs;
-mod simulation;
 mod sleep;
 mod turns;
 mod unfinished;

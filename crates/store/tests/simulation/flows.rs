@@ -1,0 +1,149 @@
+//! Random flows, and random edits of them.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use fastrand::Rng;
+use serde_json::{Map, Value, json};
+use turnwise_machine::record::{FlowLabel, Plan, Unit};
+
+/// A command that begins so never ends by itself.
+pub const HANG: &str = "hang";
+const SUB: &str = "sub";
+
+/// A flow, and the one that it may call.
+#[derive(Clone, Debug)]
+pub struct Flows {
+    root: Value,
+    sub: Value,
+}
+
+impl Flows {
+    pub fn random(rng: &mut Rng, is_determined: bool, queue_limit: usize) -> Self {
+        let mut root = random_flow(rng, "s", 7, is_determined);
+        // The called flow has no budget of its own, because resuming cannot raise that one yet.
+        match rng.usize(..5) {
+            0 => root["budget"] = json!({ "tokens": rng.u64(1..60) }),
+            1 => root["budget"] = json!({ "time": format!("{}ms", rng.u64(5..200)) }),
+            _ => {}
+        }
+        if rng.bool() {
+            root["queue"] = json!({ "limit": queue_limit, "group": "shared" });
+        }
+        Self { root, sub: random_flow(rng, SUB, 3, is_determined) }
+    }
+
+    /// All flows that have one are in one group.
+    pub fn queue_limit(&self) -> Option<usize> {
+        self.root["queue"]["limit"].as_u64().map(|limit| limit as usize)
+    }
+
+    /// Gives one step something else to do. It keeps its id and its links.
+    pub fn edit(&mut self, rng: &mut Rng) {
+        let can_call = rng.usize(..4) > 0;
+        let flow = if can_call { &mut self.root } else { &mut self.sub };
+        let steps = flow["steps"].as_object_mut().unwrap();
+        let chosen = rng.usize(..steps.len());
+        let (id, step) = steps.iter_mut().nth(chosen).unwrap();
+        let mut edited = random_step(rng, &format!("edited{id}"), can_call);
+        if !decides(step) && !decides(&edited) {
+            for key in ["next", "error", "on_error"] {
+                if let Some(kept) = step.get(key) {
+                    edited[key] = kept.clone();
+                }
+            }
+            *step = edited;
+        }
+    }
+
+    pub fn plan(&self) -> Arc<Plan> {
+        let unit = |(key, flow): (&str, &Value)| {
+            let label = FlowLabel { name: flow["name"].as_str().unwrap().into(), ..FlowLabel::default() };
+            (key.to_owned(), Arc::new(Unit::new(label, serde_json::from_value(flow.clone()).unwrap(), true)))
+        };
+        Arc::new(Plan { units: [(Plan::ROOT, &self.root), (SUB, &self.sub)].into_iter().map(unit).collect() })
+    }
+}
+
+fn decides(step: &Value) -> bool {
+    step["kind"] == "branch" || step["kind"] == "loop"
+}
+
+fn random_step(rng: &mut Rng, name: &str, can_call: bool) -> Value {
+    let text = format!("{name} {{last}}");
+    match rng.usize(..14) {
+        0 | 1 => json!({ "kind": "exec", "argv": [text], "retry": { "attempts": rng.u32(1..3) } }),
+        2 => json!({ "kind": "prompt", "text": text }),
+        3 => json!({ "kind": "agent", "text": text }),
+        4 => json!({ "kind": "transform", "template": name }),
+        // The count makes it too long a calculation for the machine itself.
+        5 => json!({ "kind": "branch", "if": { "regex": rng.choice(["[0-7]$", "[0-7]$|x{999}"]) } }),
+        6 => json!({ "kind": "checkpoint" }),
+        7 => json!({ "kind": "send", "to": name, "text": text }),
+        8 => json!({ "kind": "fanout", "text": text, "lanes": 2, "concurrency": rng.usize(1..3) }),
+        9 => json!({ "kind": "exec", "argv": [HANG], "timeout": "5s" }),
+        10 if can_call => json!({ "kind": "call", "flow": SUB }),
+        10 | 11 => json!({ "kind": "loop", "max": rng.u32(1..3) }),
+        _ => {
+            let body = match rng.usize(..3) {
+                0 if can_call => json!({ "kind": "call", "flow": SUB }),
+                1 => json!({ "kind": "prompt", "text": format!("{name} {{item}}") }),
+                _ => json!({ "kind": "exec", "argv": [format!("{name} {{item}}")] }),
+            };
+            json!({ "kind": "each", "items": "[1, 2, 3]", "concurrency": rng.usize(1..4), "collect": "settled", "do": body })
+        }
+    }
+}
+
+/// In a determined flow, only a sleep that counted as working time would reach the time-out.
+fn random_timeout(rng: &mut Rng, step: &Value, is_determined: bool) -> Option<String> {
+    match step["kind"].as_str().unwrap() {
+        _ if step.get("timeout").is_some() || rng.usize(..3) > 0 => None,
+        "exec" | "prompt" | "agent" if is_determined => Some("1h".into()),
+        "exec" | "prompt" | "agent" | "checkpoint" | "call" | "each" | "fanout" | "wait" if !is_determined => {
+            Some(format!("{}ms", rng.u64(2..60)))
+        }
+        _ => None,
+    }
+}
+
+/// Only a loop's `again` leads back. Loops that restart one another end at `max_steps`.
+fn random_flow(rng: &mut Rng, name: &str, most: usize, is_determined: bool) -> Value {
+    let count = rng.usize(1..=most);
+    let mut steps = Map::new();
+    for index in 0..count {
+        let mut id = format!("{name}{index}");
+        let mut step = random_step(rng, &id, name != SUB);
+        if step["kind"] == "send" && rng.usize(..3) > 0 {
+            let wait = json!({ "kind": "wait", "for": id });
+            step["next"] = json!(format!("{id}reply"));
+            steps.insert(id.clone(), std::mem::replace(&mut step, wait));
+            id += "reply";
+        }
+        if let Some(timeout) = random_timeout(rng, &step, is_determined) {
+            step["timeout"] = json!(timeout);
+        }
+        let onward = |rng: &mut Rng| {
+            let targets: BTreeSet<_> = (0..rng.usize(1..3)).map(|_| index + rng.usize(1..4)).collect();
+            targets.range(..count).map(|later| format!("{name}{later}")).collect::<Value>()
+        };
+        match step["kind"].as_str().unwrap() {
+            "branch" => {
+                step["then"] = onward(rng);
+                step["else"] = onward(rng);
+            }
+            "loop" => {
+                step["again"] = json!(format!("{name}{}", rng.usize(index.saturating_sub(2)..=index)));
+                step["exit"] = onward(rng);
+            }
+            _ => step["next"] = onward(rng),
+        }
+        // A sub-run that fails leaves it to chance how far its other arms have come.
+        match rng.usize(..10) {
+            0 if name != SUB || !is_determined => {}
+            1 | 2 if index + 1 < count => step["error"] = json!(format!("{name}{}", index + 1)),
+            _ => step["on_error"] = json!("continue"),
+        }
+        steps.insert(id, step);
+    }
+    json!({ "name": name, "concurrency": rng.usize(1..5), "max_steps": 40, "steps": steps })
+}

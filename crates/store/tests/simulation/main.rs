@@ -1,0 +1,81 @@
+//! Random flows on two engines that share one real store, with crashes around every commit, people who steer the runs,
+//! and late, repeated and lost answers. `SEEDS=100000` makes the long run, and `TRACE=1` prints every event.
+
+mod checks;
+mod engine;
+mod flows;
+mod host;
+mod people;
+mod world;
+
+use std::{env, panic::AssertUnwindSafe, path::Path};
+
+use fastrand::Rng;
+use tempfile::TempDir;
+use turnwise_store::Store;
+
+use crate::{
+    flows::Flows,
+    world::{Troubles, World},
+};
+
+const DEFAULT_SEEDS: u64 = 100;
+const FAILURES_SHOWN: usize = 8;
+
+fn simulate(seed: u64, stores: &[Store; 2]) {
+    let mut rng = Rng::with_seed(seed);
+    // In every other seed, how a run ends does not depend on timing, so that there is an ending to compare.
+    let is_determined = seed.is_multiple_of(2);
+    let queue_limit = rng.choice([1, 1, 2]).unwrap();
+    let flows: Vec<Flows> =
+        (0..rng.usize(1..=3)).map(|_| Flows::random(&mut rng, is_determined, queue_limit)).collect();
+    let expected = is_determined.then(|| {
+        let mut unbroken = World::new(format!("u{seed}x"), stores, rng.fork(), true);
+        unbroken.start_all(&flows);
+        unbroken.run_to_rest(Troubles::default());
+        let endings = unbroken.endings();
+        unbroken.delete_runs();
+        endings
+    });
+
+    let mut world = World::new(format!("b{seed}x"), stores, rng, is_determined);
+    world.start_all(&flows);
+    world.run_to_rest(Troubles { crashes: 8, meddling: 5, sleeps: 2 });
+    if let Some(expected) = &expected {
+        assert_eq!(world.endings(), *expected, "the broken runs end otherwise");
+    }
+    world.retry_and_fork();
+    world.run_to_rest(Troubles { crashes: 3, meddling: 2, sleeps: 1 });
+    if let Some(expected) = &expected {
+        for (run, ending) in world.runs.iter().zip(world.endings()) {
+            assert_eq!(ending, expected[run.original], "{} ends otherwise when it is retried or forked", run.id);
+        }
+    }
+    world.delete_runs();
+}
+
+/// Two connections to a new store. It is in memory where the system has a folder for that, since each commit syncs.
+fn new_store() -> ([Store; 2], TempDir) {
+    let memory = Path::new("/dev/shm");
+    let home = if memory.is_dir() { TempDir::new_in(memory) } else { TempDir::new() }.unwrap();
+    ([(); 2].map(|()| Store::open(home.path()).unwrap()), home)
+}
+
+#[test]
+fn runs_keep_their_promises_wherever_they_are_broken() {
+    let seeds = env::var("SEEDS").map_or(DEFAULT_SEEDS, |count| count.parse().unwrap());
+    let first = env::var("FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    let mut store = new_store();
+    let mut failed = Vec::new();
+    for seed in first..first + seeds {
+        if std::panic::catch_unwind(AssertUnwindSafe(|| simulate(seed, &store.0))).is_err() {
+            eprintln!("That was seed {seed}.");
+            failed.push(seed);
+            if failed.len() == FAILURES_SHOWN {
+                break;
+            }
+            store = new_store();
+        }
+    }
+    assert!(failed.is_empty(), "these seeds fail: {failed:?}");
+}
