@@ -14,7 +14,8 @@ use crate::{Store, StoreError, history::preview, json, values::Writer};
 impl Store {
     /// One transaction, and so one sync. `profile` is the DSH profile that delivers the letters.
     pub fn commit(&self, commit: &Commit, owner: &str, profile: Option<&str>) -> Result<(), StoreError> {
-        if commit.runs.is_empty() && commit.letters.is_empty() && commit.released.is_empty() {
+        let has_quotas = !commit.bookings.is_empty() || !commit.batches.is_empty();
+        if commit.runs.is_empty() && commit.letters.is_empty() && commit.released.is_empty() && !has_quotas {
             return Ok(());
         }
         let write = |_: &Self| {
