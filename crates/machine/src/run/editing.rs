@@ -87,6 +87,12 @@ impl Active {
             self.ledger.supersede(*id);
         }
         for id in groups.difference(&later) {
+            // An edit since it finished may have made it another kind of step, which has no use for its lanes.
+            let kind = step_of(&self.ledger.unit, &self.ledger, *id).map(|step| step.action.kind());
+            if kind != Some(self.visit(*id).kind) {
+                self.ledger.supersede(*id);
+                continue;
+            }
             let visit = self.ledger.edit(*id);
             visit.port = None;
             visit.to.clear();

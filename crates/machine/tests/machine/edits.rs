@@ -52,3 +52,19 @@ fn each_visit_names_the_revision_that_it_began_under_and_where_it_worked() {
     let places: Vec<_> = world.visits().map(|record| record.visit.place.is_some()).collect();
     assert_eq!((world.visit("b").state, places), (VisitState::Done, vec![true, false]));
 }
+
+#[test]
+fn retrying_the_items_of_a_step_that_has_become_another_kind_runs_that_step() {
+    let flow = |first: &str| format!("steps: [{{ id: a, {first} }}, {{ id: b, kind: exec, argv: [after] }}]");
+    let mut world =
+        World::start(&flow("kind: each, items: '[1, 2]', collect: settled, do: { kind: exec, argv: [item] }"));
+    for code in [0, 1, 1] {
+        world.exit(code);
+    }
+    world.resume_as(&flow("kind: exec, argv: [whole]"));
+    assert_eq!(world.exit(0), "after");
+
+    world.resume();
+    assert_eq!([world.exit(0), world.exit(0)], ["whole", "after"]);
+    assert_eq!((world.state(), world.run().failed_items), (RunState::Done, None));
+}
