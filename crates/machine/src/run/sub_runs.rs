@@ -61,6 +61,12 @@ impl Active {
 
     pub(super) fn resume_sub_run(&mut self, id: VisitId, run: RunId, cx: &mut Context) {
         self.set_running(id);
+        // If it is stopped from now on, that is someone else's doing.
+        if let Some(under_way) = self.under_way.get_mut(&id)
+            && matches!(under_way.course, Course::Cancelled)
+        {
+            under_way.course = Course::Free;
+        }
         let plan = self.ledger.record.plan.clone();
         cx.signals.push_back(Signal::Resume { run, plan, caller: self.ledger.reference(id) });
     }
@@ -111,6 +117,8 @@ impl Active {
             }
             _ if !is_awaited => return self.release(id, cx),
             (RunState::Paused, ..) => return self.park(id, cx),
+            // This run stopped it, and has been resumed since.
+            (_, Some(Course::Cancelled), _) => return self.agenda.add(id),
             (_, Some(Course::Aborted(fault)), _) => fault,
             (_, _, Some(reason)) => Fault::new(&reason.code, format!("In `{}`: {reason}", sub.run.unit)),
             (_, _, None) => Fault::new("stopped", format!("Its run of `{}` was stopped.", sub.run.unit)),

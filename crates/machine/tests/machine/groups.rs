@@ -121,3 +121,24 @@ fn a_run_is_refused_more_items_than_its_limit_before_it_starts_them() {
     assert_eq!(world.reason(), "quorum-missed");
     assert!(world.run().reason.as_ref().unwrap().message.contains("more than 1000000 items"));
 }
+
+#[test]
+fn an_item_whose_sub_run_is_still_stopping_does_not_fail_when_the_run_is_resumed_and_paused() {
+    let items = "steps: { e: { kind: each, items: '[1]', collect: settled, do: { kind: call, flow: sub } } }";
+    for pieces_of_work in 0..6 {
+        let mut world = World::start_all(&[items, "name: sub\nsteps: { a: { kind: agent, text: go } }"]);
+        let (op, _) = world.agent();
+        world.tell(Event::Stop { run: RUN.into() });
+        world.machine.apply(0, Event::Resume { run: RUN.into(), plan: None, budget: None, immediate: true }).unwrap();
+        for _ in 0..pieces_of_work {
+            world.machine.work(0);
+        }
+        world.pause();
+        world.answer(&op, ended(End::Cancelled));
+        assert_eq!(world.state(), RunState::Paused, "{pieces_of_work}");
+
+        world.resume();
+        world.reply(said("done"));
+        assert_eq!((world.state(), world.run().failed_items), (RunState::Done, None), "{pieces_of_work}");
+    }
+}
