@@ -28,8 +28,14 @@ impl Inputs {
         Survey { plan, called: HashMap::new() }.inputs(&plan.unit(Plan::ROOT).flow, start)
     }
 
+    /// Like [`Self::check`], for values that someone has just written. A slip in a name is refused too.
+    pub fn check_new(&self, flow: &Flow, given: Map) -> Result<Map, Fault> {
+        template::check_input_spelling(&self.schemas, &given)?;
+        self.check(flow, given)
+    }
+
     /// The given values with defaults added, unless one that is required is missing or a declared one does not fit.
-    pub fn check(&self, flow: &Flow, given: Map) -> Result<Map, Fault> {
+    fn check(&self, flow: &Flow, given: Map) -> Result<Map, Fault> {
         let lacking = self.schemas.keys().filter(|name| !given.contains_key(*name));
         let mut wrong: Vec<String> = lacking
             .filter_map(|name| Some(format!("input `{name}` is required: {}", self.reasons.get(name)?)))

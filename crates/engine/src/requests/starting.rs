@@ -35,7 +35,7 @@ pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<R
     let wanted = Inputs::of(&plan, request.from.as_slice())?;
     let several = request.inputs.len() > 1;
     let check = |(index, given)| {
-        let input = Json::Object(wanted.check(&unit.flow, given).map_err(|fault| match several {
+        let input = Json::Object(wanted.check_new(&unit.flow, given).map_err(|fault| match several {
             true => Fault::new(fault.code, format!("Run {} of the batch: {}", index + 1, fault.message)),
             false => fault,
         })?);

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::{Names, Use, optional_key};
-use crate::{Action, Flow, Graph, Input, Json, Map, Step, StepId, Value, expr::Presence};
+use crate::{Action, Fault, Flow, Graph, Input, Json, Map, Step, StepId, Value, expr::Presence};
 
 /// An input that a flow reads and does not declare.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -127,4 +127,22 @@ pub fn unset_inputs(declared: &IndexMap<String, Json>, given: &Value) -> Option<
     let is_unset = |name: &str, schema: &Json| schema["required"] == false && !given.may_have(name);
     let mut unset = declared.iter().filter(|(name, schema)| is_unset(name, schema)).peekable();
     unset.peek().is_some().then(|| Arc::new(unset.map(|(name, schema)| (name, empty(schema))).collect()))
+}
+
+/// Refuses an unknown input that is one slip away from a known one which is left at its default. The run would go
+/// ahead without what was meant, such as a `dry` that was typed `dyr`.
+pub fn check_input_spelling(known: &Map, given: &Map) -> Result<(), Fault> {
+    const SHORTEST: usize = 3;
+    const LONGEST: usize = 64;
+    let is_left_out = |name: &String| given.get(name).is_none_or(|value| Some(value) == known[name].get("default"));
+    let unknown =
+        given.keys().filter(|name| !known.contains_key(*name) && (SHORTEST..=LONGEST).contains(&name.chars().count()));
+    for written in unknown {
+        let is_near = |name: &&String| strsim::osa_distance(&written.to_lowercase(), &name.to_lowercase()) <= 1;
+        if let Some(meant) = known.keys().filter(|name| is_left_out(name)).find(is_near) {
+            let message = format!("there is no input `{written}`; did you mean `{meant}`? If not, declare `{written}`");
+            return Err(Fault::new("invalid-input", message));
+        }
+    }
+    Ok(())
 }

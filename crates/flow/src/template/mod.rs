@@ -13,7 +13,7 @@ use std::borrow::Cow;
 
 pub use fields::Use;
 pub(crate) use fields::{Field, Fields, Reading};
-pub use inputs::{Undeclared, undeclared_inputs, unset_inputs, with_new_defaults};
+pub use inputs::{Undeclared, check_input_spelling, undeclared_inputs, unset_inputs, with_new_defaults};
 pub use mappings::{Mapped, check_passed_inputs, mappings, pick};
 pub(crate) use mappings::{Mapper, optional_key};
 pub use rename::{NewNames, rename};

@@ -189,3 +189,11 @@ fn json_in_a_command_s_output_keeps_a_number_of_any_length() {
     let output = place.run("run flow.yaml --json").ok().line()["output"].to_string();
     assert_eq!(output, r#"["123456789012345678901234",7312345678901234567]"#);
 }
+
+#[test]
+fn a_slip_in_the_name_of_an_optional_input_starts_no_run() {
+    let place = Place::new("inputs: { dry: { type: boolean, default: false } }\nsteps: [{ kind: input }]");
+    place.run("run flow.yaml --input dyr=true").fails("did you mean `dry`");
+    assert_eq!(place.run("runs --json").lines().len(), 0);
+    place.run("run flow.yaml --input dry=true --input other=1").ok();
+}
