@@ -36,6 +36,8 @@ pub enum Code {
     ExpressionFailed,
     #[strum(serialize = "expression-too-slow")]
     ExpressionTooSlow,
+    #[strum(serialize = "fetch-failed")]
+    FetchFailed,
     #[strum(serialize = "http-status")]
     HttpStatus,
     #[strum(serialize = "interrupted")]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use turnwise_engine::Engine;
-use turnwise_flow::{Action, Fault, Problem, Reference, Severity};
+use turnwise_flow::{Action, Code, Fault, Problem, Reference, Severity};
 
 use crate::{files::Found, home, library};
 
@@ -51,5 +51,5 @@ async fn missing(reference: &str, together: &Engine, own: Option<&Engine>) -> Op
     let fault = library::entry(together, reference, true).await.err()?;
     let Some(own) = own else { return Some(fault) };
     let in_library = library::entry(own, reference, true).await.err()?;
-    Some(if fault.code == "unknown-flow" { in_library } else { fault })
+    Some(if fault.is(Code::UnknownFlow) { in_library } else { fault })
 }

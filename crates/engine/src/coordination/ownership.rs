@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use tokio::sync::Notify;
-use turnwise_flow::{Action, Budget, Fault};
+use turnwise_flow::{Action, Budget, Code, Fault};
 use turnwise_machine::{
     Event, Millis, NewLimits, RunId, Spent,
     record::{Plan, Run, RunState, SandboxMode},
@@ -111,7 +111,7 @@ impl Coordination {
             }
             return Ok(());
         };
-        let interrupted = |run: &Run| run.reason.as_ref().is_some_and(|reason| reason.code == "interrupted");
+        let interrupted = |run: &Run| run.reason.as_ref().is_some_and(|reason| reason.is(Code::Interrupted));
         let wanted = |run: &&Run| {
             run.place.profile.as_ref() == Some(&profile) && (run.state != RunState::Paused || interrupted(run))
         };
@@ -304,7 +304,7 @@ impl Coordination {
         }
         let is_paused_by_batch = |run: &Run| {
             run.state == RunState::Paused
-                && run.reason.as_ref().is_some_and(|reason| reason.code == "budget")
+                && run.reason.as_ref().is_some_and(|reason| reason.is(Code::Budget))
                 && !Spent::by(run, 0).used_up(&run.budget).contains(&Some(true))
         };
         let mut others = self.store.with(|store| store.runs_of_batch(id))?;

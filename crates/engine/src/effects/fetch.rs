@@ -3,7 +3,7 @@ use reqwest::{
     header::{self, HeaderMap, HeaderName, HeaderValue},
 };
 use tokio::select;
-use turnwise_flow::{Fault, Request};
+use turnwise_flow::{Code, Fault, Request};
 use turnwise_machine::{Finished, Repeat};
 
 use super::{
@@ -30,7 +30,7 @@ pub async fn fetch(request: &Request, cancel: impl Future<Output = ()>) -> Finis
         finished = exchange => finished,
     };
     finished.unwrap_or_else(|fault| {
-        let repeat = if fault.code == "fetch-failed" { Repeat::AfterBackoff } else { Repeat::Never };
+        let repeat = if fault.is(Code::FetchFailed) { Repeat::AfterBackoff } else { Repeat::Never };
         Finished { repeat, ..secrets.fault(&fault.code, fault.message).into() }
     })
 }

@@ -10,7 +10,7 @@ use turnwise_engine::{
     },
     now,
 };
-use turnwise_flow::{Fault, Flow, Json};
+use turnwise_flow::{Code, Fault, Flow, Json};
 use turnwise_machine::record::{Run, RunState};
 
 use super::{
@@ -106,7 +106,7 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
     let shown = loop {
         match apply(Canvas::open(engine, session).await?, request).await {
             // Another request saved in between. These ops name no revision, so each applies to the latest.
-            Err(fault) if fault.code == "conflict" => {}
+            Err(fault) if fault.is(Code::Conflict) => {}
             result => break result?,
         }
     };

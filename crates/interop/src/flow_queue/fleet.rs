@@ -9,7 +9,7 @@ use turnwise_engine::{
     },
     now,
 };
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Code, Fault, Json};
 use turnwise_machine::{
     Millis,
     record::{LetterKind, LetterState},
@@ -67,7 +67,7 @@ pub fn read_link(id: String, json: &Json, members: &[Member]) -> Result<FleetLin
 pub async fn show(engine: &Engine, session: &str) -> Result<Json, Fault> {
     let FleetView { workspace, fleet, sessions, letters } =
         match engine.call(GetFleet { session: session.into() }).await {
-            Err(fault) if fault.code == "no-session" => FleetView { workspace: "default".into(), ..Default::default() },
+            Err(fault) if fault.is(Code::NoSession) => FleetView { workspace: "default".into(), ..Default::default() },
             view => view?,
         };
     let reset: Millis = engine.notes.get(HOPS_RESET, &workspace)?.unwrap_or_default();
@@ -100,7 +100,7 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
         .call(PutMember { session: session.clone(), member: described(member, request) })
         .await
     {
-        Err(fault) if fault.code == "alias-taken" => Err(Fault::new("fleet-duplicate", fault.message)),
+        Err(fault) if fault.is(Code::AliasTaken) => Err(Fault::new("fleet-duplicate", fault.message)),
         member => Ok(json!({ "session": member_json(&member?) })),
     };
     match text(request, "op") {

@@ -7,7 +7,7 @@ use turnwise_engine::{
     files::stem,
     library::FoundFlow,
 };
-use turnwise_flow::{Fault, Flow, Json, template};
+use turnwise_flow::{Code, Fault, Flow, Json, template};
 use turnwise_machine::Millis;
 
 use super::{
@@ -72,7 +72,7 @@ pub fn list(engine: &Engine) -> Result<Json, Fault> {
 /// The package with this id. Other library flows are none of these routes' business.
 fn find(engine: &Engine, id: &str) -> Result<Option<EntryView>, Fault> {
     match engine.library.load(&library_id(id), None, None).or_else(|_| engine.library.load(id, None, None)) {
-        Err(fault) if fault.code == "unknown-flow" => Ok(None),
+        Err(fault) if fault.is(Code::UnknownFlow) => Ok(None),
         view => Ok(Some(view?).filter(|view| package(view).is_some())),
     }
 }

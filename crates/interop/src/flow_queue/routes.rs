@@ -5,7 +5,7 @@ use turnwise_engine::{
     Engine,
     api::{CatalogKind, GetCatalog},
 };
-use turnwise_flow::{Fault, Json, Map};
+use turnwise_flow::{Code, Fault, Json, Map};
 
 use super::{
     command::{self, Canvas},
@@ -53,7 +53,7 @@ pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> Route
     }
     match perform(engine, name, request).await {
         Ok(value) => RouteReply { status: 200, body: json!({ "ok": true, "value": value }) },
-        Err(fault) if fault.code == "no-session" => refuse(400, "invalid-session", fault.message),
+        Err(fault) if fault.is(Code::NoSession) => refuse(400, "invalid-session", fault.message),
         Err(fault) if REFUSALS.contains(&&*fault.code) => refuse(400, &fault.code, fault.message),
         Err(fault) => refuse(500, failure, fault.message),
     }

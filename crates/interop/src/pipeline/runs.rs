@@ -8,7 +8,7 @@ use turnwise_engine::{
     Engine,
     api::{GetRunData, GetVisit, ListRuns, RunData},
 };
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Code, Fault, Json};
 use turnwise_machine::record::{Origin, Run, RunState, Visit, VisitState};
 
 use super::{
@@ -146,7 +146,7 @@ pub async fn outline(engine: &Engine, data: &RunData, pipeline_key: &str) -> Res
 /// `None` if there is no such run.
 pub async fn data(engine: &Engine, id: &str) -> Result<Option<RunData>, Fault> {
     match engine.call(GetRunData { id: id.to_owned() }).await {
-        Err(fault) if fault.code == "not-found" => Ok(None),
+        Err(fault) if fault.is(Code::NotFound) => Ok(None),
         other => other.map(Some),
     }
 }
