@@ -90,6 +90,10 @@ impl Active {
             work.fallbacks = 0;
             work.compacted = false;
         }
+        // A fork's visit may name a sub-run of the past run, which is not this run's to follow or to stop.
+        if self.visit(id).sub_run.as_ref().is_some_and(|sub_run| !sub_run.starts_with(&self.run().id)) {
+            self.ledger.edit(id).sub_run = None;
+        }
         self.ledger.clear_output(id);
         self.set_state(id, VisitState::Interrupted, None);
     }

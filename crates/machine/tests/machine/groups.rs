@@ -1,6 +1,6 @@
 use serde_json::json;
 use turnwise_machine::{
-    Event,
+    Event, Fork, fork,
     host::{End, Outcome, Report},
     record::*,
 };
@@ -141,4 +141,27 @@ fn an_item_whose_sub_run_is_still_stopping_does_not_fail_when_the_run_is_resumed
         world.reply(said("done"));
         assert_eq!((world.state(), world.run().failed_items), (RunState::Done, None), "{pieces_of_work}");
     }
+}
+
+#[test]
+fn stopping_a_fork_that_retries_its_items_leaves_the_past_runs_sub_runs_alone() {
+    let items = "{ id: e, kind: each, items: '[1, 2]', collect: settled, do: { kind: call, flow: sub } }";
+    let steps = format!("steps: [{items}, {{ id: b, kind: transform, template: end }}]");
+    let mut world = World::start_all(&[&steps, "name: sub\nsteps: { a: { kind: exec, argv: [work] } }"]);
+    world.exit(1);
+    world.exit(0);
+    let past = world.runs[RUN].clone();
+    let at = Fork { step: "b".into(), visit: None, output: None };
+    world.launch(fork(&past, record("f", past.record.plan.clone()), at).unwrap(), true);
+    world.resume();
+
+    let family = vec![world.runs["f"].clone()];
+    let retry = Event::Resume { run: "f".into(), plan: None, budget: None, immediate: false };
+    for event in [Event::Load { family }, retry] {
+        world.machine.apply(0, event).unwrap();
+    }
+    world.tell(Event::Stop { run: "f".into() });
+    assert!(world.cancelled.is_empty());
+    world.exit(0);
+    assert_eq!((world.state(), world.run().failed_items), (RunState::Done, None));
 }
