@@ -165,8 +165,8 @@ impl Handler for RunAgain {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
         let mut record = like(engine, &engine.history.record(&self.id)?)?;
         if self.dry == Some(true) {
-            (record.run.dry, record.pins) =
-                (true, pins_from(&engine.history.stored(&self.id, Store::load)?.visits)?.into());
+            record.run.dry = true;
+            record.pins = pins_from(&engine.history.stored(&self.id, Store::load)?.visits)?.into();
         }
         let place = &mut record.run.place;
         place.session = place.session.take().filter(|session| Some(session) == place.caller.as_ref());

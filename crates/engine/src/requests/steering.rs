@@ -7,7 +7,7 @@ use turnwise_machine::{
     Event, overlay,
     record::{Origin, Plan, Run, RunState, VisitRef},
 };
-use turnwise_store::is_unreadable;
+use turnwise_store::{is_set_aside, is_unreadable};
 
 use super::{
     batches,
@@ -77,7 +77,8 @@ impl Handler for StopRun {
         if run.state.is_over() {
             return Ok(run);
         }
-        if run.parent.is_none() && engine.history.stop_set_aside(&run.id)? {
+        // Any other run is stopped by its owner, which may be holding the store.
+        if run.parent.is_none() && is_set_aside(&run) && engine.history.stop_set_aside(&run.id)? {
             return engine.history.find_run(&run.id);
         }
         match steer_run(engine, &run, &self, |_| Ok(Event::Stop { run: run.id.clone() })).await {

@@ -48,7 +48,9 @@ fn link_json(link: &FleetLink, members: &[Member]) -> Json {
 /// The member with the alias, role and note that `json` gives.
 pub fn described(mut member: Member, json: &Json) -> Member {
     for (key, field) in [("alias", &mut member.alias), ("role", &mut member.role), ("note", &mut member.note)] {
-        json[key].as_str().into_iter().for_each(|text| *field = text.trim().to_owned());
+        if let Some(text) = json[key].as_str() {
+            *field = text.trim().to_owned();
+        }
     }
     member
 }
@@ -79,7 +81,9 @@ pub async fn show(engine: &Engine, session: &str) -> Result<Json, Fault> {
         let mut row = member_json(member);
         (row["agentStatus"], row["lastTurnEndAt"]) = (json!(info.activity), json!(info.last_turn_end_at));
         row["outbox"] = json!({ "pending": count(LetterState::Pending), "dead": count(LetterState::Dead) });
-        info.tokens.into_iter().for_each(|tokens| row["contextTokens"] = json!(tokens));
+        if let Some(tokens) = info.tokens {
+            row["contextTokens"] = json!(tokens);
+        }
         row
     });
     Ok(json!({

@@ -68,7 +68,8 @@ impl Machine {
         }
         self.orphan(&ids);
         for id in &ids {
-            if self.touch(id, |run, cx| run.arm_deadlines(cx)).is_some() && self.runs[id].state() == RunState::Queued {
+            self.touch(id, |run, cx| run.arm_deadlines(cx));
+            if self.run(id).is_some_and(|run| run.state == RunState::Queued) {
                 self.enqueue(id, false);
             }
         }

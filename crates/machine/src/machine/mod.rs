@@ -60,7 +60,9 @@ impl Machine {
         let cx = &mut self.cx;
         match event {
             Event::Configure { settings, english, rival_continues } => {
-                (cx.settings, cx.english, cx.rival_continues) = (settings, english, rival_continues);
+                cx.settings = settings;
+                cx.english = english;
+                cx.rival_continues = rival_continues;
                 self.recovery.reconfigure(cx);
                 self.mail.reconfigure(cx);
             }
@@ -69,7 +71,11 @@ impl Machine {
             Event::AtFront { run } => self.reach_front(&run),
             Event::Batch(batch) => self.take_batch(batch),
             Event::Load { family } => self.load(family),
-            Event::Reconcile { run } => self.family(&run).iter().for_each(|id| _ = self.touch(id, Active::reconcile)),
+            Event::Reconcile { run } => {
+                for id in self.family(&run) {
+                    self.touch(&id, Active::reconcile);
+                }
+            }
             Event::Pause { run, reason } => self.steer(&run, |run, cx| run.pause(reason, cx))?,
             Event::Resume { run, plan, budget, immediate } => self.resume(&run, plan, budget.as_ref(), immediate)?,
             Event::Stop { run } => self.steer(&run, Active::stop)?,
@@ -88,7 +94,7 @@ impl Machine {
             Event::Spend { op, model } => self.spend(&op, &model)?,
             Event::Answered { id, outcome } => match cx.owners.get(&id).cloned() {
                 Some(Owner::Visit(VisitRef { run, visit })) => {
-                    _ = self.touch(&run, |run, cx| run.answered(visit, &id, *outcome, cx))
+                    self.touch(&run, |run, cx| run.answered(visit, &id, *outcome, cx))
                 }
                 Some(Owner::Mailbox(to)) => {
                     cx.owners.remove(&id);
@@ -160,10 +166,12 @@ impl Machine {
                 Some(Owner::Visit(VisitRef { run, visit })),
                 Notice::Queued { .. } | Notice::Began { .. } | Notice::Idle { .. },
             ) => {
-                self.runs.get_mut(&run).into_iter().for_each(|run| run.notice(visit, notice, cx));
+                if let Some(run) = self.runs.get_mut(&run) {
+                    run.notice(visit, notice, cx);
+                }
             }
             (Some(Owner::Visit(VisitRef { run, visit })), _) => {
-                _ = self.touch(&run, |run, cx| run.notice(visit, notice, cx))
+                self.touch(&run, |run, cx| run.notice(visit, notice, cx))
             }
             (Some(Owner::Mailbox(to)), Notice::Queued { .. }) => self.mail.queued(&to, cx),
             _ => {}
@@ -178,13 +186,13 @@ impl Machine {
 
     fn ring(&mut self, timer: Timer) {
         match timer {
-            Timer::Deadline(VisitRef { run, visit }) => _ = self.touch(&run, |run, cx| run.timed_out(visit, cx)),
-            Timer::Stall(VisitRef { run, visit }) => _ = self.touch(&run, |run, cx| run.stalled(visit, cx)),
+            Timer::Deadline(VisitRef { run, visit }) => self.touch(&run, |run, cx| run.timed_out(visit, cx)),
+            Timer::Stall(VisitRef { run, visit }) => self.touch(&run, |run, cx| run.stalled(visit, cx)),
             Timer::SlowCommands(VisitRef { run, visit }) => {
                 self.touch(&run, |run, cx| run.commands_overdue(visit, cx));
             }
             Timer::Wake(visit) => self.cx.signals.push_back(Signal::Wake(visit)),
-            Timer::TimeBudget(run) => _ = self.touch(&run, |_, _| ()),
+            Timer::TimeBudget(run) => self.touch(&run, |_, _| ()),
             Timer::Mailbox(to) => self.mail.tend(&to, &mut self.cx),
             Timer::Continue(session) => self.recovery.send_if_due(&session, &mut self.cx),
         }
@@ -211,17 +219,19 @@ impl Machine {
     }
 
     /// Changes a loaded run, and lets it and those around it react.
-    fn touch<T>(&mut self, id: &str, change: impl FnOnce(&mut Active, &mut Context) -> T) -> Option<T> {
-        let (id, mut run) = self.runs.remove_entry(id)?;
+    fn steer<T>(&mut self, id: &str, change: impl FnOnce(&mut Active, &mut Context) -> T) -> Result<T, Fault> {
+        let not_loaded = || Fault::new("not-found", format!("Run {id} is not loaded."));
+        let (id, mut run) = self.runs.remove_entry(id).ok_or_else(not_loaded)?;
         let before = run.state();
         let point = Point { run: &id, visits: run.visit_count() };
         let result = self.witness.watch(point, || change(&mut run, &mut self.cx));
         self.put_back(id, run, before, true);
-        Some(result)
+        Ok(result)
     }
 
-    fn steer<T>(&mut self, id: &str, change: impl FnOnce(&mut Active, &mut Context) -> T) -> Result<T, Fault> {
-        self.touch(id, change).ok_or_else(|| Fault::new("not-found", format!("Run {id} is not loaded.")))
+    /// As [`Self::steer`], for news that no longer matters if the run has been let go.
+    fn touch(&mut self, id: &str, change: impl FnOnce(&mut Active, &mut Context)) {
+        let _ = self.steer(id, change);
     }
 
     fn put_back(&mut self, id: RunId, run: Box<Active>, before: RunState, may_have_work: bool) {
@@ -250,16 +260,19 @@ impl Machine {
     fn pass_signals(&mut self) {
         while let Some(signal) = self.cx.signals.pop_front() {
             match signal {
-                Signal::Wake(VisitRef { run, visit }) => _ = self.touch(&run, |run, cx| run.wake(visit, cx)),
+                Signal::Wake(VisitRef { run, visit }) => self.touch(&run, |run, cx| run.wake(visit, cx)),
                 Signal::Spawn(record) => self.start(StoredRun::from(*record), true),
-                Signal::Pause { run, reason } => _ = self.touch(&run, |run, cx| run.pause(reason, cx)),
-                Signal::Stop { run } => _ = self.touch(&run, Active::stop),
+                Signal::Pause { run, reason } => self.touch(&run, |run, cx| run.pause(reason, cx)),
+                Signal::Stop { run } => self.touch(&run, Active::stop),
                 // A fork's visit may name a sub-run that is not its own.
                 Signal::Resume { run, plan, caller } => {
                     match self.run(&run).filter(|run| run.parent.as_ref() == Some(&caller)).map(|run| run.state) {
-                        None => _ = self.touch(&caller.run, |run, _| run.sub_run_lost(caller.visit)),
-                        Some(RunState::Done) => _ = self.touch(&run, |_, _| ()),
-                        Some(_) => _ = self.resume(&run, Some(plan), None, true),
+                        None => self.touch(&caller.run, |run, _| run.sub_run_lost(caller.visit)),
+                        Some(RunState::Done) => self.touch(&run, |_, _| ()),
+                        Some(_) => {
+                            // Only a run that is done can refuse to be resumed.
+                            let _ = self.resume(&run, Some(plan), None, true);
+                        }
                     }
                 }
                 Signal::Used { run, model, tokens } => self.pass_on_use(&run, &model, tokens),
