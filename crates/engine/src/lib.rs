@@ -33,7 +33,7 @@
 //! let run = engine.call(start).await?.remove(0);
 //!
 //! let finished = engine.call(WaitForRun { id: run.id }).await?;
-//! assert_eq!(finished.output.unwrap().to_string(), "42");
+//! assert_eq!(serde_json::to_string(&finished.output)?, "42");
 //! engine.close().await;
 //! # Ok(())
 //! # }
