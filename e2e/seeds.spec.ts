@@ -8,8 +8,10 @@ import { approving, type Door, SeededRun } from './support/seeded.ts'
 import { listen } from './support/server.ts'
 import { EXAMPLES, exampleText, MAKE_VIDEO, SUBJECTS, sh, TOOLS } from './support/trials.ts'
 
-const FIRST = Number(process.env.SEED ?? 0)
-const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, n) => FIRST + n)
+const FIRSTS = (process.env.SEED ?? '0').split(',').map(Number)
+const SEEDS = FIRSTS.flatMap((first) => Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, n) => first + n))
+/** Each run has its own folder, and DSH slows down once it has sessions in hundreds of them. */
+const SEEDS_FOR_ONE_DSH = 20
 /** A seed's remainder picks one. */
 const ADAPTERS = [
   { provider: 'deepseek-official', model: 'deepseek-flash' },
@@ -42,11 +44,14 @@ test.afterAll(() => {
   process.env.PATH = PATH
 })
 
-for (const [index, adapter] of ADAPTERS.entries()) {
-  const seeds = SEEDS.filter((seed) => seed % ADAPTERS.length === index)
-  if (seeds.length === 0) continue
+const rounds = ADAPTERS.flatMap((adapter, index) => {
+  const all = SEEDS.filter((seed) => seed % ADAPTERS.length === index)
+  const starts = [...all.keys()].filter((place) => place % SEEDS_FOR_ONE_DSH === 0)
+  return starts.map((start) => ({ adapter, seeds: all.slice(start, start + SEEDS_FOR_ONE_DSH) }))
+})
 
-  test.describe(adapter.provider, () => {
+for (const { adapter, seeds } of rounds) {
+  test.describe(`${adapter.provider}, from seed ${seeds[0]}`, () => {
     const patch = [
       { id: 'agent-default-model', config: adapter },
       // An outage that lasts then takes 14 seconds of waits to be given up, not 62.
