@@ -224,7 +224,7 @@ test('10,000 visits and 10,000 items draw only the rows in view, and failed item
 test('the history is filtered and paged, and a run in it resumes with a mended flow', async ({ dsh, page }) => {
   const steps = { divide: { kind: 'transform', expr: 'input.box.n + 1' } }
   const { entry } = await dsh.call('library.create', { name: 'Counted', source: { flow: { steps } } })
-  const inputs = [{}, ...Array.from({ length: 30 }, (_, n) => ({ box: { n } }))]
+  const inputs = [{ box: {} }, ...Array.from({ length: 30 }, (_, n) => ({ box: { n } }))]
   const target = { reference: `${entry.id}@0.1.0` }
   const runs = await dsh.call('run.start', { target, inputs, origin: 'page', cwd: dsh.folder() })
   await dsh.open(page)
