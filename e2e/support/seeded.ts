@@ -18,7 +18,7 @@ const PATIENCE_MS = 200_000
 
 /** How a run names a fault for which the model gave no reason. An `each` keeps its item's message, but not its code. */
 const NAMES: Partial<Record<LastingHabit, RegExp>> = {
-  'never-clear': /^(invalid-data|no-decision|no-verdict):|the reply is not JSON/,
+  'never-clear': /^(invalid-data|no-decision|no-verdict):|the reply is not JSON|the reply's JSON is broken/,
   'never-ends': /length limit/,
 }
 
