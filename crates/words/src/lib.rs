@@ -1,0 +1,1 @@
+//! What Turnwise says to people, in English and Chinese.
