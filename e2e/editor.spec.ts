@@ -156,6 +156,29 @@ test('the canvas works from the keyboard, and only while it has the focus', asyn
   expect((await editor.saved()).steps.third.at).not.toEqual(untidy)
 })
 
+test('keys, a paste and Start wait for an edit that waits for the engine', async ({ dsh, model, page, context }) => {
+  await context.grantPermissions(['clipboard-read', 'clipboard-write'])
+  const editor = await EditorPage.open(page, dsh, 'steps: { ask: { kind: prompt, text: Hello } }')
+  const release = await editor.holdRequests('flow.rename')
+  await editor.canvas.focus()
+  for (const key of ['ArrowDown', 'Control+d', 'Delete', 'ArrowDown', 'Control+c', 'Control+v'])
+    await page.keyboard.press(key)
+  await expect(editor.root.locator('.tw-editor-saved')).toHaveAttribute('data-state', 'saving')
+  release()
+  expect(Object.keys((await editor.saved()).steps)).toEqual(['ask', 'ask2'])
+
+  await editor.canvas.focus()
+  await page.keyboard.press('Control+z')
+  await editor.card('ask').click()
+  await editor.inspector.getByText('Links and id').click()
+  const rename = await editor.holdRequests('flow.rename')
+  await editor.field('Step id').fill('greet')
+  await editor.button('Start').click()
+  rename()
+  await expect(editor.card('greet')).toHaveAttribute('data-state', 'done')
+  expect(await model.prompts({ session: editor.session.id }, 1)).toEqual(['Hello'])
+})
+
 test('a run takes inputs, is rehearsed, is edited while paused, and shows output as text', async ({
   dsh,
   model,

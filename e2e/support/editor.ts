@@ -64,6 +64,19 @@ export class EditorPage {
     await this.page.mouse.up()
   }
 
+  /** Keeps the page's requests for this method from the engine, until the answered function is called. */
+  async holdRequests(method: string): Promise<() => void> {
+    let release = () => {}
+    const released = new Promise<void>((resolve) => {
+      release = resolve
+    })
+    await this.page.route('**/turnwise/call', async (route) => {
+      if (route.request().postData()?.includes(`"${method}"`)) await released
+      await route.fallback()
+    })
+    return release
+  }
+
   async stored(): Promise<SessionFlow> {
     return this.dsh.call('session.get', { session: this.session.id })
   }

@@ -63,8 +63,8 @@ function Problems(): ReactNode {
 
 function SaveState(): ReactNode {
   const { locked } = useEditor()
-  const state = useDraft(({ dirty, conflict, fault }) => {
-    if (dirty) return conflict || fault ? 'unsaved' : 'saving'
+  const state = useDraft(({ dirty, waiting, conflict, fault }) => {
+    if (dirty || waiting) return conflict || fault ? 'unsaved' : 'saving'
     return locked ? 'locked' : 'saved'
   })
   const Icon = { unsaved: CircleAlert, saving: undefined, saved: Check, locked: Lock }[state]
@@ -94,7 +94,7 @@ export function Bar({ actions = [], children }: { actions?: MenuItem[]; children
           icon={CodeXml}
           label="YAML"
           active={yaml}
-          onClick={() => bench.show({ mode: yaml ? 'canvas' : 'yaml' })}
+          onClick={() => void bench.draft.inTurn(() => bench.show({ mode: yaml ? 'canvas' : 'yaml' }))}
         />
         <IconButton
           icon={Settings2}

@@ -68,9 +68,11 @@ export class Workbench {
     const { steps = {} } = names
     const renamed = (id: string) => (Object.hasOwn(steps, id) && steps[id]) || id
     try {
-      await this.draft.editAsync(
-        (flow) => call('flow.rename', { source: { flow }, ...names }),
-        () => this.show({ selected: this.view.getState().selected.map(renamed) }),
+      await this.draft.inTurn(() =>
+        this.draft.editAsync(
+          (flow) => call('flow.rename', { source: { flow }, ...names }),
+          () => this.show({ selected: this.view.getState().selected.map(renamed) }),
+        ),
       )
     } catch (error) {
       const { code, message } = toFault(error)

@@ -19,7 +19,7 @@ import {
   WandSparkles,
 } from 'lucide-react'
 import type { Flow } from '../../../protocol.generated.ts'
-import { call, common, type Kind, type MenuItem, type Point, toast, toClipboard } from '../../shared/index.ts'
+import { attempt, call, common, type Kind, type MenuItem, type Point, toast, toClipboard } from '../../shared/index.ts'
 import { addStep, disconnect, excerpt, freeId, merge, place, removeSteps, type Slot, targets } from '../draft/edits.ts'
 import { freeOutlet, linkId, linksOf, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { COLUMN, layOut, placesOf, ROW } from '../draft/layout.ts'
@@ -33,7 +33,12 @@ export const MOD = /Mac|iP/.test(navigator.platform) ? '⌘' : 'Ctrl'
 export interface Command extends MenuItem {
   icon: LucideIcon
   keys: string
+  /** Does it now, for a caller that already has its turn. `onSelect` waits for one. */
+  run(): unknown
 }
+
+/** The text that is on its way to the clipboard. A paste that comes first means this text, not the one before. */
+let copying: Promise<string> | undefined
 
 export type Commands = ReturnType<typeof useCommands>
 
@@ -85,15 +90,23 @@ export function useCommands() {
     })
   }
 
-  async function pasteText(text: string): Promise<void> {
-    const { flow, problems } = await call('flow.check', { source: { text } })
-    if (flow && Object.keys(stepsOf(flow)).length) await bringIn(flow, camera.middle())
-    else toast([t('notAFlow'), problems[0]?.message].filter(Boolean).join('\n'), 'bad')
+  function pasteText(clipboard: string): Promise<void> {
+    const latest = copying ?? clipboard
+    return draft.inTurn(async () => {
+      const { flow, problems } = await call('flow.check', { source: { text: await (copying ?? latest) } })
+      if (flow && Object.keys(stepsOf(flow)).length) await bringIn(flow, camera.middle())
+      else toast([t('notAFlow'), problems[0]?.message].filter(Boolean).join('\n'), 'bad')
+    })
   }
 
-  function copy(): Promise<void> {
-    const printed = call('flow.check', { source: { flow: excerpt(bench.flow, selection()) } })
-    return toClipboard(printed.then(({ text }) => text))
+  async function copy(): Promise<void> {
+    const printed = call('flow.check', { source: { flow: excerpt(bench.flow, selection()) } }).then(({ text }) => text)
+    copying = printed
+    try {
+      await toClipboard(printed)
+    } finally {
+      if (copying === printed) copying = undefined
+    }
   }
 
   function remove(steps = selection()): void {
@@ -131,21 +144,21 @@ export function useCommands() {
     bench.refit()
   }
 
-  const moving = (move: () => unknown) => async () => {
-    await move()
-    camera.hold()
-  }
+  const moving = (move: () => unknown) => () => void Promise.resolve(move()).then(camera.hold)
 
   /** Made anew when asked for, as what can be done depends on the selection. */
   function all() {
     const none = current() === undefined
-    const command = (
-      label: string,
-      icon: LucideIcon,
-      keys: string,
-      onSelect: () => unknown,
-      disabled = false,
-    ): Command => ({ label, icon, keys, onSelect, disabled })
+    const command = (label: string, icon: LucideIcon, keys: string, run: () => unknown, disabled = false): Command => ({
+      label,
+      icon,
+      keys,
+      run,
+      onSelect: () => draft.inTurn(run),
+      disabled,
+    })
+    // The browser may ask for permission first, and other edits need not wait for that.
+    const paste = async () => pasteText(await navigator.clipboard.readText())
     return {
       add: command(t(none ? 'addStep' : 'addNext'), Plus, 'A', () => openPalette(), locked),
       open: command(t('edit'), PanelRight, 'Enter', () => bench.inspect(current() ?? '', true), none),
@@ -158,15 +171,9 @@ export function useCommands() {
         locked || none,
       ),
       duplicate: command(t('duplicate'), CopyPlus, `${MOD}+D`, duplicate, locked || none),
-      copy: command(common('copy'), Copy, `${MOD}+C`, copy, none),
+      copy: command(common('copy'), Copy, `${MOD}+C`, () => void attempt(copy()), none),
       cut: command(t('cut'), Scissors, `${MOD}+X`, cut, locked || none),
-      paste: command(
-        t('paste'),
-        ClipboardPaste,
-        `${MOD}+V`,
-        async () => pasteText(await navigator.clipboard.readText()),
-        locked,
-      ),
+      paste: { ...command(t('paste'), ClipboardPaste, `${MOD}+V`, paste, locked), onSelect: paste },
       remove: { ...command(common('delete'), Trash2, 'Delete', () => remove(), locked), danger: true },
       selectAll: command(t('selectAll'), SquareDashed, `${MOD}+A`, () =>
         bench.select(Object.keys(stepsOf(bench.flow))),

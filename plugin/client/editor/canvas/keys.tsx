@@ -65,17 +65,24 @@ function actionFor(event: KeyboardEvent, scope: EditorScope, commands: Commands)
   const command = Object.values(all).find(({ keys }) => keys === name)
   // The browser's own paste event needs no permission.
   if (!command || command === all.paste) return undefined
-  return () => command.disabled || command.onSelect()
+  return () => command.disabled || command.run()
 }
 
 export function onCanvasKey(event: KeyboardEvent, scope: EditorScope, commands: Commands): void {
   const typing = event.target instanceof Element && event.target.closest('input, textarea, select')
   const pressing = event.target !== event.currentTarget && event.key === 'Enter'
-  const action = typing || pressing || event.altKey ? undefined : actionFor(event, scope, commands)
-  if (!action) return
+  if (typing || pressing || event.altKey || !actionFor(event, scope, commands)) return
   event.preventDefault()
   event.stopPropagation()
-  void attempt(action())
+  const { draft, view } = scope.bench
+  const waited = draft.state.waiting
+  // What a key does depends on the edits before it, so that is decided when its turn has come.
+  const press = () => {
+    const { palette, inspector } = view.getState()
+    const isMeantAsText = waited && (palette || inspector?.focus)
+    return isMeantAsText ? undefined : actionFor(event, scope, commands)?.()
+  }
+  void attempt(draft.inTurn(press))
 }
 
 function KeyList(): ReactNode {

@@ -3,6 +3,7 @@ import { MiniMap, useReactFlow, useViewportStore } from '@xyflow/react'
 import { Map as MapIcon, Plus, Workflow } from 'lucide-react'
 import type { MouseEvent, ReactNode } from 'react'
 import {
+  attempt,
   Button,
   below,
   Empty,
@@ -56,7 +57,7 @@ const MINIMAP_SIZE = { width: 148, height: 104 }
 function Tool({ command: { label, icon, keys, disabled, onSelect } }: { command: Command }): ReactNode {
   const { focusCanvas } = useEditor()
   const click = (event: MouseEvent) => {
-    onSelect()
+    void attempt(onSelect())
     // After a mouse click the keys go on working, also if the button is now disabled.
     if (event.detail) focusCanvas()
   }

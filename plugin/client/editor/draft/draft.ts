@@ -26,6 +26,8 @@ export interface DraftState {
   past: Content[]
   future: Content[]
   dirty: boolean
+  /** An edit has been asked for and waits for the engine. */
+  waiting: boolean
   /** Someone else saved while this had unsaved edits. Nothing is saved until the user chooses. */
   conflict: boolean
   fault?: Fault
@@ -48,6 +50,8 @@ export class Draft {
   /** The latest text that a person wrote, for its comments. */
   private written: string
   private saving?: Promise<void>
+  /** The end of the last action that waits for the engine, or for its turn. */
+  private queue?: Promise<void>
   private timer?: ReturnType<typeof setTimeout>
   private typing = { field: '', at: 0 }
   private readonly warnOnLeaving = (event: Event) => event.preventDefault()
@@ -64,10 +68,11 @@ export class Draft {
       past: [],
       future: [],
       dirty: false,
+      waiting: false,
       conflict: false,
     }))
-    this.store.subscribe(({ dirty }) =>
-      (dirty ? addEventListener : removeEventListener)('beforeunload', this.warnOnLeaving),
+    this.store.subscribe(({ dirty, waiting }) =>
+      (dirty || waiting ? addEventListener : removeEventListener)('beforeunload', this.warnOnLeaving),
     )
   }
 
@@ -82,7 +87,27 @@ export class Draft {
     if (next !== flow) this.record({ flow: next }, field)
   }
 
-  /** An edit that waits for the engine. It is made again if another has come in between. `made` runs in its tick. */
+  /**
+   * Does `action` after those that were asked for before it, which is at once if none is under way. While it waits,
+   * the draft does not count as saved. It must not itself wait for a turn or for `flush`.
+   */
+  async inTurn(action: () => unknown): Promise<void> {
+    const work = this.queue ? this.queue.then(action) : action()
+    if (!(work instanceof Promise)) return
+    const end: Promise<void> = Promise.allSettled([work]).then(() => {
+      if (this.queue !== end) return
+      this.queue = undefined
+      this.store.setState({ waiting: false })
+    })
+    this.queue = end
+    this.store.setState({ waiting: true })
+    await work
+  }
+
+  /**
+   * An edit that waits for the engine, for use inside `inTurn`. Typing in a form cannot wait, so the edit is made
+   * again if some has come in between. `made` runs in the edit's own tick.
+   */
   async editAsync(change: (flow: Flow) => Promise<Flow>, made: () => void): Promise<void> {
     const { flow } = this.state.content
     if (!flow) return
@@ -145,6 +170,7 @@ export class Draft {
 
   /** Saves now, and answers whether everything is saved. */
   async flush(): Promise<boolean> {
+    while (this.queue) await this.queue
     clearTimeout(this.timer)
     if (this.state.dirty) {
       this.saving ??= this.saveAll().finally(() => {
@@ -152,7 +178,7 @@ export class Draft {
       })
     }
     await this.saving
-    return !this.state.dirty
+    return this.queue ? this.flush() : !this.state.dirty
   }
 
   /** Makes sure that the content has its text. */

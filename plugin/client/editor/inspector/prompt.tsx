@@ -45,7 +45,7 @@ function Thumbnail({ name, blob }: { name: string; blob?: string }): ReactNode {
 }
 
 function PromptWithFiles({ value, onChange, values, update }: ControlProps): ReactNode {
-  const { locked } = useEditor()
+  const { bench, locked } = useEditor()
   const picker = useRef<HTMLInputElement>(null)
   const [uploads, setUploads] = useState(0)
   const change = (edit: (files: Attachment[]) => Attachment[]) =>
@@ -53,7 +53,7 @@ function PromptWithFiles({ value, onChange, values, update }: ControlProps): Rea
       const files = edit(asList<Attachment>(before.attachments))
       return write(before, 'attachments', files.length ? files : undefined)
     })
-  const attach = async (files: File[]) => {
+  const upload = async (files: File[]) => {
     setUploads((open) => open + 1)
     for (const file of files) {
       const { name, size } = file
@@ -64,6 +64,7 @@ function PromptWithFiles({ value, onChange, values, update }: ControlProps): Rea
     }
     setUploads((open) => open - 1)
   }
+  const attach = (files: File[]) => bench.draft.inTurn(() => upload(files))
   // Stopped here, or DSH would put the files in its own composer.
   const take = (event: SyntheticEvent, transfer: DataTransfer) => {
     if (!transfer.types.includes('Files')) return
