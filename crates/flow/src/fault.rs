@@ -1,21 +1,34 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use turnwise_words::{Argument, Language, Value, Words};
 
 /// Anything that went wrong, as users see it: a stable code (listed in docs/errors.md) and a sentence.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
 #[error("{message}")]
 pub struct Fault {
     pub code: String,
-    pub message: String,
+    #[serde(flatten)]
+    pub message: Words,
 }
 
 impl Fault {
-    pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn new(code: impl Into<String>, message: impl Into<Words>) -> Self {
         Self { code: code.into(), message: message.into() }
+    }
+
+    /// The same fault, with the place that it is about before its message.
+    pub fn within(self, place: impl Argument) -> Self {
+        Self { message: self.message.within(place), ..self }
     }
 
     pub fn is(&self, code: Code) -> bool {
         self.code == code.as_ref()
+    }
+}
+
+impl Argument for Fault {
+    fn value(&self, language: Language) -> Value<'_> {
+        self.message.value(language)
     }
 }
 

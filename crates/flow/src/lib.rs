@@ -43,6 +43,7 @@ pub use review::Verdict;
 pub use route::Route;
 pub use scope::Scope;
 pub use sealed::Sealed;
+pub use turnwise_words::{Argument, Language, Words, words};
 pub use validate::validate;
 pub use value::Value;
 

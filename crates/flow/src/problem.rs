@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Fault, StepId};
+use crate::{Fault, StepId, Words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -19,7 +19,8 @@ pub enum Severity {
 pub struct Problem {
     pub severity: Severity,
     pub code: String,
-    pub message: String,
+    #[serde(flatten)]
+    pub message: Words,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<StepId>,
     /// A field of the step, or else of the flow. Nested ones are dotted, as in `if.regex`.
@@ -32,12 +33,12 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn error(code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn error(code: impl Into<String>, message: impl Into<Words>) -> Self {
         let (code, message) = (code.into(), message.into());
         Self { severity: Severity::Error, code, message, step: None, field: None, line: None, column: None }
     }
 
-    pub fn warning(code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn warning(code: impl Into<String>, message: impl Into<Words>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
     }
 

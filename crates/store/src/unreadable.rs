@@ -87,6 +87,12 @@ pub(crate) fn flow_or_stand_in(row: &Row) -> Result<FlowRecord, StoreError> {
         let id: String = row.get(1)?;
         let fault = error.of_record(format_args!("The flow `{id}`")).ok_or(error)?;
         let versions = vec![VersionRecord::default()];
-        Ok(FlowRecord { name: id.clone(), id, description: fault.message, versions, ..FlowRecord::default() })
+        Ok(FlowRecord {
+            name: id.clone(),
+            id,
+            description: fault.message.to_string(),
+            versions,
+            ..FlowRecord::default()
+        })
     })
 }

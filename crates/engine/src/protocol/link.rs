@@ -17,7 +17,7 @@ use tokio::{
     sync::{mpsc, oneshot},
     task::{AbortHandle, JoinHandle},
 };
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words};
 
 use super::method::{Answer, Answers, CLOSE_WATCH, Method, OPEN_WATCH, Raw, decode, encode};
 use crate::{lock::lock, log::OrLog};
@@ -66,13 +66,17 @@ struct Message {
     error: Option<Raw>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct WireError {
-    message: String,
+    #[serde(default)]
+    code: i64,
+    /// JSON-RPC's `message` is the English.
+    #[serde(flatten)]
+    message: Words,
     data: Option<ErrorData>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct ErrorData {
     code: Option<String>,
 }
@@ -197,10 +201,9 @@ impl Link {
     fn reply(&self, id: Raw, reply: Result<Raw, Fault>) {
         let (result, error) = match reply {
             Ok(result) => (Some(result), None),
-            Err(fault) => (
-                None,
-                encode(&json!({ "code": -32000, "message": fault.message, "data": { "code": fault.code } })).ok(),
-            ),
+            Err(Fault { code, message }) => {
+                (None, encode(&WireError { code: -32000, message, data: Some(ErrorData { code: Some(code) }) }).ok())
+            }
         };
         self.send(Message { id: Some(id), result, error, ..Message::default() });
     }
@@ -211,7 +214,7 @@ impl Link {
         // One that has stopped waiting needs no answer.
         let _ = asker.send(match message.error {
             None => Ok(message.result.unwrap_or_default()),
-            Some(error) => decode("error", &error).and_then(|WireError { message, data }| {
+            Some(error) => decode("error", &error).and_then(|WireError { message, data, .. }| {
                 Err(Fault::new(data.and_then(|data| data.code).unwrap_or_else(|| "host-error".into()), message))
             }),
         });

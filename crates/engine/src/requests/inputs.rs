@@ -44,7 +44,7 @@ impl Inputs {
             Ok(values) if wrong.is_empty() => return Ok(values),
             Ok(_) => {}
             Err(fault) if wrong.is_empty() => return Err(fault),
-            Err(fault) => wrong.insert(0, fault.message),
+            Err(fault) => wrong.insert(0, fault.message.to_string()),
         }
         Err(Fault::new("invalid-input", wrong.join("; ")))
     }

@@ -48,7 +48,7 @@ pub(crate) fn eval_in_text(source: &str, written: &str, scope: &Scope, effort: E
 fn run(source: &str, shown: &str, wanted: Wanted, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
     Evaluation { source: source.into(), shown: shown.into(), wanted, effort }.run(scope).map_err(|mut fault| {
         if scope.excuses(&fault) {
-            fault.message += ". A rehearsal makes up the outputs of steps; pin those that this reads";
+            fault.message += ". A rehearsal makes up the outputs of steps; pin those that this reads".into();
         }
         fault
     })

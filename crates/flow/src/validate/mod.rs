@@ -83,7 +83,7 @@ impl<'a> Check<'a> {
         }
     }
 
-    pub fn invalid(&mut self, field: &str, message: impl Into<String>) {
+    pub fn invalid(&mut self, field: &str, message: impl Into<crate::Words>) {
         self.report(field, Problem::error("invalid-field", message));
     }
 

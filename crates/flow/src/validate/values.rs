@@ -96,7 +96,7 @@ impl Check<'_> {
     fn expression(&mut self, field: &Field, source: &str, remedy: &str) {
         let faults = match expr::compile(source, Effort::Quick) {
             Ok(compiled) => compiled.unknown_calls().collect(),
-            Err(fault) => vec![fault.message],
+            Err(fault) => vec![fault.message.to_string()],
         };
         for fault in faults {
             self.report(&field.name, Problem::error("invalid-expression", fault + remedy));

@@ -208,7 +208,7 @@ fn a_value_named_in_another_tools_way_gets_its_placeholder() {
     let said = |text: &str| {
         let steps = format!("[{{id: test, kind: exec, command: ls}}, {{kind: prompt, text: '{text}'}}]");
         let problems = validate(&flow(&format!("inputs: {{task: {{type: string}}}}\nsteps: {steps}")));
-        problems.into_iter().map(|problem| problem.message).collect::<String>()
+        problems.into_iter().map(|problem| problem.message.to_string()).collect::<String>()
     };
     for (written, meant) in [
         ("{task}", "{input.task}"),

@@ -37,7 +37,7 @@ const MENTIONED_FILES: usize = 20;
 pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> RouteReply {
     let refuse = |status, code: &str, message: String| RouteReply {
         status,
-        body: json!({ "ok": false, "error": Fault::new(code, message) }),
+        body: json!({ "ok": false, "error": { "code": code, "message": message } }),
     };
     let (methods, failure): (&[&str], _) = match name {
         "state" => (&["GET", "HEAD"], "state-failed"),
@@ -53,9 +53,9 @@ pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> Route
     }
     match perform(engine, name, request).await {
         Ok(value) => RouteReply { status: 200, body: json!({ "ok": true, "value": value }) },
-        Err(fault) if fault.is(Code::NoSession) => refuse(400, "invalid-session", fault.message),
-        Err(fault) if REFUSALS.contains(&&*fault.code) => refuse(400, &fault.code, fault.message),
-        Err(fault) => refuse(500, failure, fault.message),
+        Err(fault) if fault.is(Code::NoSession) => refuse(400, "invalid-session", fault.message.to_string()),
+        Err(fault) if REFUSALS.contains(&&*fault.code) => refuse(400, &fault.code, fault.message.to_string()),
+        Err(fault) => refuse(500, failure, fault.message.to_string()),
     }
 }
 

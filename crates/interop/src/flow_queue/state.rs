@@ -152,7 +152,7 @@ impl Canvas<'_> {
                 Some(fault) if ["no-turn", "no-decision", "wait-timeout"].contains(&&*fault.code) => {
                     ("error", Some(fault.code))
                 }
-                _ => ("error", run.reason.as_ref().map(|reason| reason.message.clone())),
+                _ => ("error", run.reason.as_ref().map(|reason| reason.message.to_string())),
             },
         };
         let ahead = || visits.last()?.to.first().filter(|_| state == "paused");
@@ -224,5 +224,5 @@ fn error(visit: &Visit) -> Option<Fault> {
         (StepKind::Prompt, "stopped" | "turn-stopped") => "turn-aborted",
         (_, same) => same,
     };
-    Some(Fault::new(code, &fault.message))
+    Some(Fault::new(code, turnwise_flow::Words::verbatim(fault.message.as_str())))
 }

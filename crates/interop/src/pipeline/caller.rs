@@ -218,6 +218,6 @@ pub fn reply(result: Result<Json, Fault>) -> Json {
     match result {
         Ok(Json::Object(fields)) => [("ok".to_owned(), true.into())].into_iter().chain(fields).collect(),
         Ok(_) => json!({ "ok": true }),
-        Err(fault) => json!({ "ok": false, "error": fault.message }),
+        Err(fault) => json!({ "ok": false, "error": fault.message.as_str() }),
     }
 }

@@ -38,7 +38,7 @@ pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> Route
     let body = match (name, result) {
         ("load", Ok(whole)) => whole,
         ("run" | "load", Err(fault)) => return refusal(500, fault),
-        ("get", Err(fault)) => json!({ "ok": false, "pipeline": null, "error": fault.message }),
+        ("get", Err(fault)) => json!({ "ok": false, "pipeline": null, "error": fault.message.as_str() }),
         (_, result) => reply(result),
     };
     RouteReply { status: 200, body }

@@ -119,7 +119,7 @@ fn node_records(engine: &Engine, run: &Run) -> Result<Json, Fault> {
         let record = json!({
             "nodeId": step, "status": node_status(visit), "startedAt": visit.map(|visit| iso(visit.started_at)),
             "finishedAt": visit.and_then(|visit| visit.ended_at).map(iso),
-            "error": visit.and_then(|visit| Some(&visit.error.as_ref()?.message)),
+            "error": visit.and_then(|visit| Some(visit.error.as_ref()?.message.as_str())),
             "outputPreview": visit.and_then(|visit| previews.get(&visit.id)),
         });
         without_absent(record, &["startedAt", "finishedAt", "error", "outputPreview"])
@@ -131,8 +131,9 @@ fn node_records(engine: &Engine, run: &Run) -> Result<Json, Fault> {
 pub async fn outline(engine: &Engine, data: &RunData, pipeline_key: &str) -> Result<Json, Fault> {
     let RunData { run, output, .. } = data;
     // The run can still be listed and looked at if its output is too large to give whole.
-    let output =
-        output.as_ref().map(|output| output.to_json().unwrap_or_else(|fault| json!({ "notShown": fault.message })));
+    let output = output
+        .as_ref()
+        .map(|output| output.to_json().unwrap_or_else(|fault| json!({ "notShown": fault.message.as_str() })));
     let record = json!({
         "id": run.id, pipeline_key: run.flow.id, "version": run.flow.version.as_deref().unwrap_or_default(),
         "status": status(run.state), "state": run.state, "failedItems": run.failed_items,

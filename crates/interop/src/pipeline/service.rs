@@ -75,7 +75,7 @@ impl Handler for CallService {
                     aborts().remove(token);
                 }
                 // The gate passes any answer that has no `error`.
-                Ok(result.unwrap_or_else(|fault| json!({ "error": fault.message })))
+                Ok(result.unwrap_or_else(|fault| json!({ "error": fault.message.as_str() })))
             }
             other => Err(Fault::new("unknown-method", format!("the pipeline service has no method `{other}`"))),
         }

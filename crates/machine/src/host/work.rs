@@ -43,7 +43,8 @@ wire! {
     pub struct Failure {
         /// The provider's code as DSH gives it (`RATE_LIMIT`), or one of ours (`no-session`).
         pub code: String,
-        pub message: String,
+        #[serde(flatten)]
+        pub message: turnwise_flow::Words,
         pub status: Option<u16>,
         pub retry_after_ms: Option<Millis>,
     }
@@ -119,7 +120,7 @@ wire! {
 
 impl Failure {
     pub(crate) fn fault(&self) -> Fault {
-        Fault::new(&self.code, &self.message)
+        Fault::new(&self.code, self.message.clone())
     }
 
     pub(crate) fn is(&self, code: Code) -> bool {

@@ -84,7 +84,7 @@ impl Active {
     fn reported(&mut self, id: VisitId, mut under_way: UnderWay, report: &Report, cx: &mut Context) {
         self.account_for(id, report, cx);
         if let Course::Aborted(fault) = &mut under_way.course {
-            fault.message += &still_at_work(&report.unfinished);
+            fault.message += still_at_work(&report.unfinished).into();
         }
         let conclusion = self.hear(id, Event::Reported(report), cx).unwrap_or_else(Conclusion::from);
         self.settle(id, under_way, conclusion, cx);

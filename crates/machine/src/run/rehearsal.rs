@@ -43,7 +43,7 @@ impl Active {
             match kind.rehearse(fails, site) {
                 Ok(output) => Ok(kind.has_effect().then_some(output)),
                 Err(fault) if site.scope().excuses(&fault) => {
-                    site.ledger.flag_missing(id, vec![fault.message]);
+                    site.ledger.flag_missing(id, vec![fault.message.to_string()]);
                     Ok(Some(json!({})))
                 }
                 Err(fault) => Err(fault),
@@ -72,7 +72,7 @@ pub fn pins_from(visits: &[VisitRecord]) -> Result<Pins, Fault> {
     pinned.sort_by_key(|VisitRecord { visit, .. }| (visit.parent.unwrap_or(visit.id), visit.index));
     let mut pins = Pins::new();
     for VisitRecord { visit, output, .. } in pinned {
-        let error = visit.error.as_ref().filter(|_| visit.decision.is_none()).map(|fault| fault.message.clone());
+        let error = visit.error.as_ref().filter(|_| visit.decision.is_none()).map(|fault| fault.message.to_string());
         let pin = Pin { output: output.as_ref().map(Value::to_json).transpose()?, error, answer: visit.decision };
         pins.entry(visit.step.clone()).or_default().push(pin);
     }

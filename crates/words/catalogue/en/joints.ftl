@@ -1,0 +1,5 @@
+## What joins other words.
+
+within = {$place}: {$words}
+between_items = ,{" "}
+between_clauses = ;{" "}

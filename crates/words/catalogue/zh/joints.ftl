@@ -1,0 +1,3 @@
+within = {$place}：{$words}
+between_items = 、
+between_clauses = ；

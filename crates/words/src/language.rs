@@ -1,0 +1,26 @@
+use std::{env, sync::LazyLock};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Language {
+    English,
+    Chinese,
+}
+
+impl Language {
+    /// The language of the person at this terminal: `TURNWISE_LANG`, or else the system's.
+    pub fn local() -> Self {
+        static LOCAL: LazyLock<Language> = LazyLock::new(|| {
+            let chosen = env::var("TURNWISE_LANG").ok().filter(|tag| !tag.is_empty());
+            let tag = chosen.or_else(sys_locale::get_locale).unwrap_or_default();
+            if tag.to_lowercase().starts_with("zh") { Language::Chinese } else { Language::English }
+        });
+        *LOCAL
+    }
+
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::English => "en",
+            Self::Chinese => "zh",
+        }
+    }
+}
