@@ -550,7 +550,15 @@ export type Failure = {
 /**
  * The provider's code as DSH gives it (`RATE_LIMIT`), or one of ours (`no-session`).
  */
-code: string, message: string, status?: number, retryAfterMs?: number, };
+code: string, status?: number, retryAfterMs?: number, 
+/**
+ * In English.
+ */
+message: string, 
+/**
+ * In Chinese. Text that is not ours has none, and nor has what version 0.1 stored.
+ */
+messageZh?: string, };
 
 /**
  * Gives one prompt to several subagents.
@@ -560,7 +568,15 @@ export type Fanout = { text?: string, lanes?: Lanes, concurrency?: number, colle
 /**
  * Anything that went wrong, as users see it: a stable code (listed in docs/errors.md) and a sentence.
  */
-export type Fault = { code: string, message: string, };
+export type Fault = { code: string, 
+/**
+ * In English.
+ */
+message: string, 
+/**
+ * In Chinese. Text that is not ours has none, and nor has what version 0.1 stored.
+ */
+messageZh?: string, };
 
 /**
  * Makes an HTTP request.
@@ -1099,11 +1115,19 @@ cached?: number, };
 /**
  * Something wrong with a flow, and where.
  */
-export type Problem = { severity: Severity, code: string, message: string, step?: string, 
+export type Problem = { severity: Severity, code: string, step?: string, 
 /**
  * A field of the step, or else of the flow. Nested ones are dotted, as in `if.regex`.
  */
-field?: string, line?: number, column?: number, };
+field?: string, line?: number, column?: number, 
+/**
+ * In English.
+ */
+message: string, 
+/**
+ * In Chinese. Text that is not ours has none, and nor has what version 0.1 stored.
+ */
+messageZh?: string, };
 
 /**
  * One turn in the run's session.
