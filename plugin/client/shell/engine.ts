@@ -12,18 +12,15 @@ const FIRST_RETRY_MS = 250
 const LONGEST_RETRY_MS = 4000
 
 export class EngineError extends Error {
-  readonly code: string
-
-  constructor({ code, message }: Fault) {
-    super(message)
-    this.code = code
+  constructor(readonly fault: Fault) {
+    super(fault.message)
   }
 }
 
-export const toFault = (error: unknown): Fault => ({
-  code: error instanceof EngineError ? error.code : 'internal',
-  message: error instanceof Error ? error.message : String(error),
-})
+export const toFault = (error: unknown): Fault =>
+  error instanceof EngineError
+    ? error.fault
+    : { code: 'internal', message: error instanceof Error ? error.message : String(error) }
 
 const lost = (error: unknown): Fault => ({ ...toFault(error), code: 'connection-lost' })
 

@@ -1,3 +1,4 @@
+import type { Fault } from '../../protocol.generated.ts'
 import { type Feature, service } from './dsh.ts'
 import { call } from './engine.ts'
 import { createStore, useStore } from './store.ts'
@@ -5,6 +6,10 @@ import { createStore, useStore } from './store.ts'
 export type Language = 'en' | 'zh'
 
 export const language = (): Language => (service('locale')?.getSnapshot().active.startsWith('zh') ? 'zh' : 'en')
+
+/** What the engine or the host half said, such as a fault or a problem, in the reader's language. */
+export const said = ({ message, messageZh = message }: Omit<Fault, 'code'>): string =>
+  language() === 'zh' ? messageZh : message
 
 const shown = createStore<Language>('en')
 
