@@ -108,6 +108,29 @@ test('files on a question outlast a reload and reach the model once, with the an
   await expect(page.locator('[data-composer-seat]')).not.toContainText('dropped')
 })
 
+test('a question is answered with files alone', async ({ dsh, model, page }) => {
+  const answered = await ask({ dsh, model }, await dsh.open(page), 'Lay out the page')
+  const submit = card(page).getByRole('button', { name: 'Submit' })
+  const field = card(page).getByRole('textbox')
+  await pick(page, text('mistake.txt'))
+  await expect(submit).toBeEnabled()
+  await page.getByRole('button', { name: 'Remove mistake.txt' }).click()
+  await expect(submit).toBeDisabled()
+
+  await pick(page, text('mistake.txt'))
+  await expect(submit).toBeEnabled()
+  await field.pressSequentially('Mine')
+  await expect(field).toHaveValue('Mine')
+  await field.clear()
+  await page.getByRole('button', { name: 'Remove mistake.txt' }).click()
+  await staged(page, 0)
+
+  await pick(page, text('layout.txt'))
+  await staged(page, 1)
+  await submit.click()
+  expect(everything(await answered())).toMatch(/See the attached files.*layout\.txt/s)
+})
+
 test('a dismissed or stopped question sends nothing, and the composer keeps its own pastes and drops', async ({
   dsh,
   model,

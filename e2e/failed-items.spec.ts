@@ -23,4 +23,5 @@ test('items that failed inside a call show in the dock, the list, the run page a
   await panel.getByRole('button', { name: run.id }).click()
   await expect(heading(panel)).toContainText('Done · 9 failed')
   await expect(panel.getByRole('listbox', { name: 'Timeline' })).toContainText('9 failed')
+  await expect(panel.getByRole('option').getByRole('img', { name: 'Done · 9 failed' })).toBeVisible()
 })

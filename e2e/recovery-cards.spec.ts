@@ -49,6 +49,11 @@ test('the corner card says why, keeps out of the way, and continues once for two
     await expect(corner(page)).toContainText(/Automatic continuing is off.*1 \/ 2/)
     await corner(page).getByRole('button', { name: 'Later' }).click()
     await expect(corner(page)).toContainText('refused the API key')
+    const archiving = { request: { sessionId: sessions[1].id } }
+    await dsh.rpc('workspace/archiveSession', archiving)
+    await expect(corner(page), 'an archived session has no card').toBeHidden()
+    await dsh.rpc('workspace/unarchiveSession', archiving)
+    await expect(corner(page)).toBeVisible()
     await composer.press('Escape')
     await expect(corner(page)).toBeHidden()
     for (const session of sessions) expect(await said(dsh, session)).toEqual(['Work'])

@@ -1,7 +1,8 @@
 import { defaultSettings } from '../plugin/protocol.generated.ts'
 import { expect, test } from './support/index.ts'
+import { settled, startRun } from './support/runs.ts'
 import { savedSettings } from './support/settings.ts'
-import { openSettings } from './support/views.ts'
+import { button, openSettings, pickFromMenu } from './support/views.ts'
 
 const PACKAGE = {
   version: 2,
@@ -34,6 +35,7 @@ test('every setting is on the plugin’s page, saves at once, and refuses a bad 
   dsh,
   model,
   page,
+  pageErrors,
 }) => {
   const session = await dsh.open(page)
   const form = await openSettings(page)
@@ -56,7 +58,7 @@ test('every setting is on the plugin’s page, saves at once, and refuses a bad 
   await expect(box('Runs at once')).toHaveValue('16')
 
   for (const name of ['mock/small', 'mock/large', 'deepseek-official/third']) {
-    await form.getByRole('combobox', { name: 'Add a fallback model' }).selectOption(name)
+    await pickFromMenu(button(form, 'Add a fallback model'), name)
   }
   await form.getByRole('button', { name: 'Try mock/large earlier' }).click()
   await form.getByRole('button', { name: 'Remove deepseek-official/third' }).click()
@@ -71,7 +73,7 @@ test('every setting is on the plugin’s page, saves at once, and refuses a bad 
   await enter(box('Add a pattern'), 'upstream.*500')
   await expect(box('Pattern 1')).toHaveValue('upstream.*500')
 
-  await form.getByRole('combobox', { name: 'Add a model’s price' }).selectOption('mock/small')
+  await pickFromMenu(button(form, 'Add a model’s price'), 'mock/small')
   await enter(box('Input price of mock/small'), '0,27')
   await expect(form.getByRole('alert')).toHaveText(/enter a price of 0 or more/)
   await enter(box('Input price of mock/small'), '0.27')
@@ -93,6 +95,45 @@ test('every setting is on the plugin’s page, saves at once, and refuses a bad 
     })
   await dsh.turn(session, 'Hello')
   expect((await model.request('Hello')).tools).not.toContain('pipeline_run')
+
+  await test.step('a refused price stays refused while another is saved', async () => {
+    await box('Input price of mock/small').fill('-1')
+    await enter(box('Output price of mock/small'), '2')
+    await expect.poll(async () => (await savedSettings(dsh)).prices).toMatchObject([{ input: 0.27, output: 2 }])
+    await expect(form.getByRole('alert')).toHaveText(/enter a price of 0 or more/)
+    await box('Input price of mock/small').press('Escape')
+    await expect(form.getByRole('alert')).toBeHidden()
+  })
+
+  await test.step('arrow keys go through the models, and add only the one that is chosen', async () => {
+    await button(form, 'Add a fallback model').press('Enter')
+    for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key)
+    await expect
+      .poll(async () => (await savedSettings(dsh)).fallbackModels)
+      .toEqual(['mock/large', 'mock/small', 'deepseek-official/third'])
+  })
+
+  await test.step('what could not be saved offline is saved by Enter once DSH answers again', async () => {
+    await page.route('**/api/settings/mutate', (route) => route.abort(), { times: 1 })
+    await enter(box('Queue length'), '77')
+    await expect(form.getByRole('alert')).toBeVisible()
+    await box('Queue length').press('Enter')
+    await expect.poll(async () => (await savedSettings(dsh)).maxLetters).toBe(77)
+    await expect(form.getByRole('alert')).toBeHidden()
+    expect(pageErrors.splice(0)).toEqual([expect.stringContaining('settings/mutate')])
+  })
+
+  await test.step('keeping fewer runs asks first', async () => {
+    const dialog = page.getByRole('dialog', { name: 'Keep fewer runs?' })
+    for (const expr of ['1', '2']) await settled(dsh, await startRun(dsh, { steps: [{ kind: 'transform', expr }] }))
+    await enter(box('Finished runs to keep'), '1')
+    await button(dialog, 'Cancel').click()
+    await expect(box('Finished runs to keep')).toHaveValue(String(defaultSettings.history))
+    expect(await dsh.call('run.list')).toHaveLength(2)
+    await enter(box('Finished runs to keep'), '1')
+    await button(dialog, 'Delete older runs').click()
+    await expect.poll(async () => (await savedSettings(dsh)).history).toBe(1)
+  })
 
   await test.step('the switch-over is reported above them until it is dismissed', async () => {
     await expect(form.getByRole('status').last()).toContainText(

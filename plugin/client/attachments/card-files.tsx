@@ -5,7 +5,7 @@ import type { TrayView } from '../../host/attachments/wire.ts'
 import { Button, Corner, FilePicker, follow, IconButton, Surface, toast, useStore } from '../shared/index.ts'
 import css from './attachments.css'
 import { Chips, useItems } from './chips.tsx'
-import { useIntake, usePlace } from './place.ts'
+import { useIntake, usePlace, useStandIn } from './place.ts'
 import { add, forget, REMOTE, remove, uploads } from './uploads.ts'
 import { t } from './words.ts'
 
@@ -31,6 +31,8 @@ function Clip({ session, card, tray, zone }: ClipProps & { zone: Element | null 
     if (engaged) card.engage?.()
   }, [engaged, card])
   const hovering = useIntake(zone, take)
+  const hasFiles = items.some(({ upload }) => !upload?.error)
+  useStandIn(zone, hasFiles, t('standIn'))
   return (
     <Surface css={css} className="tw-attach" data-hovering={hovering ? '' : undefined}>
       <div className="tw-row">

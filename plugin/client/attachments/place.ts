@@ -69,3 +69,27 @@ export function useIntake(zone: Element | null, onFiles: (files: File[]) => void
   }, [zone])
   return hovering
 }
+
+function write(field: HTMLTextAreaElement, text: string): void {
+  // React hears of a new value only if it is set past its own setter.
+  Reflect.set(HTMLTextAreaElement.prototype, 'value', text, field)
+  field.dispatchEvent(new Event('input', { bubbles: true }))
+}
+
+/**
+ * DSH takes no blank answer, so while an unanswered question has files, `words` stand in its answer field. Typing
+ * replaces them, as does choosing an option.
+ */
+export function useStandIn(card: Element | null, hasFiles: boolean, words: string): void {
+  useEffect(() => {
+    const field = card?.querySelector<HTMLTextAreaElement>('[data-question-scroll] textarea')
+    if (!card || !field) return
+    if (!hasFiles) return field.value === words ? write(field, '') : undefined
+    if (field.value === '' && !card.querySelector('[aria-checked="true"]')) write(field, words)
+    const stopper = new AbortController()
+    for (const type of ['beforeinput', 'compositionstart']) {
+      field.addEventListener(type, () => field.value === words && field.select(), { signal: stopper.signal })
+    }
+    return () => stopper.abort()
+  }, [card, hasFiles, words])
+}

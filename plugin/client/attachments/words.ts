@@ -3,6 +3,7 @@ import { phrases } from '../shared/index.ts'
 export const t = phrases({
   attach: ['Attach files', '添加附件'],
   hint: ['Pick, paste or drop files. They go with your answer.', '选择、粘贴或拖入文件，将随回答一起发送。'],
+  standIn: ['See the attached files.', '请查看附件。'],
   dropHere: ['Drop to attach', '松开即可添加'],
   files: ['Attached files', '已添加的附件'],
   remove: ['Remove {name}', '移除 {name}'],

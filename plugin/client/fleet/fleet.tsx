@@ -17,6 +17,7 @@ import {
   Surface,
   shortModel,
   toast,
+  useArchived,
   useLive,
 } from '../shared/index.ts'
 import css from './agents.css'
@@ -29,7 +30,6 @@ import {
   StateDot,
   stateOf,
   tokensOf,
-  useArchived,
   useSessionRows,
   useStatuses,
 } from './sessions.tsx'
@@ -58,7 +58,7 @@ function MemberRow({ member, title, state, model, tokens, queue, onEdit, onRemov
     <li className="tw-row tw-agents-member" aria-label={name}>
       <StateDot state={state} />
       <div className="tw-grow">
-        <div className="tw-row">
+        <div className="tw-agents-names">
           <button
             type="button"
             className="tw-link tw-clip tw-agents-name"

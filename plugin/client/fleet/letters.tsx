@@ -60,7 +60,7 @@ export const isWaiting = ({ state }: Letter): boolean => state === 'pending' || 
 type Names = (session: string) => string
 
 export const Route = ({ from, to }: { from: string; to: string }): ReactNode => (
-  <span className="tw-row tw-grow tw-agents-route">
+  <span className="tw-grow tw-agents-names tw-agents-route">
     <span className="tw-clip">{from}</span>
     <ArrowRight size={12} className="tw-faint" />
     <span className="tw-clip">{to}</span>

@@ -31,12 +31,10 @@ declare module '../shell/dsh.ts' {
 const fixed = <T,>(value: T): Store<T> => ({ getSnapshot: () => value, subscribe: () => () => {} })
 const NO_SESSIONS = fixed<SessionList>({ byId: {} })
 const NO_STATUSES = fixed(new Map<string, SessionStatus>())
-const NO_ARCHIVE = fixed<{ archivedSessionIds: string[] }>({ archivedSessionIds: [] })
 
 export const useSessionRows = (): SessionList['byId'] => useStore(service('sessions')?.list ?? NO_SESSIONS).byId
 export const useStatuses = (): Map<string, SessionStatus> =>
   useStore(service('uiSession')?.sessionStatus ?? NO_STATUSES)
-export const useArchived = (): string[] => useStore(service('workspaces')?.list ?? NO_ARCHIVE).archivedSessionIds
 
 export function tokensOf(row: SessionRow | undefined): number | undefined {
   const usage = row?.projectionValues?.tokenUsage

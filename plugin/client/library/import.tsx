@@ -5,7 +5,8 @@ import { attempt, Badge, Button, call, Dialog, FilePicker, Menu, navigate, toFau
 import { ImportReport } from './import-report.tsx'
 import { t } from './words.ts'
 
-const FLOW_FILE = /\.(ya?ml|json)$/i
+/** `NAME.test.yaml` holds cases, not a flow. */
+const FLOW_FILE = /(?<!\.test)\.(ya?ml|json)$/i
 
 async function importFiles(picked: File[]): Promise<Imported[]> {
   const files: ImportFile[] = []

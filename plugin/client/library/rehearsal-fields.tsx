@@ -1,4 +1,5 @@
 import { Pin as PinIcon } from 'lucide-react'
+import { useRef } from 'react'
 import type { Flow, Pin, Rehearsal, Step } from '../../protocol.generated.ts'
 import { FINISHED } from '../runs/facts.ts'
 import {
@@ -34,6 +35,13 @@ export function RehearsalFields({ id, flow, value, onChange }: Editing<Rehearsal
   const pins = value.pins ?? {}
   const steps = Object.entries(flow?.steps ?? {})
   const pin = (name: string, to: Pin): void => onChange({ ...value, pins: { ...pins, [name]: [to] } })
+  /** By step: the output that was typed before another outcome was chosen. */
+  const setAside = useRef(new Map<string, Pin>()).current
+
+  function choose(name: string, step: Step, pinned: Pin, outcome: Outcome): void {
+    if (pinned.output !== undefined) setAside.set(name, pinned)
+    pin(name, (outcome === 'output' && setAside.get(name)) || pinFor(outcome, step))
+  }
 
   return (
     <>
@@ -64,7 +72,7 @@ export function RehearsalFields({ id, flow, value, onChange }: Editing<Rehearsal
                 aria-label={t('pinOutcome', { step: name })}
                 options={outcomesOf(step).map((choice) => ({ value: choice, label: t(`pin.${choice}`) }))}
                 value={outcome}
-                onChange={(choice) => pin(name, pinFor(choice, step))}
+                onChange={(choice) => choose(name, step, pinned, choice)}
               />
               <RemoveButton onClick={() => onChange({ ...value, pins: withoutKey(pins, name) })} />
             </div>

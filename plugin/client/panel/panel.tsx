@@ -2,6 +2,7 @@ import { useState } from 'react'
 import { FlowPage } from '../library/flow-page.tsx'
 import { ALL_FLOWS, LibraryPage } from '../library/library-page.tsx'
 import { css as libraryCss } from '../library/style.ts'
+import { WaitingRuns } from '../runs/attention.tsx'
 import { RunPage } from '../runs/run-page.tsx'
 import { ALL_RUNS, RunsPage } from '../runs/runs-page.tsx'
 import { css as runsCss } from '../runs/style.ts'
@@ -40,6 +41,7 @@ export function Panel() {
         )}
         <div className="tw-stack tw-panel-notices">
           <EngineBanner />
+          {shown.view === 'library' && <WaitingRuns />}
           {shown.view === 'library' && <Part name="Notices" />}
         </div>
         {shown.view === 'library' && <LibraryPage filter={flowFilter} onFilter={setFlowFilter} />}

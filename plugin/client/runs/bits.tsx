@@ -1,8 +1,17 @@
-import { Ban, CircleCheck, CirclePause, CircleX, Clock, LoaderCircle, type LucideIcon } from 'lucide-react'
+import {
+  Ban,
+  CircleCheck,
+  CirclePause,
+  CircleX,
+  Clock,
+  LoaderCircle,
+  type LucideIcon,
+  TriangleAlert,
+} from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Run, Visit, VisitState } from '../../protocol.generated.ts'
-import { Badge, type Editing, Elapsed, Segmented, stateLabel, stateTone } from '../shared/index.ts'
-import { needsPerson } from './facts.ts'
+import { Badge, type Editing, Elapsed, failedItemsOf, outcomeLabel, Segmented, stateTone } from '../shared/index.ts'
+import { needsPerson } from './needs.ts'
 import { t } from './words.ts'
 
 const ICONS: Record<VisitState, LucideIcon> = {
@@ -14,10 +23,13 @@ const ICONS: Record<VisitState, LucideIcon> = {
   cancelled: Ban,
 }
 
-export function StateIcon({ state }: { state: VisitState }) {
-  const Icon = ICONS[state]
+export function StateIcon({ visit }: { visit: Visit }) {
+  const { state } = visit
+  const failedItems = state === 'done' ? failedItemsOf(visit) : 0
+  const Icon = failedItems ? TriangleAlert : ICONS[state]
+  const tone = failedItems ? 'warn' : stateTone(state)
   return (
-    <span className="tw-runs-icon" data-tw-tone={stateTone(state)} role="img" aria-label={stateLabel(state)}>
+    <span className="tw-runs-icon" data-tw-tone={tone} role="img" aria-label={outcomeLabel(state, failedItems)}>
       <Icon size={15} className={state === 'running' ? 'tw-spin' : undefined} />
     </span>
   )
@@ -35,9 +47,10 @@ export function Gauge({ share, tone, label }: { share: number; tone: string; lab
 /** A run that is done has reached its end, whatever branches it left out. */
 export function Progress({ run }: { run: Run }) {
   const label = t('progress', { finished: run.finished, steps: run.steps })
+  const tone = run.state === 'done' && run.failedItems ? 'warn' : stateTone(run.state)
   return (
     <span className="tw-runs-progress" title={label}>
-      <Gauge share={run.state === 'done' ? 1 : run.finished / run.steps} tone={stateTone(run.state)} label={label} />
+      <Gauge share={run.state === 'done' ? 1 : run.finished / run.steps} tone={tone} label={label} />
       {run.finished}/{run.steps}
     </span>
   )

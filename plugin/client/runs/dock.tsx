@@ -2,9 +2,10 @@ import { X } from 'lucide-react'
 import { useState } from 'react'
 import type { Run } from '../../protocol.generated.ts'
 import { Button, call, faultLine, formatUsage, IconButton, navigate, StatePill, Surface } from '../shared/index.ts'
-import { Attention } from './attention.tsx'
+import { DockAttention } from './attention.tsx'
 import { Progress } from './bits.tsx'
-import { flowName, isOver, needsPerson } from './facts.ts'
+import { flowName, isOver } from './facts.ts'
+import { needsPerson } from './needs.ts'
 import { RunControls } from './run-actions.tsx'
 import { css } from './style.ts'
 import { t } from './words.ts'
@@ -69,7 +70,7 @@ function DockRow({ run }: { run: Run }) {
           {faultLine(run.reason)}
         </p>
       )}
-      <Attention run={run} />
+      <DockAttention run={run} />
     </li>
   )
 }

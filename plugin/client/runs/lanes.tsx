@@ -44,8 +44,8 @@ function LaneList({ run, visit, lanes, details, title, failedOnly }: Props & { t
     if (!lane) return <span className="tw-faint">{loaded ? t('notStarted') : '…'}</span>
     return (
       <>
-        <StateIcon state={lane.state} />
-        <span className="tw-mono tw-faint">{lane.index}</span>
+        <StateIcon visit={lane} />
+        <span className="tw-mono tw-faint">[{lane.index}]</span>
         <span className="tw-grow tw-clip tw-soft">{lane.error?.message ?? holdText(lane) ?? lane.preview}</span>
         <Duration visit={lane} />
       </>

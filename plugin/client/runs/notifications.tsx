@@ -1,7 +1,8 @@
 import { useEffect } from 'react'
 import type { Run } from '../../protocol.generated.ts'
 import { attempt, call, faultLine, navigate, outcomeLabel, Switch, toast, useStore, watch } from '../shared/index.ts'
-import { flowName, isOver, needsPerson, UNFINISHED } from './facts.ts'
+import { flowName, isOver, UNFINISHED } from './facts.ts'
+import { needsPerson } from './needs.ts'
 import { notifying } from './notifying.ts'
 import { t } from './words.ts'
 

@@ -3,6 +3,7 @@ import { useMemo, useState } from 'react'
 import type { Flow, Run, VisitView } from '../../protocol.generated.ts'
 import { PageHeading, PagePending } from '../panel/page-heading.tsx'
 import {
+  attempt,
   Button,
   call,
   common,
@@ -91,7 +92,7 @@ export function RunPage({ id }: { id: string }) {
 
 function Heading({ run }: { run: Run }) {
   const { parent, forkedFrom, flow } = run
-  const session = run.place.session ?? run.place.caller
+  const { session, caller } = run.place
   const links = [
     flow.id && {
       label: `${flow.id}${flow.version ? `@${flow.version}` : ''}`,
@@ -100,6 +101,7 @@ function Heading({ run }: { run: Run }) {
     parent && { label: t('parentRun'), go: () => navigate.run(parent.run) },
     forkedFrom && { label: t('forkedFrom', { id: forkedFrom }), go: () => navigate.run(forkedFrom) },
     session && { label: t('openSession'), go: () => navigate.session(session) },
+    caller && caller !== session && { label: t('openCaller'), go: () => navigate.session(caller) },
   ]
   return (
     <PageHeading
@@ -121,7 +123,7 @@ function Heading({ run }: { run: Run }) {
         {links.map(
           (link) =>
             link && (
-              <button key={link.label} type="button" className="tw-link" onClick={link.go}>
+              <button key={link.label} type="button" className="tw-link" onClick={() => attempt(link.go())}>
                 {link.label}
               </button>
             ),

@@ -58,7 +58,7 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
     if (!visit) return null
     return (
       <>
-        <StateIcon state={visit.state} />
+        <StateIcon visit={visit} />
         <span className="tw-runs-icon tw-faint">
           <KindIcon kind={visit.kind} />
         </span>

@@ -5,6 +5,7 @@ import {
   Badge,
   Button,
   FaultNotice,
+  failedItemsOf,
   formatTime,
   formatUsage,
   holdText,
@@ -46,7 +47,7 @@ function Details({ run, visit }: Props) {
   return (
     <div className="tw-runs-details">
       <div className="tw-row tw-wrap">
-        <StatePill state={visit.state} />
+        <StatePill state={visit.state} failedItems={failedItemsOf(visit)} />
         <Duration visit={visit} />
         <VisitBadges run={run} visit={visit} />
         <span className="tw-grow" />
@@ -89,7 +90,8 @@ function Details({ run, visit }: Props) {
       {visit.lanes && (
         <Lanes run={run.id} visit={visit} lanes={visit.lanes} details={(lane) => <Details run={run} visit={lane} />} />
       )}
-      <Value of="input" {...address} />
+      {/* The question of a waiting checkpoint is on screen already, with its form. */}
+      {visit.hold?.for !== 'checkpoint' && <Value of="input" {...address} />}
       {visit.kind === 'exec' && visit.state === 'running' && <LiveOutput run={run.id} visit={visit.id} />}
       <Value of="output" {...address} />
       <Attempts visit={visit} />

@@ -25,6 +25,9 @@ export const t = phrases({
     '浏览器不允许此页面发送通知。请在网站设置中允许后重试。',
   ],
   needsYou: ['Needs you', '等你处理'],
+  oneNeedsYou: ['A run of “{name}” is waiting for you.', '“{name}”的一次运行在等你处理。'],
+  severalNeedYou: ['Several runs are waiting for you.', '有多个运行在等你处理。'],
+  showWaiting: ['Answer', '去处理'],
   rehearsal: ['Rehearsal', '试运行'],
   rehearsalHint: [
     'Nothing was really called. Steps with effects gave pinned or stubbed outputs.',
@@ -65,6 +68,7 @@ export const t = phrases({
   forkedFrom: ['Forked from {id}', '分叉自 {id}'],
   parentRun: ['Calling run', '上级运行'],
   openSession: ['Open session', '打开会话'],
+  openCaller: ['Session that started it', '发起它的会话'],
   openAgent: ['Open subagent', '打开子智能体'],
   openSubRun: ['Open sub-run', '打开子运行'],
   showStep: ['Show the step', '查看该步骤'],
@@ -130,6 +134,7 @@ export const t = phrases({
   missing: ['These placeholders had no value and stayed as written', '以下占位符没有值，已原样保留'],
   continue: ['Continue', '继续'],
   reject: ['Reject', '拒绝'],
+  unfilled: ['1 field is still empty|{count} fields are still empty', '还有 {count} 项未填写'],
   answerBy: ['Times out in {time}', '{time} 后超时'],
 
   forkHere: ['Fork from here', '从这里分叉'],

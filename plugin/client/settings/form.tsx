@@ -1,8 +1,8 @@
 // DSH's settings document, and the rows that edit it.
 import { RotateCcw } from 'lucide-react'
-import { type ComponentProps, type ReactNode, useId, useState } from 'react'
+import { type ComponentProps, type ReactNode, useCallback, useEffect, useId, useState } from 'react'
 import { defaultSettings, type Settings } from '../../protocol.generated.ts'
-import { classes, IconButton, Input, type Store, toFault } from '../shared/index.ts'
+import { classes, IconButton, Input, type Store, toFault, withoutKey } from '../shared/index.ts'
 import { hint, label, t } from './words.ts'
 
 interface Snapshot {
@@ -58,8 +58,11 @@ export function settingOf<Name extends keyof Settings>(
   }
 }
 
-/** Runs an edit, shows in its row why it failed, and answers whether it worked. */
-export type Try = (edit: () => unknown) => Promise<boolean>
+/**
+ * Runs an edit, shows in its row why it failed, and answers whether it worked. A refusal stays until an edit of the
+ * same `field` works.
+ */
+export type Try = (edit: () => unknown, field?: string) => Promise<boolean>
 
 interface RowProps {
   setting: Pick<Setting<unknown>, 'name' | 'reset'>
@@ -70,17 +73,20 @@ interface RowProps {
 
 export function Row({ setting: { name, reset }, wide, children }: RowProps): ReactNode {
   const id = useId()
-  const [problem, setProblem] = useState<string>()
-  const run: Try = async (edit) => {
-    try {
-      await edit()
-      setProblem(undefined)
-      return true
-    } catch (error) {
-      setProblem(toFault(error).message)
-      return false
-    }
-  }
+  const [problems, setProblems] = useState<Record<string, string>>({})
+  const [run] = useState(
+    (): Try =>
+      async (edit, field = '') => {
+        try {
+          await edit()
+          setProblems((before) => withoutKey(before, field))
+          return true
+        } catch (error) {
+          setProblems((before) => ({ ...before, [field]: toFault(error).message }))
+          return false
+        }
+      },
+  )
   return (
     <fieldset aria-labelledby={id} className={classes('tw-settings-row', wide && 'tw-settings-wide')}>
       <div className="tw-settings-words">
@@ -91,11 +97,11 @@ export function Row({ setting: { name, reset }, wide, children }: RowProps): Rea
         {reset && <IconButton icon={RotateCcw} label={t('reset', { name: label(name) })} onClick={() => run(reset)} />}
         {children(run)}
       </div>
-      {problem && (
-        <div role="alert" className="tw-field-note tw-field-error tw-settings-problem">
+      {[...new Set(Object.values(problems))].map((problem) => (
+        <div key={problem} role="alert" className="tw-field-note tw-field-error tw-settings-problem">
           {problem}
         </div>
-      )}
+      ))}
     </fieldset>
   )
 }
@@ -105,17 +111,20 @@ interface DraftProps extends Omit<ComponentProps<typeof Input>, 'onChange'> {
   onCommit(text: string): unknown
 }
 
-/** A text that is saved on Enter or when it is left. A refused one stays, marked, until it is mended or Escape undoes it. */
+/** A text that is saved on Enter or when it is left. A refused one stays, marked, until it is saved or Escape undoes it. */
 export function Draft({ value, run, onCommit, ...rest }: DraftProps): ReactNode {
+  const field = useId()
   const [draft, setDraft] = useState<{ text: string; over: string; state?: 'saving' | 'refused' }>()
   const typed = draft?.over === value ? draft : undefined
   const commit = async () => {
-    if (!typed || typed.state) return
+    if (!typed || typed.state === 'saving') return
     const saving = { ...typed, state: 'saving' as const }
     setDraft(saving)
-    const saved = await run(() => typed.text === value || onCommit(typed.text))
+    const saved = await run(() => typed.text === value || onCommit(typed.text), field)
     setDraft((now) => (now !== saving ? now : saved ? undefined : { ...typed, state: 'refused' }))
   }
+  const dropRefusal = useCallback(() => void run(() => {}, field), [run, field])
+  useEffect(() => dropRefusal, [dropRefusal])
   return (
     <Input
       {...rest}
@@ -125,11 +134,15 @@ export function Draft({ value, run, onCommit, ...rest }: DraftProps): ReactNode 
       onBlur={commit}
       onKeyDown={(event) => {
         if (event.nativeEvent.isComposing) return
-        if (event.key === 'Enter') void commit()
+        if (event.key === 'Enter') {
+          // The same key press must not go on to confirm a question that saving asks.
+          event.preventDefault()
+          void commit()
+        }
         if (event.key === 'Escape' && typed) {
           event.stopPropagation()
           setDraft(undefined)
-          void run(() => {})
+          dropRefusal()
         }
       }}
     />

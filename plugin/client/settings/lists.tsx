@@ -1,7 +1,7 @@
-import { ArrowUp, X } from 'lucide-react'
+import { ArrowUp, Plus, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Price } from '../../protocol.generated.ts'
-import { Badge, IconButton, Select, toFault, useModels } from '../shared/index.ts'
+import { Badge, IconButton, Menu, toFault, useModels } from '../shared/index.ts'
 import { Draft, numberIn, Row, type Setting, type Try } from './form.tsx'
 import { t } from './words.ts'
 
@@ -25,16 +25,18 @@ function ModelName({ model, models }: { model: string; models: Models }): ReactN
   )
 }
 
+/** A menu, because a closed `<select>` would choose a model at each arrow key. */
 function AddModel(props: { label: string; models: Models; taken: string[]; onAdd(model: string): unknown }): ReactNode {
   const offered = props.models.filter(({ value }) => !props.taken.includes(value))
+  const items = offered.map(({ value }) => ({ label: value, onSelect: () => props.onAdd(value) }))
   return (
-    <Select
-      className="tw-settings-add"
-      aria-label={props.label}
-      value=""
-      options={[{ value: '', label: t('addModel') }, ...offered]}
-      onChange={props.onAdd}
-    />
+    items.length > 0 && (
+      <div>
+        <Menu label={props.label} icon={Plus} items={items}>
+          {props.label}
+        </Menu>
+      </div>
+    )
   )
 }
 
@@ -170,15 +172,17 @@ export function Prices({ setting }: { setting: Setting<Price[]> }): ReactNode {
   // A price of 0 would let a run pass its cost budget unseen, so a new row is kept here until it is filled in.
   const [fresh, setFresh] = useState<PriceRowProps['price']>()
   const unsaved = fresh && !value.some(({ model }) => model === fresh.model) ? [fresh] : []
-  const change = (price: PriceRowProps['price'], amounts: Amounts) => {
+  const change = async (price: PriceRowProps['price'], amounts: Amounts): Promise<void> => {
     const { model, input, output, cached } = { ...price, ...amounts }
-    if (price === fresh) setFresh({ model, input, output, cached })
-    if (input === undefined || output === undefined) return
-    return save((list) =>
-      list.some((other) => other.model === model)
-        ? list.map((other) => (other.model === model ? strict({ ...other, ...amounts }) : other))
-        : [...list, strict({ model, input, output, cached })],
-    )
+    if (input !== undefined && output !== undefined) {
+      await save((list) =>
+        list.some((other) => other.model === model)
+          ? list.map((other) => (other.model === model ? strict({ ...other, ...amounts }) : other))
+          : [...list, strict({ model, input, output, cached })],
+      )
+    }
+    // Only now, so that an amount which DSH refuses is not shown as taken.
+    setFresh((now) => (now?.model === model ? { ...now, ...amounts } : now))
   }
   const remove = (model: string) => {
     if (fresh?.model === model) setFresh(undefined)

@@ -1,6 +1,6 @@
-import type { ReactNode } from 'react'
-import { type Delivery, type Settings, settingRanges } from '../../protocol.generated.ts'
-import { EngineBanner, Notice, Select, Spinner, Surface, Switch, service, useStore } from '../shared/index.ts'
+import { type ReactNode, useState } from 'react'
+import { type Delivery, defaultSettings, type Settings, settingRanges } from '../../protocol.generated.ts'
+import { Confirm, EngineBanner, Notice, Select, Spinner, Surface, Switch, service, useStore } from '../shared/index.ts'
 import { type ConfigForm, Draft, numberIn, Row, type Setting, settingOf } from './form.tsx'
 import { FallbackModels, Prices, RetryPatterns } from './lists.tsx'
 import { Notices } from './notices.tsx'
@@ -49,6 +49,38 @@ function Whole({ setting }: { setting: Setting<number> }): ReactNode {
   )
 }
 
+/** Lowering it deletes runs, so it asks first. Declining leaves the number as it was. */
+function History({ setting }: { setting: Setting<number> }): ReactNode {
+  const [asking, setAsking] = useState<{ count: number; answer(agrees: boolean): void }>()
+  async function ifAgreed(count: number, write: () => Promise<void>): Promise<void> {
+    const agrees = count >= setting.value || (await new Promise<boolean>((answer) => setAsking({ count, answer })))
+    setAsking(undefined)
+    if (agrees) await write()
+  }
+  const { value, save, reset } = setting
+  const careful: Setting<number> = {
+    ...setting,
+    save: (change) => ifAgreed(change(value), () => save(change)),
+    reset: reset && (() => ifAgreed(defaultSettings.history, reset)),
+  }
+  return (
+    <>
+      <Whole setting={careful} />
+      {asking && (
+        <Confirm
+          danger
+          title={t('lowerTitle')}
+          action={t('lower')}
+          onConfirm={() => asking.answer(true)}
+          onClose={() => asking.answer(false)}
+        >
+          {t('lowerBody', { count: asking.count })}
+        </Confirm>
+      )}
+    </>
+  )
+}
+
 const ContinueText = ({ setting }: { setting: Setting<string> }): ReactNode => (
   <Row setting={setting}>
     {(run) => (
@@ -89,7 +121,7 @@ const EDITORS: Editors = {
   pinOwnTurns: ['flows', Toggle],
   pipelineTools: ['flows', Toggle],
   maxRuns: ['flows', Whole],
-  history: ['flows', Whole],
+  history: ['flows', History],
   maxDepth: ['agents', Whole],
   maxActiveSubagents: ['agents', Whole],
   delivery: ['agents', DeliveryChoice],

@@ -85,7 +85,12 @@ export const t = phrases({
   badPattern: ['Not saved: {reason}', '未保存：{reason}'],
   matchesAll: ['Not saved: this pattern matches every error.', '未保存：这条规则会匹配所有错误。'],
   listed: ['Not saved: it is in the list already.', '未保存：列表中已有此项。'],
-  addModel: ['Add a model…', '添加模型…'],
+  lowerTitle: ['Keep fewer runs?', '减少保留的运行数？'],
+  lowerBody: [
+    'Every finished run but the newest is deleted for good, with its results and files.|Finished runs older than the newest {count} are deleted for good, with their results and files.',
+    '最新的 {count} 个运行之外，已结束的运行及其结果和文件都将被永久删除。',
+  ],
+  lower: ['Delete older runs', '删除较早的运行'],
   addFallback: ['Add a fallback model', '添加备用模型'],
   addPrice: ['Add a model’s price', '添加模型价格'],
   unknownModel: ['Not in DSH', 'DSH 中没有此模型'],

@@ -58,6 +58,8 @@ export function Dialog({ title, footer, wide, css, onSubmit, onClose, children }
       onClick={(event) => event.stopPropagation()}
       onKeyDown={(event) => {
         event.stopPropagation()
+        // A key that is still held from opening the dialog must not confirm it.
+        if (event.key === 'Enter' && event.repeat && event.target instanceof HTMLButtonElement) event.preventDefault()
         if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) void submit(event)
       }}
     >

@@ -16,6 +16,7 @@ export {
   service,
   tabView,
   toFault,
+  useArchived,
   useCurrentSession,
   useLanguage,
   useLive,

@@ -27,6 +27,9 @@ const t = phrases({
 export const holdText = ({ hold }: Visit): string | undefined =>
   hold && t(hold.for, { time: hold.for === 'retry' ? formatTime(hold.at) : '' })
 
+/** The items and lanes that failed in a visit: its own, and those of the run that it called. */
+export const failedItemsOf = ({ lanes, failedItems }: Visit): number => (lanes?.failed ?? 0) + (failedItems ?? 0)
+
 export function laneText({ lanes, failedItems }: Visit): string | undefined {
   if (!lanes) return failedItems ? t('lanesFailed', { count: failedItems }) : undefined
   const done = t('lanesDone', { done: lanes.done, total: lanes.total })
@@ -51,8 +54,9 @@ const NO_RUN: LiveRun = { visits: [] }
 export const isActive = (state: RunState | undefined): boolean =>
   state === 'queued' || state === 'running' || state === 'waiting'
 
-/** A run's flow and output change only when it is resumed or ends. */
-export const stageOf = (run: Run | undefined): string => `${run?.state} ${run?.workedMs} ${run?.endedAt}`
+/** A run's flow and output change only when it is edited, is resumed or ends. */
+export const stageOf = (run: Run | undefined): string =>
+  `${run?.state} ${run?.workedMs} ${run?.endedAt} ${run?.revision}`
 
 export function useRun(id: string | undefined): LiveRun {
   const [held, setHeld] = useState<LiveRun & { id?: string }>(NO_RUN)

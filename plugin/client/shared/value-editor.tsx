@@ -1,6 +1,6 @@
 // Edits any JSON value through ordinary controls.
 import { Braces, Brackets, CircleSlash, Hash, Plus, ToggleLeft, Type, X } from 'lucide-react'
-import { type ComponentType, createContext, type ReactNode, useContext, useState } from 'react'
+import { type ComponentType, createContext, type ReactNode, useContext, useRef, useState } from 'react'
 import { isLongNumber, parseExact } from '../../numbers.ts'
 import type { JsonValue } from '../../protocol.generated.ts'
 import { Button, IconButton } from './buttons.tsx'
@@ -142,10 +142,19 @@ export const ListEditor = <Item,>({ value, onChange, blank, addLabel, children }
 
 function Cells({ value, onChange, untyped }: Editing<JsonValue> & { untyped?: boolean }): ReactNode {
   const Text = useContext(TextLeafContext)
+  // Going back to a type brings back what it held, unless the value has been edited since.
+  const switched = useRef<{ to: string; earlier: Partial<Record<ValueType, JsonValue>> }>(undefined)
+  const switchTo = (type: ValueType): void => {
+    const kept = switched.current?.to === JSON.stringify(value) ? switched.current.earlier : {}
+    const earlier = { ...kept, [typeOf(value)]: value }
+    const next = earlier[type] ?? convert(value, type)
+    switched.current = { to: JSON.stringify(next), earlier }
+    onChange(next)
+  }
   const items = Object.entries(TYPES).map(([type, icon]) => ({
     icon,
     label: typeLabel(type as ValueType),
-    onSelect: () => onChange(convert(value, type as ValueType)),
+    onSelect: () => switchTo(type as ValueType),
   }))
   const nested = isObject(value) || Array.isArray(value)
   return (

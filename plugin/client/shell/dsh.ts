@@ -52,7 +52,7 @@ export interface Services {
     register<Props>(options: SlotOptions & { name: string }, component: ComponentType<Props>): () => void
   }
   locale: Store<{ active: string }>
-  layout: { selectPanel(id: string | null): void }
+  layout: { selectPanel(id: string | null): void; panelInfo: Store<{ activePanelId: string | null }> }
   sessions: { list: Store<SessionList>; refresh(): Promise<unknown> }
   workspaces: { list: Store<{ archivedSessionIds: string[] }>; unarchiveSession(id: string): Promise<unknown> }
   uiSession: { adapter: { current: Store<{ key?: string }> }; sessionStatus: Store<Map<string, SessionStatus>> }
@@ -111,3 +111,12 @@ const sessionOnScreen: Store<string | undefined> = {
 
 export const currentSession = sessionOnScreen.getSnapshot
 export const useCurrentSession = (): string | undefined => useStore(sessionOnScreen)
+
+const NONE: string[] = []
+
+const archivedSessions: Store<string[]> = {
+  getSnapshot: () => service('workspaces')?.list.getSnapshot().archivedSessionIds ?? NONE,
+  subscribe: (listener) => service('workspaces')?.list.subscribe(listener) ?? (() => {}),
+}
+
+export const useArchived = (): string[] => useStore(archivedSessions)

@@ -1,4 +1,5 @@
 // What every feature stands on. It is part of the entry script, so its state exists once.
+export * from './address.ts'
 export * from './dsh.ts'
 export * from './engine.ts'
 export * from './language.ts'

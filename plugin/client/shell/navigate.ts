@@ -15,7 +15,7 @@ export type TabView = 'flow' | 'fleet'
 export const page = createStore<Page>({ view: 'library' })
 export const tabView = createStore<TabView>('flow')
 
-function openPage(next: Page): void {
+export function openPage(next: Page): void {
   page.set(next)
   service('layout')?.selectPanel(PANEL)
 }
