@@ -1,63 +1,27 @@
-import { Check, CircleAlert, CodeXml, Download, Keyboard, Lock, Settings2, TriangleAlert } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
-import type { Problem } from '../../protocol.generated.ts'
-import {
-  Button,
-  below,
-  common,
-  download,
-  IconButton,
-  Menu,
-  type MenuItem,
-  MenuList,
-  Notice,
-  type Point,
-} from '../shared/index.ts'
-import { stepIn } from './draft/graph.ts'
-import { problemText, t } from './words.ts'
-import { useDraft, useEditor, useView, type Workbench } from './workbench.ts'
+import { Check, CircleAlert, CodeXml, Download, Keyboard, Lock, Redo2, Settings2, Undo2 } from 'lucide-react'
+import type { MouseEvent, ReactNode } from 'react'
+import { Button, common, download, IconButton, Menu, type MenuItem, Notice } from '../shared/index.ts'
+import { ProblemsMenu } from './problems.tsx'
+import { t } from './words.ts'
+import { useDraft, useEditor, useView } from './workbench.ts'
 
-const LISTED_PROBLEMS = 50
-
-export const problemIcon = ({ severity }: Problem) => (severity === 'error' ? CircleAlert : TriangleAlert)
-
-function goTo(bench: Workbench, { step }: Problem): void {
-  if (bench.view.getState().mode === 'yaml' || bench.draft.state.content.unreadable) bench.show({ mode: 'yaml' })
-  else if (step !== undefined && stepIn(bench.flow, step)) bench.inspect(step)
-  else bench.inspectFlow()
-}
-
-function Problems(): ReactNode {
-  const { bench } = useEditor()
-  const [at, setAt] = useState<Point>()
-  const all = useDraft((state) => state.problems)
-  const worst = all.find(({ severity }) => severity === 'error') ?? all[0]
-  if (!worst) return null
-  const items = all.slice(0, LISTED_PROBLEMS).map((problem) => {
-    const place =
-      [problem.step, problem.field].filter(Boolean).join(' · ') || (problem.line && t('line', { line: problem.line }))
-    return {
-      label: [place, problemText(problem)].filter(Boolean).join(': '),
-      icon: problemIcon(problem),
-      onSelect: () => goTo(bench, problem),
-    }
-  })
-  const label = t('problems', { count: all.length })
+/** The one history of the canvas, the forms and the YAML view. */
+function History(): ReactNode {
+  const { bench, locked, focusCanvas } = useEditor()
+  const { draft } = bench
+  const canUndo = useDraft(({ past, waiting }) => past.length > 0 || waiting)
+  const canRedo = useDraft(({ future }) => future.length > 0)
+  const go = (move: () => void) => (event: MouseEvent) => {
+    void draft.inTurn(move)
+    // After a mouse click the keys go on working, also if the button is now disabled.
+    if (event.detail) focusCanvas()
+  }
+  if (locked) return null
   return (
-    <span className="tw-editor-problems" data-tw-tone={worst.severity === 'error' ? 'bad' : 'warn'}>
-      <Button
-        small
-        variant="ghost"
-        icon={problemIcon(worst)}
-        aria-label={label}
-        title={label}
-        aria-expanded={!!at}
-        onClick={(event) => setAt(at ? undefined : below(event.currentTarget))}
-      >
-        {all.length}
-      </Button>
-      {at && <MenuList at={at} items={items} onClose={() => setAt(undefined)} />}
-    </span>
+    <>
+      <IconButton icon={Undo2} label={t('undo')} disabled={!canUndo} onClick={go(() => draft.undo())} />
+      <IconButton icon={Redo2} label={t('redo')} disabled={!canRedo} onClick={go(() => draft.redo())} />
+    </>
   )
 }
 
@@ -89,7 +53,8 @@ export function Bar({ actions = [], children }: { actions?: MenuItem[]; children
       <div className="tw-row tw-wrap tw-editor-toolbar">{children}</div>
       <div className="tw-row tw-editor-tools">
         <SaveState />
-        <Problems />
+        <ProblemsMenu />
+        <History />
         <IconButton
           icon={CodeXml}
           label="YAML"

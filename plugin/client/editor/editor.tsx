@@ -11,6 +11,7 @@ import { YamlView } from './code/yaml-view.tsx'
 import { useCardDoubleClick } from './double-click.ts'
 import editorCss from './editor.css'
 import { Inspector } from './inspector/inspector.tsx'
+import { ProblemLines } from './problems.tsx'
 import { t } from './words.ts'
 import { EditorContext, useDraft, useEditor, useView, workbenchFor } from './workbench.ts'
 
@@ -25,6 +26,7 @@ function Body({ live, empty, stepActions }: Pick<EditorProps, 'live' | 'empty' |
   if (unreadable) {
     return (
       <Empty icon={FileWarning} title={t('unreadable')}>
+        <ProblemLines />
         <Button onClick={() => bench.show({ mode: 'yaml' })}>{t('fixYaml')}</Button>
       </Empty>
     )
@@ -59,7 +61,8 @@ export function Editor({
   const root = useRef<HTMLDivElement>(null)
   const locked = !!readOnly || !source.save
   const scope = useMemo(() => {
-    const focusCanvas = () => root.current?.querySelector<HTMLElement>('.tw-canvas')?.focus({ preventScroll: true })
+    const focusCanvas = () =>
+      root.current?.querySelector<HTMLElement>('.tw-canvas, .tw-yaml .cm-content')?.focus({ preventScroll: true })
     return { bench, locked, session, focusCanvas }
   }, [bench, locked, session])
 

@@ -103,6 +103,11 @@ export const t = phrases({
     '试运行：没有真正调用任何东西。卡片上是各步骤将收到的内容。',
   ],
   reset: ['Reset', '重置'],
+  endPaused: ['End the paused run?', '结束已暂停的运行？'],
+  endPausedHint: [
+    'The run is stopped and leaves the canvas. What it has done stays in the list of runs.',
+    '这次运行将被停止并从画布上清除。已完成的部分仍保留在运行列表中。',
+  ],
   startOver: ['Start over', '重新开始'],
   startHere: ['Run from here', '从这里运行'],
   inputs: ['Inputs', '输入'],
@@ -148,7 +153,6 @@ const CHINESE_HEADLINES = new Map([
 ])
 
 export function problemText({ code, message }: Problem): string {
-  if (code === 'missing-field') return t('blank')
   const headline = language() === 'zh' && CHINESE_HEADLINES.get(code)
   return headline ? `${headline}：${message}` : message.replace(/^./, (first) => first.toUpperCase())
 }

@@ -3,12 +3,12 @@
 import type { Viewport } from '@xyflow/react'
 import { createContext, useContext } from 'react'
 import { createStore, useStore } from 'zustand'
-import type { Flow, Rename } from '../../protocol.generated.ts'
+import type { Flow, Problem, Rename } from '../../protocol.generated.ts'
 import type { FlowSource, Point } from '../shared/index.ts'
 import { call, toast, toFault } from '../shared/index.ts'
 import { Draft, type DraftState } from './draft/draft.ts'
 import type { Slot } from './draft/edits.ts'
-import type { Outlet } from './draft/graph.ts'
+import { type Outlet, stepIn } from './draft/graph.ts'
 import { t } from './words.ts'
 
 export interface ViewState {
@@ -24,6 +24,8 @@ export interface ViewState {
   menu?: { screen: Point; step?: string }
   /** A new object asks the canvas to bring that step into view. */
   reveal?: { step: string }
+  /** A new object asks the YAML view to put the cursor there. */
+  cursor?: { line: number; column: number }
   minimap?: boolean
   help?: boolean
 }
@@ -88,6 +90,14 @@ export class Workbench {
 
   inspectFlow(): void {
     this.show({ mode: 'canvas', inspector: this.opening('flow') })
+  }
+
+  /** Goes to where the problem can be mended: its line in the YAML view, or else its form. */
+  goTo({ step, line = 1, column = 1 }: Problem): void {
+    const needsText = this.view.getState().mode === 'yaml' || this.draft.state.content.unreadable
+    if (needsText) this.show({ mode: 'yaml', cursor: { line, column } })
+    else if (step !== undefined && stepIn(this.flow, step)) this.inspect(step)
+    else this.inspectFlow()
   }
 
   private opening(of: 'step' | 'flow', focus = false) {

@@ -29,7 +29,8 @@ const t = phrases({
   name: ['Name', '名称'],
   value: ['Value', '值'],
   type: ['Type of value', '值的类型'],
-  taken: ['Each name must be different and not blank', '名称不能为空或重复'],
+  taken: ['“{name}” is already in use', '“{name}”已被使用'],
+  blank: ['A name cannot be blank', '名称不能为空'],
 })
 
 const TYPES = { string: Type, number: Hash, boolean: ToggleLeft, array: Brackets, object: Braces, null: CircleSlash }
@@ -82,18 +83,25 @@ export function NameInput({ value, taken, onChange, whenDone, ...rest }: NameInp
     setTyped(undefined)
   }
   return (
-    <Input
-      mono
-      {...rest}
-      {...(clashes && { 'aria-invalid': true, title: t('taken') })}
-      value={typed ?? value}
-      onChange={(name) => {
-        setTyped(name)
-        if (!whenDone && isFree(name)) onChange(name)
-      }}
-      onBlur={finish}
-      onKeyDown={(event) => event.key === 'Enter' && !event.nativeEvent.isComposing && finish()}
-    />
+    <>
+      <Input
+        mono
+        {...rest}
+        {...(clashes && { 'aria-invalid': true })}
+        value={typed ?? value}
+        onChange={(name) => {
+          setTyped(name)
+          if (!whenDone && isFree(name)) onChange(name)
+        }}
+        onBlur={finish}
+        onKeyDown={(event) => event.key === 'Enter' && !event.nativeEvent.isComposing && !clashes && finish()}
+      />
+      {clashes && (
+        <div role="alert" className="tw-field-note tw-field-error">
+          {typed ? t('taken', { name: typed }) : t('blank')}
+        </div>
+      )}
+    </>
   )
 }
 

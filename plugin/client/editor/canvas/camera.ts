@@ -8,7 +8,7 @@ import { useEditor, useView } from '../workbench.ts'
 
 export const MIN_ZOOM = 0.05
 /** Below this, the text on a card is too small to read. */
-const READABLE_ZOOM = 0.65
+const READABLE_ZOOM = 0.92
 /** Room for the tools that float over the canvas. */
 const MARGIN = { x: 28, y: 60 }
 

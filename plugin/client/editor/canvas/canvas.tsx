@@ -85,6 +85,7 @@ export function Canvas({ flow, live, ...overlays }: CanvasProps): ReactNode {
   const [dragged, setDragged] = useState(NOT_DRAGGED)
   const { nodes, edges } = useElements(flow, live, dragged)
   const linking = useView((state) => (locked ? undefined : state.linking))
+  const minimap = useView((state) => state.minimap)
   const connecting = useConnection(({ inProgress }) => inProgress)
   const far = useViewportStore(({ transform }) => transform[2] < FAR_ZOOM)
   const onPanned = useAutoCamera(commands.camera, live)
@@ -168,27 +169,29 @@ export function Canvas({ flow, live, ...overlays }: CanvasProps): ReactNode {
       onKeyDown={(event) => onCanvasKey(event, scope, commands)}
       onPointerDownCapture={({ target }) => target instanceof Element && target.closest('.react-flow') && focusCanvas()}
     >
-      <ReactFlow<CardNode, LinkEdge>
-        {...SETTINGS}
-        nodes={nodes}
-        edges={edges}
-        defaultViewport={bench.viewport}
-        nodesDraggable={!locked}
-        nodesConnectable={!locked}
-        onNodesChange={onNodesChange}
-        onEdgesChange={onEdgesChange}
-        onConnectEnd={onConnectEnd}
-        onNodeClick={onNodeClick}
-        onPaneClick={onPaneClick}
-        onNodeContextMenu={onMenu}
-        onSelectionContextMenu={onMenu}
-        onPaneContextMenu={onMenu}
-        onMoveEnd={onMoveEnd}
-      >
-        <Background gap={2 * GRID} size={1.2} />
-        {nodes.length > 0 && <Overview />}
-      </ReactFlow>
-      <Overlays commands={commands} blank={!nodes.length} {...overlays} />
+      <div className="tw-canvas-stage">
+        <ReactFlow<CardNode, LinkEdge>
+          {...SETTINGS}
+          nodes={nodes}
+          edges={edges}
+          defaultViewport={bench.viewport}
+          nodesDraggable={!locked}
+          nodesConnectable={!locked}
+          onNodesChange={onNodesChange}
+          onEdgesChange={onEdgesChange}
+          onConnectEnd={onConnectEnd}
+          onNodeClick={onNodeClick}
+          onPaneClick={onPaneClick}
+          onNodeContextMenu={onMenu}
+          onSelectionContextMenu={onMenu}
+          onPaneContextMenu={onMenu}
+          onMoveEnd={onMoveEnd}
+        >
+          <Background gap={2 * GRID} size={1.2} />
+        </ReactFlow>
+        <Overlays commands={commands} blank={!nodes.length} onMenu={onMenu} {...overlays} />
+      </div>
+      {minimap && nodes.length > 0 && <Overview />}
     </div>
   )
 }

@@ -22,9 +22,9 @@ import {
   stateTone,
   useLanguage,
 } from '../../shared/index.ts'
-import { problemIcon } from '../bar.tsx'
 import { listed } from '../draft/graph.ts'
 import { fieldsOf, KINDS, summaryOf } from '../inspector/kinds/index.ts'
+import { problemIcon } from '../problems.tsx'
 import { problemText, t } from '../words.ts'
 import { useEditor, useView } from '../workbench.ts'
 import type { CardNode } from './elements.ts'
@@ -137,7 +137,7 @@ function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; 
 function ProblemLine({ problem, step }: { problem: Problem; step: Step }): ReactNode {
   const Icon = problemIcon(problem)
   const field = problem.code === 'missing-field' && fieldsOf(step).find(({ name }) => name === problem.field)
-  const text = field ? `${say(field.label)} · ${problemText(problem)}` : problemText(problem)
+  const text = field ? `${say(field.label)} · ${t('blank')}` : problemText(problem)
   return (
     <div className="tw-row tw-step-toned" data-tw-tone={problem.severity === 'error' ? 'bad' : 'warn'} title={text}>
       <Icon size={12} />

@@ -14,45 +14,31 @@ import {
   stateTone,
 } from '../../shared/index.ts'
 import { t } from '../words.ts'
-import { useDraft, useEditor, useView } from '../workbench.ts'
+import { useEditor, useView } from '../workbench.ts'
 import { type Command, type Commands, stepMenu } from './commands.ts'
 import type { CardNode } from './elements.ts'
 import { Palette } from './palette.tsx'
 
-/** A narrower canvas has no room for the minimap unless it is asked for. */
-const MINIMAP_WIDTH = 700
+const MINIMAP_WIDTH = 112
 
 const miniClass = ({ data }: CardNode) => (data.visit ? `tw-mini-${stateTone(data.visit.state)}` : '')
 
+/** It has a strip of its own beside the cards, so it covers none. */
 export function Overview(): ReactNode {
-  const { bench } = useEditor()
-  const roomy = useViewportStore(({ width }) => width >= MINIMAP_WIDTH)
-  const shown = useView((state) => state.minimap) ?? roomy
+  const height = useViewportStore((state) => state.height)
   return (
-    <>
-      {shown && (
-        <MiniMap<CardNode>
-          pannable
-          zoomable
-          ariaLabel={t('minimap')}
-          nodeBorderRadius={16}
-          nodeClassName={miniClass}
-          style={MINIMAP_SIZE}
-        />
-      )}
-      <div className="tw-canvas-tools tw-canvas-map">
-        <IconButton
-          icon={MapIcon}
-          label={t('minimap')}
-          active={shown}
-          onClick={() => bench.show({ minimap: !shown })}
-        />
-      </div>
-    </>
+    <div className="tw-canvas-overview" style={{ width: MINIMAP_WIDTH }}>
+      <MiniMap<CardNode>
+        pannable
+        zoomable
+        ariaLabel={t('minimap')}
+        nodeBorderRadius={16}
+        nodeClassName={miniClass}
+        style={{ width: MINIMAP_WIDTH, height: height || MINIMAP_WIDTH }}
+      />
+    </div>
   )
 }
-
-const MINIMAP_SIZE = { width: 148, height: 104 }
 
 function Tool({ command: { label, icon, keys, disabled, onSelect } }: { command: Command }): ReactNode {
   const { focusCanvas } = useEditor()
@@ -67,13 +53,13 @@ function Tool({ command: { label, icon, keys, disabled, onSelect } }: { command:
 interface OverlaysProps extends Pick<FlowEditorProps, 'empty' | 'stepActions'> {
   commands: Commands
   blank: boolean
+  onMenu(event: MouseEvent): void
 }
 
-export function Overlays({ commands, blank, empty, stepActions }: OverlaysProps): ReactNode {
+export function Overlays({ commands, blank, onMenu, empty, stepActions }: OverlaysProps): ReactNode {
   const { bench, locked } = useEditor()
   const { screenToFlowPosition } = useReactFlow()
-  const { palette, menu, linking } = useView((state) => state)
-  const hasHistory = useDraft(({ past, future }) => past.length + future.length > 0)
+  const { palette, menu, linking, minimap } = useView((state) => state)
   const all = commands.all()
   const addButton = (primary: boolean) => (
     <Button
@@ -92,30 +78,32 @@ export function Overlays({ commands, blank, empty, stepActions }: OverlaysProps)
     if (!menu) return []
     if (menu.step !== undefined) return [all.open, ...stepMenu(commands, stepActions?.(menu.step))]
     const addHere = () => commands.openPalette(menu.screen, { at: screenToFlowPosition(menu.screen) })
-    return [{ ...all.add, label: t('addStep'), onSelect: addHere }, all.paste, all.selectAll, all.tidy, all.fit]
+    const adding = [{ ...all.add, label: t('addStep'), onSelect: addHere }, all.paste]
+    return blank ? adding : [...adding, all.selectAll, all.tidy, all.fit]
   }
   return (
     <>
       {blank && !locked && (
-        <div className="tw-canvas-empty">
+        // biome-ignore lint/a11y/noStaticElementInteractions: it stands in for the canvas, whose keys do the same
+        <div className="tw-canvas-empty" onContextMenu={onMenu}>
           <Empty icon={Workflow} title={t('emptyTitle')} hint={t('emptyHint')}>
             {addButton(true)}
           </Empty>
           {empty}
         </div>
       )}
-      {!locked && (!blank || hasHistory) && (
-        <div className="tw-canvas-tools tw-canvas-edit">
-          {!blank && addButton(false)}
-          <Tool command={all.undo} />
-          <Tool command={all.redo} />
-        </div>
-      )}
+      {!locked && !blank && <div className="tw-canvas-tools tw-canvas-edit">{addButton(false)}</div>}
       {!blank && (
         <div className="tw-canvas-tools tw-canvas-view">
           {[all.zoomOut, all.zoomIn, all.fit, ...(locked ? [] : [all.tidy])].map((command) => (
             <Tool key={command.keys} command={command} />
           ))}
+          <IconButton
+            icon={MapIcon}
+            label={t('minimap')}
+            active={!!minimap}
+            onClick={() => bench.show({ minimap: !minimap })}
+          />
         </div>
       )}
       <div className="tw-canvas-hint" role="status">

@@ -1,4 +1,4 @@
-import { defaultKeymap, history, historyKeymap } from '@codemirror/commands'
+import { defaultKeymap } from '@codemirror/commands'
 import { Annotation, Compartment, EditorState, type Extension, Transaction } from '@codemirror/state'
 import { EditorView, keymap, tooltips } from '@codemirror/view'
 import { type RefObject, useLayoutEffect, useRef } from 'react'
@@ -45,7 +45,17 @@ const fromOutside = Annotation.define<boolean>()
 const changing = new Compartment()
 
 /** The inspector has this key, for finishing a step. */
-const KEYS = keymap.of([...defaultKeymap.filter(({ key }) => key !== 'Mod-Enter'), ...historyKeymap])
+const KEYS = keymap.of(defaultKeymap.filter(({ key }) => key !== 'Mod-Enter'))
+
+/** The one change that turns a text into another, and leaves what they begin and end with alone. */
+function difference(before: string, after: string): { from: number; to: number; insert: string } {
+  const shorter = Math.min(before.length, after.length)
+  let from = 0
+  while (from < shorter && before[from] === after[from]) from++
+  let tail = 0
+  while (from + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++
+  return { from, to: before.length - tail, insert: after.slice(from, after.length - tail) }
+}
 
 interface CodeOptions {
   value: string
@@ -79,7 +89,6 @@ export function useCodeEditor(parent: RefObject<HTMLElement>, options: CodeOptio
         latest.current.extensions(),
         THEME,
         KEYS,
-        history(),
         report,
         changing.of([]),
         EditorView.lineWrapping,
@@ -100,7 +109,9 @@ export function useCodeEditor(parent: RefObject<HTMLElement>, options: CodeOptio
     const state = view.current?.state
     if (!state || state.doc.eq(state.toText(value))) return
     const annotations = [fromOutside.of(true), Transaction.addToHistory.of(false)]
-    view.current?.dispatch({ changes: { from: 0, to: state.doc.length, insert: value }, annotations })
+    const changes = difference(state.doc.toString(), state.toText(value).toString())
+    const selection = { anchor: changes.from + changes.insert.length }
+    view.current?.dispatch({ changes, selection, annotations, scrollIntoView: view.current.hasFocus })
   }, [value])
 
   return view

@@ -1,4 +1,5 @@
 import { acceptCompletion, autocompletion } from '@codemirror/autocomplete'
+import { history, historyKeymap } from '@codemirror/commands'
 import { EditorState } from '@codemirror/state'
 import {
   Decoration,
@@ -73,7 +74,8 @@ export function TemplateInput(props: Editing<string> & TemplateOptions & { 'aria
         icons: false,
         override: SOURCES[syntax].map((source) => source(() => ({ flow: bench.flow, ...place.current }))),
       }),
-      keymap.of([{ key: 'Tab', run: acceptCompletion }]),
+      history(),
+      keymap.of([{ key: 'Tab', run: acceptCompletion }, ...historyKeymap]),
       syntax === 'expression' ? [] : markHoles,
       shape === 'line' ? oneLine : [],
       placeholder ? showPlaceholder(placeholder) : [],

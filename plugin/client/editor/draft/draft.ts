@@ -18,6 +18,8 @@ interface Content {
   text?: string
   /** The engine has read `text`, and it is not a flow. */
   unreadable?: boolean
+  /** The text that this was edited from, for its comments. */
+  written: string
 }
 
 export interface DraftState {
@@ -34,8 +36,8 @@ export interface DraftState {
 }
 
 function contentOf({ text, flow }: Document): Content {
-  if (!text.trim()) return { flow: flow ?? { steps: {} } }
-  return { text, flow, unreadable: !flow }
+  if (!text.trim()) return { flow: flow ?? { steps: {} }, written: text }
+  return { text, flow, unreadable: !flow, written: text }
 }
 
 /** An empty canvas speaks for itself. */
@@ -47,8 +49,6 @@ export class Draft {
   /** The stored revision that the edits build on. */
   private base: Revision
   private source: FlowSource
-  /** The latest text that a person wrote, for its comments. */
-  private written: string
   private saving?: Promise<void>
   /** The end of the last action that waits for the engine, or for its turn. */
   private queue?: Promise<void>
@@ -59,7 +59,6 @@ export class Draft {
   constructor(source: FlowSource) {
     this.source = source
     this.base = source
-    this.written = source.document.text
     const problems = problemsOf(source.document)
     const content = contentOf(source.document)
     this.store = createStore<DraftState>(() => ({
@@ -82,9 +81,9 @@ export class Draft {
 
   /** `field` names what is being typed in, if anything. */
   edit(change: (flow: Flow) => Flow, field?: string): void {
-    const { flow } = this.state.content
+    const { flow, written } = this.state.content
     const next = flow && change(flow)
-    if (next !== flow) this.record({ flow: next }, field)
+    if (next !== flow) this.record({ flow: next, written }, field)
   }
 
   /**
@@ -112,13 +111,15 @@ export class Draft {
     const { flow } = this.state.content
     if (!flow) return
     const next = await change(flow)
-    if (this.state.content.flow !== flow) return this.editAsync(change, made)
-    this.record({ flow: next })
+    const { content } = this.state
+    if (content.flow !== flow) return this.editAsync(change, made)
+    // A comment can follow one new name at a time, so each renaming starts from the latest text.
+    this.record({ flow: next, written: content.text ?? content.written })
     made()
   }
 
   editText(text: string): void {
-    this.record({ text }, 'text')
+    this.record({ text, written: text }, 'text')
   }
 
   undo(): void {
@@ -149,7 +150,6 @@ export class Draft {
     const { content, past } = this.state
     const { document } = this.source
     this.base = this.source
-    this.written = document.text
     this.typing.field = ''
     this.store.setState({
       content: contentOf(document),
@@ -197,7 +197,6 @@ export class Draft {
 
   private change(history: Pick<DraftState, 'content' | 'past' | 'future'>, field = ''): void {
     this.typing = { field, at: Date.now() }
-    this.written = history.content.text ?? this.written
     this.store.setState({ ...history, dirty: true })
     clearTimeout(this.timer)
     this.timer = setTimeout(() => this.flush(), field ? TYPING_PAUSE_MS : 0)
@@ -211,9 +210,8 @@ export class Draft {
     else this.takeTheirs()
   }
 
-  private async sourceOf({ flow = {}, text }: Content): Promise<Source> {
+  private async sourceOf({ flow = {}, text, written }: Content): Promise<Source> {
     if (text !== undefined) return { text }
-    const { written } = this
     const like = MAY_BE_LIST.test(written) ? written : undefined
     if (!like && !ONLY_IN_TEXT.test(written)) return { flow }
     const [{ carryOver }, printed, withIds] = await Promise.all([
@@ -226,7 +224,7 @@ export class Draft {
 
   /** The edited form is kept: the engine's would drop blank fields from under the cursor. */
   private complete(content: Content, document: Document): boolean {
-    const whole = { text: content.text ?? document.text, flow: content.flow ?? contentOf(document).flow }
+    const whole = { ...content, text: content.text ?? document.text, flow: content.flow ?? contentOf(document).flow }
     const current = this.state.content === content
     if (current) this.store.setState({ content: { ...whole, unreadable: !whole.flow }, problems: problemsOf(document) })
     return current

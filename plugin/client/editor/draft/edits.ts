@@ -1,5 +1,5 @@
 // Changes to a flow's shape. Each returns a new flow in which untouched steps keep their identity.
-import { allPorts, type Flow, type Step } from '../../../protocol.generated.ts'
+import { allPorts, type Flow, type Port, type Step } from '../../../protocol.generated.ts'
 import { call, freeName, type Point } from '../../shared/index.ts'
 import { type Link, linksOf, listed, type Outlet, portsOf, startOf, stepIn, stepsOf } from './graph.ts'
 import { freePlace, type Places, placesOf, ROW, snap } from './layout.ts'
@@ -87,10 +87,16 @@ function only(flow: Flow, keep: (id: string) => boolean): Flow {
   return { ...flow, steps: Object.fromEntries(Object.entries(stepsOf(flow)).filter(([id]) => keep(id))) }
 }
 
+/** A choice has several ways on. Linking to all of them would run them together, so the first takes its place. */
+const ONWARD_PORTS: Port[] = ['next', 'then', 'else', 'exit']
+
+const heirsOf = (step: Step | undefined): string[] =>
+  ONWARD_PORTS.map((port) => listed(step?.[port])).find((ids) => ids.length) ?? []
+
 /** A single step that is taken out of a chain leaves the chain whole. */
 export function removeSteps(flow: Flow, ids: string[]): Flow {
   const gone = new Set(ids)
-  const heirs = ids.length === 1 ? listed(stepIn(flow, ids[0] ?? '')?.next).filter((to) => !gone.has(to)) : []
+  const heirs = ids.length === 1 ? heirsOf(stepIn(flow, ids[0] ?? '')).filter((to) => !gone.has(to)) : []
   const kept = only(place(flow), (id) => !gone.has(id))
   const next = mapTargets(kept, (to, from) => (gone.has(to) ? heirs.filter((heir) => heir !== from) : [to]))
   if (!startOf(flow).some((id) => gone.has(id))) return next

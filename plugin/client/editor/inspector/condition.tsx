@@ -2,6 +2,7 @@ import { type Condition, limits } from '../../../protocol.generated.ts'
 import { asObject, type Pair, Select, say } from '../../shared/index.ts'
 import { asText, expression, model, oneStep, plain, toggle } from './controls.tsx'
 import { type Control, type FieldSpec, Fields, type Values } from './fields.tsx'
+import { useSwitching } from './switching.ts'
 
 type KeysOf<Union> = Union extends unknown ? keyof Union : never
 type Test = Exclude<KeysOf<Condition>, keyof Condition>
@@ -103,9 +104,13 @@ export const condition = (none?: Pair): Control => ({
     const values = normal(value)
     const test = testOf(values)
     const options = ALL_TESTS.map((name) => ({ value: name, label: say(TESTS[name].label) }))
+    const switchTo = useSwitching<Values>()
     const choose = (next: Test | '') => {
       const operand = next && TESTS[next].field ? asText(test && values[test]) : true
-      onChange(next ? { [next]: operand, negate: values.negate, of: values.of } : undefined)
+      const earlier = switchTo(test ?? '', values, next)
+      // Every test shares these two, so they stay as they are.
+      const shared = test && { negate: values.negate, of: values.of }
+      onChange(next ? { ...earlier, [next]: earlier?.[next] || operand, ...shared } : undefined)
     }
     const field = test && TESTS[test].field
     return (

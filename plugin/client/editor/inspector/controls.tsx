@@ -26,6 +26,7 @@ import { stepsOf } from '../draft/graph.ts'
 import { t } from '../words.ts'
 import { useEditor } from '../workbench.ts'
 import { type Change, type Control, type Values, write } from './fields.tsx'
+import { useSwitching } from './switching.ts'
 
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : '')
 export const asNumber = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined)
@@ -122,14 +123,16 @@ export const modes = (...all: Mode[]): Control => ({
   View({ values, update, label }) {
     const current = String(all.findIndex((mode) => mode.is(values)))
     const options = all.map((mode, index) => ({ value: String(index), label: say(mode.label) }))
-    return (
-      <Segmented
-        label={label}
-        value={current}
-        options={options}
-        onChange={(index) => index !== current && update(all[Number(index)]?.enter ?? ((same) => same))}
-      />
-    )
+    const switchTo = useSwitching<Values>()
+    const choose = (index: string) => {
+      const mode = all[Number(index)]
+      if (!mode || index === current) return
+      const entered = mode.enter(values)
+      const dropped = Object.fromEntries(Object.entries(values).filter(([name]) => entered[name] === undefined))
+      const restored = switchTo(current, dropped, index)
+      update((before) => ({ ...mode.enter(before), ...restored }))
+    }
+    return <Segmented label={label} value={current} options={options} onChange={choose} />
   },
 })
 

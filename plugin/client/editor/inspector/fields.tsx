@@ -3,7 +3,7 @@ import { ChevronRight } from 'lucide-react'
 import { type ComponentType, type ReactNode, useState } from 'react'
 import type { Problem } from '../../../protocol.generated.ts'
 import { asObject, classes, Field, isObject, type Pair, say } from '../../shared/index.ts'
-import { problemText } from '../words.ts'
+import { problemText, t } from '../words.ts'
 
 export type Values = Record<string, unknown>
 export type Change = (before: Values) => Values
@@ -79,11 +79,12 @@ function OneField({ spec, values, problems, update }: FormProps & { spec: FieldS
     />
   )
   const tone = said.some(({ severity }) => severity === 'error') ? 'bad' : 'warn'
-  // The hint is worth more than being told that a new field is blank.
-  const error = said
-    .filter(({ code }) => !hint || code !== 'missing-field')
-    .map(problemText)
-    .join('. ')
+  // A blank field still needs its hint.
+  const noteOn = (problem: Problem) =>
+    problem.code === 'missing-field'
+      ? [t('blank'), hint && say(hint)].filter(Boolean).join(' · ')
+      : problemText(problem)
+  const error = said.map(noteOn).join('. ')
   return (
     <div className={classes(half && 'tw-half')} data-field={name} data-tw-tone={said.length ? tone : undefined}>
       {control.labelling === 'own' ? (

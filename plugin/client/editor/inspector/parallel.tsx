@@ -3,6 +3,7 @@ import { type Lane, limits } from '../../../protocol.generated.ts'
 import { Input, ListEditor, ModelPicker, NumberInput, phrases, Select, Switch } from '../../shared/index.ts'
 import { asList, asNumber, asText, optionsOf, whole } from './controls.tsx'
 import type { Control } from './fields.tsx'
+import { useSwitching } from './switching.ts'
 
 const t = phrases({
   apart: ['Give each lane its own name and model', '为每一路单独设置名称和模型'],
@@ -13,49 +14,47 @@ const t = phrases({
 })
 
 export const lanes: Control = {
-  View: ({ value, onChange }) => (
-    <>
-      {Array.isArray(value) ? (
-        <ListEditor<Lane> value={value} blank={{}} addLabel={t('add')} onChange={onChange}>
-          {(lane, change) => (
-            <div className="tw-rows tw-nest tw-entry-value">
-              <Input
-                aria-label={t('label')}
-                placeholder={t('label')}
-                value={lane.label ?? ''}
-                onChange={(label) => change({ ...lane, label })}
-              />
-              <ModelPicker
-                aria-label={t('model')}
-                model={lane.model}
-                effort={lane.effort}
-                onChange={(model, effort) => change({ ...lane, model, effort })}
-              />
-            </div>
-          )}
-        </ListEditor>
-      ) : (
-        <NumberInput
-          min={1}
-          step={1}
-          placeholder="1"
-          value={asNumber(value)}
-          onChange={(next) => onChange(next && whole(next))}
-        />
-      )}
-      <Switch
-        label={t('apart')}
-        checked={Array.isArray(value)}
-        onChange={(apart) =>
-          onChange(
-            apart
-              ? Array.from({ length: whole(asNumber(value) ?? 1, limits.lanes) }, () => ({}))
-              : asList(value).length,
-          )
-        }
-      />
-    </>
-  ),
+  View({ value, onChange }) {
+    const switchTo = useSwitching<unknown>()
+    const setApart = (apart: boolean) => {
+      const earlier = asList<Lane>(switchTo(String(!apart), value, String(apart)))
+      if (!apart) return onChange(asList(value).length)
+      onChange(Array.from({ length: whole(asNumber(value) ?? 1, limits.lanes) }, (_, index) => earlier[index] ?? {}))
+    }
+    return (
+      <>
+        {Array.isArray(value) ? (
+          <ListEditor<Lane> value={value} blank={{}} addLabel={t('add')} onChange={onChange}>
+            {(lane, change) => (
+              <div className="tw-rows tw-nest tw-entry-value">
+                <Input
+                  aria-label={t('label')}
+                  placeholder={t('label')}
+                  value={lane.label ?? ''}
+                  onChange={(label) => change({ ...lane, label })}
+                />
+                <ModelPicker
+                  aria-label={t('model')}
+                  model={lane.model}
+                  effort={lane.effort}
+                  onChange={(model, effort) => change({ ...lane, model, effort })}
+                />
+              </div>
+            )}
+          </ListEditor>
+        ) : (
+          <NumberInput
+            min={1}
+            step={1}
+            placeholder="1"
+            value={asNumber(value)}
+            onChange={(next) => onChange(next && whole(next))}
+          />
+        )}
+        <Switch label={t('apart')} checked={Array.isArray(value)} onChange={setApart} />
+      </>
+    )
+  },
 }
 
 export const collect: Control = {
@@ -67,12 +66,14 @@ export const collect: Control = {
       count: ['A number succeed', '指定数量成功'],
     })
     const counted = typeof value === 'number'
+    const current = counted ? 'count' : asText(value) || 'all'
+    const switchTo = useSwitching<unknown>()
     return (
       <div className="tw-row">
         <Select
-          value={counted ? 'count' : asText(value) || 'all'}
+          value={current}
           options={options}
-          onChange={(next) => onChange(next === 'count' ? 2 : next)}
+          onChange={(next) => onChange(switchTo(current, value, next) ?? (next === 'count' ? 2 : next))}
         />
         {counted && (
           <NumberInput

@@ -1,5 +1,6 @@
 // Describes inputs, form fields and replies without anyone writing JSON Schema. Keywords it does not know are kept.
 import type { ReactNode } from 'react'
+import type { JsonValue } from '../../../protocol.generated.ts'
 import {
   AddButton,
   asObject,
@@ -23,6 +24,7 @@ import {
 import { useEditor } from '../workbench.ts'
 import { asList, asText } from './controls.tsx'
 import type { Control } from './fields.tsx'
+import { useSwitching } from './switching.ts'
 
 const t = phrases({
   name: ['Name', '名称'],
@@ -46,19 +48,20 @@ function TypeSelect({ value, onChange }: Editing<JsonObject>): ReactNode {
     { value: 'choice', label: t('choice') },
     { value: '', label: t('any') },
   ]
+  const current = value.enum ? 'choice' : String(value.type ?? '')
+  const switchTo = useSwitching<JsonObject>()
   const change = (type: string) => {
     // What was said about the old type does not fit the new one.
-    const kept = Object.fromEntries(Object.entries(value).filter(([key]) => key === 'title' || key === 'description'))
-    onChange({ ...(type === 'choice' ? { type: 'string', enum: [''] } : type ? { type } : {}), ...kept })
+    const { title, description, ...ofType } = value
+    const blank: JsonObject = type === 'choice' ? { type: 'string', enum: [''] } : type ? { type } : {}
+    onChange({
+      ...(switchTo(current, ofType, type) ?? blank),
+      ...(title && { title }),
+      ...(description && { description }),
+    })
   }
   return (
-    <Select
-      aria-label={t('type')}
-      className="tw-entry-value"
-      value={value.enum ? 'choice' : String(value.type ?? '')}
-      options={options}
-      onChange={change}
-    />
+    <Select aria-label={t('type')} className="tw-entry-value" value={current} options={options} onChange={change} />
   )
 }
 
@@ -105,6 +108,7 @@ interface PropertiesProps {
 
 function Properties({ schemas, required, onChange, onRename }: PropertiesProps): ReactNode {
   const names = Object.keys(schemas)
+  const switchTo = useSwitching<JsonValue | undefined>()
   const add = () => {
     const name = freeName('field', (taken) => names.includes(taken))
     onChange({ ...schemas, [name]: { type: 'string' } }, required && [...required, name])
@@ -117,8 +121,9 @@ function Properties({ schemas, required, onChange, onRename }: PropertiesProps):
         const others = required?.filter((other) => other !== name)
         const blank = asList(schema.enum)[0] ?? BLANKS[asText(schema.type)] ?? ''
         const setOptional = (optional: boolean) => {
+          const earlier = switchTo(`${!optional} ${name}`, schema.default, `${optional} ${name}`)
           if (others) onChange(schemas, optional ? others : [...others, name])
-          else if (optional) set({ ...schema, default: blank })
+          else if (optional) set({ ...schema, default: earlier ?? blank })
           else set(withoutKey(schema.required === false ? withoutKey(schema, 'required') : schema, 'default'))
         }
         const rename = (next: string) =>

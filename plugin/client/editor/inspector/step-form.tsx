@@ -6,6 +6,7 @@ import { choice, count, modelList, toggle } from './controls.tsx'
 import { duration } from './duration.tsx'
 import { type ControlProps, type FieldSpec, Fields, FoldedFields, type FormProps, type Values } from './fields.tsx'
 import { ALL_KINDS, blankStep, fieldsOf } from './kinds/index.ts'
+import { useSwitching } from './switching.ts'
 
 const usesModel = ({ kind, fallback, ...rest }: Values) =>
   !!fallback ||
@@ -56,9 +57,11 @@ export function InlineStep({ value, onChange, update, problems }: ControlProps):
     value: kind,
     label: kindLabel(kind),
   }))
+  const switchTo = useSwitching<Values>()
+  const choose = (kind: Kind) => onChange(switchTo(String(step.kind), step, kind) ?? blankStep(kind))
   return (
     <div className="tw-stack tw-nest">
-      <Select value={(step.kind ?? '') as Kind} options={options} onChange={(kind) => onChange(blankStep(kind))} />
+      <Select value={(step.kind ?? '') as Kind} options={options} onChange={choose} />
       {!!step.kind && (
         <StepForm
           key={String(step.kind)}

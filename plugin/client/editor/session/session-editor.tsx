@@ -6,6 +6,7 @@ import { folderOf } from '../../panel/workspace.ts'
 import {
   BudgetDialog,
   Button,
+  Confirm,
   call,
   common,
   type FlowSource,
@@ -37,6 +38,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
   const { session, revision, document } = stored
   const { run, visits } = live
   const [opened, setOpened] = useState<Opened>()
+  const [ending, setEnding] = useState<{ action: string; act(): unknown }>()
   const close = () => setOpened(undefined)
   const source: FlowSource = {
     key: `session:${session}`,
@@ -70,6 +72,10 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
 
   const resume = (id: string) =>
     run?.reason?.code === 'budget' ? setOpened('budget') : whenSaved(() => call('run.resume', { id }))
+
+  /** For what stops a paused run. */
+  const askIfPaused = (action: string, act: () => unknown) => () =>
+    run?.state === 'paused' ? setEnding({ action, act }) : act()
 
   const resumable = run && !active && run.state !== 'done' && !run.dry
   const toolbar = (
@@ -113,7 +119,11 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
         </>
       )}
       {run && !active && (
-        <IconButton icon={RotateCcw} label={t('reset')} onClick={() => call('session.reset', { session })} />
+        <IconButton
+          icon={RotateCcw}
+          label={t('reset')}
+          onClick={askIfPaused(t('reset'), () => call('session.reset', { session }))}
+        />
       )}
     </div>
   )
@@ -138,7 +148,12 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
         }
         empty={<Part name="Starters" session={session} />}
         stepActions={(from) => [
-          { label: t('startHere'), icon: Play, disabled: active, onSelect: () => start({ from }) },
+          {
+            label: t('startHere'),
+            icon: Play,
+            disabled: active,
+            onSelect: askIfPaused(t('startHere'), () => start({ from })),
+          },
         ]}
         flowActions={[
           {
@@ -151,6 +166,17 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
           { label: t('openLibrary'), icon: Library, onSelect: navigate.library },
         ]}
       />
+      {ending && (
+        <Confirm
+          danger
+          title={t('endPaused')}
+          action={ending.action}
+          onConfirm={ending.act}
+          onClose={() => setEnding(undefined)}
+        >
+          {t('endPausedHint')}
+        </Confirm>
+      )}
       {opened === 'load' && <Part name="LoadFromLibrary" session={session} onClose={close} />}
       {opened === 'budget' && run && <BudgetDialog run={run} onClose={close} />}
       {typeof opened === 'object' &&
