@@ -30,6 +30,7 @@ enum Bound {
     /// A number or a truth value.
     Number,
     Text(usize),
+    List(usize),
     Any(usize),
 }
 
@@ -37,7 +38,7 @@ impl Bound {
     fn bytes(self) -> usize {
         match self {
             Self::Number => VALUE_BYTES,
-            Self::Text(bytes) | Self::Any(bytes) => bytes,
+            Self::Text(bytes) | Self::List(bytes) | Self::Any(bytes) => bytes,
         }
     }
 
@@ -47,7 +48,7 @@ impl Bound {
             // The largest floating-point number, written out in full.
             Self::Number => 330,
             Self::Text(bytes) => bytes,
-            Self::Any(bytes) => bytes.saturating_mul(ESCAPE),
+            Self::List(bytes) | Self::Any(bytes) => bytes.saturating_mul(ESCAPE),
         }
     }
 
@@ -150,7 +151,13 @@ impl Estimate {
         }
         args.iter().all(written_out).then_some(())?;
         // What the subject grows to if each of its items or characters brings a copy of the arguments.
-        let items = Bound::Any(subject.listed().checked_mul(1 + given / VALUE_BYTES)?);
+        let copies = 1 + given / VALUE_BYTES;
+        let items = Bound::Any(subject.listed().checked_mul(copies)?);
+        // The same for a filter that only goes through the items, which a list has already.
+        let walked = match subject {
+            Bound::List(bytes) => bytes.checked_mul(copies)?,
+            _ => items.bytes(),
+        };
         let text_at = |place: usize| match args.get(place)? {
             CallArg::Pos(Expr::Const(constant)) => constant.value.as_str(),
             _ => None,
@@ -165,15 +172,17 @@ impl Estimate {
             // In another case a character may take three times the bytes.
             "lower" | "upper" | "title" | "capitalize" => Bound::Text(subject.printed().checked_mul(3)?),
             "tojson" if args.is_empty() => Bound::Text(subject.bytes().checked_mul(ESCAPE)?),
-            "items" => Bound::Any(subject.bytes().checked_mul(2)?),
-            "fromjson" | "list" | "lines" | "split" | "min" | "max" | "sort" | "unique" => items,
+            "items" => Bound::List(subject.bytes().checked_mul(2)?),
+            "list" => Bound::List(walked),
+            "lines" | "split" | "sort" | "unique" => Bound::List(items.bytes()),
+            "fromjson" | "min" | "max" => items,
             "join" | "replace" => Bound::Text(items.bytes()),
-            "select" | "reject" if text_at(0).is_none_or(is_linear_test) => items,
-            "selectattr" | "rejectattr" if text_at(1).is_none_or(is_linear_test) => items,
+            "select" | "reject" if text_at(0).is_none_or(is_linear_test) => Bound::List(walked),
+            "selectattr" | "rejectattr" if text_at(1).is_none_or(is_linear_test) => Bound::List(walked),
             "map" => match text_at(0) {
-                None => items,
+                None => Bound::List(walked),
                 // The bounds above grow in step with the subject, so they hold for its items together.
-                Some(inner) => Bound::Any(items.bytes().max(self.filter(inner, items, &args[1..])?.bytes())),
+                Some(inner) => Bound::List(walked.max(self.filter(inner, Bound::Any(walked), &args[1..])?.bytes())),
             },
             _ => return None,
         })
@@ -193,4 +202,26 @@ fn is_linear_test(name: &str) -> bool {
         mapping odd even divisibleby startingwith endingwith eq equalto == ne != lt lessthan < le <= gt greaterthan > \
         ge >= in";
     TESTS.split(' ').any(|test| test == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use minijinja::machinery::parse_expr;
+
+    use super::safe_reading;
+
+    fn reading(source: &str) -> usize {
+        safe_reading(&parse_expr(source).unwrap()).unwrap_or(0)
+    }
+
+    #[test]
+    fn going_through_a_list_again_costs_no_more_than_the_first_time() {
+        assert!(reading(r#"up | items | map("last") | map(attribute="n") | sum"#) >= 512 << 10);
+        assert!(reading(r#"last.rows | selectattr("ok") | map(attribute="id") | list"#) >= 32 << 10);
+    }
+
+    #[test]
+    fn cutting_each_item_up_multiplies_the_cost() {
+        assert!(reading(r#"last | list | map("list") | map("list") | map("list")"#) <= 512);
+    }
 }
