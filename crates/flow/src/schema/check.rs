@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, rc::Rc};
 
-use jsonschema::Validator;
+use jsonschema::{JsonType, JsonTypeSet, Validator, json::SerdeJson};
 
 use crate::{
     Fault, Json,
@@ -18,18 +18,37 @@ const NO_PLACE: &str = "some part of it is wrong, and the schema branches too mu
 
 /// Refuses what is no JSON Schema.
 pub(crate) fn require_valid(schema: &Json) -> Result<(), Fault> {
+    if lone_type(schema).is_some() {
+        return Ok(());
+    }
     let answer = Job::Schema { schema: Cow::Borrowed(schema) }.run(Limits::of_check(bytes(schema)));
     answer.map_err(|stopped| invalid(&stopped))?.map(drop)
 }
 
 /// What keeps a value from meeting a schema, if anything does.
 pub(crate) fn complaints(schema: &Json, value: &Json) -> Result<Option<String>, Fault> {
+    if lone_type(schema).is_some_and(|kind| JsonTypeSet::empty().insert(kind).contains_value_type::<SerdeJson>(&value))
+    {
+        return Ok(None);
+    }
     let job = |detail| Job::Check { schema: Cow::Borrowed(schema), value: Cow::Borrowed(value), detail };
     let is_wrong = |answer: &Answer| answer.as_ref().is_ok_and(|said| said.kind() == Kind::Text);
     match run_check(job, bytes(schema) + bytes(value), is_wrong) {
         Ok(answer) => Ok(answer?.text()?.as_deref().map(str::to_owned)),
         Err(stopped) => Ok(Some(format!("it cannot be checked against its schema, because {stopped}"))),
     }
+}
+
+/// The type of a schema that asks for nothing else, as that of most inputs does. It needs no validator, and making the
+/// first one is half the work of a short run.
+fn lone_type(schema: &Json) -> Option<JsonType> {
+    let asks_nothing = |(keyword, value): (&String, &Json)| match keyword.as_str() {
+        "type" | "default" => true,
+        "title" | "description" => value.is_string(),
+        "required" => value.is_boolean(),
+        _ => false,
+    };
+    schema["type"].as_str().filter(|_| schema.as_object().is_some_and(|all| all.iter().all(asks_nothing)))?.parse().ok()
 }
 
 /// Asks for the verdict, and only about a wrong value for the places. If those are out of reach, the verdict stands.

@@ -30,7 +30,7 @@ pub use large::{Content, Hash, Source};
 
 pub use replace::Replacement;
 
-use crate::{Fault, Json, limits};
+use crate::{Fault, Json, Map, limits};
 
 /// A value up to this size is kept whole and in place, which costs less than referring to it.
 pub const SMALL_BYTES: u64 = 1024;
@@ -102,7 +102,14 @@ impl Value {
 
     /// A key that comes again keeps its first place and takes the later value.
     pub fn object(fields: impl IntoIterator<Item = (impl Into<String>, Self)>) -> Self {
-        let fields: Fields = fields.into_iter().map(|(key, field)| (key.into(), field)).collect();
+        let fields: Vec<(String, Self)> = fields.into_iter().map(|(key, field)| (key.into(), field)).collect();
+        let with_repeats =
+            fields.iter().fold(Outline::empty(Kind::Object), |all, (key, field)| all.with(key, field.outline()));
+        if with_repeats.size <= SMALL_BYTES {
+            return Map::from_iter(fields.into_iter().filter_map(|(key, field)| Some((key, field.into_small()?))))
+                .into();
+        }
+        let fields = Fields::from_iter(fields);
         let outline =
             fields.iter().fold(Outline::empty(Kind::Object), |all, (key, field)| all.with(key, field.outline()));
         if outline.size > SMALL_BYTES {
