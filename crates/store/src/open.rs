@@ -1,5 +1,5 @@
 use std::{
-    fs::{DirBuilder, File, OpenOptions, TryLockError},
+    fs::{self, DirBuilder, File, OpenOptions, TryLockError},
     io,
     path::Path,
     thread::sleep,
@@ -23,9 +23,8 @@ impl Store {
         }
         let _turn = turn_to_open(home)?;
         let path = home.join(Self::FILE);
-        // Closing a file drops the locks that SQLite has on it in this process, so an existing one is not touched.
         if !path.exists() {
-            private_file(&path)?;
+            create(&path)?;
         }
         let mut db = Connection::open(&path)?;
         db.busy_timeout(PATIENCE)?;
@@ -44,9 +43,6 @@ impl Store {
         }
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
 
-        if found == 0 {
-            db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
-        }
         // `fullfsync` makes a sync on macOS reach the disk, as it does elsewhere.
         db.execute_batch(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA recursive_triggers = ON;
@@ -64,6 +60,27 @@ impl Store {
             uncommitted: Default::default(),
             source: Reader::of(std::path::absolute(path)?),
         })
+    }
+}
+
+/// Makes an empty store under another name, and gives it its own once it is whole on disk. That takes one sync, where
+/// making it in place would take ten.
+fn create(path: &Path) -> Result<(), StoreError> {
+    let draft = path.with_extension("new");
+    let file = private_file(&draft)?;
+    // A process that was killed may have left half of one.
+    file.set_len(0)?;
+    let mut db = Connection::open(&draft)?;
+    db.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL")?;
+    migration::migrate(&mut db, 0)?;
+    db.execute_batch("PRAGMA journal_mode = WAL")?;
+    db.close().map_err(|(_, error)| error)?;
+    file.sync_data()?;
+    drop(file);
+    // The log of a store that was moved away would be read into this one. SQLite syncs the folder with its new log.
+    match fs::remove_file(path.with_extension("db-wal")) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(fs::rename(draft, path)?),
     }
 }
 
