@@ -2,7 +2,7 @@
 
 use std::{
     cell::RefCell,
-    sync::{Arc, Mutex, Once},
+    sync::{Arc, Mutex},
     thread,
     time::{Duration, Instant},
 };
@@ -18,10 +18,16 @@ use crate::{
 };
 
 /// A calculator that has had no job for this long is ended, which gives its memory back.
-const LONGEST_IDLE: Duration = Duration::from_secs(15);
+const LONGEST_IDLE: Duration = Duration::from_secs(5);
 
-/// Each with the end of its last job, the latest last.
-static IDLE: Mutex<Vec<(Process, Instant)>> = Mutex::new(Vec::new());
+static IDLE: Mutex<Idle> = Mutex::new(Idle { processes: Vec::new(), is_watched: false });
+
+struct Idle {
+    /// Each with the end of its last job, the latest last.
+    processes: Vec<(Process, Instant)>,
+    /// Whether a thread is waiting to end them.
+    is_watched: bool,
+}
 
 thread_local!(static CANCELLATION: RefCell<Cancellation> = RefCell::default());
 
@@ -73,7 +79,7 @@ impl Cancellation {
 
 pub fn run(job: &Job, operand: &Value, limits: Limits) -> Reply {
     let cancellation = CANCELLATION.with_borrow(Cancellation::clone);
-    let idle = lock(&IDLE).pop();
+    let idle = lock(&IDLE).processes.pop();
     match idle.map(|(process, _)| cancellation.ask(process, job, operand, limits)) {
         // One that has been idle may have ended meanwhile, which is no fault of this job.
         None | Some(Err(Stopped::Broken(_))) => {}
@@ -84,14 +90,24 @@ pub fn run(job: &Job, operand: &Value, limits: Limits) -> Reply {
 }
 
 fn keep_warm(process: Process) {
-    static WATCHING: Once = Once::new();
-    lock(&IDLE).push((process, Instant::now()));
-    WATCHING.call_once(|| {
-        thread::spawn(|| {
-            loop {
-                thread::sleep(LONGEST_IDLE);
-                lock(&IDLE).retain(|(_, since)| since.elapsed() < LONGEST_IDLE);
-            }
-        });
-    });
+    let mut idle = lock(&IDLE);
+    idle.processes.push((process, Instant::now()));
+    if !idle.is_watched {
+        idle.is_watched = true;
+        thread::spawn(end_when_idle);
+    }
+}
+
+/// It returns once none is left, so that an idle engine is never woken.
+fn end_when_idle() {
+    loop {
+        let mut idle = lock(&IDLE);
+        idle.processes.retain(|(_, since)| since.elapsed() < LONGEST_IDLE);
+        let Some(&(_, oldest)) = idle.processes.first() else {
+            idle.is_watched = false;
+            return;
+        };
+        drop(idle);
+        thread::sleep(LONGEST_IDLE.saturating_sub(oldest.elapsed()));
+    }
 }
