@@ -70,7 +70,8 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
             return Ok(response);
         };
         if (status == 303 && method != Method::HEAD) || (status < 303 && method == Method::POST) {
-            (method, body) = (Method::GET, None);
+            method = Method::GET;
+            body = None;
             headers.remove(header::CONTENT_TYPE);
             headers.remove(header::CONTENT_LENGTH);
         }

@@ -119,9 +119,11 @@ impl<'a> Lexer<'_, 'a> {
             return Err(limits::too_deep("the command"));
         }
         let outer = self.forbidden;
-        (self.forbidden, self.depth) = (outer.or(forbidden), self.depth + 1);
+        self.forbidden = outer.or(forbidden);
+        self.depth += 1;
         let found = read(self)?;
-        (self.forbidden, self.depth) = (outer, self.depth - 1);
+        self.forbidden = outer;
+        self.depth -= 1;
         Ok(found)
     }
 
@@ -213,7 +215,9 @@ impl<'a> Lexer<'_, 'a> {
                 None => break,
                 Some(Token::Hole(hole)) => self.write(hole, &mut word, "\"", "\"")?,
                 // It would only quote the value's first character.
-                Some(Token::Char('\\')) if self.at_hole() => _ = self.script.text.pop(),
+                Some(Token::Char('\\')) if self.at_hole() => {
+                    self.script.text.pop();
+                }
                 Some(Token::Char('\\')) => word.text.extend(self.peek().filter(|&c| self.eat(c) && c != '\n')),
                 Some(Token::Char('\'')) => self.single_quoted(&mut word, false)?,
                 Some(Token::Char('$')) if self.eat('\'') => self.single_quoted(&mut word, true)?,
@@ -229,7 +233,9 @@ impl<'a> Lexer<'_, 'a> {
             match token {
                 Token::Char('\'') => break,
                 Token::Char('\\') if escapes && self.at_hole() => self.script.text.push('\\'),
-                Token::Char('\\') if escapes => _ = self.next(),
+                Token::Char('\\') if escapes => {
+                    self.next();
+                }
                 Token::Char(c) => word.text.push(c),
                 Token::Hole(hole) => self.write(hole, word, "'\"", if escapes { "\"$'" } else { "\"'" })?,
             }
@@ -243,7 +249,9 @@ impl<'a> Lexer<'_, 'a> {
             match token {
                 Token::Char(c) if c == end => break,
                 Token::Char('\\') if self.at_hole() => self.script.text.push('\\'),
-                Token::Char('\\') => _ = self.next(),
+                Token::Char('\\') => {
+                    self.next();
+                }
                 Token::Char(c) => self.expansion(c, word)?,
                 Token::Hole(hole) => self.write(hole, word, "", "")?,
             }
@@ -290,7 +298,9 @@ impl<'a> Lexer<'_, 'a> {
                 Token::Char(c) if c == closer && open == 1 => break,
                 Token::Char(c) if c == closer => open -= 1,
                 Token::Char(c) if c == opener && c != '{' => open += 1,
-                Token::Char('\\') if !self.at_hole() => _ = self.next(),
+                Token::Char('\\') if !self.at_hole() => {
+                    self.next();
+                }
                 Token::Char('\'') => self.single_quoted(word, false)?,
                 Token::Char('"') => self.expanding(word, '"')?,
                 Token::Char(c) => self.expansion(c, word)?,

@@ -160,7 +160,8 @@ fn depth(source: &str) -> usize {
             '(' | '[' | '{' => outer.push(std::mem::take(&mut level)),
             ')' | ']' | '}' => {
                 let closed = close(std::mem::replace(&mut level, outer.pop().unwrap_or_default()));
-                (level.chain, level.inner) = (level.chain + 1, level.inner.max(closed));
+                level.chain += 1;
+                level.inner = level.inner.max(closed);
             }
             ',' => level = Level { deepest: close(level) - BRACKET, ..Level::default() },
             _ if c.is_whitespace() => {}

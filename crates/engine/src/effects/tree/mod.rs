@@ -2,9 +2,9 @@
 
 mod pipes;
 #[cfg(unix)]
-mod session;
+mod reaper;
 #[cfg(unix)]
-mod undertaker;
+mod session;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

@@ -17,7 +17,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Pipes, session, undertaker};
+use super::{Pipes, reaper, session};
 use crate::{effects::launch::Launch, lock::lock, log::OrLog};
 
 /// How long a command has to clean up between SIGTERM and SIGKILL.
@@ -54,7 +54,7 @@ impl Tree {
             None => (nothing.into(), None),
         };
         let leader = session::start(launch, [stdin, stdout.into(), stderr.into()])?;
-        undertaker::update(|all| all.extend([leader]));
+        reaper::update(|all| all.extend([leader]));
         let tree = Self { exit: tokio::spawn(session::exit_of(leader)), groups: [leader].into() };
         let pipes = Pipes {
             stdin: input.map(|pipe| Sender::from_owned_fd(pipe.into())).transpose()?,
@@ -74,7 +74,7 @@ impl Tree {
     pub async fn end(&mut self) {
         let known = self.groups.clone();
         self.groups.extend(spawn_blocking(move || groups_below(&known)).await.unwrap_or_default());
-        undertaker::update(|all| all.extend(&self.groups));
+        reaper::update(|all| all.extend(&self.groups));
         self.signal(Signal::SIGTERM);
         // Whether or not it ends in time, what it has started may be left.
         let _ = timeout(GRACE, self.wait()).await;
@@ -95,7 +95,7 @@ impl Tree {
 impl Drop for Tree {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
-        undertaker::update(|all| all.retain(|group| !self.groups.contains(group)));
+        reaper::update(|all| all.retain(|group| !self.groups.contains(group)));
     }
 }
 

@@ -14,34 +14,43 @@ use nix::unistd::Pid;
 
 use crate::{lock::lock, log::OrLog};
 
-static STATE: Mutex<(BTreeSet<Pid>, Option<Undertaker>)> = Mutex::new((BTreeSet::new(), None));
+static STATE: Mutex<State> = Mutex::new(State { groups: BTreeSet::new(), reaper: None });
 
-struct Undertaker {
+struct State {
+    groups: BTreeSet<Pid>,
+    reaper: Option<Reaper>,
+}
+
+struct Reaper {
     shell: Child,
     /// Its first line names the groups.
     list: File,
 }
 
-impl Undertaker {
-    fn hire() -> io::Result<Self> {
+impl Reaper {
+    fn start() -> io::Result<Self> {
         let list = tempfile::tempfile()?;
         let mut command = Command::new("/bin/sh");
         command.args(["-c", "read nothing; read groups <&1; kill -s KILL -- $groups"]).env_clear().process_group(0);
         let shell = command.stdin(Stdio::piped()).stdout(list.try_clone()?).stderr(Stdio::null()).spawn()?;
         Ok(Self { shell, list })
     }
+
+    fn is_alive(&mut self) -> bool {
+        matches!(self.shell.try_wait(), Ok(None))
+    }
 }
 
-/// Changes the groups to end. Without an undertaker, commands still run, and end with an engine that is not killed.
+/// Changes the groups to end. Without a reaper, commands still run, and end with an engine that is not killed.
 pub fn update(change: impl FnOnce(&mut BTreeSet<Pid>)) {
-    let (groups, undertaker) = &mut *lock(&STATE);
+    let State { groups, reaper } = &mut *lock(&STATE);
     change(groups);
-    if !groups.is_empty() && !undertaker.as_mut().is_some_and(|hired| matches!(hired.shell.try_wait(), Ok(None))) {
-        let started = Undertaker::hire();
+    if !groups.is_empty() && !reaper.as_mut().is_some_and(Reaper::is_alive) {
+        let started = Reaper::start();
         started.as_ref().or_log("start the shell that ends the commands of a killed engine");
-        *undertaker = started.ok();
+        *reaper = started.ok();
     }
-    if let Some(Undertaker { list, .. }) = undertaker {
+    if let Some(Reaper { list, .. }) = reaper {
         let line: String = groups.iter().map(|group| format!(" -{group}")).chain(["\n".to_owned()]).collect();
         list.write_all_at(line.as_bytes(), 0).or_log("note which commands to end if the engine is killed");
     }
