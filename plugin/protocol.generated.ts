@@ -1324,7 +1324,7 @@ batch?: string, forkedFrom?: string,
  */
 unit: string, 
 /**
- * How often an edit has changed its plan. Absent if never.
+ * How often an edit has changed its flow. Absent if never.
  */
 revision?: number, 
 /**
@@ -1843,13 +1843,17 @@ pinned?: boolean,
  */
 superseded?: boolean, 
 /**
- * The revision of the run's plan that it began under. Absent for the first.
+ * The revision of the run's flow that it last worked under. Absent for the first.
  */
 revision?: number, 
 /**
  * For a step that works in a folder.
  */
 place?: Workplace, startedAt: number, endedAt?: number, 
+/**
+ * How much of that time it lay failed, paused or stopped, up to `idleSince`.
+ */
+idleMs?: number, idleSince?: number, 
 /**
  * When its `timeout` strikes.
  */
@@ -1928,13 +1932,17 @@ pinned?: boolean,
  */
 superseded?: boolean, 
 /**
- * The revision of the run's plan that it began under. Absent for the first.
+ * The revision of the run's flow that it last worked under. Absent for the first.
  */
 revision?: number, 
 /**
  * For a step that works in a folder.
  */
 place?: Workplace, startedAt: number, endedAt?: number, 
+/**
+ * How much of that time it lay failed, paused or stopped, up to `idleSince`.
+ */
+idleMs?: number, idleSince?: number, 
 /**
  * When its `timeout` strikes.
  */

@@ -19,6 +19,7 @@ pub mod number;
 pub mod pattern;
 mod problem;
 pub mod reference;
+pub mod renamed;
 pub mod reply;
 pub mod review;
 pub mod route;

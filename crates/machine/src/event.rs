@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::Map;
-use turnwise_flow::{Budget, Calculated, Fault, Json};
+use turnwise_flow::{Budget, Calculated, Fault, Json, Value};
 
 use crate::{
     OpId, RunId, SessionId, Settings,
@@ -44,11 +44,23 @@ pub enum Event {
         run: RunId,
         reason: Fault,
     },
+    /// For a sub-run, the outermost run is resumed, and `plan` and `budget` are that one's. A run that is at work takes
+    /// them as it is.
     Resume {
         run: RunId,
         plan: Option<Arc<Plan>>,
         budget: Option<Budget>,
         immediate: bool,
+    },
+    /// A run that is at work takes an edited plan, with its sub-runs. One that is done goes on if the edit leads on.
+    Edit {
+        run: RunId,
+        plan: Arc<Plan>,
+    },
+    /// The inputs that an edit has made a run need. It follows the edit, before the machine works.
+    AddInputs {
+        run: RunId,
+        inputs: Value,
     },
     Stop {
         run: RunId,

@@ -129,10 +129,11 @@ impl Store {
         offset: usize,
         limit: usize,
     ) -> Result<Vec<StoredVisit>, StoreError> {
-        // Only an edit replaces lanes, and to allow for that, each of them must be read.
-        let in_order = match self.run(id)?.and_then(|run| run.revision) {
-            Some(_) => "AND visits.body -> 'superseded' IS NULL ORDER BY visits.body ->> 'index'",
-            None => "ORDER BY visits.id",
+        // Only an edit replaces lanes, here or in a fork's past run. To allow for that, each of them must be read.
+        let in_order = if self.run(id)?.is_some_and(|run| run.revision.is_some() || run.forked_from.is_some()) {
+            "AND visits.body -> 'superseded' IS NULL ORDER BY visits.body ->> 'index'"
+        } else {
+            "ORDER BY visits.id"
         };
         let sql = format!(
             "{STORED_VISITS} AND visits.id > ?2 AND +visits.parent = ?2 AND (?3 = 'null' OR visits.body -> 'state' = ?3)

@@ -6,7 +6,7 @@ use rusqlite::params;
 use turnwise_flow::Value;
 use turnwise_machine::{
     Commit, Point, RunChange, RunId, VisitChange, VisitId,
-    record::{Plan, RunRecord, RunState, StoredRun, VisitRecord, VisitState},
+    record::{Plan, RunRecord, RunState, StoredRun, VisitRecord},
 };
 
 use crate::{Store, StoreError, history::preview, json, values::Writer};
@@ -100,7 +100,8 @@ impl Store {
             let input = so_far.values.write(&run.id, input)?;
             let output = output.as_ref().map(|output| so_far.values.write(&run.id, output)).transpose()?;
             self.execute(
-                "INSERT INTO run_data VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (run) DO UPDATE SET plan = ?2, output = ?4",
+                "INSERT INTO run_data VALUES (?1, ?2, ?3, ?4, ?5)
+                 ON CONFLICT (run) DO UPDATE SET plan = ?2, input = ?3, output = ?4, pins = ?5",
                 params![seq, hash, input, output, serde_json::to_string(pins)?],
             )?;
         }
@@ -168,7 +169,7 @@ impl Store {
         let mut family = vec![self.load(root)?.ok_or_else(StoreError::missing_part)?];
         let mut next = 0;
         while let Some(caller) = family.get(next) {
-            let unfinished = caller.visits.iter().filter(|record| record.visit.state != VisitState::Done);
+            let unfinished = caller.visits.iter().filter(|record| record.visit.may_go_on());
             let ids: Vec<RunId> = unfinished.filter_map(|record| record.visit.sub_run.clone()).collect();
             let caller = caller.record.run.id.clone();
             for id in ids {

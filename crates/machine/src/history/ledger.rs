@@ -5,8 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use turnwise_flow::{Fault, Map, Value, limits, template};
+use turnwise_flow::{
+    Fault, Map, Value, limits,
+    template::{self, NewNames},
+};
 
+use super::rewind::rename_steps;
 use crate::{
     Millis, SessionId, VisitId,
     effect::{RunChange, VisitChange},
@@ -120,16 +124,47 @@ impl Ledger {
         self.record.output = output;
     }
 
-    /// From now on the run goes by this plan. If it differs from the last, it is the next revision.
+    /// From now on the run goes by this plan. If its own flow differs from the last, that is the next revision.
     pub fn revise(&mut self, plan: Arc<Plan>) {
-        if !plan.has_same_flows(&self.record.plan) {
+        let edited = plan.unit(&self.run().unit);
+        if !edited.has_same_flow(&self.unit) {
             *self.record.run.revision.get_or_insert(0) += 1;
         }
-        self.unit = plan.unit(&self.run().unit);
+        self.unit = edited;
         self.record.plan = plan;
         self.record.input = template::with_new_defaults(&self.unit.flow.inputs, &self.record.input);
         self.record.run.flow = self.unit.label.clone();
         self.uncommitted.data = true;
+    }
+
+    pub fn add_inputs(&mut self, inputs: &Value) -> Result<(), Fault> {
+        self.record.input = admit("the input", Value::merge(&[&self.record.input, inputs])?)?;
+        self.uncommitted.data = true;
+        Ok(())
+    }
+
+    pub fn rename_steps(&mut self, names: &NewNames) {
+        if names.is_empty() {
+            return;
+        }
+        rename_steps(&mut self.record, &mut self.visits, names);
+        self.uncommitted.data = true;
+        for id in self.ids() {
+            self.edit(id);
+        }
+    }
+
+    /// The time from now until the visit goes on, or ends, is not part of its duration.
+    pub fn begin_idle(&mut self, id: VisitId, now: Millis) {
+        self.edit(id).idle_since.get_or_insert(now);
+    }
+
+    pub fn end_idle(&mut self, id: VisitId, now: Millis) {
+        if let Some(since) = self.visit(id).idle_since {
+            let visit = self.edit(id);
+            visit.idle_since = None;
+            *visit.idle_ms.get_or_insert(0) += now.saturating_sub(since);
+        }
     }
 
     pub fn ids(&self) -> std::ops::Range<VisitId> {
@@ -197,7 +232,8 @@ impl Ledger {
 
     pub fn add(&mut self, visit: Visit, now: Millis) -> VisitId {
         let id = self.visits.len() as VisitId;
-        let visit = Visit { id, started_at: now, revision: self.run().revision, ..visit };
+        let revision = visit.parent.map_or(self.run().revision, |parent| self.visit(parent).revision);
+        let visit = Visit { id, started_at: now, revision, ..visit };
         self.visits.push(VisitRecord { visit, input: None, output: None });
         self.uncommitted.visits.insert(id, false);
         self.enrol(id);

@@ -1,12 +1,12 @@
 //! Which visits follow from which: what edits, forks and retried items go by.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
-use turnwise_flow::StepId;
+use turnwise_flow::{StepId, renamed, template::NewNames};
 
 use crate::{
     VisitId,
-    record::{Run, Unit, Visit, VisitRecord},
+    record::{Run, RunRecord, Unit, Visit, VisitRecord},
 };
 
 pub(crate) fn on_path(visits: &[VisitRecord]) -> impl DoubleEndedIterator<Item = &Visit> {
@@ -34,14 +34,37 @@ pub(crate) fn downstream(visits: &[VisitRecord], from: &HashSet<VisitId>) -> Has
     later
 }
 
+/// The visits at which a path ends: each is its step's latest, and has reached no step.
+pub(crate) fn ends(visits: &[VisitRecord]) -> impl Iterator<Item = &Visit> {
+    let mut steps_seen = HashSet::new();
+    on_path(visits).rev().filter(move |visit| steps_seen.insert(visit.step.clone()) && visit.to.is_empty())
+}
+
 /// Where control has not moved on from a finished visit, it follows the edited links.
 pub(crate) fn retarget(visits: &[VisitRecord], unit: &Unit) -> Vec<(VisitId, Vec<StepId>)> {
-    let pending: HashSet<VisitId> = pending_arrivals(visits).into_iter().map(|(visit, _)| visit.id).collect();
-    let mut steps_seen = HashSet::new();
-    let at_edge =
-        |visit: &&Visit| (steps_seen.insert(visit.step.clone()) && visit.to.is_empty()) || pending.contains(&visit.id);
+    let pending = pending_arrivals(visits).into_iter().map(|(visit, _)| visit);
     let targets = |visit: &Visit| Some((visit.id, unit.flow.steps.get(&visit.step)?.ports.get(visit.port?).to_vec()));
-    on_path(visits).rev().filter(at_edge).filter_map(targets).collect()
+    let mut seen = HashSet::new();
+    pending.chain(ends(visits)).filter(|visit| seen.insert(visit.id)).filter_map(targets).collect()
+}
+
+/// Gives steps their new ids wherever a run names them, so that their results and counts follow.
+pub(crate) fn rename_steps(record: &mut RunRecord, visits: &mut [VisitRecord], names: &NewNames) {
+    let new_id = |id: &StepId| names.get(id).unwrap_or(id).clone();
+    let run = &mut record.run;
+    for id in run.start.iter_mut().chain(&mut run.only) {
+        *id = new_id(id);
+    }
+    record.pins = Arc::new(record.pins.iter().map(|(id, pins)| (new_id(id), pins.clone())).collect());
+    for VisitRecord { visit, .. } in visits {
+        for id in visit.to.iter_mut().chain([&mut visit.step]) {
+            *id = new_id(id);
+        }
+        for step in visit.work.iter_mut().flat_map(|work| &mut work.earlier).filter_map(|earlier| earlier.step.as_mut())
+        {
+            *step = renamed::with_ids(step, names);
+        }
+    }
 }
 
 /// A run that has begun does not begin again because the flow's start was moved.
@@ -50,6 +73,6 @@ pub(crate) fn kept_start(run: &Run, visits: &[VisitRecord], old: &Unit, new: &Un
         let name = |index: &usize| unit.flow.steps.get_index(*index).map(|(name, _)| name.clone());
         unit.graph(&[]).start().iter().filter_map(name).collect()
     };
-    let has_begun = on_path(visits).any(|visit| visit.port.is_some());
+    let has_begun = on_path(visits).next().is_some();
     if run.start.is_empty() && has_begun && start(old) != start(new) { start(old) } else { run.start.clone() }
 }

@@ -1,14 +1,12 @@
 //! Taking runs in, and letting go of them.
 
-use std::{collections::HashMap, sync::Arc};
-
-use turnwise_flow::{Budget, Fault};
+use std::collections::HashMap;
 
 use super::Machine;
 use crate::{
     Millis, RunId,
     queue::booking_for,
-    record::{Plan, Run, RunState, StoredRun},
+    record::{Run, RunState, StoredRun},
     run::Active,
     timers::Timer,
     witness::Point,
@@ -45,7 +43,7 @@ impl Machine {
         self.touch(&id, Active::start);
     }
 
-    fn enqueue(&mut self, id: &RunId, immediate: bool) {
+    pub(super) fn enqueue(&mut self, id: &RunId, immediate: bool) {
         let Some(run) = self.runs.get(id) else { return };
         if self.queue.join(id, booking_for(run.run(), run.unit()), immediate) {
             self.touch(id, Active::start);
@@ -86,26 +84,6 @@ impl Machine {
                 self.put_back(id, run, state, false);
             }
         }
-    }
-
-    pub(super) fn resume(
-        &mut self,
-        id: &RunId,
-        plan: Option<Arc<Plan>>,
-        budget: Option<&Budget>,
-        immediate: bool,
-    ) -> Result<(), Fault> {
-        let requeued = self.steer(id, |run, cx| {
-            if let Some(budget) = budget {
-                run.ledger.record.run.budget = crate::overlay(&run.run().budget, budget);
-            }
-            if run.state().is_active() { Ok(false) } else { run.requeue(plan, cx).map(|()| true) }
-        });
-        if requeued?? {
-            self.abandoned.remove(id);
-            self.enqueue(id, immediate);
-        }
-        Ok(())
     }
 
     /// The run and its loaded sub-runs, callers first.

@@ -4,6 +4,7 @@ mod budgets;
 mod loading;
 mod sessions;
 mod sleep;
+mod steering;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -77,7 +78,11 @@ impl Machine {
                 }
             }
             Event::Pause { run, reason } => self.steer(&run, |run, cx| run.pause(reason, cx))?,
-            Event::Resume { run, plan, budget, immediate } => self.resume(&run, plan, budget.as_ref(), immediate)?,
+            Event::Resume { run, plan, budget, immediate } => {
+                self.resume(&run, plan.as_ref(), budget.as_ref(), immediate)?
+            }
+            Event::Edit { run, plan } => self.edit(&run, &plan)?,
+            Event::AddInputs { run, inputs } => self.add_inputs(&run, &inputs)?,
             Event::Stop { run } => self.steer(&run, Active::stop)?,
             Event::Abandon { run } => {
                 let family = self.family(&run);
@@ -268,11 +273,10 @@ impl Machine {
                 Signal::Resume { run, plan, caller } => {
                     match self.run(&run).filter(|run| run.parent.as_ref() == Some(&caller)).map(|run| run.state) {
                         None => self.touch(&caller.run, |run, _| run.sub_run_lost(caller.visit)),
-                        Some(RunState::Done) => self.touch(&run, |_, _| ()),
-                        Some(_) => {
-                            // Only a run that is done can refuse to be resumed.
-                            let _ = self.resume(&run, Some(plan), None, true);
+                        Some(RunState::Paused | RunState::Error | RunState::Stopped) => {
+                            self.go_on(&run, Some(&plan), true)
                         }
+                        Some(_) => self.touch(&run, |_, _| ()),
                     }
                 }
                 Signal::Used { run, model, tokens } => self.pass_on_use(&run, &model, tokens),
@@ -296,9 +300,9 @@ impl Machine {
         for id in changed {
             let Some(run) = self.runs.get(&id) else { continue };
             // A sub-run that may be resumed stays for as long as its caller does.
-            let rests = run.is_at_rest()
-                && !self.is_runnable.contains(&id)
-                && (run.run().parent.is_none() || run.state() == RunState::Done);
+            let has_succeeded = run.state() == RunState::Done && run.run().failed_items.is_none();
+            let rests =
+                run.is_at_rest() && !self.is_runnable.contains(&id) && (run.run().parent.is_none() || has_succeeded);
             if rests || self.abandoned.contains(&id) {
                 leaving.push(id);
             }

@@ -10,7 +10,7 @@ use turnwise_flow::{Action, Flow, Graph};
 use crate::wire;
 
 /// A flow and every flow that it calls, as they were when a run started.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Plan {
     /// By the reference as written in a `call`; the flow that was started is under [`Plan::ROOT`].
     pub units: IndexMap<String, Arc<Unit>>,
@@ -22,14 +22,6 @@ impl Plan {
     /// An empty flow if it has none under that key.
     pub fn unit(&self, key: &str) -> Arc<Unit> {
         self.units.get(key).cloned().unwrap_or_default()
-    }
-
-    pub(crate) fn has_same_flows(&self, other: &Self) -> bool {
-        // The order of steps says where a flow starts, and maps are equal whatever their order.
-        let same = |one: &Flow, other: &Flow| one == other && one.steps.keys().eq(other.steps.keys());
-        let is_kept =
-            |(key, unit): (&String, &Arc<Unit>)| other.units.get(key).is_some_and(|kept| same(&unit.flow, &kept.flow));
-        self.units.len() == other.units.len() && self.units.iter().all(is_kept)
     }
 
     /// Whether the test holds for this action, for one inside it, or for one in any flow that it calls.
@@ -56,19 +48,35 @@ impl Plan {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Unit {
     pub label: FlowLabel,
     pub flow: Flow,
     /// False for a version that an agent wrote, until a person allows it.
     pub secrets: bool,
+    /// It was put in the place of a called flow for this run, so an edit of its caller leaves it there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stands_in: bool,
     #[serde(skip)]
     graph: OnceLock<Arc<Graph>>,
 }
 
 impl Unit {
     pub fn new(label: FlowLabel, flow: Flow, secrets: bool) -> Self {
-        Self { label, flow, secrets, graph: OnceLock::new() }
+        Self { label, flow, secrets, stands_in: false, graph: OnceLock::new() }
+    }
+
+    /// Whether the flows differ in no more than where their steps lie on the canvas.
+    pub(crate) fn has_same_flow(&self, other: &Self) -> bool {
+        let unplaced = |unit: &Self| {
+            let mut flow = unit.flow.clone();
+            for step in flow.steps.values_mut() {
+                step.at = None;
+            }
+            flow
+        };
+        // The order of steps says where a flow starts, and maps are equal whatever their order.
+        self.flow.steps.keys().eq(other.flow.steps.keys()) && unplaced(self) == unplaced(other)
     }
 
     pub(crate) fn graph(&self, start: &[String]) -> Arc<Graph> {

@@ -53,7 +53,7 @@ wire! {
         pub forked_from: Option<RunId>,
         /// Its key in the plan.
         pub unit: String,
-        /// How often an edit has changed its plan. Absent if never.
+        /// How often an edit has changed its flow. Absent if never.
         pub revision: Option<u32>,
         /// Where it started, if not at the flow's start.
         pub start: Vec<StepId>,

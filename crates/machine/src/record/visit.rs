@@ -1,4 +1,5 @@
-use turnwise_flow::{Fault, Json, Port, StepId, StepKind, Value};
+use indexmap::IndexMap;
+use turnwise_flow::{Fault, Json, Map, Port, Step, StepId, StepKind, Value, schema, words};
 
 use super::{Usage, Workplace};
 use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
@@ -74,12 +75,15 @@ wire! {
         pub pinned: Option<bool>,
         /// It was made anew: after an edit, or because failed items before it were retried.
         pub superseded: Option<bool>,
-        /// The revision of the run's plan that it began under. Absent for the first.
+        /// The revision of the run's flow that it last worked under. Absent for the first.
         pub revision: Option<u32>,
         /// For a step that works in a folder.
         pub place: Option<Workplace>,
         pub started_at: Millis,
         pub ended_at: Option<Millis>,
+        /// How much of that time it lay failed, paused or stopped, up to `idleSince`.
+        pub idle_ms: Option<Millis>,
+        pub idle_since: Option<Millis>,
         /// When its `timeout` strikes.
         pub deadline: Option<Millis>,
         #[ts(skip)]
@@ -125,6 +129,15 @@ wire! {
         pub compacted: bool,
         /// What its kind of step keeps. Only that kind reads it.
         pub state: Option<Json>,
+        /// What its step was before edits, oldest first. Its lanes have theirs from it.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub earlier: Vec<EarlierStep>,
+    }
+
+    pub struct EarlierStep {
+        /// The last revision in which the step was so.
+        pub until: Option<u32>,
+        pub step: Option<Step>,
     }
 }
 
@@ -141,6 +154,21 @@ impl Visit {
         self.state == VisitState::Running || matches!(self.hold, Some(Hold::Retry { .. } | Hold::Capacity))
     }
 
+    /// Whether a resume may take it up again: it has not succeeded, or not with all that is inside it.
+    pub fn may_go_on(&self) -> bool {
+        self.state != VisitState::Done || self.lanes.is_some() || self.failed_items.is_some()
+    }
+
+    /// Its step as it was in that revision, if an edit has changed it since.
+    pub(crate) fn earlier_step(&self, revision: Option<u32>) -> Option<&Step> {
+        self.work.as_ref()?.earlier.iter().find(|earlier| earlier.until >= revision)?.step.as_ref()
+    }
+
+    /// How long it took, once it has ended.
+    pub fn duration(&self) -> Option<Millis> {
+        Some(self.ended_at?.saturating_sub(self.started_at + self.idle_ms.unwrap_or(0)))
+    }
+
     /// Whether it is part of the run's path: not a lane, and not replaced.
     pub fn is_on_path(&self) -> bool {
         self.parent.is_none() && self.superseded.is_none()
@@ -154,4 +182,26 @@ pub struct VisitRecord {
     /// What the step was really given: the filled prompt, command or request.
     pub input: Option<Value>,
     pub output: Option<Value>,
+}
+
+impl VisitRecord {
+    /// For a checkpoint that has had its answer: the same one again is no error, and any other is refused.
+    pub fn compare_answer(&self, approve: bool, values: &Map) -> Option<Result<(), Fault>> {
+        let approved = self.visit.decision.filter(|_| self.visit.kind == StepKind::Checkpoint)?;
+        Some(match self.has_values(approve, values) {
+            Ok(true) if approved == approve => Ok(()),
+            _ => Err(Fault::new("already-answered", words!(edits.other_answer))),
+        })
+    }
+
+    /// Whether these values, in the form that the checkpoint showed, come to its output.
+    fn has_values(&self, approve: bool, values: &Map) -> Result<bool, Fault> {
+        let form = self.input.as_ref().map_or(Ok(None), |input| input.field("form"))?.unwrap_or_default();
+        let form: IndexMap<String, Json> = form.into_json()?.as_object().cloned().into_iter().flatten().collect();
+        if form.is_empty() {
+            return Ok(true);
+        }
+        let values = if approve { schema::check_inputs(&form, values.clone())? } else { values.clone() };
+        Ok(self.output.clone().unwrap_or_default().into_json()? == Json::Object(values))
+    }
 }

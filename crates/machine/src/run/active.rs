@@ -158,7 +158,7 @@ impl Active {
     }
 
     /// Whether an edit or a retry has replaced the visit, or a step around it.
-    pub(super) fn is_replaced(&self, id: VisitId) -> bool {
+    pub fn is_replaced(&self, id: VisitId) -> bool {
         self.enclosing(id).any(|visit| visit.superseded.is_some())
     }
 

@@ -47,14 +47,13 @@ impl Active {
 
     /// A person's answer to a checkpoint. To give the same answer again is no error.
     pub fn answer(&mut self, id: VisitId, approve: bool, values: Map, cx: &mut Context) -> Result<(), Fault> {
-        let visit = self.ledger.records().get(id as usize).map(|record| &record.visit);
-        let visit = visit.filter(|visit| visit.kind == StepKind::Checkpoint);
-        let visit = visit.ok_or_else(|| Fault::new("not-found", format!("Visit {id} is no checkpoint.")))?;
-        match (&visit.hold, visit.decision) {
-            (Some(Hold::Checkpoint), _) => {}
-            (_, Some(earlier)) if earlier == approve => return Ok(()),
-            (_, Some(_)) => return Err(Fault::new("already-answered", "This checkpoint has had the other answer.")),
-            _ => return Err(Fault::new("not-waiting", "This checkpoint no longer waits for an answer.")),
+        let record = self.ledger.records().get(id as usize).filter(|record| record.visit.kind == StepKind::Checkpoint);
+        let record = record.ok_or_else(|| Fault::new("not-found", format!("Visit {id} is no checkpoint.")))?;
+        if let Some(repeated) = record.compare_answer(approve, &values) {
+            return repeated;
+        }
+        if record.visit.hold != Some(Hold::Checkpoint) {
+            return Err(Fault::new("not-waiting", "This checkpoint no longer waits for an answer."));
         }
         let conclusion = self.hear(id, Event::Decided { approve, values }, cx)?;
         self.conclude(id, conclusion, cx);

@@ -37,6 +37,7 @@ impl Active {
             self.ledger.set_run_state(RunState::Running, cx.now);
         }
         self.set_state(id, state, None);
+        self.ledger.end_idle(id, cx.now);
         let visit = self.ledger.edit(id);
         visit.ended_at = Some(cx.now);
         visit.deadline = None;
@@ -49,6 +50,7 @@ impl Active {
         if matches!(self.state(), RunState::Paused | RunState::Queued) {
             self.set_state(id, VisitState::Interrupted, None);
             self.ledger.edit(id).deadline = None;
+            self.ledger.begin_idle(id, cx.now);
             self.release(id, cx);
         } else {
             self.close(id, VisitState::Cancelled, cx);
@@ -78,11 +80,16 @@ impl Active {
         if state.is_open() && state != VisitState::Interrupted {
             return;
         }
-        let visit = self.ledger.edit(id);
-        if let (Some(error), Some(ended_at)) = (visit.error.take(), visit.ended_at.take()) {
-            self.ledger.note_attempt(id, error, ended_at);
+        let error = self.ledger.edit(id).error.take();
+        if let Some(ended_at) = self.ledger.edit(id).ended_at.take() {
+            self.ledger.begin_idle(id, ended_at);
+            if let Some(error) = error {
+                self.ledger.note_attempt(id, error, ended_at);
+            }
         }
         let visit = self.ledger.edit(id);
+        visit.port = None;
+        visit.to.clear();
         visit.decision = None;
         visit.reason = None;
         if let Some(work) = visit.work.as_mut().filter(|_| state == VisitState::Failed) {

@@ -10,7 +10,7 @@ use crate::{
     history::admit,
     host::Operation,
     record::{Hold, Place, RunState, Visit, VisitState},
-    steps::{Conclusion, Outside, Task, behaviour, step_of},
+    steps::{Conclusion, Outside, Task, step_of, time_limit},
     timers::Timer,
 };
 
@@ -110,8 +110,15 @@ impl Active {
 
     /// Takes a visit as far as it can go now. It may be called at any time.
     fn attend(&mut self, id: VisitId, outside: &mut Outside, cx: &mut Context) {
+        if !self.visit(id).state.is_open() {
+            return;
+        }
+        if self.ledger.is_going() {
+            self.ledger.end_idle(id, cx.now);
+            self.catch_up(id, cx);
+        }
         let unit = self.ledger.unit.clone();
-        let Some(step) = step_of(&unit, &self.ledger, id).filter(|_| self.visit(id).state.is_open()) else { return };
+        let Some(step) = step_of(&unit, &self.ledger, id) else { return };
         let visit = self.visit(id);
         if self.under_way.contains_key(&id) {
             return self.rejoin(id, cx);
@@ -172,8 +179,7 @@ impl Active {
     }
 
     fn start_clock(&mut self, id: VisitId, step: &Step, cx: &mut Context) {
-        let limit = step.timeout.or_else(|| behaviour(&step.action).time_limit());
-        if let (None, Some(limit)) = (self.visit(id).deadline, limit) {
+        if let (None, Some(limit)) = (self.visit(id).deadline, time_limit(step)) {
             let deadline = cx.after(limit.millis);
             self.ledger.edit(id).deadline = Some(deadline);
             cx.timers.set(Timer::Deadline(self.ledger.reference(id)), deadline);

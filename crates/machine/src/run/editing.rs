@@ -1,112 +1,127 @@
-//! What an edit of the flow, or a retry of failed items, changes in a run's visits.
+//! A run takes an edited flow, while it works or when it is resumed.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
-use turnwise_flow::Step;
+use turnwise_flow::{Action, Budget, Fault, Step, Value, file, renamed, words};
 
 use super::active::Active;
 use crate::{
-    VisitId,
-    context::Context,
+    RunId, VisitId,
     history::{
         Path,
-        rewind::{downstream, kept_start, on_path, retarget},
+        rewind::{ends, kept_start, on_path, retarget},
     },
-    record::{Plan, Unit, Visit, VisitState},
-    steps::{behaviour, step_of},
+    record::{EarlierStep, Plan, Unit, Visit},
+    steps::step_of,
 };
 
 impl Active {
-    /// Goes on under an edited flow. Finished visits stand, and so do unfinished ones whose request is the same.
-    pub(super) fn adopt(&mut self, plan: Arc<Plan>, cx: &mut Context) {
-        let Some(edited) = plan.units.get(&self.run().unit).cloned() else { return };
-        let old = self.ledger.unit.clone();
-        let unfinished = on_path(self.ledger.records()).filter(|visit| visit.port.is_none());
-        let mut outdated = Vec::new();
-        for id in unfinished.map(|visit| visit.id).collect::<Vec<_>>() {
-            self.compare(id, &old, &edited, &mut outdated, cx);
-        }
-        self.ledger.revise(plan);
-        for id in outdated {
-            self.replace(id, cx);
-        }
-        self.ledger.record.run.start = kept_start(self.run(), self.ledger.records(), &old, &edited);
-        if old.flow.budget != edited.flow.budget {
-            self.ledger.record.run.budget = edited.flow.budget.clone();
-        }
-        for (id, to) in retarget(self.ledger.records(), &edited) {
-            self.ledger.edit(id).to = to;
-        }
-        self.path = Path::derive(&mut self.ledger);
+    /// `None` if the run has that plan already, or the plan no longer has the run's flow.
+    fn edited_unit(&self, plan: &Arc<Plan>) -> Option<Arc<Unit>> {
+        plan.units.get(&self.run().unit).filter(|_| !Arc::ptr_eq(plan, &self.ledger.record.plan)).cloned()
     }
 
-    /// Adds the visit to `outdated` if it cannot go on under the edited flow, or else those of its lanes that cannot.
-    fn compare(&mut self, id: VisitId, old: &Unit, edited: &Unit, outdated: &mut Vec<VisitId>, cx: &Context) {
-        let Some((before, after)) = step_of(old, &self.ledger, id).zip(step_of(edited, &self.ledger, id)) else {
-            return outdated.push(id);
+    /// Refuses an edit that the run cannot take. With `at_work`, its steps under way are to go on.
+    pub fn check_edit(&self, plan: &Arc<Plan>, at_work: bool) -> Result<(), Fault> {
+        let Some(edited) = self.edited_unit(plan) else { return Ok(()) };
+        let (old, edited) = (&self.unit().flow, &edited.flow);
+        let visits = || on_path(self.ledger.records());
+        let stands = |visit: &&Visit| at_work || visit.port.is_some();
+        file::check_ids_kept(old, edited, &visits().filter(stands).map(|visit| &visit.step).collect())?;
+        if !at_work {
+            return Ok(());
+        }
+        let (names, _) = renamed::follow_ids(old, edited);
+        let is_lost = |visit: &&Visit| {
+            let step = edited.steps.get(names.get(&visit.step).unwrap_or(&visit.step));
+            step.is_none_or(|step| step.action.kind() != visit.kind)
         };
-        if before.action != after.action {
-            if !self.goes_on_as(id, &before, &after, cx) {
-                return outdated.push(id);
-            }
-            // The edit may have mended what it was waiting to try again.
-            self.ledger.work(id).not_before = 0;
-            for lane in self.ledger.group(id).lanes.clone() {
-                if self.visit(lane).state != VisitState::Done {
-                    self.compare(lane, old, edited, outdated, cx);
-                }
-            }
+        match visits().filter(|visit| visit.state.is_open()).find(is_lost) {
+            Some(visit) => Err(Fault::new("run-active", words!(edits.step_at_work, step = visit.step))),
+            None => Ok(()),
         }
     }
 
-    fn goes_on_as(&mut self, id: VisitId, before: &Step, after: &Step, cx: &Context) -> bool {
-        self.consult(id, before, cx, |kind, site| match kind.group() {
-            Some(group) => group.keeps_lanes(after),
-            None => kind.goes_on_as(behaviour(&after.action), site),
+    /// Whether the edit links a further step to one at which the run has ended.
+    pub fn is_led_on_by(&self, plan: &Arc<Plan>) -> bool {
+        let Some(edited) = self.edited_unit(plan).filter(|_| self.run().only.is_none()) else { return false };
+        let (names, _) = renamed::follow_ids(&self.unit().flow, &edited.flow);
+        ends(self.ledger.records()).any(|visit| {
+            let step = edited.flow.steps.get(names.get(&visit.step).unwrap_or(&visit.step));
+            step.zip(visit.port).is_some_and(|(step, port)| !step.ports.get(port).is_empty())
         })
     }
 
-    /// A visit on the path is made anew by the arrivals that it gives back. A lane gets its successor here.
-    fn replace(&mut self, id: VisitId, cx: &mut Context) {
-        if self.visit(id).state.is_open() {
-            self.cancel(id, cx);
-        }
-        self.ledger.supersede(id);
-        let Visit { step, kind, parent, index, .. } = self.visit(id).clone();
-        if parent.is_some() {
-            self.add_visit(Visit { step, kind, parent, index, state: VisitState::Interrupted, ..Visit::default() }, cx);
+    /// Steps that start from now on are the edited flow's, and every visit leaves by its links.
+    pub fn edit(&mut self, plan: &Arc<Plan>) {
+        if let Some(old) = self.adopt(plan) {
+            self.relink(&old);
         }
     }
 
-    /// Undoes what followed the steps whose lanes failed, and says whether there were any.
-    pub(super) fn rewind_to_failed_lanes(&mut self) -> bool {
-        let groups = on_path(self.ledger.records()).filter(|visit| self.has_lanes_to_retry(visit));
-        let groups: HashSet<VisitId> = groups.map(|visit| visit.id).collect();
-        let later = downstream(self.ledger.records(), &groups);
-        for id in &later {
-            self.ledger.supersede(*id);
+    /// Makes the plan the run's. Gives the flow that the run had, under the ids that its steps have now.
+    pub(super) fn adopt(&mut self, plan: &Arc<Plan>) -> Option<Arc<Unit>> {
+        let edited = self.edited_unit(plan)?;
+        let (names, flow) = renamed::follow_ids(&self.unit().flow, &edited.flow);
+        let old = Unit::new(self.unit().label.clone(), flow, self.unit().secrets);
+        self.ledger.rename_steps(&names);
+        let unfinished = on_path(self.ledger.records()).filter(|visit| visit.may_go_on());
+        for id in unfinished.map(|visit| visit.id).collect::<Vec<_>>() {
+            self.keep_step(id, &old, &edited);
         }
-        for id in groups.difference(&later) {
-            // An edit since it finished may have made it another kind of step, which has no use for its lanes.
-            let kind = step_of(&self.ledger.unit, &self.ledger, *id).map(|step| step.action.kind());
-            if kind != Some(self.visit(*id).kind) {
-                self.ledger.supersede(*id);
-                continue;
+        let budget = &mut self.ledger.record.run.budget;
+        *budget = edited_budget(budget, &old.flow.budget, &edited.flow.budget);
+        self.ledger.revise(plan.clone());
+        self.path = Path::derive(&mut self.ledger);
+        Some(Arc::new(old))
+    }
+
+    /// If the edit changes the visit's step, the visit keeps the step as it was, for itself and its lanes.
+    fn keep_step(&mut self, id: VisitId, old: &Unit, edited: &Unit) {
+        let visit = self.visit(id);
+        let Some(before) = old.flow.steps.get(&visit.step) else { return };
+        let is_same = |after: &Step| *after == Step { ports: after.ports.clone(), at: after.at, ..before.clone() };
+        if visit.earlier_step(visit.revision).is_none() && !edited.flow.steps.get(&visit.step).is_some_and(is_same) {
+            let earlier = EarlierStep { until: self.run().revision, step: Some(before.clone()) };
+            self.ledger.work(id).earlier.push(earlier);
+        }
+    }
+
+    /// Points the arrivals that are pending along the links that the flow has now, and derives the path anew.
+    pub(super) fn relink(&mut self, old: &Unit) {
+        let unit = self.ledger.unit.clone();
+        self.ledger.record.run.start = kept_start(self.run(), self.ledger.records(), old, &unit);
+        for (id, to) in retarget(self.ledger.records(), &unit) {
+            if self.visit(id).to != to && self.run().only.is_none() {
+                self.ledger.edit(id).to = to;
             }
-            let visit = self.ledger.edit(*id);
-            visit.port = None;
-            visit.to.clear();
-            self.reopen(*id, true);
         }
         self.path = Path::derive(&mut self.ledger);
-        !groups.is_empty()
     }
 
-    /// Whether lanes failed or timed out where the step did not end early on the others.
-    fn has_lanes_to_retry(&self, visit: &Visit) -> bool {
-        let step = step_of(&self.ledger.unit, &self.ledger, visit.id);
-        let ended_early =
-            step.is_some_and(|step| behaviour(&step.action).group().is_some_and(|group| group.rule().ends_early()));
-        visit.lanes.is_some_and(|lanes| lanes.done < lanes.total) && (!ended_early || visit.state == VisitState::Failed)
+    /// Adds to the run's inputs. Gives the sub-runs that it has handed its inputs on to.
+    pub fn add_inputs(&mut self, inputs: &Value) -> Result<Vec<RunId>, Fault> {
+        self.ledger.add_inputs(inputs)?;
+        self.path = Path::derive(&mut self.ledger);
+        let hands_on = |id: &VisitId| {
+            let step = step_of(&self.ledger.unit, &self.ledger, *id);
+            step.is_some_and(|step| matches!(&step.action, Action::Call(call) if call.inputs.is_none()))
+        };
+        Ok(self
+            .ledger
+            .open_visits()
+            .into_iter()
+            .filter(hands_on)
+            .filter_map(|id| self.visit(id).sub_run.clone())
+            .collect())
+    }
+}
+
+/// A limit that the edit has changed replaces the run's. Any other stays as it was given or raised.
+fn edited_budget(run: &Budget, old: &Budget, edited: &Budget) -> Budget {
+    Budget {
+        tokens: if old.tokens == edited.tokens { run.tokens } else { edited.tokens },
+        cost: if old.cost == edited.cost { run.cost } else { edited.cost },
+        time: if old.time == edited.time { run.time } else { edited.time },
     }
 }

@@ -50,7 +50,8 @@ impl Active {
         }
         let visit = self.ledger.edit(id);
         visit.error = None;
-        visit.work = None;
+        // Items that failed may be retried, and are then compared with the step that they ran.
+        visit.work.take_if(|work| work.earlier.is_empty() || visit.lanes.is_none());
         self.close(id, VisitState::Done, cx);
         self.path.fire(&mut self.ledger, id, port);
     }

@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use turnwise_flow::{Fault, Json, Port, StepId, file, template};
+use turnwise_flow::{Fault, Json, Port, StepId, Words, file, renamed, template, words};
 
 use crate::{
     VisitId,
     history::{
         admit,
-        rewind::{downstream, kept_start, on_path, retarget},
+        rewind::{downstream, kept_start, on_path, rename_steps, retarget},
     },
-    record::{RunRecord, StoredRun, Visit, VisitRecord, VisitState},
+    record::{RunRecord, StoredRun, Unit, Visit, VisitRecord, VisitState},
 };
 
 pub struct Fork {
@@ -25,10 +25,7 @@ pub struct Fork {
 /// are shared with the past run and not read.
 pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<StoredRun, Fault> {
     let [old, unit] = [&past.record, &record].map(|record| record.plan.unit(&record.run.unit));
-    let chosen = |visit: &&Visit| visit.step == fork.step && fork.visit.is_none_or(|id| id == visit.id);
-    let never_reached =
-        || Fault::new("not-found", format!("Run {} never reached a step `{}`.", past.record.run.id, fork.step));
-    let at = on_path(&past.visits).rfind(chosen).ok_or_else(never_reached)?.id;
+    let at = chosen_visit(past, &fork)?;
     let later = downstream(&past.visits, &HashSet::from([at]));
 
     let mut visits = Vec::new();
@@ -52,8 +49,12 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         visits.push(VisitRecord { visit: kept, input: input.clone(), output: output.clone() });
     }
     file::check_ids_kept(&old.flow, &unit.flow, &on_path(&visits).map(|visit| &visit.step).collect())?;
+    let (names, flow) = renamed::follow_ids(&old.flow, &unit.flow);
+    let old = Unit::new(old.label.clone(), flow, old.secrets);
+    rename_steps(&mut record, &mut visits, &names);
     if let Some(output) = fork.output {
-        let step = unit.flow.steps.get(&fork.step).filter(|step| step.action.ports().contains(&Port::Next));
+        let step = unit.flow.steps.get(names.get(&fork.step).unwrap_or(&fork.step));
+        let step = step.filter(|step| step.action.ports().contains(&Port::Next));
         let step = step
             .ok_or_else(|| Fault::new("invalid-request", format!("Step `{}` has no output to replace.", fork.step)))?;
         let edited = &mut visits[numbers[&at] as usize];
@@ -69,9 +70,26 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         visit.failed_items = None;
     }
     record.input = template::with_new_defaults(&unit.flow.inputs, &record.input);
-    record.run.start = kept_start(&past.record.run, &visits, &old, &unit);
+    record.run.start = kept_start(&record.run, &visits, &old, &unit);
     for (id, to) in retarget(&visits, &unit) {
         visits[id as usize].visit.to = to;
     }
     Ok(StoredRun { record, visits })
+}
+
+fn chosen_visit(past: &StoredRun, Fork { step, visit, .. }: &Fork) -> Result<VisitId, Fault> {
+    const LISTED: usize = 20;
+    let visits: Vec<VisitId> =
+        on_path(&past.visits).filter(|visit| visit.step == *step).map(|visit| visit.id).collect();
+    let Some(last) = visits.last() else {
+        return Err(Fault::new("not-found", words!(edits.never_reached, run = past.record.run.id, step)));
+    };
+    match *visit {
+        None => Ok(*last),
+        Some(visit) if visits.contains(&visit) => Ok(visit),
+        Some(visit) => {
+            let visits = Words::list(visits[visits.len().saturating_sub(LISTED)..].iter().map(ToString::to_string));
+            Err(Fault::new("not-found", words!(edits.no_such_visit, visit, step, visits)))
+        }
+    }
 }

@@ -8,9 +8,10 @@
 //! 4. `halting`: the run pauses, fails or is stopped.
 //! 5. `ending`: a visit finishes, fails or is tried again.
 //! 6. `sessions`, `lanes`, `sub_runs`, `rehearsal`: the tasks that take more than one operation.
-//! 7. `driver`: starts steps, and carries out their tasks.
-//! 8. `answers`, `notices`, `clocks`: what comes back, and time.
-//! 9. `editing`, `resuming`: the run goes on after a pause, an edit or a crash.
+//! 7. `revisions`: whether an edit has changed what a visit asks for.
+//! 8. `driver`: starts steps, and carries out their tasks.
+//! 9. `answers`, `notices`, `clocks`: what comes back, and time.
+//! 10. `editing`, `retrying`, `resuming`: the run goes on after an edit, a failure, a pause or a crash.
 
 mod active;
 mod answers;
@@ -26,6 +27,8 @@ mod notices;
 mod operations;
 mod rehearsal;
 mod resuming;
+mod retrying;
+mod revisions;
 mod sessions;
 mod sub_runs;
 

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::Fault;
-
 use super::active::{Active, Agenda, Purpose};
 use crate::{
     VisitId,
@@ -15,21 +13,24 @@ use crate::{
 
 impl Active {
     /// Readies a paused or finished run to be started again.
-    pub fn requeue(&mut self, plan: Option<Arc<Plan>>, cx: &mut Context) -> Result<(), Fault> {
-        if self.state() == RunState::Done && !self.rewind_to_failed_lanes() {
-            return Err(Fault::new("nothing-to-resume", "The run is done, and none of its items failed."));
-        }
-        if let Some(plan) = plan.filter(|plan| !Arc::ptr_eq(plan, &self.ledger.record.plan)) {
-            self.adopt(plan, cx);
+    pub fn requeue(&mut self, plan: Option<&Arc<Plan>>, cx: &mut Context) {
+        let old = plan.and_then(|plan| self.adopt(plan)).unwrap_or_else(|| self.ledger.unit.clone());
+        let failures = self.failures_behind_fail_steps();
+        if !failures.is_empty() {
+            self.go_back_to(&failures, cx);
         }
         self.ledger.set_run_state(RunState::Queued, cx.now);
         self.ledger.clear_reason();
         self.ledger.set_run_output(None);
         let unfinished = on_path(self.ledger.records()).filter(|visit| visit.port.is_none());
         for id in unfinished.map(|visit| visit.id).collect::<Vec<_>>() {
-            self.reopen(id, false);
+            if self.is_bypassed(self.visit(id)) {
+                self.replace(id, cx);
+            } else {
+                self.take_up(id, false, cx);
+            }
         }
-        Ok(())
+        self.relink(&old);
     }
 
     /// Lets a queued run work.
@@ -61,7 +62,7 @@ impl Active {
             self.ledger.open_visits().into_iter().filter(|id| !self.waits_at_checkpoint(*id)).collect();
         let run = &mut self.ledger.record.run;
         // The time since its last commit may be time in which no engine ran.
-        run.working_since = None;
+        let cut_at = run.working_since.take().unwrap_or(cx.now);
         match run.state {
             RunState::Running if run.reason.is_some() => {
                 self.cancel_all(cx);
@@ -75,6 +76,7 @@ impl Active {
         run.reason.get_or_insert_with(interrupted);
         self.ledger.set_run_state(RunState::Paused, cx.now);
         for id in cut {
+            self.ledger.begin_idle(id, cut_at);
             self.park(id, cx);
         }
         self.rejoin_sub_runs();

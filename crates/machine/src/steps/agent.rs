@@ -19,6 +19,7 @@ pub(super) struct Request {
     /// What the agent is told, whole.
     text: String,
     persona: Option<String>,
+    tools: Option<Vec<String>>,
     label: String,
     choice: ModelChoice,
     /// The id of the kanban ticket that a review is about.
@@ -75,7 +76,7 @@ impl Kind for Agent {
             (None, None) if site.step.title.is_empty() => site.visit().step.clone(),
             (None, None) => site.step.title.clone(),
         };
-        Ok(Request { text, persona, label, choice, ticket })
+        Ok(Request { text, persona, tools: self.tools.clone(), label, choice, ticket })
     }
 
     fn show(request: &Request) -> Option<Value> {
@@ -89,7 +90,7 @@ impl Kind for Agent {
         site: &mut Site,
         outside: &Outside,
     ) -> Result<Task, Fault> {
-        let Request { text, persona, label, choice, ticket } = request;
+        let Request { text, persona, tools, label, choice, ticket } = request;
         if let (Some(id), Ticket::NotLookedUp) = (ticket, &state.ticket) {
             return Ok(Task::LookUp(Operation::Ticket { id }));
         }
@@ -121,7 +122,7 @@ impl Kind for Agent {
             choice,
             max_tokens: self.max_tokens,
             persona,
-            tools: self.tools.clone(),
+            tools,
             lean: self.context == Context::Lean,
             terms,
         })))
@@ -144,7 +145,7 @@ impl Kind for Agent {
     }
 
     fn serves(before: &Request, edited: &Request) -> bool {
-        before.text == edited.text
+        before.text == edited.text && before.persona == edited.persona && before.tools == edited.tools
     }
 
     fn make_up(&self, _: &Request, output: &mut Json, _: bool) {

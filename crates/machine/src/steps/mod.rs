@@ -31,7 +31,7 @@ use std::borrow::Cow;
 pub(crate) use kind::{Behaviour, Group};
 pub(crate) use site::{Calculations, Outside, Site};
 pub(crate) use task::{Conclusion, Event, Setback, Task};
-use turnwise_flow::{Action, Step};
+use turnwise_flow::{Action, Span, Step};
 
 use crate::{VisitId, history::Ledger, record::Unit};
 
@@ -58,14 +58,36 @@ pub(crate) fn behaviour(action: &Action) -> &dyn Behaviour {
     }
 }
 
-/// The step that a visit runs in this flow. For a lane or an item, that is the one inside its group.
+/// The step's `timeout`, or else its kind's.
+pub(crate) fn time_limit(step: &Step) -> Option<Span> {
+    step.timeout.or_else(|| behaviour(&step.action).time_limit())
+}
+
+/// The step that a visit runs. For a lane or an item, that is the one inside its group.
 pub(crate) fn step_of<'a>(unit: &'a Unit, ledger: &Ledger, id: VisitId) -> Option<Cow<'a, Step>> {
+    step_as_of(ledger.visit(id).revision, unit, ledger, id)
+}
+
+/// A visit's step as it was in a revision of the run's flow, with the links that it has now.
+pub(crate) fn step_as_of<'a>(
+    revision: Option<u32>,
+    unit: &'a Unit,
+    ledger: &Ledger,
+    id: VisitId,
+) -> Option<Cow<'a, Step>> {
     let visit = ledger.visit(id);
     let Some((parent, index)) = visit.parent.zip(visit.index) else {
-        return unit.flow.steps.get(&visit.step).map(Cow::Borrowed);
+        let latest = unit.flow.steps.get(&visit.step)?;
+        return Some(match visit.earlier_step(revision) {
+            Some(earlier) => Cow::Owned(Step { ports: latest.ports.clone(), ..earlier.clone() }),
+            None => Cow::Borrowed(latest),
+        });
     };
-    match step_of(unit, ledger, parent)? {
+    match step_as_of(revision, unit, ledger, parent)? {
         Cow::Borrowed(group) => behaviour(&group.action).group()?.lane(&visit.step, group, index),
-        Cow::Owned(_) => None,
+        Cow::Owned(group) => {
+            let lane = behaviour(&group.action).group()?.lane(&visit.step, &group, index)?;
+            Some(Cow::Owned(lane.into_owned()))
+        }
     }
 }

@@ -135,9 +135,7 @@ impl World {
             let wanted = |run: &&StoredRun| {
                 let caller = |run: &&StoredRun| self.runs.get(&run.record.run.parent.as_ref()?.run);
                 std::iter::successors(Some(*run), caller).all(|run| match &run.record.run.parent {
-                    Some(parent) => {
-                        self.runs[&parent.run].visits[parent.visit as usize].visit.state != VisitState::Done
-                    }
+                    Some(parent) => self.runs[&parent.run].visits[parent.visit as usize].visit.may_go_on(),
                     None => run.record.run.id == RUN,
                 })
             };

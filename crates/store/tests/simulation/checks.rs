@@ -39,8 +39,8 @@ impl Committed {
                     stored.visits.push(record.clone());
                     continue;
                 };
-                // A step with lanes is opened again when its failed ones are retried.
-                if before.visit.state == VisitState::Done && before.visit.lanes.is_none() {
+                // A step is opened again when the failed items in it are retried.
+                if !before.visit.may_go_on() {
                     let is_kept = record.visit.state == VisitState::Done && record.output == before.output;
                     assert!(is_kept, "{id} changes its finished visit {}", record.visit.id);
                 }

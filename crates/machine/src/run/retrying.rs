@@ -1,0 +1,180 @@
+//! Which visits are taken up again when a run is resumed, and whether each goes on or starts over.
+
+use std::collections::HashSet;
+
+use turnwise_flow::{Flow, Port, StepId, StepKind};
+
+use super::{active::Active, revisions::Change};
+use crate::{
+    RunId, VisitId,
+    context::Context,
+    history::{
+        Path,
+        rewind::{downstream, on_path},
+    },
+    record::{RunState, Visit, VisitState, interrupted},
+    steps::{behaviour, step_of},
+};
+
+impl Active {
+    /// Has a visit go on as the flow now is. If its request has changed, it is replaced.
+    pub(super) fn take_up(&mut self, id: VisitId, with_failed_lanes: bool, cx: &mut Context) {
+        match self.change_for(id, cx) {
+            Change::Request => return self.replace(id, cx),
+            // The edit may have mended what it was waiting to try again.
+            Change::Compatible => self.ledger.work(id).not_before = 0,
+            Change::None => {}
+        }
+        self.catch_up(id, cx);
+        let with_failed_lanes = with_failed_lanes || self.visit(id).state == VisitState::Failed;
+        for lane in self.ledger.group(id).lanes.clone() {
+            let goes_on = match self.visit(lane).state {
+                VisitState::Done => false,
+                VisitState::Failed => with_failed_lanes || self.change_for(lane, cx) != Change::None,
+                _ => true,
+            };
+            if goes_on {
+                self.take_up(lane, false, cx);
+            }
+        }
+        self.reopen(id, false);
+    }
+
+    /// A visit on the path is made anew by the arrivals that it gives back. A lane gets its successor here.
+    pub(super) fn replace(&mut self, id: VisitId, cx: &mut Context) {
+        if self.visit(id).state.is_open() {
+            self.cancel(id, cx);
+        }
+        self.ledger.supersede(id);
+        let Visit { step, parent, index, .. } = self.visit(id).clone();
+        let Some(group) = parent else { return };
+        let state = VisitState::Interrupted;
+        let successor = Visit { step, parent, index, state, idle_since: Some(cx.now), ..Visit::default() };
+        let successor = self.add_visit(successor, cx);
+        let kind = step_of(&self.ledger.unit, &self.ledger, successor).map(|step| step.action.kind());
+        self.ledger.edit(successor).kind = kind.unwrap_or_default();
+        self.ledger.count_lanes(group);
+    }
+
+    /// Whether the visit failed with no result to keep, and an edit has led its arrivals to another step.
+    pub(super) fn is_bypassed(&self, visit: &Visit) -> bool {
+        let has_results = visit.sub_run.is_some() || self.ledger.group(visit.id).done > 0;
+        if visit.state != VisitState::Failed || has_results {
+            return false;
+        }
+        let steps = &self.unit().flow.steps;
+        if visit.after.is_empty() {
+            let graph = self.unit().graph(&self.run().start);
+            return steps.get_index_of(&visit.step).is_some_and(|index| !graph.start().contains(&index));
+        }
+        visit.after.iter().map(|earlier| self.visit(*earlier)).any(|earlier| {
+            let link = steps.get(&earlier.step).zip(earlier.port);
+            link.is_some_and(|(step, port)| !step.ports.get(port).contains(&visit.step))
+        })
+    }
+
+    /// Takes up visits that may have ended, and the steps around them. What followed from those is undone. A run that
+    /// was over is left paused, for whoever resumes it.
+    pub fn go_back_to(&mut self, ids: &[VisitId], cx: &mut Context) {
+        let outermost = ids.iter().filter_map(|id| self.enclosing(*id).last());
+        let outermost: HashSet<VisitId> = outermost.map(|visit| visit.id).collect();
+        let mut later = Vec::from_iter(downstream(self.ledger.records(), &outermost));
+        later.sort_unstable();
+        for id in later {
+            self.replace(id, cx);
+        }
+        for &id in ids {
+            let around: Vec<VisitId> = self.enclosing(id).map(|visit| visit.id).collect();
+            for visit in around.into_iter().rev() {
+                if !self.is_replaced(visit) && (visit == id || !self.visit(visit).state.is_open()) {
+                    self.take_up(visit, visit == id, cx);
+                }
+            }
+        }
+        self.path = Path::derive(&mut self.ledger);
+        if self.state().is_over() {
+            self.ledger.set_run_state(RunState::Paused, cx.now);
+            self.ledger.record.run.reason.get_or_insert_with(interrupted);
+        }
+    }
+
+    /// The visits whose lanes failed, and those with failed items in a sub-run that `can_retry` them.
+    pub fn with_failed_items(&self, can_retry: impl Fn(&RunId) -> bool) -> Vec<VisitId> {
+        let has_failed_below =
+            |visit: &Visit| visit.failed_items.is_some() && visit.sub_run.as_ref().is_some_and(&can_retry);
+        let mut found = Vec::new();
+        let mut left: Vec<&Visit> = on_path(self.ledger.records()).collect();
+        while let Some(visit) = left.pop() {
+            if self.has_lanes_to_retry(visit) || has_failed_below(visit) {
+                found.push(visit.id);
+            }
+            let lanes = self.ledger.group(visit.id).lanes.iter().map(|lane| self.visit(*lane));
+            left.extend(lanes.filter(|lane| lane.state == VisitState::Done));
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// Whether lanes failed or timed out where the step did not end early on the others.
+    fn has_lanes_to_retry(&self, visit: &Visit) -> bool {
+        let ended_early = || {
+            let step = step_of(&self.ledger.unit, &self.ledger, visit.id);
+            step.is_some_and(|step| behaviour(&step.action).group().is_some_and(|group| group.rule().ends_early()))
+        };
+        visit.lanes.is_some_and(|lanes| lanes.done < lanes.total)
+            && (visit.state == VisitState::Failed || !ended_early())
+    }
+
+    /// The failed visits that led to a `fail` step. To try that step again by itself could only fail again.
+    pub(super) fn failures_behind_fail_steps(&self) -> Vec<VisitId> {
+        let is_still_fail = |visit: &Visit| {
+            self.unit().flow.steps.get(&visit.step).is_some_and(|step| step.action.kind() == StepKind::Fail)
+        };
+        let has_ended_run =
+            |visit: &&Visit| visit.state == VisitState::Failed && is_still_fail(visit) && !self.is_bypassed(visit);
+        let fails = on_path(self.ledger.records()).filter(has_ended_run);
+        // With each visit, whether control was bound to go from it to the `fail` step.
+        let mut left: Vec<(&Visit, bool)> = fails.map(|visit| (visit, true)).collect();
+        if left.is_empty() {
+            return Vec::new();
+        }
+        let ordinary = reached_without_errors(&self.unit().flow, &self.run().start);
+        let mut seen = HashSet::new();
+        let mut found = Vec::new();
+        while let Some((visit, is_bound_to_fail)) = left.pop() {
+            let earlier = visit.after.iter().filter(|id| seen.insert(**id)).map(|id| self.visit(*id));
+            for earlier in earlier {
+                let handles_errors = !ordinary.contains(&earlier.step);
+                let is_decision = earlier.decision.is_some();
+                let has_failed = |visit: &Visit| visit.state == VisitState::Failed;
+                if has_failed(earlier) && !handles_errors {
+                    let is_cause = earlier.port == Some(Port::Error) || visit.kind == StepKind::Fail;
+                    found.extend((is_cause || visit.decision.is_some()).then_some(earlier.id));
+                } else if handles_errors
+                    || (is_bound_to_fail
+                        && (!is_decision || earlier.after.iter().any(|id| has_failed(self.visit(*id)))))
+                {
+                    left.push((earlier, is_bound_to_fail && !is_decision));
+                }
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+}
+
+/// The steps that control can reach by no `error` port.
+fn reached_without_errors<'a>(flow: &'a Flow, start: &'a [StepId]) -> HashSet<&'a StepId> {
+    let mut left: Vec<&StepId> = if start.is_empty() { flow.start.iter().collect() } else { start.iter().collect() };
+    if left.is_empty() {
+        left.extend(flow.steps.keys().next());
+    }
+    let mut reached = HashSet::new();
+    while let Some(id) = left.pop() {
+        if let Some(step) = flow.steps.get(id).filter(|_| reached.insert(id)) {
+            let ports = Port::ALL.iter().filter(|port| **port != Port::Error);
+            left.extend(ports.flat_map(|port| step.ports.get(*port).iter()));
+        }
+    }
+    reached
+}

@@ -1,0 +1,9 @@
+step_at_work = Step `{$step}` is at work, so it cannot be removed or made another kind of step. Pause the run first, or let the step end.
+done_before_edit = The run is done, and the edit adds no step at its end.
+not_running = The run is not at work. Resume it with the edited flow.
+caller_at_work = Run {$run} has ended, and the run that called it is still at work. Pause that one, or let it end.
+nothing_to_resume = The run is done, and none of its items failed.
+left_behind = The run that called {$run} has no more use for it. Resume or fork that one.
+other_answer = This checkpoint has had another answer.
+never_reached = Run {$run} never reached a step `{$step}`.
+no_such_visit = Visit {$visit} is not one from which step `{$step}` can be forked. A fork takes the step with all its items; give one of these numbers: {$visits}.

@@ -1,0 +1,9 @@
+step_at_work = 步骤 `{$step}` 正在执行，不能删除，也不能改成其他类型。请先暂停运行，或等该步骤结束。
+done_before_edit = 运行已完成，且这次修改没有在末尾添加步骤。
+not_running = 运行不在执行中。请用修改后的流程继续运行。
+caller_at_work = 运行 {$run} 已结束，而调用它的运行仍在执行。请先暂停那个运行，或等它结束。
+nothing_to_resume = 运行已完成，且没有失败的项。
+left_behind = 调用 {$run} 的运行已不再需要它。请继续或分叉那个运行。
+other_answer = 该检查点已有另一个答复。
+never_reached = 运行 {$run} 从未到达步骤 `{$step}`。
+no_such_visit = 不能从编号 {$visit} 分叉步骤 `{$step}`。分叉针对整个步骤及其所有项；请使用以下编号之一：{$visits}。
