@@ -417,7 +417,7 @@ export type Each = {
 /**
  * An expression that gives the list.
  */
-items?: string, do?: Step, concurrency?: number, collect?: Collect, };
+items?: string, do?: Step, concurrency?: Templated<number>, collect?: Collect, };
 
 export type End = "completed" | "maxTokens" | "error" | "stopped" | "cancelled" | "interrupted";
 
@@ -563,7 +563,7 @@ messageZh?: string, };
 /**
  * Gives one prompt to several subagents.
  */
-export type Fanout = { text?: string, lanes?: Lanes, concurrency?: number, collect?: Collect, };
+export type Fanout = { text?: string, lanes?: Lanes, concurrency?: Templated<number>, collect?: Collect, };
 
 /**
  * Anything that went wrong, as users see it: a stable code (listed in docs/errors.md) and a sentence.
@@ -940,7 +940,7 @@ until?: Condition,
 /**
  * How often `again` may be taken.
  */
-max?: number, };
+max?: Templated<number>, };
 
 export type Member = { session: string, 
 /**
@@ -1286,7 +1286,7 @@ attempts?: number,
 /**
  * The first wait. Each later one doubles.
  */
-backoff?: Span, };
+backoff?: Templated<Span>, };
 
 export type RetryLetter = { id: string, };
 
@@ -1623,7 +1623,7 @@ export type Step = { title?: string,
 /**
  * The position on the canvas.
  */
-at?: [number, number], timeout?: Span, retry?: Retry, 
+at?: [number, number], timeout?: Templated<Span>, retry?: Retry, 
 /**
  * Models to try, in order, when this step's model keeps failing.
  */
@@ -1690,6 +1690,11 @@ export type Targets = string | string[];
  * Sent as a notification, in order.
  */
 export type Tell = { notice?: Notice, };
+
+/**
+ * A value, or a text with placeholders that gives one.
+ */
+export type Templated<T> = T | string;
 
 /**
  * What holds for a step's turn and for all that it sets going.

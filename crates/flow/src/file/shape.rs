@@ -49,8 +49,14 @@ fn words(schema: &Json) -> impl Iterator<Item = &str> {
     list(&schema["enum"]).iter().chain(schema.get("const")).filter_map(Json::as_str)
 }
 
+/// Whether it stands for the placeholders that a length of time or a count may be written with.
+fn is_template(schema: &Json) -> bool {
+    schema.get("pattern").is_some()
+}
+
 fn fits(value: &Json, schema: &Json) -> bool {
     let has_type = |kind: &Json| match kind.as_str().unwrap_or_default() {
+        "string" if is_template(schema) => value.as_str().is_some_and(|text| text.contains('{')),
         "string" => value.is_string() && (words(schema).next().is_none() || words(schema).any(|word| value == word)),
         "integer" => value.is_u64() || (value.is_i64() && schema.get("minimum").is_none()),
         "number" => value.is_number(),
@@ -113,9 +119,12 @@ impl Shaper<'_> {
             *value = self.places.spelling(&self.path).unwrap_or_else(|| value.to_string()).into();
             Some(text)
         }) else {
-            let expected: indexmap::IndexSet<String> =
-                options.iter().flat_map(|(_, option)| describe(option)).collect();
-            let quotes = options.iter().any(|option| is_text(&option)) && value.is_object();
+            let expected: indexmap::IndexSet<String> = options
+                .iter()
+                .filter(|(_, option)| !is_template(option))
+                .flat_map(|(_, option)| describe(option))
+                .collect();
+            let quotes = options.iter().any(|option| is_text(&option) || is_template(option.1)) && value.is_object();
             let hint = if quotes { "; put quotes around text that starts with `{`" } else { "" };
             return self
                 .complain("invalid-field", format!("this must be {}{hint}", Vec::from_iter(expected).join(" or ")));

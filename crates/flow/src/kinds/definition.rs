@@ -1,4 +1,4 @@
-use crate::{Condition, Json, Port, Test, template::Fields, validate::Check};
+use crate::{AmountField, Condition, Json, Port, Test, template::Fields, validate::Check};
 
 /// What the file format needs to know of a kind of step. Each method is described where [`Action`](crate::Action)
 /// offers it.
@@ -11,6 +11,11 @@ pub(crate) trait Definition {
 
     /// Adds its fields that take placeholders, but for those of a condition.
     fn list_fields<'a>(&'a self, _fields: &mut Fields<'a>) {}
+
+    /// Its own length of time or count, if that is written with placeholders.
+    fn amount(&self) -> Option<AmountField<'_>> {
+        None
+    }
 
     /// Reports what is wrong with its own fields. Placeholders, ports and conditions are checked for every kind.
     fn check(&self, _check: &mut Check) {}

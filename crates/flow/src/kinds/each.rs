@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::definition::Definition;
 use crate::{
-    Action, Collect, Json, Step, limits,
+    Action, AmountField, Collect, Json, Step, Templated, limits,
     model::fields,
     template::{Fields, Use},
     validate::Check,
@@ -15,7 +15,7 @@ fields! {
         pub items: String,
         #[serde(rename = "do")]
         pub body: Option<Box<Step>>,
-        pub concurrency: Option<usize>,
+        pub concurrency: Option<Templated<usize>>,
         pub collect: Collect,
     }
 }
@@ -29,9 +29,13 @@ impl Definition for Each {
         fields.add("items", Some(&self.items).filter(|text| !text.is_empty()), Use::Expression);
     }
 
+    fn amount(&self) -> Option<AmountField<'_>> {
+        AmountField::positive("concurrency", &self.concurrency)
+    }
+
     fn check(&self, check: &mut Check) {
         check.required("items", &self.items);
-        check.sharing(self.concurrency, self.collect, limits::ITEMS);
+        check.sharing(&self.concurrency, self.collect, limits::ITEMS);
         match self.body.as_ref().map(|body| &body.action) {
             None => check.required("do", ""),
             Some(Action::Branch(_) | Action::Loop(_)) => {

@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use super::definition::Definition;
 use crate::{
-    Json, limits,
+    AmountField, Json, Templated, limits,
     model::fields,
     template::{Fields, Use},
     validate::Check,
@@ -16,7 +16,7 @@ fields! {
     pub struct Fanout {
         pub text: String,
         pub lanes: Lanes,
-        pub concurrency: Option<usize>,
+        pub concurrency: Option<Templated<usize>>,
         pub collect: Collect,
     }
 }
@@ -78,13 +78,17 @@ impl Definition for Fanout {
         }
     }
 
+    fn amount(&self) -> Option<AmountField<'_>> {
+        AmountField::positive("concurrency", &self.concurrency)
+    }
+
     fn check(&self, check: &mut Check) {
         let lanes = self.lanes.count();
         if !(1..=limits::LANES).contains(&lanes) {
             check.invalid("lanes", format!("a fan-out has 1 to {} lanes, not {lanes}", limits::LANES));
         }
         check.expected("text", &self.text);
-        check.sharing(self.concurrency, self.collect, lanes);
+        check.sharing(&self.concurrency, self.collect, lanes);
     }
 
     fn needs_host(&self) -> bool {

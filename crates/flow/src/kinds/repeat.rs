@@ -1,14 +1,14 @@
 use serde_json::json;
 
 use super::definition::Definition;
-use crate::{Condition, Json, Port, model::fields};
+use crate::{AmountField, Condition, Json, Port, Templated, model::fields};
 
 fields! {
     pub struct Loop {
         /// Leave when this holds. Without it, the loop makes `max` rounds.
         pub until: Option<Condition>,
         /// How often `again` may be taken.
-        pub max: Option<u32>,
+        pub max: Option<Templated<u32>>,
     }
 }
 
@@ -19,6 +19,10 @@ impl Definition for Loop {
 
     fn has_output(&self) -> bool {
         self.condition().is_some_and(|condition| condition.as_output)
+    }
+
+    fn amount(&self) -> Option<AmountField<'_>> {
+        AmountField::of("max", &self.max)
     }
 
     fn ports(&self) -> &'static [Port] {

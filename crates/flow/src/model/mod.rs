@@ -1,11 +1,13 @@
 //! The file format as types. Every field has a default, so a half-drawn step can be stored; validation says what it lacks.
 
+mod amount;
 mod condition;
 mod json_schema;
 mod ports;
 mod span;
 mod survey;
 
+pub use amount::{Amount, AmountField, Templated};
 pub use condition::{Condition, Test};
 use indexmap::IndexMap;
 pub(crate) use json_schema::WORD_CONDITIONS;
@@ -104,7 +106,7 @@ pub struct Step {
     pub at: Option<[i32; 2]>,
     #[serde(default, skip_serializing_if = "is_default")]
     #[ts(optional)]
-    pub timeout: Option<Span>,
+    pub timeout: Option<Templated<Span>>,
     #[serde(default, skip_serializing_if = "is_default")]
     #[ts(optional)]
     pub retry: Option<Retry>,
@@ -141,7 +143,7 @@ fields! {
         /// All tries, the first included.
         pub attempts: Option<u32>,
         /// The first wait. Each later one doubles.
-        pub backoff: Option<Span>,
+        pub backoff: Option<Templated<Span>>,
     }
 }
 

@@ -21,6 +21,8 @@ pub enum Use {
     Strict,
     /// It must give `provider/model`.
     Model,
+    /// It must give a length of time or a count.
+    Amount,
     /// A part of a command or request, which may hold secrets.
     Effect,
     Shell,
@@ -130,6 +132,9 @@ impl Step {
             }
         }
         out.add("fallback", &self.fallback, Use::Model);
+        for amount in self.amounts() {
+            out.add(amount.name, [amount.text], Use::Amount);
+        }
         out.0
     }
 }

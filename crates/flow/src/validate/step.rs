@@ -2,7 +2,7 @@
 
 use super::Check;
 use crate::{
-    Collect, Condition, Port, Problem, Step, Test, pattern,
+    Amount, Collect, Condition, Port, Problem, Step, Templated, Test, pattern,
     template::{self, Hole},
 };
 
@@ -12,7 +12,7 @@ impl Check<'_> {
             self.invalid("", "a step's id cannot be blank");
         }
         self.ports(step);
-        self.positive("timeout", step.timeout.map(|span| span.millis));
+        self.positive_amount("timeout", &step.timeout);
         self.positive("retry.attempts", step.retry.as_ref().and_then(|retry| retry.attempts));
         if let Some(condition) = step.action.condition() {
             self.condition(step.action.condition_field(), condition);
@@ -86,8 +86,13 @@ impl Check<'_> {
         }
     }
 
-    pub fn sharing(&mut self, concurrency: Option<usize>, collect: Collect, most: usize) {
-        self.positive("concurrency", concurrency);
+    /// What placeholders give is checked when they are filled.
+    pub fn positive_amount<T: Amount>(&mut self, field: &str, written: &Option<Templated<T>>) {
+        self.positive(field, written.as_ref().and_then(Templated::plain).map(|amount| !amount.is_zero()));
+    }
+
+    pub fn sharing(&mut self, concurrency: &Option<Templated<usize>>, collect: Collect, most: usize) {
+        self.positive_amount("concurrency", concurrency);
         if matches!(collect, Collect::Count(count) if count == 0 || count > most) {
             self.invalid("collect", format!("this must be `all`, `settled`, `first` or a number from 1 to {most}"));
         }

@@ -6,6 +6,7 @@ use crate::{
     limits::Effort,
     problem::suggestion,
     template::{self, Field, Hole, Names, Root, Use},
+    words,
 };
 
 impl Check<'_> {
@@ -45,6 +46,12 @@ impl Check<'_> {
         let holes = field.holes(self.names());
         if field.used_as == Use::Model && holes.is_empty() {
             self.passes(&field.name, Some(Route::parse(field.text, None)));
+        }
+        if field.used_as == Use::Amount && holes.is_empty() {
+            self.report(
+                &field.name,
+                Problem::error("invalid-field", words!(text.amount_no_placeholder, written = field.text)),
+            );
         }
         for hole in holes {
             match hole.root {

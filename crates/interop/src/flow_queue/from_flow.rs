@@ -43,7 +43,7 @@ fn node(id: &str, step: &Step, index: usize) -> Node {
     let [x, y] =
         step.at.map_or([40 + 240 * (index % 3), 40 + 150 * (index / 3)].map(Json::from), |at| at.map(Json::from));
     (json["x"], json["y"], json["title"]) = (x, y, json!(step.title));
-    json["timeoutMs"] = json!(step.timeout.map(|timeout| timeout.millis));
+    json["timeoutMs"] = json!(step.timeout.as_ref().and_then(|timeout| Some(timeout.plain()?.millis)));
     let mut body = Body::read(&json).unwrap_or(Body::Other { kind: step.action.kind().to_string() });
     if let Body::Branch { condition } | Body::Loop { condition, .. } = &mut body {
         *condition = step.action.condition().into();
@@ -73,7 +73,9 @@ fn settings(action: &Action) -> Json {
         Action::Command(command) => json!({ "kind": "command", "command": command.command }),
         Action::Checkpoint(checkpoint) => json!({ "kind": "checkpoint", "note": checkpoint.note }),
         Action::Branch(_) => json!({ "kind": "branch" }),
-        Action::Loop(repeat) => json!({ "kind": "loop", "maxIterations": repeat.max }),
+        Action::Loop(repeat) => {
+            json!({ "kind": "loop", "maxIterations": repeat.max.as_ref().and_then(|max| max.plain()) })
+        }
         Action::Fanout(fanout) => {
             let lanes = match &fanout.lanes {
                 Lanes::List(lanes) => lanes.clone(),

@@ -99,7 +99,7 @@ fn step(node: &Node, leaving: &[&Edge]) -> Json {
     step.title = node.title.clone().unwrap_or_default();
     step.at = Some([node.x, node.y]);
     if let Body::Dispatch { timeout_ms, .. } | Body::Wait { timeout_ms, .. } = node.body {
-        step.timeout = Some(Span { millis: timeout_ms });
+        step.timeout = Some(Span { millis: timeout_ms }.into());
     }
     // A failed node went on along its edge. With no edge, the failure now shows on the run.
     let can_fail = !matches!(node.body, Body::Checkpoint { .. } | Body::Other { .. });
@@ -153,7 +153,7 @@ fn action(body: &Body) -> Action {
         Body::Loop { condition, max_iterations } => {
             let until = turnwise_flow::Condition::from(condition);
             let never = until.test == Test::Always(true) && until.negate;
-            Action::Loop(Loop { until: (!never).then_some(until), max: Some(*max_iterations) })
+            Action::Loop(Loop { until: (!never).then_some(until), max: Some((*max_iterations).into()) })
         }
         Body::Dispatch { text, targets, collect, k, .. } => {
             let lanes = targets.iter().map(|target| {

@@ -115,8 +115,12 @@ impl<'a> Chain<'a> {
         };
         let coordinate = |axis: &str| Some(node.position.as_ref()?[axis].as_f64()? as i32);
         let at = coordinate("x").zip(coordinate("y")).map(<[i32; 2]>::from);
-        let step =
-            Step { title: node.title.clone(), at, timeout: timeout.map(|millis| Span { millis }), ..action.into() };
+        let step = Step {
+            title: node.title.clone(),
+            at,
+            timeout: timeout.map(|millis| Span { millis }.into()),
+            ..action.into()
+        };
         self.steps.insert(node.id.clone(), step);
         self.done.insert(&node.id, node);
     }

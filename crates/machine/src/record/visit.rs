@@ -1,5 +1,7 @@
 use indexmap::IndexMap;
-use turnwise_flow::{Fault, Json, Map, Port, Step, StepId, StepKind, Value, schema, words};
+use std::collections::BTreeMap;
+
+use turnwise_flow::{Amount, Fault, Json, Map, Port, Step, StepId, StepKind, Templated, Value, schema, words};
 
 use super::{Usage, Workplace};
 use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
@@ -61,6 +63,9 @@ wire! {
         pub error: Option<Fault>,
         /// Placeholders that had no value and stayed as written.
         pub missing: Option<Vec<String>>,
+        /// What its lengths of time and its counts came to, by the placeholders that they are written with.
+        #[ts(skip)]
+        pub amounts: Option<BTreeMap<String, Option<String>>>,
         /// Its earlier, failed attempts.
         pub attempts: Option<Vec<Attempt>>,
         /// The `provider/model` that really served it.
@@ -148,6 +153,14 @@ impl VisitState {
 }
 
 impl Visit {
+    /// The value of one of its step's lengths of time or counts. `None` if that is left out, or gave no value.
+    pub fn amount<T: Amount>(&self, written: &Option<Templated<T>>) -> Option<T> {
+        match written.as_ref()? {
+            Templated::Plain(amount) => Some(*amount),
+            Templated::Template(text) => self.amounts.as_ref()?.get(text)?.as_ref()?.parse().ok(),
+        }
+    }
+
     /// Whether it counts against a `concurrency`. One that waits to try again does, or a failing provider would
     /// have every item of a list started.
     pub(crate) fn holds_slot(&self) -> bool {

@@ -22,7 +22,7 @@ impl Active {
 
     pub fn timed_out(&mut self, id: VisitId, cx: &mut Context) {
         let step = step_of(&self.ledger.unit, &self.ledger, id);
-        let limit = step.and_then(|step| time_limit(&step));
+        let limit = step.and_then(|step| time_limit(&step, self.visit(id)));
         let after = limit.map(|span| format!(" after {span}")).unwrap_or_default();
         let fault = Fault::new("timeout", format!("It timed out{after}."));
         if self.visit(id).lanes.is_some() {

@@ -83,8 +83,12 @@ impl Active {
             return Ok(());
         }
         // A loop that asks for more rounds than the default means it.
-        let rounds = flow.steps.values().filter_map(|step| match &step.action {
-            Action::Loop(repeat) => repeat.max,
+        let latest = |name: &String| self.ledger.records().iter().rfind(|record| record.visit.step == *name);
+        let rounds = flow.steps.iter().filter_map(|(name, step)| match &step.action {
+            Action::Loop(repeat) => match repeat.max.as_ref()?.plain() {
+                Some(max) => Some(*max),
+                None => latest(name)?.visit.amount(&repeat.max),
+            },
             _ => None,
         });
         let max_turns = flow
@@ -140,6 +144,11 @@ impl Active {
         if self.recall(id, cx) {
             return;
         }
+        match self.fill_amounts(id, &step, cx) {
+            Ok(true) => {}
+            Ok(false) => return,
+            Err(fault) => return self.fail(id, fault, None, cx),
+        }
         // A turn's time counts from when it has the session.
         if !step.action.takes_session() {
             self.start_clock(id, &step, cx);
@@ -179,7 +188,7 @@ impl Active {
     }
 
     fn start_clock(&mut self, id: VisitId, step: &Step, cx: &mut Context) {
-        if let (None, Some(limit)) = (self.visit(id).deadline, time_limit(step)) {
+        if let (None, Some(limit)) = (self.visit(id).deadline, time_limit(step, self.visit(id))) {
             let deadline = cx.after(limit.millis);
             self.ledger.edit(id).deadline = Some(deadline);
             cx.timers.set(Timer::Deadline(self.ledger.reference(id)), deadline);

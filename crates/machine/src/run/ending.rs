@@ -90,7 +90,7 @@ impl Active {
         let tries = Tries {
             made: work.map_or(0, |work| work.tries),
             cap: retry.map_or(remedies.tries, |retry| retry.attempts.unwrap_or(DEFAULT_ATTEMPTS).saturating_sub(1)),
-            backoff: retry.and_then(|retry| retry.backoff).map_or(FIRST_BACKOFF, |span| span.millis),
+            backoff: retry.and_then(|retry| visit.amount(&retry.backoff)).map_or(FIRST_BACKOFF, |span| span.millis),
             fallback: retry::next_fallback(&remedies.fallbacks, fallbacks_taken, visit.model.as_deref()),
             can_compact: remedies.can_compact && !work.is_some_and(|work| work.compacted),
         };

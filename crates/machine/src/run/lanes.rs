@@ -1,6 +1,6 @@
 //! Running the lanes of a `fanout` or the items of an `each`, and ending them.
 
-use turnwise_flow::{Fault, Step};
+use turnwise_flow::{Fault, Step, limits};
 
 use super::active::Active;
 use crate::{
@@ -21,7 +21,8 @@ impl Active {
             return self.end_lanes(id, None, cx);
         }
         let is_going = self.ledger.is_going();
-        if is_going && self.ledger.group(id).slots < rule.width() {
+        let width = self.visit(id).amount(group.concurrency()).unwrap_or(limits::DEFAULT_CONCURRENCY).max(1);
+        if is_going && self.ledger.group(id).slots < width {
             self.start_lane(id, step, group, count.total, cx);
         }
         match (is_going, self.ledger.group(id).slots) {

@@ -7,13 +7,14 @@
 //! 3. `closing`: a visit lets go of what it holds.
 //! 4. `halting`: the run pauses, fails or is stopped.
 //! 5. `ending`: a visit finishes, fails or is tried again.
-//! 6. `sessions`, `lanes`, `sub_runs`, `rehearsal`: the tasks that take more than one operation.
+//! 6. `amounts`, `sessions`, `lanes`, `sub_runs`, `rehearsal`: the tasks that take more than one operation.
 //! 7. `revisions`: whether an edit has changed what a visit asks for.
 //! 8. `driver`: starts steps, and carries out their tasks.
 //! 9. `answers`, `notices`, `clocks`: what comes back, and time.
 //! 10. `editing`, `retrying`, `resuming`: the run goes on after an edit, a failure, a pause or a crash.
 
 mod active;
+mod amounts;
 mod answers;
 mod clocks;
 mod closing;

@@ -53,7 +53,7 @@ impl Decider for Loop {
 
     fn decide(&self, holds: bool, output: Option<Value>, site: &mut Site) -> Conclusion {
         let rounds = site.path.rounds_so_far(site.ledger, site.id);
-        let gave_up = !holds && rounds >= self.max.unwrap_or(limits::DEFAULT_LOOP_MAX);
+        let gave_up = !holds && rounds >= site.visit().amount(&self.max).unwrap_or(limits::DEFAULT_LOOP_MAX);
         let visit = site.notes();
         visit.round = Some(rounds + u32::from(!holds && !gave_up));
         visit.gave_up = (gave_up && self.until.is_some()).then_some(true);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::json;
-use turnwise_flow::{Action, Each, Fault, OnError, Step, Value, limits};
+use turnwise_flow::{Action, Each, Fault, OnError, Step, Templated, Value, limits};
 
 use super::{
     kind::{Group, Kind, LaneRule, Stateless},
@@ -66,7 +66,11 @@ impl Kind for Each {
 
 impl Group for Each {
     fn rule(&self) -> LaneRule {
-        LaneRule { concurrency: self.concurrency, collect: self.collect }
+        LaneRule { collect: self.collect }
+    }
+
+    fn concurrency(&self) -> &Option<Templated<usize>> {
+        &self.concurrency
     }
 
     fn lane<'a>(&'a self, _: &str, _: &'a Step, _: usize) -> Option<Cow<'a, Step>> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::json;
-use turnwise_flow::{Action, Agent, Context, Fanout, Fault, Lane, Lanes, Step, Value, condition::read_text};
+use turnwise_flow::{Action, Agent, Context, Fanout, Fault, Lane, Lanes, Step, Templated, Value, condition::read_text};
 
 use super::{
     kind::{Group, Kind, LaneRule, Stateless},
@@ -52,7 +52,11 @@ impl Kind for Fanout {
 
 impl Group for Fanout {
     fn rule(&self) -> LaneRule {
-        LaneRule { concurrency: self.concurrency, collect: self.collect }
+        LaneRule { collect: self.collect }
+    }
+
+    fn concurrency(&self) -> &Option<Templated<usize>> {
+        &self.concurrency
     }
 
     fn lane<'a>(&'a self, name: &str, step: &'a Step, index: usize) -> Option<Cow<'a, Step>> {

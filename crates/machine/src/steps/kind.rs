@@ -3,7 +3,7 @@
 use std::{any::Any, borrow::Cow};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use turnwise_flow::{Code, Collect, Fault, Json, Port, Ports, Span, Step, Value, limits};
+use turnwise_flow::{Code, Collect, Fault, Json, Port, Ports, Span, Step, Templated, Value};
 
 use super::{
     site::{Outside, Site},
@@ -84,6 +84,8 @@ pub(super) struct Stateless {}
 pub(crate) trait Group {
     fn rule(&self) -> LaneRule;
 
+    fn concurrency(&self) -> &Option<Templated<usize>>;
+
     /// The step of one lane. `name` and `step` are those of the whole.
     fn lane<'a>(&'a self, name: &str, step: &'a Step, index: usize) -> Option<Cow<'a, Step>>;
 
@@ -96,15 +98,10 @@ pub(crate) trait Group {
 
 #[derive(Clone, Copy)]
 pub(crate) struct LaneRule {
-    pub concurrency: Option<usize>,
     pub collect: Collect,
 }
 
 impl LaneRule {
-    pub fn width(self) -> usize {
-        self.concurrency.unwrap_or(limits::DEFAULT_CONCURRENCY).max(1)
-    }
-
     /// Whether the step ends as soon as enough lanes have succeeded.
     pub fn ends_early(self) -> bool {
         matches!(self.collect, Collect::First | Collect::Count(_))

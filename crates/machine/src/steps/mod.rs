@@ -33,7 +33,11 @@ pub(crate) use site::{Calculations, Outside, Site};
 pub(crate) use task::{Conclusion, Event, Setback, Task};
 use turnwise_flow::{Action, Span, Step};
 
-use crate::{VisitId, history::Ledger, record::Unit};
+use crate::{
+    VisitId,
+    history::Ledger,
+    record::{Unit, Visit},
+};
 
 pub(crate) fn behaviour(action: &Action) -> &dyn Behaviour {
     match action {
@@ -59,8 +63,8 @@ pub(crate) fn behaviour(action: &Action) -> &dyn Behaviour {
 }
 
 /// The step's `timeout`, or else its kind's.
-pub(crate) fn time_limit(step: &Step) -> Option<Span> {
-    step.timeout.or_else(|| behaviour(&step.action).time_limit())
+pub(crate) fn time_limit(step: &Step, visit: &Visit) -> Option<Span> {
+    visit.amount(&step.timeout).or_else(|| behaviour(&step.action).time_limit())
 }
 
 /// The step that a visit runs. For a lane or an item, that is the one inside its group.
