@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{
     Action, Fault, Json, Scope, Step, Test, Transform, Value, expr,
     limits::{Allowance, Effort},
-    template::{Mapper, Names, Root},
+    template::{Mapper, Names},
     value::Fields,
 };
 
@@ -32,7 +32,7 @@ impl Step {
             return None;
         }
         let holes = self.fields().into_iter().flat_map(|field| field.holes(Names::Run(scope)));
-        let expressions = holes.filter(|hole| hole.root == Root::Expression);
+        let expressions = holes.filter(|hole| hole.is_worked_out());
         // The object around each value is left empty by `omit`.
         let mappings = expressions.map(|hole| (hole.written.to_owned(), json!({ "value": hole.written }))).collect();
         let transform = Transform { mappings, ..Transform::default() };

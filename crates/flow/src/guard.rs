@@ -13,13 +13,15 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Effort, Fault, Json, Value, expr, pattern, reply, schema};
+use crate::{Effort, Fault, Json, Value, expr, pattern, reply, schema, template};
 
 /// A calculation that can be sent to another process.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job<'a> {
     /// Its operand is the scope.
     Expression(expr::Evaluation<'a>),
+    /// A text with a loop. Its operand is the scope.
+    Text(template::Rendering<'a>),
     /// Gives whether the pattern matches.
     Pattern {
         pattern: Cow<'a, str>,
@@ -105,6 +107,7 @@ impl Job<'_> {
         catching(|| {
             let answer: Json = match self {
                 Self::Expression(evaluation) => return evaluation.perform(operand),
+                Self::Text(rendering) => return rendering.perform(operand),
                 Self::Pattern { pattern, text, effort } => pattern::search(pattern, text, *effort)?.into(),
                 Self::Schema { schema } => schema::check::compile(schema).map(|_| Json::Null)?,
                 Self::Check { schema, value, detail } => schema::check::faults_of(schema, value, *detail)?.into(),
@@ -118,7 +121,7 @@ impl Job<'_> {
     fn is_small(&self) -> bool {
         match self {
             // An expression becomes a job only once it has proved not to be.
-            Self::Expression(_) => false,
+            Self::Expression(_) | Self::Text(_) => false,
             Self::Pattern { pattern, text, .. } => pattern::is_small(pattern, text),
             Self::Schema { schema } => schema::check::is_small(schema, 1),
             Self::Check { schema, value, .. } => schema::check::is_small(schema, schema::check::weight(value)),

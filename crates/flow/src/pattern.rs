@@ -41,7 +41,12 @@ fn run(pattern: &str, text: &str, effort: Effort, limits: Limits) -> Result<bool
 
 /// Only for a [`Job`], since it does not limit the time that passes without backtracking.
 pub(crate) fn search(pattern: &str, text: &str, effort: Effort) -> Result<bool, Fault> {
-    compile(pattern, tries(pattern, text, effort))?.is_match(text).map_err(|_| too_slow(pattern))
+    compile_for(pattern, text, effort)?.is_match(text).map_err(|_| too_slow(pattern))
+}
+
+/// With a bound on backtracking that suits this text. Only for a [`Job`], as [`search`] is.
+pub(crate) fn compile_for(pattern: &str, text: &str, effort: Effort) -> Result<Rc<Regex>, Fault> {
+    compile(pattern, tries(pattern, text, effort))
 }
 
 /// Whether the pattern needs no backtracking, and its automaton is small enough for this text.

@@ -17,6 +17,10 @@ pub struct Scope {
     pub clash: Option<Arc<Clash>>,
     pub run_id: Arc<str>,
     pub run_dir: Arc<str>,
+    /// When the run was started, in milliseconds since 1970.
+    pub run_started: u64,
+    /// Those of the `{% for %}` tags around a placeholder, from the outside in.
+    pub variables: Vec<(Arc<str>, Value)>,
     /// `index` and `item`, inside an `each`.
     pub item: Option<(usize, Value)>,
     /// What an expression in text may use.
@@ -81,6 +85,15 @@ impl Scope {
             (Some(key), Some(keys)) if !keys.iter().any(|other| other == key) => Ok(()),
             _ => Err(clash.fault(key)),
         }
+    }
+
+    /// `run.started`.
+    pub(crate) fn started(&self) -> String {
+        jiff::Timestamp::from_second((self.run_started / 1000) as i64).unwrap_or_default().to_string()
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&Value> {
+        self.variables.iter().rfind(|(known, _)| **known == *name).map(|(_, value)| value)
     }
 
     /// The empty value of an optional input that was not given.

@@ -1,5 +1,6 @@
-//! From format 1 to 2. Flows that came from the replaced plugins are rewritten so that they keep their meaning, and
-//! finished runs get their count of failed items. A record that cannot be read is left as it is.
+//! From format 1 to 2. Flows that came from the replaced plugins, and texts that now read as tags or expressions, are
+//! rewritten so that they keep their meaning. Finished runs get their count of failed items.
+//! A record that cannot be read is left as it is.
 
 use std::collections::{HashMap, HashSet};
 
@@ -82,10 +83,14 @@ impl Imports {
         is_copy || imported::bears_marks(flow)
     }
 
-    /// The flow as it must be written now, if it is an imported one and that differs.
+    /// The flow as it must be written now, if that differs.
     fn rewritten(&self, flow: &Flow) -> Option<Flow> {
-        let mut rewritten = self.include(flow).then(|| flow.clone())?;
-        imported::keep_meaning(&mut rewritten);
+        let mut rewritten = flow.clone();
+        if self.include(flow) {
+            imported::keep_meaning(&mut rewritten);
+        } else {
+            imported::keep_text(&mut rewritten);
+        }
         Some(rewritten).filter(|rewritten| rewritten != flow)
     }
 }

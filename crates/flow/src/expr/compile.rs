@@ -36,6 +36,8 @@ fn environment(effort: Effort) -> Environment<'static> {
     environment.add_filter(LENGTH_KEY, view::length_key);
     environment.add_filter("join", join);
     compare::add_to(&mut environment);
+    super::dates::add_to(&mut environment);
+    super::filters::add_to(&mut environment, effort);
     environment
 }
 
@@ -64,10 +66,12 @@ pub(super) fn is_global(name: &str) -> bool {
 }
 
 /// MiniJinja says whether it has a filter or a test, but does not list them. These are only for suggestions.
-const COMMON_FILTERS: &str = "default length lower upper title capitalize trim replace join split lines first last \
+pub const COMMON_FILTERS: &str = "default length lower upper title capitalize trim replace join split lines first last \
     list map select reject selectattr rejectattr sort unique reverse sum min max round int float string items \
-    tojson fromjson format indent batch groupby";
-const COMMON_TESTS: &str = "defined undefined none number string sequence mapping boolean startingwith endingwith";
+    tojson fromjson format indent batch groupby flatten fromyaml toyaml regex_search regex_findall regex_replace \
+    date dateadd fromdate timestamp";
+const COMMON_TESTS: &str =
+    "defined undefined none number string sequence mapping boolean startingwith endingwith matching";
 
 impl Compiled {
     /// Making the instructions works out the constant parts, so it belongs to running the expression, under its guard.

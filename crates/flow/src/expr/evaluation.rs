@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outline, compile, evaluate, too_slow, view};
+use super::{compile, evaluate, too_slow, view};
 use crate::{
     Effort, Fault, Json, Scope, Value,
     guard::{self, Job, Limits, Stopped},
@@ -33,22 +33,17 @@ impl Evaluation<'_> {
     /// `None` for `omit`.
     pub(super) fn run(self, scope: &Scope) -> Result<Option<Value>, Fault> {
         let compiled = compile(&self.source, self.effort)?;
-        for read in compiled.outline.reads.iter().filter(|read| read.path[0] == "last") {
-            scope.check_last(read.path.get(1).map(String::as_str))?;
-        }
-        let (shown, effort) = (self.shown.clone(), self.effort);
-        let refuse = |stopped| match stopped {
-            Stopped::OutOfTime | Stopped::OutOfMemory => too_slow(&shown),
-            Stopped::Broken(_) => Fault::new("expression-failed", format!("`{shown:.200}` failed: {stopped}")),
-        };
+        let reads = compiled.outline.reads.iter().map(|read| &read.path[..]);
         if let Some(room) = compiled.safe_reading {
-            let result = guard::catching(|| evaluate(&self, &compiled, scope, room)).map_err(refuse)?;
+            check_last(reads.clone(), scope)?;
+            let result = guard::catching(|| evaluate(&self, &compiled, scope, room));
+            let result = result.map_err(|stopped| refusal(&self.shown, stopped))?;
             if !view::is_out_of_room() || room >= self.room() {
                 return result;
             }
         }
-        let operand = pack(scope, &compiled.outline);
-        Job::Expression(self).run_on(&operand, Limits::of(effort)).map_err(refuse)??.item(0)
+        let (shown, effort) = (self.shown.clone(), self.effort);
+        run_as_job(Job::Expression(self), &shown, &reads.collect::<Vec<_>>(), scope, effort)?.item(0)
     }
 
     /// Only for a [`Job`], since it keeps no limits. It gives a list of the value, which is empty for `omit`.
@@ -63,10 +58,33 @@ impl Evaluation<'_> {
     }
 }
 
-/// The scope as one value. Of the outputs of a long flow, it has only those that the expression names.
-fn pack(scope: &Scope, outline: &Outline) -> Value {
-    let reads = outline.reads.iter().filter(|read| read.path[0] == "up");
-    let named: Option<Vec<_>> = reads.map(|read| scope.up.get_key_value(read.path.get(1)?)).collect();
+/// Does a job whose operand is the scope, in which it reads these paths. A message quotes it as `shown`.
+pub(crate) fn run_as_job(
+    job: Job,
+    shown: &str,
+    reads: &[&[String]],
+    scope: &Scope,
+    effort: Effort,
+) -> Result<Value, Fault> {
+    check_last(reads.iter().copied(), scope)?;
+    job.run_on(&pack(scope, reads), Limits::of(effort)).map_err(|stopped| refusal(shown, stopped))?
+}
+
+fn check_last<'a>(reads: impl Iterator<Item = &'a [String]>, scope: &Scope) -> Result<(), Fault> {
+    reads.filter(|path| path[0] == "last").try_for_each(|path| scope.check_last(path.get(1).map(String::as_str)))
+}
+
+fn refusal(shown: &str, stopped: Stopped) -> Fault {
+    match stopped {
+        Stopped::OutOfTime | Stopped::OutOfMemory => too_slow(shown),
+        Stopped::Broken(_) => Fault::new("expression-failed", format!("`{shown:.200}` failed: {stopped}")),
+    }
+}
+
+/// The scope as one value. Of the outputs of a long flow, it has only those that are named.
+fn pack(scope: &Scope, reads: &[&[String]]) -> Value {
+    let outputs = reads.iter().filter(|path| path[0] == "up");
+    let named: Option<Vec<_>> = outputs.map(|path| scope.up.get_key_value(path.get(1)?)).collect();
     let up = named.unwrap_or_else(|| scope.up.iter().collect());
     let mut fields = vec![
         ("input", scope.input.clone()),
@@ -74,6 +92,8 @@ fn pack(scope: &Scope, outline: &Outline) -> Value {
         ("up", Value::object(up.into_iter().map(|(step, output)| (step, output.clone())))),
         ("id", Value::from(&*scope.run_id)),
         ("dir", Value::from(&*scope.run_dir)),
+        ("started", Json::from(scope.run_started).into()),
+        ("variables", Value::object(scope.variables.iter().map(|(name, value)| (&**name, value.clone())))),
     ];
     if let Some(unset) = &scope.unset {
         fields.push(("unset", Json::clone(unset).into()));
@@ -84,10 +104,13 @@ fn pack(scope: &Scope, outline: &Outline) -> Value {
     Value::object(fields)
 }
 
-fn unpack(packed: &Value) -> Result<Scope, Fault> {
+pub(crate) fn unpack(packed: &Value) -> Result<Scope, Fault> {
     let field = |key| packed.field(key).map(Option::unwrap_or_default);
     let index = field("index")?.as_small().and_then(Json::as_u64).map(|index| index as usize);
+    let variables = field("variables")?.fields()?.unwrap_or_default();
     Ok(Scope {
+        run_started: field("started")?.as_small().and_then(Json::as_u64).unwrap_or_default(),
+        variables: variables.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect(),
         input: field("input")?,
         last: field("last")?,
         up: field("up")?.fields()?.unwrap_or_default(),

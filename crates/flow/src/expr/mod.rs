@@ -3,14 +3,18 @@
 mod compare;
 mod compile;
 mod cost;
+mod dates;
 mod evaluation;
+mod filters;
 mod outline;
 mod view;
 
+pub use compile::COMMON_FILTERS;
 use compile::Compiled;
 pub(crate) use compile::compile;
 pub use evaluation::Evaluation;
 use evaluation::Wanted;
+pub(crate) use evaluation::{run_as_job, unpack};
 use minijinja::{Error, ErrorKind, Value, value::ValueKind};
 pub(crate) use outline::{Outline, Presence};
 use view::Omit;
@@ -22,6 +26,9 @@ use crate::{
 
 /// The names that an expression can start from.
 pub(crate) const NAMES: [&str; 6] = ["input", "up", "last", "run", "item", "index"];
+
+/// Those that the variable of a loop in text may not hide.
+pub(crate) const KEPT_NAMES: [&str; 4] = ["input", "up", "last", "run"];
 
 /// The filter that reads `.length` as a placeholder's path does.
 pub(crate) const LENGTH_KEY: &str = "_length";
@@ -75,7 +82,7 @@ fn evaluate(evaluation: &Evaluation, compiled: &Compiled, scope: &Scope, room: u
     if view::is_out_of_room() { Err(too_slow(shown)) } else { result }
 }
 
-fn too_slow(source: &str) -> Fault {
+pub(crate) fn too_slow(source: &str) -> Fault {
     Fault::new("expression-too-slow", format!("`{source:.200}` needs more work or memory than an expression may use"))
 }
 

@@ -2,12 +2,14 @@
 
 use minijinja::machinery::ast::{BinOpKind, CallArg, Expr, Filter};
 
-use super::{GIVEN, LENGTH_KEY, compare, compile::is_global};
+use super::{GIVEN, LENGTH_KEY, compare, compile::is_global, filters};
 
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
     pub reads: Vec<Read>,
     pub calls: Vec<(Callable, String)>,
+    /// The patterns that it writes out.
+    pub patterns: Vec<String>,
     /// The keys of the object that it gives, if it spells them out.
     pub keys: Option<Vec<String>>,
     /// Text to put into the source, by offset, so that `default` and `defined` cover a whole path and
@@ -120,6 +122,7 @@ impl Outline {
             Expr::Filter(filter) => self.filter(filter, presence),
             Expr::Test(test) => {
                 self.calls.push((Callable::Test, test.name.to_owned()));
+                self.note_pattern(test.name, &test.args);
                 if asks_for_presence(test.name) {
                     self.asked_about(&test.expr, presence);
                 } else {
@@ -154,7 +157,13 @@ impl Outline {
         }
     }
 
+    fn note_pattern(&mut self, callable: &str, arguments: &[CallArg]) {
+        let first = arguments.first().filter(|_| filters::WITH_PATTERN.contains(&callable));
+        self.patterns.extend(first.map(argument).and_then(text).as_deref().map(filters::pattern_as_meant));
+    }
+
     fn filter(&mut self, filter: &Filter, presence: Presence) {
+        self.note_pattern(filter.name, &filter.args);
         self.calls.push((Callable::Filter, filter.name.to_owned()));
         let named = |callable, place: usize| match filter.args.get(place)? {
             CallArg::Pos(name) => Some((callable, text(name)?)),

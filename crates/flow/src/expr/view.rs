@@ -14,9 +14,10 @@ use minijinja::{
 
 use super::{GIVEN, compile::is_global, cost::VALUE_BYTES};
 use crate::{
-    Fault, Json, Scope, StepId, Value as Data,
+    Fault, Json, Problem, Scope, StepId, Value as Data,
     problem::suggestion,
     value::{Content, Kind},
+    words,
 };
 
 thread_local! {
@@ -88,6 +89,14 @@ pub(super) fn from_json(text: &str) -> Result<Value, Error> {
     Ok(View::of(&Data::from(crate::number::read_json(text).map_err(refuse)?)))
 }
 
+pub(super) fn from_yaml(text: &str) -> Result<Value, Error> {
+    if reads_too_much(4 * text.len()) {
+        return Err(ErrorKind::OutOfFuel.into());
+    }
+    let refuse = |problem: Problem| super::filters::refusal(words!(text.no_yaml, why = problem.message));
+    Ok(View::of(&Data::from(crate::file::read_value(text).map_err(refuse)?)))
+}
+
 pub(super) fn length_key(value: &Value) -> Value {
     match value.kind() {
         ValueKind::Map => value.get_attr("length").unwrap_or_default(),
@@ -138,10 +147,13 @@ impl Object for Names {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let scope = &self.scope;
         let found = match (key.as_str()?, &scope.item) {
+            (name, _) if let Some(value) = scope.variable(name) => View::of(value),
             ("input", _) => self.inputs(),
             ("last", _) => View::of(&scope.last),
             ("up", _) => Value::from_object(Outputs(scope.up.clone())),
-            ("run", _) => Value::from_pairs([("id", &scope.run_id), ("dir", &scope.run_dir)]),
+            ("run", _) => {
+                Value::from_pairs([("id", &*scope.run_id), ("dir", &*scope.run_dir), ("started", &scope.started())])
+            }
             ("item", Some((_, item))) => View::of(item),
             ("index", Some((index, _))) => Value::from(*index),
             (GIVEN, _) => Value::from_object(Self { scope: Scope { unset: None, ..scope.clone() }, ..**self }),

@@ -11,6 +11,7 @@ use list::List;
 pub use list::check_ids_kept;
 use numbers::Numbers;
 use places::Places;
+pub(crate) use print::print_value;
 pub use print::{print, print_like};
 use serde::Deserialize;
 use serde_saphyr::granit_parser::{Event, Parser};

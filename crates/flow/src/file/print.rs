@@ -31,8 +31,13 @@ fn yaml(mut value: Json) -> String {
         Some(Json::Array(steps)) => steps.iter_mut().for_each(arrange),
         _ => {}
     }
+    print_value(&value)
+}
+
+/// Any value as YAML.
+pub(crate) fn print_value(value: &Json) -> String {
     let options = serde_saphyr::ser_options! { min_fold_chars: usize::MAX, folded_wrap_chars: usize::MAX };
-    serde_saphyr::to_string_with_options(&Tidy(&value), options).expect("JSON is YAML")
+    serde_saphyr::to_string_with_options(&Tidy(value), options).expect("JSON is YAML")
 }
 
 fn arrange(step: &mut Json) {

@@ -8,7 +8,7 @@ mod loops;
 mod text;
 
 pub use loops::END;
-pub use text::{declare_unfilled, is_unfilled};
+pub use text::{declare_unfilled, is_unfilled, keep_text};
 
 use crate::{Action, Branch, Condition, Flow, Graph, Input, Json, Loop, Output, Step, Test, effect, marker};
 

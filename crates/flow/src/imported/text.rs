@@ -7,11 +7,13 @@ use serde_json::json;
 
 use crate::{
     Action, Flow, Json, OnError, Step,
-    template::{self, Placeholder, Use},
+    template::{self, Field, Placeholder, Use},
 };
 
 pub(super) fn keep_meaning(flow: &mut Flow) {
-    flow.steps.values_mut().for_each(protect_braces);
+    for step in flow.steps.values_mut() {
+        protect_braces(step, &|_| true);
+    }
     declare_unfilled(flow);
     let declared = flow.inputs.iter().filter(|(_, schema)| schema["required"] != false);
     let given: HashSet<String> = declared.map(|(name, _)| name.clone()).collect();
@@ -33,6 +35,14 @@ pub(super) fn keep_meaning(flow: &mut Flow) {
             _ => None,
         }
     });
+}
+
+/// For a flow that was written for version 0.1.0, which took expressions in text and all tags as plain text. Only the
+/// texts that would now be read otherwise are changed.
+pub fn keep_text(flow: &mut Flow) {
+    for step in flow.steps.values_mut() {
+        protect_braces(step, &|field| template::has_newer_markup(field.text, &flow.inputs));
+    }
 }
 
 pub(super) fn make_plain(flow: &mut Flow) {
@@ -118,14 +128,14 @@ fn has_given(chain: &Flow, id: &str, keys: &[&str], reader: &Step) -> bool {
     is_earlier && is_placed && has_value
 }
 
-fn protect_braces(step: &mut Step) {
-    let fields = step.fields().into_iter().filter(|field| field.used_as != Use::Expression);
+fn protect_braces(step: &mut Step, is_wanted: &dyn Fn(&Field) -> bool) {
+    let fields = step.fields().into_iter().filter(|field| field.used_as != Use::Expression && is_wanted(field));
     let edits: Vec<_> = (fields.map(|field| (field.name, field.text.to_owned(), protected(field.text))))
         .filter(|(_, before, after)| before != after)
         .collect();
     template::replace_texts(step, &edits);
     if let Action::Each(each) = &mut step.action {
-        each.body.iter_mut().for_each(|body| protect_braces(body));
+        each.body.iter_mut().for_each(|body| protect_braces(body, is_wanted));
     }
 }
 
@@ -137,6 +147,7 @@ fn protected(text: &str) -> String {
         let length = match &text[at..] {
             _ if at < done => 0,
             rest if rest.starts_with("{%") => "{%".len(),
+            rest if let Some(path) = template::NEWER_PATHS.iter().find(|path| rest.starts_with(*path)) => path.len(),
             rest if at < last_closing => expression_length(rest),
             _ => 0,
         };

@@ -35,7 +35,7 @@ impl Definition for Exec {
     fn list_fields<'a>(&'a self, fields: &mut Fields<'a>) {
         fields.add("command", &self.command, Use::Shell);
         fields.add("cwd", &self.cwd, Use::Strict);
-        fields.add("stdin", &self.stdin, Use::Effect);
+        fields.add("stdin", &self.stdin, Use::Content);
         fields.map("env", &self.env, Use::Effect);
         if let Some(argv) = &self.argv {
             fields.json("argv", argv, Use::Effect);

@@ -37,7 +37,8 @@ impl Definition for Fetch {
         fields.add("save_to", &self.save_to, Use::Strict);
         fields.map("headers", &self.headers, Use::Effect);
         if let Some(body) = &self.body {
-            fields.json("body", body, Use::Effect);
+            // A body that is one text may be JSON or a form, whose values are escaped one by one.
+            fields.json("body", body, if body.is_string() { Use::Effect } else { Use::Content });
         }
     }
 

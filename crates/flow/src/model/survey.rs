@@ -3,10 +3,7 @@
 use indexmap::IndexSet;
 
 use super::{Flow, Step, StepId};
-use crate::{
-    Action,
-    template::{Use, secrets_in},
-};
+use crate::{Action, template::secrets_in};
 
 impl Step {
     /// The inline step of an `each`.
@@ -35,7 +32,7 @@ impl Flow {
     /// The names of the secrets that it reads and the credentials that it inherits, each once.
     pub fn secrets(&self) -> Vec<String> {
         let fields = self.all_steps().flat_map(|(_, step)| step.fields());
-        let sealed = fields.filter(|field| matches!(field.used_as, Use::Effect | Use::Shell));
+        let sealed = fields.filter(|field| field.used_as.takes_secrets());
         let mut names: IndexSet<&str> = sealed.flat_map(|field| secrets_in(field.text)).collect();
         for (_, step) in self.all_steps() {
             if let Action::Exec(exec) = &step.action {

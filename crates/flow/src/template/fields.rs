@@ -1,8 +1,10 @@
 //! Which fields of a step take placeholders, and how.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 
-use super::{Hole, Names, Root, holes_with};
+use super::{Hole, Names, Part, Root, Tree, holes_with};
 use crate::{
     Effort, Json, Step, Test, effect,
     expr::{self, Presence},
@@ -25,8 +27,22 @@ pub enum Use {
     Amount,
     /// A part of a command or request, which may hold secrets.
     Effect,
+    /// Text that a command or request is given to read. It may hold secrets or tags.
+    Content,
     Shell,
     Expression,
+}
+
+impl Use {
+    pub(crate) fn takes_secrets(self) -> bool {
+        matches!(self, Self::Effect | Self::Content | Self::Shell)
+    }
+
+    /// A text with tags gives one value. In a command, a URL or a path, nothing could then tell the writer's own text
+    /// from the values in it.
+    pub(crate) fn takes_tags(self) -> bool {
+        !matches!(self, Self::Strict | Self::Effect | Self::Shell)
+    }
 }
 
 pub(crate) struct Field<'a> {
@@ -54,23 +70,65 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Its placeholders, with those inside conditions and loops and the expressions of their tags.
+    pub fn parts(&self, names: Names) -> Vec<Part<'a>> {
+        match &self.holes(names)[..] {
+            [Hole { root: Root::Tagged, .. }] => Tree::of(self.text, names).parts(),
+            holes => holes.iter().copied().map(Part::from).collect(),
+        }
+    }
+
     /// An expression that is not valid reads nothing.
     pub fn readings(&self, names: Names) -> Vec<Reading<'a>> {
         if self.used_as == Use::Expression {
             return readings_of(self.text, self.text, |_| false);
         }
-        let of_hole = |hole: Hole<'a>| match hole.root {
+        readings_of_parts(self.parts(names), names)
+    }
+}
+
+impl<'a> Part<'a> {
+    /// Whether this name by itself is an input's here.
+    pub fn is_short_input(&self, name: &str, names: Names) -> bool {
+        !self.variables.contains(&name) && !names.is_root(name) && names.is_input(name)
+    }
+
+    fn readings(&self, names: Names) -> Vec<Reading<'a>> {
+        let hole = self.hole;
+        match hole.root {
             Root::Expression => {
-                readings_of(&hole.source(), hole.written, |name| !names.is_root(name) && names.is_input(name))
+                let mut readings = readings_of(&hole.source(), hole.written, |name| self.is_short_input(name, names));
+                readings.retain(|reading| !self.variables.contains(&&*reading.path[0]));
+                readings
             }
-            Root::Secret => Vec::new(),
+            Root::Secret | Root::Looped => Vec::new(),
             _ => {
                 let path = hole.full_path().into_iter().map(str::to_owned).collect();
                 vec![Reading { written: hole.written, path, presence: Presence::Needed }]
             }
-        };
-        self.holes(names).into_iter().flat_map(of_hole).collect()
+        }
     }
+}
+
+/// Inside a condition or a loop, a value is optional once a tag has asked whether it is there. Otherwise an input is
+/// needed as ever, and an output may be one that only a later round has.
+pub(super) fn readings_of_parts<'a>(parts: Vec<Part<'a>>, names: Names) -> Vec<Reading<'a>> {
+    let mut asked_about: HashSet<Vec<String>> = HashSet::new();
+    let mut all = Vec::new();
+    for part in parts {
+        for mut reading in part.readings(names) {
+            if part.is_inside && (1..=reading.path.len()).any(|end| asked_about.contains(&reading.path[..end])) {
+                reading.presence = Presence::Optional;
+            } else if part.is_inside && reading.path[0] != "input" {
+                reading.presence = reading.presence.max(Presence::Conditional);
+            }
+            if part.is_of_tag && reading.presence == Presence::Optional {
+                asked_about.insert(reading.path.clone());
+            }
+            all.push(reading);
+        }
+    }
+    all
 }
 
 fn readings_of<'a>(source: &str, written: &'a str, is_short_input: impl Fn(&str) -> bool) -> Vec<Reading<'a>> {

@@ -90,14 +90,20 @@ fn inputs_read(id: &StepId, step: &Step, depth: usize, inputs: &IndexMap<String,
             }
         }
     }
-    for field in step.fields().into_iter().filter(|field| field.text.contains("input") || field.text.contains("{{")) {
+    for field in
+        step.fields().into_iter().filter(|field| ["input", "{{", "{%"].iter().any(|sign| field.text.contains(sign)))
+    {
         for reading in field.readings(Names::File { inputs, in_each: depth > 0 }) {
             if let [root, name, keys @ ..] = &reading.path[..]
                 && root == "input"
             {
                 let is_whole_value = reading.written == field.text.trim()
-                    && matches!(field.used_as, Use::Expression | Use::Mapping | Use::InMapping | Use::Effect);
-                note(name, &field.name, reading.written, reading.presence, keys.is_empty() && !is_whole_value);
+                    && matches!(
+                        field.used_as,
+                        Use::Expression | Use::Mapping | Use::InMapping | Use::Effect | Use::Content
+                    );
+                let is_printed = keys.is_empty() && !is_whole_value && !reading.written.starts_with("{%");
+                note(name, &field.name, reading.written, reading.presence, is_printed);
             }
         }
     }

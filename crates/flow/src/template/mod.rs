@@ -4,8 +4,11 @@ mod fields;
 mod inputs;
 mod mappings;
 mod rename;
+mod render;
 mod rewrite;
 mod scan;
+mod tags;
+mod tree;
 mod value;
 mod variables;
 
@@ -17,11 +20,13 @@ pub use inputs::{Undeclared, check_input_spelling, undeclared_inputs, unset_inpu
 pub use mappings::{Mapped, check_passed_inputs, mappings, pick};
 pub(crate) use mappings::{Mapper, optional_key};
 pub use rename::{NewNames, rename};
-pub(crate) use rewrite::replace_texts;
+pub use render::Rendering;
+pub(crate) use rewrite::{NEWER_PATHS, has_newer_markup, replace_texts};
 pub use rewrite::{Placeholder, raw, rewrite};
 pub(crate) use scan::{
     Hole, Names, Piece, Root, holes, holes_with, opens_raw, pieces, secrets_in, split_path, unclaimed,
 };
+pub(crate) use tree::{Part, Tree};
 pub use variables::{fill_variables, variables};
 
 pub use crate::scope::Clash;
@@ -41,34 +46,71 @@ pub fn print(value: &Json) -> Cow<'_, str> {
 
 /// Fills text for a person or a model. Only where a dry run has made values up may a placeholder stay as written.
 pub fn prose(text: &str, scope: &Scope) -> Result<Filled, Fault> {
-    fill(text, scope, |fault| scope.excuses(fault))
+    fill(text, scope, true)
 }
 
 /// Fills text in which every placeholder must have a value.
 pub fn strict(text: &str, scope: &Scope) -> Result<String, Fault> {
-    fill(text, scope, |_| false).map(|filled| filled.text)
+    fill(text, scope, false).map(|filled| filled.text)
 }
 
-fn fill(text: &str, scope: &Scope, is_excused: impl Fn(&Fault) -> bool) -> Result<Filled, Fault> {
-    let mut out = String::with_capacity(text.len());
-    let mut missing = indexmap::IndexSet::new();
+fn fill(text: &str, scope: &Scope, is_lenient: bool) -> Result<Filled, Fault> {
+    let mut out = Output::new(is_lenient);
+    out.text.reserve(text.len());
     for piece in pieces(text, Names::Run(scope)) {
         match piece {
-            Piece::Text(text) => out += text,
-            Piece::Hole(hole) => match hole.text(scope) {
-                Ok(text) => out += &text,
-                Err(fault) if is_excused(&fault) => {
-                    out += hole.written;
-                    missing.insert(hole.written);
-                }
-                Err(fault) => return Err(fault),
-            },
-        }
-        if out.len() > limits::OUTPUT_BYTES {
-            return Err(limits::too_large("the filled text"));
+            Piece::Text(text) => out.push(text)?,
+            Piece::Hole(hole) if hole.root == Root::Tagged && scope.worked_out.is_none() => {
+                return render::render(text, scope, is_lenient);
+            }
+            Piece::Hole(hole) => out.push_hole(hole, scope)?,
         }
     }
-    Ok(Filled { text: out, missing: missing.into_iter().map(str::to_owned).collect() })
+    Ok(out.into())
+}
+
+/// A text that is being filled.
+struct Output<'a> {
+    text: String,
+    missing: indexmap::IndexSet<&'a str>,
+    /// What a dry run has no value for may stay as written.
+    is_lenient: bool,
+}
+
+impl<'a> Output<'a> {
+    fn new(is_lenient: bool) -> Self {
+        Self { text: String::new(), missing: Default::default(), is_lenient }
+    }
+
+    fn push(&mut self, text: &str) -> Result<(), Fault> {
+        if self.text.len() + text.len() > limits::OUTPUT_BYTES {
+            return Err(limits::too_large("the filled text"));
+        }
+        self.text += text;
+        Ok(())
+    }
+
+    fn push_hole(&mut self, hole: Hole<'a>, scope: &Scope) -> Result<(), Fault> {
+        match hole.text(scope) {
+            Ok(text) => self.push(&text),
+            Err(fault) => self.leave(hole.written, hole.written, fault, scope),
+        }
+    }
+
+    /// Leaves a part as it is written and notes its cause, if a dry run excuses the fault.
+    fn leave(&mut self, written: &str, cause: &'a str, fault: Fault, scope: &Scope) -> Result<(), Fault> {
+        if !(self.is_lenient && scope.excuses(&fault)) {
+            return Err(fault);
+        }
+        self.missing.insert(cause);
+        self.push(written)
+    }
+}
+
+impl From<Output<'_>> for Filled {
+    fn from(out: Output) -> Self {
+        Self { text: out.text, missing: out.missing.into_iter().map(str::to_owned).collect() }
+    }
 }
 
 impl Scope {

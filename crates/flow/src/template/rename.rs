@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use minijinja::machinery::{Token, tokenize};
 
-use super::{Field, Hole, Names, Root, Use, mappings::optional_key, replace_texts, split_path, value::spell};
+use super::{Field, Names, Part, Root, Use, mappings::optional_key, replace_texts, split_path, value::spell};
 use crate::{Action, Each, Fault, Flow, Json, Port, Step, expr};
 
 /// New names, by old name.
@@ -103,7 +103,7 @@ impl Renaming<'_> {
         let text = field.text;
         let splices = match field.used_as {
             Use::Expression => self.expression(text, text, |_| false),
-            _ => field.holes(names).into_iter().flat_map(|hole| self.placeholder(text, hole, names)).collect(),
+            _ => field.parts(names).iter().flat_map(|part| self.placeholder(text, part, names)).collect(),
         };
         if splices.is_empty() {
             return None;
@@ -124,8 +124,10 @@ impl Renaming<'_> {
         }
     }
 
-    fn placeholder(&self, text: &str, hole: Hole, names: Names) -> Vec<Splice> {
-        let is_short_input = |name: &str| !names.is_root(name) && names.is_input(name);
+    fn placeholder(&self, text: &str, part: &Part, names: Names) -> Vec<Splice> {
+        let hole = part.hole;
+        let is_short_input = |name: &str| part.is_short_input(name, names);
+        let short_path = |name: &str| short_path(name, &part.variables);
         if hole.root != Root::Expression {
             let name = hole.name();
             let new = match hole.root {
@@ -136,11 +138,7 @@ impl Renaming<'_> {
             };
             return new.map(|new| (range_in(text, name), new)).into_iter().collect();
         }
-        // A path before a filter is read as it would be alone, so its hyphens are no minus signs.
-        let (path, rest) = split_path(hole.path);
-        if !rest.trim_start().starts_with('|') {
-            return self.expression(text, hole.path, is_short_input);
-        }
+        let Some((path, rest)) = hole.leading_path() else { return self.expression(text, hole.path, is_short_input) };
         let mut keys = path.split('.');
         let root = keys.next().unwrap_or_default();
         let leading = match (self.below(root), keys.next()) {
@@ -215,7 +213,8 @@ fn spell_key(root: &str, key: &str) -> String {
 }
 
 /// How a path begins that reads this input, with `input.` only where its name alone would mean something else.
-fn short_path(name: &str) -> String {
+fn short_path(name: &str, variables: &[&str]) -> String {
     let is_word = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    if is_word && !expr::NAMES.contains(&name) && name != "secret" { name.to_owned() } else { format!("input.{name}") }
+    let is_free = !expr::NAMES.contains(&name) && name != "secret" && !variables.contains(&name);
+    if is_word && is_free { name.to_owned() } else { format!("input.{name}") }
 }

@@ -36,7 +36,7 @@ impl Placeholder<'_> {
     /// What always has a value stays as it is, and what is no path becomes plain text.
     pub fn or_else(&self, default: &str) -> String {
         let path = self.path();
-        let Some(hole) = self.hole.filter(|hole| hole.root != Root::Expression) else { return raw(self.written) };
+        let Some(hole) = self.hole.filter(|hole| !hole.is_worked_out()) else { return raw(self.written) };
         if path.len() == 1 || matches!(hole.root, Root::Run | Root::Secret) {
             return self.written.to_owned();
         }
@@ -55,6 +55,18 @@ impl Placeholder<'_> {
 pub fn raw(text: &str) -> String {
     let inside = if text.contains("endraw") { text.replace("{%", "{{% endraw %}{% raw %}%") } else { text.to_owned() };
     format!("{{% raw %}}{inside}{{% endraw %}}")
+}
+
+/// The placeholders that version 0.1.0 took as plain text.
+pub(crate) const NEWER_PATHS: [&str; 2] = ["{flow.dir}", "{run.started}"];
+
+/// Whether a text has one of those, an expression or a tag.
+pub(crate) fn has_newer_markup(text: &str, inputs: &IndexMap<String, Json>) -> bool {
+    tokens(text, Names::File { inputs, in_each: true }).into_iter().any(|token| match token {
+        Token::Text(plain) => super::opens_raw(plain),
+        Token::Raw { .. } => true,
+        Token::Hole(hole) => hole.is_worked_out() || NEWER_PATHS.contains(&hole.written),
+    })
 }
 
 /// Offers each placeholder in each field that takes them, and puts what `change` gives in its place.

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::{Tree, tags::Tag};
 use crate::{Effort, Json, Scope, expr};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +45,10 @@ pub(crate) enum Root {
     Secret,
     /// Anything in `{{ }}` that is more than a path.
     Expression,
+    /// A variable of a `{% for %}`. Its path starts with its name.
+    Looped,
+    /// A whole text that has tags such as `{% if %}`. It gives one value, which is text.
+    Tagged,
 }
 
 /// Which names mean something where a text stands. Braces around others belong to some other language.
@@ -57,6 +62,11 @@ pub(crate) enum Names<'a> {
     },
     /// Those that are the same in every flow.
     Fixed,
+    /// Inside a `{% for %}`.
+    Loop {
+        outer: &'a Names<'a>,
+        variables: &'a [&'a str],
+    },
 }
 
 impl Names<'_> {
@@ -65,12 +75,18 @@ impl Names<'_> {
             Self::Run(scope) => scope.input.may_have(name) || scope.unset_input(name).is_some(),
             Self::File { inputs, .. } => inputs.contains_key(name),
             Self::Fixed => false,
+            Self::Loop { outer, .. } => outer.is_input(name),
         }
+    }
+
+    fn is_looped(self, name: &str) -> bool {
+        matches!(self, Self::Loop { outer, variables } if variables.contains(&name) || outer.is_looped(name))
     }
 
     /// Whether an expression can start from this name, other than as an input's.
     pub fn is_root(self, name: &str) -> bool {
         match (name, self) {
+            (_, Self::Loop { outer, variables }) => variables.contains(&name) || outer.is_root(name),
             ("item" | "index", Self::Run(scope)) => scope.item.is_some(),
             ("item" | "index", Self::File { in_each, .. }) => in_each,
             _ => expr::NAMES.contains(&name),
@@ -98,10 +114,11 @@ fn first_key(path: &str) -> &str {
 fn rooted<'a>(path: &'a str, names: Names) -> Option<(Root, &'a str)> {
     let (name, rest) = path.split_once('.').unwrap_or((path, ""));
     let root = match (name, rest) {
+        _ if names.is_looped(name) => return Some((Root::Looped, path)),
         ("last", _) => Root::Last,
         ("item", _) if names.is_root(name) => Root::Item,
         ("index", "") if names.is_root(name) => Root::Index,
-        ("run", "id" | "dir") => Root::Run,
+        ("run", "id" | "dir" | "started") => Root::Run,
         (_, "") => return None,
         ("input", _) => Root::Input,
         ("up", _) => Root::Up,
@@ -124,7 +141,7 @@ fn single<'a>(text: &'a str, names: Names) -> Option<Hole<'a>> {
     let (whole, length) = braced(text, "{", "}")?;
     let (root, path) = rooted(whole, names)?;
     // `{ item }` is far more often code.
-    let is_code = path.is_empty() && length > "{}".len() + whole.len();
+    let is_code = !whole.contains('.') && length > "{}".len() + whole.len();
     (!is_code).then_some(Hole { written: &text[..length], root, path })
 }
 
@@ -200,6 +217,19 @@ fn raw(text: &str, opening: usize) -> Option<Token<'_>> {
     Some(Token::Raw { written: &text[..opening + at + closing], inside: &rest[..at] })
 }
 
+/// The placeholder or raw block that a text begins with. `has_endraw` turns false once it is known that none follows.
+pub(super) fn markup<'a>(text: &'a str, names: Names, has_endraw: &mut bool) -> Option<Token<'a>> {
+    let Some(opening) = tag(text, "raw").filter(|_| *has_endraw) else {
+        return doubled(text, names)
+            .or_else(|| expression(text, names))
+            .or_else(|| single(text, names))
+            .map(Token::Hole);
+    };
+    let block = raw(text, opening);
+    *has_endraw = block.is_some();
+    block
+}
+
 pub(super) fn tokens<'a>(text: &'a str, names: Names) -> Vec<Token<'a>> {
     let mut tokens = Vec::new();
     let mut done = 0;
@@ -208,15 +238,10 @@ pub(super) fn tokens<'a>(text: &'a str, names: Names) -> Vec<Token<'a>> {
         if start < done {
             continue;
         }
-        let rest = &text[start..];
-        let found = if let Some(opening) = tag(rest, "raw").filter(|_| has_endraw) {
-            let block = raw(rest, opening);
-            has_endraw = block.is_some();
-            block
-        } else {
-            doubled(rest, names).or_else(|| expression(rest, names)).or_else(|| single(rest, names)).map(Token::Hole)
-        };
-        if let Some(token) = found {
+        if Tag::at(&text[start..]).is_some() {
+            return vec![Token::Hole(Hole { written: text, root: Root::Tagged, path: "" })];
+        }
+        if let Some(token) = markup(&text[start..], names, &mut has_endraw) {
             tokens.extend((start > done).then(|| Token::Text(&text[done..start])));
             tokens.push(token);
             done = start + token.written().len();
@@ -259,7 +284,15 @@ pub(crate) fn holes_with<'a>(text: &'a str, names: Names) -> impl Iterator<Item 
 
 /// The parts of a text that are taken as written although they are in no raw block.
 pub(crate) fn unclaimed<'a>(text: &'a str, names: Names) -> impl Iterator<Item = &'a str> + use<'a> {
-    tokens(text, names).into_iter().filter_map(|token| if let Token::Text(text) = token { Some(text) } else { None })
+    let mut plain = Vec::new();
+    for token in tokens(text, names) {
+        match token {
+            Token::Text(text) => plain.push(text),
+            Token::Hole(Hole { root: Root::Tagged, .. }) => plain.extend(Tree::of(text, names).plain_texts()),
+            _ => {}
+        }
+    }
+    plain.into_iter()
 }
 
 /// Whether such a part opens a raw block, which then has no end.
@@ -279,7 +312,30 @@ pub(crate) fn secrets_in(text: &str) -> impl Iterator<Item = &str> {
 impl<'a> Hole<'a> {
     /// The placeholder that is all of a text.
     pub fn lone(text: &'a str, names: Names) -> Option<Self> {
-        if let [Token::Hole(hole)] = tokens(text, names)[..] { Some(hole) } else { None }
+        match tokens(text, names)[..] {
+            [Token::Hole(hole)] if hole.root != Root::Tagged => Some(hole),
+            _ => None,
+        }
+    }
+
+    /// What a tag tests or goes through. A path reads what it would read in a placeholder.
+    pub(super) fn in_tag(source: &'a str, written: &'a str, names: Names) -> Self {
+        let short_input = || names.is_input(first_key(source)).then_some((Root::Variable, source));
+        let path = rooted(source, names).or_else(short_input).filter(|_| split_path(source).1.is_empty());
+        let (root, path) = path.unwrap_or((Root::Expression, source));
+        Self { written, root, path }
+    }
+
+    /// Whether its value must be worked out, and is not just looked up.
+    pub fn is_worked_out(&self) -> bool {
+        matches!(self.root, Root::Expression | Root::Tagged)
+    }
+
+    /// The path that an expression begins with, and the rest, if a filter or a test follows it. Such a path reads what
+    /// it would read alone, so its hyphens are no minus signs.
+    pub(super) fn leading_path(&self) -> Option<(&'a str, &'a str)> {
+        let (path, rest) = split_path(self.path);
+        ["|", "is "].iter().any(|next| rest.trim_start().starts_with(next)).then_some((path, rest))
     }
 
     /// A path without braces, as a mapping may have. Its keys may hold any character but a dot.
@@ -315,7 +371,8 @@ impl<'a> Hole<'a> {
             Root::Item => "item",
             Root::Index => "index",
             Root::Secret => "secret",
-            Root::Expression => return Vec::new(),
+            Root::Looped => return self.keys().collect(),
+            Root::Expression | Root::Tagged => return Vec::new(),
         };
         [root].into_iter().chain(self.keys()).collect()
     }

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::{Hole, Root, print, scan::split_path};
+use super::{Hole, Root, print, render::render, scan::split_path};
 use crate::{Fault, Json, Scope, Value, expr, problem::suggestion, value::Kind};
 
 impl Hole<'_> {
     /// Its value, or `None` where it is meant to have none: an optional input that was not given, or `omit`.
     pub fn look_up(&self, scope: &Scope) -> Result<Option<Value>, Fault> {
         let (base, skipped): (&Value, usize) = match (self.root, &scope.item) {
-            (Root::Expression, _) => return self.work_out(scope),
+            (Root::Expression | Root::Tagged, _) => return self.work_out(scope),
+            (Root::Looped, _) => (scope.variable(self.name()).ok_or_else(|| self.no_output(scope))?, 1),
             (Root::Input | Root::Variable, _) if scope.unset_input(self.name()).is_some() => return Ok(None),
             (Root::Input | Root::Variable, _) => (&scope.input, 0),
             (Root::Up, _) if self.name().is_empty() => {
@@ -20,6 +21,7 @@ impl Hole<'_> {
                 scope.check_last(self.keys().next())?;
                 (&scope.last, 0)
             }
+            (Root::Run, _) if self.path == "started" => return Ok(Some(scope.started().into())),
             (Root::Run, _) => {
                 return Ok(Some(Value::from(if self.path == "id" { &*scope.run_id } else { &*scope.run_dir })));
             }
@@ -61,17 +63,18 @@ impl Hole<'_> {
         match known.map(|known| known.field("value")).transpose()? {
             Some(None) if scope.made_up => Err(self.missing("the dry run could not work it out")),
             Some(value) => Ok(value),
+            None if self.root == Root::Tagged => Ok(Some(render(self.written, scope, false)?.text.into())),
             None => expr::eval_in_text(&self.source(), self.written, scope, scope.effort),
         }
     }
 
     /// Its expression. A path before a filter reads what it would read alone, with hyphens, indexes and `length`.
     pub fn source(&self) -> Cow<'_, str> {
-        let (path, after) = split_path(self.path);
+        let Some((path, after)) = self.leading_path() else { return self.path.into() };
         let keys: Vec<&str> = path.split('.').collect();
         let is_plain = || keys.iter().all(|key| is_identifier(key)) && !path.ends_with(".length");
         let is_path = !keys.contains(&"") && !path.starts_with(|c: char| c.is_ascii_digit() || c == '-');
-        if !is_path || !after.trim_start().starts_with('|') || is_plain() {
+        if !is_path || is_plain() {
             return self.path.into();
         }
         (spell(&keys) + after).into()
@@ -85,7 +88,8 @@ impl Hole<'_> {
     /// `parent` is the value that lacks the key at this depth.
     fn no_key(&self, depth: usize, parent: &Value) -> Fault {
         let path = self.full_path();
-        let (place, key) = (path[..=depth].join("."), path[depth + 1]);
+        let at = path.len() - self.keys().count() + depth;
+        let (place, key) = (path[..at].join("."), path[at]);
         let hint = near_key(key, parent);
         self.missing(&match parent.as_small() {
             _ if place == "input" => format!("the run has no input `{key}`{hint}"),

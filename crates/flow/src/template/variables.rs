@@ -15,7 +15,7 @@ pub fn variables(flow: &Flow) -> Vec<String> {
     for outer in flow.steps.values() {
         for (depth, step) in std::iter::successors(Some(outer), |step| step.body()).enumerate() {
             let names = Names::File { inputs: &flow.inputs, in_each: depth > 0 };
-            let holes = step.fields().into_iter().flat_map(|field| field.holes(names));
+            let holes = step.fields().into_iter().flat_map(|field| field.parts(names)).map(|part| part.hole);
             found.extend(holes.filter(|hole| hole.root == Root::Variable).map(|hole| hole.name()));
         }
     }

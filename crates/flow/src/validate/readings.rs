@@ -42,7 +42,9 @@ impl Check<'_> {
                 self.reads_undeclared = true;
                 return;
             }
-            ("run", [key, ..]) if key != "id" && key != "dir" => format!("`run` has `id` and `dir`, and no `{key}`"),
+            ("run", [key, ..]) if !["id", "dir", "started"].contains(&&**key) => {
+                format!("`run` has `id`, `dir` and `started`, and no `{key}`")
+            }
             _ if self.names().is_root(root) => return,
             ("secret", _) => {
                 let message = "an expression cannot read secrets; write `{secret.NAME}` by itself";

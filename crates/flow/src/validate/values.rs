@@ -2,10 +2,10 @@
 
 use super::Check;
 use crate::{
-    Action, Json, Problem, Route, Step, expr,
+    Action, Fault, Json, Problem, Route, Step, expr,
     limits::Effort,
     problem::suggestion,
-    template::{self, Field, Hole, Names, Root, Use},
+    template::{self, Field, Hole, Names, Part, Root, Tree, Use},
     words,
 };
 
@@ -53,10 +53,25 @@ impl Check<'_> {
                 Problem::error("invalid-field", words!(text.amount_no_placeholder, written = field.text)),
             );
         }
-        for hole in holes {
+        let is_tagged = holes.iter().any(|hole| hole.root == Root::Tagged);
+        if is_tagged {
+            let fault = match field.used_as {
+                Use::Shell => Some(Fault::new("invalid-template", words!(text.tags_in_command))),
+                used_as if !used_as.takes_tags() => Some(Fault::new("invalid-template", words!(text.tags_misplaced))),
+                _ => Tree::of(field.text, self.names()).fault,
+            };
+            if let Some(fault) = fault {
+                return self.report(&field.name, Problem::error(fault.code, fault.message + words!(text.keep_tags)));
+            }
+        }
+        for Part { hole, .. } in field.parts(self.names()) {
             match hole.root {
                 Root::Expression => self.expression(field, &hole.source(), KEEP_BRACES),
-                Root::Secret if !matches!(field.used_as, Use::Effect | Use::Shell) => {
+                Root::Secret if is_tagged && field.used_as.takes_secrets() => {
+                    let message = words!(text.secret_among_tags, written = hole.written);
+                    self.report(&field.name, Problem::error("misplaced-secret", message));
+                }
+                Root::Secret if !field.used_as.takes_secrets() => {
                     let message =
                         format!("`{}` cannot be used here: secrets go only into commands and requests", hole.written);
                     self.report(&field.name, Problem::error("misplaced-secret", message));
@@ -101,7 +116,11 @@ impl Check<'_> {
     }
 
     fn expression(&mut self, field: &Field, source: &str, remedy: &str) {
-        let faults = match expr::compile(source, Effort::Quick) {
+        let compiled = expr::compile(source, Effort::Quick);
+        for written in compiled.iter().flat_map(|compiled| &compiled.outline.patterns) {
+            self.passes(&field.name, Some(crate::pattern::check(written)));
+        }
+        let faults = match compiled {
             Ok(compiled) => compiled.unknown_calls().collect(),
             Err(fault) => vec![fault.message.to_string()],
         };

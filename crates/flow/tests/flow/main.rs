@@ -4,12 +4,14 @@ mod control;
 mod documents;
 mod expressions;
 mod files;
+mod filters;
 mod lists;
 mod numbers;
 mod placeholders;
 mod replies;
 mod requests;
 mod schemas;
+mod tags;
 mod validation;
 
 use proptest::{

@@ -97,6 +97,8 @@ impl Site<'_> {
             clash: last.clash.clone(),
             run_id: run.id.as_str().into(),
             run_dir: run.place.dir.as_str().into(),
+            run_started: run.created_at,
+            variables: Vec::new(),
             item,
             effort: Effort::Quick,
             worked_out,
