@@ -43,13 +43,16 @@ test.describe('triage', () => {
     expect(await model.request('And now?')).toMatchObject({ model: 'large' })
   })
 
-  test('waits at the checkpoint, refuses edits there, and resumes', async ({ dsh, model }) => {
+  test('waits at the checkpoint, refuses to remove it, and resumes', async ({ dsh, model }) => {
     const flow = await triage(dsh)
     await model.on(ASK, 'PASS 0')
     const state = await flow.run()
     expect(state.visited).toEqual(sorted(`${CHECKS} flaky human`))
     expect(state.run).toMatchObject({ state: 'waiting', waitingNode: 'human', steps: 7 })
-    await expect(flow.command('node.remove', { id: 'ask' })).rejects.toMatchObject({ code: 'run-active', status: 400 })
+    await expect(flow.command('node.remove', { id: 'human' })).rejects.toMatchObject({
+      code: 'run-active',
+      status: 400,
+    })
     await expect(flow.post('packages', 'load', { id: 'triage' })).rejects.toMatchObject({ code: 'run-active' })
     await flow.command('run.resume')
     expect((await flow.settled()).run).toMatchObject({ state: 'done', message: 'no outgoing connection' })

@@ -99,7 +99,6 @@ test('a live run refuses a start and edits, and stop, reset and time-out end its
   const stopped = await startInSession(dsh, session, steps)
   await model.request('slow')
   await expect(dsh.call('session.start', { session: session.id })).rejects.toMatchObject({ code: 'run-active' })
-  await expect(saveFlow(dsh, session, steps)).rejects.toMatchObject({ code: 'run-active' })
   await dsh.call('run.stop', { id: stopped.id })
   await turnsEnded(1)
   expect(await states(dsh, stopped)).toEqual(['one cancelled'])

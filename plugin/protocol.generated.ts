@@ -55,6 +55,8 @@ export interface Methods {
   'run.fork': { params: ForkRun; reply: Run }
   'run.pause': { params: PauseRun; reply: Run }
   'run.resume': { params: ResumeRun; reply: Run }
+  'run.edit': { params: EditRun; reply: Run }
+  'run.inputs': { params: ListNewInputs; reply: { [key in string]: JsonValue } }
   'run.stop': { params: StopRun; reply: Run }
   'run.answer': { params: AnswerCheckpoint; reply: Run }
   'run.hide': { params: HideRuns; reply: null }
@@ -419,6 +421,21 @@ export type Each = {
  */
 items?: string, do?: Step, concurrency?: Templated<number>, collect?: Collect, };
 
+/**
+ * Has a run or a sub-run take an edited flow with no pause. Steps under way finish as they began, and leave by the
+ * new links. If the run is `done` by then, it goes on with the steps that were added at its end. The answer is the
+ * outermost run.
+ */
+export type EditRun = { id: string, 
+/**
+ * By default, the flow of the run's session as it is now.
+ */
+target?: Target, 
+/**
+ * Those that the edited flow newly takes.
+ */
+inputs?: { [key in string]: JsonValue }, };
+
 export type End = "completed" | "maxTokens" | "error" | "stopped" | "cancelled" | "interrupted";
 
 export type Entry = { id: string, name: string, description: string, kind: EntryKind, tags: Array<string>, 
@@ -671,6 +688,10 @@ visit?: number,
  */
 target?: Target, 
 /**
+ * Those that the edited flow newly takes.
+ */
+inputs?: { [key in string]: JsonValue }, 
+/**
  * Take this as the step's output, and run only what follows it.
  */
 output?: JsonValue, 
@@ -853,6 +874,8 @@ export type LetterKind = "send" | "message" | "notice";
 
 export type LetterState = "pending" | "delivered" | "dead" | "failed" | "dropped";
 
+export type Limit = "tokens" | "cost" | "time";
+
 export type LinkKind = "send" | "wait" | "note";
 
 export type ListExamples = Record<symbol, never>;
@@ -888,6 +911,15 @@ export type ListLibrary = {
  * Also list this workspace's `.turnwise/` folder.
  */
 cwd?: string, };
+
+/**
+ * A JSON Schema for each input that an edited flow takes and the run has not been asked for.
+ */
+export type ListNewInputs = { id: string, 
+/**
+ * By default, the flow of the run's session as it is now.
+ */
+target?: Target, };
 
 /**
  * Newest first.
@@ -1263,17 +1295,26 @@ export type ResetSessionFlow = { session: string, };
 
 /**
  * Takes up a paused, failed or stopped run where it left off. A session's flow adopts its edits. On a `done` run,
- * the failed lanes and items run again, and then what lies downstream of them.
+ * the failed lanes and items run again, and then what lies downstream of them. A sub-run goes on together with
+ * its callers, and the answer is the outermost of those.
  */
 export type ResumeRun = { id: string, 
 /**
- * Its fields replace those of the run's, or its batch's, budget.
+ * Each of its limits replaces the one that is used up: a called flow's, the run's or its batch's.
  */
 budget?: Budget, 
 /**
- * An edited flow to adopt for the unfinished steps.
+ * Limits that no longer hold.
  */
-target?: Target, };
+lift?: Array<Limit>, 
+/**
+ * An edited flow to adopt for the unfinished steps. For a sub-run, it serves every call of that flow.
+ */
+target?: Target, 
+/**
+ * Those that the edited flow newly takes.
+ */
+inputs?: { [key in string]: JsonValue }, };
 
 /**
  * In a file, a bare number is short for `attempts`.
@@ -1440,13 +1481,21 @@ terms?: Terms, };
 export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
 
 /**
- * Refused with `run-active` while the flow is running or waiting. A faulty flow is kept.
+ * A faulty flow is kept too. A run that is at work takes a sound one at once, as by `run.edit`.
  */
 export type SaveSessionFlow = { session: string, 
 /**
  * The revision that was edited. If it is not the latest, the save is refused with `conflict`.
  */
-revision?: number, source: Source, };
+revision?: number, source: Source, 
+/**
+ * Only store it: someone is still typing.
+ */
+draft?: boolean, 
+/**
+ * The run was at work when the edit was begun. If it is `done` by now, it goes on with the added steps.
+ */
+goOn?: boolean, };
 
 /**
  * Posts a letter to another session.
@@ -1482,7 +1531,11 @@ revision: number, document: Document,
 /**
  * Its latest run, until it is reset.
  */
-run?: string, };
+run?: string, 
+/**
+ * In the answer to a save: why the run that is at work has not taken the flow.
+ */
+notApplied?: Fault, };
 
 export type SessionInfo = { id: string, title?: string, cwd: string, 
 /**
@@ -1601,7 +1654,11 @@ immediate?: boolean, from?: string,
 /**
  * For one run, its fields replace the flow's own. Several runs share it, and each keeps the flow's as well.
  */
-budget?: Budget, rehearsal?: Rehearsal, 
+budget?: Budget, 
+/**
+ * Limits of the flow's own budget that do not hold for these runs.
+ */
+lift?: Array<Limit>, rehearsal?: Rehearsal, 
 /**
  * Makes the start happen once: a later one with this key starts nothing, and answers with the first one's runs.
  * Refused with `key-used` if the flow or the inputs differ. A rehearsal ignores it.
@@ -1679,7 +1736,7 @@ cwd?: string, };
 /**
  * A flow to run: `{reference}` or `{source}`.
  */
-export type Target = { "reference": string } | { "source": Source };
+export type Target = { "reference": string } | { "source": Source } | { "together": { source: Source, beside: { [key in string]: Source }, } };
 
 /**
  * One step, or a list of steps that go ahead together.

@@ -81,7 +81,7 @@ impl History {
         self.stored(id, Store::run)
     }
 
-    pub(crate) fn record(&self, id: &str) -> Result<RunRecord, Fault> {
+    pub fn record(&self, id: &str) -> Result<RunRecord, Fault> {
         self.stored(id, Store::record)
     }
 

@@ -61,6 +61,10 @@ pub enum Code {
     NoSession,
     #[strum(serialize = "not-found")]
     NotFound,
+    #[strum(serialize = "not-running")]
+    NotRunning,
+    #[strum(serialize = "nothing-to-resume")]
+    NothingToResume,
     #[strum(serialize = "pattern-too-slow")]
     PatternTooSlow,
     #[strum(serialize = "store-damaged")]

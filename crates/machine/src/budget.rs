@@ -47,9 +47,17 @@ impl Spent {
     }
 }
 
+/// Laid over a budget, each of these lifts the limit of its kind.
+pub const NO_LIMITS: Budget =
+    Budget { tokens: Some(u64::MAX), cost: Some(f64::INFINITY), time: Some(Span { millis: u64::MAX }) };
+
 /// `base`, with the limits that `over` sets in place of its own.
 pub fn overlay(base: &Budget, over: &Budget) -> Budget {
-    Budget { tokens: over.tokens.or(base.tokens), cost: over.cost.or(base.cost), time: over.time.or(base.time) }
+    Budget {
+        tokens: over.tokens.or(base.tokens).filter(|limit| Some(*limit) != NO_LIMITS.tokens),
+        cost: over.cost.or(base.cost).filter(|limit| Some(*limit) != NO_LIMITS.cost),
+        time: over.time.or(base.time).filter(|limit| Some(*limit) != NO_LIMITS.time),
+    }
 }
 
 fn reached(used: String) -> Fault {

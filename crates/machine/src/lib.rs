@@ -24,7 +24,7 @@ mod wire;
 mod witness;
 
 pub use batch::NewLimits;
-pub use budget::{Spent, overlay};
+pub use budget::{NO_LIMITS, Spent, overlay};
 pub use effect::{Address, Commit, Effect, RunChange, VisitChange};
 pub use event::{Event, Finished, Repeat};
 pub use ids::{Millis, OpId, RunId, SessionId, VisitId};

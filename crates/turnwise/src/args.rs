@@ -71,6 +71,9 @@ Examples:
         after_help = "Examples:\n  turnwise resume RUN --max-tokens 2000000\n  turnwise resume RUN --flow fixed.yaml"
     )]
     Resume(Resume),
+    /// Give a run that is at work an edited flow, for the steps that have not started
+    #[command(after_help = "Example:\n  turnwise edit RUN longer.yaml")]
+    Edit(Edit),
     /// Start a new run from a step of a past one, keeping the results before it
     #[command(after_help = "\
 Examples:
@@ -194,9 +197,33 @@ pub struct Resume {
     #[arg(long, value_name = "FILE|ID", value_hint = clap::ValueHint::AnyPath)]
     pub flow: Option<String>,
     #[command(flatten)]
+    pub inputs: NewInputs,
+    #[command(flatten)]
     pub format: Format,
     #[command(flatten)]
     pub limits: Limits,
+}
+
+#[derive(Args)]
+pub struct Edit {
+    pub run: String,
+    /// The edited flow
+    #[arg(value_name = "FILE|ID", value_hint = clap::ValueHint::AnyPath)]
+    pub flow: String,
+    #[command(flatten)]
+    pub inputs: NewInputs,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct NewInputs {
+    /// Set an input that the edited flow newly takes
+    #[arg(short, long, value_name = "KEY=VALUE", value_parser = assignment)]
+    pub input: Vec<(String, String)>,
+    /// Read such inputs from a JSON or YAML file, or from standard input with -
+    #[arg(long, value_name = "FILE")]
+    pub inputs: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -209,6 +236,8 @@ pub struct Fork {
     /// Use this edited flow
     #[arg(long, value_name = "FILE|ID", value_hint = clap::ValueHint::AnyPath)]
     pub flow: Option<String>,
+    #[command(flatten)]
+    pub inputs: NewInputs,
     /// Take the JSON or YAML in this file as the step's output, and run only what follows
     #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,

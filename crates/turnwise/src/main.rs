@@ -6,6 +6,7 @@ mod cases;
 mod checkpoint;
 mod doctor;
 mod dsh;
+mod edit;
 mod files;
 mod follow;
 mod history;
@@ -118,6 +119,7 @@ async fn dispatch_on(engine: &Engine, command: StoreCommand) -> Outcome {
     match command {
         StoreCommand::Run(args) => run::start(engine, args).await,
         StoreCommand::Resume(args) => run::resume(engine, args).await,
+        StoreCommand::Edit(args) => edit::edit(engine, args).await,
         StoreCommand::Fork(args) => run::fork(engine, args).await,
         StoreCommand::Runs(args) => history::runs(engine, args).await,
         StoreCommand::Show(args) => history::show(engine, args).await,

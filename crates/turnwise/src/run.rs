@@ -3,9 +3,10 @@
 use std::{collections::HashMap, path::Path, sync::Arc};
 
 use indexmap::IndexMap;
+use serde_json::json;
 use turnwise_engine::{
     Engine,
-    api::{ForkRun, GetRunData, ListInputs, Rehearsal, ResumeRun, StartRuns, Target},
+    api::{ForkRun, GetRunData, ListInputs, ListNewInputs, Rehearsal, ResumeRun, Source, StartRuns, Target},
     files::{has_flow_extension, is_cases},
 };
 use turnwise_flow::{Fault, Flow, Map, schema};
@@ -81,6 +82,18 @@ impl Chosen {
         }
     }
 
+    /// As [`Self::target`], in a form that another process can be told of.
+    fn to_send(&self) -> Target {
+        let source = |flow: &Flow| Source::Flow(json!(flow));
+        match &self.written {
+            Target::Source(_) => {
+                let beside = self.beside.iter().map(|(id, flow)| (id.clone(), source(flow))).collect();
+                Target::Together { source: source(&self.flow), beside }
+            }
+            reference => reference.clone(),
+        }
+    }
+
     fn needs_host(&self, engine: &Engine, cwd: &str) -> Result<bool, Fault> {
         let may = self.flow.steps.values().any(|step| step.action.needs_host()) || !self.flow.calls().is_empty();
         Ok(may && engine.library.needs_host(&self.target(), cwd)?)
@@ -143,8 +156,10 @@ async fn input_sets(engine: &Engine, args: &args::Run, chosen: &Chosen) -> Resul
 }
 
 pub async fn resume(engine: &Engine, args: args::Resume) -> Outcome {
-    let (target, needs_host) = edited(engine, &args.runs, args.flow.as_deref()).await?;
-    let request = ResumeRun { id: String::new(), budget: args.limits.budget(), target, queued: args.runs.len() > 1 };
+    let Edited { target, inputs, needs_host } =
+        Edited::read(engine, &args.runs, args.flow.as_deref(), &args.inputs).await?;
+    let queued = args.runs.len() > 1;
+    let request = ResumeRun { budget: args.limits.budget(), target, inputs, queued, ..ResumeRun::default() };
     let resume = async {
         let mut runs = IndexMap::new();
         for id in args.runs {
@@ -162,18 +177,48 @@ pub async fn resume(engine: &Engine, args: args::Resume) -> Outcome {
 }
 
 pub async fn fork(engine: &Engine, args: args::Fork) -> Outcome {
-    let (target, needs_host) = edited(engine, std::slice::from_ref(&args.run), args.flow.as_deref()).await?;
+    let Edited { target, inputs, needs_host } =
+        Edited::read(engine, std::slice::from_ref(&args.run), args.flow.as_deref(), &args.inputs).await?;
     let output = args.output.as_deref().map(files::read_data).transpose()?;
-    let request = ForkRun { id: args.run, step: args.step, visit: args.visit, target, output, only: Some(args.only) };
+    let request =
+        ForkRun { id: args.run, step: args.step, visit: args.visit, target, inputs, output, only: Some(args.only) };
     follow(engine, needs_host, args.format, async { Ok(vec![engine.call(request).await?]) }).await
 }
 
-/// The flow to put in place of a run's own, if one is named, and whether the run then needs DSH.
-async fn edited(engine: &Engine, runs: &[String], flow: Option<&str>) -> Result<(Option<Target>, bool), Fault> {
-    let needs_host =
-        runs.iter().map(|run| engine.coordination.run_needs_host(run)).collect::<Result<Vec<_>, _>>()?.contains(&true);
-    let Some(name) = flow else { return Ok((None, needs_host)) };
-    let chosen = Chosen::named(engine, name, None).await?;
-    let needs_host = needs_host || chosen.needs_host(engine, &home::cwd()?)?;
-    Ok((Some(chosen.written), needs_host))
+/// What a command line changes in the runs that it names.
+pub struct Edited {
+    /// The flow to put in place of their own.
+    pub target: Option<Target>,
+    pub inputs: Option<Map>,
+    /// Whether they then need DSH.
+    pub needs_host: bool,
+}
+
+impl Edited {
+    pub async fn read(
+        engine: &Engine,
+        runs: &[String],
+        flow: Option<&str>,
+        given: &args::NewInputs,
+    ) -> Result<Self, Fault> {
+        let mut edited = Self { target: None, inputs: None, needs_host: false };
+        if let Some(name) = flow {
+            edited.target = Some(Chosen::named(engine, name, None).await?.to_send());
+        }
+        for run in runs {
+            edited.needs_host |= engine.coordination.run_needs_host(run)?;
+            if let Some(target) = &edited.target {
+                edited.needs_host |= engine.library.needs_host_after_edit(&engine.history.record(run)?, target)?;
+            }
+        }
+        if let Some(id) = runs.first().cloned().filter(|_| given.inputs.is_some() || !given.input.is_empty()) {
+            let wanted = engine.call(ListNewInputs { id, target: edited.target.clone() }).await?;
+            let schema = json!({ "properties": wanted });
+            let from_file = given.inputs.as_ref().map(|path| files::read_data_for::<Map>(path, &schema));
+            let mut values = from_file.transpose()?.unwrap_or_default();
+            values.extend(inputs::typed(&given.input, &wanted.into_iter().collect())?);
+            edited.inputs = Some(values);
+        }
+        Ok(edited)
+    }
 }

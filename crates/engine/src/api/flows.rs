@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use turnwise_flow::{Flow, Json, Problem, StepId};
+use turnwise_flow::{Fault, Flow, Json, Problem, StepId};
 use turnwise_machine::{
     RunId, SessionId,
     record::{Pins, Run},
@@ -39,6 +39,8 @@ wire! {
         /// `id`, `id@1.2.0` or `id@latest`, in the library or the workspace's `.turnwise/` folder.
         Reference(String),
         Source(Source),
+        /// A flow and those that came with it, by id, which serve the calls that name no version.
+        Together { source: Source, beside: HashMap<String, Source> },
         /// For a caller in this process that has read the flow and found no errors. The flows that came with it, by id,
         /// serve the calls that name no version.
         #[serde(skip)]
@@ -88,6 +90,8 @@ wire! {
         pub document: Document,
         /// Its latest run, until it is reset.
         pub run: Option<RunId>,
+        /// In the answer to a save: why the run that is at work has not taken the flow.
+        pub not_applied: Option<Fault>,
         /// What the flow was translated from, for the routes that hand it back. Any later save without one drops it.
         #[ts(skip)]
         pub original: Option<Json>,
@@ -97,12 +101,16 @@ wire! {
         pub session: SessionId,
     }
 
-    /// Refused with `run-active` while the flow is running or waiting. A faulty flow is kept.
+    /// A faulty flow is kept too. A run that is at work takes a sound one at once, as by `run.edit`.
     pub struct SaveSessionFlow {
         pub session: SessionId,
         /// The revision that was edited. If it is not the latest, the save is refused with `conflict`.
         pub revision: Option<u64>,
         pub source: Source,
+        /// Only store it: someone is still typing.
+        pub draft: Option<bool>,
+        /// The run was at work when the edit was begun. If it is `done` by now, it goes on with the added steps.
+        pub go_on: Option<bool>,
         #[ts(skip)]
         pub original: Option<Json>,
     }

@@ -17,6 +17,8 @@ methods! {
     "run.fork": ForkRun => Run,
     "run.pause": PauseRun => Run,
     "run.resume": ResumeRun => Run,
+    "run.edit": EditRun => Run,
+    "run.inputs": ListNewInputs => Values,
     "run.stop": StopRun => Run,
     "run.answer": AnswerCheckpoint => Run,
     "run.hide": HideRuns => (),
@@ -53,10 +55,19 @@ wire! {
         pub from: Option<StepId>,
         /// For one run, its fields replace the flow's own. Several runs share it, and each keeps the flow's as well.
         pub budget: Option<Budget>,
+        /// Limits of the flow's own budget that do not hold for these runs.
+        pub lift: Option<Vec<Limit>>,
         pub rehearsal: Option<Rehearsal>,
         /// Makes the start happen once: a later one with this key starts nothing, and answers with the first one's runs.
         /// Refused with `key-used` if the flow or the inputs differ. A rehearsal ignores it.
         pub key: Option<String>,
+    }
+
+    #[derive(Copy)]
+    pub enum Limit {
+        Tokens,
+        Cost,
+        Time,
     }
 
     /// A new run of the same flow on the same inputs.
@@ -74,6 +85,8 @@ wire! {
         pub visit: Option<VisitId>,
         /// The edited flow. By default, the one that the run had.
         pub target: Option<Target>,
+        /// Those that the edited flow newly takes.
+        pub inputs: Option<Values>,
         /// Take this as the step's output, and run only what follows it.
         pub output: Option<Json>,
         /// Run this one step alone.
@@ -86,16 +99,39 @@ wire! {
     }
 
     /// Takes up a paused, failed or stopped run where it left off. A session's flow adopts its edits. On a `done` run,
-    /// the failed lanes and items run again, and then what lies downstream of them.
+    /// the failed lanes and items run again, and then what lies downstream of them. A sub-run goes on together with
+    /// its callers, and the answer is the outermost of those.
     pub struct ResumeRun {
         pub id: RunId,
-        /// Its fields replace those of the run's, or its batch's, budget.
+        /// Each of its limits replaces the one that is used up: a called flow's, the run's or its batch's.
         pub budget: Option<Budget>,
-        /// An edited flow to adopt for the unfinished steps.
+        /// Limits that no longer hold.
+        pub lift: Option<Vec<Limit>>,
+        /// An edited flow to adopt for the unfinished steps. For a sub-run, it serves every call of that flow.
         pub target: Option<Target>,
+        /// Those that the edited flow newly takes.
+        pub inputs: Option<Values>,
         /// Wait for one of the `maxRuns` places. The `queue` limit of its flow holds either way.
         #[ts(skip)]
         pub queued: bool,
+    }
+
+    /// Has a run or a sub-run take an edited flow with no pause. Steps under way finish as they began, and leave by the
+    /// new links. If the run is `done` by then, it goes on with the steps that were added at its end. The answer is the
+    /// outermost run.
+    pub struct EditRun {
+        pub id: RunId,
+        /// By default, the flow of the run's session as it is now.
+        pub target: Option<Target>,
+        /// Those that the edited flow newly takes.
+        pub inputs: Option<Values>,
+    }
+
+    /// A JSON Schema for each input that an edited flow takes and the run has not been asked for.
+    pub struct ListNewInputs {
+        pub id: RunId,
+        /// By default, the flow of the run's session as it is now.
+        pub target: Option<Target>,
     }
 
     pub struct StopRun {

@@ -14,3 +14,4 @@ mod workspace;
 
 pub use import::{Arrival, FoundFlow, FoundVersion};
 pub use records::Library;
+pub(crate) use resolve::Keep;

@@ -2,14 +2,25 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use turnwise_flow::{Action, Fault, Flow, Problem, Reference};
-use turnwise_machine::record::{FlowLabel, Plan, Unit};
+use turnwise_flow::{Action, Code, Fault, Flow, Problem, Reference};
+use turnwise_machine::record::{FlowLabel, Plan, RunRecord, Unit};
 
 use super::{records::Library, versions};
 use crate::api::{EntryView, Target};
 
 /// How deep calls may nest.
 const CALL_DEPTH: usize = 32;
+
+/// Which of the flows that a run calls already stay as it has them. One that can no longer be found stays too.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Keep {
+    All,
+    /// Those that were edited for this run.
+    StandIns,
+}
+
+/// The plan that an edit starts from.
+type Past<'a> = Option<(&'a Plan, Keep)>;
 
 impl Library {
     /// The flow that `id`, `id@1.2.0` or `id@latest` names: in the library, or else in the workspace's `.turnwise/` folder.
@@ -23,9 +34,15 @@ impl Library {
     }
 
     /// The flow with every flow that it calls, directly or not, as they are now.
-    fn with_calls(&self, root: Unit, cwd: Option<&str>, beside: Option<&HashMap<String, Flow>>) -> Result<Plan, Fault> {
+    fn with_calls(
+        &self,
+        root: Unit,
+        cwd: Option<&str>,
+        beside: Option<&HashMap<String, Flow>>,
+        past: Past,
+    ) -> Result<Plan, Fault> {
         let root = Arc::new(root);
-        let mut walk = Walk { beside, ..Walk::new(self, root.label.clone(), cwd) };
+        let mut walk = Walk { beside, past, ..Walk::new(self, root.label.clone(), cwd) };
         walk.plan.units.insert(Plan::ROOT.to_owned(), root.clone());
         for reference in root.flow.calls() {
             walk.visit(reference)?;
@@ -35,21 +52,55 @@ impl Library {
 
     /// The flow to run, with every flow that it calls.
     pub fn plan(&self, target: &Target, cwd: Option<&str>) -> Result<Plan, Fault> {
+        self.plan_after(None, target, cwd)
+    }
+
+    fn plan_after(&self, past: Past, target: &Target, cwd: Option<&str>) -> Result<Plan, Fault> {
         let unlisted =
             |flow: Flow| Unit::new(FlowLabel { name: flow.name.clone(), ..FlowLabel::default() }, flow, true);
-        let root = match target {
-            Target::Reference(reference) => self.resolve(reference, cwd)?,
-            Target::Source(source) => unlisted(source.runnable()?),
-            Target::Validated(flow, beside) => {
-                return self.with_calls(unlisted(Flow::clone(flow)), cwd, Some(beside));
+        match target {
+            Target::Reference(reference) => self.with_calls(self.resolve(reference, cwd)?, cwd, None, past),
+            Target::Source(source) => self.with_calls(unlisted(source.runnable()?), cwd, None, past),
+            Target::Together { source, beside } => {
+                let beside = beside.iter().map(|(id, source)| Ok((id.clone(), source.runnable()?)));
+                let beside: HashMap<String, Flow> = beside.collect::<Result<_, Fault>>()?;
+                self.with_calls(unlisted(source.runnable()?), cwd, Some(&beside), past)
             }
-        };
-        self.with_calls(root, cwd, None)
+            Target::Validated(flow, beside) => self.with_calls(unlisted(Flow::clone(flow)), cwd, Some(beside), past),
+        }
+    }
+
+    /// A run's plan with another flow under `key`: its own, or one that it calls.
+    pub(crate) fn edited_plan(&self, past: &RunRecord, key: &str, target: &Target, keep: Keep) -> Result<Plan, Fault> {
+        let (cwd, root_key) = (Some(past.run.place.cwd.as_str()), &past.run.unit);
+        let mut own = self.plan_after(Some((&past.plan, keep)), target, cwd)?;
+        let mut unit = Arc::unwrap_or_clone(own.units.shift_remove(Plan::ROOT).unwrap_or_default());
+        // An edited copy is still that flow, though no longer one of its versions.
+        if unit.label.id.is_none() {
+            let FlowLabel { id, name, .. } = past.plan.unit(key).label.clone();
+            let keeps_name = id.is_some() || unit.label.name.is_empty();
+            unit.label = FlowLabel { id, version: None, name: if keeps_name { name } else { unit.label.name } };
+        }
+        unit.stands_in = key != root_key;
+        let mut all = Plan::clone(&past.plan);
+        all.units.extend(own.units);
+        all.units.insert(key.to_owned(), Arc::new(unit));
+        // Walking the calls again drops the flows that nothing calls any more, and finds circles.
+        let mut plan = self.with_calls(Unit::clone(&all.unit(root_key)), cwd, None, Some((&all, Keep::All)))?;
+        // A run that was made from a sub-run knows its flow under that one's key.
+        plan.units.insert(root_key.clone(), plan.unit(Plan::ROOT));
+        Ok(plan)
     }
 
     /// Whether running it takes DSH.
     pub fn needs_host(&self, target: &Target, cwd: &str) -> Result<bool, Fault> {
         Ok(self.plan(target, Some(cwd))?.actions().any(Action::needs_host))
+    }
+
+    /// Whether a run takes DSH once it has this flow.
+    pub fn needs_host_after_edit(&self, run: &RunRecord, target: &Target) -> Result<bool, Fault> {
+        let plan = self.plan_after(Some((&run.plan, Keep::StandIns)), target, Some(&run.run.place.cwd))?;
+        Ok(plan.actions().any(Action::needs_host))
     }
 
     /// As [`Self::load`], with the secrets that it reads and the problems of its calls.
@@ -94,6 +145,7 @@ struct Walk<'a> {
     cwd: Option<&'a str>,
     /// Flows from the same file or folder as the root.
     beside: Option<&'a HashMap<String, Flow>>,
+    past: Past<'a>,
     plan: Plan,
     /// The callers of the flow being visited, outermost first.
     path: Vec<FlowLabel>,
@@ -103,7 +155,15 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(library: &'a Library, root: FlowLabel, cwd: Option<&'a str>) -> Self {
-        Self { library, cwd, beside: None, plan: Plan::default(), path: vec![root], heights: HashMap::new() }
+        Self {
+            library,
+            cwd,
+            beside: None,
+            past: None,
+            plan: Plan::default(),
+            path: vec![root],
+            heights: HashMap::new(),
+        }
     }
 
     fn visit(&mut self, reference: &str) -> Result<usize, Fault> {
@@ -133,6 +193,18 @@ impl<'a> Walk<'a> {
     }
 
     fn resolve(&self, reference: &str) -> Result<Unit, Fault> {
+        let Some((had, keep)) = self.past.and_then(|(plan, keep)| Some((plan.units.get(reference)?, keep))) else {
+            return self.find(reference);
+        };
+        let came_along = self.beside.is_some_and(|flows| flows.contains_key(reference));
+        if keep == Keep::All || (had.stands_in && !came_along) {
+            return Ok(Unit::clone(had));
+        }
+        self.find(reference)
+            .or_else(|fault| if fault.is(Code::UnknownFlow) { Ok(Unit::clone(had)) } else { Err(fault) })
+    }
+
+    fn find(&self, reference: &str) -> Result<Unit, Fault> {
         let Reference { id, version } = reference.parse()?;
         let Some(flow) = self.beside.and_then(|flows| flows.get(&id)) else {
             return self.library.resolve(reference, self.cwd);

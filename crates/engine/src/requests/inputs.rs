@@ -6,6 +6,7 @@ use serde_json::json;
 use turnwise_flow::{
     Action, Call, Fault, Flow, Graph, Json, Map, StepId, Value, schema,
     template::{self, Undeclared},
+    words,
 };
 use turnwise_machine::record::{Plan, Run};
 
@@ -26,6 +27,39 @@ impl Inputs {
     /// Those of a plan's own flow. Refuses a plan in which a `call` does not give an input that its flow needs.
     pub fn of(plan: &Plan, start: &[StepId]) -> Result<Self, Fault> {
         Survey { plan, called: HashMap::new() }.inputs(&plan.unit(Plan::ROOT).flow, start)
+    }
+
+    /// Those of a run's flow in this plan.
+    pub fn of_run(run: &Run, plan: &Plan) -> Result<Self, Fault> {
+        Survey { plan, called: HashMap::new() }.inputs(&plan.unit(&run.unit).flow, &run.start)
+    }
+
+    pub fn schema(&self, name: &str) -> Option<&Json> {
+        self.schemas.get(name)
+    }
+
+    /// The schemas of those that a run has no value for, but for the optional ones that it was asked for `earlier`.
+    pub fn new_since(mut self, earlier: &Self, past: &Value) -> Map {
+        let was_declined =
+            |name: &str, schema: &Json| earlier.schemas.contains_key(name) && !schema::is_required(schema);
+        self.schemas.retain(|name, schema| !past.may_have(name) && !was_declined(name, schema));
+        self.schemas
+    }
+
+    /// The given values that a run does not have yet. Refused if one is still lacking, or would replace another.
+    pub fn check_added(&self, flow: &Flow, past: &Value, given: Map) -> Result<Map, Fault> {
+        let past = if let Json::Object(past) = past.clone().into_json()? { past } else { Map::new() };
+        if let Some(name) = given.keys().find(|name| past.get(*name).is_some_and(|had| *had != given[*name])) {
+            return Err(Fault::new("invalid-input", words!(edits.input_taken, name)));
+        }
+        let open = self.schemas.clone().into_iter().filter(|(name, _)| !past.contains_key(name)).collect();
+        let added: Map = given.into_iter().filter(|(name, _)| !past.contains_key(name)).collect();
+        template::check_input_spelling(&open, &added)?;
+        let mut all = self
+            .check(flow, past.into_iter().chain(added.clone()).collect())
+            .map_err(|fault| Fault::new(&fault.code, words!(edits.input_lacking, why = fault)))?;
+        all.retain(|name, _| added.contains_key(name));
+        Ok(all)
     }
 
     /// Like [`Self::check`], for values that someone has just written. A slip in a name is refused too.
@@ -59,17 +93,6 @@ impl Inputs {
         }
         self.schemas.insert(input.name, schema);
     }
-}
-
-/// Refuses to go on from a past run under a plan that needs an input which that run was not given.
-pub(super) fn check_past_inputs(run: &Run, plan: &Plan, given: &Value) -> Result<(), Fault> {
-    let flow = &plan.unit(&run.unit).flow;
-    let wanted = Survey { plan, called: HashMap::new() }.inputs(flow, &run.start)?;
-    let given = if let Json::Object(given) = given.clone().into_json()? { given } else { Map::new() };
-    wanted.check(flow, given).map(drop).map_err(|fault| {
-        let remedy = "The past run's inputs are used, so declare a new one with a `default`, or start a new run";
-        Fault::new(fault.code, format!("{}. {remedy}", fault.message))
-    })
 }
 
 struct Survey<'a> {

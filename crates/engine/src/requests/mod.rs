@@ -2,8 +2,10 @@
 
 mod batches;
 mod blobs;
+mod budgets;
 mod command;
 mod documents;
+mod edits;
 mod fleet;
 mod forms;
 mod history;

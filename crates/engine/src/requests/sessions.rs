@@ -1,7 +1,7 @@
 //! Each session's own flow.
 
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Fault, Json, file, template};
+use turnwise_flow::{Code, Fault, Json, file, template};
 use turnwise_machine::{
     RunId, SessionId,
     record::{Origin, Run},
@@ -15,8 +15,8 @@ use super::{
 use crate::{
     Engine, Handler, Topic,
     api::{
-        Document, GetSessionFlow, LoadSessionFlow, ResetSessionFlow, SaveSessionFlow, SessionFlow, Source, StartRuns,
-        StartSessionFlow, StopRun, Target,
+        Document, EditRun, GetSessionFlow, LoadSessionFlow, ResetSessionFlow, SaveSessionFlow, SessionFlow, Source,
+        StartRuns, StartSessionFlow, StopRun, Target,
     },
 };
 
@@ -29,6 +29,8 @@ struct Saved {
     text: Option<String>,
     run: Option<RunId>,
     original: Option<Json>,
+    /// The run was given another flow since this one was saved, so a resume does not take this one.
+    is_passed_over: bool,
     /// The stored flow cannot be read. It is shown as an empty one with this problem, until it is saved anew.
     #[serde(skip)]
     unreadable: Option<Fault>,
@@ -41,8 +43,9 @@ impl Saved {
 
     fn shown(self, session: SessionId) -> SessionFlow {
         let mut document = Document::from_source(&self.source());
-        document.problems.splice(..0, self.unreadable.map(Into::into));
-        SessionFlow { session, revision: self.revision, document, run: self.run, original: self.original }
+        document.problems.splice(..0, self.unreadable.clone().map(Into::into));
+        let Self { revision, run, original, .. } = self;
+        SessionFlow { session, revision, document, run, not_applied: None, original }
     }
 }
 
@@ -59,13 +62,15 @@ fn read(store: &Store, session: &str) -> Result<Saved, Fault> {
     Ok(saved)
 }
 
+fn is_active(store: &Store, saved: &Saved) -> Result<bool, Fault> {
+    Ok(saved.run.as_ref().map(|id| store.run(id)).transpose()?.flatten().is_some_and(|run| run.state.is_active()))
+}
+
 fn refuse_if_active(store: &Store, saved: &Saved) -> Result<(), Fault> {
-    match saved.run.as_ref().map(|id| store.run(id)).transpose()?.flatten() {
-        Some(run) if run.state.is_active() => {
-            Err(Fault::new("run-active", "The flow is running. Pause or stop it first."))
-        }
-        _ => Ok(()),
+    if is_active(store, saved)? {
+        return Err(Fault::new("run-active", "The flow is running. Pause or stop it first."));
     }
+    Ok(())
 }
 
 fn change_session(
@@ -93,7 +98,16 @@ fn change_session(
 /// The session's flow as it is now, if this is still its run.
 pub(super) fn session_source(engine: &Engine, session: &str, run: &RunId) -> Result<Option<Source>, Fault> {
     let saved = engine.store.with(|store| read(store, session))?;
-    Ok((saved.run.as_ref() == Some(run)).then(|| saved.source()))
+    Ok((saved.run.as_ref() == Some(run) && !saved.is_passed_over).then(|| saved.source()))
+}
+
+/// Keeps a later resume from undoing an edit that the session's run got from elsewhere.
+pub(super) fn pass_over_session_flow(engine: &Engine, session: &str, run: &RunId) -> Result<(), Fault> {
+    let pass_over = |_: &Store, saved: &mut Saved| {
+        saved.is_passed_over |= saved.run.as_ref() == Some(run);
+        Ok(())
+    };
+    change_session(engine, session, pass_over).map(drop)
 }
 
 async fn stop_if_any(engine: &Engine, run: Option<RunId>) -> Result<(), Fault> {
@@ -114,17 +128,25 @@ impl Handler for GetSessionFlow {
 impl Handler for SaveSessionFlow {
     async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
         let text = Document::from_source(&self.source).text;
+        let mut applies = self.go_on == Some(true);
         let saved = change_session(engine, &self.session, |store, saved| {
-            refuse_if_active(store, saved)?;
+            applies |= is_active(store, saved)?;
             if self.revision.is_some_and(|revision| revision != saved.revision) {
                 return Err(Fault::new("conflict", "The flow was changed elsewhere in the meantime."));
             }
             saved.revision += 1;
             saved.text = Some(text);
             saved.original = self.original;
+            saved.is_passed_over = false;
             Ok(())
         })?;
-        Ok(saved.shown(self.session))
+        let not_applied = match saved.run.clone().filter(|_| applies && self.draft != Some(true)) {
+            Some(id) => EditRun { id, ..EditRun::default() }.handle(engine).await.err(),
+            None => None,
+        };
+        // A run that has come to rest has lost nothing: it takes the flow when it is resumed.
+        let not_applied = not_applied.filter(|fault| !fault.is(Code::NotRunning) && !fault.is(Code::NothingToResume));
+        Ok(SessionFlow { not_applied, ..saved.shown(self.session) })
     }
 }
 
@@ -170,6 +192,7 @@ impl Handler for StartSessionFlow {
                 return Err(Fault::new("run-active", "The flow has just been started."));
             }
             saved.run = Some(record.run.id.clone());
+            saved.is_passed_over = false;
             Ok(())
         })?;
         let run = launch_one(engine, record.into(), WaitsFor::FlowLimit).await?;

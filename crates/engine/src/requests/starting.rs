@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Fault, Json, Value, limits};
+use turnwise_flow::{Fault, Json, Map, Value, limits};
 use turnwise_machine::{
     Event, Fork, overlay, pins_from,
-    record::{Batch, FlowLabel, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
+    record::{Batch, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
 };
 use turnwise_store::Store;
 
 use super::{
     batches,
-    inputs::{Inputs, check_past_inputs},
+    budgets::given_limits,
+    inputs::Inputs,
     preflight::{Setting, check_plan, check_prices, check_targets, setting},
 };
 use crate::{
@@ -20,6 +21,7 @@ use crate::{
     carry_over,
     clock::now,
     ids::random_id,
+    library::Keep,
     scratch,
 };
 
@@ -42,14 +44,15 @@ pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<R
         limits::check_value("the input", &input).map(|()| Value::from(input))
     };
     let inputs: Vec<Value> = request.inputs.into_iter().enumerate().map(check).collect::<Result<_, Fault>>()?;
-    let given = request.budget.unwrap_or_default();
+    let lifted = given_limits(None, request.lift.as_deref());
+    let given = given_limits(request.budget, request.lift.as_deref());
     let all_limits = overlay(&unit.flow.budget, &given);
     let run = Run {
         flow: unit.label.clone(),
         origin: request.origin,
         start: request.from.into_iter().collect(),
         dry: request.rehearsal.is_some(),
-        budget: if several { unit.flow.budget.clone() } else { all_limits.clone() },
+        budget: if several { overlay(&unit.flow.budget, &lifted) } else { all_limits.clone() },
         place,
         ..Run::default()
     };
@@ -136,6 +139,16 @@ fn like(engine: &Engine, past: &RunRecord) -> Result<RunRecord, Fault> {
     Ok(RunRecord { run, output: None, ..past.clone() })
 }
 
+/// Refuses to go on from a past run under a plan that needs an input which is neither that run's nor given.
+fn add_inputs(record: &mut RunRecord, given: Map) -> Result<(), Fault> {
+    let RunRecord { run, plan, input, .. } = record;
+    let added = Inputs::of_run(run, plan)?.check_added(&plan.unit(&run.unit).flow, input, given)?;
+    if !added.is_empty() {
+        *input = Value::merge(&[input, &added.into()])?;
+    }
+    Ok(())
+}
+
 fn root_unit<'a>(plan: &'a Plan, key: &str) -> Result<&'a Unit, Fault> {
     plan.units.get(key).map(|unit| &**unit).ok_or_else(|| Fault::new("unknown-flow", "The run's flow was not kept."))
 }
@@ -176,7 +189,7 @@ impl Handler for RunAgain {
                 setting(engine, Origin::Page, place.caller.clone(), Some(place.cwd.clone())).await?.place.policy;
         }
         check_plan(engine, &record.run, &record.plan)?;
-        check_past_inputs(&record.run, &record.plan, &record.input)?;
+        add_inputs(&mut record, Map::new())?;
         if record.input.as_small().is_none() {
             engine.store.with(|store| store.keep_for(&record.run.id, &[record.input.clone()], now()))?;
         }
@@ -195,11 +208,11 @@ impl Handler for ForkRun {
         run.forked_from = Some(past.record.run.id.clone());
         run.only = (self.only == Some(true)).then(|| self.step.clone());
         if let Some(target) = &self.target {
-            record.plan = Arc::new(engine.library.plan(target, Some(&run.place.cwd))?);
-            run.unit = Plan::ROOT.into();
-            let unit = root_unit(&record.plan, Plan::ROOT)?;
-            run.flow = FlowLabel { id: unit.label.id.clone().or(run.flow.id.take()), ..unit.label.clone() };
-            check_past_inputs(run, &record.plan, &record.input)?;
+            record.plan = Arc::new(engine.library.edited_plan(&past.record, &run.unit, target, Keep::StandIns)?);
+            run.flow = record.plan.unit(&run.unit).label.clone();
+        }
+        if self.target.is_some() || self.inputs.is_some() {
+            add_inputs(&mut record, self.inputs.unwrap_or_default())?;
         }
         if let Some(output) = &self.output {
             limits::check_value("the output", output)?;

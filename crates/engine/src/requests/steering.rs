@@ -1,23 +1,21 @@
 //! Pausing, resuming, stopping and answering runs, whichever engine has them.
 
-use std::sync::Arc;
-
-use turnwise_flow::{Budget, Fault, file};
+use turnwise_flow::{Budget, Fault};
 use turnwise_machine::{
     Event, overlay,
-    record::{Origin, Plan, Run, RunState, VisitRef},
+    record::{Run, RunState, VisitRef},
 };
 use turnwise_store::{is_set_aside, is_unreadable};
 
 use super::{
     batches,
-    inputs::check_past_inputs,
+    budgets::{Raised, divide_with_called_flows, given_limits},
+    edits::Edit,
     preflight::{check_plan, check_prices},
-    sessions::session_source,
 };
 use crate::{
     Engine, Handler,
-    api::{AnswerCheckpoint, PauseRun, ResumeRun, StopRun, Target},
+    api::{AnswerCheckpoint, PauseRun, ResumeRun, StopRun},
     protocol::Method,
 };
 
@@ -35,30 +33,6 @@ async fn steer_run<M: Method<Reply = Run>>(
     engine.coordination.steer(vec![(root.id.clone(), event(&root)?)])?;
     engine.machine.committed().await?;
     engine.history.find_run(&run.id)
-}
-
-/// The plan under which a run goes on: its own, or an edited one.
-fn next_plan(engine: &Engine, run: &Run, target: Option<&Target>) -> Result<(Arc<Plan>, bool), Fault> {
-    let current = engine.history.record(&run.id)?.plan;
-    if let Some(target) = target {
-        let mut plan = engine.library.plan(target, Some(&run.place.cwd))?;
-        // A run that was made from a sub-run knows its flow under that one's key.
-        if let Some(root) = plan.units.get(Plan::ROOT).cloned() {
-            plan.units.insert(run.unit.clone(), root);
-        }
-        return Ok((Arc::new(plan), true));
-    }
-    let edited = match &run.place.session {
-        Some(session) if run.origin == Origin::Session => session_source(engine, session, &run.id)?,
-        _ => None,
-    };
-    let Some(source) = edited else { return Ok((current, false)) };
-    let mut plan = engine.library.plan(&Target::Source(source), Some(&run.place.cwd))?;
-    // It keeps the versions of the flows that it was calling already.
-    plan.units.extend(
-        current.units.iter().filter(|(key, _)| *key != Plan::ROOT).map(|(key, unit)| (key.clone(), unit.clone())),
-    );
-    Ok((Arc::new(plan), true))
 }
 
 impl Handler for PauseRun {
@@ -94,18 +68,16 @@ impl Handler for StopRun {
 impl Handler for AnswerCheckpoint {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
         let run = engine.history.find_run(&self.id)?;
-        let answered = engine
-            .store
-            .with(|store| store.visit(&run.id, self.visit))?
-            .filter(|record| record.visit.kind == turnwise_flow::StepKind::Checkpoint);
-        if answered.is_some_and(|record| record.visit.decision == Some(self.approve)) {
-            return Ok(run);
+        let values = self.values.clone().unwrap_or_default();
+        let visit = engine.store.with(|store| store.visit(&run.id, self.visit))?;
+        if let Some(repeated) = visit.and_then(|visit| visit.compare_answer(self.approve, &values)) {
+            return repeated.map(|()| run);
         }
         engine.coordination.keep_for_terminal(&engine.history.root_of(run.clone())?)?;
         let answer = |root: &Run| {
             check_plan(engine, root, &engine.history.record(&root.id)?.plan)?;
             let checkpoint = VisitRef { run: run.id.clone(), visit: self.visit };
-            Ok(Event::Answer { checkpoint, approve: self.approve, values: self.values.clone().unwrap_or_default() })
+            Ok(Event::Answer { checkpoint, approve: self.approve, values })
         };
         steer_run(engine, &run, &self, answer).await
     }
@@ -119,35 +91,30 @@ impl Handler for ResumeRun {
         if let Some(reply) = engine.coordination.forward(&root.id, &self).await? {
             return Ok(reply);
         }
-        let (plan, edited) = next_plan(engine, &root, self.target.as_ref().filter(|_| asked.parent.is_none()))?;
-        check_plan(engine, &root, &plan)?;
-        if edited {
-            check_past_inputs(&root, &plan, &engine.history.record(&root.id)?.input)?;
-            let visits = engine.history.visits_since(&root.id, 0)?.visits;
-            let finished = visits.iter().filter(|view| view.visit.port.is_some()).map(|view| &view.visit.step);
-            file::check_ids_kept(
-                &engine.history.unit_of(&root.id)?.flow,
-                &plan.unit(&root.unit).flow,
-                &finished.collect(),
-            )?;
+        let mut edit = Edit::of(engine, &asked, self.target.as_ref(), !root.state.is_active())?;
+        edit.give(engine, &asked, self.inputs.unwrap_or_default())?;
+        check_plan(engine, &root, &edit.plan)?;
+        let given = given_limits(self.budget, self.lift.as_deref());
+        check_prices(engine, &overlay(&batches::all_limits(engine, &root)?, &given), &edit.plan, None)?;
+        let Raised { called, rest } = divide_with_called_flows(engine, &root, &asked, &given)?;
+        for (key, limits) in called {
+            edit.change_flow(&key, |flow| flow.budget = overlay(&flow.budget, &limits));
         }
-        let given = self.budget.unwrap_or_default();
-        check_prices(engine, &overlay(&batches::all_limits(engine, &root)?, &given), &plan, None)?;
-        let limits = batches::divide(engine, &root, &given)?;
-        let (plan, budget) = (edited.then_some(plan), Some(limits.own));
-        let resume = Event::Resume { run: root.id.clone(), plan, budget, immediate: !self.queued };
-        let mut events = vec![(root.id.clone(), resume)];
-        for other in engine.coordination.sharing_budget(&root, &given)? {
+        let limits = batches::divide(engine, &root, &rest)?;
+        let mut others = Vec::new();
+        for other in engine.coordination.sharing_budget(&root, &rest)? {
             if other.state == RunState::Paused && engine.coordination.may_steer(&other.id)? {
                 let resume = Event::Resume { run: other.id.clone(), plan: None, budget: None, immediate: false };
-                events.push((other.id, resume));
+                others.push((other.id, resume));
             }
         }
         if let Some(batch) = root.batch.as_ref().filter(|_| limits.shared != Budget::default()) {
             batches::set_shared_limits(engine, batch, &limits.shared)?;
         }
-        engine.coordination.steer(events)?;
-        engine.machine.committed().await?;
-        engine.history.find_run(&root.id)
+        // A sub-run that has succeeded has nothing of its own to go on with.
+        let has_succeeded = asked.state == RunState::Done && asked.failed_items.is_none();
+        let run = if has_succeeded { root.id } else { asked.id };
+        let resume = Event::Resume { run, plan: edit.new_plan(), budget: Some(limits.own), immediate: !self.queued };
+        edit.apply(engine, resume, others).await
     }
 }

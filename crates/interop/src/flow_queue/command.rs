@@ -10,7 +10,7 @@ use turnwise_engine::{
     },
     now,
 };
-use turnwise_flow::{Code, Fault, Flow, Json};
+use turnwise_flow::{Code, Fault, Flow, Json, words};
 use turnwise_machine::record::{Run, RunState};
 
 use super::{
@@ -35,7 +35,7 @@ impl<'a> Canvas<'a> {
     }
 
     pub async fn of(engine: &'a Engine, held: SessionFlow) -> Result<Self, Fault> {
-        let SessionFlow { session, revision, document, run, original } = held;
+        let SessionFlow { session, revision, document, run, original, .. } = held;
         let unreadable =
             || Fault::new("invalid-flow", "the session's flow is text that cannot be read; mend it in the editor");
         let flow =
@@ -48,10 +48,27 @@ impl<'a> Canvas<'a> {
         Ok(Self { engine, session, revision, flow, graph, run })
     }
 
-    pub async fn save(&self, flow: &Flow, graph: &Graph) -> Result<(), Fault> {
-        let (source, original) = (Source::Flow(json!(flow)), Some(json!(graph)));
-        let save = SaveSessionFlow { session: self.session.clone(), revision: Some(self.revision), source, original };
-        self.engine.call(save).await.map(drop)
+    /// Answers why the run that is at work has not taken the flow, if it has not.
+    pub async fn save(&self, flow: &Flow, graph: &Graph, go_on: bool) -> Result<Option<Fault>, Fault> {
+        let save = SaveSessionFlow {
+            session: self.session.clone(),
+            revision: Some(self.revision),
+            source: Source::Flow(json!(flow)),
+            draft: None,
+            go_on: Some(go_on || self.run.as_ref().is_some_and(|run| run.state.is_active())),
+            original: Some(json!(graph)),
+        };
+        Ok(self.engine.call(save).await?.not_applied)
+    }
+
+    /// Refuses to remove a node that is at work. With no `id`, that is any node.
+    fn check_removable(&self, id: Option<&str>) -> Result<(), Fault> {
+        let Some(run) = self.run.as_ref().filter(|run| run.state.is_active()) else { return Ok(()) };
+        let visits = self.engine.history.visits_since(&run.id, 0)?.visits.into_iter().map(|view| view.visit);
+        match visits.filter(|visit| visit.state.is_open()).find(|visit| id.is_none_or(|id| id == visit.step)) {
+            Some(visit) => Err(Fault::new("run-active", words!(edits.node_at_work, node = visit.step))),
+            None => Ok(()),
+        }
     }
 
     async fn reset(&self) -> Result<(), Fault> {
@@ -80,16 +97,19 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    /// Carries out an op that changes the graph. Answers with the node that the reply shows, if any.
-    async fn edit(&self, request: &Json) -> Result<Option<String>, Fault> {
-        if self.run.as_ref().is_some_and(|run| run.state.is_active()) {
-            return Err(Fault::new("run-active", "the flow is running; pause or stop it first"));
-        }
+    /// Carries out an op that changes the graph.
+    async fn edit(&self, request: &Json) -> Result<Applied, Fault> {
         let (mut graph, id) = (self.graph.clone(), text(request, "id"));
-        let shown = match text(request, "op") {
+        let node = match text(request, "op") {
             "graph.clear" => {
-                self.save(&Flow::default(), &Graph::default()).await?;
-                return self.reset().await.map(|()| None);
+                self.check_removable(None)?;
+                self.reset().await?;
+                self.save(&Flow::default(), &Graph::default(), false).await?;
+                return Ok(Applied::default());
+            }
+            "node.remove" => {
+                self.check_removable(Some(id))?;
+                graph.edit(request, now())?
             }
             "node.attach" => {
                 let attachments = graph.attachments(id)?;
@@ -98,12 +118,21 @@ impl<'a> Canvas<'a> {
             }
             _ => graph.edit(request, now())?,
         };
-        self.save(&graph.applied(&self.graph, &self.flow)?, &graph).await.map(|()| shown)
+        let flow = graph.applied(&self.graph, &self.flow)?;
+        Ok(Applied { node, not_applied: self.save(&flow, &graph, request["goOn"] == true).await? })
     }
 }
 
+/// What the reply to an op has beside the state.
+#[derive(Default)]
+struct Applied {
+    /// The node to show.
+    node: Option<String>,
+    not_applied: Option<Fault>,
+}
+
 pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<Json, Fault> {
-    let shown = loop {
+    let Applied { node, not_applied } = loop {
         match apply(Canvas::open(engine, session).await?, request).await {
             // Another request saved in between. These ops name no revision, so each applies to the latest.
             Err(fault) if fault.is(Code::Conflict) => {}
@@ -111,11 +140,13 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
         }
     };
     let state = Canvas::open(engine, session).await?.state().await?;
-    let node = shown.and_then(|id| state["nodes"].as_array()?.iter().find(|node| node["id"] == id).cloned());
-    Ok(node.map(|node| ("node", node)).into_iter().chain([("state", state)]).collect())
+    let node = node.and_then(|id| state["nodes"].as_array()?.iter().find(|node| node["id"] == id).cloned());
+    let not_applied = not_applied.map(|fault| json!({ "code": fault.code, "message": fault.message.as_str() }));
+    let fields = [("node", node), ("state", Some(state)), ("notApplied", not_applied)];
+    Ok(fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
 }
 
-async fn apply(mut canvas: Canvas<'_>, request: &Json) -> Result<Option<String>, Fault> {
+async fn apply(mut canvas: Canvas<'_>, request: &Json) -> Result<Applied, Fault> {
     let (engine, id) = (canvas.engine, text(request, "id"));
     let run_if = |wanted: fn(&Run) -> bool| canvas.run.as_ref().filter(|run| wanted(run)).map(|run| run.id.clone());
     match text(request, "op") {
@@ -143,7 +174,7 @@ async fn apply(mut canvas: Canvas<'_>, request: &Json) -> Result<Option<String>,
         }
         _ => return canvas.edit(request).await,
     }
-    Ok(None)
+    Ok(Applied::default())
 }
 
 /// Stores the file of a `node.attach`, and gives the attachment.

@@ -115,6 +115,6 @@ async fn load(engine: &Engine, session: &str, id: &str, given: &Json) -> Result<
     let reference = format!("{}@{}", view.entry.id, view.version);
     let load = LoadSessionFlow { session: session.into(), reference, values: Some(package.values(given)) };
     let canvas = Canvas::of(engine, engine.call(load).await?).await?;
-    canvas.save(&canvas.flow, &package.graph.following(blank, &canvas.flow)).await?;
+    canvas.save(&canvas.flow, &package.graph.following(blank, &canvas.flow), false).await?;
     Canvas::open(engine, session).await?.state().await
 }

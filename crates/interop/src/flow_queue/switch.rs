@@ -58,7 +58,7 @@ async fn session(engine: &Engine, name: &str, file: &str) -> Items {
     let status = if canvas.flow == flow {
         ImportStatus::Unchanged
     } else if canvas.flow.steps.is_empty() {
-        canvas.save(&flow, &graph).await?;
+        canvas.save(&flow, &graph, false).await?;
         ImportStatus::Created
     } else {
         let message =

@@ -5,14 +5,14 @@ use serde_json::json;
 use turnwise_engine::{
     Engine,
     api::{
-        CreateEntry, DeleteEntry, EntryView, ImportStatus, ItemKind, Publish, Release, Source, StartRuns, Target,
-        UpdateEntry, Values,
+        CreateEntry, DeleteEntry, DescribeSessions, EditRun, EntryView, GetRunData, ImportStatus, ItemKind, Publish,
+        Release, ResumeRun, Source, StartRuns, Target, UpdateEntry, Values,
     },
 };
-use turnwise_flow::{Fault, Json, Problem, Reference};
+use turnwise_flow::{Fault, Json, Problem, Reference, words};
 use turnwise_machine::{
     SessionId,
-    record::{Origin, Run},
+    record::{Origin, Run, RunState},
 };
 
 use super::{
@@ -39,6 +39,8 @@ pub struct Args {
     pub release: Option<Release>,
     pub changelog: Option<String>,
     pub inputs: Option<Values>,
+    /// The id of a run that is to go on, in place of a new one.
+    pub resume: Option<String>,
     pub config: Json,
     pub run_id: String,
     pub limit: Option<f64>,
@@ -187,12 +189,49 @@ impl Caller<'_> {
         Ok(json!({ "imported": rows.collect::<Json>() }))
     }
 
+    async fn target(&self, args: &Args) -> Result<Target, Fault> {
+        let view = self.view(args.id(), Some(args.version().unwrap_or("latest"))).await?;
+        Ok(Target::Reference(Reference { id: view.entry.id, version: view.version.parse().ok() }.to_string()))
+    }
+
+    /// Starts a run, or has the one that `resume` names go on under the pipeline as it is now.
+    pub async fn run(&self, args: Args) -> Result<Run, Fault> {
+        let Some(id) = args.resume.clone().filter(|id| !id.trim().is_empty()) else {
+            return self.start(args, false).await;
+        };
+        let run = self.engine.call(GetRunData { id }).await?.run;
+        let root = self.engine.history.root_of(run.clone())?;
+        if root.origin != self.origin || root.place.caller != self.session || run.flow.id.as_deref() != Some(args.id())
+        {
+            return Err(Fault::new("invalid-arguments", words!(edits.not_yours, run = run.id)));
+        }
+        self.check_rights(&root).await?;
+        let (target, inputs) = (Some(self.target(&args).await?), args.inputs);
+        match root.state {
+            RunState::Paused | RunState::Stopped => {
+                Err(Fault::new("person-required", words!(edits.needs_person, run = root.id)))
+            }
+            RunState::Done | RunState::Error => {
+                self.engine.call(ResumeRun { id: run.id, target, inputs, queued: true, ..ResumeRun::default() }).await
+            }
+            _ => self.engine.call(EditRun { id: run.id, target, inputs }).await,
+        }
+    }
+
+    /// A run keeps its sandbox policy, so a session whose own has been narrowed since may not give it new steps.
+    async fn check_rights(&self, run: &Run) -> Result<(), Fault> {
+        let Some(session) = &self.session else { return Ok(()) };
+        let now = self.engine.dsh.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop();
+        if now.zip(run.place.policy.as_ref()).is_some_and(|(now, had)| now.policy.covers(had)) {
+            return Ok(());
+        }
+        Err(Fault::new("person-required", words!(edits.wider_policy, run = run.id)))
+    }
+
     /// With `immediate` the run passes the queue.
     pub async fn start(&self, args: Args, immediate: bool) -> Result<Run, Fault> {
-        let view = self.view(args.id(), Some(args.version().unwrap_or("latest"))).await?;
-        let reference = Reference { id: view.entry.id, version: view.version.parse().ok() };
         let start = StartRuns {
-            target: Target::Reference(reference.to_string()),
+            target: self.target(&args).await?,
             inputs: vec![args.inputs.unwrap_or_default()],
             origin: self.origin,
             caller: self.session.clone(),

@@ -65,7 +65,7 @@ async fn perform(caller: &Caller<'_>, name: &str, args: Args) -> Result<Json, Fa
         "delete" => caller.delete(&args).await.map(|()| json!({}))?,
         "delete-version" => caller.delete_version(&args).await?,
         "import" => caller.import(&args)?,
-        "run" => json!({ "run_id": caller.start(args, false).await?.id, "status": "queued" }),
+        "run" => json!({ "run_id": caller.run(args).await?.id, "status": "queued" }),
         "run-status" => Json::from_iter([("run", runs::record(engine, &args.run_id, PIPELINE_KEY).await?)]),
         "dock-runs" => json!({ "runs": dock(engine).await? }),
         "delete-run" => match engine.call(DeleteRuns { ids: Some(vec![args.run_id.clone()]), states: None }).await? {

@@ -91,7 +91,7 @@ async fn perform(caller: &Caller<'_>, name: &str, args: Args) -> Result<Json, Fa
         }
         "pipeline_delete" => caller.delete(&args).await.map(|()| json!({ "deleted": true }))?,
         "pipeline_delete_version" => caller.delete_version(&args).await?,
-        "pipeline_run" => json!({ "run_id": caller.start(args, false).await?.id, "status": "queued", "queued": true }),
+        "pipeline_run" => json!({ "run_id": caller.run(args).await?.id, "status": "queued", "queued": true }),
         "pipeline_run_status" => {
             let run = runs::record(engine, &args.run_id, PIPELINE_KEY).await?;
             Json::from_iter([("run", run.ok_or_else(|| runs::not_found(&args.run_id))?)])

@@ -66,6 +66,13 @@ impl Unit {
         Self { label, flow, secrets, stands_in: false, graph: OnceLock::new() }
     }
 
+    /// The unit with a change made in its flow.
+    pub fn changed(&self, change: impl FnOnce(&mut Flow)) -> Self {
+        let mut flow = self.flow.clone();
+        change(&mut flow);
+        Self { stands_in: self.stands_in, ..Self::new(self.label.clone(), flow, self.secrets) }
+    }
+
     /// Whether the flows differ in no more than where their steps lie on the canvas.
     pub(crate) fn has_same_flow(&self, other: &Self) -> bool {
         let unplaced = |unit: &Self| {

@@ -214,7 +214,7 @@ fn an_input_that_an_edit_adds_takes_its_default_or_is_missed_before_any_step_run
         let go_on = format!("{} --flow flow.yaml", action.replace("RUN", &run));
         let edited = THREE.replace("}3", "}{{suffix}}");
         place.write("flow.yaml", &edited);
-        place.run(&go_on).fails("declare a new one with a `default`");
+        place.run(&go_on).fails("--input NAME=VALUE");
         assert_eq!(place.read("log"), "a\n");
         place.write("flow.yaml", format!("inputs: {{ suffix: {{ default: Z }} }}\n{edited}"));
         assert_eq!(place.run(&go_on).ok().stdout, "12Z\n");

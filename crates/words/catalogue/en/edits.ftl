@@ -7,3 +7,10 @@ left_behind = The run that called {$run} has no more use for it. Resume or fork 
 other_answer = This checkpoint has had another answer.
 never_reached = Run {$run} never reached a step `{$step}`.
 no_such_visit = Visit {$visit} is not one from which step `{$step}` can be forked. A fork takes the step with all its items; give one of these numbers: {$visits}.
+input_taken = The run has had another value for the input `{$name}`, which its finished steps may have used. Start a new run to change it.
+input_lacking = {$why}. The run keeps the inputs that it has: give a new one with the edit (`--input NAME=VALUE` in the terminal), or declare it with a `default`
+under_way = Already under way, and finishing as it began: {$steps}
+not_yours = run {$run} is not a run of this pipeline that you started
+needs_person = run {$run} was paused or stopped, so only a person can resume it
+wider_policy = run {$run} has rights that you no longer have; start a new run
+node_at_work = the node `{$node}` is at work; pause or stop the flow first

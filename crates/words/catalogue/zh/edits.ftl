@@ -7,3 +7,10 @@ left_behind = 调用 {$run} 的运行已不再需要它。请继续或分叉那�
 other_answer = 该检查点已有另一个答复。
 never_reached = 运行 {$run} 从未到达步骤 `{$step}`。
 no_such_visit = 不能从编号 {$visit} 分叉步骤 `{$step}`。分叉针对整个步骤及其所有项；请使用以下编号之一：{$visits}。
+input_taken = 该运行的输入 `{$name}` 已有另一个值，已完成的步骤可能用过它。如需更改，请开始新的运行。
+input_lacking = {$why}。运行会保留已有的输入：请随修改一并提供新的输入（终端中用 `--input NAME=VALUE`），或为它声明 `default`
+under_way = 以下步骤已在执行，将按开始时的内容完成：{$steps}
+not_yours = 运行 {$run} 不是你为该流水线启动的运行
+needs_person = 运行 {$run} 已被暂停或停止，只有人才能继续它
+wider_policy = 运行 {$run} 拥有你已不再具备的权限；请开始新的运行
+node_at_work = 节点 `{$node}` 正在执行；请先暂停或停止流程
