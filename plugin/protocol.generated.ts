@@ -511,6 +511,10 @@ isText: boolean, };
  */
 export type Exec = { command?: string, 
 /**
+ * What runs the command, such as `python3`. By default, what its shebang names, or else bash.
+ */
+shell?: string, 
+/**
  * A list of arguments, or one placeholder that gives the list.
  */
 argv?: JsonValue, cwd?: string, env?: { [key in string]: JsonValue }, 
@@ -522,6 +526,10 @@ inherit?: Array<string>, stdin?: string,
  * The encoding of what it prints, such as `gbk`. By default, UTF-8.
  */
 encoding?: string, 
+/**
+ * A JSON Schema that what it prints must meet; the value becomes `data`.
+ */
+schema?: JsonValue, 
 /**
  * Succeed whatever the exit code. A time-out, or a command that cannot start, still fails.
  */
@@ -700,6 +708,11 @@ output?: JsonValue,
  */
 only?: boolean, };
 
+/**
+ * How a file is read or written.
+ */
+export type Format = "text" | "json" | "yaml" | "csv" | "tsv" | "jsonl" | "xlsx";
+
 export type GetBatch = { id: string, };
 
 /**
@@ -794,6 +807,8 @@ export type HandleRoute = { method: string,
  * The path and the query.
  */
 url: string, body: string, };
+
+export type HeaderRow = number | boolean;
 
 /**
  * The host half's first request. It makes this link the engine's way to DSH.
@@ -1226,6 +1241,51 @@ limit?: number,
  * Flows that name the same group count against `limit` together.
  */
 group?: string, };
+
+/**
+ * Reads a file as text, data or rows, or lists the files that match a pattern.
+ */
+export type Read = { 
+/**
+ * The file. With `glob`, the folder to look in.
+ */
+path?: string, 
+/**
+ * A pattern such as `docs/*.md`.
+ */
+glob?: string, 
+/**
+ * By default, the one that the path's extension names, or else text.
+ */
+format?: Format, 
+/**
+ * Such as `gbk`. By default UTF-8, or UTF-16 with a byte order mark.
+ */
+encoding?: string, 
+/**
+ * The name of a workbook's sheet.
+ */
+sheet?: string, 
+/**
+ * The number of the row that names the columns, or `false` if none does.
+ */
+header?: HeaderRow, 
+/**
+ * The character between cells, or `tab`.
+ */
+delimiter?: string, 
+/**
+ * Names for the columns, in their order, in place of the header's.
+ */
+columns?: Array<string>, 
+/**
+ * Take rows that have more or fewer cells than the header.
+ */
+ragged?: boolean, 
+/**
+ * Take numbers of more than 15 digits as Excel has rounded them.
+ */
+rounded?: boolean, };
 
 /**
  * A length of time in milliseconds.
@@ -1688,12 +1748,12 @@ fallback?: Array<string>, on_error?: OnError,
 /**
  * Nothing leads to this step, and that is meant.
  */
-detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each);
+detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each | { "kind": "read" } & Read | { "kind": "write" } & Write);
 
 /**
  *The kind of a step, without its fields.
  */
-export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each";
+export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each" | "read" | "write";
 
 /**
  * In this workspace only: pauses the runs, drops the pending letters and aborts the members' turns.
@@ -2045,6 +2105,39 @@ export type WindDown = { id: string, };
  */
 export type Workplace = { cwd: string, policy?: Policy, };
 
+/**
+ * Writes text, data or rows to a file, and replaces what it held.
+ */
+export type Write = { path?: string, 
+/**
+ * Text, which is written as it is.
+ */
+text?: string, 
+/**
+ * An expression, or a list or mapping with placeholders.
+ */
+data?: JsonValue, 
+/**
+ * An expression that gives a list of objects, or such a list with placeholders.
+ */
+rows?: JsonValue, 
+/**
+ * By default, the one that the path's extension names.
+ */
+format?: Format, 
+/**
+ * The columns to write, in their order. By default, all that the rows have.
+ */
+columns?: Array<string>, 
+/**
+ * The character between cells, or `tab`.
+ */
+delimiter?: string, 
+/**
+ * Begin with a byte order mark, by which Excel knows that a CSV file is UTF-8.
+ */
+bom?: boolean, };
+
 export const defaultSettings: Settings = {
   "autoContinue": true,
   "continueText": "",
@@ -2137,6 +2230,8 @@ export const portsByKind: Record<Step['kind'], Port[]> = {
   agent: ["next","error"],
   call: ["next","error"],
   each: ["next","error"],
+  read: ["next","error"],
+  write: ["next","error"],
 }
 
 export const outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>> = {
@@ -2152,5 +2247,7 @@ export const outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValu
   transform: {},
   agent: {"output":"","data":null,"verdict":null,"toolErrors":[],"jobs":null},
   call: {},
-  each: {"results":[],"failed":[]},
+  each: {"results":[],"failed":[],"rows":[]},
+  read: {"path":"","text":"","data":{},"rows":[],"columns":[],"title":"","files":[]},
+  write: {"path":"","bytes":0,"count":null},
 }

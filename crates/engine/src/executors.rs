@@ -74,6 +74,10 @@ impl Executors {
                 id,
                 finished: effects::fetch(&request, cancel.map(drop)).await,
             }),
+            Effect::File { id, visit, job } => self.spawn(id, async move |id, cancel| Event::Finished {
+                id,
+                finished: effects::file(job, visit, cancel.map(drop)).await,
+            }),
             Effect::Calculate { id, action, operands } => self.spawn(id, async move |id, cancel| Event::Calculated {
                 id,
                 result: effects::calculate(action, operands, cancel.map(drop)).await,
@@ -115,6 +119,12 @@ impl Executors {
     }
 
     async fn exec(&self, visit: VisitRef, process: &Process, place: &Place, cancel: oneshot::Receiver<()>) -> Finished {
+        let script = process.script.as_ref().map(|script| effects::with_script_file(process, script, &place.dir));
+        let with_script = match script.transpose() {
+            Ok(with_script) => with_script,
+            Err(fault) => return fault.into(),
+        };
+        let process = with_script.as_ref().map_or(process, |(process, _file)| process);
         let confine = |argv| async {
             match place.policy.clone().filter(|policy| policy.mode != SandboxMode::FullAccess) {
                 Some(policy) => self.dsh.ask(Confine { argv, policy, scratch: place.dir.clone() }).await,

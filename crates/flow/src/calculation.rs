@@ -43,7 +43,7 @@ impl Step {
 impl Action {
     /// Whether [`Self::calculate`] works out all of its expressions.
     pub fn calculates(&self) -> bool {
-        matches!(self, Self::Transform(_) | Self::Each(_))
+        matches!(self, Self::Transform(_) | Self::Each(_) | Self::Write(_))
             || self.condition().is_some_and(|condition| !matches!(condition.test, Test::Judge(_)))
     }
 
@@ -54,6 +54,7 @@ impl Action {
         let value = match (self, self.condition()) {
             (Self::Transform(Transform { expr: Some(source), .. }), _) => expr::eval(source, scope, effort)?,
             (Self::Transform(transform), _) => return transform.fill(scope, effort),
+            (Self::Write(write), _) => return write.calculate(scope, effort),
             (Self::Each(each), _) => expr::eval(&each.items, scope, effort)?,
             (_, Some(condition)) => Json::from(condition.holds(subject, *failed, scope, effort)?).into(),
             (_, None) => Value::default(),

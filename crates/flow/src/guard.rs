@@ -90,7 +90,7 @@ pub fn is_catching() -> bool {
 }
 
 /// Turns a panic in a library into an error.
-pub(crate) fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Stopped> {
+pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Stopped> {
     let was_catching = IS_CATCHING.replace(true);
     // All that outlives the work is a cache, which takes only finished entries.
     let result = catch_unwind(AssertUnwindSafe(work));

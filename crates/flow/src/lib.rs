@@ -32,7 +32,7 @@ pub mod value;
 
 pub use calculation::{Calculated, Operands};
 pub use control::{Control, Graph};
-pub use effect::{Process, Request, Shell};
+pub use effect::{Layout, Process, Request, Shell, Style};
 pub use fault::{Code, Fault};
 pub use file::Parsed;
 pub use kinds::*;

@@ -14,6 +14,16 @@ pub const RUN_ITEMS: usize = 1_000_000;
 pub const OUTPUT_BYTES: usize = 64 << 20;
 /// A value with all that it refers to, as the `results` of an `each` refer to the outputs of its items.
 pub const VALUE_BYTES: u64 = 8 << 30;
+/// The cells of a table that is read, or the values of a JSON file.
+pub const TABLE_CELLS: usize = 5_000_000;
+/// The text of those cells, with a column's name counted for each row.
+pub const TABLE_BYTES: usize = 256 << 20;
+/// A workbook, once it is unpacked.
+pub const WORKBOOK_BYTES: u64 = 512 << 20;
+/// The cells of a table that is written, the empty ones included.
+pub const WRITTEN_CELLS: usize = 100_000_000;
+/// The files that a `glob` finds, and the folders that it looks in.
+pub const LISTED_FILES: usize = 1_000_000;
 /// One argument or environment value. Linux takes no more.
 pub const ARGUMENT_BYTES: usize = 131_000;
 /// A file that a step attaches by its path.

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, fmt};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{Fault, Json};
 
@@ -17,6 +17,8 @@ pub(crate) enum Encoding {
     /// An argument or environment value.
     Argument,
     Header,
+    /// A part of a `glob`, which matches only itself.
+    InGlob,
     UrlHost,
     UrlPart,
     InJsonString,
@@ -33,6 +35,10 @@ impl Encoding {
                 return refuse("a line break or control character, which a header cannot carry");
             }
             Self::Plain | Self::Argument | Self::Header => text.into(),
+            Self::InGlob => {
+                let escaped = |c: char| if "*?[{},".contains(c) { format!("[{c}]") } else { c.to_string() };
+                text.chars().map(escaped).collect::<String>().into()
+            }
             Self::UrlHost => utf8_percent_encode(text, HOST).into(),
             Self::UrlPart => utf8_percent_encode(text, COMPONENT).into(),
             Self::JsonValue => Json::from(text).to_string().into(),
@@ -45,7 +51,7 @@ impl Encoding {
 }
 
 /// A `$NAME` or a `~` in a step's `env` or in a path. Only the engine knows the environment.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
     /// What stands in its place if it is not set or empty.
@@ -86,6 +92,24 @@ impl Sealed {
             other => Ok(other.clone()),
         });
         parts.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// A path as a list of its texts and variables, so that it can be part of a value. A path holds no secret.
+    pub(crate) fn to_parts(&self) -> Json {
+        let parts = self.0.iter().filter_map(|part| match part {
+            Part::Text(text) => Some(Json::from(&**text)),
+            Part::Variable(variable) => Some(serde_json::json!(variable)),
+            Part::Secret(..) => None,
+        });
+        parts.collect()
+    }
+
+    pub(crate) fn from_parts(parts: &Json) -> Self {
+        let parts = parts.as_array().into_iter().flatten().filter_map(|part| match part {
+            Json::String(text) => Some(Part::Text(text.clone())),
+            variable => Variable::deserialize(variable).ok().map(Part::Variable),
+        });
+        Self(parts.collect())
     }
 
     /// Its length without the secrets.

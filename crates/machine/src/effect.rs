@@ -1,6 +1,6 @@
 //! What the machine hands out: records to commit, and then effects to carry out.
 
-use turnwise_flow::{Action, Operands, Process, Request};
+use turnwise_flow::{Action, Operands, Process, Request, effect::FileJob};
 
 use crate::{
     Millis, OpId, RunId, SessionId,
@@ -63,6 +63,12 @@ pub enum Effect {
     Fetch {
         id: OpId,
         request: Request,
+    },
+    /// Answered with `Event::Finished`.
+    File {
+        id: OpId,
+        visit: VisitRef,
+        job: Box<FileJob>,
     },
     /// What would take the machine too long to work out. Answered with `Event::Calculated`.
     Calculate {

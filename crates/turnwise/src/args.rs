@@ -127,7 +127,7 @@ pub struct Run {
     /// Read inputs from a JSON or YAML file, or from standard input with -
     #[arg(long, value_name = "FILE")]
     pub inputs: Option<PathBuf>,
-    /// Make one run for each line of a JSON Lines file, or of standard input with -
+    /// Make one run for each row of a CSV, TSV, xlsx or JSON Lines file, or of standard input with -
     #[arg(long, value_name = "FILE")]
     pub batch: Option<PathBuf>,
     /// Start only once under this key. The same command again reports the runs of the first
@@ -152,6 +152,8 @@ pub struct Run {
     pub from_run: Option<String>,
     #[command(flatten)]
     pub limits: Limits,
+    #[command(flatten)]
+    pub table: crate::batch::Table,
 }
 
 #[derive(Args, Clone, Copy)]

@@ -1,14 +1,10 @@
 //! Inputs and pins, from the command line and from files.
 
-use std::path::Path;
-
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::json;
 use turnwise_flow::{Fault, Flow, Json, Map, file};
 use turnwise_machine::record::{Pin, Pins};
-
-use crate::files;
 
 /// `KEY=VALUE` pairs, each value typed as its schema asks.
 pub fn typed(pairs: &[(String, String)], schemas: &IndexMap<String, Json>) -> Result<Map, Fault> {
@@ -22,31 +18,6 @@ pub fn typed(pairs: &[(String, String)], schemas: &IndexMap<String, Json>) -> Re
 /// The schema of a whole set of the flow's inputs.
 pub fn schema_of(flow: &Flow) -> Json {
     json!({ "properties": flow.inputs })
-}
-
-/// One set of inputs for each JSON object in the file, with the line that it starts on.
-pub fn batch(path: &Path, schema: &Json) -> Result<Vec<(usize, Map)>, Fault> {
-    let text = files::read(path)?;
-    let mut objects = serde_json::Deserializer::from_str(&text).into_iter::<Map>();
-    let (mut sets, mut line, mut counted) = (Vec::new(), 1, 0);
-    loop {
-        let start = text.len() - text[objects.byte_offset()..].trim_start().len();
-        line += text[counted..start].matches('\n').count();
-        counted = start;
-        match objects.next() {
-            None => return Ok(sets),
-            Some(Ok(inputs)) => {
-                let mut inputs = Json::Object(inputs);
-                file::settle_json(&mut inputs, &text[start..objects.byte_offset()], schema)
-                    .map_err(|problem| Fault::new(&problem.code, format!("{}:{line}: {problem}", path.display())))?;
-                sets.push((line, inputs.as_object_mut().map(std::mem::take).unwrap_or_default()));
-            }
-            Some(Err(error)) => {
-                let message = format!("{}:{line}: each line must be a JSON object: {error}", path.display());
-                return Err(Fault::new("invalid-input", message));
-            }
-        }
-    }
 }
 
 /// By step: a pin, or a list of pins for its visits in turn.

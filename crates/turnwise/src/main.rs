@@ -1,6 +1,7 @@
 //! The `turnwise` binary: the command line, and the engine that DSH starts.
 
 mod args;
+mod batch;
 mod calls;
 mod cases;
 mod checkpoint;

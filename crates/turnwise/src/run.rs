@@ -13,7 +13,7 @@ use turnwise_flow::{Fault, Flow, Map, schema};
 use turnwise_machine::record::Origin;
 
 use crate::{
-    Outcome, args,
+    Outcome, args, batch,
     files::{self, Found},
     follow::follow,
     home,
@@ -148,7 +148,7 @@ async fn input_sets(engine: &Engine, args: &args::Run, chosen: &Chosen) -> Resul
     let Some(path) = &args.batch else {
         return Ok(vec![schema::check_inputs(&flow.inputs, shared)?]);
     };
-    let checked = inputs::batch(path, &declared)?.into_iter().map(|(line, own)| {
+    let checked = batch::read(path, &args.table, &flow.inputs)?.into_iter().map(|(line, own)| {
         schema::check_inputs(&flow.inputs, shared.clone().into_iter().chain(own).collect())
             .map_err(|fault| Fault::new(&fault.code, format!("{}:{line}: {fault}", path.display())))
     });

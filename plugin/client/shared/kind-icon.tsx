@@ -1,6 +1,8 @@
 import {
   Bot,
   Cpu,
+  FileInput,
+  FileOutput,
   Globe,
   Hourglass,
   ListOrdered,
@@ -37,6 +39,8 @@ const ICONS: Record<Kind, LucideIcon> = {
   output: LogOut,
   exec: Terminal,
   fetch: Globe,
+  read: FileInput,
+  write: FileOutput,
   transform: Shuffle,
   agent: Bot,
   call: Workflow,

@@ -63,6 +63,8 @@ const KINDS: Record<Kind, Pair> = {
   output: ['Output', '输出'],
   exec: ['Shell', '终端命令'],
   fetch: ['HTTP request', 'HTTP 请求'],
+  read: ['Read file', '读取文件'],
+  write: ['Write file', '写入文件'],
   transform: ['Transform', '数据转换'],
   agent: ['Agent', '子智能体'],
   call: ['Call flow', '调用流程'],

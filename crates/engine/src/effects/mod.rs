@@ -1,16 +1,19 @@
-//! Commands, HTTP requests and long calculations: the effects that the engine carries out itself. They keep no time: a
-//! time-out arrives as `cancel`.
+//! Commands, HTTP requests, files and long calculations: the effects that the engine carries out itself. They keep no
+//! time: a time-out arrives as `cancel`.
 
 mod calculate;
 mod capture;
 mod client;
 mod download;
+mod draft;
 mod environment;
 mod exec;
 mod faults;
 mod fetch;
+mod files;
 mod launch;
 mod reply;
+mod script;
 mod secrets;
 #[cfg(all(test, unix))]
 mod tests;
@@ -19,3 +22,5 @@ mod tree;
 pub use calculate::calculate;
 pub use exec::exec;
 pub use fetch::fetch;
+pub use files::file;
+pub use script::with_script_file;

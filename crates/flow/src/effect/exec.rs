@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::{bash, powershell, text_encoding};
+use super::{bash, interpreter::Interpreter, powershell, text_encoding};
 use crate::{
     Exec, Fault, Json, Scope, Sealed, limits,
     sealed::Encoding,
@@ -17,7 +17,7 @@ impl Shell {
     /// The shell of this platform.
     pub const NATIVE: Self = if cfg!(windows) { Self::PowerShell } else { Self::Bash };
 
-    fn script<'a>(self, command: &'a str, names: Names) -> Result<Script<'a>, Fault> {
+    pub(super) fn script<'a>(self, command: &'a str, names: Names) -> Result<Script<'a>, Fault> {
         let tokens = tokens(command, names);
         let script = match self {
             Self::Bash => bash::script(&tokens)?,
@@ -27,7 +27,7 @@ impl Shell {
         Ok(Script { text: self.strict(&script.text, &script.marks), ..script })
     }
 
-    fn launcher(self) -> &'static [&'static str] {
+    pub(super) fn launcher(self) -> &'static [&'static str] {
         match self {
             Self::Bash => &["bash", "-c"],
             Self::PowerShell => &["pwsh", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command"],
@@ -39,6 +39,8 @@ impl Shell {
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Process {
     pub argv: Vec<Sealed>,
+    /// A script to put in a file, whose path is then the last argument.
+    pub script: Option<String>,
     pub cwd: Option<Sealed>,
     /// The step's own variables, and those that carry values into its command.
     pub env: Vec<(String, Sealed)>,
@@ -63,7 +65,9 @@ pub(super) enum Token<'a> {
 pub(super) struct Script<'a> {
     pub text: String,
     pub marks: Vec<bash::Mark>,
-    values: Vec<Hole<'a>>,
+    pub values: Vec<Hole<'a>>,
+    /// The indexes of the values that the script reads as JSON.
+    pub typed: Vec<usize>,
 }
 
 impl<'a> Script<'a> {
@@ -123,7 +127,7 @@ fn without_values(command: &str, names: Names) -> Option<String> {
     command_pieces(command, names).into_iter().map(text).collect()
 }
 
-fn tokens<'a>(command: &'a str, names: Names) -> Vec<Token<'a>> {
+pub(super) fn tokens<'a>(command: &'a str, names: Names) -> Vec<Token<'a>> {
     let mut tokens = Vec::new();
     for piece in command_pieces(command, names) {
         match piece {
@@ -142,10 +146,6 @@ fn is_omitted(hole: Hole, names: Names) -> bool {
 
 pub(crate) fn command_holes<'a>(command: &'a str, names: Names) -> Vec<Hole<'a>> {
     command_pieces(command, names).into_iter().filter_map(Piece::hole).collect()
-}
-
-pub(crate) fn check_command(command: &str, names: Names) -> Result<(), Fault> {
-    Shell::NATIVE.script(command, names).map(drop)
 }
 
 /// Refuses a value inside the script of `sh -c`. A script that is one placeholder is meant to be run.
@@ -199,6 +199,21 @@ fn quoted(word: &Sealed) -> String {
 }
 
 impl Exec {
+    pub(crate) fn check_command(&self, command: &str, names: Names) -> Result<(), Fault> {
+        Interpreter::of(self.shell.as_deref(), command, Shell::NATIVE).script(command, names).map(drop)
+    }
+
+    /// The value that it printed, if that meets `schema`.
+    pub fn data(schema: &Json, stdout: &str) -> Result<Json, Fault> {
+        let invalid = |message| Fault::new("invalid-data", message);
+        let data = crate::number::read_json(stdout.trim_start_matches('\u{FEFF}'))
+            .map_err(|error| invalid(crate::words!(interpreters.not_json, why = error.to_string())))?;
+        match crate::schema::complaints(schema, &data)? {
+            None => Ok(data),
+            Some(why) => Err(invalid(crate::words!(interpreters.misfit, why))),
+        }
+    }
+
     pub fn resolve(&self, scope: &Scope, shell: Shell) -> Result<Process, Fault> {
         let mut env = Vec::new();
         for (name, value) in &self.env {
@@ -209,12 +224,15 @@ impl Exec {
             fitting(&value, &format!("the variable `{name}`"))?;
             env.push((name.clone(), value));
         }
+        let mut script_for_file = None;
         let (argv, shown) = match (&self.command, &self.argv) {
             (Some(command), _) => {
-                let script = shell.script(command, Names::Run(scope))?;
+                let interpreter = Interpreter::of(self.shell.as_deref(), command, shell);
+                let script = interpreter.script(command, Names::Run(scope))?;
                 for (index, hole) in script.values.iter().enumerate() {
                     let mut value = Sealed::default();
-                    value.push_hole(*hole, scope, Encoding::Argument)?;
+                    let encoding = if script.typed.contains(&index) { Encoding::JsonValue } else { Encoding::Argument };
+                    value.push_hole(*hole, scope, encoding)?;
                     fitting(&value, &format!("`{}`", hole.written))?;
                     env.push((variable_name(index), value));
                 }
@@ -223,8 +241,13 @@ impl Exec {
                     Piece::Hole(hole) if hole.root == Root::Secret => Ok(format!("{{secret.{}}}", hole.path).into()),
                     Piece::Hole(hole) => hole.text(scope),
                 });
-                let words = shell.launcher().iter().copied().chain([&*script.text]);
-                (words.map(Sealed::from).collect(), shown.collect::<Result<String, _>>()?)
+                let mut argv: Vec<Sealed> = interpreter.launcher().map(Sealed::from).collect();
+                if interpreter.needs_file() {
+                    script_for_file = Some(script.text);
+                } else {
+                    argv.push(Sealed::from(&*script.text));
+                }
+                (argv, shown.collect::<Result<String, _>>()?)
             }
             (None, argv) => {
                 let argv = argv.as_ref().map(|argv| arguments(argv, scope)).transpose()?.unwrap_or_default();
@@ -238,6 +261,7 @@ impl Exec {
         argv.iter().try_for_each(|word| fitting(word, "an argument"))?;
         Ok(Process {
             argv,
+            script: script_for_file,
             cwd: self.cwd.as_ref().map(|cwd| Sealed::with_variables(cwd, scope)).transpose()?,
             env,
             inherit: self.inherit.clone(),

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::{text_encoding, variables::destination};
+use super::{Destination, text_encoding, variables::file_path};
 use crate::{
     Fault, Fetch, Json, Scope, Sealed,
     sealed::Encoding,
@@ -17,19 +17,6 @@ pub struct Request {
     pub save_to: Option<Destination>,
     #[serde(skip)]
     pub encoding: Option<&'static encoding_rs::Encoding>,
-}
-
-/// A file to write. The run adds where it may be.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Destination {
-    pub path: Sealed,
-    pub cwd: String,
-    /// `run.dir`.
-    pub scratch: String,
-    /// Absent if the run may not write there.
-    pub workspace: Option<String>,
-    /// It must be in one of those two folders.
-    pub is_confined: bool,
 }
 
 /// Whether this can be a method or a header's name.
@@ -56,13 +43,17 @@ impl Fetch {
         if content_type.is_none() && body.as_ref().is_some_and(|(_, is_json)| *is_json) {
             headers.push(("content-type".into(), "application/json".into()));
         }
-        let path = self.save_to.as_ref().map(|written| destination(written, scope)).transpose()?;
+        let path = self
+            .save_to
+            .as_ref()
+            .map(|written| file_path(written, "save_to", scope, Encoding::Argument))
+            .transpose()?;
         Ok(Request {
             method,
             url: url(self.url.trim(), scope)?,
             headers,
             body: body.map(|(text, _)| text),
-            save_to: path.map(|path| Destination { path, is_confined: true, ..Destination::default() }),
+            save_to: path.map(Destination::of),
             encoding: self.encoding.as_deref().map(text_encoding).transpose()?,
         })
     }

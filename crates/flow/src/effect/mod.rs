@@ -3,15 +3,19 @@
 mod bash;
 mod exec;
 mod fetch;
+mod files;
+mod interpreter;
 mod lines;
+mod literals;
 mod powershell;
 mod strict;
 mod variables;
 
 pub use exec::{Process, Shell};
-pub(crate) use exec::{check_argv, check_command, command_holes};
+pub(crate) use exec::{check_argv, command_holes};
+pub use fetch::Request;
 pub(crate) use fetch::is_token;
-pub use fetch::{Destination, Request};
+pub use files::{Destination, FileJob, Layout, Reading, Style, Writing};
 pub(crate) use strict::LENIENT;
 pub use strict::STOPPED_AT;
 pub use variables::reads_variable;
@@ -24,7 +28,7 @@ use crate::{
 };
 
 /// The encoding that a step's `encoding` names.
-pub(crate) fn text_encoding(label: &str) -> Result<&'static encoding_rs::Encoding, Fault> {
+pub fn text_encoding(label: &str) -> Result<&'static encoding_rs::Encoding, Fault> {
     encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         Fault::new("invalid-value", format!("`{label}` is not an encoding such as utf-8, gbk, shift_jis or latin1"))
     })

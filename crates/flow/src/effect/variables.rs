@@ -11,12 +11,16 @@ const SEPARATORS: &[char] = if cfg!(windows) { &['/', '\\'] } else { &['/'] };
 
 impl Sealed {
     pub(super) fn with_variables(written: &str, scope: &Scope) -> Result<Self, Fault> {
+        Self::with_variables_as(written, scope, Encoding::Argument)
+    }
+
+    fn with_variables_as(written: &str, scope: &Scope, encoding: Encoding) -> Result<Self, Fault> {
         let mut out = Self::default();
         let pieces = template::pieces(written, Names::Run(scope));
         for (index, piece) in pieces.iter().enumerate() {
             match *piece {
                 Piece::Text(text) => out.push_written(text, index == 0, index + 1 == pieces.len()),
-                Piece::Hole(hole) => out.push_hole(hole, scope, Encoding::Argument)?,
+                Piece::Hole(hole) => out.push_hole(hole, scope, encoding)?,
             }
         }
         Ok(out)
@@ -106,8 +110,8 @@ pub fn reads_variable(script: &str, name: &str) -> bool {
     false
 }
 
-/// A path to write to. A value that only continues it cannot lead out of the folder that the writer named.
-pub(super) fn destination(written: &str, scope: &Scope) -> Result<Sealed, Fault> {
+/// The path in a step's `field`. A value that only continues it cannot lead out of the folder that the writer named.
+pub(super) fn file_path(written: &str, field: &str, scope: &Scope, encoding: Encoding) -> Result<Sealed, Fault> {
     let climbs = |path: &str| path.split(SEPARATORS).filter(|part| *part == "..").count();
     let mut filled = String::new();
     for (index, piece) in template::pieces(written, Names::Run(scope)).into_iter().enumerate() {
@@ -117,11 +121,11 @@ pub(super) fn destination(written: &str, scope: &Scope) -> Result<Sealed, Fault>
                 let before = climbs(&filled);
                 filled += &hole.text(scope)?;
                 if index > 0 && climbs(&filled) > before {
-                    let message = format!("`{}` gives `..`, which would change the folder of `save_to`", hole.written);
+                    let message = crate::words!(file_steps.climbs, placeholder = hole.written, field);
                     return Err(Fault::new("invalid-value", message));
                 }
             }
         }
     }
-    Sealed::with_variables(written, scope)
+    Sealed::with_variables_as(written, scope, encoding)
 }

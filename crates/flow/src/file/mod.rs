@@ -11,8 +11,7 @@ use list::List;
 pub use list::check_ids_kept;
 use numbers::Numbers;
 use places::Places;
-pub(crate) use print::print_value;
-pub use print::{print, print_like};
+pub use print::{print, print_like, print_value};
 use serde::Deserialize;
 use serde_saphyr::granit_parser::{Event, Parser};
 use yaml::Yaml;
@@ -46,6 +45,13 @@ pub fn read_data(text: &str, schema: &Json) -> Result<Json, Problem> {
     let text = text.trim_start_matches('\u{FEFF}');
     let mut value = read_value(text)?;
     settle_numbers(&mut value, text, schema).map(|()| value)
+}
+
+/// The value in a YAML file that was not written for us, so that its numbers mean what YAML says.
+pub fn read_foreign(text: &str) -> Result<Json, Problem> {
+    let mut value = read_value(text)?;
+    Numbers::new(&Places::new(text)).keep_long(&mut value);
+    Ok(value)
 }
 
 /// As [`read_data`], for a value that has been read from this JSON text.

@@ -49,7 +49,7 @@ impl<'a> Numbers<'a> {
                 // The list becomes an expression, in which the spelling would be lost for good.
                 this.keep_spelling(items);
             }
-            ("constants" | "mappings" | "inputs" | "body", data) => this.value(data, &Json::Null),
+            ("constants" | "mappings" | "inputs" | "body" | "data" | "rows", data) => this.value(data, &Json::Null),
             ("form", form) => this.parts(form, |this, _, schema| this.schema(schema)),
             ("schema", schema) => this.schema(schema),
             _ => {}
@@ -91,6 +91,15 @@ impl<'a> Numbers<'a> {
         match self.respelt(value) {
             Some(written) => *value = written.into(),
             None => self.parts(value, |this, _, part| this.keep_spelling(part)),
+        }
+    }
+
+    /// A whole number past 64 bits keeps its digits, as text.
+    pub fn keep_long(&mut self, value: &mut Json) {
+        let is_long = value.is_f64() && value.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64);
+        match is_long.then(|| self.respelt(value)).flatten().filter(|written| number::is_too_long(written)) {
+            Some(written) => *value = written.into(),
+            None => self.parts(value, |this, _, part| this.keep_long(part)),
         }
     }
 

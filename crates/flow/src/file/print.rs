@@ -35,7 +35,7 @@ fn yaml(mut value: Json) -> String {
 }
 
 /// Any value as YAML.
-pub(crate) fn print_value(value: &Json) -> String {
+pub fn print_value(value: &Json) -> String {
     let options = serde_saphyr::ser_options! { min_fold_chars: usize::MAX, folded_wrap_chars: usize::MAX };
     serde_saphyr::to_string_with_options(&Tidy(value), options).expect("JSON is YAML")
 }

@@ -22,7 +22,7 @@ fields! {
 
 impl Definition for Each {
     fn blank_output(&self) -> Json {
-        json!({ "results": [], "failed": [] })
+        json!({ "results": [], "failed": [], "rows": [] })
     }
 
     fn list_fields<'a>(&'a self, fields: &mut Fields<'a>) {

@@ -13,6 +13,8 @@ fields! {
     /// Runs a shell command or a program.
     pub struct Exec {
         pub command: Option<String>,
+        /// What runs the command, such as `python3`. By default, what its shebang names, or else bash.
+        pub shell: Option<String>,
         /// A list of arguments, or one placeholder that gives the list.
         pub argv: Option<Json>,
         pub cwd: Option<String>,
@@ -22,6 +24,8 @@ fields! {
         pub stdin: Option<String>,
         /// The encoding of what it prints, such as `gbk`. By default, UTF-8.
         pub encoding: Option<String>,
+        /// A JSON Schema that what it prints must meet; the value becomes `data`.
+        pub schema: Option<Json>,
         /// Succeed whatever the exit code. A time-out, or a command that cannot start, still fails.
         pub any_status: bool,
     }
@@ -29,7 +33,11 @@ fields! {
 
 impl Definition for Exec {
     fn blank_output(&self) -> Json {
-        json!({ "exitCode": 0, "stdout": "", "stderr": "", "output": "", "text": "" })
+        let mut output = json!({ "exitCode": 0, "stdout": "", "stderr": "", "output": "", "text": "" });
+        if self.schema.is_some() {
+            output["data"] = Json::Null;
+        }
+        output
     }
 
     fn list_fields<'a>(&'a self, fields: &mut Fields<'a>) {
@@ -47,8 +55,7 @@ impl Definition for Exec {
             (Some(_), Some(_)) => check.invalid("argv", "give `command` or `argv`, not both"),
             (command, None) => {
                 check.required("command", command.as_deref().unwrap_or_default());
-                check
-                    .passes("command", command.as_deref().map(|command| effect::check_command(command, check.names())));
+                check.passes("command", command.as_deref().map(|command| self.check_command(command, check.names())));
             }
             (None, Some(argv @ Json::Array(words))) if !words.is_empty() => {
                 check.passes("argv", Some(effect::check_argv(argv, check.names())))
@@ -57,6 +64,13 @@ impl Definition for Exec {
             (None, Some(_)) => {
                 check.invalid("argv", "this must be a list of arguments, or one placeholder that gives the list")
             }
+        }
+        if self.shell.is_some() && self.argv.is_some() {
+            check.invalid("shell", crate::words!(interpreters.shell_with_argv));
+        }
+        if let Some(schema) = &self.schema {
+            check.passes("schema", Some(crate::schema::require_valid(schema)));
+            check.keywords("schema", schema);
         }
         let variables =
             self.env.keys().map(|name| ("env", name)).chain(self.inherit.iter().map(|name| ("inherit", name)));

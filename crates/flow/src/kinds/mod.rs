@@ -11,14 +11,17 @@ mod exec;
 mod fail;
 mod fanout;
 mod fetch;
+mod format;
 mod input;
 mod model;
 mod output;
 mod prompt;
+mod read;
 mod repeat;
 mod send;
 mod transform;
 mod wait;
+mod write;
 
 pub use agent::{Agent, Context};
 pub use branch::Branch;
@@ -31,10 +34,12 @@ pub use exec::Exec;
 pub use fail::Fail;
 pub use fanout::{Collect, Fanout, Lane, Lanes};
 pub use fetch::Fetch;
+pub use format::{Format, delimiter};
 pub use input::Input;
 pub use model::Model;
 pub use output::Output;
 pub use prompt::{Attachment, Prompt};
+pub use read::{HeaderRow, Read};
 pub use repeat::Loop;
 use schemars::JsonSchema;
 pub use send::SendLetter;
@@ -43,6 +48,8 @@ use strum::{Display, EnumDiscriminants, IntoStaticStr};
 pub use transform::Transform;
 use ts_rs::TS;
 pub use wait::Wait;
+pub use write::Write;
+pub(crate) use write::expression_in;
 
 use crate::{Condition, Json, Port};
 
@@ -72,6 +79,8 @@ pub enum Action {
     Agent(Agent),
     Call(Call),
     Each(Each),
+    Read(Read),
+    Write(Write),
 }
 
 impl StepKind {
@@ -102,6 +111,8 @@ impl Action {
             Self::Agent(kind) => kind,
             Self::Call(kind) => kind,
             Self::Each(kind) => kind,
+            Self::Read(kind) => kind,
+            Self::Write(kind) => kind,
         }
     }
 

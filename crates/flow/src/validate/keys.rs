@@ -50,6 +50,7 @@ impl Shape {
                 }
                 keys.retain(|key, _| agent.verdict || key != "verdict");
             }
+            Action::Exec(exec) if let Some(schema) = &exec.schema => keys["data"] = Self::of_schema(schema),
             Action::Each(each) if let Some(body) = each.body.as_ref().filter(|body| body.action.has_output()) => {
                 keys["results"] = Self::List(Box::new(Self::of(&body.action)));
             }

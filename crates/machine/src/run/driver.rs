@@ -253,6 +253,13 @@ impl Active {
                 }
                 self.launch(id, Purpose::Effect, |id| Effect::Fetch { id, request }, cx);
             }
+            Task::File(job) => {
+                if matches!(*job, turnwise_flow::effect::FileJob::Write(_)) {
+                    self.make_folder(cx);
+                }
+                let visit = self.ledger.reference(id);
+                self.launch(id, Purpose::Effect, |id| Effect::File { id, visit, job }, cx);
+            }
             Task::AskPerson => self.hold(id, Hold::Checkpoint),
             Task::Send(letter) => match outside.mail.post(letter, cx) {
                 Ok(()) => self.conclude(id, Conclusion::passed(), cx),

@@ -7,6 +7,7 @@ use turnwise_flow::{Action, Each, Fault, OnError, Step, Templated, Value, limits
 
 use super::{
     kind::{Group, Kind, LaneRule, Stateless},
+    rows::{self, Outcome},
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
 };
@@ -46,7 +47,7 @@ impl Kind for Each {
     fn on(&self, event: Event, _: &mut Stateless, site: &mut Site) -> Result<Conclusion, Fault> {
         let Event::LanesEnded { timeout } = event else { return Ok(Conclusion::Unchanged) };
         let lanes = site.visit().lanes.unwrap_or_default();
-        let output = output(lanes.total, timeout.as_ref(), site);
+        let output = output(lanes.total, timeout.as_ref(), site)?;
         let tolerant = self.body.as_ref().is_some_and(|body| body.on_error == OnError::Continue);
         let counted = lanes.done + if tolerant { lanes.failed } else { 0 };
         Ok(match self.rule().missed(counted, lanes.total, site) {
@@ -88,23 +89,32 @@ impl Group for Each {
 }
 
 /// It refers to the items and their outputs, and copies none that is large.
-fn output(total: usize, timeout: Option<&Fault>, site: &Site) -> Value {
+fn output(total: usize, timeout: Option<&Fault>, site: &Site) -> Result<Value, Fault> {
     let lanes: Vec<&VisitRecord> = site.lanes().collect();
     let mut results = Vec::new();
     let mut failed = Vec::new();
+    let mut rows = Vec::new();
     for index in 0..total {
         let lane = lanes.get(index);
         let output = lane.and_then(|lane| lane.output.clone());
         let succeeded = lane.is_some_and(|lane| lane.visit.state == VisitState::Done);
         results.push(output.clone().filter(|_| succeeded).unwrap_or_default());
-        if let Some(error) = lane.map_or(timeout, |lane| lane.visit.error.as_ref()) {
+        let item = site.item_of(site.id, index).unwrap_or_default();
+        let error = lane.map_or(timeout, |lane| lane.visit.error.as_ref());
+        let outcome = match (error, lane, &output) {
+            (Some(error), ..) => Outcome::Failure(error),
+            (None, Some(lane), Some(output)) if succeeded => Outcome::Result(lane.visit.kind, output),
+            _ => Outcome::Nothing,
+        };
+        rows.push(rows::row(&item, outcome)?);
+        if let Some(error) = error {
             failed.push(Value::object([
                 ("index", json!(index).into()),
-                ("item", site.item_of(site.id, index).unwrap_or_default()),
+                ("item", item),
                 ("error", json!(error).into()),
                 ("output", output.unwrap_or_default()),
             ]));
         }
     }
-    Value::object([("results", Value::list(results)), ("failed", Value::list(failed))])
+    Ok(Value::object([("results", Value::list(results)), ("failed", Value::list(failed)), ("rows", Value::list(rows))]))
 }

@@ -34,15 +34,21 @@ impl Kind for Exec {
     }
 
     fn on(&self, event: Event, _: &mut Stateless, _: &mut Site) -> Result<Conclusion, Fault> {
-        Ok(match event {
-            Event::Finished(finished) => {
-                Conclusion::of(finished, |fault| self.any_status && fault.is(Code::ExitStatus))
+        let Event::Finished(mut finished) = event else { return Ok(Conclusion::Unchanged) };
+        finished.fault.take_if(|fault| self.any_status && fault.is(Code::ExitStatus));
+        if let (Some(schema), Some(output), None) = (&self.schema, &mut finished.output, &finished.fault) {
+            match Exec::data(schema, output["stdout"].as_str().unwrap_or_default()) {
+                Ok(data) => output["data"] = data,
+                Err(fault) => finished.fault = Some(fault),
             }
-            _ => Conclusion::Unchanged,
-        })
+        }
+        Ok(Conclusion::of(finished, |_| false))
     }
 
     fn make_up(&self, _: &Request, output: &mut Json, fails: bool) {
         output["exitCode"] = i32::from(fails).into();
+        if let Some(schema) = self.schema.as_ref().filter(|_| !fails) {
+            output["data"] = turnwise_flow::schema::sample(schema);
+        }
     }
 }

@@ -8,7 +8,6 @@ use super::{
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
 };
-use crate::record::SandboxMode;
 
 impl Kind for Fetch {
     type Request = Request;
@@ -17,15 +16,7 @@ impl Kind for Fetch {
     fn resolve(&self, _: &Stateless, site: &mut Site) -> Result<Request, Fault> {
         let mut request = Fetch::resolve(self, &site.scope())?;
         if let Some(destination) = &mut request.save_to {
-            let place = site.ledger.workplace(site.id);
-            let policy = place.policy.filter(|policy| policy.mode != SandboxMode::FullAccess);
-            destination.scratch.clone_from(&site.run().place.dir);
-            destination.is_confined = policy.is_some();
-            destination.workspace = match policy {
-                Some(policy) => (policy.mode == SandboxMode::WorkspaceWrite).then_some(policy.workspace_root),
-                None => Some(place.cwd.clone()),
-            };
-            destination.cwd = place.cwd;
+            site.allow(destination);
         }
         Ok(request)
     }

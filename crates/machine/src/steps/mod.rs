@@ -20,11 +20,14 @@ mod kind;
 mod model;
 mod output;
 mod prompt;
+mod read;
+mod rows;
 mod send;
 mod site;
 mod task;
 mod transform;
 mod wait;
+mod write;
 
 use std::borrow::Cow;
 
@@ -56,9 +59,11 @@ pub(crate) fn behaviour(action: &Action) -> &dyn Behaviour {
         Action::Model(kind) => kind,
         Action::Output(kind) => kind,
         Action::Prompt(kind) => kind,
+        Action::Read(kind) => kind,
         Action::Send(kind) => kind,
         Action::Transform(kind) => kind,
         Action::Wait(kind) => kind,
+        Action::Write(kind) => kind,
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use turnwise_flow::{
     Calculated, Effort, Fault, Operands, Scope, Step, Value,
+    effect::Destination,
     template::{self, Mapped},
     value::Fields,
 };
@@ -13,7 +14,7 @@ use crate::{
     context::Context,
     history::{Ledger, Path},
     mail::Mail,
-    record::{Run, Visit, VisitRecord},
+    record::{Run, SandboxMode, Visit, VisitRecord},
     recovery::Recovery,
 };
 
@@ -105,6 +106,19 @@ impl Site<'_> {
             // The inputs of a sub-run may have been made up by its caller.
             made_up: self.ledger.has_made_up_values || (run.dry && run.parent.is_some()),
         }
+    }
+
+    /// Adds the folders in which this visit may write a file.
+    pub fn allow(&mut self, destination: &mut Destination) {
+        let place = self.ledger.workplace(self.id);
+        let policy = place.policy.filter(|policy| policy.mode != SandboxMode::FullAccess);
+        destination.scratch.clone_from(&self.run().place.dir);
+        destination.is_confined = policy.is_some();
+        destination.workspace = match policy {
+            Some(policy) => (policy.mode == SandboxMode::WorkspaceWrite).then_some(policy.workspace_root),
+            None => Some(place.cwd.clone()),
+        };
+        destination.cwd = place.cwd;
     }
 
     /// Fills text that people or models read. What a dry run has no value for stays as written and is flagged.

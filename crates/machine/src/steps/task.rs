@@ -1,6 +1,6 @@
 //! What a kind of step and its run say to each other.
 
-use turnwise_flow::{Fault, Map, Port, Process, Request, Value};
+use turnwise_flow::{Fault, Map, Port, Process, Request, Value, effect::FileJob};
 
 use crate::{
     SessionId,
@@ -29,6 +29,8 @@ pub(crate) enum Task {
     Exec(Process),
     /// Answered with [`Event::Finished`].
     Fetch(Request),
+    /// Answered with [`Event::Finished`].
+    File(Box<FileJob>),
     /// Answered with [`Event::Decided`].
     AskPerson,
     /// Put the letter in the mail and finish, in one commit, so that it is sent exactly once.

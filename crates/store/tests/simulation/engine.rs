@@ -79,6 +79,7 @@ impl<'a> Engine<'a> {
                 Effect::MakeFolder { .. } | Effect::WindDown { .. } => {}
                 Effect::Exec { id, .. }
                 | Effect::Fetch { id, .. }
+                | Effect::File { id, .. }
                 | Effect::Operate { id, .. }
                 | Effect::Address { id, .. }
                 | Effect::Calculate { id, .. } => {

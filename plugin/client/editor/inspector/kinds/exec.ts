@@ -1,4 +1,5 @@
 import { names, pairs, plain, template, toggle, words } from '../controls.tsx'
+import { oneSchema } from '../schema-editor.tsx'
 import { either, has, type KindSpec, line, TEXT_ONLY } from './spec.ts'
 
 export const EXEC_STEP: KindSpec<'exec'> = {
@@ -6,7 +7,13 @@ export const EXEC_STEP: KindSpec<'exec'> = {
   hint: ['Run a shell command or a program', '运行 shell 命令或程序'],
   summary: (step) => step.command ?? [step.argv ?? []].flat().join(' '),
   fields: [
-    either('argv', ['Shell command', 'Shell 命令'], ['Program and arguments', '程序与参数'], [''], ['command']),
+    either(
+      'argv',
+      ['Shell command', 'Shell 命令'],
+      ['Program and arguments', '程序与参数'],
+      [''],
+      ['command', 'shell'],
+    ),
     {
       name: 'command',
       label: ['Command', '命令'],
@@ -15,6 +22,22 @@ export const EXEC_STEP: KindSpec<'exec'> = {
     },
     { name: 'argv', label: ['Program, then each argument', '程序及各个参数'], control: words, when: has('argv') },
     { name: 'any_status', label: ['Succeed whatever the exit code', '无论退出码如何都算成功'], control: toggle },
+    {
+      name: 'shell',
+      label: ['Run it with', '解释器'],
+      control: plain({ placeholder: 'bash' }),
+      hint: ['Such as python3 or node.', '例如 python3 或 node。'],
+      when: (values) => !values.argv || !!values.shell,
+      more: true,
+    },
+    {
+      ...either('schema', ['It prints text', '输出文本'], ['It prints JSON data', '输出 JSON 数据'], {
+        type: 'object',
+        properties: {},
+      }),
+      more: true,
+    },
+    { name: 'schema', label: ['Shape of the data', '数据结构'], control: oneSchema, when: has('schema'), more: true },
     { name: 'cwd', label: ['Working folder', '工作目录'], control: line(), more: true },
     { name: 'env', label: ['Environment variables', '环境变量'], control: pairs(TEXT_ONLY), more: true },
     {

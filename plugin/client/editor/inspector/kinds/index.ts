@@ -17,10 +17,12 @@ import { LOOP_STEP } from './loop.ts'
 import { MODEL_STEP } from './model.ts'
 import { OUTPUT_STEP } from './output.ts'
 import { PROMPT_STEP } from './prompt.ts'
+import { READ_STEP } from './read.ts'
 import { SEND_STEP } from './send.ts'
 import type { KindSpec, StepOf } from './spec.ts'
 import { TRANSFORM_STEP } from './transform.ts'
 import { WAIT_STEP } from './wait.ts'
+import { WRITE_STEP } from './write.ts'
 
 export { GROUPS } from './spec.ts'
 
@@ -40,6 +42,8 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
   wait: WAIT_STEP,
   exec: EXEC_STEP,
   fetch: FETCH_STEP,
+  read: READ_STEP,
+  write: WRITE_STEP,
   transform: TRANSFORM_STEP,
   input: INPUT_STEP,
   output: OUTPUT_STEP,

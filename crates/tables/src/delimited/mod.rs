@@ -1,0 +1,10 @@
+//! CSV and TSV.
+
+mod read;
+mod write;
+
+pub(crate) use read::read;
+pub(crate) use write::write;
+
+/// The delimiters that are found unasked.
+const DELIMITERS: [u8; 4] = *b",;\t|";

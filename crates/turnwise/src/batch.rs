@@ -1,0 +1,144 @@
+//! The file of `--batch`: a table, or JSON objects.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
+
+use indexmap::IndexMap;
+use turnwise_engine::files::unreadable;
+use turnwise_flow::{Fault, Format, HeaderRow, Json, Layout, Map, effect, file, limits, schema, template, words};
+use turnwise_tables::{self as tables, Record, Stop};
+
+/// The fields of the step `read` that settle how a table is read.
+#[derive(clap::Args)]
+#[command(next_help_heading = "The table of a batch (needed only where a message asks for one)")]
+pub struct Table {
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME", requires = "batch")]
+    sheet: Option<String>,
+    /// The number of the row that names the columns, or false if none does
+    #[arg(long, value_name = "ROW|false", requires = "batch", value_parser = header_row)]
+    header: Option<HeaderRow>,
+    /// The character between cells, or tab
+    #[arg(long, value_name = "CHARACTER", requires = "batch", value_parser = turnwise_flow::delimiter)]
+    delimiter: Option<u8>,
+    /// The file's encoding, such as gbk
+    #[arg(long, value_name = "NAME", requires = "batch")]
+    encoding: Option<String>,
+    /// Names for the columns, in place of the header's
+    #[arg(long, value_name = "A,B", requires = "batch", value_delimiter = ',')]
+    columns: Vec<String>,
+    /// Take rows that have more or fewer cells than the header
+    #[arg(long, requires = "batch")]
+    ragged: bool,
+    /// Take numbers of more than 15 digits as Excel has rounded them
+    #[arg(long, requires = "batch")]
+    rounded: bool,
+}
+
+fn header_row(text: &str) -> Result<HeaderRow, std::num::ParseIntError> {
+    text.parse().map(HeaderRow::Present).or_else(|_| text.parse().map(HeaderRow::Number))
+}
+
+impl Table {
+    fn layout(&self) -> Result<Layout, Fault> {
+        Ok(Layout {
+            encoding: self.encoding.as_deref().map(effect::text_encoding).transpose()?,
+            sheet: self.sheet.clone(),
+            header: self.header,
+            delimiter: self.delimiter,
+            columns: self.columns.clone(),
+            ragged: self.ragged,
+            rounded: self.rounded,
+            dashes: "--",
+        })
+    }
+}
+
+/// One set of inputs for each row or object in the file, with the row or line that it starts on. `-` is standard input.
+pub fn read(path: &Path, table: &Table, schemas: &IndexMap<String, Json>) -> Result<Vec<(usize, Map)>, Fault> {
+    let bytes = bytes_of(path)?;
+    let layout = table.layout()?;
+    let in_file = |fault: Fault| fault.within(path);
+    let mut format = Format::of_path(path);
+    if !format.has_header() {
+        let text = tables::decode(&bytes, &layout).map_err(in_file)?;
+        // A name that says nothing, as of standard input or of Excel's "Unicode text", leaves it to the content.
+        if format != Format::Text || text.trim_start().starts_with(['{', '[']) {
+            return objects(&text, path, schemas);
+        }
+        format = Format::Csv;
+    }
+    let rows = tables::read(&bytes, format, &layout, &Stop::default()).map_err(in_file)?.rows;
+    let typed = |Record { number, fields }| {
+        Ok((number, typed_row(fields, schemas).map_err(|fault| fault.within(place(path, number)))?))
+    };
+    rows.into_iter().map(typed).collect()
+}
+
+pub fn place(path: &Path, line: usize) -> String {
+    format!("{}:{line}", path.display())
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>, Fault> {
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(|error| unreadable(path, error))?)
+    };
+    let mut bytes = Vec::new();
+    let most = limits::FILE_BYTES;
+    if source.take(most as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, error))? > most {
+        return Err(Fault::new("too-large", words!(file_steps.file_too_large, path, mebibytes = most >> 20)));
+    }
+    Ok(bytes)
+}
+
+/// Each cell is read as `-i` reads its text. An empty one gives no value, so that a default applies.
+fn typed_row(fields: Json, schemas: &IndexMap<String, Json>) -> Result<Map, Fault> {
+    let Json::Object(fields) = fields else { return Ok(Map::new()) };
+    let mut inputs = Map::new();
+    for (name, cell) in fields {
+        let declared = schemas.get(&name);
+        let text = template::print(&cell);
+        // A spreadsheet saves truth values in capitals.
+        let text = match &*text {
+            "" if declared.is_some_and(|schema| !needs_text(schema)) => continue,
+            "TRUE" | "True" if schema::coerce(declared, "true").is_boolean() => "true",
+            "FALSE" | "False" if schema::coerce(declared, "false").is_boolean() => "false",
+            other => other,
+        };
+        let value = file::read_typed(declared, text)
+            .map_err(|problem| Fault::new(problem.code, words!(batch.in_column, name, why = problem.message)))?;
+        inputs.insert(name, value);
+    }
+    Ok(inputs)
+}
+
+/// For such an input, an empty cell can only mean empty text.
+fn needs_text(schema: &Json) -> bool {
+    schema::is_required(schema) && schema.get("type").is_none_or(|kind| kind == "string")
+}
+
+fn objects(text: &str, path: &Path, schemas: &IndexMap<String, Json>) -> Result<Vec<(usize, Map)>, Fault> {
+    let schema = serde_json::json!({ "properties": schemas });
+    let mut objects = serde_json::Deserializer::from_str(text).into_iter::<Map>();
+    let (mut sets, mut line, mut counted) = (Vec::new(), 1, 0);
+    loop {
+        let start = text.len() - text[objects.byte_offset()..].trim_start().len();
+        line += text[counted..start].matches('\n').count();
+        counted = start;
+        let Some(inputs) = objects.next() else { return Ok(sets) };
+        let no_object = |error: serde_json::Error| {
+            Fault::new("invalid-input", words!(batch.no_object, why = error.to_string())).within(place(path, line))
+        };
+        let mut inputs = Json::Object(inputs.map_err(no_object)?);
+        file::settle_json(&mut inputs, &text[start..objects.byte_offset()], &schema).map_err(|problem| {
+            let name = problem.field.unwrap_or_default();
+            Fault::new(problem.code, words!(batch.in_field, name, why = problem.message)).within(place(path, line))
+        })?;
+        sets.push((line, inputs.as_object_mut().map(std::mem::take).unwrap_or_default()));
+    }
+}

@@ -1,0 +1,34 @@
+no_delimiter = `{$written}` 不能作为分隔符；请给出单个字符（如 `;`）或 `tab`
+field_misfits = `{$field}` 对 {$format} 格式没有意义；请删除它，或另指 `format`
+bad_columns = 每一列都需要一个不重复的名称
+glob_only_lists = `glob` 只列出文件，`{$field}` 在这里没有意义；请在 `each` 中逐个读取
+header_zero = 行号从 1 开始。没有表头时请写 `header: false`
+nothing_to_write = 此步骤需要 `text`、`data` 或 `rows`
+one_content = `text`、`data` 和 `rows` 只能给出一个
+text_to_workbook = 工作簿须由 `rows` 写入，不能用 `text`
+no_format = 从路径看不出该如何写入 `{$field}`；请以 .json、.yaml、.csv、.tsv、.jsonl 或 .xlsx 结尾，或用 `format` 指明其中一种
+no_content = `{$field}` 没有值，因此没有可写入的内容
+no_file_name = 路径“{$path}”没有指明文件
+climbs = `{$placeholder}` 的值含有 `..`，会改变 `{$field}` 所在的文件夹
+
+cannot_read = 无法读取 {$path}：{$why}
+no_such_file = {$path} 不存在
+pattern_as_path = {$path} 不存在；通配模式请写在 `glob` 中
+file_too_large = {$path} 超过 {$mebibytes} MiB
+other_workbook = 只能读取 xlsx 工作簿；请另存为 xlsx 或 CSV
+is_store = 这是 Turnwise 自己的存储
+is_folder_to_list = 这是文件夹；请用 `glob` 列出其中的文件
+is_special = 这是设备、管道或套接字，不是普通文件
+line = 第 {$line} 行
+broke_down = 无法处理该文件：{$why}
+bad_glob = `{$pattern}` 不是有效的 `glob` 片段：{$why}
+name_not_unicode = {$path} 的名称不是 Unicode
+too_many_files = `glob` 找到的文件或文件夹超过 {$most} 个；请缩小范围
+
+cannot_write = 无法写入 {$path}：{$why}
+is_folder = 这是文件夹
+is_read_only = 该文件是只读的
+run_dir_is_link = `run.dir` 是一个链接
+policy_forbids = 本次运行的沙箱策略不允许
+link_leads_nowhere = 路径中的链接没有指向任何位置
+link_leads_out = 路径中的链接指向了本次运行可写入的文件夹之外
