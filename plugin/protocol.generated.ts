@@ -11,6 +11,7 @@ export interface Methods {
   'letter.retry': { params: RetryLetter; reply: null }
   'letter.drop': { params: DropLetters; reply: number }
   'message.send': { params: SendMessage; reply: Letter }
+  'run.interrupt': { params: InterruptRun; reply: Run }
   'tree.stop': { params: StopTree; reply: null }
   'recovery.list': { params: ListFailedTurns; reply: FailedTurns }
   'recovery.confirm': { params: ConfirmContinue; reply: boolean }
@@ -86,6 +87,7 @@ export interface HostMethods {
   'cancel': { params: Cancel; reply: null }
   'work.windDown': { params: WindDown; reply: null }
   'sessions.open': { params: OpenSession; reply: string }
+  'sessions.fork': { params: ForkSession; reply: string }
   'sessions.release': { params: ReleaseSessions; reply: null }
   'sessions.describe': { params: DescribeSessions; reply: Array<SessionInfo> }
   'sessions.stop': { params: StopSessions; reply: null }
@@ -410,7 +412,11 @@ variables: Array<string>, };
 /**
  * Answers how many were still waiting.
  */
-export type DropLetters = { ids: Array<string>, };
+export type DropLetters = { ids: Array<string>, 
+/**
+ * As part of a Stop. A run that is resumed then posts its letters again.
+ */
+stopped?: boolean, };
 
 /**
  * Runs one step for each item of a list.
@@ -435,6 +441,11 @@ target?: Target,
  * Those that the edited flow newly takes.
  */
 inputs?: { [key in string]: JsonValue }, };
+
+/**
+ * What the model is to have answered to the visit whose messages have ids that begin with `idPrefix`.
+ */
+export type EditedAnswer = { idPrefix: string, text: string, };
 
 export type End = "completed" | "maxTokens" | "error" | "stopped" | "cancelled" | "interrupted";
 
@@ -559,7 +570,11 @@ continueAt?: number,
 /**
  * Why it will not be. Exactly then, a person is asked.
  */
-halted?: Halt, };
+halted?: Halt, 
+/**
+ * The model that the continue goes to, if that is not the session's own.
+ */
+fallback?: string, };
 
 export type FailedTurns = { 
 /**
@@ -709,6 +724,19 @@ output?: JsonValue,
 only?: boolean, };
 
 /**
+ * Make a session like `open`, which begins as a copy of another.
+ */
+export type ForkSession = { open: OpenSession, of: string, 
+/**
+ * The turns that began later are left out.
+ */
+until: number, 
+/**
+ * So are those of the visits whose messages have ids that begin with one of these.
+ */
+dropped: Array<string>, edit?: EditedAnswer, };
+
+/**
  * How a file is read or written.
  */
 export type Format = "text" | "json" | "yaml" | "csv" | "tsv" | "jsonl" | "xlsx";
@@ -827,7 +855,11 @@ export type History = { turns: Array<PastTurn>, unfinished: Array<Unfinished>,
 /**
  * The session has no turn, and nothing at work that will give it one.
  */
-idle: boolean, };
+idle: boolean, 
+/**
+ * When the last turn that is not foreign ended, or when the session was stopped after that.
+ */
+endedAt: number, };
 
 /**
  * What a `waiting` visit waits for. Absent when that is its lanes or its sub-run.
@@ -857,6 +889,11 @@ export type ImportedItem = { what: ItemKind, id: string, name: string, status: I
  */
 export type Input = { keys?: Array<string>, };
 
+/**
+ * Pauses a run, and ends its commands and turns instead of letting them finish.
+ */
+export type InterruptRun = { id: string, };
+
 export type ItemKind = "flow" | "sessionFlow" | "fleet" | "letters" | "runs" | "settings";
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
@@ -883,7 +920,11 @@ hops: number,
 /**
  * Failed tries.
  */
-attempts: number, error?: Fault, createdAt: number, nextAt?: number, endedAt?: number, };
+attempts: number, error?: Fault, createdAt: number, nextAt?: number, endedAt?: number, 
+/**
+ * A Stop has dropped it. If its run is resumed, it is posted again.
+ */
+stopped?: boolean, };
 
 export type LetterKind = "send" | "message" | "notice";
 
@@ -1028,7 +1069,7 @@ subagent: boolean, title: string | null, seq: number, end: End, failure: Failure
 /**
  * The `provider/model` of its last request.
  */
-model: string | null, } | { "type": "idle", session: string, } | { "type": "personSpoke", session: string, };
+model: string | null, } | { "type": "idle", session: string, } | { "type": "stopped", session: string, } | { "type": "personSpoke", session: string, };
 
 export type OnError = "stop" | "continue";
 
@@ -1085,7 +1126,11 @@ export type PastTurn = { end: End, failure?: Failure, entries: Array<Utterance>,
 /**
  * For `history`: it is no part of the work that the letter set going.
  */
-foreign: boolean, };
+foreign: boolean, 
+/**
+ * It is part of the work that another letter set going.
+ */
+ofOtherLetter: boolean, };
 
 /**
  * Work under way finishes; nothing new starts.
@@ -1463,7 +1508,11 @@ checkpoints: Array<VisitRef>,
 /**
  * Sessions in which a step's agent is stuck on a question or an approval.
  */
-questions: Array<string>, createdAt: number, startedAt?: number, endedAt?: number, };
+questions: Array<string>, createdAt: number, startedAt?: number, 
+/**
+ * When it was last resumed.
+ */
+resumedAt?: number, endedAt?: number, };
 
 /**
  * A new run of the same flow on the same inputs.
@@ -1516,6 +1565,7 @@ export type RunState = "queued" | "running" | "waiting" | "paused" | "done" | "e
 /**
  * At the turn boundary (the last turn has ended and is on disk, the agent is idle), send a message under the
  * operation's id, and answer once the turn that took it, and all that this set going, has ended and is on disk.
+ * The messages of other steps that the model never answered are not sent along.
  */
 export type RunTurn = { session: string, text: string, 
 /**
@@ -1530,6 +1580,10 @@ commands: boolean,
  * Go before the messages parked in the inbox, which keep their order.
  */
 first: boolean, 
+/**
+ * Send nothing unless the session's last turn ended at this position in its log.
+ */
+continues?: number, 
 /**
  * Absent for the continuation of a person's turn, which is answered when that one turn has ended.
  */
@@ -1756,19 +1810,28 @@ detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targ
 export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each" | "read" | "write";
 
 /**
- * In this workspace only: pauses the runs, drops the pending letters and aborts the members' turns.
+ * In this workspace only: interrupts the runs, drops the pending letters, and stops the members, the countdowns and
+ * what the delivered letters set going.
  */
 export type StopFleet = { session: string, };
 
 export type StopRun = { id: string, };
 
 /**
- * Abort the running turns of these sessions and of every subagent below them.
+ * Stop turns, subagents, slow commands and goal rounds, and tell `stopped` where a countdown is to be called off.
  */
-export type StopSessions = { ids: Array<string>, };
+export type StopSessions = { 
+/**
+ * All that these sessions and the subagents below them are doing.
+ */
+ids: Array<string>, 
+/**
+ * In each of these sessions, only what the letters with these ids have set going.
+ */
+letters: { [key in string]: Array<string> }, };
 
 /**
- * Aborts an agent and all below it, and drops the letters that would wake them.
+ * Aborts an agent and all below it, and drops the letters and countdowns that would wake them.
  */
 export type StopTree = { session: string, };
 
@@ -1828,7 +1891,11 @@ dir: string,
 /**
  * A goal that an earlier try left unfinished. Its rounds are to go on.
  */
-goal?: string, };
+goal?: string, 
+/**
+ * How the ids of all the messages of this visit begin.
+ */
+idPrefix: string, };
 
 export type Tokens = { 
 /**
@@ -1969,6 +2036,10 @@ superseded?: boolean,
  */
 revision?: number, 
 /**
+ * In a fork: the visit of a past run that did its work.
+ */
+keptFrom?: VisitRef, 
+/**
  * For a step that works in a folder.
  */
 place?: Workplace, startedAt: number, endedAt?: number, 
@@ -2057,6 +2128,10 @@ superseded?: boolean,
  * The revision of the run's flow that it last worked under. Absent for the first.
  */
 revision?: number, 
+/**
+ * In a fork: the visit of a past run that did its work.
+ */
+keptFrom?: VisitRef, 
 /**
  * For a step that works in a folder.
  */

@@ -6,15 +6,18 @@ import { confine, defaultPolicy, policyOf } from './dsh/sandbox.ts'
 import type { Handlers } from './engine/link.ts'
 import { messageOf } from './fault.ts'
 import type { Host } from './host.ts'
+import { forkSession } from './operations/fork.ts'
 import { commentOnTicket } from './operations/kanban.ts'
 import type { Operations } from './operations/operations.ts'
 import { makeSession } from './operations/session.ts'
+import { stopSessions } from './operations/stop.ts'
 
 async function describe({ ctx, engine, logs, models }: Host, id: string): Promise<SessionInfo[]> {
   // One damaged log must not hide the other sessions.
   const facts = await logs.facts(id).catch((error) => engine.warn(`Cannot read session ${id}: ${messageOf(error)}`))
   if (!facts || isAnchor(facts.header)) return []
-  const { title, tokens, lastTurnEndAt } = facts
+  const { title, tokens } = facts
+  const lastTurnEndAt = facts.lastTurnEnd?.time
   const policy = policyOf(ctx, facts)
   const ancestors = await logs.ancestors(facts.header)
   const model = modelName(models.own(facts))
@@ -33,7 +36,7 @@ async function catalog({ ctx, agents }: Host, { of, session, query = '' }: GetCa
 
 /** Answers the engine's requests. Until DSH has `booted`, a service that it lacks may yet come. */
 export function createHandlers(host: Host, operations: Operations, booted: Promise<void>): Handlers {
-  const { ctx, agents, models } = host
+  const { ctx, models } = host
   const afterBoot =
     <Params, Reply>(answer: (params: Params) => Reply | Promise<Reply>) =>
     (params: Params): Promise<Reply> =>
@@ -54,13 +57,8 @@ export function createHandlers(host: Host, operations: Operations, booted: Promi
       return null
     },
     'sessions.describe': afterBoot(async ({ ids }) => (await Promise.all(ids.map((id) => describe(host, id)))).flat()),
-    'sessions.stop': ({ ids }) => {
-      const stopped = agents.loadedTrees(ids)
-      // A step whose agent only waits for its subagents has no turn that would end as stopped.
-      for (const agent of stopped) host.tracker.stepOf(agent)?.halt({ end: 'stopped' })
-      agents.abort(stopped, { kind: 'user' })
-      return null
-    },
+    'sessions.fork': afterBoot((request) => forkSession(host, request)),
+    'sessions.stop': (request) => stopSessions(host, request).then(() => null),
     'defaults.get': afterBoot(({ cwd }) => {
       const policy = defaultPolicy(ctx, cwd)
       return { cwd: policy.workspaceRoot, policy, model: modelName(models.standard()) }

@@ -6,6 +6,7 @@ import { RunSessions } from './dsh/run-sessions.ts'
 import type { Engine } from './engine/engine.ts'
 import type { LiveSettings } from './settings.ts'
 import { Background } from './turns/background.ts'
+import { noticeIdleStops } from './turns/idle-stops.ts'
 import { Inboxes } from './turns/inbox.ts'
 import { Meter } from './turns/meter.ts'
 import { ModelLocks } from './turns/model-locks.ts'
@@ -53,5 +54,6 @@ export function createHost(ctx: Context, engine: Engine, settings: LiveSettings)
   }
   const tracker = new Tracker(parts)
   shareRunFolders(ctx, tracker)
+  noticeIdleStops(ctx, engine, tracker)
   return { ...parts, tracker }
 }

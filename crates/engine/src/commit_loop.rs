@@ -150,6 +150,10 @@ impl CommitLoop {
         let mut commit = None;
         let mut write = |store: &Store| {
             let changes = commit.insert(self.machine.take_changes());
+            // A terminal's countdowns end with it.
+            if !self.dsh.is_serving() {
+                changes.countdowns.clear();
+            }
             store.commit(changes, &self.owner, self.dsh.profile().as_deref())
         };
         let written = match has_changes {

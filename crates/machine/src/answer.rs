@@ -52,9 +52,9 @@ impl Answer {
     }
 
     /// The first whole reply in these turns for which `wanted` holds.
-    pub fn find(turns: &[PastTurn], wanted: impl Fn(&str) -> bool) -> Option<String> {
+    pub fn find<'a>(turns: impl Iterator<Item = &'a PastTurn>, wanted: impl Fn(&str) -> bool) -> Option<String> {
         let mut reader = Reader::new(None);
-        turns.iter().flat_map(|turn| &turn.entries).find_map(|entry| {
+        turns.flat_map(|turn| &turn.entries).find_map(|entry| {
             reader.entry(entry);
             let text = match entry {
                 Utterance::Reply { text, calls_tools: true, .. } => text,

@@ -5,7 +5,7 @@ use turnwise_flow::{Action, Operands, Process, Request, effect::FileJob};
 use crate::{
     Millis, OpId, RunId, SessionId,
     host::Operation,
-    record::{BatchUse, BookingChange, Letter, Place, RunRecord, VisitRecord, VisitRef},
+    record::{BatchUse, BookingChange, Countdown, Letter, Place, RunRecord, VisitRecord, VisitRef},
 };
 
 /// No effect may start before the records beside it are on disk.
@@ -22,6 +22,8 @@ pub struct Commit {
     pub bookings: Vec<BookingChange>,
     pub batches: Vec<BatchUse>,
     pub failed_turns_changed: bool,
+    /// For each session whose failed turn has changed, the countdown that it has now.
+    pub countdowns: Vec<(SessionId, Option<Countdown>)>,
     pub effects: Vec<Effect>,
 }
 

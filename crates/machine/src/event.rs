@@ -6,7 +6,7 @@ use turnwise_flow::{Budget, Calculated, Fault, Json, Value};
 use crate::{
     OpId, RunId, SessionId, Settings,
     host::{Notice, Outcome},
-    record::{Batch, Letter, Plan, StoredRun, VisitRef},
+    record::{Batch, Countdown, Letter, Plan, StoredRun, VisitRef},
 };
 
 /// Everything that can happen to the machine.
@@ -46,6 +46,11 @@ pub enum Event {
     },
     /// For a sub-run, the outermost run is resumed, and `plan` and `budget` are that one's. A run that is at work takes
     /// them as it is.
+    /// Pauses a run, and ends what it and its sub-runs have under way.
+    Interrupt {
+        run: RunId,
+        reason: Fault,
+    },
     Resume {
         run: RunId,
         plan: Option<Arc<Plan>>,
@@ -101,7 +106,11 @@ pub enum Event {
     },
     DropLetter {
         id: String,
+        /// As part of a Stop.
+        stopped: bool,
     },
+    /// A countdown from the store, whose engine is gone.
+    InheritCountdown(Countdown),
     /// Refused if that failure is no longer current.
     ConfirmContinue {
         session: SessionId,

@@ -30,6 +30,6 @@ pub use event::{Event, Finished, Repeat};
 pub use ids::{Millis, OpId, RunId, SessionId, VisitId};
 pub use machine::Machine;
 pub use record::interrupted;
-pub use run::{Fork, fork, pins_from};
+pub use run::{Fork, fork, fork_session, pins_from};
 pub use settings::{Price, Settings};
 pub use witness::{Point, Witness};

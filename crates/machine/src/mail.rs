@@ -21,6 +21,8 @@ pub(crate) struct Mail {
     boxes: HashMap<SessionId, Mailbox>,
     /// The length of the chain that last reached each session, unless a person has spoken to it since.
     hops: HashMap<SessionId, u32>,
+    /// The sessions whose failed turn is to be continued before they get another letter.
+    held_back: HashSet<SessionId>,
     pub changed: Vec<Letter>,
     handovers: u64,
 }
@@ -41,6 +43,8 @@ struct Handover {
     ready_by: Option<Millis>,
     /// Cancelled because a letter expired or was dropped, which is no failure of the others.
     withdrawn: bool,
+    /// A turn has failed meanwhile, so the host gives back the letters that were waiting behind it.
+    is_behind_failure: bool,
     dropped: HashSet<String>,
 }
 
@@ -55,6 +59,20 @@ impl Mail {
 
     pub fn person_spoke(&mut self, session: &str) {
         self.hops.remove(session);
+    }
+
+    pub fn hold_back(&mut self, to: &SessionId, is_held: bool, cx: &mut Context) {
+        if is_held {
+            self.held_back.insert(to.clone());
+        } else if self.held_back.remove(to) {
+            self.tend(to, cx);
+        }
+    }
+
+    pub fn turn_failed(&mut self, session: &str) {
+        if let Some(handover) = self.boxes.get_mut(session).and_then(|mailbox| mailbox.handover.as_mut()) {
+            handover.is_behind_failure = true;
+        }
     }
 
     /// Gives the recipient that much longer to wake.
@@ -117,15 +135,18 @@ impl Mail {
     pub fn retry(&mut self, id: &str, cx: &mut Context) -> Result<(), Fault> {
         let (mailbox, place) = self.find(id)?;
         let letter = &mut mailbox.letters[place];
-        (letter.state, letter.attempts, letter.next_at) = (LetterState::Pending, 0, None);
+        letter.state = LetterState::Pending;
+        letter.attempts = 0;
+        letter.next_at = None;
         let letter = letter.clone();
         self.changed.push(letter.clone());
         self.tend(&letter.to, cx);
         Ok(())
     }
 
-    pub fn discard(&mut self, id: &str, cx: &mut Context) -> Result<(), Fault> {
+    pub fn discard(&mut self, id: &str, stopped: bool, cx: &mut Context) -> Result<(), Fault> {
         let (mailbox, place) = self.find(id)?;
+        mailbox.letters[place].stopped = stopped.then_some(true);
         if let Some(handover) = mailbox.handover.as_mut().filter(|handover| place < handover.count) {
             handover.dropped.insert(id.to_owned());
             handover.withdraw(cx);
@@ -150,6 +171,7 @@ impl Mail {
         let Some(handover) = mailbox.handover.take() else { return };
         let handed: Vec<Letter> = mailbox.letters.drain(..handover.count).collect();
         let (delivered, failure) = outcome.into_delivered();
+        let is_given_back = handover.withdrawn || (handover.is_behind_failure && failure.is_none());
         let refused = failure.as_ref().is_some_and(Failure::is_refusal);
         let not_ready = || Fault::new("not-ready", format!("{to} did not take the letter."));
         let fault = failure.map_or_else(not_ready, |failure| failure.fault());
@@ -161,16 +183,18 @@ impl Mail {
                 self.end(letter, LetterState::Delivered, cx);
             } else if handover.dropped.contains(&letter.id) {
                 self.end(letter, LetterState::Dropped, cx);
-            } else if handover.withdrawn {
+            } else if is_given_back {
                 kept.push(letter);
             } else if refused && letter.kind != LetterKind::Send {
                 self.fail(letter, fault.clone(), cx);
             } else {
                 let delay = retry::backoff(FIRST_BACKOFF, letter.attempts).min(LONGEST_WAIT_BETWEEN_TRIES);
-                (letter.attempts, letter.error) = (letter.attempts + 1, Some(fault.clone()));
+                letter.attempts += 1;
+                letter.error = Some(fault.clone());
                 letter.next_at = Some(cx.after(delay));
                 if letter.kind == LetterKind::Send && (refused || letter.attempts >= TRIES_BEFORE_DEAD) {
-                    (letter.state, letter.next_at) = (LetterState::Dead, None);
+                    letter.state = LetterState::Dead;
+                    letter.next_at = None;
                 }
                 self.changed.push(letter.clone());
                 kept.push(letter);
@@ -200,6 +224,7 @@ impl Mail {
                 cx.cancel(&handover.op);
             }
             Some(_) => {}
+            None if self.held_back.contains(to) => {}
             None => {
                 self.handovers += 1;
                 mailbox.hand_over(self.handovers, cx);
@@ -245,7 +270,9 @@ impl Mail {
     }
 
     fn end(&mut self, mut letter: Letter, state: LetterState, cx: &mut Context) {
-        (letter.state, letter.next_at, letter.ended_at) = (state, None, Some(cx.now));
+        letter.state = state;
+        letter.next_at = None;
+        letter.ended_at = Some(cx.now);
         cx.wake_followers(&letter.to);
         self.changed.push(letter);
     }
@@ -267,7 +294,8 @@ impl Mailbox {
         let op = format!("turnwise-deliver-{}-{number}", cx.now);
         let ready_by = Some(cx.after(cx.settings.ready_timeout_ms.max(1)));
         cx.operate(op.clone(), Owner::Mailbox(first.to.clone()), Operation::Deliver(deliver));
-        self.handover = Some(Handover { op, count, ready_by, withdrawn: false, dropped: HashSet::new() });
+        self.handover =
+            Some(Handover { op, count, ready_by, withdrawn: false, is_behind_failure: false, dropped: HashSet::new() });
     }
 }
 

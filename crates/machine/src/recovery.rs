@@ -1,13 +1,13 @@
 //! Continuing people's own turns after they fail. A step's turn is its run's business.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use turnwise_flow::{Fault, route::Route};
 
 use crate::{
-    OpId, SessionId,
+    Commit, OpId, SessionId,
     context::{Context, Owner},
     host::{End, Failure, ModelChoice, Notice, Operation, Outcome, RunTurn},
-    record::{FailedTurn, Halt},
+    record::{Countdown, FailedTurn, Halt},
     retry::{self, Class, FIRST_BACKOFF, NextTry, Tries},
     timers::Timer,
 };
@@ -26,7 +26,14 @@ fn is_refusal(failure: &Option<Failure>) -> bool {
 #[derive(Default)]
 pub(crate) struct Recovery {
     streaks: IndexMap<SessionId, Streak>,
-    pub changed: bool,
+    pub changed: Changes,
+}
+
+/// What has changed since the last commit.
+#[derive(Default)]
+pub(crate) struct Changes {
+    pub sessions: IndexSet<SessionId>,
+    settings: bool,
 }
 
 /// A session's failed turns in a row.
@@ -46,12 +53,40 @@ impl Recovery {
     pub fn failed_turns(&self, cx: &Context) -> Vec<FailedTurn> {
         let shown =
             |streak: &&Streak| !streak.dismissed && streak.op.is_none() && !cx.busy.contains(&streak.turn.session);
-        self.streaks.values().filter(shown).map(|streak| streak.turn.clone()).collect()
+        let turn = |streak: &Streak| FailedTurn { fallback: streak.fallback(cx).cloned(), ..streak.turn.clone() };
+        self.streaks.values().filter(shown).map(turn).collect()
+    }
+
+    pub fn take_changes(&mut self, commit: &mut Commit) {
+        let Changes { sessions, settings } = std::mem::take(&mut self.changed);
+        commit.failed_turns_changed = settings || !sessions.is_empty();
+        for session in sessions {
+            let countdown = self.streaks.get(&session).and_then(Streak::countdown);
+            commit.countdowns.push((session, countdown));
+        }
+    }
+
+    /// Goes on with a countdown that an earlier engine began, unless the session has failed anew.
+    pub fn inherit(&mut self, countdown: Countdown, cx: &mut Context) {
+        let Countdown { turn, fallbacks, compact, compacted, sent } = countdown;
+        let session = turn.session.clone();
+        if let Some(at) = turn.continue_at.filter(|_| !self.streaks.contains_key(&session)) {
+            cx.timers.set(Timer::Continue(session.clone()), at);
+            let next = NextTry { compact, ..NextTry::default() };
+            let streak = Streak { turn, next, fallbacks, compacted, sent, ..Streak::default() };
+            self.streaks.insert(session.clone(), streak);
+            self.changed.sessions.insert(session);
+            self.reconfigure(cx);
+        }
     }
 
     /// Whether the session's last failure is not final yet.
     pub fn is_continuing(&self, session: &str) -> bool {
         self.streaks.get(session).is_some_and(|streak| streak.op.is_some() || streak.turn.continue_at.is_some())
+    }
+
+    pub fn continued(&self) -> impl Iterator<Item = &SessionId> {
+        self.streaks.keys().filter(|session| self.is_continuing(session))
     }
 
     pub fn notice(&mut self, notice: &Notice, cx: &mut Context) {
@@ -63,10 +98,10 @@ impl Recovery {
                 streak.turn =
                     FailedTurn { session: session.clone(), title: title.clone(), seq: *seq, ..streak.turn.clone() };
                 streak.failed(&failure.clone().unwrap_or_default(), model.as_deref(), cx);
-                self.changed = true;
+                self.changed.sessions.insert(session.clone());
             }
             Notice::TurnStarted { op: Some(op), .. } if is_continue(op) => {}
-            Notice::TurnStarted { session, .. } => self.forget(session, true, cx),
+            Notice::TurnStarted { session, .. } | Notice::Stopped { session } => self.forget(session, true, cx),
             Notice::TurnEnded { session, .. } => self.forget(session, false, cx),
             // A continue that has begun is the running turn, which a person's message must not abort.
             Notice::PersonSpoke { session } => self.forget(session, !cx.busy.contains(session), cx),
@@ -82,12 +117,12 @@ impl Recovery {
         }
         cx.timers.clear(&Timer::Continue(session.clone()));
         cx.wake_followers(session);
-        self.changed = true;
+        self.changed.sessions.insert(session.clone());
     }
 
     pub fn send_if_due(&mut self, session: &SessionId, cx: &mut Context) {
         let Some(streak) = self.streaks.get_mut(session) else { return };
-        self.changed = true;
+        self.changed.sessions.insert(session.clone());
         if streak.turn.continue_at.is_some_and(|at| at <= cx.now) && !cx.busy.contains(session) {
             streak.turn.tries += 1;
             streak.send(cx);
@@ -99,7 +134,7 @@ impl Recovery {
         let Some(streak) = self.streaks.get_mut(session).filter(|streak| streak.op.as_ref() == Some(id)) else {
             return;
         };
-        self.changed = true;
+        self.changed.sessions.insert(session.clone());
         streak.op = None;
         let report = outcome.into_report();
         match (std::mem::take(&mut streak.next.compact), report.end) {
@@ -128,24 +163,48 @@ impl Recovery {
     }
 
     fn current(&mut self, session: &SessionId, seq: u64) -> Option<&mut Streak> {
-        self.changed = true;
+        self.changed.sessions.insert(session.clone());
         self.streaks.get_mut(session).filter(|streak| streak.turn.seq == seq && streak.op.is_none())
     }
 
     /// Switching automatic continuing off also calls off the countdowns.
     pub fn reconfigure(&mut self, cx: &mut Context) {
-        self.changed = true;
+        self.changed.settings = true;
         if !cx.settings.auto_continue || cx.rival_continues {
-            let counting = self.streaks.values_mut().filter(|streak| streak.turn.continue_at.is_some());
-            counting.for_each(|streak| streak.halt(Halt::Off, cx));
+            for streak in self.streaks.values_mut().filter(|streak| streak.turn.continue_at.is_some()) {
+                streak.halt(Halt::Off, cx);
+                self.changed.sessions.insert(streak.turn.session.clone());
+            }
         }
     }
 }
 
 impl Streak {
+    /// How many fallback models are taken once the next continue is sent.
+    fn fallbacks_by_then(&self) -> usize {
+        self.next.fallback.unwrap_or(self.fallbacks)
+    }
+
+    /// The model of the next continue, if that is not the session's own.
+    fn fallback<'a>(&self, cx: &'a Context) -> Option<&'a String> {
+        cx.settings.fallback_models.get(self.fallbacks_by_then().checked_sub(1)?)
+    }
+
+    fn countdown(&self) -> Option<Countdown> {
+        self.turn.continue_at.map(|_| Countdown {
+            turn: self.turn.clone(),
+            fallbacks: self.fallbacks_by_then(),
+            compact: self.next.compact,
+            compacted: self.compacted,
+            sent: self.sent,
+        })
+    }
+
     fn failed(&mut self, failure: &Failure, model: Option<&str>, cx: &mut Context) {
-        (self.op, self.dismissed) = (None, false);
-        (self.turn.error, self.turn.at) = (failure.fault(), cx.now);
+        self.op = None;
+        self.dismissed = false;
+        self.turn.error = failure.fault();
+        self.turn.at = cx.now;
         let class = Class::of(failure, &cx.settings);
         let tries = Tries {
             made: self.turn.tries,
@@ -160,7 +219,8 @@ impl Streak {
             Ok(_) if !cx.settings.auto_continue => self.halt(Halt::Off, cx),
             Ok(next) => {
                 let at = cx.after(next.delay);
-                (self.turn.continue_at, self.turn.halted) = (Some(at), None);
+                self.turn.continue_at = Some(at);
+                self.turn.halted = None;
                 cx.timers.set(Timer::Continue(self.turn.session.clone()), at);
             }
             // A cap of none is as good as the switch.
@@ -170,27 +230,29 @@ impl Streak {
     }
 
     fn halt(&mut self, why: Halt, cx: &mut Context) {
-        (self.turn.continue_at, self.turn.halted) = (None, Some(why));
+        self.turn.continue_at = None;
+        self.turn.halted = Some(why);
         cx.timers.clear(&Timer::Continue(self.turn.session.clone()));
         cx.wake_followers(&self.turn.session);
     }
 
     fn send(&mut self, cx: &mut Context) {
         let session = self.turn.session.clone();
-        (self.turn.continue_at, self.turn.halted) = (None, None);
+        self.turn.continue_at = None;
+        self.turn.halted = None;
         cx.timers.clear(&Timer::Continue(session.clone()));
         self.fallbacks = self.next.fallback.take().unwrap_or(self.fallbacks);
         let operation = if self.next.compact {
             self.compacted = true;
             Operation::Command { session: session.clone(), line: COMPACT.into(), terms: None }
         } else {
-            let fallback = self.fallbacks.checked_sub(1).and_then(|index| cx.settings.fallback_models.get(index));
-            let route = fallback.and_then(|model| Route::parse(model, None).ok());
+            let route = self.fallback(cx).and_then(|model| Route::parse(model, None).ok());
             Operation::Turn(RunTurn {
                 session: session.clone(),
                 text: cx.continue_text().into(),
                 choice: ModelChoice { route, effort: None },
                 first: true,
+                continues: Some(self.turn.seq),
                 ..RunTurn::default()
             })
         };

@@ -15,7 +15,8 @@ impl Store {
     /// One transaction, and so one sync. `profile` is the DSH profile that delivers the letters.
     pub fn commit(&self, commit: &Commit, owner: &str, profile: Option<&str>) -> Result<(), StoreError> {
         let has_quotas = !commit.bookings.is_empty() || !commit.batches.is_empty();
-        if commit.runs.is_empty() && commit.letters.is_empty() && commit.released.is_empty() && !has_quotas {
+        let has_mail = !commit.letters.is_empty() || !commit.countdowns.is_empty();
+        if commit.runs.is_empty() && !has_mail && commit.released.is_empty() && !has_quotas {
             return Ok(());
         }
         let write = |_: &Self| {
@@ -36,6 +37,12 @@ impl Store {
             }
             for used in &commit.batches {
                 self.add_batch_use(used)?;
+            }
+            for (session, countdown) in &commit.countdowns {
+                match countdown {
+                    Some(countdown) => self.put_countdown(countdown, owner, profile)?,
+                    None => self.delete_countdown(session).map(drop)?,
+                }
             }
             commit.letters.iter().try_for_each(|letter| self.put_letter(letter, owner, profile))
         };

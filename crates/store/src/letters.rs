@@ -41,6 +41,24 @@ impl Store {
         self.all(&sql, params![scope, ENDED_LETTERS_LISTED], letter_or_stand_in)
     }
 
+    /// The letters of a run and its sub-runs, oldest first, each with the engine that has it or delivered it.
+    pub fn letters_of_run(&self, run: &str) -> Result<Vec<(Letter, Option<String>)>, StoreError> {
+        // Their ids begin with the run's, and `.` is the character after `-`.
+        let sql = format!(
+            "SELECT {LETTER}, owner FROM letters
+             WHERE id BETWEEN 'turnwise-' || ?1 || '-' AND 'turnwise-' || ?1 || '.'
+                OR id BETWEEN 'turnwise-continue-turnwise-' || ?1 || '-' AND 'turnwise-continue-turnwise-' || ?1 || '.'
+             ORDER BY +seq"
+        );
+        self.all(&sql, [run], |row| Ok((letter_or_stand_in(row)?, row.get("owner")?)))
+    }
+
+    /// Takes a letter that has ended or that no engine has, and says whether it was free.
+    pub fn claim_letter(&self, id: &str, owner: &str) -> Result<bool, StoreError> {
+        let sql = "UPDATE letters SET owner = ? WHERE id = ? AND (owner IS NULL OR NOT open)";
+        Ok(self.execute(sql, [owner, id])? == 1)
+    }
+
     /// Deletes a letter if it cannot be read, and says whether it did.
     pub fn drop_unreadable_letter(&self, id: &str) -> Result<bool, StoreError> {
         let is_unreadable = |row: &rusqlite::Row| Ok(first_json::<Letter>(row).is_err());

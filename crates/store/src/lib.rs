@@ -2,6 +2,7 @@
 
 mod batches;
 mod bookings;
+mod countdowns;
 mod documents;
 mod error;
 mod format_2;

@@ -22,6 +22,7 @@ declare module '../shell/dsh.ts' {
       tokenUsage?: Record<'uncachedInputTokens' | 'outputTokens' | 'cacheReadTokens' | 'cacheWriteTokens', number>
       modelSelection?: { lastUsed: Route | null }
       modelInterruption?: object | null
+      turnwiseStopped?: boolean
       subagentTiming?: { lastTurnCompleted?: boolean }
       subagentCatalog?: { id: string; label?: string }[]
     }
@@ -78,7 +79,7 @@ export function stateOf(row: SessionRow, status: SessionStatus | undefined): Age
   if (row.projectionValues?.modelInterruption) return 'failed'
   const completed = row.origin === 'subagent' ? row.projectionValues?.subagentTiming?.lastTurnCompleted : undefined
   if (completed === undefined) return 'idle'
-  return completed ? 'done' : 'stopped'
+  return completed && !row.projectionValues?.turnwiseStopped ? 'done' : 'stopped'
 }
 
 export const StateDot = ({ state }: { state: AgentState }): ReactNode => (

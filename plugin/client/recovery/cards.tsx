@@ -27,6 +27,7 @@ const t = phrases({
   ],
   continuing: ['Continuing…', '正在继续…'],
   sends: ['Continuing sends “{text}”.', '继续时将发送“{text}”。'],
+  sendsTo: ['Continuing sends “{text}” to {model}.', '继续时将向 {model} 发送“{text}”。'],
   confirm: ['Confirm and continue', '确认并继续'],
   now: ['Continue now', '立即继续'],
   later: ['Later', '稍后'],
@@ -58,6 +59,9 @@ function clock(ms: number): string {
     : `${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`
 }
 
+/** A long message must leave room for the name of the model after it. */
+const excerpt = (text: string): string => (text.length > 40 ? `${text.slice(0, 40)}…` : text)
+
 function Countdown({ turn: { continueAt = 0, error } }: { turn: FailedTurn }): ReactNode {
   const left = continueAt - useNow(true)
   const words = /rate.limit/i.test(error.code) ? 'limited' : 'countdown'
@@ -86,7 +90,7 @@ function useEscape(onEscape: (() => void) | undefined): void {
 }
 
 function Card({ turn, text, pager }: { turn: FailedTurn; text: string; pager: ReactNode }): ReactNode {
-  const { session, seq, halted, error } = turn
+  const { session, seq, halted, error, fallback } = turn
   // A new session gets its title a moment after its first turn begins.
   const sessionTitle = useSessionRows()[session]?.displayTitle ?? turn.title
   const [fault, setFault] = useState<Fault>()
@@ -113,7 +117,9 @@ function Card({ turn, text, pager }: { turn: FailedTurn; text: string; pager: Re
         <p>{`${error.code}: ${error.message}`}</p>
       </div>
       <p>{halted ? t(halted, { count: turn.tries }) : <Countdown turn={turn} />}</p>
-      <p className="tw-small tw-faint tw-clip">{t('sends', { text })}</p>
+      <p className="tw-small tw-faint">
+        {t(fallback ? 'sendsTo' : 'sends', { text: excerpt(text), model: fallback ?? '' })}
+      </p>
       {fault && <FaultNotice fault={fault} />}
       <div className="tw-row tw-wrap tw-recovery-actions">
         {pager}

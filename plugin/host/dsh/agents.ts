@@ -43,6 +43,21 @@ export class Agents {
     return this.wake(made.sessionId)
   }
 
+  /** Makes a main session that begins with these events of another. */
+  async copy(source: Header, seed: readonly object[], cwd: string, sessionId: string): Promise<Agent> {
+    const { ctx } = this
+    const { agentPreset } = source
+    const meta = { cwd, parentSession: source.id, isSeeded: true, ...(agentPreset ? { agentPreset } : {}) } as const
+    const agentOptions = this.models.standard()
+    const made = await ctx.agents.create({ sessionId, meta, seed, inheritedEventCount: seed.length, agentOptions })
+    // DSH gives a session its tools when it loads it. Unloading also empties the inbox that came with the events.
+    await this.logs.flush(sessionId)
+    await made.dispose()
+    const workspace = await ctx.get('workspaceRegistry')?.resolveByPath(cwd)
+    await workspace?.attachSession(sessionId)
+    return this.wake(sessionId)
+  }
+
   /** A subagent's sandbox is rooted at its parent's folder, so there is one anchor a folder. */
   anchor(cwd: string): Promise<Agent> {
     const anchor = this.anchors.get(cwd) ?? this.create(randomUUID(), { cwd, origin: 'subagent' }, refuseTurns)

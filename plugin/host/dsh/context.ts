@@ -63,6 +63,14 @@ interface AgentSetup {
   setup?(ctx: Context): void
 }
 
+interface NewSession {
+  sessionId: string
+  meta: Partial<Header>
+  /** The events that it takes over from another session. */
+  seed?: readonly object[]
+  inheritedEventCount?: number
+}
+
 export interface AgentHandle {
   agent: Agent
   /** Unloads the agent and closes its log. */
@@ -91,7 +99,7 @@ interface CoreServices {
     list(): Agent[]
     /** The agent whose turn the running code is part of. */
     currentInitiator(): Agent | undefined
-    create(options: AgentSetup & { sessionId: string; meta: Partial<Header> }): Promise<AgentHandle>
+    create(options: AgentSetup & NewSession): Promise<AgentHandle>
     resume(options: AgentSetup & { resumeSessionId: string }): Promise<AgentHandle>
   }
   sessions: { get(id: string): Session | undefined; flush(session: Session): Promise<boolean> }
@@ -216,7 +224,7 @@ export interface OptionalServices {
   workspaceRegistry: {
     archivedSessionIds: readonly string[]
     pinnedSessionIds: readonly string[]
-    resolveByPath(path: string): Promise<{ id: string } | undefined>
+    resolveByPath(path: string): Promise<{ id: string; attachSession(id: string): Promise<void> } | undefined>
     archiveSession(id: string): Promise<void>
     unarchiveSession(id: string): Promise<void>
   }

@@ -36,7 +36,7 @@ export class Facts {
   /** It has a message that a person sent from a page. */
   personWrote = false
   tokens = 0
-  lastTurnEndAt?: number
+  lastTurnEnd?: { seq: number; time: number }
 
   constructor(readonly header: Header) {}
 
@@ -47,7 +47,7 @@ export class Facts {
   }
 
   private take(event: SessionEvent): void {
-    const { type, data, time } = event
+    const { type, data, seq, time } = event
     const usage = usageIn(event)
     if (usage) {
       const { input, output, cached } = tokensOf(usage)
@@ -55,7 +55,8 @@ export class Facts {
     } else if (type === 'session/title') this.title = data.title
     else if (type === 'sandbox/mode') this.mode = data.mode
     else if (type === 'plan/mode') this.planning = data.active
-    else if (type === 'turn/end') this.lastTurnEndAt = time
+    else if (type === 'turn/end') this.lastTurnEnd = { seq, time }
+    else if (type === 'session/end-seed' && data.inherited) this.personWrote = false
     else if (type === 'user/message') {
       const { kind, rpcId, turnwise } = data.source
       this.shape = turnwise?.shape ?? this.shape

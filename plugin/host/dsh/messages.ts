@@ -1,4 +1,4 @@
-import type { Block, Message, Source } from './types.ts'
+import type { Block, Mark, Message, SessionEvent, Source } from './types.ts'
 
 export const textBlock = (text: string): Block => ({ type: 'text', text })
 
@@ -9,6 +9,14 @@ export const ownMessage = (id: string, content: Block[], source: Source = { kind
   content,
   source: { turnwise: {}, ...source },
 })
+
+/** A message that reads as the user's, and says in the log what Turnwise sent it for. */
+export const markedMessage = (id: string, content: Block[], turnwise: Mark): Message =>
+  ownMessage(id, content, { kind: 'user', rpcId: id, turnwise })
+
+/** Whether the event records that the agent was stopped while it had no turn. */
+export const recordsStop = ({ type, data }: SessionEvent): boolean =>
+  type === 'agent/inbox/spliced' && data.inserted.some(({ source }) => source.turnwise?.stop)
 
 /** The id that its sender knows it by. */
 export const sentId = (message: Message): string => message.source.rpcId ?? message.id

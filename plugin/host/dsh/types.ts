@@ -34,7 +34,19 @@ export interface Source {
   goalId?: string
   round?: number
   /** Marks the messages that Turnwise sends. */
-  turnwise?: { shape?: Shape }
+  turnwise?: Mark
+}
+
+export interface Mark {
+  shape?: Shape
+  /** A step sent it to its run's session. */
+  step?: true
+  /** It is the letter of a `send`, or a `wait`'s request to go on with one. */
+  letter?: true
+  /** It is put in the inbox only to be taken out again, which records a Stop. */
+  stop?: true
+  /** It stands in for the message with this event number. */
+  withdraws?: number
 }
 
 export interface Message {
@@ -89,6 +101,9 @@ interface EventData {
     interrupted?: true
     stream: Stream
   }
+  'agent/inbox/spliced': { inserted: Message[] }
+  /** With `inherited`, all that came before is a copy of another session. */
+  'session/end-seed': { inherited?: true }
   'request/header': { header: { config: CallConfig; adapterDefaults?: { reasoningEffort?: boolean } } }
   'tool/call': { turn: number; callId: string; name: string; arguments: string }
   'tool/result': { message: { toolCallId: string; isError?: boolean; content: Block[] } }
@@ -121,13 +136,23 @@ export interface Header {
   parentSession?: string
   origin?: 'subagent'
   delegationDepth?: number
+  isSeeded?: true
+  agentPreset?: string
+}
+
+/** Puts a message in the place of others, in what the model is sent. */
+interface Replacing {
+  surfaceOp: { op: 'replace'; startSeq: number; endSeq: number }
+  sourceEventSeqs: number[]
 }
 
 export interface Session {
   id: string
   header: Header
   snapshotEvents(from?: number): readonly SessionEvent[]
-  append<Type extends keyof EventData>(type: Type, data: EventData[Type]): void
+  /** The numbers of the events that the model is sent, in its order. */
+  surface: { nodes: readonly number[] }
+  append<Type extends keyof EventData>(type: Type, data: EventData[Type], replacing?: Replacing): void
 }
 
 export interface Agent {

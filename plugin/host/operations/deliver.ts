@@ -1,5 +1,5 @@
 import type { Deliver, Envelope, Outcome } from '../../protocol.generated.ts'
-import { ownMessage, sentId, textBlock } from '../dsh/messages.ts'
+import { markedMessage, ownMessage, sentId, textBlock } from '../dsh/messages.ts'
 import type { Agent, Message, Source } from '../dsh/types.ts'
 import { faultOf } from '../fault.ts'
 import type { Host } from '../host.ts'
@@ -8,7 +8,8 @@ import type { Work } from '../turns/work.ts'
 
 function asMessage({ id, kind, from, blocks }: Envelope): Message {
   const relayed: Source = { kind: 'agent-message', form: 'relay', senderSessionId: from ?? 'turnwise' }
-  return ownMessage(id, blocks.map(textBlock), kind === 'send' ? undefined : relayed)
+  const content = blocks.map(textBlock)
+  return kind === 'send' ? markedMessage(id, content, { letter: true }) : ownMessage(id, content, relayed)
 }
 
 /** Adds each letter's id to `delivered` once it is logged. After one that is not, the rest are taken back. */

@@ -2,14 +2,15 @@
 
 import type { OpenSession, Outcome, Report, Route, RunTurn } from '../../protocol.generated.ts'
 import { need } from '../dsh/context.ts'
-import { ownMessage, textBlock } from '../dsh/messages.ts'
+import { markedMessage, ownMessage, textBlock } from '../dsh/messages.ts'
 import { newRunSessionId } from '../dsh/run-sessions.ts'
-import type { Agent } from '../dsh/types.ts'
+import type { Agent, Block, Message } from '../dsh/types.ts'
 import { CodedError, messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { orAbort } from '../signals.ts'
 import { workEnded } from '../turns/finish.ts'
 import { bareReport } from '../turns/turn.ts'
+import { withdrawnContent, withdrawUnanswered } from '../turns/withdrawing.ts'
 import type { Work } from '../turns/work.ts'
 import { attachmentBlocks } from './attachments.ts'
 
@@ -24,20 +25,20 @@ async function atBoundary<Value>(agent: Agent, work: Work, act: () => Value | Pr
   return act()
 }
 
-export async function makeSession(
-  { ctx, agents, logs }: Host,
-  { cwd, title, policy }: OpenSession,
-  id?: string,
-): Promise<string> {
-  // A session may write in the folder that it was made in.
-  const root = policy?.workspaceRoot ?? cwd
-  const agent = await agents.open(root, id)
+/** Gives a new session its rights, its folder and its title. */
+export async function prepareSession({ ctx, logs }: Host, agent: Agent, { cwd, title, policy }: OpenSession) {
   if (policy) agent.session.append('sandbox/mode', { mode: policy.mode })
   agent.session.append('approval/policy', { policy: 'never' })
-  if (root !== cwd) await need(ctx, 'workingDirectory').set(agent, cwd)
+  if (policy && policy.workspaceRoot !== cwd) await need(ctx, 'workingDirectory').set(agent, cwd)
   // Without a title, DSH would pay a model for one.
   ctx.get('sessionTitle')?.rename(agent.session, title.trim() || 'Turnwise')
   await logs.flush(agent.id)
+}
+
+export async function makeSession(host: Host, request: OpenSession, id?: string): Promise<string> {
+  // A session may write in the folder that it was made in.
+  const agent = await host.agents.open(request.policy?.workspaceRoot ?? request.cwd, id)
+  await prepareSession(host, agent, request)
   return agent.id
 }
 
@@ -60,8 +61,16 @@ export async function select(host: Host, work: Work, session: string, route: Rou
   return bareReport({ end: 'completed' })
 }
 
+/** Readies the conversation for a turn, and gives the turn's message. */
+function messageFor({ session }: Agent, id: string, { terms, first }: RunTurn, content: Block[]): Message {
+  if (!terms) return ownMessage(id, content)
+  withdrawUnanswered(session, terms.idPrefix)
+  const again = first ? withdrawnContent(session, terms.idPrefix) : undefined
+  return markedMessage(id, again ?? content, { step: true })
+}
+
 export async function turn(host: Host, work: Work, step: RunTurn): Promise<Report> {
-  const { ctx, engine, inboxes } = host
+  const { ctx, engine, inboxes, logs } = host
   const agent = await orAbort(host.agents.wake(step.session), work.signal)
   const model = await host.models.resolve(step.choice, step.session)
   work.choice = step.choice
@@ -75,13 +84,16 @@ export async function turn(host: Host, work: Work, step: RunTurn): Promise<Repor
 
   const content = [...(step.text ? [textBlock(step.text)] : []), ...(await attachmentBlocks(host, step, model))]
   const posting = await atBoundary(agent, work, () => {
+    const isOutdated = step.continues !== undefined && step.continues !== logs.factsOf(agent.session).lastTurnEnd?.seq
+    if (isOutdated) return undefined
     engine.tell({ type: 'queued', op: work.id })
-    return inboxes.post(agent, ownMessage(work.id, content), step.first ? 'first' : 'queue', work)
+    return inboxes.post(agent, messageFor(agent, work.id, step, content), step.first ? 'first' : 'queue', work)
   })
+  if (!posting) return bareReport({ end: 'cancelled' })
   work.onHalt((ending) => inboxes.withdraw(agent, work.id, ending))
   const ending = await posting.ended.promise
   await workEnded(host, work)
-  await host.logs.flush(step.session)
+  await logs.flush(step.session)
   const report = work.report()
   return (await posting.logged.promise) && work.own ? report : { ...report, ...ending }
 }

@@ -102,6 +102,14 @@ export class Errand {
     return left
   }
 
+  /** What has not come to its end is no longer waited for, unless the model sets it going again. */
+  forgetUnfinished(): void {
+    for (const [id, ended] of this.subagents) if (!ended) this.subagents.delete(id)
+    for (const { id, state } of this.jobs.values()) if (state !== 'finished') this.jobs.delete(id)
+    this.goal = undefined
+    this.awaitsPlanApproval = false
+  }
+
   /** What it has come to. `id` is that of its first message. */
   report(id: string): Report {
     const turns = this.current ? [...this.turns, this.current] : this.turns

@@ -5,7 +5,8 @@ import { isSubagent, loadedParent } from '../dsh/logs.ts'
 import type { Agent } from '../dsh/types.ts'
 import { messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
-import { unpark, waiting } from './inbox.ts'
+import type { Errand } from './errand.ts'
+import { recordStop, unpark, waiting } from './inbox.ts'
 import { causeOf } from './turn.ts'
 import type { Work } from './work.ts'
 
@@ -72,14 +73,19 @@ export async function workEnded(host: Host, work: Work): Promise<void> {
   }
 }
 
+/** Ends the errand's jobs and goal rounds. An agent that was only waiting for such work counts as stopped. */
+export function endErrand({ background }: Host, agent: Agent, errand: Errand): void {
+  if (agent.status === 'idle' && background.isWorking(agent, errand)) recordStop(agent)
+  background.endGoalRounds(agent, errand)
+  background.killJobs(agent, errand)
+}
+
 /** Aborts the operation's turn, if it has one now, and ends its subagents, jobs and goal rounds. */
 export function abortWork(host: Host, work: Work): void {
-  const { ctx, agents, background, tracker } = host
+  const { ctx, agents, tracker } = host
   const serving = loadedAgents(host, work)
   for (const [agent, errand] of work.errands) {
-    if (!serving.includes(agent)) continue
-    background.endGoalRounds(agent, errand)
-    background.killJobs(agent, errand)
+    if (serving.includes(agent)) endErrand(host, agent, errand)
   }
   const subagents = serving.filter(({ session }) => isSubagent(session.header))
   const sessions = ctx.agents.list().filter((agent) => tracker.hasTurnOf(agent, work) && !subagents.includes(agent))

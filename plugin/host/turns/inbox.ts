@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import type { Delivery } from '../../protocol.generated.ts'
 import type { Context } from '../dsh/context.ts'
-import { ownMessage } from '../dsh/messages.ts'
+import { isSubagent } from '../dsh/logs.ts'
+import { markedMessage, ownMessage } from '../dsh/messages.ts'
 import type { Agent, Message } from '../dsh/types.ts'
 import { BLOCKED, type Ending, type Turn } from './turn.ts'
 import type { Work } from './work.ts'
@@ -31,6 +32,16 @@ export function unpark(agent: Agent): void {
     // Something else holds the agent, so the nudge is not taken before it is removed.
     nudge()
   }
+}
+
+/**
+ * Records a Stop in the log of an agent that has no turn to abort. DSH takes a subagent that lost a message for one that
+ * was stopped, and tells its parent so.
+ */
+export function recordStop(agent: Agent): void {
+  const message = markedMessage(randomUUID(), [], { stop: true })
+  agent.inject(message)
+  agent.inbox.remove(message.id)
 }
 
 /** Follows Turnwise's messages by their ids. */
@@ -80,6 +91,11 @@ export class Inboxes {
     return posting
   }
 
+  /** Whether the agent's present turn has this message, which may not be in the log yet. */
+  isTaken(agent: Agent, id: string): boolean {
+    return !!this.of(agent).get(id)?.taken
+  }
+
   log(agent: Agent, id: string): void {
     this.of(agent).get(id)?.logged.resolve(true)
   }
@@ -91,7 +107,11 @@ export class Inboxes {
       if (taken) this.settle(agent, id, ending.end === 'completed' && !turn.took(id) ? BLOCKED : ending)
     }
     if (postings.size === 0) return
+    // The engine hands letters over again, after the continue if it sends one.
+    const mayBeContinued = ending.end === 'error' && !isSubagent(agent.session.header)
+    const letters = mayBeContinued ? [...postings].filter(([, { work }]) => !work) : []
     agent.whenIdle().then(() => {
+      for (const [id] of letters) this.withdraw(agent, id, { end: 'cancelled' })
       if (agent.status === 'idle' && waiting(agent).some(({ id }) => postings.has(id))) unpark(agent)
     })
   }

@@ -122,6 +122,6 @@ export class Turn {
         // A job from before the errand is nothing that it waits for.
         entry.type === 'jobEnded' ? { type: 'jobEnded', awaited: !!jobs.get(entry.job)?.awaited } : entry,
     )
-    return { ...this.ending, entries, foreign: false }
+    return { ...this.ending, entries, foreign: false, ofOtherLetter: false }
   }
 }

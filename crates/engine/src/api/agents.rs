@@ -1,8 +1,8 @@
 //! Fleets, letters, agent trees and failed turns.
 
 use turnwise_machine::{
-    SessionId,
-    record::{FailedTurn, Letter},
+    RunId, SessionId,
+    record::{FailedTurn, Letter, Run},
     wire,
 };
 
@@ -20,6 +20,7 @@ methods! {
     "letter.retry": RetryLetter => (),
     "letter.drop": DropLetters => usize,
     "message.send": SendMessage => Letter,
+    "run.interrupt": InterruptRun => Run,
     "tree.stop": StopTree => (),
     "recovery.list": ListFailedTurns => FailedTurns,
     "recovery.confirm": ConfirmContinue => bool,
@@ -94,7 +95,13 @@ wire! {
         pub id: String,
     }
 
-    /// In this workspace only: pauses the runs, drops the pending letters and aborts the members' turns.
+    /// Pauses a run, and ends its commands and turns instead of letting them finish.
+    pub struct InterruptRun {
+        pub id: RunId,
+    }
+
+    /// In this workspace only: interrupts the runs, drops the pending letters, and stops the members, the countdowns and
+    /// what the delivered letters set going.
     pub struct StopFleet {
         pub session: SessionId,
     }
@@ -116,6 +123,8 @@ wire! {
     /// Answers how many were still waiting.
     pub struct DropLetters {
         pub ids: Vec<String>,
+        /// As part of a Stop. A run that is resumed then posts its letters again.
+        pub stopped: Option<bool>,
     }
 
     /// What `agent_message` does. Answers once the letter is on disk.
@@ -126,7 +135,7 @@ wire! {
         pub text: String,
     }
 
-    /// Aborts an agent and all below it, and drops the letters that would wake them.
+    /// Aborts an agent and all below it, and drops the letters and countdowns that would wake them.
     pub struct StopTree {
         pub session: SessionId,
     }

@@ -1,9 +1,11 @@
 //! What passes between the engine and the host half only.
 
+use std::collections::BTreeMap;
+
 use turnwise_flow::Json;
 use turnwise_machine::{
     Millis, OpId, SessionId, Settings,
-    host::{Allowance, Notice, OpenSession, Operation, Outcome},
+    host::{Allowance, ForkSession, Notice, OpenSession, Operation, Outcome},
     record::Policy,
     wire,
 };
@@ -26,6 +28,7 @@ questions! {
     "cancel": Cancel => (),
     "work.windDown": WindDown => (),
     "sessions.open": OpenSession => SessionId,
+    "sessions.fork": ForkSession => SessionId,
     "sessions.release": ReleaseSessions => (),
     "sessions.describe": DescribeSessions => Vec<SessionInfo>,
     "sessions.stop": StopSessions => (),
@@ -154,9 +157,12 @@ wire! {
         Offline,
     }
 
-    /// Abort the running turns of these sessions and of every subagent below them.
+    /// Stop turns, subagents, slow commands and goal rounds, and tell `stopped` where a countdown is to be called off.
     pub struct StopSessions {
+        /// All that these sessions and the subagents below them are doing.
         pub ids: Vec<SessionId>,
+        /// In each of these sessions, only what the letters with these ids have set going.
+        pub letters: BTreeMap<SessionId, Vec<String>>,
     }
 
     /// What a run with no calling session gets.

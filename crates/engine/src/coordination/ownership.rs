@@ -6,7 +6,7 @@ use tokio::sync::Notify;
 use turnwise_flow::{Action, Budget, Code, Fault};
 use turnwise_machine::{
     Event, Millis, NewLimits, RunId, Spent,
-    record::{Plan, Run, RunState, SandboxMode},
+    record::{Letter, LetterState, Plan, Run, RunState, SandboxMode},
 };
 
 use turnwise_store::is_unreadable;
@@ -111,6 +111,12 @@ impl Coordination {
             }
             return Ok(());
         };
+        if self.dsh.is_serving() {
+            let is_gone = |owner: &str| owner != self.peers.id && !self.peers.is_alive(owner);
+            for countdown in self.store.with(|store| store.take_countdowns(&profile, is_gone))? {
+                self.machine.tell(Event::InheritCountdown(countdown));
+            }
+        }
         let interrupted = |run: &Run| run.reason.as_ref().is_some_and(|reason| reason.is(Code::Interrupted));
         let wanted = |run: &&Run| {
             run.place.profile.as_ref() == Some(&profile) && (run.state != RunState::Paused || interrupted(run))
@@ -225,8 +231,8 @@ impl Coordination {
         roots.into_iter().for_each(|run| self.abandon(run));
     }
 
-    /// The living engine, other than this one, that has the run. A run at rest goes to a DSH of its own profile,
-    /// which may have its sessions open.
+    /// The living engine, other than this one, that has the run. A run at rest goes to the engine of its letters, or
+    /// else to a DSH of its own profile. Those may have its sessions open.
     fn other_owner(&self, root: &str) -> Result<Option<String>, Fault> {
         if self.store.with(|store| store.owner(root))?.is_some_and(|owner| owner != self.peers.id) {
             self.reap()?;
@@ -234,7 +240,42 @@ impl Coordination {
         if let Some(owner) = self.store.with(|store| store.owner(root))? {
             return Ok(Some(owner).filter(|owner| *owner != self.peers.id));
         }
+        if let Some(courier) = self.courier_of(root)? {
+            return Ok(Some(courier).filter(|courier| *courier != self.peers.id));
+        }
         Ok(self.store.with(|store| store.run(root))?.and_then(|run| self.dsh_of(&run)))
+    }
+
+    /// The living engine that has the run's letters, or delivered the latest. Only its DSH sees what comes of them.
+    fn courier_of(&self, root: &str) -> Result<Option<String>, Fault> {
+        let letters = self.store.with(|store| store.letters_of_run(root))?;
+        // Of equal ones, this gives the last.
+        let latest = letters
+            .into_iter()
+            .filter(|(letter, _)| letter.state != LetterState::Dropped)
+            .max_by_key(|(letter, _)| letter.state == LetterState::Pending);
+        Ok(latest.and_then(|(_, owner)| owner).filter(|owner| *owner == self.peers.id || self.peers.is_alive(owner)))
+    }
+
+    /// For a run that goes on here: takes up its letters that no engine has, and with `stopped_too` those that a Stop
+    /// dropped. A `wait` would take them for lost.
+    fn take_up_letters(&self, root: &str, stopped_too: bool) -> Result<(), Fault> {
+        if !self.dsh.is_attached() {
+            return Ok(());
+        }
+        for (letter, owner) in self.store.with(|store| store.letters_of_run(root))? {
+            let letter = match letter.state {
+                LetterState::Pending | LetterState::Dead if owner.is_none() => letter,
+                LetterState::Dropped if stopped_too && letter.stopped == Some(true) => {
+                    Letter { state: LetterState::Pending, stopped: None, ended_at: None, ..letter }
+                }
+                _ => continue,
+            };
+            if self.store.with(|store| store.claim_letter(&letter.id, &self.peers.id))? {
+                self.machine.tell(Event::Inherit(letter));
+            }
+        }
+        Ok(())
     }
 
     /// Another engine, whose DSH has the profile that the run was started in.
@@ -285,14 +326,22 @@ impl Coordination {
         if let Some(fault) = events.first().and_then(|(root, _)| unreadable.remove(root)) {
             return Err(fault);
         }
-        let mut readable = events.into_iter().filter(|(root, _)| !unreadable.contains_key(root));
-        readable.try_for_each(|(_, event)| self.machine.apply(event))
+        for (root, event) in events.into_iter().filter(|(root, _)| !unreadable.contains_key(root)) {
+            let resumes = matches!(event, Event::Resume { .. });
+            let goes_on = resumes || matches!(event, Event::Answer { .. });
+            self.machine.apply(event)?;
+            if goes_on {
+                self.take_up_letters(&root, resumes)?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether going on with a run takes a DSH in this process.
     pub fn run_needs_host(&self, id: &str) -> Result<bool, Fault> {
         let root = self.history.root_of(self.history.find_run(id)?)?;
-        Ok(self.dsh_of(&root).is_none() && takes_dsh(&root, &self.history.record(&root.id)?.plan))
+        let is_elsewhere = self.courier_of(&root.id)?.is_some() || self.dsh_of(&root).is_some();
+        Ok(!is_elsewhere && takes_dsh(&root, &self.history.record(&root.id)?.plan))
     }
 
     /// The other runs of its batch that go on if it is resumed with these limits.

@@ -1,15 +1,10 @@
-//! Showing, editing and stopping a workspace's fleet.
+//! Showing and editing a workspace's fleet.
 
 use turnwise_flow::Fault;
-use turnwise_machine::record::{LetterState, RunState};
-use turnwise_store::RunFilter;
 
 use crate::{
     Engine, Handler, Topic,
-    api::{
-        DescribeSessions, DropLetters, FleetLink, FleetStopped, FleetView, GetFleet, Member, PauseRun, PutLink,
-        PutMember, RemoveLink, RemoveMember, StopFleet, StopSessions,
-    },
+    api::{DescribeSessions, FleetLink, FleetView, GetFleet, Member, PutLink, PutMember, RemoveLink, RemoveMember},
     ids::random_id,
 };
 
@@ -80,32 +75,5 @@ impl Handler for RemoveLink {
             fleet.links.retain(|link| link.id != self.id);
             Ok(())
         })
-    }
-}
-
-impl Handler for StopFleet {
-    async fn handle(self, engine: &Engine) -> Result<FleetStopped, Fault> {
-        let workspace = engine.dsh.describe(&self.session).await?.cwd;
-        let active = RunFilter {
-            states: Some(vec![RunState::Queued, RunState::Running, RunState::Waiting]),
-            limit: usize::MAX,
-            ..RunFilter::default()
-        };
-        let mut runs = engine.store.with(|store| store.runs(&active))?;
-        runs.retain(|run| run.place.cwd == workspace && run.place.profile.is_some());
-        // Newest first, so that pausing one does not let a queued one start.
-        for run in &runs {
-            PauseRun { id: run.id.clone() }.handle(engine).await?;
-        }
-        let pending = engine
-            .store
-            .with(|store| store.letters(&workspace))?
-            .into_iter()
-            .filter(|letter| letter.state == LetterState::Pending);
-        let dropped = DropLetters { ids: pending.map(|letter| letter.id).collect() }.handle(engine).await?;
-        let members = engine.fleets.get(&workspace)?.members.into_iter().map(|member| member.session);
-        let ids = members.chain(runs.iter().filter_map(|run| run.place.session.clone())).collect();
-        engine.dsh.ask(StopSessions { ids }).await?;
-        Ok(FleetStopped { paused: runs.len(), dropped })
     }
 }

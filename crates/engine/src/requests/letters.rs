@@ -1,16 +1,11 @@
 //! Agents' messages, and what people do with waiting letters.
 
-use std::collections::BTreeSet;
-
 use turnwise_flow::Fault;
-use turnwise_machine::{
-    Event,
-    record::{Letter, LetterKind},
-};
+use turnwise_machine::{Event, record::Letter};
 
 use crate::{
     Engine, Handler, Topic,
-    api::{DescribeSessions, DropLetters, ListLetters, RetryLetter, SendMessage, StopSessions, StopTree},
+    api::{DropLetters, ListLetters, RetryLetter, SendMessage},
 };
 
 impl Handler for SendMessage {
@@ -52,7 +47,7 @@ impl Handler for DropLetters {
                 continue;
             }
             match engine.letters.courier(&id).await? {
-                Some(courier) => dropped += courier.ask_engine(&Self { ids: vec![id] }).await?,
+                Some(courier) => dropped += courier.ask_engine(&Self { ids: vec![id], stopped: self.stopped }).await?,
                 None => own.push(id),
             }
         }
@@ -60,24 +55,10 @@ impl Handler for DropLetters {
         dropped += own
             .into_iter()
             .rev()
-            .filter(|id| engine.machine.apply(Event::DropLetter { id: id.clone() }).is_ok())
+            .filter(|id| {
+                engine.machine.apply(Event::DropLetter { id: id.clone(), stopped: self.stopped == Some(true) }).is_ok()
+            })
             .count();
         engine.machine.committed().await.map(|()| dropped)
-    }
-}
-
-impl Handler for StopTree {
-    async fn handle(self, engine: &Engine) -> Result<(), Fault> {
-        let waiting = || {
-            engine.machine.read(|machine| {
-                machine.letters().filter(|letter| letter.kind != LetterKind::Send).cloned().collect::<Vec<_>>()
-            })
-        };
-        let recipients: BTreeSet<_> = waiting().into_iter().map(|letter| letter.to).collect();
-        let mut below = engine.dsh.ask(DescribeSessions { ids: recipients.into_iter().collect() }).await?;
-        below.retain(|agent| agent.id == self.session || agent.ancestors.contains(&self.session));
-        let theirs = waiting().into_iter().filter(|letter| below.iter().any(|agent| agent.id == letter.to));
-        DropLetters { ids: theirs.map(|letter| letter.id).collect() }.handle(engine).await?;
-        engine.dsh.ask(StopSessions { ids: vec![self.session] }).await
     }
 }

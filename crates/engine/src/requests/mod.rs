@@ -20,6 +20,7 @@ mod routes;
 mod sessions;
 mod starting;
 mod steering;
+mod stopping;
 mod tools;
 mod values;
 

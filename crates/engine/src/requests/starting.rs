@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Fault, Json, Map, Value, limits};
+use turnwise_flow::{Code, Fault, Json, Map, Value, limits};
 use turnwise_machine::{
-    Event, Fork, overlay, pins_from,
+    Event, Fork, fork_session, overlay, pins_from,
     record::{Batch, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
 };
 use turnwise_store::Store;
@@ -220,8 +220,16 @@ impl Handler for ForkRun {
         check_plan(engine, &record.run, &record.plan)?;
         let fork =
             turnwise_machine::fork(&past, record, Fork { step: self.step, visit: self.visit, output: self.output })?;
-        let fork = carry_over::values(&engine.store, fork, &past.record.run.place.dir).await?;
-        scratch::copy(past.record.run.place.dir.into(), fork.record.run.place.dir.clone().into()).await?;
+        let mut fork = carry_over::values(&engine.store, fork, &past.record.run.place.dir).await?;
+        scratch::copy(past.record.run.place.dir.clone().into(), fork.record.run.place.dir.clone().into()).await?;
+        if let Some(copy) = fork_session(&past, &fork)? {
+            match engine.dsh.ask(copy).await {
+                Ok(session) => fork.record.run.place.session = Some(session),
+                // The past run's session has been deleted. A step that needs it says so.
+                Err(fault) if fault.is(Code::NoSession) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
         launch_one(engine, fork, WaitsFor::FlowLimit).await
     }
 }

@@ -12,10 +12,12 @@ use super::{
     budgets::{Raised, divide_with_called_flows, given_limits},
     edits::Edit,
     preflight::{check_plan, check_prices},
+    stopping::stop_hand_offs,
 };
 use crate::{
     Engine, Handler,
-    api::{AnswerCheckpoint, PauseRun, ResumeRun, StopRun},
+    api::{AnswerCheckpoint, InterruptRun, PauseRun, ResumeRun, StopRun},
+    clock::now,
     protocol::Method,
 };
 
@@ -37,12 +39,20 @@ async fn steer_run<M: Method<Reply = Run>>(
 
 impl Handler for PauseRun {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
-        let reason = Fault::new("paused", "A person paused the run.");
-        steer_run(engine, &engine.history.find_run(&self.id)?, &self, |root| {
-            Ok(Event::Pause { run: root.id.clone(), reason })
-        })
-        .await
+        let pause = |root: &Run| Ok(Event::Pause { run: root.id.clone(), reason: paused_by_person() });
+        steer_run(engine, &engine.history.find_run(&self.id)?, &self, pause).await
     }
+}
+
+impl Handler for InterruptRun {
+    async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
+        let interrupt = |root: &Run| Ok(Event::Interrupt { run: root.id.clone(), reason: paused_by_person() });
+        steer_run(engine, &engine.history.find_run(&self.id)?, &self, interrupt).await
+    }
+}
+
+fn paused_by_person() -> Fault {
+    Fault::new("paused", "A person paused the run.")
 }
 
 impl Handler for StopRun {
@@ -55,12 +65,14 @@ impl Handler for StopRun {
         if run.parent.is_none() && is_set_aside(&run) && engine.history.stop_set_aside(&run.id)? {
             return engine.history.find_run(&run.id);
         }
+        let stopped_at = now();
         match steer_run(engine, &run, &self, |_| Ok(Event::Stop { run: run.id.clone() })).await {
             // Trying to load it has only now set it aside.
             Err(fault) if is_unreadable(&fault) && engine.history.stop_set_aside(&run.id)? => {
                 engine.history.find_run(&run.id)
             }
-            stopped => stopped,
+            Ok(stopped) => stop_hand_offs(engine, &run.id, stopped_at).await.map(|()| stopped),
+            Err(fault) => Err(fault),
         }
     }
 }

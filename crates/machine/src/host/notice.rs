@@ -34,6 +34,8 @@ wire! {
         },
         /// The session's agent has no turn. Told again when something that it set going ends.
         Idle { session: SessionId },
+        /// A person has stopped the session. If it had no turn, nothing else tells of that.
+        Stopped { session: SessionId },
         /// A person sent the session a message: it reached the inbox, and is not one of ours.
         PersonSpoke { session: SessionId },
     }

@@ -42,8 +42,26 @@ wire! {
         pub policy: Option<Policy>,
     }
 
+    /// Make a session like `open`, which begins as a copy of another.
+    pub struct ForkSession {
+        pub open: OpenSession,
+        pub of: SessionId,
+        /// The turns that began later are left out.
+        pub until: Millis,
+        /// So are those of the visits whose messages have ids that begin with one of these.
+        pub dropped: Vec<String>,
+        pub edit: Option<EditedAnswer>,
+    }
+
+    /// What the model is to have answered to the visit whose messages have ids that begin with `idPrefix`.
+    pub struct EditedAnswer {
+        pub id_prefix: String,
+        pub text: String,
+    }
+
     /// At the turn boundary (the last turn has ended and is on disk, the agent is idle), send a message under the
     /// operation's id, and answer once the turn that took it, and all that this set going, has ended and is on disk.
+    /// The messages of other steps that the model never answered are not sent along.
     pub struct RunTurn {
         pub session: SessionId,
         pub text: String,
@@ -55,6 +73,8 @@ wire! {
         pub commands: bool,
         /// Go before the messages parked in the inbox, which keep their order.
         pub first: bool,
+        /// Send nothing unless the session's last turn ended at this position in its log.
+        pub continues: Option<u64>,
         /// Absent for the continuation of a person's turn, which is answered when that one turn has ended.
         pub terms: Option<Terms>,
     }

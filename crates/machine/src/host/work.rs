@@ -14,6 +14,8 @@ wire! {
         pub dir: String,
         /// A goal that an earlier try left unfinished. Its rounds are to go on.
         pub goal: Option<String>,
+        /// How the ids of all the messages of this visit begin.
+        pub id_prefix: String,
     }
 
     /// The answer to `budget.check`.
@@ -75,6 +77,8 @@ wire! {
         pub unfinished: Vec<Unfinished>,
         /// The session has no turn, and nothing at work that will give it one.
         pub idle: bool,
+        /// When the last turn that is not foreign ended, or when the session was stopped after that.
+        pub ended_at: Millis,
     }
 
     pub struct PastTurn {
@@ -83,6 +87,8 @@ wire! {
         pub entries: Vec<Utterance>,
         /// For `history`: it is no part of the work that the letter set going.
         pub foreign: bool,
+        /// It is part of the work that another letter set going.
+        pub of_other_letter: bool,
     }
 
     /// Something that a model was told or said.

@@ -12,11 +12,11 @@ use indexmap::IndexSet;
 use turnwise_flow::Fault;
 
 use crate::{
-    Commit, Event, Millis, RunId, Settings,
+    Commit, Event, Millis, RunId, SessionId, Settings,
     batch::Account,
     context::{Context, Owner, Signal},
     forecast::Forecast,
-    host::Notice,
+    host::{End, Notice},
     mail::Mail,
     queue::Queue,
     record::{FailedTurn, Letter, Run, RunState, StoredRun, VisitRef},
@@ -53,6 +53,9 @@ impl Machine {
     pub fn apply(&mut self, now: Millis, event: Event) -> Result<(), Fault> {
         self.cx.now = now;
         let result = self.route(event);
+        for session in &self.recovery.changed.sessions {
+            self.mail.hold_back(session, self.recovery.is_continuing(session), &mut self.cx);
+        }
         self.pass_signals();
         result
     }
@@ -78,6 +81,11 @@ impl Machine {
                 }
             }
             Event::Pause { run, reason } => self.steer(&run, |run, cx| run.pause(reason, cx))?,
+            Event::Interrupt { run, reason } => {
+                for id in self.family(&run) {
+                    self.steer(&id, |run, cx| run.pause_at_once(reason.clone(), cx))?;
+                }
+            }
             Event::Resume { run, plan, budget, immediate } => {
                 self.resume(&run, plan.as_ref(), budget.as_ref(), immediate)?
             }
@@ -125,7 +133,8 @@ impl Machine {
             Event::Post(letter) => self.mail.post(letter, cx)?,
             Event::Inherit(letter) => self.mail.inherit(letter, cx),
             Event::RetryLetter { id } => self.mail.retry(&id, cx)?,
-            Event::DropLetter { id } => self.mail.discard(&id, cx)?,
+            Event::DropLetter { id, stopped } => self.mail.discard(&id, stopped, cx)?,
+            Event::InheritCountdown(countdown) => self.recovery.inherit(countdown, cx),
             Event::ConfirmContinue { session, seq } => self.recovery.confirm(&session, seq, cx)?,
             Event::DismissFailure { session, seq } => self.recovery.dismiss(&session, seq, cx),
             Event::Slept { millis } => self.slept(millis),
@@ -137,6 +146,9 @@ impl Machine {
     fn notice(&mut self, notice: &Notice) {
         if let Notice::Used { op, model, tokens } = notice {
             self.note_request(op, model, *tokens);
+        }
+        if let Notice::Stopped { session } = notice {
+            self.stop_next_tries(session);
         }
         let cx = &mut self.cx;
         let owner = match notice {
@@ -150,10 +162,14 @@ impl Machine {
                 cx.busy.insert(session.clone());
                 None
             }
-            Notice::TurnEnded { session, .. } => {
+            Notice::TurnEnded { session, end, .. } => {
+                if *end == End::Error {
+                    self.mail.turn_failed(session);
+                }
                 cx.wake_followers(session);
                 None
             }
+            Notice::Stopped { .. } => None,
             Notice::Idle { session } => {
                 cx.busy.remove(session);
                 cx.wake_followers(session);
@@ -286,7 +302,7 @@ impl Machine {
 
     /// Whether the next commit may have anything for the store.
     pub fn has_changes(&self) -> bool {
-        !self.changed.is_empty() || !self.mail.changed.is_empty()
+        !self.changed.is_empty() || !self.mail.changed.is_empty() || !self.recovery.changed.sessions.is_empty()
     }
 
     pub fn commit(&mut self) -> Commit {
@@ -315,7 +331,7 @@ impl Machine {
         commit.bookings = std::mem::take(&mut self.queue.changes);
         commit.sessions_done_with = self.sessions_done_with(&commit.runs);
         commit.letters = std::mem::take(&mut self.mail.changed);
-        commit.failed_turns_changed = std::mem::take(&mut self.recovery.changed);
+        self.recovery.take_changes(&mut commit);
         commit.effects = std::mem::take(&mut self.cx.effects);
         commit
     }
@@ -350,6 +366,11 @@ impl Machine {
 
     pub fn failed_turns(&self) -> Vec<FailedTurn> {
         self.recovery.failed_turns(&self.cx)
+    }
+
+    /// The sessions whose failed turns are being continued, or are going to be.
+    pub fn continued_sessions(&self) -> Vec<SessionId> {
+        self.recovery.continued().cloned().collect()
     }
 
     pub fn settings(&self) -> &Settings {

@@ -1,4 +1,4 @@
-//! Which sessions the runs are done with.
+//! What runs have to do with sessions: which they are done with, and what a Stop of one means for them.
 
 use indexmap::IndexSet;
 
@@ -6,6 +6,14 @@ use super::Machine;
 use crate::{RunChange, SessionId};
 
 impl Machine {
+    /// Pauses the runs that were going to try a step again in this session.
+    pub(super) fn stop_next_tries(&mut self, session: &SessionId) {
+        let waiting = self.runs.iter().filter_map(|(id, run)| Some((id.clone(), run.next_try_in(session)?)));
+        for (id, visit) in waiting.collect::<Vec<_>>() {
+            self.touch(&id, |run, cx| run.stop_between_tries(visit, cx));
+        }
+    }
+
     /// The sessions of the runs and items that these changes have ended, but for those in which another run goes on.
     /// The host half knows which of them a run opened for itself, and leaves the others alone.
     pub(super) fn sessions_done_with(&self, changes: &[RunChange]) -> Vec<SessionId> {

@@ -47,6 +47,8 @@ wire! {
         pub created_at: Millis,
         pub next_at: Option<Millis>,
         pub ended_at: Option<Millis>,
+        /// A Stop has dropped it. If its run is resumed, it is posted again.
+        pub stopped: Option<bool>,
     }
 
     /// A session whose last turn failed.
@@ -63,6 +65,20 @@ wire! {
         pub continue_at: Option<Millis>,
         /// Why it will not be. Exactly then, a person is asked.
         pub halted: Option<Halt>,
+        /// The model that the continue goes to, if that is not the session's own.
+        pub fallback: Option<String>,
+    }
+
+    /// A failed turn that is going to be continued, as it is stored.
+    pub struct Countdown {
+        pub turn: FailedTurn,
+        /// How many fallback models are taken once the continue is sent.
+        pub fallbacks: usize,
+        /// The context is to be compacted first, or has been.
+        pub compact: bool,
+        pub compacted: bool,
+        /// How many continues and compactions have been sent.
+        pub sent: u32,
     }
 
     #[derive(Copy, Eq)]

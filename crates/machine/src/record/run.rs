@@ -78,6 +78,8 @@ wire! {
         pub questions: Vec<SessionId>,
         pub created_at: Millis,
         pub started_at: Option<Millis>,
+        /// When it was last resumed.
+        pub resumed_at: Option<Millis>,
         pub ended_at: Option<Millis>,
     }
 
@@ -103,6 +105,13 @@ pub type Pins = IndexMap<StepId, Vec<Pin>>;
 /// Why a run is paused after a crash.
 pub fn interrupted() -> Fault {
     Fault::new(Code::Interrupted, "The run was interrupted. Resume it to go on; finished steps are kept.")
+}
+
+impl VisitRef {
+    /// How the ids of the visit's operations begin, and those of its sub-run's.
+    pub(crate) fn id_prefix(&self) -> String {
+        format!("turnwise-{}-{}-", self.run, self.visit)
+    }
 }
 
 impl RunState {

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 
 use turnwise_flow::{Amount, Fault, Json, Map, Port, Step, StepId, StepKind, Templated, Value, schema, words};
 
-use super::{Usage, Workplace};
+use super::{Usage, VisitRef, Workplace};
 use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
 
 wire! {
@@ -82,6 +82,8 @@ wire! {
         pub superseded: Option<bool>,
         /// The revision of the run's flow that it last worked under. Absent for the first.
         pub revision: Option<u32>,
+        /// In a fork: the visit of a past run that did its work.
+        pub kept_from: Option<VisitRef>,
         /// For a step that works in a folder.
         pub place: Option<Workplace>,
         pub started_at: Millis,

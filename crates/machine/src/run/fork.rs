@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use turnwise_flow::{Fault, Json, Port, StepId, Words, file, renamed, template, words};
 
+use super::fork_session::origin;
 use crate::{
     VisitId,
     history::{
@@ -44,8 +45,12 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         numbers.insert(visit.id, id);
         let after = visit.after.iter().filter_map(|earlier| numbers.get(earlier).copied()).collect();
         let parent = visit.parent.map(|parent| numbers[&parent]);
+        let kept_from = Some(origin(&past.record.run, visit));
+        // An item that is tried again must not go on in the past run's session.
+        let session = visit.session.clone().filter(|_| parent.is_none() || visit.state == VisitState::Done);
         // What was paid for stays on the past run's meter.
-        let kept = Visit { id, after, parent, usage: None, work: None, revision: None, ..visit.clone() };
+        let kept =
+            Visit { id, kept_from, session, after, parent, usage: None, work: None, revision: None, ..visit.clone() };
         visits.push(VisitRecord { visit: kept, input: input.clone(), output: output.clone() });
     }
     file::check_ids_kept(&old.flow, &unit.flow, &on_path(&visits).map(|visit| &visit.step).collect())?;

@@ -1,12 +1,14 @@
 //! The run pauses, fails or is stopped.
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, StepKind};
 
-use super::active::{Active, Course, Purpose};
+use super::active::{Active, Course, Purpose, UnderWay};
 use crate::{
-    VisitId,
+    SessionId, VisitId,
     context::{Context, Signal},
+    host::End,
     record::{Hold, RunState, VisitState},
+    steps::Conclusion,
 };
 
 impl Active {
@@ -29,6 +31,36 @@ impl Active {
             }
         }
         self.ledger.record.run.reason = Some(reason);
+    }
+
+    /// Pauses, and ends the work under way instead of letting it finish. A resume takes that up again.
+    pub fn pause_at_once(&mut self, reason: Fault, cx: &mut Context) {
+        self.pause(reason, cx);
+        for id in self.ledger.open_visits() {
+            let is_own_work = |under_way: &UnderWay| under_way.purpose != Purpose::SubRun;
+            if self.under_way.get(&id).is_some_and(is_own_work) {
+                self.abort(id, None, cx);
+            }
+        }
+    }
+
+    /// A visit that waits for its next try at a turn in this session, or at a subagent of it.
+    pub fn next_try_in(&self, session: &SessionId) -> Option<VisitId> {
+        let is_parent = self.run().place.parent_session().as_ref() == Some(session);
+        self.ledger.open_visits().into_iter().find(|id| {
+            let visit = self.visit(*id);
+            let works_there = match visit.kind {
+                StepKind::Send | StepKind::Wait => false,
+                StepKind::Agent if is_parent => true,
+                _ => visit.session.as_ref() == Some(session),
+            };
+            works_there && matches!(visit.hold, Some(Hold::Retry { .. } | Hold::Capacity))
+        })
+    }
+
+    /// A person has stopped the visit's session between two tries, which counts as stopping its turn.
+    pub fn stop_between_tries(&mut self, id: VisitId, cx: &mut Context) {
+        self.conclude(id, Conclusion::cut_off(End::Stopped), cx);
     }
 
     /// The visit was cut off, which is no failure: the run pauses.

@@ -22,6 +22,7 @@ mod driver;
 mod editing;
 mod ending;
 mod fork;
+mod fork_session;
 mod halting;
 mod lanes;
 mod notices;
@@ -35,4 +36,5 @@ mod sub_runs;
 
 pub(crate) use active::Active;
 pub use fork::{Fork, fork};
+pub use fork_session::fork_session;
 pub use rehearsal::pins_from;

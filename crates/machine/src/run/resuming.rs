@@ -20,6 +20,7 @@ impl Active {
             self.go_back_to(&failures, cx);
         }
         self.ledger.set_run_state(RunState::Queued, cx.now);
+        self.ledger.record.run.resumed_at = Some(cx.now);
         self.ledger.clear_reason();
         self.ledger.set_run_output(None);
         let unfinished = on_path(self.ledger.records()).filter(|visit| visit.port.is_none());

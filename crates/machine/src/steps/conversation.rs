@@ -120,6 +120,18 @@ pub(super) fn nothing_to_send() -> Fault {
     Fault::new("empty-prompt", "There is nothing to send: its text is blank.")
 }
 
+/// A request to go on, which also tells the model what was cut off.
+pub(super) fn with_lost(request: &str, lost: &[String]) -> String {
+    if lost.is_empty() {
+        return request.to_owned();
+    }
+    format!(
+        "{request}\n\nThese were stopped before they finished, and nothing more will come of them unless you set them \
+         going again: {}. A subagent goes on when you send it a message.",
+        lost.join(", ")
+    )
+}
+
 impl Conversation {
     /// Whether the model has had the task.
     pub fn has_begun(&self) -> bool {
@@ -127,7 +139,8 @@ impl Conversation {
     }
 
     pub fn terms(&self, site: &Site, outside: &Outside) -> Terms {
-        Terms { metered: outside.metered, dir: site.run().place.dir.clone(), goal: self.goal.clone() }
+        let id_prefix = site.ledger.reference(site.id).id_prefix();
+        Terms { metered: outside.metered, dir: site.run().place.dir.clone(), goal: self.goal.clone(), id_prefix }
     }
 
     /// The message for a session that has had the task. `None` if the task is still to be sent.
@@ -138,14 +151,7 @@ impl Conversation {
             Due::Rest(start) if start.concat().is_empty() => ANSWER_NOW,
             Due::Rest(_) => GO_ON,
         };
-        if self.lost.is_empty() {
-            return Some(request.to_owned());
-        }
-        Some(format!(
-            "{request}\n\nThese were stopped before they finished, and nothing more will come of them unless you set \
-             them going again: {}. A subagent goes on when you send it a message.",
-            self.lost.join(", ")
-        ))
+        Some(with_lost(request, &self.lost))
     }
 
     /// A turn in the visit's session: `first` if the task is still to be sent, and otherwise the follow-up.

@@ -45,12 +45,13 @@ impl World {
                 Utterance::Message { id: message.to_string(), from: None },
                 Utterance::Reply { text: text.to_string(), calls_tools: false, cut: *end == End::MaxTokens },
             ],
-            foreign: false,
+            ..PastTurn::default()
         };
         let asked = self.reply(Outcome::History(History {
             turns: turns.iter().map(turn).collect(),
             unfinished: Vec::new(),
             idle,
+            ended_at: self.now,
         }));
         assert!(matches!(asked, Operation::History { letter: Some(_), .. }));
     }
@@ -185,7 +186,7 @@ fn a_wait_outlasts_the_targets_subagents_and_fails_if_they_were_lost() {
     world.notice(Notice::Idle { session: "w".into() });
     let turns = vec![PastTurn { end: End::Completed, ..PastTurn::default() }];
     let unfinished = vec![Unfinished::Subagent { id: "helper".into() }];
-    world.reply(Outcome::History(History { turns, unfinished, idle: true }));
+    world.reply(Outcome::History(History { turns, unfinished, idle: true, ended_at: 0 }));
     assert_eq!(world.reason(), "target-stopped");
     assert!(world.run().reason.as_ref().unwrap().message.contains("helper"));
 }
