@@ -46,7 +46,9 @@ test('a flow is made, published, compared, rehearsed, run, exported and deleted'
 
   const downloading = page.waitForEvent('download')
   await pickFromMenu(flowMenu(panel), 'Export')
-  expect(readFileSync(await (await downloading).path(), 'utf8')).toBe(greeting('Welcome', 'Salute {{who}}'))
+  expect(readFileSync(await (await downloading).path(), 'utf8')).toBe(
+    greeting('Welcome\ndescription: Says hello\ntags: [manners, 礼貌]', 'Salute {{who}}'),
+  )
 
   await panel.getByRole('button', { name: 'The first one' }).click()
   await button(panel, 'Restore as a draft').click()
@@ -97,6 +99,9 @@ test('a flow is made, published, compared, rehearsed, run, exported and deleted'
 test('a folder is imported with a report on each file, and a called flow cannot be deleted', async ({ dsh, page }) => {
   const folder = dsh.folder({
     'unit.yaml': `\uFEFF${greeting('Imported unit').replaceAll('\n', '\r\n')}`,
+    'api/deploy.yaml': greeting('Deploy'),
+    'web/deploy.yaml': greeting('Deploy', 'Wave'),
+    'web/deploy.test.yaml': 'passes: {}',
     'deep/broken.json': '{ "steps": ',
     'gbk.yaml': new Uint8Array([0x6e, 0x3a, 0x20, 0xc1, 0xf7, 0xb3, 0xcc]),
     'README.md': 'Not a flow',
@@ -111,12 +116,16 @@ test('a folder is imported with a report on each file, and a called flow cannot 
   }
 
   await importFrom('A folder…', folder)
-  await expect(dialog).toContainText('1 of 3 files came in')
-  await expect(dialog.getByRole('listitem')).toHaveText([
+  await expect(dialog).toContainText('3 of 5 files came in')
+  for (const line of [
     /gbk.yaml.*UTF-8/s,
     /broken.json.*Refused/s,
     /unit.yaml.*Added/s,
-  ])
+    /api.deploy.yaml.*Added.*api-deploy/s,
+    /web.deploy.yaml.*Added.*web-deploy/s,
+  ]) {
+    await expect(dialog.getByRole('listitem').filter({ hasText: line })).toHaveCount(1)
+  }
   await button(dialog, 'Done').click()
   await importFrom('Files…', `${folder}/unit.yaml`)
   await expect(dialog).toContainText('Unchanged')
@@ -130,6 +139,11 @@ test('a folder is imported with a report on each file, and a called flow cannot 
   await pickFromMenu(flowMenu(panel), 'Delete flow')
   await button(dialog, 'Delete').click()
   await expect(dialog.getByRole('alert')).toContainText(/its.caller/i)
+
+  await page.goto(`${dsh.url}/#turnwise/flow/its-caller`)
+  await button(panel, 'Publish').click()
+  await button(dialog, 'Publish').click()
+  await expect(dialog.getByRole('alert')).toContainText('which is a draft')
 })
 
 test('a start asks for the inputs that a flow reads or hands on without declaring them', async ({

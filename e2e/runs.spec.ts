@@ -2,15 +2,7 @@ import { readFileSync } from 'node:fs'
 import { expect, test } from './support/index.ts'
 import { chain, runIn, settled, startRun } from './support/runs.ts'
 import { ask } from './support/samples.ts'
-import { button, heading, openPanel, pickFromMenu, tab } from './support/views.ts'
-
-const step = (panel, name) => panel.getByRole('listbox', { name: 'Timeline' }).getByRole('option', { name })
-
-async function openRun(page, run) {
-  const panel = await openPanel(page, 'Runs')
-  await panel.getByRole('button', { name: run.id }).click()
-  return panel
-}
+import { button, heading, openPanel, openRun, pickFromMenu, stepRow, tab } from './support/views.ts'
 
 test('a failed run is read, resumed, forked and rehearsed from its page', async ({ dsh, model, page }) => {
   await model.respond({}, (request) => `<b>${request.prompt}</b>`)
@@ -30,7 +22,7 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   await expect(details.getByRole('region', { name: 'Earlier attempts' })).toContainText('Scripted failure')
   expect(await model.prompts()).toHaveLength(4)
 
-  await step(panel, 'polish').click()
+  await stepRow(panel, 'polish').click()
   await page.keyboard.press('ArrowUp')
   await expect(details.getByRole('region', { name: 'Output' })).toContainText('<b>draft</b>')
   await button(details, 'Fork from here').click()
@@ -41,8 +33,8 @@ test('a failed run is read, resumed, forked and rehearsed from its page', async 
   await expect(details).toContainText('<b>polish my own draft</b>')
   expect((await model.prompts()).slice(4)).toEqual(['polish my own draft'])
 
-  await expect(step(panel, 'outline')).toContainText('Kept')
-  await step(panel, 'outline').click()
+  await expect(stepRow(panel, 'outline')).toContainText('Kept')
+  await stepRow(panel, 'outline').click()
   await button(details, 'Fork from here').click()
   await tab(dialog, 'This step alone').click()
   await dialog.getByLabel('Flow', { exact: true }).selectOption('edit')
@@ -103,7 +95,7 @@ test.describe(() => {
     await expect(panel.getByRole('row', { name: 'third' }).getByRole('cell')).toHaveText(['third', '1', '600', '0.6'])
 
     await tab(panel, 'Timeline').click()
-    await step(panel, 'second').click()
+    await stepRow(panel, 'second').click()
     await button(panel, 'Open subagent').click()
     await expect(panel).toBeHidden()
     await expect(page.getByText('second', { exact: true }).first()).toBeVisible()
@@ -126,7 +118,7 @@ test('checkpoints are answered in any order, an optional field stays blank, and 
   await button(panel, 'Next checkpoint').click()
   await expect(panel.getByLabel('why (optional)')).toBeEmpty()
   await button(panel, 'Continue').click()
-  await expect(step(panel, 'Done right')).toBeVisible()
+  await expect(stepRow(panel, 'Done right')).toBeVisible()
   await button(panel, 'Continue').click()
 
   await button(panel, 'Raise budget').click()
@@ -142,7 +134,7 @@ test('a large output is read in parts, downloaded whole, and kept or replaced in
   const run = await startRun(dsh, { steps })
   await dsh.open(page)
   const panel = await openRun(page, run)
-  await step(panel, 'make').click()
+  await stepRow(panel, 'make').click()
   const long = panel.getByRole('complementary', { name: 'Details' }).getByRole('definition').filter({ hasText: '汉😀' })
   await button(long, 'Next part').click()
   await expect(long).toContainText('Part 2 of 18')
@@ -168,9 +160,9 @@ test('a command prints live, and sub-runs link both ways', async ({ dsh, page })
   const run = await startRun(dsh, { name: 'Deploy', steps: { unit: { kind: 'call', flow: `${entry.id}@0.1.0` } } })
   await dsh.open(page)
   const panel = await openRun(page, run)
-  await step(panel, 'unit').click()
+  await stepRow(panel, 'unit').click()
   await button(panel, 'Open sub-run').click()
-  await step(panel, 'serve').click()
+  await stepRow(panel, 'serve').click()
   await expect(panel.getByRole('log')).toHaveText('<i>listening</i>')
 
   await button(panel, 'Calling run').click()
@@ -205,8 +197,8 @@ test('10,000 visits and 10,000 items draw only the rows in view, and failed item
   const panel = await openRun(page, run)
   await button(panel, 'Continue').click()
   await settled(dsh, run)
-  await expect(step(panel, 'few')).toHaveAttribute('aria-posinset', '10003')
-  await step(panel, 'many').click()
+  await expect(stepRow(panel, 'few')).toHaveAttribute('aria-posinset', '10003')
+  await stepRow(panel, 'many').click()
   const items = panel.getByRole('listbox', { name: 'Items' })
   await items.getByRole('option', { name: 'item 0' }).click()
   await page.keyboard.press('End')
@@ -217,7 +209,7 @@ test('10,000 visits and 10,000 items draw only the rows in view, and failed item
   await button(panel, 'Show').click()
   await expect(items.getByRole('option')).toHaveText([/Scripted failure/])
   await button(panel, 'Retry failed items').click()
-  await expect(step(panel, 'few')).toContainText('2 of 2 done')
+  await expect(stepRow(panel, 'few')).toContainText('2 of 2 done')
   expect(await model.requests()).toHaveLength(3)
 })
 

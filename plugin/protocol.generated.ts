@@ -47,6 +47,7 @@ export interface Methods {
   'library.update': { params: UpdateEntry; reply: EntryView }
   'library.publish': { params: Publish; reply: EntryView }
   'library.delete': { params: DeleteEntry; reply: null }
+  'library.export': { params: ExportEntry; reply: string }
   'library.diff': { params: Diff; reply: Array<DiffLine> }
   'library.allowSecrets': { params: AllowSecrets; reply: EntryView }
   'library.examples': { params: ListExamples; reply: Array<Example> }
@@ -547,6 +548,15 @@ schema?: JsonValue,
 any_status?: boolean, };
 
 /**
+ * A version as the text of a file, with the flow's name, description, tags and uploaded attachments.
+ */
+export type ExportEntry = { id: string, 
+/**
+ * As for `library.get`.
+ */
+version?: string, cwd?: string, };
+
+/**
  * Ends the run as `error`.
  */
 export type Fail = { message?: string, };
@@ -663,6 +673,10 @@ letters: Array<Letter>, };
  */
 export type Flow = { name?: string, description?: string, 
 /**
+ * For finding it in the library.
+ */
+tags?: Array<string>, 
+/**
  * A JSON Schema for each input. One with a `default`, or with `required: false`, is optional.
  */
 inputs?: { [key in string]: JsonValue }, 
@@ -681,7 +695,11 @@ max_steps?: number,
 /**
  * The most times that one step may call a model in one run.
  */
-max_turns?: number, budget?: Budget, queue?: Queue, steps?: { [key in string]: Step }, };
+max_turns?: number, budget?: Budget, queue?: Queue, steps?: { [key in string]: Step }, 
+/**
+ * The attachments that were uploaded in the editor, in base64 by their SHA-256. An export writes this.
+ */
+uploads?: { [key in string]: string }, };
 
 /**
  * `/flow <name> key=value`. The answer is the text to show.
@@ -1251,7 +1269,7 @@ export type Pruned = { runs: number, attachments: number, bytesBefore: number, b
 
 /**
  * Raises the highest published version, or else the highest one, by `release`, and publishes the highest version's
- * content under that number. A flow with errors is refused.
+ * content under that number. A flow with errors is refused, and so is one that calls what is not published.
  */
 export type Publish = { id: string, release?: Release, 
 /**

@@ -30,3 +30,14 @@ export async function openFleet(page: Page): Promise<void> {
   await page.getByRole('button', { name: /^(Session flow|会话流程)$/ }).click()
   await page.getByRole('tab', { name: /^(Fleet|编队)$/ }).click()
 }
+
+/** Goes to a run's page by its address, in a page that shows DSH already. */
+export async function openRun(page: Page, { id }: { id: string }): Promise<Locator> {
+  await page.goto(new URL(`#turnwise/run/${encodeURIComponent(id)}`, page.url()).href)
+  const panel = page.locator('.tw-panel')
+  await heading(panel).getByText(id, { exact: true }).waitFor()
+  return panel
+}
+
+export const stepRow = (panel: Locator, name: string): Locator =>
+  panel.getByRole('listbox', { name: 'Timeline' }).getByRole('option', { name })

@@ -15,6 +15,12 @@ pub fn has_flow_extension(path: &Path) -> bool {
     path.extension().is_some_and(|found| EXTENSIONS.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
 }
 
+/// False for YAML or JSON that is plainly something else, such as a `package.json`. A broken file may be a flow.
+pub fn may_be_flow(text: &str) -> bool {
+    let has_steps = |value: turnwise_flow::Json| ["steps", "nodes"].iter().any(|key| value.get(key).is_some());
+    turnwise_flow::file::read_value(text).map_or(true, has_steps)
+}
+
 /// A file's name without its folder and extension: the id of the flow in it.
 pub fn stem(path: impl AsRef<Path>) -> String {
     path.as_ref().file_stem().unwrap_or_default().to_string_lossy().trim().to_owned()

@@ -1,11 +1,11 @@
-//! Checking that each `call` in some files finds its flow: among those files, in `.turnwise/` or in the library.
+//! Checking that each `call` in some files finds its flow: among or beside those files, in `.turnwise/` or in the library.
 
 use std::path::PathBuf;
 
 use turnwise_engine::Engine;
 use turnwise_flow::{Action, Code, Fault, Problem, Reference, Severity};
 
-use crate::{files::Found, home, library};
+use crate::{files::Found, home, library, neighbours};
 
 pub async fn check(files: &mut [(PathBuf, Vec<Found>)]) -> Result<(), Fault> {
     if files.iter().flat_map(|(_, flows)| flows).all(|found| calls(found).is_empty()) {
@@ -22,6 +22,9 @@ pub async fn check(files: &mut [(PathBuf, Vec<Found>)]) -> Result<(), Fault> {
             let problems = items.iter().filter(|item| item.id == found.id).flat_map(|item| &item.problems);
             found.parsed.problems.extend(problems.filter(|problem| problem.code == "reference-cycle").cloned());
             for (step, reference) in calls(found) {
+                if reference.version.is_none() && neighbours::file_for(path, &reference.id).is_some() {
+                    continue;
+                }
                 let Some(fault) = missing(&reference.to_string(), &together, own.as_ref()).await else { continue };
                 // A flow from elsewhere may be in the library where this one will run.
                 let severity = if ids.contains(&reference.id) { Severity::Error } else { Severity::Warning };

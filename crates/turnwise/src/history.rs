@@ -7,7 +7,7 @@ use turnwise_engine::{
     Engine,
     api::{GetRunData, GetVisit, ListRuns, RunChanges, RunData},
 };
-use turnwise_flow::{Fault, Json, Value};
+use turnwise_flow::{Fault, Json, Value, words};
 use turnwise_machine::{
     Spent,
     record::{Run, RunState, Visit},
@@ -182,7 +182,9 @@ fn summary(data: &RunData) -> Summary {
 
 fn title(run: &Run) -> String {
     let version = run.flow.version.as_ref().map(|version| format!("@{version}")).unwrap_or_default();
-    say::brief(run.flow.id.as_ref().unwrap_or(&run.flow.name), 50) + &version + if run.dry { " (dry run)" } else { "" }
+    let unnamed = words!(sharing.unnamed);
+    let name = Some(run.flow.name.trim()).filter(|name| !name.is_empty()).or(run.flow.id.as_deref());
+    say::brief(name.unwrap_or(unnamed.local()), 50) + &version + if run.dry { " (dry run)" } else { "" }
 }
 
 /// Its state, and how many items failed on the way.

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use turnwise_engine::{
     Engine,
-    api::{AllowSecrets, Entry, EntryView, GetEntry, ImportFile, ImportFiles, Imported, ListLibrary, Publish, Release},
+    api::{
+        AllowSecrets, Entry, EntryView, ExportEntry, GetEntry, ImportFile, ImportFiles, Imported, ListLibrary, Publish,
+        Release,
+    },
     files::is_cases,
 };
-use turnwise_flow::{Fault, Reference};
+use turnwise_flow::{Fault, Reference, file};
 
 use crate::{Outcome, args, checkpoint, files, home, say, status};
 
@@ -49,9 +52,11 @@ pub async fn import(engine: &Engine, args: args::Files) -> Outcome {
 }
 
 pub async fn export(engine: &Engine, args: args::Export) -> Outcome {
-    let document = entry(engine, &args.flow, args.flow.ends_with("@latest")).await?.document;
-    match (args.json, document.flow) {
-        (false, _) => say::out(say::result(&document.text))?,
+    let view = entry(engine, &args.flow, args.flow.ends_with("@latest")).await?;
+    let text =
+        engine.call(ExportEntry { id: view.entry.id, version: Some(view.version), cwd: Some(home::cwd()?) }).await?;
+    match (args.json, file::parse(&text).flow) {
+        (false, _) => say::out(say::result(&text))?,
         (true, Some(flow)) => say::out(format!("{:#}", serde_json::json!(flow)))?,
         (true, None) => {
             return Err(Fault::new("invalid-flow", format!("`{}` has errors; export it without --json", args.flow)));

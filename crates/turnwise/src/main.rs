@@ -15,6 +15,7 @@ mod home;
 mod inputs;
 mod library;
 mod log;
+mod neighbours;
 mod printout;
 mod progress;
 mod run;

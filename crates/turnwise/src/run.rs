@@ -18,7 +18,7 @@ use crate::{
     follow::follow,
     home,
     inputs::{self, WrittenPins},
-    library, say,
+    library, neighbours, say,
 };
 
 /// A flow that has been found and has no errors.
@@ -26,7 +26,7 @@ pub struct Chosen {
     /// As another process can be told of it.
     written: Target,
     pub flow: Arc<Flow>,
-    /// The other sound flows of its file or folder, by id.
+    /// By id: the other sound flows of its file or folder, and the files beside it that it calls.
     beside: Arc<HashMap<String, Flow>>,
 }
 
@@ -58,15 +58,21 @@ impl Chosen {
         let ids = flows.iter().map(|found| found.id.clone()).collect::<Vec<_>>().join(", ");
         let others = flows.extract_if(.., |found| pick.is_some_and(|id| found.id != id));
         let sound = others.filter(|found| found.errors() == 0);
-        let beside = Arc::new(sound.filter_map(|found| Some((found.id, found.parsed.flow?))).collect());
+        let mut beside: HashMap<String, Flow> =
+            sound.filter_map(|found| Some((found.id, found.parsed.flow?))).collect();
         let Ok([found]) = <[Found; 1]>::try_from(flows) else {
             return Err(Fault::new("ambiguous", format!("choose a flow of {} with --pick: {ids}", path.display())));
         };
         found.report();
         match (found.errors(), found.parsed.flow) {
             (0, Some(flow)) => {
+                beside.extend(neighbours::called_by(&found.path, &flow)?);
                 let name = if flow.name.is_empty() { found.id } else { flow.name };
-                Ok(Self { written: Target::Source(found.source), flow: Flow { name, ..flow }.into(), beside })
+                Ok(Self {
+                    written: Target::Source(found.source),
+                    flow: Flow { name, ..flow }.into(),
+                    beside: beside.into(),
+                })
             }
             (errors, _) => {
                 Err(Fault::new("invalid-flow", format!("{} has {}", found.path.display(), say::count(errors, "error"))))

@@ -97,7 +97,7 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
           !entry.file && { label: t('editDetails'), icon: Pencil, onSelect: show('details') },
           !!session && { label: t('loadIntoSession'), icon: LogIn, onSelect: show('load') },
           { label: t(entry.file ? 'copyToLibrary' : 'duplicate'), icon: Copy, onSelect: duplicate },
-          { label: t('export'), icon: Download, onSelect: async () => exportFlow(await saved()) },
+          { label: t('export'), icon: Download, onSelect: async () => exportFlow(await saved(), cwd) },
           !entry.file && {
             label: t('deleteFlow'),
             icon: Trash2,
@@ -176,8 +176,10 @@ export function FlowPage({ id, version }: { id: string; version?: string }) {
   )
 }
 
-const exportFlow = ({ entry, document: { text } }: EntryView): void =>
-  download(`${entry.id}.${text.trimStart().startsWith('{') ? 'json' : 'yaml'}`, text)
+async function exportFlow({ entry: { id }, version }: EntryView, cwd: string | undefined): Promise<void> {
+  const text = await call('library.export', { id, version, cwd })
+  download(`${id}.${text.trimStart().startsWith('{') ? 'json' : 'yaml'}`, text)
+}
 
 function FlowDialog({ dialog, view, from, session, onClose }: Open & { session?: string; onClose(): void }) {
   const { id, name } = view.entry

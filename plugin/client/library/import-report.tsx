@@ -1,7 +1,13 @@
 import type { ReactNode } from 'react'
 import type { Imported, ImportedItem, Problem } from '../../protocol.generated.ts'
-import { Badge, useSheet } from '../shared/index.ts'
+import { Badge, phrases, useSheet } from '../shared/index.ts'
 import css from './import-report.css'
+
+const t = phrases({ runs: ['1 past run|{count} past runs', '{count} 条运行记录'] })
+
+/** For a history, the engine gives the number of its runs in place of a name. */
+export const itemName = ({ what, id, name }: ImportedItem): string =>
+  what === 'runs' ? t('runs', { count: Number(name) }) : name || id
 
 interface Props {
   files: Imported[]
@@ -32,7 +38,8 @@ export function ImportReport({ files, refusedLabel, heading }: Props): ReactNode
           )}
           {items.map((item) => (
             <div key={`${item.what} ${item.id}`}>
-              {heading(item)} <span className="tw-faint">{item.note}</span>
+              {heading(item)}
+              {item.note && <p className="tw-small tw-faint">{item.note}</p>}
               {item.problems.map((problem) => (
                 <ProblemLine key={`${problem.step} ${problem.field} ${problem.message}`} problem={problem} />
               ))}

@@ -2,7 +2,7 @@ import { FileUp, FolderUp, Import } from 'lucide-react'
 import { useRef, useState } from 'react'
 import type { Imported, ImportedItem, ImportFile } from '../../protocol.generated.ts'
 import { attempt, Badge, Button, call, Dialog, FilePicker, Menu, navigate, toFault } from '../shared/index.ts'
-import { ImportReport } from './import-report.tsx'
+import { ImportReport, itemName } from './import-report.tsx'
 import { t } from './words.ts'
 
 /** `NAME.test.yaml` holds cases, not a flow. */
@@ -72,16 +72,20 @@ function Report({ files, onClose }: { files: Imported[]; onClose(): void }) {
   )
 }
 
-function itemHeading({ what, id, name, status }: ImportedItem) {
+function itemHeading(item: ImportedItem) {
+  const { what, id, name, status } = item
   return (
     <>
       <Badge tone={status === 'unchanged' ? 'neutral' : 'ok'}>{t(status)}</Badge>{' '}
       {what === 'flow' ? (
-        <button type="button" className="tw-link" onClick={() => navigate.flow(id)}>
-          {name}
-        </button>
+        <>
+          <button type="button" className="tw-link" onClick={() => navigate.flow(id)}>
+            {name}
+          </button>{' '}
+          {name !== id && <span className="tw-mono tw-faint">{id}</span>}
+        </>
       ) : (
-        name
+        itemName(item)
       )}
     </>
   )

@@ -1,9 +1,8 @@
 import { useState } from 'react'
-import type { Budget, EntryView, Rehearsal } from '../../protocol.generated.ts'
+import type { EntryView, Rehearsal } from '../../protocol.generated.ts'
 import { folderOf } from '../panel/workspace.ts'
 import {
   attempt,
-  BudgetFields,
   Confirm,
   call,
   isObject,
@@ -11,6 +10,7 @@ import {
   SchemaForm,
   Segmented,
   Switch,
+  useBudgetForm,
   useCurrentSession,
   useLive,
   useSchemaForm,
@@ -33,7 +33,7 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
   const form = useSchemaForm(wanted.value ?? flow?.inputs)
   const [mode, setMode] = useState<(typeof MODES)[number]>('forReal')
   const [inSession, setInSession] = useState(false)
-  const [budget, setBudget] = useState<Budget>(flow?.budget ?? {})
+  const budget = useBudgetForm(flow?.budget ?? {})
   const [rehearsal, setRehearsal] = useState<Rehearsal>({})
   const dry = mode === 'rehearse'
 
@@ -46,14 +46,15 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
 
   async function start(): Promise<boolean> {
     const inputs = form.read()
-    if (!inputs) return false
+    const limits = dry ? {} : budget.read()
+    if (!inputs || !limits) return false
     const [run] = await call('run.start', {
       target,
       inputs: [inputs],
       origin: 'page',
       caller,
       from,
-      ...(dry ? { rehearsal } : { inSession, budget }),
+      ...(dry ? { rehearsal } : { inSession, ...limits }),
     })
     if (run) navigate.run(run.id)
     return true
@@ -89,9 +90,7 @@ export function RunDialog({ view, from, onClose }: { view: EntryView; from?: str
           <details className="tw-library-fold" open={Object.keys(flow?.budget ?? {}).length > 0}>
             <summary>{t('budget')}</summary>
             <p className="tw-small tw-faint">{t('budgetHint')}</p>
-            <div>
-              <BudgetFields budget={budget} onChange={setBudget} />
-            </div>
+            <div>{budget.fields}</div>
           </details>
         </>
       )}

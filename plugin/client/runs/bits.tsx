@@ -62,7 +62,7 @@ export const WorkedTime = ({ run }: { run: Run }) => <Elapsed from={run.workingS
 export function Duration({ visit }: { visit: Visit }) {
   return (
     <span className="tw-runs-duration">
-      {visit.state !== 'interrupted' && <Elapsed from={visit.startedAt} to={visit.endedAt} />}
+      {visit.state !== 'interrupted' && <Elapsed from={visit.startedAt + (visit.idleMs ?? 0)} to={visit.endedAt} />}
     </span>
   )
 }
@@ -72,6 +72,7 @@ export function RunBadges({ run }: { run: Run }) {
     <>
       {needsPerson(run) && <Badge tone="warn">{t('needsYou')}</Badge>}
       {run.dry && <Badge tone="accent">{t('rehearsal')}</Badge>}
+      {run.revision ? <Badge>{t('edited')}</Badge> : null}
       {run.forkedFrom && <Badge>{t(run.only ? 'oneStep' : 'fork')}</Badge>}
     </>
   )

@@ -1,14 +1,28 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react'
 import type { Document, Run, Source, Target } from '../../protocol.generated.ts'
-import { attempt, call, Field, FlowEditor, type FlowEditorHandle, Select, Spinner } from '../shared/index.ts'
+import {
+  attempt,
+  call,
+  Field,
+  FlowEditor,
+  type FlowEditorHandle,
+  type JsonObject,
+  NewInputs,
+  Select,
+  Spinner,
+  useSchemaForm,
+} from '../shared/index.ts'
 import { t } from './words.ts'
 
 type Choice = 'same' | 'library' | 'session' | 'edit'
 
 interface FlowChoice {
   view: ReactNode
-  /** Undefined for the flow that the run had. */
-  target(): Promise<Target | undefined>
+  /**
+   * The flow, absent for the one that the run had, and the inputs that it newly takes. If those have yet to be filled
+   * in, it gives nothing, and the view asks for them.
+   */
+  read(): Promise<{ target?: Target; inputs?: JsonObject } | undefined>
 }
 
 /** In the editor, Enter must not submit the dialog around it, nor Escape close it. */
@@ -19,13 +33,15 @@ function keepFromDialog(event: KeyboardEvent): void {
   }
 }
 
-/** Which flow a fork or a resumed run goes on with. */
+/** Which flow a run or its fork goes on with. */
 export function useFlowChoice(run: Run, initial: Choice): FlowChoice {
   const [choice, choose] = useState(initial)
   const [key] = useState(() => `fork:${run.id}:${Date.now()}`)
   const [draft, setDraft] = useState<{ revision: number; document: Document }>()
   const latest = useRef(draft)
   const editor = useRef<FlowEditorHandle>(null)
+  const [wanted, setWanted] = useState<JsonObject>({})
+  const form = useSchemaForm(wanted)
   const editing = choice === 'edit'
   const { id } = run.flow
   const session = run.origin === 'session' ? run.place.session : undefined
@@ -52,6 +68,22 @@ export function useFlowChoice(run: Run, initial: Choice): FlowChoice {
     return latest.current && { source: { text: latest.current.document.text } }
   }
 
+  async function read(): ReturnType<FlowChoice['read']> {
+    const chosen = await target()
+    const schemas = chosen ? await call('run.inputs', { id: run.id, target: chosen }) : {}
+    if (Object.keys(schemas).length === 0) {
+      setWanted({})
+      return { target: chosen }
+    }
+    if (JSON.stringify(schemas) !== JSON.stringify(wanted)) {
+      setWanted(schemas)
+      return undefined
+    }
+    const values = form.read()
+    const inputs = values && Object.fromEntries(Object.entries(values).filter(([name]) => name in schemas))
+    return inputs && { target: chosen, inputs }
+  }
+
   const offered: Record<Choice, unknown> = { same: initial === 'same', library: id, session, edit: true }
   const options = (Object.keys(offered) as Choice[])
     .filter((value) => offered[value])
@@ -61,6 +93,7 @@ export function useFlowChoice(run: Run, initial: Choice): FlowChoice {
       <Field label={t('flow')}>
         <Select options={options} value={choice} onChange={choose} />
       </Field>
+      <NewInputs form={form} />
       {editing && (
         // biome-ignore lint/a11y/noStaticElementInteractions: it only hears the editor's keys
         <div className="tw-runs-scratch" onKeyDown={keepFromDialog}>
@@ -73,5 +106,5 @@ export function useFlowChoice(run: Run, initial: Choice): FlowChoice {
       )}
     </>
   )
-  return { view, target }
+  return { view, read }
 }

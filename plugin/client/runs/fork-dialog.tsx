@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { outputsByKind, type Run, type Visit } from '../../protocol.generated.ts'
-import { Confirm, call, common, navigate, Segmented } from '../shared/index.ts'
+import { Confirm, call, common, isActive, navigate, Segmented } from '../shared/index.ts'
 import { useFlowChoice } from './flow-choice.tsx'
 import { useOutputEditor } from './output-editor.tsx'
 import { css } from './style.ts'
@@ -24,11 +24,13 @@ export function ForkDialog({ run, visit, onClose }: Props) {
   async function fork(): Promise<boolean> {
     const output = mode === 'output' ? edited.read() : undefined
     if (mode === 'output' && output === undefined) return false
+    const chosen = await flow.read()
+    if (!chosen) return false
     const { id } = await call('run.fork', {
       id: run.id,
       step: visit.step,
       visit: visit.id,
-      target: await flow.target(),
+      ...chosen,
       output,
       only: mode === 'only',
     })
@@ -58,17 +60,28 @@ export function ForkDialog({ run, visit, onClose }: Props) {
   )
 }
 
-export function ResumeEditedDialog({ run, onClose }: Pick<Props, 'run' | 'onClose'>) {
+/** Gives a run an edited flow: one at work takes it as it goes, and any other is resumed with it. */
+export function EditDialog({ run, onClose }: Pick<Props, 'run' | 'onClose'>) {
   const flow = useFlowChoice(run, 'edit')
+  const [wasAtWork] = useState(isActive(run.state))
+  // A run that ends well while it is being edited goes on with what was added.
+  const isLive = isActive(run.state) || (wasAtWork && run.state === 'done')
+
+  async function apply(): Promise<boolean> {
+    const chosen = await flow.read()
+    if (chosen) await call(isLive ? 'run.edit' : 'run.resume', { id: run.id, ...chosen })
+    return chosen !== undefined
+  }
+
   return (
     <Confirm
-      title={t('resumeTitle')}
-      action={common('resume')}
+      title={t(isLive ? 'editTitle' : 'resumeTitle')}
+      action={isLive ? t('applyEdit') : common('resume')}
       css={css}
-      onConfirm={async () => call('run.resume', { id: run.id, target: await flow.target() })}
+      onConfirm={apply}
       onClose={onClose}
     >
-      <p className="tw-soft">{t('resumeHint')}</p>
+      <p className="tw-soft">{t(isLive ? 'editHint' : 'resumeHint')}</p>
       {flow.view}
     </Confirm>
   )

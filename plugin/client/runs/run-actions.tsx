@@ -3,7 +3,8 @@ import { useState } from 'react'
 import type { Run } from '../../protocol.generated.ts'
 import { BudgetDialog, Button, Confirm, call, common, IconButton, isActive, Menu, navigate } from '../shared/index.ts'
 import { isOver } from './facts.ts'
-import { ResumeEditedDialog } from './fork-dialog.tsx'
+import { EditDialog } from './fork-dialog.tsx'
+import { useResume } from './resume.tsx'
 import { t } from './words.ts'
 
 const canResume = (run: Run): boolean => !isActive(run.state) && run.state !== 'done'
@@ -11,6 +12,7 @@ const canResume = (run: Run): boolean => !isActive(run.state) && run.state !== '
 /** Pause, resume and stop, as the run's state allows. `compact` draws icons only. */
 export function RunControls({ run, compact }: { run: Run; compact?: boolean }) {
   const [raising, setRaising] = useState(false)
+  const { resume, dialog } = useResume(run)
   const { id } = run
   const outOfBudget = run.reason?.code === 'budget'
   const controls = [
@@ -18,7 +20,7 @@ export function RunControls({ run, compact }: { run: Run; compact?: boolean }) {
     canResume(run) &&
       (outOfBudget
         ? { icon: Wallet, label: t('raise'), act: () => setRaising(true), primary: true }
-        : { icon: Play, label: common('resume'), act: () => call('run.resume', { id }), primary: true }),
+        : { icon: Play, label: common('resume'), act: resume, primary: true }),
     !isOver(run) && { icon: CircleStop, label: common('stop'), act: () => call('run.stop', { id }) },
   ].filter((control) => control !== false)
 
@@ -33,13 +35,14 @@ export function RunControls({ run, compact }: { run: Run; compact?: boolean }) {
           </Button>
         ),
       )}
+      {dialog}
       {raising && <BudgetDialog run={run} onClose={() => setRaising(false)} />}
     </>
   )
 }
 
 export function RunActions({ run }: { run: Run }) {
-  const [dialog, open] = useState<'resume' | 'delete'>()
+  const [dialog, open] = useState<'edit' | 'delete'>()
   const close = (): void => open(undefined)
   const { id } = run
 
@@ -61,12 +64,12 @@ export function RunActions({ run }: { run: Run }) {
       <Menu
         label={common('more')}
         items={[
-          canResume(run) && { label: t('resumeEdited'), icon: Pencil, onSelect: () => open('resume') },
+          { label: t(isActive(run.state) ? 'editLive' : 'resumeEdited'), icon: Pencil, onSelect: () => open('edit') },
           { label: t('rehearseThis'), icon: FlaskConical, onSelect: () => again(true) },
           { label: t('deleteRun'), icon: Trash2, danger: true, onSelect: () => open('delete') },
         ]}
       />
-      {dialog === 'resume' && <ResumeEditedDialog run={run} onClose={close} />}
+      {dialog === 'edit' && <EditDialog run={run} onClose={close} />}
       {dialog === 'delete' && (
         <Confirm title={t('deleteRun')} action={common('delete')} danger onConfirm={remove} onClose={close}>
           {t('deleteHint')}

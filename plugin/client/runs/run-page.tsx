@@ -1,15 +1,14 @@
 import { RotateCw, X } from 'lucide-react'
-import { useMemo, useState } from 'react'
+import { useState } from 'react'
 import type { Flow, Run, VisitView } from '../../protocol.generated.ts'
 import { PageHeading, PagePending } from '../panel/page-heading.tsx'
 import {
   attempt,
   Button,
-  call,
   common,
   copyText,
   FaultNotice,
-  FlowEditor,
+  failedItemsOf,
   formatTime,
   IconButton,
   KindIcon,
@@ -26,7 +25,9 @@ import {
 import { Attention } from './attention.tsx'
 import { Facts, RunBadges } from './bits.tsx'
 import { flowName, isOver, stepName } from './facts.ts'
+import { useResume } from './resume.tsx'
 import { RunActions } from './run-actions.tsx'
+import { RunCanvas } from './run-canvas.tsx'
 import { Timeline } from './timeline.tsx'
 import { Meter, UsageTables } from './usage.tsx'
 import { Value } from './value.tsx'
@@ -34,6 +35,8 @@ import { VisitDetails } from './visit-details.tsx'
 import { t } from './words.ts'
 
 const TABS = ['timeline', 'canvas', 'result', 'usage'] as const
+
+const STEPS_NAMED = 3
 
 interface RunProps {
   run: Run
@@ -82,7 +85,7 @@ export function RunPage({ id }: { id: string }) {
             </aside>
           </>
         )}
-        {tab === 'canvas' && flow && <Canvas id={run.id} flow={flow} />}
+        {tab === 'canvas' && flow && <RunCanvas run={run} latest={flow} />}
         {tab === 'result' && <Result run={run} />}
         {tab === 'usage' && <UsageTables run={run} flow={flow} visits={visits} />}
       </div>
@@ -135,7 +138,12 @@ function Heading({ run }: { run: Run }) {
 
 function Notices({ run, flow, visits, onShow }: RunProps & { onShow(visit: number | undefined): void }) {
   const { culprit } = run
-  const partial = run.state === 'done' ? visits.find((visit) => visit.lanes?.failed && !visit.superseded) : undefined
+  const { resume, dialog } = useResume(run)
+  const partial = run.state === 'done' ? visits.filter((visit) => failedItemsOf(visit) && !visit.superseded) : []
+  const [first] = partial
+  const count = partial.reduce((sum, visit) => sum + failedItemsOf(visit), 0)
+  const steps = [...new Set(partial.slice(0, STEPS_NAMED).map((visit) => stepName(flow, visit.step)))]
+  const where = [...steps, ...(partial.length > STEPS_NAMED ? ['…'] : [])].join(', ')
   return (
     <>
       {run.dry && <Notice tone="accent">{t('rehearsalHint')}</Notice>}
@@ -152,16 +160,16 @@ function Notices({ run, flow, visits, onShow }: RunProps & { onShow(visit: numbe
           }
         />
       )}
-      {partial?.lanes && (
+      {first && (
         <Notice
           tone="warn"
-          title={t('failedItems', { count: partial.lanes.failed, step: stepName(flow, partial.step) })}
+          title={t('failedItems', { count: run.failedItems ?? count, step: where })}
           actions={
             <>
-              <Button small onClick={() => onShow(partial.id)}>
+              <Button small onClick={() => onShow(first.id)}>
                 {t('showFailed')}
               </Button>
-              <Button small icon={RotateCw} onClick={() => call('run.resume', { id: run.id })}>
+              <Button small icon={RotateCw} onClick={resume}>
                 {t('retryFailed')}
               </Button>
             </>
@@ -171,6 +179,7 @@ function Notices({ run, flow, visits, onShow }: RunProps & { onShow(visit: numbe
         </Notice>
       )}
       <Attention run={run} />
+      {dialog}
     </>
   )
 }
@@ -203,13 +212,4 @@ function Result({ run }: { run: Run }) {
       />
     </div>
   )
-}
-
-function Canvas({ id, flow }: { id: string; flow: Flow }) {
-  // A resumed run may have adopted edits, and the editor follows only a later revision.
-  const source = useMemo(
-    () => ({ key: `run:${id}`, revision: Date.now(), document: { text: '', flow, problems: [], variables: [] } }),
-    [id, flow],
-  )
-  return <FlowEditor source={source} run={id} readOnly />
 }

@@ -17,6 +17,7 @@ import {
   useLive,
 } from '../shared/index.ts'
 import { Duration, Facts, Section } from './bits.tsx'
+import { revisionLabel } from './facts.ts'
 import { ForkDialog } from './fork-dialog.tsx'
 import { Lanes } from './lanes.tsx'
 import { css } from './style.ts'
@@ -113,6 +114,7 @@ export function VisitBadges({ run, visit }: Props) {
       {visit.attempts?.length ? <Badge tone="warn">{t('attempt', { n: visit.attempts.length + 1 })}</Badge> : null}
       {visit.pinned && <Badge tone="accent">{t('pinned')}</Badge>}
       {kept && <Badge tone="ok">{t('kept')}</Badge>}
+      {run.revision ? <Badge title={t('revisionHint')}>{revisionLabel(visit.revision)}</Badge> : null}
       {visit.superseded && <Badge>{t('superseded')}</Badge>}
     </>
   )

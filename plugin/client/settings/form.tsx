@@ -148,13 +148,3 @@ export function Draft({ value, run, onCommit, ...rest }: DraftProps): ReactNode 
     />
   )
 }
-
-/** The number in a text as people type it, full-width digits included, or NaN. */
-export function numberIn(text: string): number {
-  const plain = text
-    .normalize('NFKC')
-    .trim()
-    .replace('。', '.')
-    .replace(/(?<=^[1-9][\d,]*),(?=\d{3}\b)/g, '')
-  return /^(\d+\.?\d*|\.\d+)(e-\d+)?$/.test(plain) ? Number(plain) : Number.NaN
-}

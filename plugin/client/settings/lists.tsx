@@ -1,8 +1,8 @@
 import { ArrowUp, Plus, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Price } from '../../protocol.generated.ts'
-import { Badge, IconButton, Menu, toFault, useModels } from '../shared/index.ts'
-import { Draft, numberIn, Row, type Setting, type Try } from './form.tsx'
+import { Badge, IconButton, Menu, numberIn, toFault, useModels } from '../shared/index.ts'
+import { Draft, Row, type Setting, type Try } from './form.tsx'
 import { t } from './words.ts'
 
 const without = (list: string[], gone: string): string[] => list.filter((item) => item !== gone)

@@ -1,7 +1,18 @@
 import { type ReactNode, useState } from 'react'
 import { type Delivery, defaultSettings, type Settings, settingRanges } from '../../protocol.generated.ts'
-import { Confirm, EngineBanner, Notice, Select, Spinner, Surface, Switch, service, useStore } from '../shared/index.ts'
-import { type ConfigForm, Draft, numberIn, Row, type Setting, settingOf } from './form.tsx'
+import {
+  Confirm,
+  EngineBanner,
+  Notice,
+  numberIn,
+  Select,
+  Spinner,
+  Surface,
+  Switch,
+  service,
+  useStore,
+} from '../shared/index.ts'
+import { type ConfigForm, Draft, Row, type Setting, settingOf } from './form.tsx'
 import { FallbackModels, Prices, RetryPatterns } from './lists.tsx'
 import { Notices } from './notices.tsx'
 import css from './settings.css'

@@ -1,7 +1,7 @@
 // The notice of what came in from the replaced plugins.
 import { type ReactNode, useState } from 'react'
 import type { Imported, ImportedItem, ItemKind } from '../../protocol.generated.ts'
-import { ImportReport } from '../library/import-report.tsx'
+import { ImportReport, itemName } from '../library/import-report.tsx'
 import { Badge, Button, call, Dialog, language, Notice, phrases } from '../shared/index.ts'
 
 const t = phrases({
@@ -45,9 +45,9 @@ function refusal(file: string, message = ''): string {
   return message.startsWith(name) ? message : `${name}: ${message}`
 }
 
-const itemHeading = ({ what, name, id, problems }: ImportedItem): ReactNode => (
+const itemHeading = (item: ImportedItem): ReactNode => (
   <>
-    <Badge tone={problems.length > 0 ? 'warn' : 'ok'}>{kind(what)}</Badge> {name || id}
+    <Badge tone={item.problems.length > 0 ? 'warn' : 'ok'}>{kind(item.what)}</Badge> {itemName(item)}
   </>
 )
 

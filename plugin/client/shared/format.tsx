@@ -40,6 +40,16 @@ export function formatTime(at: number): string {
   return date.toLocaleString(language(), today ? { timeStyle: 'medium' } : { dateStyle: 'medium', timeStyle: 'short' })
 }
 
+/** The number in a text as people type it, full-width digits included, or NaN. */
+export function numberIn(text: string): number {
+  const plain = text
+    .normalize('NFKC')
+    .trim()
+    .replace('。', '.')
+    .replace(/(?<=^[1-9][\d,]*),(?=\d{3}\b)/g, '')
+  return /^(\d+\.?\d*|\.\d+)(e-\d+)?$/.test(plain) ? Number(plain) : Number.NaN
+}
+
 /** A `provider/model` without its provider. */
 export const shortModel = (model: string): string => model.slice(model.indexOf('/') + 1)
 

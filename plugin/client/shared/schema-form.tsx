@@ -9,6 +9,7 @@ import { phrases } from './words.ts'
 const t = phrases({
   required: ['Fill this in', '请填写此项'],
   optional: ['{name} (optional)', '{name}（可选）'],
+  newInputs: ['The edited flow takes new inputs', '修改后的流程需要新的输入'],
   choose: ['Choose…', '请选择…'],
 })
 
@@ -183,3 +184,12 @@ export function InputsDialog({ schemas, initial, onSubmit, ...dialog }: InputsDi
     </Confirm>
   )
 }
+
+/** Asks for the inputs that an edited flow takes and its run was not given. Nothing, if there are none. */
+export const NewInputs = ({ form }: { form: FormState }): ReactNode =>
+  Object.keys(form.schemas).length > 0 && (
+    <section className="tw-card tw-stack" aria-label={t('newInputs')}>
+      <h3>{t('newInputs')}</h3>
+      <SchemaForm form={form} />
+    </section>
+  )

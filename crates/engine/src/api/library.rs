@@ -13,6 +13,7 @@ methods! {
     "library.update": UpdateEntry => EntryView,
     "library.publish": Publish => EntryView,
     "library.delete": DeleteEntry => (),
+    "library.export": ExportEntry => String,
     "library.diff": Diff => Vec<DiffLine>,
     "library.allowSecrets": AllowSecrets => EntryView,
     "library.examples": ListExamples => Vec<Example>,
@@ -132,7 +133,7 @@ wire! {
     }
 
     /// Raises the highest published version, or else the highest one, by `release`, and publishes the highest version's
-    /// content under that number. A flow with errors is refused.
+    /// content under that number. A flow with errors is refused, and so is one that calls what is not published.
     pub struct Publish {
         pub id: String,
         pub release: Option<Release>,
@@ -148,6 +149,14 @@ wire! {
     pub struct DeleteEntry {
         pub id: String,
         pub version: Option<String>,
+    }
+
+    /// A version as the text of a file, with the flow's name, description, tags and uploaded attachments.
+    pub struct ExportEntry {
+        pub id: String,
+        /// As for `library.get`.
+        pub version: Option<String>,
+        pub cwd: Option<String>,
     }
 
     pub struct Diff {

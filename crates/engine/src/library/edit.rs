@@ -4,6 +4,7 @@ use turnwise_flow::{Fault, Flow, Reference, file};
 use turnwise_store::{FlowRecord, Store, VersionRecord};
 
 use super::{
+    published_calls,
     records::{Library, check_revision, existing, unknown_flow},
     versions::{self, Draft, find, highest, new_version, published, raise, save},
     workspace,
@@ -27,11 +28,12 @@ impl Library {
                 None => free_id(store, &name)?,
             };
             let described = || draft.flow.as_ref().map(|flow| flow.description.clone());
+            let tagged = || draft.flow.as_ref().map(|flow| flow.tags.clone());
             let mut flow = FlowRecord {
                 name,
                 description: request.description.or_else(described).unwrap_or_default(),
                 combined: request.kind == Some(EntryKind::Combined),
-                tags: request.tags.unwrap_or_default(),
+                tags: request.tags.or_else(tagged).unwrap_or_default(),
                 ..versions::new_flow(&id)?
             };
             draft.write(
@@ -76,6 +78,7 @@ impl Library {
             };
             let content = store.content(&flow.id, &source.number)?;
             versions::runnable(&versions::document(&content), &flow.name)?;
+            published_calls::check(store, &flow.id, &source)?;
             if number != source.number {
                 store.put_content(&flow.id, &number, &content)?;
                 if is_draft && !request.keep_draft && callers(store, &flow.id, Some(&source.number))?.is_empty() {

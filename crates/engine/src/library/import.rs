@@ -8,6 +8,7 @@ use turnwise_store::{FlowRecord, Store, VersionRecord};
 
 use super::{
     records::Library,
+    uploads,
     versions::{self, Draft, new_version, raise, save},
 };
 use crate::{
@@ -45,7 +46,8 @@ impl FoundFlow {
         let source = Source::Text(text.to_owned());
         let flow = source.parse().flow.unwrap_or_default();
         let [name, description] = [flow.name, flow.description].map(|text| Some(text).filter(|text| !text.is_empty()));
-        Self { id: id.to_owned(), name, description, source, ..Self::default() }
+        let tags = Some(flow.tags).filter(|tags| !tags.is_empty());
+        Self { id: id.to_owned(), name, description, tags, source, ..Self::default() }
     }
 }
 
@@ -117,6 +119,9 @@ pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<Arrival, Fault> {
                 ..new_version(number)
             };
             draft.write(store, &mut flow, version)?;
+        } else {
+            // An earlier import may have had the same text without them.
+            uploads::keep(store, &draft.uploads)?;
         }
         differs
     } else {

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use turnwise_flow::{Action, Code, Fault, Flow, Problem, Reference};
 use turnwise_machine::record::{FlowLabel, Plan, RunRecord, Unit};
 
-use super::{records::Library, versions};
+use super::{records::Library, uploads, versions};
 use crate::api::{EntryView, Target};
 
 /// How deep calls may nest.
@@ -46,6 +46,11 @@ impl Library {
         walk.plan.units.insert(Plan::ROOT.to_owned(), root.clone());
         for reference in root.flow.calls() {
             walk.visit(reference)?;
+        }
+        // A file that is run without an import brings its attachments along.
+        for unit in walk.plan.units.values().filter(|unit| !unit.flow.uploads.is_empty()) {
+            let contents = uploads::unpack(&unit.flow)?;
+            self.read(|store| uploads::keep(store, &contents))?;
         }
         Ok(walk.plan)
     }

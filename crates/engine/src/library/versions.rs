@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use semver::Version;
-use turnwise_flow::{Fault, Flow, Json, Problem, limits};
+use turnwise_flow::{Fault, Flow, Json, Problem, file, limits};
 use turnwise_store::{Content, FlowRecord, Store, VersionRecord};
 
+use super::uploads;
 use crate::{
     api::{Document, Release, Source},
     clock::now,
@@ -18,16 +19,22 @@ const ID_BYTES: usize = 400;
 pub struct Draft {
     pub content: Content,
     pub flow: Option<Flow>,
+    /// What its text had under `uploads`. The store keeps these apart from the text.
+    pub uploads: Vec<Vec<u8>>,
 }
 
 impl Draft {
     pub fn new(source: &Source, original: Option<Json>, problems: Vec<Problem>) -> Result<Self, Fault> {
-        let Document { text, flow, .. } = Document::from_source(source);
+        let Document { mut text, flow, .. } = Document::from_source(source);
         if text.len() > limits::FILE_BYTES {
             return Err(Fault::new("too-large", format!("a flow may take {} MiB", limits::FILE_BYTES >> 20)));
         }
         original.iter().try_for_each(|original| limits::check_value("the flow", original))?;
-        Ok(Self { content: Content { text, original, problems }, flow })
+        let uploads = flow.as_ref().map(uploads::unpack).transpose()?.unwrap_or_default();
+        if !uploads.is_empty() {
+            text = file::amend(&text, |flow| flow.uploads.clear());
+        }
+        Ok(Self { content: Content { text, original, problems }, flow, uploads })
     }
 
     /// Whether it says nothing new. A translation is judged by what it was made from.
@@ -40,6 +47,7 @@ impl Draft {
 
     /// Makes it the content of this version, new or not.
     pub fn write(&self, store: &Store, flow: &mut FlowRecord, version: VersionRecord) -> Result<(), Fault> {
+        uploads::keep(store, &self.uploads)?;
         store.put_content(&flow.id, &version.number, &self.content)?;
         let steps = self.flow.as_ref().map_or(0, |flow| flow.steps.len());
         let calls = self.flow.iter().flat_map(Flow::calls).map(str::to_owned).collect();

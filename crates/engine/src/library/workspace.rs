@@ -73,6 +73,7 @@ impl FlowFile {
             id: self.id.clone(),
             name: name.unwrap_or(&self.id).clone(),
             description: flow.map(|flow| flow.description.clone()).unwrap_or_default(),
+            tags: flow.map(|flow| flow.tags.clone()).unwrap_or_default(),
             steps: flow.map_or(0, |flow| flow.steps.len()),
             file: Some(self.path.clone()),
             created_at: self.changed_at,

@@ -5,8 +5,8 @@ use turnwise_flow::Fault;
 use crate::{
     Engine, Handler, Topic,
     api::{
-        AddExamples, AllowSecrets, CreateEntry, DeleteEntry, Diff, DiffLine, Entry, EntryView, Example, GetEntry,
-        ListExamples, ListLibrary, Publish, UpdateEntry,
+        AddExamples, AllowSecrets, CreateEntry, DeleteEntry, Diff, DiffLine, Entry, EntryView, Example, ExportEntry,
+        GetEntry, ListExamples, ListLibrary, Publish, UpdateEntry,
     },
 };
 
@@ -45,6 +45,12 @@ impl Handler for ListLibrary {
 
     async fn handle(self, engine: &Engine) -> Result<Vec<Entry>, Fault> {
         engine.library.list(self)
+    }
+}
+
+impl Handler for ExportEntry {
+    async fn handle(self, engine: &Engine) -> Result<String, Fault> {
+        engine.library.export(self)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Flow files: YAML or JSON in, tidy YAML out.
 
+mod amend;
 pub(crate) mod list;
 mod numbers;
 mod places;
@@ -7,6 +8,7 @@ mod print;
 mod shape;
 mod yaml;
 
+pub use amend::amend;
 use list::List;
 pub use list::check_ids_kept;
 use numbers::Numbers;

@@ -25,7 +25,7 @@ pub fn print_like(flow: &Flow, written: &str) -> String {
     yaml(value)
 }
 
-fn yaml(mut value: Json) -> String {
+pub(super) fn yaml(mut value: Json) -> String {
     match value.get_mut("steps") {
         Some(Json::Object(steps)) => steps.values_mut().for_each(arrange),
         Some(Json::Array(steps)) => steps.iter_mut().for_each(arrange),

@@ -53,6 +53,8 @@ fields! {
     pub struct Flow {
         pub name: String,
         pub description: String,
+        /// For finding it in the library.
+        pub tags: Vec<String>,
         /// A JSON Schema for each input. One with a `default`, or with `required: false`, is optional.
         pub inputs: IndexMap<String, Json>,
         /// Where a run starts. By default, the first step.
@@ -66,6 +68,8 @@ fields! {
         pub budget: Budget,
         pub queue: Queue,
         pub steps: IndexMap<StepId, Step>,
+        /// The attachments that were uploaded in the editor, in base64 by their SHA-256. An export writes this.
+        pub uploads: IndexMap<String, String>,
     }
 }
 

@@ -23,6 +23,7 @@ mod rehearsal;
 mod requests;
 mod server;
 mod set_aside;
+mod sharing;
 mod space;
 mod stores;
 mod support;
