@@ -9,7 +9,7 @@ use turnwise_machine::{
 
 use crate::{
     Store, StoreError, first_text,
-    journal::{VISIT_RECORDS, state_name},
+    journal::{ALL_VISITS, state_name},
     json,
     unreadable::{RUN, run_or_stand_in},
 };
@@ -115,7 +115,8 @@ impl Store {
         self.consistently(|| {
             let Some(run) = self.run(id)? else { return Ok(None) };
             let sql = format!(
-                "{STORED_VISITS} AND visits.parent = -1 AND visits.revision > ? ORDER BY visits.revision LIMIT ?"
+                "SELECT {STORED_VISIT} FROM runs JOIN visits ON run = seq
+                 WHERE id = ? AND visits.parent = -1 AND visits.revision > ? ORDER BY visits.revision LIMIT ?"
             );
             Ok(Some((run, self.all(&sql, params![id, since as i64, count(limit)], stored_visit)?)))
         })
@@ -133,17 +134,19 @@ impl Store {
         let in_order = if self.run(id)?.is_some_and(|run| run.revision.is_some() || run.forked_from.is_some()) {
             "AND visits.body -> 'superseded' IS NULL ORDER BY visits.body ->> 'index'"
         } else {
-            "ORDER BY visits.id"
+            "ORDER BY key"
         };
         let sql = format!(
-            "{STORED_VISITS} AND visits.id > ?2 AND +visits.parent = ?2 AND (?3 = 'null' OR visits.body -> 'state' = ?3)
+            "SELECT {STORED_VISIT} FROM runs JOIN visits ON key > (seq << 32) + ?2 AND key < (seq + 1) << 32
+             WHERE id = ?1 AND visits.parent = ?2 AND (?3 = 'null' OR visits.body -> 'state' = ?3)
              {in_order} LIMIT ?4 OFFSET ?5"
         );
         self.all(&sql, params![id, visit, serde_json::to_string(&state)?, count(limit), count(offset)], stored_visit)
     }
 
     pub fn visit(&self, id: &str, visit: VisitId) -> Result<Option<VisitRecord>, StoreError> {
-        self.one(&format!("{VISIT_RECORDS} AND visits.id = ?"), params![id, visit], |row| self.visit_record(row))
+        let sql = "SELECT visits.body, input, output FROM runs JOIN visits ON key = (seq << 32) + ?2 WHERE id = ?1";
+        self.one(sql, params![id, visit], |row| self.visit_record(row))
     }
 
     /// One value of a visit, or else of the run itself.
@@ -152,20 +155,17 @@ impl Store {
             Side::Input => "input",
             Side::Output => "output",
         };
-        let data = if visit.is_some() {
-            "visit_data ON key = (seq << 32) + ?2"
-        } else {
-            "run_data ON run = seq AND ?2 ISNULL"
-        };
+        let data =
+            if visit.is_some() { "visits ON key = (seq << 32) + ?2" } else { "run_data ON run = seq AND ?2 ISNULL" };
         let sql = format!("SELECT {column} FROM runs JOIN {data} WHERE id = ?1");
         Ok(self.one(&sql, params![id, visit], |row| self.value_in(row, 0))?.flatten())
     }
 
     /// The beginning of the JSON of each of a run's own outputs, ending in `…` if there is more.
     pub fn output_beginnings(&self, id: &str, chars: usize) -> Result<Vec<(VisitId, String)>, Fault> {
-        let sql = "SELECT visits.id, output FROM runs JOIN visits ON run = seq
-            JOIN visit_data ON key = (seq << 32) + visits.id WHERE runs.id = ?1 AND visits.parent = -1 AND output NOTNULL";
-        let outputs = self.all(sql, [id], |row| Ok((row.get(0)?, self.value_in(row, 1)?.unwrap_or_default())))?;
+        let sql =
+            format!("SELECT key - (seq << 32), output FROM {ALL_VISITS} AND visits.parent = -1 AND output NOTNULL");
+        let outputs = self.all(&sql, [id], |row| Ok((row.get(0)?, self.value_in(row, 1)?.unwrap_or_default())))?;
         outputs.into_iter().map(|(visit, output)| Ok((visit, output.beginning(chars)?))).collect()
     }
 
@@ -202,8 +202,7 @@ fn count(rows: usize) -> i64 {
     rows.try_into().unwrap_or(i64::MAX)
 }
 
-const STORED_VISITS: &str =
-    "SELECT visits.body, preview, visits.revision FROM runs JOIN visits ON run = seq WHERE runs.id = ?1";
+const STORED_VISIT: &str = "visits.body, preview, visits.revision";
 
 fn stored_visit(row: &rusqlite::Row) -> Result<StoredVisit, StoreError> {
     Ok(StoredVisit { visit: json(row, 0)?, preview: row.get(1)?, revision: row.get::<_, i64>(2)? as u64 })

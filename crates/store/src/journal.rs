@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rusqlite::params;
 use turnwise_flow::Value;
 use turnwise_machine::{
-    Commit, Point, RunChange, RunId, VisitChange, VisitId,
+    Commit, Point, RunChange, RunId, VisitChange,
     record::{Plan, RunRecord, RunState, StoredRun, VisitRecord},
 };
 
@@ -130,13 +130,15 @@ impl Store {
         let (parent, body) = (visit.parent.map_or(-1, i64::from), serde_json::to_string(visit)?);
         let output_text = output.as_ref().map(&mut write).transpose()?;
         let preview = output.as_ref().zip(output_text.as_deref()).and_then(|(output, text)| preview(output, text));
-        self.execute(
-            "INSERT OR REPLACE INTO visits VALUES (?, ?, ?, ?, ?, ?)",
-            params![run, visit.id, parent, revision, body, preview],
-        )?;
+        let key = (run << 32) + i64::from(visit.id);
         if change.with_data {
-            let row = params![data_key(run, visit.id), input.as_ref().map(write).transpose()?, output_text];
-            self.execute("INSERT OR REPLACE INTO visit_data VALUES (?, ?, ?)", row)?;
+            let input_text = input.as_ref().map(write).transpose()?;
+            let row = params![key, run, parent, revision, body, preview, input_text, output_text];
+            self.execute("INSERT OR REPLACE INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        } else {
+            let sql = "INSERT INTO visits (key, run, parent, revision, body, preview) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                       ON CONFLICT DO UPDATE SET revision = ?4, body = ?5, preview = ?6";
+            self.execute(sql, params![key, run, parent, revision, body, preview])?;
         }
         Ok(())
     }
@@ -160,8 +162,8 @@ impl Store {
     pub fn load(&self, id: &str) -> Result<Option<StoredRun>, StoreError> {
         self.consistently(|| {
             let Some(record) = self.record(id)? else { return Ok(None) };
-            let visits =
-                self.all(&format!("{VISIT_RECORDS} ORDER BY visits.id"), [id], |row| self.visit_record(row))?;
+            let sql = format!("SELECT visits.body, input, output FROM {ALL_VISITS} ORDER BY key");
+            let visits = self.all(&sql, [id], |row| self.visit_record(row))?;
             Ok(Some(StoredRun { record, visits }))
         })
     }
@@ -191,8 +193,8 @@ impl Store {
     }
 }
 
-pub(crate) const VISIT_RECORDS: &str = "SELECT visits.body, input, output FROM runs JOIN visits ON run = seq
-    LEFT JOIN visit_data ON key = (seq << 32) + visits.id WHERE runs.id = ?";
+/// The visits of the run whose id is the first parameter.
+pub(crate) const ALL_VISITS: &str = "runs JOIN visits ON key >= seq << 32 AND key < (seq + 1) << 32 WHERE id = ?1";
 
 /// What one transaction has made sure of already.
 struct Written<'a> {
@@ -212,10 +214,6 @@ fn values_in(change: &RunChange) -> impl Iterator<Item = &Value> {
     let own = [&change.record.input].into_iter().chain(&change.record.output).filter(|_| change.with_data);
     let visits = change.visits.iter().filter(|visit| visit.with_data).map(|visit| &visit.record);
     own.chain(visits.flat_map(|visit| visit.input.iter().chain(&visit.output)))
-}
-
-fn data_key(run: i64, visit: VisitId) -> i64 {
-    (run << 32) + i64::from(visit)
 }
 
 pub(crate) fn state_name(state: RunState) -> String {

@@ -35,7 +35,7 @@ fn others_work(place: &Place) {
 
 #[test]
 fn a_run_that_cannot_be_read_is_set_aside_and_can_be_deleted() {
-    let too_deep = format!("UPDATE visit_data SET output = '{}{}'", "[".repeat(200), "]".repeat(200));
+    let too_deep = format!("UPDATE visits SET output = '{}{}'", "[".repeat(200), "]".repeat(200));
     for (damage, code) in [
         ("UPDATE runs SET body = substr(body, 1, 40)", "unreadable"),
         ("UPDATE runs SET body = CAST(x'ff00fe' AS TEXT)", "unreadable"),
@@ -79,7 +79,8 @@ fn a_run_that_has_killed_the_engine_is_set_aside_until_a_person_resumes_it() {
     let place = Place::new(ASK);
     let run = left_behind(&place);
     // A visit that follows one which does not exist can be read, and makes the machine panic.
-    let follows = |visit| format!("UPDATE visits SET body = json_set(body, '$.after[0]', {visit}) WHERE id = 1");
+    let follows =
+        |visit| format!("UPDATE visits SET body = json_set(body, '$.after[0]', {visit}) WHERE body ->> 'id' = 1");
     store(&place).execute_batch(&follows(99)).unwrap();
     assert!(place.run("runs").stderr.contains("panicked"));
 
