@@ -90,7 +90,7 @@ test('two sessions run the same flow at once without touching each other', async
   expect(await model.prompts({ session: sessions[1].id })).toEqual(['one', 'after right'])
 })
 
-test('a live run refuses a start and edits, and stop, reset and time-out end its turn', async ({ dsh, model }) => {
+test('a live run refuses a start, and stop, reset and time-out end its turn', async ({ dsh, model }) => {
   const session = await dsh.newSession()
   await model.always('slow', { hold: true })
   const turnsEnded = (count) => expect.poll(() => dsh.events(session, 'turn/end')).toHaveLength(count)

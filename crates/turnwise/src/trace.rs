@@ -5,7 +5,7 @@ use turnwise_engine::{
     Engine,
     api::{GetVisit, ListLanes, VisitView},
 };
-use turnwise_flow::{Fault, Value, template};
+use turnwise_flow::{Fault, Value, template, words};
 use turnwise_machine::{
     VisitId,
     record::{Hold, Usage, Visit, VisitState},
@@ -99,13 +99,14 @@ pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> Stri
     let facts = [
         Some(visit.kind.to_string()),
         (!matches!(visit.state, VisitState::Done | VisitState::Failed)).then(|| say::word(visit.state)),
-        visit.ended_at.map(|end| end.saturating_sub(visit.started_at)).filter(|time| *time > 0).map(say::duration),
+        visit.duration().filter(|time| *time > 0).map(say::duration),
         visit.model.clone(),
         visit.usage.as_ref().and_then(spent),
         visit.lanes.map(|lanes| format!("{} of {} done, {} failed", lanes.done, lanes.total, lanes.failed)),
         visit.failed_items.map(|count| format!("{} failed", say::count(count, "item"))),
         visit.attempts.as_ref().map(|earlier| format!("try {}", earlier.len() + 1)),
         visit.sub_run.as_ref().map(|run| format!("run {run}")),
+        visit.revision.map(|revision| words!(edits.revision, revision).local().to_owned()),
         visit.gave_up.filter(|gave_up| *gave_up).map(|_| "gave up".into()),
         visit.pinned.filter(|pinned| *pinned).map(|_| "stand-in".into()),
         visit.superseded.filter(|superseded| *superseded).map(|_| "superseded".into()),

@@ -48,7 +48,7 @@ impl Machine {
         for id in self.family(&root) {
             // Any other gets the plan from its caller when it is resumed.
             if self.runs[&id].state().is_active() {
-                self.touch(&id, |run, _| run.edit(plan));
+                self.touch(&id, |run, cx| run.edit(plan, cx));
             }
         }
         Ok(())
@@ -104,7 +104,7 @@ impl Machine {
     fn go_back_to(&mut self, id: &RunId, visits: &[VisitId], plan: Option<&Arc<Plan>>) {
         self.touch(id, |run, cx| {
             if let Some(plan) = plan {
-                run.edit(plan);
+                run.edit(plan, cx);
             }
             run.go_back_to(visits, cx);
         });

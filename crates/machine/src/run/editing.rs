@@ -7,11 +7,12 @@ use turnwise_flow::{Action, Budget, Fault, Step, Value, file, renamed, words};
 use super::active::Active;
 use crate::{
     RunId, VisitId,
+    context::Context,
     history::{
         Path,
         rewind::{ends, kept_start, on_path, retarget},
     },
-    record::{EarlierStep, Plan, Unit, Visit},
+    record::{EarlierStep, Plan, Unit, Visit, VisitState},
     steps::step_of,
 };
 
@@ -52,10 +53,16 @@ impl Active {
         })
     }
 
-    /// Steps that start from now on are the edited flow's, and every visit leaves by its links.
-    pub fn edit(&mut self, plan: &Arc<Plan>) {
-        if let Some(old) = self.adopt(plan) {
-            self.relink(&old);
+    /// Steps and items that start from now on are the edited flow's, and every visit leaves by its links.
+    pub fn edit(&mut self, plan: &Arc<Plan>, cx: &Context) {
+        let Some(old) = self.adopt(plan) else { return };
+        self.relink(&old);
+        for id in self.ledger.open_visits() {
+            let visit = self.visit(id);
+            if self.ledger.is_going() && visit.lanes.is_some() && visit.state != VisitState::Interrupted {
+                self.catch_up(id, cx);
+                self.agenda.add(id);
+            }
         }
     }
 
@@ -107,13 +114,8 @@ impl Active {
             let step = step_of(&self.ledger.unit, &self.ledger, *id);
             step.is_some_and(|step| matches!(&step.action, Action::Call(call) if call.inputs.is_none()))
         };
-        Ok(self
-            .ledger
-            .open_visits()
-            .into_iter()
-            .filter(hands_on)
-            .filter_map(|id| self.visit(id).sub_run.clone())
-            .collect())
+        let calls = self.ledger.open_visits().into_iter().filter(hands_on);
+        Ok(calls.filter_map(|id| self.visit(id).sub_run.clone()).collect())
     }
 }
 

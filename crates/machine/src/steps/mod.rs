@@ -77,7 +77,7 @@ pub(crate) fn step_of<'a>(unit: &'a Unit, ledger: &Ledger, id: VisitId) -> Optio
     step_as_of(ledger.visit(id).revision, unit, ledger, id)
 }
 
-/// A visit's step as it was in a revision of the run's flow, with the links that it has now.
+/// A visit's step as it was in a revision of the run's flow, with the ways on that it has now.
 pub(crate) fn step_as_of<'a>(
     revision: Option<u32>,
     unit: &'a Unit,
@@ -88,7 +88,9 @@ pub(crate) fn step_as_of<'a>(
     let Some((parent, index)) = visit.parent.zip(visit.index) else {
         let latest = unit.flow.steps.get(&visit.step)?;
         return Some(match visit.earlier_step(revision) {
-            Some(earlier) => Cow::Owned(Step { ports: latest.ports.clone(), ..earlier.clone() }),
+            Some(earlier) => {
+                Cow::Owned(Step { ports: latest.ports.clone(), on_error: latest.on_error, ..earlier.clone() })
+            }
             None => Cow::Borrowed(latest),
         });
     };

@@ -14,3 +14,4 @@ not_yours = run {$run} is not a run of this pipeline that you started
 needs_person = run {$run} was paused or stopped, so only a person can resume it
 wider_policy = run {$run} has rights that you no longer have; start a new run
 node_at_work = the node `{$node}` is at work; pause or stop the flow first
+revision = revision {$revision}
