@@ -81,3 +81,13 @@ test.describe('in Chinese', () => {
     expect(await failureOf(dsh, session)).toBeUndefined()
   })
 })
+
+test('the card of a continue that goes to a fallback names the model', async ({ dsh, page }) => {
+  await dsh.turn(await dsh.open(page), 'Hello')
+  // The fallback has a limit too, so its countdown lasts.
+  const limited = { status: 429, retryAfter: 3600 }
+  await withSettings(dsh, { fallbackModels: ['deepseek-official/third'] }, async () => {
+    await dsh.turn(await scripted(dsh, limited, limited), 'Work')
+    await expect(corner(page)).toContainText(/Continuing in (1:00|59):.*to deepseek-official\/third/)
+  })
+})

@@ -306,13 +306,10 @@ test('a step’s failed turn is continued by its run, and nothing else races it'
 test.describe('after a restart', () => {
   test.use({ privateDsh: {} })
 
-  test('an earlier failure is not continued, a step’s wait is kept, and the saved language picks the message', async ({
+  test('a step’s wait is kept, a failure that a person was asked about is not continued, and the saved language picks the message', async ({
     dsh,
   }) => {
-    const [own, stepped] = [
-      await scripted(dsh, { status: 429, retryAfter: 4 }),
-      await scripted(dsh, ...OUTAGE, 'Result'),
-    ]
+    const [own, stepped] = [await scripted(dsh, { status: 401 }), await scripted(dsh, ...OUTAGE, 'Result')]
     const flow = { steps: { work: { kind: 'prompt', text: 'Work', retry: { backoff: '4s' } } } }
     const started = await startRun(dsh, flow, { caller: stepped.id, inSession: true })
     await expect.poll(async () => (await visitsOf(dsh, started))[0]?.attempts).toHaveLength(1)
@@ -326,6 +323,6 @@ test.describe('after a restart', () => {
     expect(await said(dsh, stepped)).toEqual(['Work', '>'])
     expect((await pauses(dsh, stepped))[0]).toBeGreaterThan(3500)
     expect(await said(dsh, own)).toEqual(['Work'])
-    expect(await interruption(dsh, own)).toMatchObject({ code: 'RATE_LIMIT' })
+    expect(await interruption(dsh, own)).toMatchObject({ code: 'AUTH' })
   })
 })
