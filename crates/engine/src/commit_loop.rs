@@ -18,6 +18,7 @@ use crate::{
     dsh::Dsh,
     executors::Executors,
     history::History,
+    log::OrLog,
     machine_handle::MachineHandle,
     quotas::Quotas,
     store_handle::StoreHandle,
@@ -36,6 +37,8 @@ const LONG_WAIT: Duration = Duration::from_secs(5);
 const TRIES_BEFORE_LOGGING: u64 = 10;
 /// The history is trimmed once this many runs have ended.
 const TRIM_EVERY: usize = 100;
+/// An engine that has gone round its loop this often is likely to make many more commits.
+const BUSY_ROUNDS: u64 = 12;
 
 pub(crate) struct CommitLoop {
     /// This engine's id, under which the store notes the runs that it has.
@@ -77,10 +80,13 @@ impl CommitLoop {
 
     /// Goes on until a commit fails.
     pub async fn run(self: Arc<Self>) {
-        loop {
+        for round in 1.. {
             let has_more = self.machine.work_for(SLICE);
             if self.flush_when_free().await.is_err() {
                 return;
+            }
+            if round == BUSY_ROUNDS {
+                self.store.with(Store::prepare_for_many_commits).or_log("lengthen the write-ahead log");
             }
             if has_more {
                 tokio::task::yield_now().await;
