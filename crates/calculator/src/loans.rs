@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use turnwise_flow::{
     Fault, Json, Value, limits,
     value::{Content, Hash, Kind, Outline, Source},
+    words,
 };
 
 /// A value as a flat list, in which the parts of a list or an object come before it.
@@ -125,7 +126,7 @@ impl Lender {
     }
 
     pub fn lent(&self, name: &Hash) -> Value {
-        let unknown = || Value::unreadable(Fault::new("expression-failed", "a value was lost during the calculation"));
+        let unknown = || Value::unreadable(Fault::new("expression-failed", words!(expressions.value_lost)));
         self.lasting.get(name).or(self.passing.get(name)).cloned().unwrap_or_else(unknown)
     }
 

@@ -10,6 +10,7 @@ use std::{
 use turnwise_flow::{
     Value,
     guard::{Job, Limits, Stopped},
+    words,
 };
 
 use crate::{
@@ -64,7 +65,7 @@ impl Cancellation {
         {
             let mut state = lock(&self.0);
             if state.is_cancelled {
-                return Ok(Err(Stopped::Broken("it was cancelled".into())));
+                return Ok(Err(Stopped::Broken(words!(expressions.cancelled))));
             }
             state.at_work = Some(process.handle());
         }
@@ -85,7 +86,7 @@ pub fn run(job: &Job, operand: &Value, limits: Limits) -> Reply {
         None | Some(Err(Stopped::Broken(_))) => {}
         Some(reply) => return reply?,
     }
-    let process = Process::start().map_err(|error| Stopped::Broken(format!("no process could be started: {error}")))?;
+    let process = Process::start().map_err(|error| Stopped::Broken(words!(expressions.no_process, error)))?;
     cancellation.ask(process, job, operand, limits)?
 }
 

@@ -7,8 +7,9 @@ use std::{
 };
 
 use turnwise_flow::{
-    Value,
+    Value, Words,
     guard::{Answer, Job, Limits, Stopped},
+    words,
 };
 
 use crate::{
@@ -94,8 +95,8 @@ impl Process {
         match lock(&self.handle.0).wait() {
             Ok(status) if status.code() == Some(wire::OUT_OF_TIME) => Stopped::OutOfTime,
             Ok(status) if status.code() == Some(wire::OUT_OF_MEMORY) => Stopped::OutOfMemory,
-            Ok(status) => Stopped::Broken(format!("its process ended with {status}")),
-            Err(error) => Stopped::Broken(error.to_string()),
+            Ok(status) => Stopped::Broken(words!(expressions.process_ended, status = status.to_string())),
+            Err(error) => Stopped::Broken(Words::verbatim(error.to_string())),
         }
     }
 }

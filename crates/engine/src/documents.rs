@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use turnwise_flow::{Fault, Flow, Parsed, Problem, file, template};
+use turnwise_flow::{Fault, Flow, Parsed, Problem, Words, file, template, words};
 
 use crate::api::{Document, Source};
 
@@ -60,13 +60,13 @@ pub(crate) fn with_sure_start(mut flow: Flow) -> Flow {
 
 fn refuse_errors(problems: &[Problem]) -> Result<(), Fault> {
     let errors: Vec<_> = problems.iter().filter(|problem| problem.is_error()).collect();
-    let mut lines: Vec<String> = errors.iter().take(PROBLEMS_NAMED).map(ToString::to_string).collect();
+    let mut lines: Vec<Words> = errors.iter().take(PROBLEMS_NAMED).map(|problem| problem.described()).collect();
     if errors.len() > PROBLEMS_NAMED {
-        lines.push(format!("and {} more", errors.len() - PROBLEMS_NAMED));
+        lines.push(words!(library.more_problems, count = errors.len() - PROBLEMS_NAMED));
     }
-    if lines.is_empty() { Ok(()) } else { Err(Fault::new("invalid-flow", lines.join("\n"))) }
+    if lines.is_empty() { Ok(()) } else { Err(Fault::new("invalid-flow", Words::join(lines, "\n"))) }
 }
 
 fn no_flow() -> Fault {
-    Fault::new("invalid-flow", "It cannot be read as a flow.")
+    Fault::new("invalid-flow", words!(library.no_flow))
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::watch;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_machine::SessionId;
 
 use crate::{
@@ -91,10 +91,10 @@ impl Dsh {
 
     pub(crate) async fn describe(&self, session: &SessionId) -> Result<SessionInfo, Fault> {
         let found = self.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop();
-        found.ok_or_else(|| Fault::new("no-session", format!("DSH has no session `{session}`.")))
+        found.ok_or_else(|| Fault::new("no-session", words!(engine.no_session, session)))
     }
 }
 
 pub(crate) fn needs_dsh() -> Fault {
-    Fault::new("needs-dsh", "This needs DSH, and none is attached.")
+    Fault::new("needs-dsh", words!(engine.needs_dsh))
 }

@@ -97,8 +97,7 @@ pub trait Translator: Sync {
 impl Engine {
     /// Opens the store in `home`, and pauses the runs whose engine is gone.
     pub fn open(home: &Path, registry: Registry<Self>) -> Result<Self, Fault> {
-        Self::start(home, registry)
-            .map_err(|fault| Fault::new(fault.code, format!("{}: {}", home.join(Store::FILE).display(), fault.message)))
+        Self::start(home, registry).map_err(|fault| fault.within(home.join(Store::FILE)))
     }
 
     fn start(home: &Path, registry: Registry<Self>) -> Result<Self, Fault> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_machine::{Address, SessionId, host::OpenSession, record::Origin};
 
 use crate::{
@@ -82,13 +82,7 @@ impl Fleets {
     }
 
     pub(crate) async fn require_target(&self, name: &str, workspace: &str) -> Result<SessionId, Fault> {
-        let advice = "Add it in the Fleet view, or give the `send` step `create: true`.";
-        let unknown = || {
-            Fault::new(
-                "no-target",
-                format!("`{name}` is neither an alias in this workspace's fleet nor a session. {advice}"),
-            )
-        };
+        let unknown = || Fault::new("no-target", words!(letters.no_target, name));
         self.find_target(name, workspace).await?.ok_or_else(unknown)
     }
 
@@ -111,10 +105,7 @@ impl Fleets {
         if let Some(own) = place.policy.as_ref().filter(|_| sends && by_agent)
             && !own.covers(&self.dsh.describe(&to).await?.policy)
         {
-            return Err(Fault::new(
-                "target-refused",
-                format!("`{name}` may write where the agent that started this run may not."),
-            ));
+            return Err(Fault::new("target-refused", words!(letters.target_refused, name)));
         }
         if let Some(from) = place.session.or(place.caller).filter(|_| sends) {
             self.change(&place.cwd, |fleet| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words, words};
 use turnwise_machine::{
     Event,
     record::{Delivery, Letter, LetterKind},
@@ -70,25 +70,22 @@ impl Letters {
     }
 
     async fn address_message(&self, message: SendMessage) -> Result<Letter, Fault> {
-        let refuse = |why: String| Fault::new("invalid-recipient", why);
+        let refuse = |why: Words| Fault::new("invalid-recipient", why);
         if message.text.trim().is_empty() || message.text.len() > MESSAGE_BYTES {
-            return Err(Fault::new(
-                "invalid-request",
-                format!("The message must not be blank, or larger than {} MiB.", MESSAGE_BYTES >> 20),
-            ));
+            return Err(Fault::new("invalid-request", words!(letters.blank_or_too_large, limit = MESSAGE_BYTES >> 20)));
         }
         let sender = self.dsh.describe(&message.from).await?;
         let root = root_of(&sender).clone();
         let to = match (message.to.trim(), sender.ancestors.first()) {
             (name @ ("parent" | "root"), None) => {
-                return Err(refuse(format!("You are the main agent, and have no {name}.")));
+                return Err(refuse(words!(letters.main_agent, name)));
             }
             ("parent", Some(parent)) => parent.clone(),
             ("root", _) => root.clone(),
-            (id, _) if id == sender.id => return Err(refuse("That is your own id.".into())),
+            (id, _) if id == sender.id => return Err(refuse(words!(letters.own_id))),
             (id, _) => match self.dsh.ask(DescribeSessions { ids: vec![id.to_owned()] }).await?.pop() {
                 Some(recipient) if *root_of(&recipient) == root => recipient.id,
-                _ => return Err(refuse(format!("`{id}` is no agent of your tree."))),
+                _ => return Err(refuse(words!(letters.not_in_tree, id))),
             },
         };
         let delivery =

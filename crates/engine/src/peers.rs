@@ -23,7 +23,7 @@ use tokio::{
     sync::{mpsc, oneshot},
     task::JoinHandle,
 };
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_store::{private_folder, sha256};
 
 use crate::{
@@ -256,9 +256,7 @@ impl Peers {
             let unused = self.pass_file(id, &pass);
             shown.await.inspect_err(|_| unless_absent(fs::remove_file(unused)).or_log("remove a pass"))
         };
-        let unreachable = |error| {
-            Fault::new("owner-unreachable", format!("Another Turnwise process has it and cannot be reached: {error}"))
-        };
+        let unreachable = |error: std::io::Error| Fault::new("owner-unreachable", words!(engine.unreachable, error));
         let (reader, writer) = connect.await.map_err(unreachable)?;
         let (link, _) = Link::new(writer);
         self.keep(Some(id.to_owned()), link.clone(), BufReader::new(reader));
@@ -291,8 +289,7 @@ impl Peers {
     }
 
     pub fn invite(&self) -> Result<Invitation, Fault> {
-        self.invitation(&self.id)
-            .map_err(|error| Fault::new("owner-unreachable", format!("This engine has no local socket: {error}")))
+        self.invitation(&self.id).map_err(|error| Fault::new("owner-unreachable", words!(engine.no_socket, error)))
     }
 }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use tokio::task::spawn_blocking;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_machine::RunId;
 use turnwise_store::sha256;
 
@@ -34,7 +34,7 @@ pub(crate) async fn copy(from: PathBuf, to: PathBuf) -> Result<(), Fault> {
         let copied = if from.exists() { copy::folder(&from, &to) } else { Ok(()) };
         copied.map_err(|error| {
             unless_absent(fs::remove_dir_all(&to)).or_log("remove a half-made copy of a run's folder");
-            Fault::new("no-folder", format!("The run's folder {} cannot be copied: {error}", from.display()))
+            Fault::new("no-folder", words!(engine.folder_not_copied, folder = from, error))
         })
     };
     spawn_blocking(work).await.expect("copying does not panic")

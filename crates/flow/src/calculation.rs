@@ -7,6 +7,7 @@ use crate::{
     limits::{Allowance, Effort},
     template::{Mapper, Names},
     value::Fields,
+    words,
 };
 
 #[derive(Debug, Clone, Default)]
@@ -65,7 +66,7 @@ impl Action {
 
 impl Transform {
     fn fill(&self, scope: &Scope, effort: Effort) -> Result<Calculated, Fault> {
-        let mut room = Allowance::new("the step's output", effort);
+        let mut room = Allowance::new(&|| words!(values.step_output), effort);
         self.constants.values().try_for_each(|constant| room.take(constant, 1))?;
         let mut output: Fields = self.constants.iter().map(|(key, json)| (key.clone(), json.clone().into())).collect();
         let mut mapper = Mapper::new(scope, room);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Condition, Fault, Json, Scope, Test, Value, expr, limits::Effort, marker, pattern, template};
+use crate::{Condition, Fault, Json, Scope, Test, Value, expr, limits::Effort, marker, pattern, template, words};
 
 /// What a text condition reads in an output: its `text`, or else its `output`, or else all of it.
 pub fn text_of(output: &Json) -> Cow<'_, str> {
@@ -77,7 +77,7 @@ impl Condition {
             Test::ToolFailed(expected) => has_tool_errors(subject)? == *expected,
             Test::LastFailed(expected) => failed == *expected,
             Test::Expr(source) => expr::holds(source, scope, effort)?,
-            Test::Judge(_) => return Err(Fault::new("no-decision", "only a model can decide a `judge` condition")),
+            Test::Judge(_) => return Err(Fault::new("no-decision", words!(replies.needs_model))),
         };
         Ok(result != self.negate)
     }

@@ -21,6 +21,11 @@ impl Fault {
         Self { message: self.message.within(place), ..self }
     }
 
+    /// For a value that a flow or a program reads, which has only `code` and `message`.
+    pub fn in_english(&self) -> Self {
+        Self::new(&self.code, Words::verbatim(self.message.as_str()))
+    }
+
     pub fn is(&self, code: Code) -> bool {
         self.code == code.as_ref()
     }

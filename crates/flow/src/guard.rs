@@ -13,7 +13,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Effort, Fault, Json, Value, expr, pattern, reply, schema, template};
+use crate::{Effort, Fault, Json, Value, Words, expr, pattern, reply, schema, template, words};
 
 /// A calculation that can be sent to another process.
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,14 +62,21 @@ pub struct Limits {
 }
 
 /// Why a job gave no answer.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stopped {
-    #[error("it needs more time than it may use")]
     OutOfTime,
-    #[error("it needs more memory than it may use")]
     OutOfMemory,
-    #[error("working it out broke down ({0})")]
-    Broken(String),
+    Broken(Words),
+}
+
+impl Stopped {
+    pub fn why(&self) -> Words {
+        match self {
+            Self::OutOfTime => words!(expressions.out_of_time),
+            Self::OutOfMemory => words!(expressions.out_of_memory),
+            Self::Broken(cause) => words!(expressions.broken, cause),
+        }
+    }
 }
 
 /// Does a job on its operand, in a place where it can be held to its limits and ended.
@@ -97,7 +104,7 @@ pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, Stopped> {
     IS_CATCHING.set(was_catching);
     result.map_err(|panic| {
         let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Stopped::Broken(format!("{:.200}", said.unwrap_or("a panic")))
+        Stopped::Broken(said.map_or_else(|| words!(expressions.panic), |said| Words::verbatim(format!("{said:.200}"))))
     })
 }
 
@@ -110,7 +117,9 @@ impl Job<'_> {
                 Self::Text(rendering) => return rendering.perform(operand),
                 Self::Pattern { pattern, text, effort } => pattern::search(pattern, text, *effort)?.into(),
                 Self::Schema { schema } => schema::check::compile(schema).map(|_| Json::Null)?,
-                Self::Check { schema, value, detail } => schema::check::faults_of(schema, value, *detail)?.into(),
+                Self::Check { schema, value, detail } => {
+                    serde_json::json!(schema::check::faults_of(schema, value, *detail)?)
+                }
                 Self::Reply { schema, text, detail } => reply::find_value(schema, text, *detail)?,
             };
             Ok(answer.into())

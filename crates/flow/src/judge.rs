@@ -1,6 +1,6 @@
 //! Asking a model for YES or NO, and reading what it says.
 
-use crate::{Fault, reply};
+use crate::{Fault, Words, reply, words};
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Decision {
@@ -50,10 +50,11 @@ pub fn read(reply: &str) -> Result<Decision, Fault> {
         // What follows an opening answer is the reason, and so is every line that is more than an answer.
         reasons.push(answer_at_start(line).map_or(line, |(_, rest)| rest));
     }
-    let unclear = |how: &str| Fault::new("no-decision", format!("the judge {how}: “{:.200}”", reply.trim()));
+    let unclear =
+        |how: Words| Fault::new("no-decision", words!(replies.unclear, how, reply = format!("{:.200}", reply.trim())));
     match answers.first() {
-        None => Err(unclear("did not clearly say YES or NO")),
-        Some(first) if answers.contains(&!first) => Err(unclear("said both YES and NO")),
+        None => Err(unclear(words!(replies.said_neither))),
+        Some(first) if answers.contains(&!first) => Err(unclear(words!(replies.said_both))),
         Some(yes) => Ok(Decision { yes: *yes, reason: reasons.join("\n").trim().to_owned() }),
     }
 }

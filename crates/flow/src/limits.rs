@@ -1,6 +1,6 @@
 //! Every size limit, and the defaults that several crates share.
 
-use crate::{Code, Fault, Json, Value};
+use crate::{Code, Fault, Json, Value, Words, words};
 
 pub const FILE_BYTES: usize = 32 << 20;
 /// Levels of lists and objects, in a file or a value.
@@ -76,35 +76,37 @@ impl Fault {
     }
 }
 
-pub(crate) fn too_large(what: &str) -> Fault {
-    Fault::new("too-large", format!("{what} is larger than {} MiB", OUTPUT_BYTES >> 20))
+pub(crate) fn too_large(what: impl Into<Words>) -> Fault {
+    let what = what.into();
+    Fault::new("too-large", words!(values.too_large, what, limit = OUTPUT_BYTES >> 20))
 }
 
-pub(crate) fn too_deep(what: &str) -> Fault {
-    Fault::new("too-deep", format!("{what} is nested more than {NESTING} levels deep"))
+pub(crate) fn too_deep(what: impl Into<Words>) -> Fault {
+    let what = what.into();
+    Fault::new("too-deep", words!(values.too_deep, what, nesting = NESTING))
 }
 
 /// Refuses a value that is too large or too deep to keep. `what` names it in the message.
-pub fn check_value(what: &str, value: &Json) -> Result<(), Fault> {
-    Allowance::new(what, Effort::Full).take(value, 0)
+pub fn check_value(what: impl What, value: &Json) -> Result<(), Fault> {
+    Allowance::new(&|| what.words(), Effort::Full).take(value, 0)
 }
 
 /// Room for a value that is being built, charged before each part is copied.
 pub(crate) struct Allowance<'a> {
-    what: &'a str,
+    what: &'a dyn Fn() -> Words,
     left: usize,
 }
 
 impl<'a> Allowance<'a> {
-    pub fn new(what: &'a str, effort: Effort) -> Self {
+    pub fn new(what: &'a dyn Fn() -> Words, effort: Effort) -> Self {
         Self { what, left: effort.share_of(OUTPUT_BYTES) }
     }
 
     pub fn spend(&mut self, bytes: usize, depth: usize) -> Result<(), Fault> {
         if depth > NESTING {
-            return Err(too_deep(self.what));
+            return Err(too_deep((self.what)()));
         }
-        self.left = self.left.checked_sub(bytes).ok_or_else(|| too_large(self.what))?;
+        self.left = self.left.checked_sub(bytes).ok_or_else(|| too_large((self.what)()))?;
         Ok(())
     }
 
@@ -125,5 +127,28 @@ impl<'a> Allowance<'a> {
             }),
             _ => Ok(()),
         }
+    }
+}
+
+/// Until every message is in the catalogue. Write `|| words!(..)`.
+pub trait What {
+    fn words(&self) -> Words;
+}
+
+impl<F: Fn() -> Words> What for F {
+    fn words(&self) -> Words {
+        self()
+    }
+}
+
+impl What for &str {
+    fn words(&self) -> Words {
+        Words::verbatim(*self)
+    }
+}
+
+impl What for &String {
+    fn words(&self) -> Words {
+        Words::verbatim(*self)
     }
 }

@@ -5,10 +5,11 @@ use std::{iter::Peekable, rc::Rc, str::Chars};
 use fancy_regex::{Assertion, Expr, Regex, RegexBuilder};
 
 use crate::{
-    Fault, Json,
+    Fault, Json, Words,
     cache::Cache,
     guard::{Job, Limits, Stopped},
     limits::{self, Effort},
+    words,
 };
 
 const WORD: &str = "0-9A-Za-z_";
@@ -35,7 +36,7 @@ fn run(pattern: &str, text: &str, effort: Effort, limits: Limits) -> Result<bool
     match job.run(limits) {
         Ok(answer) => Ok(answer? == Json::Bool(true)),
         Err(Stopped::OutOfTime | Stopped::OutOfMemory) => Err(too_slow(pattern)),
-        Err(broken) => Err(invalid(pattern, &broken.to_string())),
+        Err(broken) => Err(invalid(pattern, broken.why())),
     }
 }
 
@@ -80,12 +81,12 @@ fn states(pattern: &Expr) -> Option<usize> {
 }
 
 fn too_slow(pattern: &str) -> Fault {
-    let message = format!("the pattern `{pattern:.200}` needs more work on this text than it may use; simplify it");
+    let message = words!(expressions.pattern_too_slow, pattern = format!("{pattern:.200}"));
     Fault::new("pattern-too-slow", message)
 }
 
-fn invalid(pattern: &str, why: &str) -> Fault {
-    Fault::new("invalid-pattern", format!("`{pattern:.200}` is not a valid pattern: {why}"))
+fn invalid(pattern: &str, why: Words) -> Fault {
+    Fault::new("invalid-pattern", words!(expressions.invalid_pattern, pattern = format!("{pattern:.200}"), why))
 }
 
 /// How often matching may backtrack: a power of two, so that a pattern has few compiled forms.
@@ -104,9 +105,9 @@ fn tries(pattern: &str, text: &str, effort: Effort) -> usize {
 }
 
 fn compile(pattern: &str, tries: usize) -> Result<Rc<Regex>, Fault> {
-    let invalid = |why: String| invalid(pattern, &why);
+    let invalid = |why| invalid(pattern, why);
     if pattern.len() > limits::PATTERN_BYTES {
-        return Err(invalid(format!("it is longer than {} bytes", limits::PATTERN_BYTES)));
+        return Err(invalid(words!(expressions.too_long, limit = limits::PATTERN_BYTES)));
     }
     COMPILED.with(|cache| {
         cache.get(&format!("{tries} {pattern}"), || {
@@ -116,8 +117,8 @@ fn compile(pattern: &str, tries: usize) -> Result<Rc<Regex>, Fault> {
             builder.seek(tries < limits::PATTERN_BACKTRACKS / 8);
             builder.build().map_err(|error| match error {
                 // Its position is one in the translated pattern.
-                fancy_regex::Error::ParseError(_, why) => invalid(why.to_string()),
-                other => invalid(other.to_string()),
+                fancy_regex::Error::ParseError(_, why) => invalid(Words::verbatim(why.to_string())),
+                other => invalid(Words::verbatim(other.to_string())),
             })
         })
     })

@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Fault, StepId, Words};
+use crate::{Fault, StepId, Words, words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -61,25 +61,32 @@ impl From<Fault> for Problem {
     }
 }
 
+impl Problem {
+    /// The message, after the step and the field that it is about.
+    pub fn described(&self) -> Words {
+        let message = &self.message;
+        match (&self.step, &self.field) {
+            (Some(step), Some(field)) => words!(checks.in_step_and_field, step, field, message),
+            (Some(step), None) => words!(checks.in_step, step, message),
+            (None, Some(field)) => words!(checks.in_field, field, message),
+            (None, None) => message.clone(),
+        }
+    }
+}
+
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.step, &self.field) {
-            (Some(step), Some(field)) => write!(out, "step `{step}`, field `{field}`: ")?,
-            (Some(step), None) => write!(out, "step `{step}`: ")?,
-            (None, Some(field)) => write!(out, "field `{field}`: ")?,
-            (None, None) => {}
-        }
-        out.write_str(&self.message)
+        self.described().fmt(out)
     }
 }
 
 /// ` (did you mean `x`?)`, or nothing if no known word is close.
-pub(crate) fn suggestion<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub(crate) fn suggestion<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Words {
     // Bounded, so that many typos in a huge flow stay cheap.
     const CANDIDATES: usize = 200;
     const LONGEST: usize = 64;
     if written.len() > LONGEST {
-        return String::new();
+        return Words::default();
     }
     let written = written.to_lowercase();
     known
@@ -89,5 +96,5 @@ pub(crate) fn suggestion<'a>(written: &str, known: impl IntoIterator<Item = &'a 
         .map(|word| (strsim::osa_distance(&written, &word.to_lowercase()), word))
         .filter(|(distance, _)| *distance <= written.chars().count().div_ceil(3))
         .min_by_key(|(distance, _)| *distance)
-        .map_or_else(String::new, |(_, word)| format!(" (did you mean `{word}`?)"))
+        .map_or_else(Words::default, |(_, word)| words!(checks.did_you_mean, word))
 }

@@ -2,7 +2,7 @@ use std::{fmt, str::FromStr};
 
 use semver::Version;
 
-use crate::Fault;
+use crate::{Fault, words};
 
 /// A library flow: `id`, `id@1.2.0` or `id@latest`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -16,9 +16,7 @@ impl FromStr for Reference {
     type Err = Fault;
 
     fn from_str(text: &str) -> Result<Self, Fault> {
-        let refuse = || {
-            Fault::new("invalid-reference", format!("`{text}` does not name a flow: write id, id@1.2.0 or id@latest"))
-        };
+        let refuse = || Fault::new("invalid-reference", words!(values.not_a_reference, text));
         let (id, version) = text.trim().rsplit_once('@').unwrap_or((text.trim(), "latest"));
         if id.is_empty() {
             return Err(refuse());

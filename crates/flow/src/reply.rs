@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use crate::{
-    Fault, Json,
+    Fault, Json, Words,
     guard::{Detail, Job},
     limits, number,
     schema::check,
+    words,
 };
 
 /// The tags between which models that have no separate reasoning write it.
@@ -63,7 +64,7 @@ pub(crate) fn without_any_reasoning(reply: &str) -> Cow<'_, str> {
 pub fn read_value(schema: &Json, reply: &str) -> Result<Json, Fault> {
     let job = |detail| Job::Reply { schema: Cow::Borrowed(schema), text: reply.into(), detail };
     check::run_check(job, check::bytes(schema) + reply.len(), Result::is_err)
-        .map_err(|stopped| invalid(&format!("the reply cannot be checked against the schema, because {stopped}")))??
+        .map_err(|stopped| invalid(words!(replies.unchecked, why = stopped.why())))??
         .into_json()
 }
 
@@ -85,11 +86,11 @@ pub(crate) fn find_value(schema: &Json, reply: &str, detail: Detail) -> Result<J
     for Candidate { value, stands_out } in found {
         let why = match value {
             Ok(value) => {
-                limits::check_value("the reply", &value)?;
+                limits::check_value(|| words!(values.reply), &value)?;
                 match check::faults_of(schema, &value, detail)? {
-                    Some(why) => format!("the reply does not meet the schema: {why}"),
+                    Some(why) => words!(replies.misfit, why),
                     None if answer.as_ref().is_some_and(|earlier| *earlier != value) => {
-                        return Err(invalid("the reply has two different JSON values. Reply with only the final one"));
+                        return Err(invalid(words!(replies.two_values)));
                     }
                     None => {
                         answer = Some(value);
@@ -99,7 +100,7 @@ pub(crate) fn find_value(schema: &Json, reply: &str, detail: Detail) -> Result<J
                     }
                 }
             }
-            Err(error) => format!("the reply's JSON is broken ({error})"),
+            Err(error) => words!(replies.broken_json, error = error.to_string()),
         };
         // A `[1]` in a sentence is no second try, unless a list is what was asked for.
         if stands_out || answer.as_ref().is_some_and(Json::is_array) || !has_value {
@@ -108,13 +109,13 @@ pub(crate) fn find_value(schema: &Json, reply: &str, detail: Detail) -> Result<J
         }
     }
     match (answer, complaint) {
-        (_, Some(why)) => Err(invalid(&why)),
+        (_, Some(why)) => Err(invalid(why)),
         (Some(answer), None) => Ok(answer),
-        (None, None) => Err(invalid("the reply is not JSON. Reply with only the JSON value")),
+        (None, None) => Err(invalid(words!(replies.not_json))),
     }
 }
 
-fn invalid(why: &str) -> Fault {
+fn invalid(why: Words) -> Fault {
     Fault::new("invalid-data", why)
 }
 

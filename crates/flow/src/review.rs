@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Fault, Json, Scope, reply, template};
+use crate::{Agent, Fault, Json, Scope, Words, reply, template, words};
 
 const MARKER: &str = "REVIEW_VERDICT";
-/// How every failed review begins. The kanban board finds the previous review by these words.
+/// How every failed review begins in Chinese. The kanban board finds the previous review by these words.
 pub const FAILED: &str = "评审未通过";
 
 macro_rules! demand {
@@ -59,8 +59,8 @@ impl Verdict {
             return None;
         }
         let issues: Vec<String> = self.issues.iter().map(Issue::line).collect();
-        let why = if issues.is_empty() { format!("the {MARKER} line names no issue") } else { issues.join("；") };
-        Some(Fault::new("review-failed", format!("{FAILED}：{why}")))
+        let why = if issues.is_empty() { words!(replies.no_issue, marker = MARKER) } else { Words::clauses(issues) };
+        Some(Fault::new("review-failed", words!(replies.review_failed, why)))
     }
 }
 
@@ -88,8 +88,8 @@ pub fn read(reply: &str) -> Result<Verdict, Fault> {
     verdict.ok_or_else(|| {
         let reply = reply.trim_end();
         let tail = &reply[reply.char_indices().nth_back(199).map_or(0, |(at, _)| at)..];
-        let complaint = format!("the reply does not end with {MARKER}: and a JSON object with a true or false `ok`");
-        Fault::new("no-verdict", format!("{FAILED}：{complaint}. It ends: {tail}"))
+        let why = words!(replies.no_verdict, marker = MARKER, tail);
+        Fault::new("no-verdict", words!(replies.review_failed, why))
     })
 }
 

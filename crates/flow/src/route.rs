@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::Fault;
+use crate::{Fault, words};
 
 /// A provider's model, and how hard it should think.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
@@ -20,9 +20,7 @@ impl Route {
             .trim()
             .split_once('/')
             .filter(|(provider, model)| !provider.is_empty() && !model.is_empty())
-            .ok_or_else(|| {
-                Fault::new("invalid-model", format!("`{name}` does not name a model: write provider/model"))
-            })?;
+            .ok_or_else(|| Fault::new("invalid-model", words!(values.not_a_model, name)))?;
         let effort = effort.map(str::trim).filter(|effort| !effort.is_empty()).map(str::to_owned);
         Ok(Self { provider: provider.to_owned(), model: model.to_owned(), effort })
     }

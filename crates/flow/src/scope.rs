@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::{Effort, Fault, Json, StepId, Value};
+use crate::{Effort, Fault, Json, StepId, Value, Words, words};
 
 /// The values that a step sees. Cloning it copies no data.
 #[derive(Debug, Clone, Default)]
@@ -69,10 +69,7 @@ impl Clash {
         const NAMED: usize = 5;
         let dotted = key.map(|key| format!(".{key}")).unwrap_or_default();
         let choices: Vec<String> = self.steps.iter().take(NAMED).map(|step| format!("`up.{step}{dotted}`")).collect();
-        let message = format!(
-            "parallel steps join here and differ in `last{dotted}`; read the one that you mean through `up`: {}",
-            choices.join(" or ")
-        );
+        let message = words!(placeholders.clash, dotted, choices = Words::choices(choices));
         Fault::new("ambiguous-value", message)
     }
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Fault, Json};
+use crate::{Fault, Json, Words, words};
 
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const HOST: &AsciiSet = &COMPONENT.remove(b':').remove(b'[').remove(b']');
@@ -28,11 +28,11 @@ pub(crate) enum Encoding {
 impl Encoding {
     /// `name` stands for the text in errors, since the text may be a secret.
     pub fn encode<'a>(self, text: &'a str, name: &str) -> Result<Cow<'a, str>, Fault> {
-        let refuse = |why: &str| Err(Fault::new("invalid-value", format!("`{name}` holds {why}")));
+        let refuse = |why: Words| Err(Fault::new("invalid-value", words!(commands.holds, name, why)));
         Ok(match self {
-            Self::Argument if text.contains('\0') => return refuse("a NUL character; pass it in `stdin`"),
+            Self::Argument if text.contains('\0') => return refuse(words!(commands.nul)),
             Self::Header if text.contains(|c: char| c.is_ascii_control() && c != '\t') => {
-                return refuse("a line break or control character, which a header cannot carry");
+                return refuse(words!(commands.control_character));
             }
             Self::Plain | Self::Argument | Self::Header => text.into(),
             Self::InGlob => {
@@ -128,12 +128,8 @@ impl Sealed {
             match part {
                 Part::Text(text) | Part::Variable(Variable { written: text, .. }) => out += text,
                 Part::Secret(name, encoding) => {
-                    let value = secret(name).ok_or_else(|| {
-                        Fault::new(
-                            "missing-secret",
-                            format!("the secret `{name}` is not set: set TURNWISE_SECRET_{name}"),
-                        )
-                    })?;
+                    let value = secret(name)
+                        .ok_or_else(|| Fault::new("missing-secret", words!(commands.secret_unset, name)))?;
                     out += &encoding.encode(&value, &format!("{{secret.{name}}}"))?;
                 }
             }

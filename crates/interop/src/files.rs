@@ -1,7 +1,7 @@
 //! Telling what kind of file a text is, and bringing it into the library.
 
 use turnwise_engine::{Engine, api::ImportedItem, files::stem, library::FoundFlow};
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, words};
 
 use crate::{
     flow_queue,
@@ -17,7 +17,7 @@ enum Format {
 
 fn detect(text: &str) -> Result<Format, Fault> {
     if text.len() > FILE_BYTES {
-        return Err(Fault::new("too-large", format!("the file is larger than {} MiB", FILE_BYTES >> 20)));
+        return Err(Fault::new("too-large", words!(files.too_large, limit = FILE_BYTES >> 20)));
     }
     let json = serde_json::from_str::<Json>(text.trim_start_matches('\u{FEFF}'));
     Ok(match json.ok().filter(|json| json.get("steps").is_none()) {
@@ -39,7 +39,7 @@ pub fn read_file(name: &str, text: &str) -> Result<Vec<FoundFlow>, Fault> {
 }
 
 pub fn named(name: &str, fault: Fault) -> Fault {
-    Fault::new(fault.code, format!("{name}: {}", fault.message))
+    fault.within(name)
 }
 
 /// Brings in one file of either plugin, whole or not at all. `None` if it is neither's.

@@ -1,4 +1,4 @@
-use turnwise_flow::{Budget, Fault, Span};
+use turnwise_flow::{Budget, Fault, Span, Words, words};
 
 use crate::{Millis, Settings, record::Run};
 
@@ -28,10 +28,14 @@ impl Spent {
     /// Why no further model request may be made.
     pub(crate) fn forbids_request(self, budget: &Budget) -> Option<Fault> {
         if let Some(limit) = budget.tokens.filter(|limit| self.tokens >= *limit) {
-            return Some(reached(format!("{} tokens of {limit}", self.tokens)));
+            return Some(reached(words!(runs.tokens_used, used = self.tokens, limit)));
         }
         if let Some(limit) = budget.cost.filter(|limit| self.cost >= *limit) {
-            return Some(reached(format!("a cost of {:.4} of {limit}", self.cost)));
+            return Some(reached(words!(
+                runs.cost_used,
+                used = format!("{:.4}", self.cost),
+                limit = limit.to_string()
+            )));
         }
         self.forbids_work(budget)
     }
@@ -43,7 +47,7 @@ impl Spent {
     /// Why no further step may start.
     pub(crate) fn forbids_work(self, budget: &Budget) -> Option<Fault> {
         let limit = budget.time.filter(|limit| self.time >= limit.millis)?;
-        Some(reached(format!("{} of {limit}", Span { millis: self.time })))
+        Some(reached(words!(runs.time_used, used = Span { millis: self.time }.to_string(), limit = limit.to_string())))
     }
 }
 
@@ -60,16 +64,14 @@ pub fn overlay(base: &Budget, over: &Budget) -> Budget {
     }
 }
 
-fn reached(used: String) -> Fault {
-    Fault::new("budget", format!("The budget is used up: {used}. Raise it and resume."))
+fn reached(used: Words) -> Fault {
+    Fault::new("budget", words!(runs.budget_used_up, used))
 }
 
 impl Settings {
     /// A cost budget cannot be kept with a model whose price is unknown.
     pub fn require_price(&self, model: &str) -> Result<(), Fault> {
-        let advice = "Enter its price in the settings, or use a token budget.";
-        let unpriced =
-            || Fault::new("unpriced-model", format!("There is a cost budget, but `{model}` has no price. {advice}"));
+        let unpriced = || Fault::new("unpriced-model", words!(runs.unpriced_model, model));
         self.price(model).map(drop).ok_or_else(unpriced)
     }
 }

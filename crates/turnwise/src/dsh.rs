@@ -16,7 +16,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 use turnwise_engine::{Engine, OrLog};
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words, words};
 
 use crate::{files, home};
 
@@ -35,10 +35,7 @@ pub struct Dsh {
 
 impl Dsh {
     pub async fn attach(engine: &Engine) -> Result<Self, Fault> {
-        let program = program().ok_or_else(|| {
-            let remedy = "put `dsh` on PATH or name it in TURNWISE_DSH, or rehearse with --dry-run";
-            Fault::new("dsh-missing", format!("this flow has model steps, which need DSH: {remedy}"))
-        })?;
+        let program = program().ok_or_else(|| Fault::new("dsh-missing", words!(terminal.dsh_missing)))?;
         let profile = profile_with_bundle()?;
         let scratch = TempDir::with_prefix("turnwise-").map_err(not_started)?;
         let invitation = engine.peers.invite()?;
@@ -69,13 +66,13 @@ impl Dsh {
         select! {
             () = engine.dsh.attached() => Ok(dsh),
             fault = dsh.ended() => Err(fault),
-            () = sleep(BOOT) => Err(dsh.failure("did not load the Turnwise bundle")),
+            () = sleep(BOOT) => Err(dsh.failure(words!(terminal.bundle_not_loaded))),
         }
     }
 
     pub async fn ended(&mut self) -> Fault {
         self.child.wait().await.or_log("wait for DSH");
-        self.failure("ended unexpectedly")
+        self.failure(words!(terminal.dsh_ended))
     }
 
     pub async fn close(mut self) {
@@ -83,15 +80,15 @@ impl Dsh {
         timeout(SHUTDOWN, self.child.wait()).await.or_log("end DSH gently");
     }
 
-    fn failure(&self, what: &str) -> Fault {
+    fn failure(&self, what: Words) -> Fault {
         let log = fs::read(self.scratch.path().join("log")).unwrap_or_default();
         let said = String::from_utf8_lossy(&log[log.len().saturating_sub(4000)..]);
-        Fault::new("dsh-failed", format!("DSH {what}\n{said}").trim_end())
+        Fault::new("dsh-failed", what.map(|what| format!("{what}\n{said}").trim_end().to_owned()))
     }
 }
 
 fn not_started(error: io::Error) -> Fault {
-    Fault::new("dsh-failed", format!("DSH could not be started: {error}"))
+    Fault::new("dsh-failed", words!(terminal.dsh_not_started, error))
 }
 
 /// The full path of the user's DSH.
@@ -111,12 +108,8 @@ pub fn profiles_with_bundle(dsh_home: &Path) -> Vec<PathBuf> {
 fn profile_with_bundle() -> Result<PathBuf, Fault> {
     let dsh_home = home::dsh()?;
     profiles_with_bundle(&dsh_home).into_iter().next().ok_or_else(|| {
-        let profiles = dsh_home.join("profiles");
-        let (place, remedy) = (profiles.display(), "install it with `dsh plugin --profile web add`");
-        Fault::new(
-            "bundle-missing",
-            format!("this flow has model steps, but no profile in {place} has dsh-turnwise: {remedy}"),
-        )
+        let place = dsh_home.join("profiles");
+        Fault::new("bundle-missing", words!(terminal.bundle_missing, place))
     })
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use tempfile::TempDir;
 use turnwise_engine::{Engine, protocol::Registry};
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words, words};
 
 pub fn open(home: &Path) -> Result<Engine, Fault> {
     let mut registry = Registry::default();
@@ -18,7 +18,7 @@ pub fn open(home: &Path) -> Result<Engine, Fault> {
 
 /// An engine on a store that goes with the folder.
 pub fn scratch() -> Result<(TempDir, Engine), Fault> {
-    let folder = TempDir::with_prefix("turnwise-").map_err(|error| no_folder(error.to_string()))?;
+    let folder = TempDir::with_prefix("turnwise-").map_err(|error| no_folder(Words::verbatim(error.to_string())))?;
     let engine = open(folder.path())?;
     Ok((folder, engine))
 }
@@ -33,8 +33,8 @@ pub fn dsh() -> Result<PathBuf, Fault> {
 
 /// The folder that the command was started in.
 pub fn cwd() -> Result<String, Fault> {
-    let cwd = env::current_dir().map_err(|error| no_folder(format!("the current folder cannot be used: {error}")))?;
-    let not_unicode = |_| no_folder("the current folder's name is not Unicode".into());
+    let cwd = env::current_dir().map_err(|error| no_folder(words!(terminal.unusable_folder, error)))?;
+    let not_unicode = |_| no_folder(words!(terminal.folder_not_unicode));
     cwd.into_os_string().into_string().map_err(not_unicode)
 }
 
@@ -46,9 +46,9 @@ pub fn setting(name: &str) -> Option<PathBuf> {
 fn resolve(path: PathBuf) -> Result<PathBuf, Fault> {
     let expanded = path.strip_prefix("~").map_or(Some(path.clone()), |rest| Some(env::home_dir()?.join(rest)));
     let absolute = expanded.and_then(|path| path::absolute(path).ok());
-    absolute.ok_or_else(|| no_folder(format!("{} cannot be located; set TURNWISE_HOME to a full path", path.display())))
+    absolute.ok_or_else(|| no_folder(words!(terminal.no_home, path)))
 }
 
-fn no_folder(message: String) -> Fault {
+fn no_folder(message: Words) -> Fault {
     Fault::new("no-folder", message)
 }

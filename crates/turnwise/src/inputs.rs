@@ -3,14 +3,14 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::json;
-use turnwise_flow::{Fault, Flow, Json, Map, file};
+use turnwise_flow::{Fault, Flow, Json, Map, file, words};
 use turnwise_machine::record::{Pin, Pins};
 
 /// `KEY=VALUE` pairs, each value typed as its schema asks.
 pub fn typed(pairs: &[(String, String)], schemas: &IndexMap<String, Json>) -> Result<Map, Fault> {
     let read = |(key, text): &(String, String)| match file::read_typed(schemas.get(key), text) {
         Ok(value) => Ok((key.clone(), value)),
-        Err(problem) => Err(Fault::new(problem.code, format!("input `{key}`: {}", problem.message))),
+        Err(problem) => Err(Fault::new(problem.code, words!(schemas.wrong_input, name = key, why = problem.message))),
     };
     pairs.iter().map(read).collect()
 }

@@ -1,7 +1,7 @@
 //! Requests to end, and Ctrl-Z. SIGHUP is left alone, so that `nohup` works; it counts as a crash.
 
 use tokio::signal;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 
 #[cfg(unix)]
 pub struct Signals(signal::unix::Signal, signal::unix::Signal);
@@ -15,7 +15,7 @@ impl Signals {
             [signal::unix::SignalKind::interrupt(), signal::unix::SignalKind::terminate()].map(signal::unix::signal);
         #[cfg(windows)]
         let (interrupt, terminate) = (signal::windows::ctrl_c(), signal::windows::ctrl_close());
-        let fault = |error| Fault::new("internal", format!("cannot listen for Ctrl-C: {error}"));
+        let fault = |error: std::io::Error| Fault::new("internal", words!(terminal.no_signals, error));
         #[cfg(unix)]
         suspend_between_commits().map_err(fault)?;
         Ok(Self(interrupt.map_err(fault)?, terminate.map_err(fault)?))

@@ -1,5 +1,6 @@
 use std::{
     borrow::Cow,
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -22,6 +23,13 @@ impl Argument for Words {
 impl<T: Argument + ?Sized> Argument for &T {
     fn value(&self, language: Language) -> Value<'_> {
         T::value(self, language)
+    }
+}
+
+/// What the system says is in its own words.
+impl Argument for io::Error {
+    fn value(&self, _: Language) -> Value<'_> {
+        self.to_string().into()
     }
 }
 

@@ -11,10 +11,14 @@ impl Language {
     pub fn local() -> Self {
         static LOCAL: LazyLock<Language> = LazyLock::new(|| {
             let chosen = env::var("TURNWISE_LANG").ok().filter(|tag| !tag.is_empty());
-            let tag = chosen.or_else(sys_locale::get_locale).unwrap_or_default();
-            if tag.to_lowercase().starts_with("zh") { Language::Chinese } else { Language::English }
+            Language::of(&chosen.or_else(sys_locale::get_locale).unwrap_or_default())
         });
         *LOCAL
+    }
+
+    /// For a tag such as `zh-CN`. A language that has no catalogue gets English.
+    pub fn of(tag: &str) -> Self {
+        if tag.to_lowercase().starts_with("zh") { Self::Chinese } else { Self::English }
     }
 
     pub fn tag(self) -> &'static str {

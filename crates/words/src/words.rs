@@ -10,7 +10,7 @@ use ts_rs::TS;
 use crate::{Argument, Language, words};
 
 /// Something said to a person, in both languages.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(from = "Stored")]
 pub struct Words {
     // Behind a pointer, so that an error that holds words stays small.
@@ -18,7 +18,7 @@ pub struct Words {
     renderings: Arc<Renderings>,
 }
 
-#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 struct Renderings {
     /// In English.
     #[serde(rename = "message")]
@@ -73,6 +73,10 @@ impl Words {
         self.in_language(Language::local())
     }
 
+    pub fn to_local(&self) -> String {
+        self.local().to_owned()
+    }
+
     pub fn as_str(&self) -> &str {
         self.in_language(Language::English)
     }
@@ -98,6 +102,11 @@ impl Words {
     /// `a, b, c`.
     pub fn list(items: impl IntoIterator<Item = impl Argument>) -> Self {
         Self::join(items, words!(joints.between_items))
+    }
+
+    /// `a or b or c`.
+    pub fn choices(choices: impl IntoIterator<Item = impl Argument>) -> Self {
+        Self::join(choices, words!(joints.between_choices))
     }
 
     /// `a; b; c`.

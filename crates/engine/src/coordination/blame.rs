@@ -1,6 +1,6 @@
 //! Finding out whether a run has killed an engine, so that the next engine does not die of it too.
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_machine::RunId;
 use turnwise_store::{KILLED_ENGINE, Store, StoreError};
 
@@ -25,9 +25,7 @@ pub(super) fn inherit(
                 None => store.clear_suspicion(&id).map(|()| false)?,
             };
             if is_guilty {
-                let message = format!(
-                    "The engine died while it worked on run {id}, so the run is set aside. Resume it to try again."
-                );
+                let message = words!(engine.set_aside, id);
                 tracing::error!("run {id} has killed an engine, and is set aside");
                 store.set_aside(&id, &Fault::new(KILLED_ENGINE, message))?;
             } else {

@@ -2,7 +2,7 @@
 
 use tokio::{select, sync::Semaphore, task::spawn_blocking};
 use turnwise_calculator::Cancellation;
-use turnwise_flow::{Action, Calculated, Effort, Fault, Operands};
+use turnwise_flow::{Action, Calculated, Effort, Fault, Operands, words};
 
 use super::faults::cancelled;
 
@@ -28,7 +28,7 @@ pub async fn calculate(
         biased;
         () = cancel => {
             cancellation.cancel();
-            Err(cancelled("the calculation"))
+            Err(cancelled(words!(expressions.calculation_cancelled)))
         }
         result = work => result,
     }

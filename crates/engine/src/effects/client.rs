@@ -4,7 +4,7 @@ use std::{error::Error, iter::successors, net::IpAddr};
 
 use reqwest::{Client, Url, redirect::Policy};
 use tokio::{sync::OnceCell, task::spawn_blocking};
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words};
 use url::Host;
 
 struct Built {
@@ -57,7 +57,7 @@ fn is_loopback(url: &Url) -> bool {
 
 pub fn failed(error: &dyn Error) -> Fault {
     let causes: Vec<_> = successors(Some(error), |error| (*error).source()).map(ToString::to_string).collect();
-    Fault::new("fetch-failed", causes.join(": "))
+    Fault::new("fetch-failed", Words::verbatim(causes.join(": ")))
 }
 
 #[test]

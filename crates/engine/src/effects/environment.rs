@@ -6,7 +6,7 @@ use std::{
     sync::LazyLock,
 };
 
-use turnwise_flow::{Fault, Sealed, sealed::Variable};
+use turnwise_flow::{Fault, Sealed, sealed::Variable, words};
 
 /// The way into the engine, which not even `inherit` passes on.
 const PRIVATE: [&str; 2] = ["TURNWISE_PASS", "TURNWISE_ATTACH"];
@@ -37,10 +37,7 @@ pub fn value_in(variables: &[(OsString, OsString)], name: &str) -> Option<String
 }
 
 pub fn hidden_variable(name: &str) -> Fault {
-    let message = format!(
-        "`{name}` is hidden from steps, since its name marks it as a credential; \
-         give it to a command with `inherit: [{name}]`, or set it in `env`"
-    );
+    let message = words!(commands.hidden_variable, name);
     Fault::new("hidden-variable", message)
 }
 
@@ -55,13 +52,7 @@ pub fn expand(text: &Sealed, field: &str, own: &[(String, String)]) -> Result<Se
             (None, Some(default)) => Ok(default.clone()),
             // Such as `PYTHONPATH: lib:$PYTHONPATH`, which adds to a list that may not exist yet.
             (None, None) if name == field => Ok(String::new()),
-            (None, None) => Err(Fault::new(
-                "unset-variable",
-                format!(
-                    "`{field}` reads `{name}`, which is not set; write `${{{name}:-}}` if it may be missing, \
-                     or `\\{written}` for that very text"
-                ),
-            )),
+            (None, None) => Err(Fault::new("unset-variable", words!(commands.unset_variable, field, name, written))),
         }
     })
 }

@@ -7,7 +7,7 @@ use tokio::{
     select,
     time::{Instant, sleep_until},
 };
-use turnwise_flow::{Fault, Process, Shell, effect::STOPPED_AT};
+use turnwise_flow::{Fault, Process, Shell, Words, effect::STOPPED_AT, words};
 use turnwise_machine::{Finished, Repeat};
 
 use super::{
@@ -35,7 +35,7 @@ pub async fn exec<Confined: Future<Output = Result<Vec<String>, Fault>>>(
     let mut secrets = Secrets::from_environment();
     let started = select! {
         biased;
-        () = &mut cancel => Err(cancelled("the command")),
+        () = &mut cancel => Err(cancelled(words!(commands.cancelled))),
         started = start(process, cwd, confine, &mut secrets) => started,
     };
     match started {
@@ -56,7 +56,7 @@ async fn start<Confined: Future<Output = Result<Vec<String>, Fault>>>(
     let sealed: Vec<String> = process.argv.iter().map(ToString::to_string).collect();
     let confined = confine(sealed.clone()).await?;
     let Some(sandbox) = confined.strip_suffix(&*sealed) else {
-        return Err(Fault::new("sandbox-unavailable", "this sandbox does not take the command as its last arguments"));
+        return Err(Fault::new("sandbox-unavailable", words!(commands.odd_sandbox)));
     };
     let launch = Launch::new(process, cwd, sandbox, secrets)?;
     let (tree, pipes) = Tree::spawn(&launch).map_err(|error| launch.failure(&error))?;
@@ -92,10 +92,10 @@ async fn follow(
     let mut ending = pin!(async {
         select! {
             biased;
-            status = tree.wait() => status.map_err(|error| Fault::new("spawn-failed", format!("the command was lost: {error}"))),
+            status = tree.wait() => status.map_err(|error| Fault::new("spawn-failed", words!(commands.lost, error))),
             () = cancel => {
                 tree.end().await;
-                Err(cancelled("the command"))
+                Err(cancelled(words!(commands.cancelled)))
             }
         }
     });
@@ -104,7 +104,7 @@ async fn follow(
     let until = async |moment: Option<Instant>| sleep_until(moment.unwrap_or_else(Instant::now)).await;
     let ended = loop {
         if capture.size() > MAX_BYTES {
-            let fault = too_large("the command printed", "send its output to a file");
+            let fault = too_large(|limit| words!(commands.output_too_large, limit));
             return Finished { output: Some(json!({ "exitCode": null, "text": capture.text() })), ..fault.into() };
         }
         if stdout.is_none()
@@ -146,15 +146,16 @@ async fn follow(
     Finished { output: Some(output), fault, ..Finished::default() }
 }
 
-fn how_it_ended(status: ExitStatus) -> String {
-    status.code().map_or_else(|| format!("was ended by {status}"), |code| format!("exited with status {code}"))
+fn how_it_ended(status: ExitStatus) -> Words {
+    status.code().map_or_else(
+        || words!(commands.ended_by, status = status.to_string()),
+        |code| words!(commands.exited_with, code),
+    )
 }
 
 fn not_text(process: &Process, status: ExitStatus) -> Fault {
     let (how, encoding) = (how_it_ended(status), process.encoding.unwrap_or(UTF_8).name());
-    let message = format!(
-        "the command {how}, and printed bytes that are not {encoding}; name their `encoding`, or send them to a file"
-    );
+    let message = words!(commands.not_text, how, encoding);
     Fault::new("not-text", message)
 }
 
@@ -162,20 +163,18 @@ fn failure(process: &Process, status: ExitStatus, text: &str) -> Fault {
     let how = how_it_ended(status);
     let line_number = |line: &str| line.rsplit_once(STOPPED_AT)?.1.trim().parse::<usize>().ok();
     let mut lines = text.lines().map(|line| line.split(STOPPED_AT).next().unwrap_or_default().trim());
-    let said = lines.rfind(|line| !line.is_empty()).map(|line| format!(": {}", capture::tail(line, 300)));
+    let said =
+        lines.rfind(|line| !line.is_empty()).map(|line| words!(commands.last_line, line = capture::tail(line, 300)));
     let said = said.unwrap_or_default();
     let stop = text
         .lines()
         .rev()
         .find_map(line_number)
         .and_then(|number| Some((number, process.written.lines().nth(number.checked_sub(1)?)?.trim())));
-    let Some((number, line)) = stop else { return Fault::new("exit-status", format!("the command {how}{said}")) };
+    let Some((number, line)) = stop else { return Fault::new("exit-status", words!(commands.failed, how, said)) };
     let remedy = match Shell::NATIVE {
-        Shell::Bash => "end it with `|| true`",
-        Shell::PowerShell => "put it in `try { } catch {}`",
+        Shell::Bash => words!(commands.allow_in_bash),
+        Shell::PowerShell => words!(commands.allow_in_powershell),
     };
-    Fault::new(
-        "exit-status",
-        format!("the command {how} at line {number}, `{line:.120}`{said}. If that line may fail, {remedy}"),
-    )
+    Fault::new("exit-status", words!(commands.failed_at_line, how, number, line = format!("{line:.120}"), said, remedy))
 }

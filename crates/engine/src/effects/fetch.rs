@@ -3,7 +3,7 @@ use reqwest::{
     header::{self, HeaderMap, HeaderName, HeaderValue},
 };
 use tokio::select;
-use turnwise_flow::{Code, Fault, Request};
+use turnwise_flow::{Code, Fault, Request, words};
 use turnwise_machine::{Finished, Repeat};
 
 use super::{
@@ -26,7 +26,7 @@ pub async fn fetch(request: &Request, cancel: impl Future<Output = ()>) -> Finis
     };
     let finished = select! {
         biased;
-        () = cancel => return cancelled("the request").into(),
+        () = cancel => return cancelled(words!(http.cancelled)).into(),
         finished = exchange => finished,
     };
     finished.unwrap_or_else(|fault| {
@@ -40,7 +40,7 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
     let mut method = Method::from_bytes(request.method.as_bytes()).map_err(|error| failed(&error))?;
     let url = Url::parse(&secrets.reveal(&request.url)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url =
-        url.ok_or_else(|| Fault::new("invalid-url", format!("`{}` is not an http or https URL", request.url)))?;
+        url.ok_or_else(|| Fault::new("invalid-url", words!(http.not_a_url, text = request.url.to_string())))?;
     let mut body = request.body.as_ref().map(|body| secrets.reveal(body)).transpose()?;
     let body_is_secret = request.body.as_ref().is_some_and(|body| !body.secrets().is_empty());
     let mut headers = HeaderMap::new();
@@ -62,7 +62,15 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
         }
         let response = builder.send().await.map_err(|error| {
             let cause = failed(&error.without_url()).message;
-            Fault::new("fetch-failed", format!("{} {:.200}: {cause}", request.method, request.url.to_string()))
+            Fault::new(
+                "fetch-failed",
+                words!(
+                    http.no_answer,
+                    method = request.method,
+                    url = format!("{:.200}", request.url.to_string()),
+                    cause
+                ),
+            )
         })?;
         let status = response.status().as_u16();
         let location = response.headers().get(header::LOCATION).filter(|_| matches!(status, 301..=303 | 307 | 308));
@@ -78,7 +86,7 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
         if next.origin() != url.origin() {
             if (body_is_secret && body.is_some()) || secrets.occur_in(next[url::Position::BeforePath..].as_bytes()) {
                 let to = next.origin().ascii_serialization();
-                return Err(Fault::new("redirect-refused", format!("a redirect would carry a secret to {to}")));
+                return Err(Fault::new("redirect-refused", words!(http.redirect_with_secret, to)));
             }
             for name in &private {
                 headers.remove(name);
@@ -86,5 +94,5 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
         }
         url = next;
     }
-    Err(Fault::new("redirect-refused", format!("the request was redirected more than {MAX_REDIRECTS} times")))
+    Err(Fault::new("redirect-refused", words!(http.too_many_redirects, max_redirects = MAX_REDIRECTS)))
 }

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use turnwise_flow::{Fault, Process, effect::reads_variable};
+use turnwise_flow::{Fault, Process, effect::reads_variable, words};
 
 use super::{
     environment::{ENVIRONMENT, expand, hidden_variable, is_same_variable},
@@ -61,11 +61,7 @@ impl Launch {
             program.extension().is_some_and(|end| ["cmd", "bat"].iter().any(|batch| end.eq_ignore_ascii_case(batch)));
         let is_code = |word: &String| word.contains(['"', '%', '!', '^', '&', '|', '<', '>', '\r', '\n']);
         if is_batch && self.argv[1..].iter().any(is_code) {
-            let message = format!(
-                "{} is a batch file, which would read a line break or one of \"%!^&|<> in an argument as code; \
-                 pass that value in `env` or `stdin`",
-                program.display()
-            );
+            let message = words!(commands.batch_file, program);
             return Err(Fault::new("invalid-value", message));
         }
         self.argv[0] = program.display().to_string();
@@ -91,12 +87,12 @@ impl Launch {
     pub fn failure(&self, error: &io::Error) -> Fault {
         let program = &self.argv[0];
         let message = match error.kind() {
-            _ if !self.cwd.is_dir() => format!("the folder {} does not exist", self.cwd.display()),
-            ErrorKind::NotFound => format!("the program `{program}` was not found"),
+            _ if !self.cwd.is_dir() => words!(commands.no_folder, folder = self.cwd),
+            ErrorKind::NotFound => words!(commands.program_not_found, program),
             ErrorKind::ArgumentListTooLong => {
-                format!("the arguments are too long for `{program}`; pass them in `stdin`")
+                words!(commands.arguments_too_long, program)
             }
-            _ => format!("`{program}` could not be started: {error}"),
+            _ => words!(commands.not_started, program, error),
         };
         Fault::new("spawn-failed", message)
     }
@@ -112,7 +108,7 @@ fn refuse_hidden_variables(written: &str, own: &Variables) -> Result<(), Fault> 
 /// A relative folder on `PATH` does not count, since a confined command could put a program there.
 fn installed(program: &str) -> Result<String, Fault> {
     let found = which::which_all_global(program).into_iter().flatten().find(|path| path.is_absolute());
-    let missing = || Fault::new("sandbox-unavailable", format!("the sandbox's program `{program}` was not found"));
+    let missing = || Fault::new("sandbox-unavailable", words!(commands.no_sandbox_program, program));
     Ok(found.ok_or_else(missing)?.display().to_string())
 }
 
@@ -141,7 +137,7 @@ fn refuse_if_read_by_node(name: &str) -> Result<(), Fault> {
     let upper = name.to_ascii_uppercase();
     let is_read = ["NODE_", "OPENSSL_", "PKG_", "ELECTRON_", "DSH_"].iter().any(|start| upper.starts_with(start));
     if is_read && upper != "NODE_ENV" {
-        let message = format!("in the sandbox on Windows, `env` cannot set `{name}`; set it in the command");
+        let message = words!(commands.variable_refused, name);
         return Err(Fault::new("sandbox-unavailable", message));
     }
     Ok(())

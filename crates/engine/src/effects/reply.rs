@@ -8,7 +8,7 @@ use reqwest::{
     header::{self, HeaderMap},
 };
 use serde_json::json;
-use turnwise_flow::{Fault, Json, Request, limits};
+use turnwise_flow::{Fault, Json, Request, Words, limits, words};
 use turnwise_machine::{Finished, Repeat};
 
 use super::{
@@ -50,8 +50,7 @@ async fn save(response: &mut Response, mut download: Download) -> Result<String,
     while let Some(chunk) = response.chunk().await.map_err(|error| failed(&error.without_url()))? {
         size += chunk.len() as u64;
         if size > MAX_SAVED_BYTES {
-            let message =
-                format!("the server sent more than {} GiB; download it with a command", MAX_SAVED_BYTES >> 30);
+            let message = words!(http.download_too_large, limit = MAX_SAVED_BYTES >> 30);
             return Err(Fault::new("output-too-large", message));
         }
         download.write(&chunk).await?;
@@ -69,7 +68,7 @@ async fn read(
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|error| failed(&error.without_url()))? {
         if bytes.len() + chunk.len() > MAX_BYTES {
-            return Err(too_large("the server sent", "write it to a file with `save_to`"));
+            return Err(too_large(|limit| words!(http.reply_too_large, limit)));
         }
         bytes.extend_from_slice(&chunk);
     }
@@ -84,7 +83,7 @@ async fn read(
         Err(fault) => return Err(fault),
     };
     let json: Json = turnwise_flow::number::read_json(&body).unwrap_or_default();
-    let fits = limits::check_value("the reply's JSON", &json);
+    let fits = limits::check_value(|| words!(values.reply_json), &json);
     if fits.is_ok() {
         output["json"] = json;
     }
@@ -98,15 +97,12 @@ fn text(bytes: &[u8], chosen: Option<&'static Encoding>, headers: &HeaderMap) ->
     if let Some(packing) =
         headers.get(header::CONTENT_ENCODING).filter(|packing| *packing != "identity" && !bytes.is_empty())
     {
-        let message = format!(
-            "the reply is compressed as {packing:?}, which is not known here; write it to a file with `save_to`"
-        );
+        let message = words!(http.unknown_compression, packing = format!("{packing:?}"));
         return Err(Fault::new("not-text", message));
     }
     let (text, encoding, had_errors) = chosen.or_else(|| charset(headers)).unwrap_or(UTF_8).decode(bytes);
     if had_errors {
-        let remedy = "write it to a file with `save_to`, or name its `encoding`";
-        return Err(Fault::new("not-text", format!("the reply is not {} text; {remedy}", encoding.name())));
+        return Err(Fault::new("not-text", words!(http.not_text, encoding = encoding.name())));
     }
     Ok(text.into_owned())
 }
@@ -129,9 +125,10 @@ fn headers(headers: &HeaderMap, secrets: &Secrets<'_>) -> Json {
 
 fn refusal(status: StatusCode, body: &str) -> Fault {
     let start = &body[..body.floor_char_boundary(300)];
-    let words = start.split_whitespace().collect::<Vec<_>>().join(" ");
-    let (colon, more) = (if words.is_empty() { "" } else { ": " }, if start.len() < body.len() { "…" } else { "" });
-    Fault::new("http-status", format!("the server answered {status}{colon}{words}{more}"))
+    let said =
+        start.split_whitespace().collect::<Vec<_>>().join(" ") + if start.len() < body.len() { "…" } else { "" };
+    let answered = words!(http.answered, status = status.to_string());
+    Fault::new("http-status", if said.is_empty() { answered } else { Words::verbatim(said).within(answered) })
 }
 
 fn repeat_after(status: StatusCode, headers: &HeaderMap) -> Repeat {

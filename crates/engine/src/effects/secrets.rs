@@ -12,7 +12,7 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use regex::bytes::{Regex, RegexBuilder};
-use turnwise_flow::{Fault, Sealed};
+use turnwise_flow::{Fault, Sealed, Words, words};
 
 use super::environment::{ENVIRONMENT, is_same_variable, value_in};
 
@@ -114,7 +114,7 @@ impl Secrets<'_> {
             self.revealed.push(secret);
         }
         let value = value_in(&ENVIRONMENT.hidden, name).or_else(|| value_in(&ENVIRONMENT.visible, name));
-        value.ok_or_else(|| Fault::new("missing-secret", format!("`inherit` names `{name}`, which is not set")))
+        value.ok_or_else(|| Fault::new("missing-secret", words!(commands.nothing_to_inherit, name)))
     }
 
     pub fn any_hidden(&self) -> bool {
@@ -142,7 +142,7 @@ impl Secrets<'_> {
         String::from_utf8_lossy(&masked).into_owned()
     }
 
-    pub fn fault(&self, code: &str, message: impl Into<turnwise_flow::Words>) -> Fault {
+    pub fn fault(&self, code: &str, message: impl Into<Words>) -> Fault {
         Fault::new(code, message.into().map(|text| self.mask(text.as_bytes())))
     }
 }

@@ -1,6 +1,6 @@
 //! Importing a file, and the report of what came in.
 
-use turnwise_flow::{Fault, file};
+use turnwise_flow::{Fault, file, words};
 
 use super::{import::FoundFlow, records::Library};
 use crate::{
@@ -46,11 +46,14 @@ impl Library {
 /// A faulty flow is kept, but a file that is no flow at all is not.
 fn require_steps(text: &str) -> Result<(), Fault> {
     let value = file::read_value(text).map_err(|problem| {
-        let place = problem.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-        Fault::new(problem.code, place + &problem.message)
+        let message = match problem.line {
+            Some(line) => problem.message.within(words!(library.line, line)),
+            None => problem.message,
+        };
+        Fault::new(problem.code, message)
     })?;
     if value["steps"].is_object() || value["steps"].is_array() {
         return Ok(());
     }
-    Err(Fault::new("not-a-flow", "it is not a flow file with `steps`, nor a file of dsh-pipeline or dsh-flow-queue"))
+    Err(Fault::new("not-a-flow", words!(library.not_a_flow_file)))
 }

@@ -1,7 +1,7 @@
 //! Listing, showing and comparing.
 
 use similar::{ChangeTag, TextDiff};
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, words};
 use turnwise_store::{FlowRecord, VersionRecord};
 
 use super::{
@@ -62,7 +62,7 @@ impl Library {
             let Some(flow) = store.flow(id)? else {
                 let file = workspace::find(cwd, id).ok_or_else(|| unknown_flow(id))?;
                 if let Some(number) = number.filter(|number| !matches!(*number, "" | "latest")) {
-                    let message = format!("there is no `{id}@{number}`: {} is a file, and has no versions", file.path);
+                    let message = words!(library.file_has_no_versions, id, number, path = file.path);
                     return Err(Fault::new("unknown-version", message));
                 }
                 let (entry, revision, untrusted) = (file.entry(), file.revision(), !file.is_allowed(store)?);

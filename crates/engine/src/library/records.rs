@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_store::{FlowRecord, Store};
 
 use crate::{
@@ -37,13 +37,13 @@ pub(super) fn existing(store: &Store, id: &str) -> Result<FlowRecord, Fault> {
 }
 
 pub(super) fn unknown_flow(id: &str) -> Fault {
-    Fault::new("unknown-flow", format!("there is no flow `{id}` in the library"))
+    Fault::new("unknown-flow", words!(library.unknown_flow, id))
 }
 
 /// Refuses a change that was made to an older revision.
 pub(super) fn check_revision(name: &str, seen: Option<u64>, latest: u64) -> Result<(), Fault> {
     if seen.is_some_and(|seen| seen != latest) {
-        return Err(Fault::new("conflict", format!("`{name}` was changed elsewhere in the meantime")));
+        return Err(Fault::new("conflict", words!(library.conflict, name)));
     }
     Ok(())
 }

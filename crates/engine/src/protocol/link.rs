@@ -17,7 +17,7 @@ use tokio::{
     sync::{mpsc, oneshot},
     task::{AbortHandle, JoinHandle},
 };
-use turnwise_flow::{Fault, Words};
+use turnwise_flow::{Fault, Words, words};
 
 use super::method::{Answer, Answers, CLOSE_WATCH, Method, OPEN_WATCH, Raw, decode, encode};
 use crate::{lock::lock, log::OrLog};
@@ -148,7 +148,7 @@ impl Link {
     pub fn ask<M: Method>(&self, request: &M) -> impl Future<Output = Result<M::Reply, Fault>> + use<M> {
         let answer = self.request(M::NAME, request);
         async {
-            let raw = answer.await.map_err(|_| Fault::new(CLOSED, "The other process has gone."))??;
+            let raw = answer.await.map_err(|_| Fault::new(CLOSED, words!(engine.peer_gone)))??;
             decode(M::NAME, &raw)
         }
     }
@@ -156,13 +156,9 @@ impl Link {
     /// Asks another engine, and gives up if that is suspended. It is not sent to one that is silent from the start,
     /// which would carry it out long after the asker was told that it had failed.
     pub async fn ask_engine<M: Method>(&self, request: &M) -> Result<M::Reply, Fault> {
-        let silent = |outcome: &str| {
-            let cause = "Another Turnwise process has it and does not answer. It may be suspended, as by Ctrl-Z";
-            let remedy = "bring it back with `fg`, or end it";
-            Fault::new("owner-unreachable", format!("{cause}: {remedy}. {outcome}"))
-        };
+        let silent = |outcome: Words| Fault::new("owner-unreachable", words!(engine.silent, outcome));
         if !self.answers().await {
-            return Err(silent("Nothing was done."));
+            return Err(silent(words!(engine.nothing_done)));
         }
         let falls_silent = async {
             tokio::time::sleep(SILENCE / 4).await;
@@ -173,7 +169,7 @@ impl Link {
         tokio::select! {
             biased;
             reply = self.ask(request) => reply,
-            () = falls_silent => Err(silent("It has the request, and may still carry it out.")),
+            () = falls_silent => Err(silent(words!(engine.may_still_act))),
         }
     }
 
@@ -224,10 +220,12 @@ impl Link {
     pub async fn serve(&self, server: &impl Server, mut reader: impl AsyncBufRead + Unpin) {
         let mut watches = HashMap::new();
         while let Some(line) = read_line(&mut reader).await {
-            match line.and_then(|line| serde_json::from_slice::<Message>(&line).map_err(|error| error.to_string())) {
+            match line.and_then(|line| {
+                serde_json::from_slice::<Message>(&line).map_err(|error| Words::verbatim(error.to_string()))
+            }) {
                 Ok(message) => self.take(server, message, &mut watches),
                 Err(why) => {
-                    let fault = Fault::new("invalid-request", format!("A message was refused: {why}"));
+                    let fault = Fault::new("invalid-request", words!(engine.message_refused, why));
                     tracing::warn!("{fault}");
                     self.reply(Raw::default(), Err(fault));
                 }
@@ -305,7 +303,7 @@ fn no_params() -> Raw {
 }
 
 /// The next line that is not blank. One past the limit is read to its end and refused.
-async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Result<Vec<u8>, String>> {
+async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Result<Vec<u8>, Words>> {
     let (mut line, mut too_long) = (Vec::new(), false);
     loop {
         line.clear();
@@ -314,7 +312,7 @@ async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Result<Ve
         if read as u64 == MESSAGE_BYTES && line.last() != Some(&b'\n') {
             too_long = true;
         } else if too_long {
-            return Some(Err(format!("it is larger than {} MiB", MESSAGE_BYTES >> 20)));
+            return Some(Err(words!(engine.message_too_large, limit = MESSAGE_BYTES >> 20)));
         } else if !line.trim_ascii().is_empty() {
             return Some(Ok(line));
         }

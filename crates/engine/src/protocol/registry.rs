@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 
 use super::{
     method::{Answer, Answers, Method, Raw},
@@ -38,7 +38,7 @@ impl<S> Registry<S> {
     }
 
     pub(crate) fn route(&self, method: &str) -> Result<&Route<S>, Fault> {
-        self.routes.get(method).ok_or_else(|| Fault::new("unknown-method", format!("There is no method `{method}`.")))
+        self.routes.get(method).ok_or_else(|| Fault::new("unknown-method", words!(requests.unknown_method, method)))
     }
 
     pub fn ask<M: Method>(&mut self) {

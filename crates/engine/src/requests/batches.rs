@@ -1,7 +1,7 @@
 //! The record of a start that makes several runs or carries a key, and the budget that its runs share.
 
 use serde_json::json;
-use turnwise_flow::{Budget, Fault};
+use turnwise_flow::{Budget, Fault, Words, words};
 use turnwise_machine::{
     Event, NewLimits, overlay,
     record::{Batch, FlowLabel, Run},
@@ -17,10 +17,7 @@ const KEY_BYTES: usize = 1_000;
 
 pub(super) fn start_key(key: String, flow: &FlowLabel, inputs: Vec<Values>) -> Result<StartKey, Fault> {
     if key.trim().is_empty() || key.len() > KEY_BYTES {
-        return Err(Fault::new(
-            "invalid-request",
-            format!("A key must not be blank, or longer than {KEY_BYTES} bytes."),
-        ));
+        return Err(Fault::new("invalid-request", words!(requests.invalid_key, key_bytes = KEY_BYTES)));
     }
     let mut request = json!([flow.id.as_ref().unwrap_or(&flow.name), inputs]);
     request.sort_all_objects();
@@ -61,11 +58,11 @@ pub(super) async fn open(engine: &Engine, batch: &Batch, key: Option<&StartKey>)
 }
 
 fn runs_of(earlier: KeyedStart, StartKey { key, request }: &StartKey) -> Result<Vec<Run>, Fault> {
-    let refusal = |why| Fault::new("key-used", format!("The key `{key}` {why}. Nothing was started; use another key."));
+    let refusal = |why: Words| Fault::new("key-used", words!(requests.key_used, key, why));
     if earlier.request != *request {
-        Err(refusal("was used with another flow or other inputs"))
+        Err(refusal(words!(requests.key_used_otherwise)))
     } else if earlier.runs.len() < earlier.batch.size {
-        Err(refusal("was used by a start whose runs are no longer all in the history"))
+        Err(refusal(words!(requests.key_used_long_ago)))
     } else {
         Ok(earlier.runs)
     }
@@ -96,7 +93,7 @@ impl Handler for GetBatch {
     const TOPICS: &[Topic] = &[Topic::Runs];
 
     async fn handle(self, engine: &Engine) -> Result<Batch, Fault> {
-        let missing = || Fault::new("not-found", format!("There is no batch `{}`.", self.id));
+        let missing = || Fault::new("not-found", words!(requests.no_batch, id = self.id));
         engine.store.with(|store| store.batch(&self.id))?.ok_or_else(missing)
     }
 }

@@ -1,7 +1,7 @@
 //! The files attached to prompts.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use turnwise_flow::{Fault, limits};
+use turnwise_flow::{Fault, limits, words};
 
 use crate::{
     Engine, Handler,
@@ -13,19 +13,19 @@ impl Handler for PutBlob {
         if self.data.len() / 4 * 3 > limits::OUTPUT_BYTES {
             return Err(Fault::new(
                 "too-large",
-                format!("An attachment may have up to {} MiB.", limits::OUTPUT_BYTES >> 20),
+                words!(requests.attachment_too_large, limit = limits::OUTPUT_BYTES >> 20),
             ));
         }
         let data = BASE64_STANDARD
             .decode(&self.data)
-            .map_err(|error| Fault::new("invalid-request", format!("The file is not base64: {error}")))?;
+            .map_err(|error| Fault::new("invalid-request", words!(requests.not_base64, error = error.to_string())))?;
         Ok(engine.store.with(|store| store.put_blob(&data))?)
     }
 }
 
 impl Handler for GetBlob {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        let missing = || Fault::new("attachment-missing", "The attached file is not in this store. Attach it again.");
+        let missing = || Fault::new("attachment-missing", words!(requests.attachment_missing));
         Ok(BASE64_STANDARD.encode(engine.store.with(|store| store.blob(&self.blob))?.ok_or_else(missing)?))
     }
 }

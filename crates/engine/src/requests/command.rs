@@ -1,6 +1,6 @@
 //! `/flow <name> key=value`: run a library or workspace flow in the current session.
 
-use turnwise_flow::{Fault, Reference, file};
+use turnwise_flow::{Fault, Language, Reference, Words, file, words};
 use turnwise_machine::record::Origin;
 
 use super::starting::{WaitsFor, launch_one, prepare};
@@ -11,8 +11,18 @@ use crate::{
 
 impl Handler for FlowCommand {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        let language = engine.dsh.hello().and_then(|hello| hello.configuration.language);
-        let chinese = language.is_some_and(|language| language.starts_with("zh"));
+        let tag = engine.dsh.hello().and_then(|hello| hello.configuration.language);
+        let language = Language::of(&tag.unwrap_or_default());
+        // DSH shows the text as it is, so the language is picked here.
+        match self.start(engine).await {
+            Ok(said) => Ok(said.in_language(language).to_owned()),
+            Err(fault) => Err(Fault::new(fault.code, Words::verbatim(fault.message.in_language(language)))),
+        }
+    }
+}
+
+impl FlowCommand {
+    async fn start(self, engine: &Engine) -> Result<Words, Fault> {
         let cwd = engine.dsh.workspace(&self.session).await?;
         if let Some(translator) = engine.translator() {
             translator.bring_in_dropped_files(engine)?;
@@ -20,10 +30,8 @@ impl Handler for FlowCommand {
         let entries = engine.call(ListLibrary { cwd: cwd.clone() }).await?;
         let (name, pairs) = split(&self.line)?;
         if name.is_empty() {
-            let usage = if chinese { "/flow <名称> 键=值 …" } else { "/flow <name> key=value …" };
-            return Ok(entries
-                .iter()
-                .fold(usage.to_owned(), |list, entry| format!("{list}\n{}: {}", entry.id, entry.name)));
+            let listed = entries.iter().map(|entry| Words::verbatim(format!("{}: {}", entry.id, entry.name)));
+            return Ok(Words::join([words!(requests.flow_usage)].into_iter().chain(listed), "\n"));
         }
         let reference = reference(name, &entries)?;
         let unit = engine.library.resolve(&reference, cwd.as_deref())?;
@@ -31,7 +39,9 @@ impl Handler for FlowCommand {
         let schemas = engine.call(list).await?;
         let typed = |(key, text): (&str, _)| match file::read_typed(schemas.get(key), text) {
             Ok(value) => Ok((key.to_owned(), value)),
-            Err(problem) => Err(Fault::new(problem.code, format!("input `{key}`: {}", problem.message))),
+            Err(problem) => {
+                Err(Fault::new(problem.code, words!(schemas.wrong_input, name = key, why = problem.message)))
+            }
         };
         let inputs = pairs.into_iter().map(typed).collect::<Result<_, _>>()?;
         let start = StartRuns {
@@ -45,11 +55,7 @@ impl Handler for FlowCommand {
         let record = prepare(engine, start).await?.remove(0);
         let run = launch_one(engine, record.into(), WaitsFor::FlowLimit).await?.id;
         let name = unit.label.name;
-        Ok(if chinese {
-            format!("已启动「{name}」，运行编号 {run}")
-        } else {
-            format!("Started “{name}” as run {run}")
-        })
+        Ok(words!(requests.flow_started, name, run))
     }
 }
 
@@ -61,11 +67,8 @@ fn reference(written: &str, entries: &[Entry]) -> Result<String, Fault> {
     match named[..] {
         _ if entries.iter().any(|entry| entry.id == reference.id) => Ok(reference.to_string()),
         [id] => Ok(Reference { id: id.to_owned(), ..reference }.to_string()),
-        [] => Err(Fault::new("unknown-flow", format!("there is no flow `{written}`; /flow alone lists them all"))),
-        _ => Err(Fault::new(
-            "unknown-flow",
-            format!("several flows are named `{written}`; write one of {}", named.join(", ")),
-        )),
+        [] => Err(Fault::new("unknown-flow", words!(requests.no_such_flow, written))),
+        _ => Err(Fault::new("unknown-flow", words!(requests.several_flows, written, ids = named.join(", ")))),
     }
 }
 
@@ -97,16 +100,13 @@ fn split(line: &str) -> Result<(&str, Pairs<'_>), Fault> {
             let inside = &after[1..];
             let closes = |&at: &usize| inside[at + 1..].is_empty() || starts_with_key(&inside[at + 1..]);
             let end = inside.match_indices(quote).map(|(at, _)| at).find(closes).ok_or_else(|| {
-                Fault::new("invalid-input", format!("the value of `{key}` opens with {quote} and does not end with it"))
+                Fault::new("invalid-input", words!(requests.open_quote, key, quote = quote.to_string()))
             })?;
             value = &inside[..end];
             next = inside[end + 1..].trim_start();
         }
         if pairs.iter().any(|(earlier, _)| *earlier == key) {
-            return Err(Fault::new(
-                "invalid-input",
-                format!("`{key}` is given twice; put quotes around a value that holds `=`"),
-            ));
+            return Err(Fault::new("invalid-input", words!(requests.key_twice, key)));
         }
         pairs.push((key, value));
         rest = next;

@@ -1,6 +1,6 @@
 //! What the page asks in order to fill in its forms and make its edits.
 
-use turnwise_flow::{Action, Fault, Flow, template};
+use turnwise_flow::{Action, Fault, Flow, template, words};
 use turnwise_machine::{Millis, record::Plan};
 
 use crate::{
@@ -12,8 +12,8 @@ impl Handler for Rename {
     async fn handle(self, _: &Engine) -> Result<Flow, Fault> {
         let parsed = self.source.parse();
         let Some(mut flow) = parsed.flow else {
-            let why = parsed.problems.first().map(ToString::to_string).unwrap_or_default();
-            return Err(Fault::new("invalid-flow", format!("Mend this before renaming: {why}")));
+            let why = parsed.problems.first().map(|problem| problem.described()).unwrap_or_default();
+            return Err(Fault::new("invalid-flow", words!(requests.mend_before_renaming, why)));
         };
         template::rename(&mut flow, &self.steps.unwrap_or_default(), &self.inputs.unwrap_or_default())?;
         Ok(flow)

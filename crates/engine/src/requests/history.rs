@@ -1,6 +1,6 @@
 //! Reading, hiding and deleting runs.
 
-use turnwise_flow::{Fault, Flow};
+use turnwise_flow::{Fault, Flow, words};
 use turnwise_machine::{
     RunId,
     record::{Run, Visit, VisitRef},
@@ -66,9 +66,10 @@ impl Handler for GetRunFlow {
         let latest = engine.history.find_run(&self.id)?.revision.unwrap_or(0);
         let unit = match self.revision.filter(|revision| *revision != latest) {
             None => engine.history.unit_of(&self.id)?,
-            Some(revision) => engine.history.earlier_unit_of(&self.id, revision)?.ok_or_else(|| {
-                Fault::new("not-found", format!("Run {} has no revision {revision} of its flow.", self.id))
-            })?,
+            Some(revision) => engine
+                .history
+                .earlier_unit_of(&self.id, revision)?
+                .ok_or_else(|| Fault::new("not-found", words!(requests.no_revision, id = self.id, revision)))?,
         };
         Ok(with_sure_start(unit.flow.clone()))
     }
@@ -99,7 +100,7 @@ impl Handler for GetVisit {
 
     async fn handle(self, engine: &Engine) -> Result<VisitData, Fault> {
         let id = engine.history.find_run(&self.id)?.id;
-        let missing = || Fault::new("not-found", format!("Run {id} has no visit {}.", self.visit));
+        let missing = || Fault::new("not-found", words!(requests.no_visit, id, visit = self.visit));
         let record = engine.store.with(|store| store.visit(&id, self.visit))?.ok_or_else(missing)?;
         Ok(VisitData { visit: Visit { work: None, ..record.visit }, input: record.input, output: record.output })
     }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, rc::Rc};
 
 use serde_json::json;
 use turnwise_flow::{
-    Action, Call, Fault, Flow, Graph, Json, Map, StepId, Value, schema,
+    Action, Call, Fault, Flow, Graph, Json, Map, StepId, Value, Words, schema,
     template::{self, Undeclared},
     words,
 };
@@ -20,7 +20,27 @@ use crate::{
 pub(super) struct Inputs {
     schemas: Map,
     /// Why each is required that the flow itself does not declare.
-    reasons: HashMap<String, String>,
+    reasons: HashMap<String, Reason>,
+}
+
+#[derive(Clone)]
+enum Reason {
+    Read(Undeclared),
+    HandedOn { step: StepId, flow: String },
+}
+
+impl Reason {
+    fn words(&self) -> Words {
+        match self {
+            Self::Read(input) => words!(
+                requests.input_is_read,
+                step = input.step,
+                written = format!("{:.200}", input.written),
+                remedy = input.remedy()
+            ),
+            Self::HandedOn { step, flow } => words!(requests.input_is_handed_on, step, flow),
+        }
+    }
 }
 
 impl Inputs {
@@ -71,23 +91,22 @@ impl Inputs {
     /// The given values with defaults added, unless one that is required is missing or a declared one does not fit.
     fn check(&self, flow: &Flow, given: Map) -> Result<Map, Fault> {
         let lacking = self.schemas.keys().filter(|name| !given.contains_key(*name));
-        let mut wrong: Vec<String> = lacking
-            .filter_map(|name| Some(format!("input `{name}` is required: {}", self.reasons.get(name)?)))
+        let mut wrong: Vec<Words> = lacking
+            .filter_map(|name| Some(words!(requests.input_required, name, why = self.reasons.get(name)?.words())))
             .collect();
         match schema::check_inputs(&flow.inputs, given) {
             Ok(values) if wrong.is_empty() => return Ok(values),
             Ok(_) => {}
             Err(fault) if wrong.is_empty() => return Err(fault),
-            Err(fault) => wrong.insert(0, fault.message.to_string()),
+            Err(fault) => wrong.insert(0, fault.message),
         }
-        Err(Fault::new("invalid-input", wrong.join("; ")))
+        Err(Fault::new("invalid-input", Words::clauses(wrong)))
     }
 
     fn add_undeclared(&mut self, input: Undeclared) {
         let mut schema = if input.is_text { json!({ "type": "string" }) } else { json!({}) };
         if input.is_needed {
-            let reason = format!("step `{}` reads `{:.200}`. Give it, {}", input.step, input.written, input.remedy());
-            self.reasons.insert(input.name.clone(), reason);
+            self.reasons.insert(input.name.clone(), Reason::Read(input.clone()));
         } else {
             schema["required"] = false.into();
         }
@@ -112,16 +131,13 @@ impl Survey<'_> {
                 match &call.inputs {
                     Some(given) if given.contains_key(name) => {}
                     Some(_) => {
-                        let message = format!(
-                            "input `{name}` is required by `{}`, and the `inputs` of step `{step}` do not give it",
-                            call.flow
-                        );
+                        let message = words!(requests.input_not_passed, name, flow = call.flow, step);
                         return Err(Fault::new("invalid-input", message));
                     }
                     // What the caller declares about it stands: it may not reach the call without it.
                     None if flow.inputs.contains_key(name) => {}
                     None => {
-                        let reason = format!("step `{step}` hands the inputs on to `{}`, which needs it", call.flow);
+                        let reason = Reason::HandedOn { step: step.clone(), flow: call.flow.clone() };
                         inputs.reasons.insert(name.clone(), reason);
                         inputs.schemas.insert(name.clone(), schema.clone());
                     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use turnwise_flow::{Action, Budget, Fault, Lanes, Route, Scope, Step, Test, Value, template};
+use turnwise_flow::{Action, Budget, Fault, Lanes, Route, Scope, Step, Test, Value, template, words};
 use turnwise_machine::{
     SessionId,
     record::{Origin, Place, Plan, Run, Unit},
@@ -100,9 +100,7 @@ pub(super) fn check_secrets(unit: &Unit) -> Result<(), Fault> {
         return Ok(());
     }
     let (flow, names) = (unit.label.id.as_ref().unwrap_or(&unit.label.name), names.join(", "));
-    let message = format!(
-        "`{flow}` reads secrets ({names}), and an agent may have written it. A person must allow that first, in the library or with `turnwise allow-secrets`."
-    );
+    let message = words!(requests.secrets_not_allowed, flow, names);
     Err(Fault::new("secrets-not-allowed", message))
 }
 

@@ -1,7 +1,7 @@
 //! Each session's own flow.
 
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Code, Fault, Json, file, template};
+use turnwise_flow::{Code, Fault, Json, file, template, words};
 use turnwise_machine::{
     RunId, SessionId,
     record::{Origin, Run},
@@ -68,7 +68,7 @@ fn is_active(store: &Store, saved: &Saved) -> Result<bool, Fault> {
 
 fn refuse_if_active(store: &Store, saved: &Saved) -> Result<(), Fault> {
     if is_active(store, saved)? {
-        return Err(Fault::new("run-active", "The flow is running. Pause or stop it first."));
+        return Err(Fault::new("run-active", words!(requests.flow_running)));
     }
     Ok(())
 }
@@ -132,7 +132,7 @@ impl Handler for SaveSessionFlow {
         let saved = change_session(engine, &self.session, |store, saved| {
             applies |= is_active(store, saved)?;
             if self.revision.is_some_and(|revision| revision != saved.revision) {
-                return Err(Fault::new("conflict", "The flow was changed elsewhere in the meantime."));
+                return Err(Fault::new("conflict", words!(requests.flow_changed)));
             }
             saved.revision += 1;
             saved.text = Some(text);
@@ -189,7 +189,7 @@ impl Handler for StartSessionFlow {
         change_session(engine, &self.session, |store, saved| {
             refuse_if_active(store, saved)?;
             if saved.run != seen.run {
-                return Err(Fault::new("run-active", "The flow has just been started."));
+                return Err(Fault::new("run-active", words!(requests.flow_just_started)));
             }
             saved.run = Some(record.run.id.clone());
             saved.is_passed_over = false;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use turnwise_flow::{Fault, Json, Map};
+use turnwise_flow::{Fault, Json, Map, Words, words};
 
 use crate::{
     Engine, Handler, Topic,
@@ -46,7 +46,7 @@ impl Handler for ListTools {
 impl Handler for CallTool {
     async fn handle(self, engine: &Engine) -> Result<Json, Fault> {
         let Some(tool) = offered(engine).into_iter().find(|tool| tool.name == self.name) else {
-            return Err(Fault::new("unknown-tool", format!("there is no tool `{}`", self.name)));
+            return Err(Fault::new("unknown-tool", words!(requests.unknown_tool, name = self.name)));
         };
         check_arguments(&tool, &self.args).map_err(|why| invalid_arguments(&tool.name, why))?;
         match engine.translator() {
@@ -56,18 +56,18 @@ impl Handler for CallTool {
     }
 }
 
-fn invalid_arguments(tool: &str, why: impl std::fmt::Display) -> Fault {
-    Fault::new("invalid-arguments", format!("{tool}: {why}"))
+fn invalid_arguments(tool: &str, why: Words) -> Fault {
+    Fault::new("invalid-arguments", why.within(tool))
 }
 
-fn check_arguments(tool: &Tool, args: &Json) -> Result<(), String> {
+fn check_arguments(tool: &Tool, args: &Json) -> Result<(), Words> {
     let mut required = tool.parameters["required"].as_array().into_iter().flatten().filter_map(Json::as_str);
     if let Some(missing) = required.find(|name| args[name].is_null()) {
-        return Err(format!("`{missing}` is required"));
+        return Err(words!(requests.argument_required, missing));
     }
     let known = names(&tool.parameters["properties"]);
     match names(args).into_iter().find(|name| !known.contains(name)) {
-        Some(odd) => Err(format!("there is no argument `{odd}`; the arguments are {}", json!(known))),
+        Some(odd) => Err(words!(requests.unknown_argument, odd, known = json!(known).to_string())),
         None => Ok(()),
     }
 }
@@ -82,9 +82,9 @@ async fn send_message(engine: &Engine, call: CallTool) -> Result<Json, Fault> {
         agent_id: String,
         message: String,
     }
-    let Message { agent_id: to, message: text } =
-        serde_path_to_error::deserialize(&call.args).map_err(|error| invalid_arguments(AGENT_MESSAGE, error))?;
-    let no_caller = || Fault::new("no-session", format!("{AGENT_MESSAGE}: only an agent can send a message"));
+    let Message { agent_id: to, message: text } = serde_path_to_error::deserialize(&call.args)
+        .map_err(|error| invalid_arguments(AGENT_MESSAGE, words!(files.misfit, why = error.to_string())))?;
+    let no_caller = || Fault::new("no-session", words!(requests.only_agents_send, agent_message = AGENT_MESSAGE));
     let letter = engine.call(SendMessage { from: call.caller.ok_or_else(no_caller)?, to, text }).await?;
     Ok(json!({ "messageId": letter.id, "target": letter.to, "status": "queued" }))
 }

@@ -7,10 +7,10 @@ use std::{
     ops::Range,
 };
 
-use super::exec::{IN_INNER_SCRIPT, Script, Token, precede_script, unsafe_place};
-use crate::{Fault, limits, template::Hole};
+use super::exec::{IN_INNER_SCRIPT, Place, Script, Token, precede_script, unsafe_place};
+use crate::{Fault, limits, template::Hole, words};
 
-const IN_ARITHMETIC: &str = "in shell arithmetic, which can run commands; do the sum in a `transform` step";
+const IN_ARITHMETIC: Place = || words!(commands.in_arithmetic);
 const COMPARISONS: [&str; 6] = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 /// Words that come before a command's name.
 const LEADERS: [&str; 13] =
@@ -48,7 +48,7 @@ struct Lexer<'t, 'a> {
     rest: &'t [Token<'a>],
     script: Script<'a>,
     /// Why no value may stand here, if none may.
-    forbidden: Option<&'static str>,
+    forbidden: Option<Place>,
     depth: usize,
     /// Here-documents whose text starts on the next line.
     documents: VecDeque<Document>,
@@ -112,11 +112,11 @@ impl<'a> Lexer<'_, 'a> {
 
     fn nested<T>(
         &mut self,
-        forbidden: Option<&'static str>,
+        forbidden: Option<Place>,
         read: impl FnOnce(&mut Self) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         if self.depth >= limits::NESTING {
-            return Err(limits::too_deep("the command"));
+            return Err(limits::too_deep(words!(values.command)));
         }
         let outer = self.forbidden;
         self.forbidden = outer.or(forbidden);
@@ -273,13 +273,13 @@ impl<'a> Lexer<'_, 'a> {
             },
             '$' if self.eat('[') => self.sum('[', ']', 1)?,
             '$' if self.eat('{') => {
-                self.nested(Some("inside `${...}`; set a variable to it first"), |lexer| lexer.enclosed('{', '}', 1))?;
+                self.nested(Some(|| words!(commands.in_expansion)), |lexer| lexer.enclosed('{', '}', 1))?;
             }
             '`' => {
                 // Backticks take backslashes away before the command in them is read.
                 let mut inside = self.rest.iter().take_while(|token| **token != Token::Char('`'));
                 let escaped = inside.any(|token| matches!(token, Token::Char('\\' | '$')));
-                let place = "in backticks that also hold `\\` or `$`; write $(...) instead";
+                let place: Place = || words!(commands.in_backticks);
                 let marks = self.nested(escaped.then_some(place), |lexer| lexer.commands(Some('`')))?;
                 word.substitutions.push(if escaped { Vec::new() } else { marks });
             }
@@ -316,7 +316,7 @@ impl<'a> Lexer<'_, 'a> {
         let start = self.script.text.len();
         let word = self.word(None)?;
         if let Some(hole) = word.hole {
-            return Err(unsafe_place(hole, "as the delimiter of a here-document"));
+            return Err(unsafe_place(hole, || words!(commands.as_delimiter)));
         }
         let quoted = self.script.text[start..].contains(['\'', '"', '\\']);
         self.documents.push_back(Document { delimiter: word.text, quoted, indented });
@@ -336,7 +336,7 @@ impl<'a> Lexer<'_, 'a> {
                 }
                 for _ in 0..=line.len() {
                     if let Some(Token::Hole(hole)) = self.next() {
-                        let place = "in a here-document with a quoted delimiter; unquote the delimiter, or use `stdin`";
+                        let place: Place = || words!(commands.in_quoted_document);
                         return Err(unsafe_place(hole, place));
                     }
                 }
@@ -358,23 +358,23 @@ pub(super) fn is_assignment(word: &str) -> bool {
 
 /// Refuses a value where the command that gets it would read it as code.
 fn check_word(before: &[Word], word: &Word) -> Result<(), Fault> {
-    const AS_NAME: &str = "as the name or index of a shell variable, which can run commands";
+    const AS_NAME: Place = || words!(commands.as_variable_name);
     let name = before.first().map_or("", AsRef::as_ref);
     let previous = before.last().map_or("", AsRef::as_ref);
     if let Some(hole) =
         before.last().and_then(|last| last.hole).filter(|_| name == "[[" && COMPARISONS.contains(&&*word.text))
     {
-        return Err(unsafe_place(hole, "in a number test in [[ ]], which can run commands; use [ ] instead"));
+        return Err(unsafe_place(hole, || words!(commands.in_number_test)));
     }
     let Some(hole) = word.hole else { return Ok(()) };
     let target = word.text.split_once('=').map(|(target, _)| target);
     let in_name = target.is_none_or(|target| target.contains([OPAQUE, '$', '`']));
     let has_flag =
         |letters: &[char]| before.iter().take(8).any(|flag| flag.text.starts_with('-') && flag.text.contains(letters));
-    let place = match name {
-        "eval" | "trap" | "alias" => "in text that the shell reads again; set a variable to it and use that",
+    let place: Place = match name {
+        "eval" | "trap" | "alias" => || words!(commands.in_reread_text),
         "let" => IN_ARITHMETIC,
-        "[[" if COMPARISONS.contains(&previous) => "in a number test in [[ ]], which can run commands; use [ ] instead",
+        "[[" if COMPARISONS.contains(&previous) => || words!(commands.in_number_test),
         "[[" | "[" | "test" | "printf" if previous == "-v" => AS_NAME,
         "unset" => AS_NAME,
         "declare" | "typeset" | "local" | "export" | "readonly" if has_flag(&['i', 'n', 'a', 'A']) => IN_ARITHMETIC,

@@ -2,9 +2,10 @@ use serde::Serialize;
 
 use super::{bash, interpreter::Interpreter, powershell, text_encoding};
 use crate::{
-    Exec, Fault, Json, Scope, Sealed, limits,
+    Exec, Fault, Json, Scope, Sealed, Words, limits,
     sealed::Encoding,
     template::{self, Hole, Names, Piece, Root},
+    words,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -91,12 +92,14 @@ fn variable_name(index: usize) -> String {
     format!("TW_VALUE_{}", index + 1)
 }
 
-pub(super) fn unsafe_place(hole: Hole, place: &str) -> Fault {
-    Fault::new("unsafe-placeholder", format!("`{}` cannot be kept as plain text {place}", hole.written))
+/// Says where a value cannot stand, and what to do instead.
+pub(super) type Place = fn() -> Words;
+
+pub(super) fn unsafe_place(hole: Hole, place: Place) -> Fault {
+    Fault::new("unsafe-placeholder", words!(commands.unsafe_place, written = hole.written, place = place()))
 }
 
-pub(super) const IN_INNER_SCRIPT: &str =
-    "in a script for another shell; give it to that script as an argument or in `env`";
+pub(super) const IN_INNER_SCRIPT: Place = || words!(commands.in_inner_script);
 
 /// Whether the word after these is a script, as after `sh -c`.
 pub(super) fn precede_script<S: AsRef<str>>(words: &[S]) -> bool {
@@ -184,12 +187,12 @@ fn arguments(argv: &Json, scope: &Scope) -> Result<Vec<Sealed>, Fault> {
     Ok(out)
 }
 
-fn fitting(value: &Sealed, what: &str) -> Result<(), Fault> {
+fn fitting(value: &Sealed, what: impl Fn() -> Words) -> Result<(), Fault> {
     if value.size() <= limits::ARGUMENT_BYTES {
         return Ok(());
     }
     let (size, most) = (value.size(), limits::ARGUMENT_BYTES);
-    Err(Fault::new("too-large", format!("{what} has {size} bytes and a command takes {most}; pass it in `stdin`")))
+    Err(Fault::new("too-large", words!(commands.argument_too_large, what = what(), size, most)))
 }
 
 fn quoted(word: &Sealed) -> String {
@@ -221,7 +224,7 @@ impl Exec {
                 Json::String(text) => Sealed::with_variables(text, scope)?,
                 other => Sealed::filled_value(other, scope, Encoding::Argument)?,
             };
-            fitting(&value, &format!("the variable `{name}`"))?;
+            fitting(&value, || words!(commands.the_variable, name))?;
             env.push((name.clone(), value));
         }
         let mut script_for_file = None;
@@ -233,7 +236,7 @@ impl Exec {
                     let mut value = Sealed::default();
                     let encoding = if script.typed.contains(&index) { Encoding::JsonValue } else { Encoding::Argument };
                     value.push_hole(*hole, scope, encoding)?;
-                    fitting(&value, &format!("`{}`", hole.written))?;
+                    fitting(&value, || words!(commands.the_placeholder, written = hole.written))?;
                     env.push((variable_name(index), value));
                 }
                 let shown = command_pieces(command, Names::Run(scope)).into_iter().map(|piece| match piece {
@@ -256,9 +259,9 @@ impl Exec {
             }
         };
         if argv.is_empty() {
-            return Err(Fault::new("invalid-value", "there is no program to run: `argv` is empty"));
+            return Err(Fault::new("invalid-value", words!(commands.no_program)));
         }
-        argv.iter().try_for_each(|word| fitting(word, "an argument"))?;
+        argv.iter().try_for_each(|word| fitting(word, || words!(commands.an_argument)))?;
         Ok(Process {
             argv,
             script: script_for_file,

@@ -5,6 +5,7 @@ use crate::{
     Fault, Fetch, Json, Scope, Sealed,
     sealed::Encoding,
     template::{self, Hole, Names, Piece, Root},
+    words,
 };
 
 /// An HTTP request to make.
@@ -31,7 +32,7 @@ impl Fetch {
             None => if self.body.is_some() { "POST" } else { "GET" }.to_owned(),
         };
         if !is_token(&method) {
-            return Err(Fault::new("invalid-value", format!("`{method}` is not an HTTP method")));
+            return Err(Fault::new("invalid-value", words!(http.not_a_method, method)));
         }
         let mut headers = Vec::new();
         for (name, value) in &self.headers {
@@ -80,14 +81,11 @@ fn url(written: &str, scope: &Scope) -> Result<Sealed, Fault> {
         // No encoding keeps these from moving up the path.
         let segment = text[text[..at].rfind('/').map_or(0, |slash| slash + 1)..].split(['/', '?', '#']).next();
         if let Some(dots @ ("." | "..")) = segment {
-            return Err(Fault::new(
-                "invalid-value",
-                format!("`{}` gives `{dots}`, which would change the URL's path", hole.written),
-            ));
+            return Err(Fault::new("invalid-value", words!(http.dots_in_url, written = hole.written, dots)));
         }
     }
     if url.secrets().is_empty() && !url::Url::parse(&text).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
-        return Err(Fault::new("invalid-url", format!("`{text:.200}` is not an http or https URL")));
+        return Err(Fault::new("invalid-url", words!(http.not_a_url, text = format!("{text:.200}"))));
     }
     Ok(url)
 }

@@ -123,7 +123,7 @@ impl Write {
     /// Works out its path and its content, for [`Self::resolve`].
     pub(crate) fn calculate(&self, scope: &Scope, effort: Effort) -> Result<Calculated, Fault> {
         let path = file_path(&self.path, "path", scope, Encoding::Argument)?;
-        let mut mapper = Mapper::new(scope, Allowance::new("the step's output", effort));
+        let mut mapper = Mapper::new(scope, Allowance::new(&|| words!(values.step_output), effort));
         let content = match self.value() {
             None => mapper.text(self.text.as_deref().unwrap_or_default())?,
             Some((_, value)) if let Some(source) = expression_in(value) => expr::eval(source, scope, effort)?,

@@ -25,13 +25,13 @@ use crate::{
     Fault, Json, Scope, Sealed, limits,
     sealed::Encoding,
     template::{self, Hole, Names, Piece, Root},
+    words,
 };
 
 /// The encoding that a step's `encoding` names.
 pub fn text_encoding(label: &str) -> Result<&'static encoding_rs::Encoding, Fault> {
-    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        Fault::new("invalid-value", format!("`{label}` is not an encoding such as utf-8, gbk, shift_jis or latin1"))
-    })
+    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or_else(|| Fault::new("invalid-value", words!(commands.not_an_encoding, label)))
 }
 
 impl Sealed {
@@ -44,7 +44,7 @@ impl Sealed {
             Encoding::JsonValue => self.push(&hole.value(scope)?.to_string()),
             _ => self.push(&encoding.encode(&hole.text(scope)?, hole.written)?),
         }
-        if self.size() > limits::OUTPUT_BYTES { Err(limits::too_large("the filled text")) } else { Ok(()) }
+        if self.size() > limits::OUTPUT_BYTES { Err(limits::too_large(words!(values.filled_text))) } else { Ok(()) }
     }
 
     fn filled(text: &str, scope: &Scope, encoding: Encoding) -> Result<Self, Fault> {

@@ -1,7 +1,7 @@
 //! Writes each word or string that holds a placeholder as one double-quoted string that reads variables.
 
-use super::exec::{Script, Token, unsafe_place};
-use crate::{Fault, limits};
+use super::exec::{Place, Script, Token, unsafe_place};
+use crate::{Fault, Words, limits, words};
 
 const SINGLE: &str = "'‘’‚‛";
 const DOUBLE: &str = "\"“”„";
@@ -28,7 +28,7 @@ fn has_hole(tokens: &[Token]) -> bool {
 }
 
 /// Copies tokens among which no value may stand.
-fn copy(tokens: &[Token], script: &mut Script, place: &str) -> Result<(), Fault> {
+fn copy(tokens: &[Token], script: &mut Script, place: Place) -> Result<(), Fault> {
     for token in tokens {
         match *token {
             Token::Char(c) => script.text.push(c),
@@ -67,7 +67,7 @@ fn through(tokens: &[Token], pair: [&str; 2]) -> usize {
 /// Reads code up to the end, or in a subexpression up to its `)`.
 fn code<'a>(rest: &mut &[Token<'a>], script: &mut Script<'a>, depth: usize) -> Result<(), Fault> {
     if depth > limits::NESTING {
-        return Err(limits::too_deep("the command"));
+        return Err(limits::too_deep(words!(values.command)));
     }
     let mut open = 0;
     while let Some(first) = rest.first() {
@@ -82,19 +82,19 @@ fn code<'a>(rest: &mut &[Token<'a>], script: &mut Script<'a>, depth: usize) -> R
             script.text.push(' ');
         } else if is(first, "@") && (is(second, SINGLE) || is(second, DOUBLE)) {
             let length = (through(rest, ["\n", if is(second, SINGLE) { SINGLE } else { DOUBLE }]) + 1).min(rest.len());
-            copy(split_off(rest, length), script, "in a here-string; use `stdin`")?;
+            copy(split_off(rest, length), script, || words!(commands.in_here_string))?;
         } else if is(first, SINGLE) {
             let mut length = 1;
             while length < rest.len() && (!is(rest.get(length), SINGLE) || is(rest.get(length + 1), SINGLE)) {
                 length += 1 + usize::from(is(rest.get(length), SINGLE));
             }
             let string = split_off(rest, length + 1);
-            if has_hole(string) { quote(&string[1..length], script) } else { copy(string, script, "")? }
+            if has_hole(string) { quote(&string[1..length], script) } else { copy(string, script, Words::default)? }
         } else if is(first, DOUBLE) {
             expanding(rest, script, depth)?;
         } else if is(first, SEPARATORS) {
             open += i64::from(is(first, "(")) - i64::from(is(first, ")"));
-            copy(split_off(rest, 1), script, "")?;
+            copy(split_off(rest, 1), script, Words::default)?;
             if open < 0 && depth > 0 {
                 break;
             }
@@ -109,7 +109,7 @@ fn code<'a>(rest: &mut &[Token<'a>], script: &mut Script<'a>, depth: usize) -> R
             if has_hole(word) && !mixed {
                 quote(word, script);
             } else {
-                copy(word, script, "in a word with variables or quotes; put the whole word in double quotes")?;
+                copy(word, script, || words!(commands.in_mixed_word))?;
             }
         }
     }
@@ -117,7 +117,7 @@ fn code<'a>(rest: &mut &[Token<'a>], script: &mut Script<'a>, depth: usize) -> R
 }
 
 fn expanding<'a>(rest: &mut &[Token<'a>], script: &mut Script<'a>, depth: usize) -> Result<(), Fault> {
-    copy(split_off(rest, 1), script, "")?;
+    copy(split_off(rest, 1), script, Words::default)?;
     while let Some(first) = rest.first() {
         let before_hole = matches!(rest.get(1), Some(Token::Hole(_)));
         match *first {
@@ -131,14 +131,14 @@ fn expanding<'a>(rest: &mut &[Token<'a>], script: &mut Script<'a>, depth: usize)
                 script.text.extend(['`', c]);
             }
             Token::Char('$') if is(rest.get(1), "(") => {
-                copy(split_off(rest, 2), script, "")?;
+                copy(split_off(rest, 2), script, Words::default)?;
                 code(rest, script, depth + 1)?;
             }
             Token::Char(c) if c == '`' || (DOUBLE.contains(c) && is(rest.get(1), DOUBLE)) => {
-                copy(split_off(rest, 2), script, "")?
+                copy(split_off(rest, 2), script, Words::default)?
             }
             Token::Char(c) => {
-                copy(split_off(rest, 1), script, "")?;
+                copy(split_off(rest, 1), script, Words::default)?;
                 if DOUBLE.contains(c) {
                     break;
                 }

@@ -7,6 +7,8 @@ use minijinja::{
     value::{Rest, ValueKind},
 };
 
+use crate::{Words, words};
+
 /// The filter that a comparison is run as: `a < b` becomes `(a)|_compare("<", b)`.
 pub(super) const COMPARE: &str = "_compare";
 
@@ -63,14 +65,16 @@ fn check_kinds(one: &Value, other: &Value, is_ordering: bool) -> Result<(), Erro
     let Some(text) = one.as_str() else { return Ok(()) };
     let (what, remedy) = match other.kind() {
         ValueKind::Number if is_ordering || text.trim().parse().is_ok_and(f64::is_finite) => {
-            (format!("the number {other}"), "`| int` or `| float`")
+            (words!(expressions.the_number, other = other.to_string()), Words::choices(["`| int`", "`| float`"]))
         }
-        ValueKind::Bool if matches!(text.trim(), "true" | "false") => ("a truth value".to_owned(), "`| fromjson`"),
+        ValueKind::Bool if matches!(text.trim(), "true" | "false") => {
+            (words!(expressions.truth_value), Words::verbatim("`| fromjson`"))
+        }
         _ => return Ok(()),
     };
     let shown: String = text.chars().take(40).collect();
-    let message = format!("it compares the text {shown:?} with {what}; convert the text with {remedy}");
-    Err(Error::new(ErrorKind::InvalidOperation, message))
+    let message = words!(expressions.compares_text, shown = format!("{shown:?}"), what, remedy);
+    Err(super::refusal(message))
 }
 
 /// The text to put into the source, by offset, if the expression is a comparison.

@@ -9,12 +9,13 @@ use minijinja::{
 
 use super::{LENGTH_KEY, Outline, compare, cost, outline::Callable, reason, view};
 use crate::{
-    Fault,
+    Fault, Words,
     cache::Cache,
     guard,
     limits::{self, Effort},
     problem::suggestion,
     template::holes,
+    words,
 };
 
 /// Fuel belongs to an environment, so each effort has its own.
@@ -87,38 +88,44 @@ impl Compiled {
     }
 
     /// Why each filter, test or function that it names and that does not exist cannot be called.
-    pub fn unknown_calls(&self) -> impl Iterator<Item = String> {
+    pub fn unknown_calls(&self) -> impl Iterator<Item = Words> {
         let has = |kind: &str, name: &str| {
             let question = compile(&format!("name is {kind}"), Effort::Quick);
             question.is_ok_and(|question| question.eval(context! { name }).is_ok_and(|has| has.is_true()))
         };
         self.outline.calls.iter().filter_map(move |(callable, name)| {
-            let (kind, hint) = match callable {
-                Callable::Filter if !has("filter", name) => ("filter", suggestion(name, COMMON_FILTERS.split(' '))),
-                Callable::Test if !has("test", name) => ("test", suggestion(name, COMMON_TESTS.split(' '))),
+            Some(match callable {
+                Callable::Filter if !has("filter", name) => {
+                    words!(expressions.no_filter, name, hint = suggestion(name, COMMON_FILTERS.split(' ')))
+                }
+                Callable::Test if !has("test", name) => {
+                    words!(expressions.no_test, name, hint = suggestion(name, COMMON_TESTS.split(' ')))
+                }
                 Callable::Function if is_global(name) => return None,
-                Callable::Function if has("filter", name) => ("function", format!("; write the filter, `x | {name}`")),
-                Callable::Function => ("function", suggestion(name, ["range", "dict"])),
-                Callable::Method => ("method", format!("; {}", super::NO_METHODS)),
+                Callable::Function if has("filter", name) => words!(expressions.filter_as_function, name),
+                Callable::Function => words!(expressions.no_function, name, hint = suggestion(name, ["range", "dict"])),
+                Callable::Method => {
+                    Words::clauses([words!(expressions.no_method, name), words!(expressions.no_methods)])
+                }
                 Callable::Filter | Callable::Test => return None,
-            };
-            Some(format!("there is no {kind} `{name}`{hint}"))
+            })
         })
     }
 }
 
 pub(crate) fn compile(source: &str, effort: Effort) -> Result<Rc<Compiled>, Fault> {
-    let invalid =
-        |why: String| Fault::new("invalid-expression", format!("`{source:.200}` is not an expression: {why}"));
+    let invalid = |why: Words| {
+        Fault::new("invalid-expression", words!(expressions.invalid, source = format!("{source:.200}"), why))
+    };
     if source.len() > limits::EXPRESSION_BYTES {
-        return Err(invalid(format!("it is longer than {} bytes", limits::EXPRESSION_BYTES)));
+        return Err(invalid(words!(expressions.too_long, limit = limits::EXPRESSION_BYTES)));
     }
     COMPILED.with(|caches| {
         caches[effort as usize].get(source, || {
             if depth(source) > limits::EXPRESSION_DEPTH {
-                return Err(invalid("it is nested or chained too deeply; split it over several steps".into()));
+                return Err(invalid(words!(expressions.too_deep)));
             }
-            let parsed = guard::catching(|| parse(source, effort)).map_err(|broken| invalid(broken.to_string()))?;
+            let parsed = guard::catching(|| parse(source, effort)).map_err(|broken| invalid(broken.why()))?;
             parsed.map_err(|error| invalid(reason(&error) + syntax_hint(source)))
         })
     })
@@ -134,13 +141,13 @@ fn parse(source: &str, effort: Effort) -> Result<Compiled, Error> {
     Ok(Compiled { outline, safe_reading, runnable, effort, instructions: OnceCell::new() })
 }
 
-fn syntax_hint(source: &str) -> &'static str {
+fn syntax_hint(source: &str) -> Words {
     if source.trim_start().starts_with("{{") || holes(source).next().is_some() {
-        "; write names without braces, as in input.list"
+        words!(expressions.no_braces)
     } else if ["&&", "||", "==="].iter().any(|operator| source.contains(operator)) || source.starts_with('!') {
-        "; the operators are `and`, `or`, `not`, `==` and `!=`"
+        words!(expressions.operators)
     } else {
-        ""
+        Words::default()
     }
 }
 

@@ -8,7 +8,7 @@ use super::{compile, evaluate, too_slow, view};
 use crate::{
     Effort, Fault, Json, Scope, Value,
     guard::{self, Job, Limits, Stopped},
-    limits,
+    limits, words,
 };
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -77,7 +77,10 @@ fn check_last<'a>(reads: impl Iterator<Item = &'a [String]>, scope: &Scope) -> R
 fn refusal(shown: &str, stopped: Stopped) -> Fault {
     match stopped {
         Stopped::OutOfTime | Stopped::OutOfMemory => too_slow(shown),
-        Stopped::Broken(_) => Fault::new("expression-failed", format!("`{shown:.200}` failed: {stopped}")),
+        Stopped::Broken(_) => Fault::new(
+            "expression-failed",
+            words!(expressions.failed, source = format!("{shown:.200}"), why = stopped.why()),
+        ),
     }
 }
 

@@ -20,8 +20,9 @@ pub(crate) use outline::{Outline, Presence};
 use view::Omit;
 
 use crate::{
-    Fault, Json, Scope, Value as Data,
+    Fault, Json, Scope, Value as Data, Words,
     limits::{Allowance, Effort},
+    words,
 };
 
 /// The names that an expression can start from.
@@ -36,7 +37,6 @@ pub(crate) const LENGTH_KEY: &str = "_length";
 const GIVEN: &str = "_given";
 /// What Rust says of such text, which MiniJinja passes on.
 const NOT_A_NUMBER: [&str; 2] = ["invalid float literal", "cannot parse float from empty string"];
-const NO_METHODS: &str = r#"use a filter or a test, as in `x | split(",")` or `x is startingwith("a")`"#;
 
 pub fn eval(source: &str, scope: &Scope, effort: Effort) -> Result<Data, Fault> {
     run(source, source, Wanted::Value, scope, effort).map(Option::unwrap_or_default)
@@ -55,7 +55,7 @@ pub(crate) fn eval_in_text(source: &str, written: &str, scope: &Scope, effort: E
 fn run(source: &str, shown: &str, wanted: Wanted, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
     Evaluation { source: source.into(), shown: shown.into(), wanted, effort }.run(scope).map_err(|mut fault| {
         if scope.excuses(&fault) {
-            fault.message += ". A rehearsal makes up the outputs of steps; pin those that this reads".into();
+            fault.message += words!(expressions.made_up);
         }
         fault
     })
@@ -69,11 +69,11 @@ fn evaluate(evaluation: &Evaluation, compiled: &Compiled, scope: &Scope, room: u
         Ok(value) if value.is_undefined() => Err(failed(shown, &ErrorKind::UndefinedError.into())),
         Ok(value) if value.downcast_object_ref::<Omit>().is_some() => match wanted {
             Wanted::InText => Ok(None),
-            _ => Err(failed(shown, &Error::new(ErrorKind::InvalidOperation, "it gives no value"))),
+            _ => Err(failed(shown, &refusal(words!(expressions.gives_nothing)))),
         },
         Ok(value) if *wanted == Wanted::Truth => Ok(Some(Json::from(value.is_true()).into())),
         Ok(value) => {
-            let room = Allowance::new("the expression's result", *effort);
+            let room = Allowance::new(&|| words!(values.result), *effort);
             Export { source: shown, room }.data(&value, 0).map(Some)
         }
     };
@@ -83,11 +83,19 @@ fn evaluate(evaluation: &Evaluation, compiled: &Compiled, scope: &Scope, room: u
 }
 
 pub(crate) fn too_slow(source: &str) -> Fault {
-    Fault::new("expression-too-slow", format!("`{source:.200}` needs more work or memory than an expression may use"))
+    Fault::new("expression-too-slow", words!(expressions.too_slow, source = format!("{source:.200}")))
 }
 
-fn reason(error: &Error) -> String {
-    error.detail().map_or_else(|| error.kind().to_string(), str::to_owned)
+/// An error of our own inside an expression. MiniJinja's has room for only one language, so the words go as its source.
+fn refusal(why: Words) -> Error {
+    Error::new(ErrorKind::InvalidOperation, why.to_string()).with_source(Fault::new("expression-failed", why))
+}
+
+fn reason(error: &Error) -> Words {
+    match std::error::Error::source(error).and_then(|source| source.downcast_ref::<Fault>()) {
+        Some(ours) => ours.message.clone(),
+        None => Words::verbatim(error.detail().map_or_else(|| error.kind().to_string(), str::to_owned)),
+    }
 }
 
 fn failed(source: &str, error: &Error) -> Fault {
@@ -96,12 +104,14 @@ fn failed(source: &str, error: &Error) -> Fault {
     }
     let undefined = error.kind() == ErrorKind::UndefinedError || reason(error).contains("undefined");
     let why = match view::missed_key().filter(|_| undefined) {
-        Some((key, hint)) => format!("there is no `{key}`{hint}; if it may be absent, add `| default(...)`"),
-        None if error.kind() == ErrorKind::UnknownMethod => format!("{}; {NO_METHODS}", reason(error)),
-        None if NOT_A_NUMBER.contains(&&*reason(error)) => "`int` or `float` was given text that is no number".into(),
+        Some((key, hint)) => words!(expressions.no_key, key = key.to_string(), hint),
+        None if error.kind() == ErrorKind::UnknownMethod => {
+            Words::clauses([reason(error), words!(expressions.no_methods)])
+        }
+        None if NOT_A_NUMBER.contains(&&*reason(error)) => words!(expressions.not_a_number),
         None => reason(error),
     };
-    Fault::new("expression-failed", format!("`{source:.200}` failed: {why}"))
+    Fault::new("expression-failed", words!(expressions.failed, source = format!("{source:.200}"), why))
 }
 
 /// Turns a result into a value. A lazy list costs no fuel until it is read, so this keeps its own count.
@@ -116,7 +126,7 @@ impl Export<'_> {
     fn data(&mut self, value: &Value, depth: usize) -> Result<Data, Fault> {
         let source = self.source;
         let fail = |error: Error| failed(source, &error);
-        let refuse = |what: &str| fail(Error::new(ErrorKind::InvalidOperation, format!("it gives {what}")));
+        let refuse = |why| fail(refusal(why));
         if let Some(shared) = view::origin_of(value) {
             self.room.spend(Self::BYTES_PER_VALUE, depth)?;
             self.room.share(&shared, depth)?;
@@ -131,7 +141,7 @@ impl Export<'_> {
                 .ok()
                 .filter(|json| !Json::is_null(json))
                 .map(Data::from)
-                .ok_or_else(|| refuse(&format!("{value}, which is not a number that JSON can hold"))),
+                .ok_or_else(|| refuse(words!(expressions.gives_no_number, value = value.to_string()))),
             ValueKind::Seq | ValueKind::Iterable => {
                 let items = value.try_iter().map_err(fail)?.map(|item| self.data(&item, depth + 1));
                 Ok(Data::list(items.collect::<Result<Vec<_>, _>>()?))
@@ -144,7 +154,7 @@ impl Export<'_> {
                 });
                 Ok(Data::object(fields.collect::<Result<Vec<_>, Fault>>()?))
             }
-            _ => Err(refuse("something that is not data")),
+            _ => Err(refuse(words!(expressions.gives_no_data))),
         }
     }
 }

@@ -14,7 +14,7 @@ use minijinja::{
 
 use super::{GIVEN, compile::is_global, cost::VALUE_BYTES};
 use crate::{
-    Fault, Json, Problem, Scope, StepId, Value as Data,
+    Fault, Json, Problem, Scope, StepId, Value as Data, Words,
     problem::suggestion,
     value::{Content, Kind},
     words,
@@ -67,7 +67,7 @@ pub(super) fn is_out_of_room() -> bool {
 }
 
 /// With a suggestion of a near one.
-pub(super) fn missed_key() -> Option<(Value, String)> {
+pub(super) fn missed_key() -> Option<(Value, Words)> {
     let (key, parent) = MISSED.take()?;
     let keys = parent.try_iter().ok().filter(|_| parent.kind() == ValueKind::Map);
     let known: Vec<Value> = keys.into_iter().flatten().collect();
@@ -85,7 +85,7 @@ pub(super) fn from_json(text: &str) -> Result<Value, Error> {
     if reads_too_much(4 * text.len()) {
         return Err(ErrorKind::OutOfFuel.into());
     }
-    let refuse = |why| Error::new(ErrorKind::InvalidOperation, format!("`fromjson` was not given JSON: {why}"));
+    let refuse = |why: serde_json::Error| super::refusal(words!(expressions.not_json, why = why.to_string()));
     Ok(View::of(&Data::from(crate::number::read_json(text).map_err(refuse)?)))
 }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::json;
 
 use super::Places;
-use crate::{Action, Fault, Flow, Json, Map, Port, Problem, Step, StepId, Targets, template};
+use crate::{Action, Fault, Flow, Json, Map, Port, Problem, Step, StepId, Targets, Words, template, words};
 
 /// What the list said that its steps no longer show.
 pub(super) struct List {
@@ -47,12 +47,12 @@ impl List {
         let mut problems = Vec::new();
         let turnings = turnings(flow);
         for (index, (id, step)) in flow.steps.iter_mut().enumerate() {
-            let mut refuse = |port: Port, message: String| {
+            let mut refuse = |port: Port, message: Words| {
                 problems.push(Problem::error("missing-field", message).in_step(id).in_field(port.name()));
             };
             let is_unnamed = |port: &Port| !self.named[index].contains(port);
             if matches!(step.action, Action::Loop(_)) && is_unnamed(&Port::Again) {
-                refuse(Port::Again, "a `loop` needs `again`: the id of the step that each new round starts at".into());
+                refuse(Port::Again, words!(files.needs_again));
             }
             let Some(following) = self.ids.get(index + 1) else { continue };
             for port in onward_ports(&step.action).iter().copied().filter(is_unnamed) {
@@ -61,16 +61,12 @@ impl List {
                     (None, None) => *step.ports.get_mut(port) = Targets(vec![following.clone()]),
                     (None, Some((chooser, other))) => {
                         let other = other.name();
-                        let message = format!(
-                            "`{following}` is where the `{other}` of `{chooser}` leads, so say whether it also runs after this step: `{name}: {following}` if so, and otherwise another step's id, or `{name}: []` to end here"
-                        );
+                        let message = words!(files.say_whether_it_follows, following, other, chooser, name);
                         refuse(port, message);
                     }
                     (Some(other), _) => {
                         let other = other.name();
-                        let message = format!(
-                            "`{other}` leads to the following step, so say where `{name}` leads: to a step's id, or `{name}: []` to end there"
-                        );
+                        let message = words!(files.say_where_it_leads, other, name);
                         refuse(port, message);
                     }
                 }
@@ -85,7 +81,7 @@ fn written_ids(steps: &mut [Json], places: &Places) -> Result<Vec<Option<StepId>
     let (mut ids, mut seen, mut problems) = (Vec::new(), HashSet::new(), Vec::new());
     for (index, step) in steps.iter_mut().enumerate() {
         let field = format!("steps.{index}.id");
-        let mut refuse = |message: String| {
+        let mut refuse = |message: Words| {
             let mut problem = Problem::error("invalid-field", message).in_field(&field);
             places.locate(&mut problem);
             problems.push(problem);
@@ -94,13 +90,13 @@ fn written_ids(steps: &mut [Json], places: &Places) -> Result<Vec<Option<StepId>
             None | Some(Json::Null) => None,
             Some(Json::String(id)) => Some(id),
             Some(Json::Array(_) | Json::Object(_)) => {
-                refuse("this must be text".into());
+                refuse(words!(files.must_be_text));
                 None
             }
             Some(plain) => places.spelling(std::slice::from_ref(&field)).or(Some(template::print(&plain).into())),
         };
         if let Some(id) = id.as_ref().filter(|id| !seen.insert(id.to_string())) {
-            refuse(format!("an earlier step has the id `{id}` too"));
+            refuse(words!(files.id_twice, id));
         }
         ids.push(id);
     }
@@ -173,9 +169,7 @@ pub fn check_ids_kept(old: &Flow, new: &Flow, finished: &HashSet<&StepId>) -> Re
     let before: HashMap<String, &StepId> = before.map(|(id, step)| (task(step), id)).collect();
     for (id, step) in new.steps.iter().filter(|step| is_changed(step, old)) {
         if let Some(was) = before.get(&task(step)).filter(|was| finished.contains(**was) || finished.contains(id)) {
-            let message = format!(
-                "The step that this run knows as `{was}` is `{id}` in the edited flow, so results would go to the wrong step. Give it `id: {was}`."
-            );
+            let message = words!(files.step_moved, was, id);
             return Err(Fault::new("step-moved", message));
         }
     }

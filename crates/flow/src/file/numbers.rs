@@ -2,7 +2,7 @@
 //! text, and where a number is meant they are numbers. Where nothing says which, the writer is asked.
 
 use super::{Places, shape::placed};
-use crate::{Json, Problem, number};
+use crate::{Json, Problem, number, words};
 
 pub(super) struct Numbers<'a> {
     places: &'a Places<'a>,
@@ -125,12 +125,12 @@ impl<'a> Numbers<'a> {
     fn ask_for_quotes(&mut self, written: &str, number: Option<&Json>) {
         let message = match number {
             _ if number::is_too_long(written) => {
-                format!("{written} has too many digits for a number; write \"{written}\", as text")
+                words!(files.too_many_digits, written)
             }
             Some(number) => {
-                format!("{written} would become {number}; write \"{written}\" for the text, or {number} for the number")
+                words!(files.number_respelt, written, number = number.to_string())
             }
-            None => format!("{written} would lose its spelling; write \"{written}\" for the text, or a plain number"),
+            None => words!(files.spelling_lost, written),
         };
         self.problems.push(placed(Problem::error("ambiguous-number", message), &self.path));
     }

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use serde_json::json;
 
 use super::Places;
-use crate::{Json, Map, Port, Problem, Span, WORD_CONDITIONS, problem::suggestion, schema::flow_schema, template};
+use crate::{
+    Json, Map, Port, Problem, Span, WORD_CONDITIONS, Words, problem::suggestion, schema::flow_schema, template, words,
+};
 
 static SCHEMA: LazyLock<Json> = LazyLock::new(flow_schema);
 
@@ -68,21 +70,21 @@ fn fits(value: &Json, schema: &Json) -> bool {
     schema.get("type").is_none_or(|kinds| list(kinds).iter().any(has_type))
 }
 
-fn describe(schema: &Json) -> Vec<String> {
+fn describe(schema: &Json) -> Vec<Words> {
     if words(schema).next().is_some() {
-        return words(schema).map(|word| format!("`{word}`")).collect();
+        return words(schema).map(|word| Words::verbatim(format!("`{word}`"))).collect();
     }
     let name = |kind: &Json| match kind.as_str()? {
-        "string" => Some("text"),
-        "integer" if schema.get("minimum").is_some() => Some("a whole number, not negative"),
-        "integer" => Some("a whole number"),
-        "number" => Some("a number"),
-        "boolean" => Some("true or false"),
-        "array" => Some("a list"),
-        "object" => Some("a mapping"),
+        "string" => Some(words!(files.text)),
+        "integer" if schema.get("minimum").is_some() => Some(words!(files.count)),
+        "integer" => Some(words!(files.whole_number)),
+        "number" => Some(words!(files.number)),
+        "boolean" => Some(words!(files.truth_value)),
+        "array" => Some(words!(files.list)),
+        "object" => Some(words!(files.mapping)),
         _ => None,
     };
-    list(&schema["type"]).iter().filter_map(name).map(str::to_owned).collect()
+    list(&schema["type"]).iter().filter_map(name).collect()
 }
 
 struct Shaper<'a> {
@@ -92,7 +94,7 @@ struct Shaper<'a> {
 }
 
 impl Shaper<'_> {
-    fn complain(&mut self, code: &str, message: String) {
+    fn complain(&mut self, code: &str, message: Words) {
         self.problems.push(placed(Problem::error(code, message), &self.path));
     }
 
@@ -119,26 +121,27 @@ impl Shaper<'_> {
             *value = self.places.spelling(&self.path).unwrap_or_else(|| value.to_string()).into();
             Some(text)
         }) else {
-            let expected: indexmap::IndexSet<String> = options
+            let expected: indexmap::IndexSet<Words> = options
                 .iter()
                 .filter(|(_, option)| !is_template(option))
                 .flat_map(|(_, option)| describe(option))
                 .collect();
             let quotes = options.iter().any(|option| is_text(&option) || is_template(option.1)) && value.is_object();
-            let hint = if quotes { "; put quotes around text that starts with `{`" } else { "" };
-            return self
-                .complain("invalid-field", format!("this must be {}{hint}", Vec::from_iter(expected).join(" or ")));
+            let hint = if quotes { words!(files.put_quotes) } else { Words::default() };
+            return self.complain("invalid-field", words!(files.must_be, expected = Words::choices(expected), hint));
         };
         match (name, value) {
             ("Step", value) => self.step(value, list(&schema["oneOf"])),
             ("Condition", value) => self.condition(value, list(&schema["oneOf"])),
             ("Retry", value @ Json::Number(_)) => *value = json!({ "attempts": value }),
             ("Span", Json::String(text)) => {
-                text.parse::<Span>().err().into_iter().for_each(|why| self.complain("invalid-field", why))
+                if let Err(fault) = text.parse::<Span>() {
+                    self.complain("invalid-field", fault.message);
+                }
             }
             // Its two mappings differ only in their fields.
             (_, Json::Object(fields)) if fields.contains_key("held") && schema["properties"].get("blob").is_some() => {}
-            (_, Json::Object(fields)) => self.fields(fields, schema, "here"),
+            (_, Json::Object(fields)) => self.fields(fields, schema, &|| words!(files.fields_here)),
             (_, Json::Array(items)) => {
                 items
                     .iter_mut()
@@ -149,7 +152,7 @@ impl Shaper<'_> {
         }
     }
 
-    fn fields(&mut self, fields: &mut Map, schema: &Json, owner: &str) {
+    fn fields(&mut self, fields: &mut Map, schema: &Json, heading: &dyn Fn() -> Words) {
         let Some(known) = schema["properties"].as_object() else {
             let each = &schema["additionalProperties"];
             return fields.iter_mut().for_each(|(key, value)| self.inside(key, |this| this.value(value, each)));
@@ -160,9 +163,7 @@ impl Shaper<'_> {
             self.inside(key, |this| match known.get(key) {
                 // Read as text, these would look for the words `true` and `false`.
                 Some(_) if key == "marker" && *value == true => *value = json!(""),
-                Some(_) if key == "marker" && *value == false => {
-                    this.complain("invalid-field", "this must be the marker's text, or `true` for the usual one".into())
-                }
+                Some(_) if key == "marker" && *value == false => this.complain("invalid-field", words!(files.marker)),
                 // A list of plain values is its own expression.
                 Some(_)
                     if key == "items" && value.is_array() && template::holes(&value.to_string()).next().is_none() =>
@@ -179,7 +180,7 @@ impl Shaper<'_> {
                     let hint = suggestion(key, names.iter().copied());
                     this.complain(
                         "unknown-field",
-                        format!("there is no field `{key}`{hint}. The fields {owner} are: {}", names.join(", ")),
+                        words!(files.no_field, key, hint, heading = heading(), fields = names.join(", ")),
                     );
                 }
             });
@@ -191,13 +192,16 @@ impl Shaper<'_> {
             variants.iter().filter_map(|variant| variant["properties"]["kind"]["const"].as_str()).collect();
         let kind = value.get("kind").map(|kind| template::print(kind).into_owned());
         match (kinds.iter().position(|known| Some(*known) == kind.as_deref()), value.as_object_mut()) {
-            (Some(at), Some(fields)) => self.fields(fields, &variants[at], &format!("of `{}`", kinds[at])),
+            (Some(at), Some(fields)) => {
+                self.fields(fields, &variants[at], &|| words!(files.fields_of_kind, kind = kinds[at]))
+            }
             _ => {
-                let what = kind.map_or("a step needs a `kind`".to_owned(), |kind| {
-                    format!("there is no kind `{kind}`{}", suggestion(&kind, kinds.iter().copied()))
-                });
+                let what = kind.map_or_else(
+                    || words!(files.needs_kind),
+                    |kind| words!(files.no_kind, kind, hint = suggestion(&kind, kinds.iter().copied())),
+                );
                 self.inside("kind", |this| {
-                    this.complain("unknown-kind", format!("{what}. The kinds are: {}", kinds.join(", ")))
+                    this.complain("unknown-kind", words!(files.kinds, what, kinds = kinds.join(", ")))
                 });
             }
         }
@@ -215,16 +219,14 @@ impl Shaper<'_> {
                 if fields[tests[at]].is_null() {
                     fields[tests[at]] = bare(tests[at]);
                 }
-                self.fields(fields, &variants[at], "of this condition");
+                self.fields(fields, &variants[at], &|| words!(files.fields_of_condition));
             }
             (_, value) => {
                 let written =
                     value.as_str().or(value.as_object().and_then(|fields| fields.keys().next()).map(String::as_str));
                 let hint = written.filter(|_| named.is_empty()).map(|word| suggestion(word, tests.iter().copied()));
                 let (hint, tests) = (hint.unwrap_or_default(), tests.join(", "));
-                let message = format!(
-                    "a condition has exactly one test with its value, as in {{ contains: OK }}{hint}. The tests are: {tests}"
-                );
+                let message = words!(files.one_test, hint, tests);
                 self.complain("invalid-condition", message);
             }
         }

@@ -6,6 +6,7 @@ use crate::{
     model::fields,
     template::{Fields, Use},
     validate::Check,
+    words,
 };
 
 fields! {
@@ -39,7 +40,7 @@ impl Definition for Each {
         match self.body.as_ref().map(|body| &body.action) {
             None => check.required("do", ""),
             Some(Action::Branch(_) | Action::Loop(_)) => {
-                check.invalid("do.kind", "an inline step has no ports to choose among; `call` a flow instead");
+                check.invalid("do.kind", words!(checks.inline_choice));
             }
             Some(_) => {}
         }

@@ -7,6 +7,7 @@ use crate::{
     model::fields,
     template::{Fields, Hole, Use},
     validate::Check,
+    words,
 };
 
 fields! {
@@ -52,7 +53,7 @@ impl Definition for Exec {
 
     fn check(&self, check: &mut Check) {
         match (&self.command, &self.argv) {
-            (Some(_), Some(_)) => check.invalid("argv", "give `command` or `argv`, not both"),
+            (Some(_), Some(_)) => check.invalid("argv", words!(checks.command_and_argv)),
             (command, None) => {
                 check.required("command", command.as_deref().unwrap_or_default());
                 check.passes("command", command.as_deref().map(|command| self.check_command(command, check.names())));
@@ -61,9 +62,7 @@ impl Definition for Exec {
                 check.passes("argv", Some(effect::check_argv(argv, check.names())))
             }
             (None, Some(Json::String(text))) if Hole::lone(text, check.names()).is_some() => {}
-            (None, Some(_)) => {
-                check.invalid("argv", "this must be a list of arguments, or one placeholder that gives the list")
-            }
+            (None, Some(_)) => check.invalid("argv", words!(checks.not_arguments)),
         }
         if self.shell.is_some() && self.argv.is_some() {
             check.invalid("shell", crate::words!(interpreters.shell_with_argv));
@@ -75,7 +74,7 @@ impl Definition for Exec {
         let variables =
             self.env.keys().map(|name| ("env", name)).chain(self.inherit.iter().map(|name| ("inherit", name)));
         for (field, name) in variables.filter(|(_, name)| name.is_empty() || name.contains(['=', '\0'])) {
-            check.invalid(field, format!("`{name}` cannot be the name of a variable"));
+            check.invalid(field, words!(checks.not_a_variable, name));
         }
         check.passes("encoding", self.encoding.as_deref().map(effect::text_encoding));
     }

@@ -9,6 +9,7 @@ use crate::{
     model::fields,
     template::{Fields, Use},
     validate::Check,
+    words,
 };
 
 fields! {
@@ -85,7 +86,7 @@ impl Definition for Fanout {
     fn check(&self, check: &mut Check) {
         let lanes = self.lanes.count();
         if !(1..=limits::LANES).contains(&lanes) {
-            check.invalid("lanes", format!("a fan-out has 1 to {} lanes, not {lanes}", limits::LANES));
+            check.invalid("lanes", words!(checks.lane_count, limit = limits::LANES, lanes));
         }
         check.expected("text", &self.text);
         check.sharing(&self.concurrency, self.collect, lanes);

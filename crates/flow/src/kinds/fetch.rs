@@ -7,6 +7,7 @@ use crate::{
     model::fields,
     template::{Fields, Use},
     validate::Check,
+    words,
 };
 
 fields! {
@@ -46,10 +47,10 @@ impl Definition for Fetch {
         check.required("url", &self.url);
         let url = self.url.trim().to_ascii_lowercase();
         if !url.is_empty() && !["http://", "https://", "{"].iter().any(|start| url.starts_with(start)) {
-            check.report("url", Problem::error("invalid-url", "a URL starts with http://, https:// or a placeholder"));
+            check.report("url", Problem::error("invalid-url", words!(checks.url_start)));
         }
         for name in self.headers.keys().filter(|name| !effect::is_token(name)) {
-            check.invalid("headers", format!("`{name}` cannot be the name of a header"));
+            check.invalid("headers", words!(checks.not_a_header, name));
         }
         if let Some(path) = &self.save_to {
             check.required("save_to", path);

@@ -7,6 +7,7 @@ use crate::{
     model::fields,
     template::{Fields, Use},
     validate::Check,
+    words,
 };
 
 fields! {
@@ -36,10 +37,7 @@ impl Definition for Transform {
     fn check(&self, check: &mut Check) {
         let maps = !self.mappings.is_empty() || !self.constants.is_empty() || self.template.is_some();
         if self.expr.is_some() && maps {
-            check.invalid(
-                "expr",
-                "`expr` makes the whole value, so it cannot go with `mappings`, `constants` or `template`",
-            );
+            check.invalid("expr", words!(checks.expr_alone));
         }
     }
 }

@@ -4,17 +4,16 @@ use std::{borrow::Cow, rc::Rc};
 
 use jsonschema::{JsonType, JsonTypeSet, Validator, json::SerdeJson};
 
+use super::wording;
 use crate::{
-    Fault, Json,
+    Fault, Json, Words,
     cache::Cache,
     guard::{Answer, Detail, Job, Limits, Stopped},
     value::Kind,
+    words,
 };
 
 thread_local!(static COMPILED: Cache<Validator> = Cache::new(256));
-
-/// All that is said of a wrong value when finding the places would pass the limits.
-const NO_PLACE: &str = "some part of it is wrong, and the schema branches too much to say which";
 
 /// Refuses what is no JSON Schema.
 pub(crate) fn require_valid(schema: &Json) -> Result<(), Fault> {
@@ -22,20 +21,20 @@ pub(crate) fn require_valid(schema: &Json) -> Result<(), Fault> {
         return Ok(());
     }
     let answer = Job::Schema { schema: Cow::Borrowed(schema) }.run(Limits::of_check(bytes(schema)));
-    answer.map_err(|stopped| invalid(&stopped))?.map(drop)
+    answer.map_err(|stopped| invalid(stopped.why()))?.map(drop)
 }
 
 /// What keeps a value from meeting a schema, if anything does.
-pub(crate) fn complaints(schema: &Json, value: &Json) -> Result<Option<String>, Fault> {
+pub(crate) fn complaints(schema: &Json, value: &Json) -> Result<Option<Words>, Fault> {
     if lone_type(schema).is_some_and(|kind| JsonTypeSet::empty().insert(kind).contains_value_type::<SerdeJson>(&value))
     {
         return Ok(None);
     }
     let job = |detail| Job::Check { schema: Cow::Borrowed(schema), value: Cow::Borrowed(value), detail };
-    let is_wrong = |answer: &Answer| answer.as_ref().is_ok_and(|said| said.kind() == Kind::Text);
+    let is_wrong = |answer: &Answer| answer.as_ref().is_ok_and(|said| said.kind() == Kind::Object);
     match run_check(job, bytes(schema) + bytes(value), is_wrong) {
-        Ok(answer) => Ok(answer?.text()?.as_deref().map(str::to_owned)),
-        Err(stopped) => Ok(Some(format!("it cannot be checked against its schema, because {stopped}"))),
+        Ok(answer) => Ok(serde_json::from_value(answer?.into_json()?).expect("a check gives words or null")),
+        Err(stopped) => Ok(Some(words!(schemas.unchecked, why = stopped.why()))),
     }
 }
 
@@ -62,8 +61,8 @@ pub(crate) fn run_check<'a>(
     Ok(if is_wrong(&verdict) { job(Detail::Places).run(limits).unwrap_or(verdict) } else { verdict })
 }
 
-fn invalid(why: &dyn std::fmt::Display) -> Fault {
-    Fault::new("invalid-schema", format!("this is not a valid JSON Schema: {why}"))
+fn invalid(why: Words) -> Fault {
+    Fault::new("invalid-schema", words!(schemas.invalid, why))
 }
 
 /// Only for a [`Job`], since it keeps no limits.
@@ -77,29 +76,22 @@ pub(crate) fn compile(schema: &Json) -> Result<Rc<Validator>, Fault> {
             {
                 fields.shift_remove("required");
             }
-            jsonschema::validator_for(&schema).map_err(|error| invalid(&error))
+            jsonschema::validator_for(&schema).map_err(|error| invalid(wording::of_schema(&error)))
         })
     })
 }
 
 /// As [`complaints`]. Only for a [`Job`], since it keeps no limits.
-pub(crate) fn faults_of(schema: &Json, value: &Json, detail: Detail) -> Result<Option<String>, Fault> {
+pub(crate) fn faults_of(schema: &Json, value: &Json, detail: Detail) -> Result<Option<Words>, Fault> {
     const LISTED: usize = 20;
     let validator = compile(schema)?;
     if detail == Detail::Verdict {
-        return Ok((!validator.is_valid(value)).then(|| NO_PLACE.to_owned()));
+        return Ok((!validator.is_valid(value)).then(|| words!(schemas.no_place)));
     }
-    let mut errors = validator.iter_errors(value).map(|error| {
-        let brief = error.instance().to_string().len() <= 80;
-        let what = if brief { error.to_string() } else { error.masked_with("the value").to_string() };
-        match error.instance_path().as_str() {
-            "" => what,
-            path => format!("at {path}, {what}"),
-        }
-    });
-    let mut found: Vec<String> = errors.by_ref().take(LISTED).collect();
-    found.extend(errors.next().map(|_| "and more".to_owned()));
-    Ok((!found.is_empty()).then(|| found.join("; ")))
+    let mut errors = validator.iter_errors(value).map(|error| wording::of_value(&error));
+    let mut found: Vec<Words> = errors.by_ref().take(LISTED).collect();
+    found.extend(errors.next().map(|_| words!(schemas.and_more)));
+    Ok((!found.is_empty()).then(|| Words::clauses(found)))
 }
 
 /// Whether checking a value of this [`weight`] is sure to cost little.

@@ -2,13 +2,14 @@
 
 pub(crate) mod check;
 mod sample;
+mod wording;
 
 pub(crate) use check::{complaints, require_valid};
 use indexmap::IndexMap;
 pub use sample::sample;
 use serde_json::json;
 
-use crate::{Fault, Flow, Json, Map, limits};
+use crate::{Fault, Flow, Json, Map, Words, limits, words};
 
 /// Below this, a floating-point number holds every whole number.
 const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
@@ -48,7 +49,7 @@ pub fn is_required(schema: &Json) -> bool {
 /// The given values with defaults added, if each meets its schema. Other keys pass as they are.
 pub fn check_inputs(declared: &IndexMap<String, Json>, mut given: Map) -> Result<Map, Fault> {
     for (name, value) in &given {
-        limits::check_value(&format!("input `{name}`"), value)?;
+        limits::check_value(|| words!(values.named_input, name), value)?;
     }
     let mut wrong = Vec::new();
     for (name, schema) in declared {
@@ -58,16 +59,20 @@ pub fn check_inputs(declared: &IndexMap<String, Json>, mut given: Map) -> Result
         }
         match (given.get(name), schema.get("default")) {
             (Some(value), default) if Some(value) == default => {}
-            (Some(value), _) => wrong.extend(complaints(schema, value)?.map(|why| format!("input `{name}`: {why}"))),
+            (Some(value), _) => {
+                wrong.extend(complaints(schema, value)?.map(|why| words!(schemas.wrong_input, name, why)))
+            }
             (None, Some(default)) => drop(given.insert(name.clone(), default.clone())),
             (None, None) if is_required(schema) => {
-                let about = schema["description"].as_str().map(|text| format!(" ({text})")).unwrap_or_default();
-                wrong.push(format!("input `{name}` is required{about}"));
+                wrong.push(match schema["description"].as_str() {
+                    Some(about) => words!(schemas.described_input_required, name, about),
+                    None => words!(schemas.input_required, name),
+                });
             }
             (None, None) => {}
         }
     }
-    if wrong.is_empty() { Ok(given) } else { Err(Fault::new("invalid-input", wrong.join("; "))) }
+    if wrong.is_empty() { Ok(given) } else { Err(Fault::new("invalid-input", Words::clauses(wrong))) }
 }
 
 /// The value of an input typed as text. It stays text unless its schema wants something else.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::{Names, Use, optional_key};
-use crate::{Action, Fault, Flow, Graph, Input, Json, Map, Step, StepId, Value, expr::Presence};
+use crate::{Action, Fault, Flow, Graph, Input, Json, Map, Step, StepId, Value, Words, expr::Presence, words};
 
 /// An input that a flow reads and does not declare.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,12 +29,12 @@ impl Undeclared {
     }
 
     /// What to do if it was not meant as an input that every run is given.
-    pub fn remedy(&self) -> String {
+    pub fn remedy(&self) -> Words {
         let written = &self.written;
         if self.is_bare_word() {
-            format!("declare it under `inputs`, or write {{% raw %}}{written}{{% endraw %}} to keep the braces")
+            words!(placeholders.declare_or_keep, written)
         } else {
-            "declare it under `inputs` with `required: false`, or read it with a `default`".to_owned()
+            words!(placeholders.declare_or_default)
         }
     }
 }
@@ -146,7 +146,7 @@ pub fn check_input_spelling(known: &Map, given: &Map) -> Result<(), Fault> {
     for written in unknown {
         let is_near = |name: &&String| strsim::osa_distance(&written.to_lowercase(), &name.to_lowercase()) <= 1;
         if let Some(meant) = known.keys().filter(|name| is_left_out(name)).find(is_near) {
-            let message = format!("there is no input `{written}`; did you mean `{meant}`? If not, declare `{written}`");
+            let message = words!(placeholders.misspelt_input, written, meant);
             return Err(Fault::new("invalid-input", message));
         }
     }

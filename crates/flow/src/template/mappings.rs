@@ -8,6 +8,7 @@ use crate::{
     limits::{Allowance, Effort},
     schema::check_inputs,
     value::Fields,
+    words,
 };
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -18,7 +19,7 @@ pub struct Mapped {
 }
 
 pub fn mappings(written: &IndexMap<String, Json>, scope: &Scope) -> Result<Mapped, Fault> {
-    let mut mapper = Mapper::new(scope, Allowance::new("the inputs' total", Effort::Full));
+    let mut mapper = Mapper::new(scope, Allowance::new(&|| words!(values.all_inputs), Effort::Full));
     Ok(Mapped { values: mapper.map(written)?, missing: mapper.missing })
 }
 
@@ -36,7 +37,7 @@ pub fn check_passed_inputs(declared: &IndexMap<String, Json>, mut given: Fields)
         }
     }
     let input = Value::object(given);
-    input.check("the input").map(|()| input)
+    input.check(|| words!(values.input)).map(|()| input)
 }
 
 /// The name in `name?`, which marks a key that may be absent.
@@ -58,7 +59,7 @@ pub fn pick(from: &Value, keys: &[String], scope: &Scope, may_lack: Option<&Json
             None if scope.made_up => picked.missing.push(key.to_owned()),
             None => {
                 let hint = near_key(key, from);
-                let message = format!("there is no `{key}` to keep{hint}. If it may be absent, write `\"{key}?\"`");
+                let message = words!(placeholders.nothing_to_keep, key, hint);
                 return Err(Fault::new("missing-value", message));
             }
         }

@@ -30,7 +30,7 @@ pub(crate) use tree::{Part, Tree};
 pub use variables::{fill_variables, variables};
 
 pub use crate::scope::Clash;
-use crate::{Code, Fault, Json, Scope, limits};
+use crate::{Code, Fault, Json, Scope, limits, words};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Filled {
@@ -84,7 +84,7 @@ impl<'a> Output<'a> {
 
     fn push(&mut self, text: &str) -> Result<(), Fault> {
         if self.text.len() + text.len() > limits::OUTPUT_BYTES {
-            return Err(limits::too_large("the filled text"));
+            return Err(limits::too_large(words!(values.filled_text)));
         }
         self.text += text;
         Ok(())

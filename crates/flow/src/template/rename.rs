@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use minijinja::machinery::{Token, tokenize};
 
 use super::{Field, Names, Part, Root, Use, mappings::optional_key, replace_texts, split_path, value::spell};
-use crate::{Action, Each, Fault, Flow, Json, Port, Step, expr};
+use crate::{Action, Each, Fault, Flow, Json, Port, Step, expr, words};
 
 /// New names, by old name.
 pub type NewNames = IndexMap<String, String>;
@@ -31,11 +31,10 @@ fn check_names(names: &NewNames, is_taken: impl Fn(&str) -> bool) -> Result<(), 
     for name in names.values() {
         let is_key = split_path(name).1.is_empty() && !name.contains('.');
         if !is_key || name.bytes().all(|byte| byte.is_ascii_digit()) {
-            let rule = "a name has letters, digits, _ and -, and is not just a number";
-            return Err(Fault::new("invalid-id", format!("`{name}` will not do: {rule}.")));
+            return Err(Fault::new("invalid-id", words!(placeholders.invalid_name, name)));
         }
         if is_taken(name) || !given.insert(name) {
-            return Err(Fault::new("id-taken", format!("The flow already has a `{name}`.")));
+            return Err(Fault::new("id-taken", words!(placeholders.name_taken, name)));
         }
     }
     Ok(())

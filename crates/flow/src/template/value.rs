@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Hole, Root, print, render::render, scan::split_path};
-use crate::{Fault, Json, Scope, Value, expr, problem::suggestion, value::Kind};
+use crate::{Fault, Json, Scope, Value, Words, expr, problem::suggestion, value::Kind, words};
 
 impl Hole<'_> {
     /// Its value, or `None` where it is meant to have none: an optional input that was not given, or `omit`.
@@ -28,7 +28,7 @@ impl Hole<'_> {
             (Root::Item, Some((_, item))) => (item, 0),
             (Root::Index, Some((index, _))) => return Ok(Some(Json::from(*index).into())),
             (Root::Item | Root::Index | Root::Secret, _) => {
-                return Err(Fault::new("missing-value", format!("`{}` has no value here", self.written)));
+                return Err(Fault::new("missing-value", words!(placeholders.no_value_here, written = self.written)));
             }
         };
         let mut value = base.clone();
@@ -61,7 +61,7 @@ impl Hole<'_> {
     fn work_out(&self, scope: &Scope) -> Result<Option<Value>, Fault> {
         let known = scope.worked_out.as_ref().map(|all| all.field(self.written)).transpose()?.flatten();
         match known.map(|known| known.field("value")).transpose()? {
-            Some(None) if scope.made_up => Err(self.missing("the dry run could not work it out")),
+            Some(None) if scope.made_up => Err(self.missing(words!(placeholders.not_worked_out))),
             Some(value) => Ok(value),
             None if self.root == Root::Tagged => Ok(Some(render(self.written, scope, false)?.text.into())),
             None => expr::eval_in_text(&self.source(), self.written, scope, scope.effort),
@@ -82,7 +82,7 @@ impl Hole<'_> {
 
     fn no_output(&self, scope: &Scope) -> Fault {
         let hint = suggestion(self.name(), scope.up.keys().map(String::as_str));
-        self.missing(&format!("no step `{}` has given an output in this run{hint}", self.name()))
+        self.missing(words!(placeholders.no_output, step = self.name(), hint))
     }
 
     /// `parent` is the value that lacks the key at this depth.
@@ -91,19 +91,16 @@ impl Hole<'_> {
         let at = path.len() - self.keys().count() + depth;
         let (place, key) = (path[..at].join("."), path[at]);
         let hint = near_key(key, parent);
-        self.missing(&match parent.as_small() {
-            _ if place == "input" => format!("the run has no input `{key}`{hint}"),
-            Some(Json::Null) => format!("`{place}` is null"),
-            _ => format!("`{place}` has no `{key}`{hint}"),
+        self.missing(match parent.as_small() {
+            _ if place == "input" => words!(placeholders.no_input, key, hint),
+            Some(Json::Null) => words!(placeholders.is_null, place),
+            _ => words!(placeholders.no_key, place, key, hint),
         })
     }
 
-    fn missing(&self, why: &str) -> Fault {
+    fn missing(&self, why: Words) -> Fault {
         let remedy = self.with_default(r#""""#);
-        Fault::new(
-            "missing-value",
-            format!("`{}` has no value: {why}. If it may be absent, write `{remedy}`", self.written),
-        )
+        Fault::new("missing-value", words!(placeholders.no_value, written = self.written, why, remedy))
     }
 
     /// This placeholder with a default, which is given as an expression.
@@ -125,7 +122,7 @@ fn child(value: &Value, key: &str) -> Result<Option<Value>, Fault> {
 }
 
 /// Suggests a key of the value that is like this one.
-pub(super) fn near_key(key: &str, value: &Value) -> String {
+pub(super) fn near_key(key: &str, value: &Value) -> Words {
     let fields = value.fields().ok().flatten().unwrap_or_default();
     suggestion(key, fields.keys().map(String::as_str))
 }

@@ -3,7 +3,7 @@
 use jsonschema::Draft;
 
 use super::Check;
-use crate::{Json, Problem, problem::suggestion};
+use crate::{Json, Problem, problem::suggestion, words};
 
 /// These only describe, and a draft does not count them among its keywords.
 const NOTES: &str = "title description default examples deprecated readOnly writeOnly $comment";
@@ -24,11 +24,11 @@ impl Check<'_> {
                 continue;
             }
             let hint = match key.as_str() {
-                "optional" => "; write `required: false`".to_owned(),
-                _ if value.get("type").is_some() => "; an object's fields go under `properties`".to_owned(),
+                "optional" => words!(checks.optional_keyword),
+                _ if value.get("type").is_some() => words!(checks.fields_keyword),
                 _ => suggestion(key, COMMON.split(' ')),
             };
-            let message = format!("JSON Schema has no `{key}`, so it has no effect{hint}");
+            let message = words!(checks.unknown_keyword, key, hint);
             self.report(field, Problem::warning("unknown-keyword", message));
         }
         for inner in Draft::Draft202012.subresources_of(schema) {

@@ -10,12 +10,14 @@ mod values;
 
 use indexmap::IndexMap;
 
-use crate::{Flow, Json, Problem, StepId, limits, problem::suggestion, schema, template::Names};
+use crate::{Flow, Json, Problem, StepId, Words, limits, problem::suggestion, schema, template::Names, words};
 
 /// All problems of a flow, errors first.
 pub fn validate(flow: &Flow) -> Vec<Problem> {
     if flow.steps.len() > limits::STEPS {
-        return vec![Problem::error("too-large", format!("a flow may have {} steps", limits::STEPS)).in_field("steps")];
+        return vec![
+            Problem::error("too-large", words!(checks.too_many_steps, limit = limits::STEPS)).in_field("steps"),
+        ];
     }
     let mut check = Check {
         flow,
@@ -83,13 +85,13 @@ impl<'a> Check<'a> {
         }
     }
 
-    pub fn invalid(&mut self, field: &str, message: impl Into<crate::Words>) {
+    pub fn invalid(&mut self, field: &str, message: impl Into<Words>) {
         self.report(field, Problem::error("invalid-field", message));
     }
 
     pub fn positive<N: Default + PartialEq>(&mut self, field: &str, number: Option<N>) {
         if number == Some(N::default()) {
-            self.invalid(field, "this must be more than 0");
+            self.invalid(field, words!(checks.not_positive));
         }
     }
 
@@ -97,7 +99,7 @@ impl<'a> Check<'a> {
     fn find(&self, id: &str) -> Result<usize, Problem> {
         self.flow.steps.get_index_of(id).ok_or_else(|| {
             let hint = suggestion(id, self.flow.steps.keys().map(String::as_str));
-            Problem::error("unknown-step", format!("there is no step `{id}`{hint}"))
+            Problem::error("unknown-step", words!(checks.no_step, id, hint))
         })
     }
 
@@ -113,10 +115,7 @@ impl<'a> Check<'a> {
         for (name, written) in schemas {
             let field = format!("{field}.{name}");
             if !written.is_object() && !written.is_boolean() {
-                self.report(
-                    &field,
-                    Problem::error("invalid-schema", "write a JSON Schema here, such as { type: string }"),
-                );
+                self.report(&field, Problem::error("invalid-schema", words!(checks.not_a_schema)));
                 continue;
             }
             self.keywords(&field, written);
@@ -126,7 +125,7 @@ impl<'a> Check<'a> {
                 |value| schema::complaints(written, value),
             ) {
                 Ok(Some(why)) => {
-                    self.report(&field, Problem::error("invalid-schema", format!("its default does not fit: {why}")))
+                    self.report(&field, Problem::error("invalid-schema", words!(checks.wrong_default, why)))
                 }
                 Ok(None) => {}
                 Err(fault) => self.report(&field, fault),
@@ -137,7 +136,7 @@ impl<'a> Check<'a> {
     fn settings(&mut self) {
         let flow = self.flow;
         if flow.steps.is_empty() {
-            self.report("steps", Problem::error("empty-flow", "the flow has no steps"));
+            self.report("steps", Problem::error("empty-flow", words!(checks.empty_flow)));
         }
         self.targets("start", &flow.start);
         self.schemas("inputs", &flow.inputs);

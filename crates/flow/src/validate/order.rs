@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Check, Read};
-use crate::{Graph, Port, Problem, control::Survey};
+use crate::{Graph, Port, Problem, Words, control::Survey, words};
 
 impl Check<'_> {
     pub(super) fn order(&mut self) {
@@ -15,15 +15,14 @@ impl Check<'_> {
         self.reach(&survey.graph);
         if !survey.graph.heads().is_empty() {
             for &head in Graph::through(flow, &[], |port| port != Port::Again).heads().iter().rev() {
-                let message =
-                    "a cycle leads back here with no `loop` step's `again` on it, so only the run's budget bounds it";
-                self.warn(head, "", "unbounded-cycle", message.into());
+                let message = words!(checks.unbounded_cycle);
+                self.warn(head, "", "unbounded-cycle", message);
             }
         }
         let forks = survey.forks();
         for (from, arms) in forks.iter().filter_map(|(from, arms)| Some(((*from)?, arms))) {
             for arm in survey.leaving_arms(from, arms) {
-                let message = format!("`{}` is outside this loop, so it runs once, after the loop ends", self.id(arm));
+                let message = words!(checks.arm_leaves_loop, step = self.id(arm));
                 self.warn(from, "", "arm-leaves-loop", message);
             }
         }
@@ -44,15 +43,15 @@ impl Check<'_> {
             self.step = Some(index);
             match (graph.reaches(index), step.detached) {
                 (false, false) if is_unlinked => {
-                    let message = "no step leads to another, so this one would never run. Link them with `next`, or write `steps` as a list, which runs in order";
+                    let message = words!(checks.unlinked_steps);
                     return self.report("", Problem::error("unlinked-steps", message));
                 }
                 (false, false) => {
-                    let message = "nothing leads to this step, so it would never run. Link it, remove it, or keep it aside with `detached: true`";
+                    let message = words!(checks.unreachable_step);
                     self.report("", Problem::error("unreachable-step", message));
                 }
                 (true, true) => {
-                    let message = "the flow leads to this step, so it runs, although it is marked `detached`";
+                    let message = words!(checks.detached_but_reached);
                     self.report("detached", Problem::warning("invalid-field", message));
                 }
                 _ => {}
@@ -60,7 +59,7 @@ impl Check<'_> {
         }
     }
 
-    fn warn(&mut self, step: usize, field: &str, code: &str, message: String) {
+    fn warn(&mut self, step: usize, field: &str, code: &str, message: Words) {
         self.step = Some(step);
         self.report(field, Problem::warning(code, message));
     }
@@ -74,8 +73,7 @@ impl Check<'_> {
         if survey.share_a_cycle(source, reader) && (!has_forks || survey.precedes(reader, source)) {
             return;
         }
-        let message =
-            format!("nothing makes `{}` finish before this step, so its output may not be there", self.id(source));
+        let message = words!(checks.unordered_read, step = self.id(source));
         self.warn(reader, &read.field, "unordered-read", message);
     }
 
@@ -90,7 +88,7 @@ impl Check<'_> {
             }
             if step.action.condition().is_some_and(|condition| condition.reads_text() && condition.of.is_none()) {
                 self.step = Some(index);
-                let message = "parallel steps join before this condition; name the one that it should read in `of`";
+                let message = words!(checks.ambiguous_condition);
                 self.report(step.action.condition_field(), Problem::error("ambiguous-condition", message));
             }
             if step.action.has_output() {

@@ -1,11 +1,12 @@
 //! Whether the values that a step reads will be there.
 
-use super::{Check, Read, values::KEEP_BRACES};
+use super::{Check, Read, values::keep_braces};
 use crate::{
-    Action, Condition, OnError, Output, Problem, Severity, Step, Test,
+    Action, Condition, OnError, Output, Problem, Severity, Step, Test, Words,
     expr::{self, Presence},
     problem::suggestion,
     template::{self, Clash, Field, Reading, Use},
+    words,
 };
 
 const KEYS_LISTED: usize = 12;
@@ -43,21 +44,21 @@ impl Check<'_> {
                 return;
             }
             ("run", [key, ..]) if !["id", "dir", "started"].contains(&&**key) => {
-                format!("`run` has `id`, `dir` and `started`, and no `{key}`")
+                words!(checks.no_run_key, key)
             }
             _ if self.names().is_root(root) => return,
             ("secret", _) => {
-                let message = "an expression cannot read secrets; write `{secret.NAME}` by itself";
+                let message = words!(checks.secret_in_expression);
                 return self.report(&field.name, Problem::error("misplaced-secret", message));
             }
-            ("item" | "index", _) => format!("`{root}` has a value only in the `do` of an `each`"),
+            ("item" | "index", _) => words!(checks.only_in_each, root),
             _ => {
                 let inputs = self.flow.inputs.keys().map(String::as_str).filter(|_| field.used_as != Use::Expression);
                 let hint = suggestion(root, expr::NAMES.into_iter().chain(inputs));
-                format!("there is no `{root}`{hint}. An expression can read: {}", expr::NAMES.join(", "))
+                words!(checks.no_name, root, hint, names = expr::NAMES.join(", "))
             }
         };
-        let remedy = if field.used_as == Use::Expression { "" } else { KEEP_BRACES };
+        let remedy = if field.used_as == Use::Expression { Words::default() } else { keep_braces() };
         self.report(&field.name, Problem::error("invalid-expression", why + remedy));
     }
 
@@ -68,18 +69,16 @@ impl Check<'_> {
         // A step that is written earlier nearly always runs earlier, and finding out takes a walk of the flow.
         let is_later = || source >= reader && self.sources.comes_only_after(source, reader);
         if reading.presence == Presence::Needed && is_later() {
-            let message = format!(
-                "`{written:.200}` has no value when this step first runs, since `{id}` has not finished by then. \
-                 Give it a default, as in {{{{ {} | default(\"\") }}}}",
-                reading.path.join(".")
-            );
+            let message =
+                words!(checks.read_too_early, written = format!("{written:.200}"), id, path = reading.path.join("."));
             return self.report(field, Problem::error("missing-value", message));
         }
         self.read(field, id, must);
         if action.has_output() {
             self.keys(field, written, &[source], &reading.path[2..], must);
         } else if must {
-            let message = format!("`{written:.200}` has no value: the `{}` step `{id}` has no output", action.kind());
+            let message =
+                words!(checks.no_output, written = format!("{written:.200}"), kind = action.kind().to_string(), id);
             self.report(field, Problem::error("missing-value", message));
         }
     }
@@ -92,14 +91,14 @@ impl Check<'_> {
         let (key, id) = (&path[place], self.id(source));
         let hint = suggestion(key, known.iter().copied());
         let owner = match place {
-            0 => format!("the output of `{id}`"),
-            _ => format!("`{}` in the output of `{id}`", path[..place].join(".")),
+            0 => words!(checks.output_of, id),
+            _ => words!(checks.part_of_output, part = path[..place].join("."), id),
         };
         let listed = match known.len() {
-            1..=KEYS_LISTED => format!(". It has: {}", known.join(", ")),
-            _ => String::new(),
+            1..=KEYS_LISTED => words!(checks.it_has, keys = known.join(", ")),
+            _ => Words::default(),
         };
-        let message = format!("`{written:.200}`: {owner} has no `{key}`{hint}{listed}");
+        let message = words!(checks.no_key, written = format!("{written:.200}"), owner, key, hint, listed);
         self.lacking(field, Problem::error("unknown-key", message), must);
     }
 
@@ -136,13 +135,13 @@ impl Check<'_> {
     fn near_input(&mut self, field: &str, name: &str) {
         let hint = self.input_hint(name);
         if !hint.is_empty() {
-            self.report(field, Problem::warning("unknown-input", format!("no input `{name}` is declared{hint}")));
+            self.report(field, Problem::warning("unknown-input", words!(checks.undeclared_input, name, hint)));
         }
     }
 
-    fn input_hint(&self, name: &str) -> String {
+    fn input_hint(&self, name: &str) -> Words {
         let inputs = &self.flow.inputs;
-        if inputs.contains_key(name) { String::new() } else { suggestion(name, inputs.keys().map(String::as_str)) }
+        if inputs.contains_key(name) { Words::default() } else { suggestion(name, inputs.keys().map(String::as_str)) }
     }
 
     /// A run may be given inputs that are not declared, so only its start can be refused. Where a flow declares
@@ -153,8 +152,7 @@ impl Check<'_> {
                 continue;
             }
             let (name, hint) = (&input.name, self.input_hint(&input.name));
-            let message =
-                format!("no input `{name}` is declared{hint}, and no run starts without it; {}", input.remedy());
+            let message = words!(checks.needed_input, name, hint, remedy = input.remedy());
             self.step = self.flow.steps.get_index_of(&input.step);
             self.report(&input.field, Problem::warning("unknown-input", message));
         }
@@ -196,9 +194,7 @@ impl Check<'_> {
         let is_in_vain = |source: &usize| stops_the_run(&steps[*source]) && tells(&steps[*source].action);
         if let Some(sources) = sources.filter(|sources| sources.iter().all(is_in_vain)) {
             let id = self.id(sources[0]);
-            let message = format!(
-                "`{test}` never shows a failure here, since the run stops when `{id}` fails; give `{id}` `on_error: continue`"
-            );
+            let message = words!(checks.unreachable_failure, test, id);
             self.report(field, Problem::warning("unreachable-failure", message));
         }
     }

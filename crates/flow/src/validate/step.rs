@@ -4,12 +4,13 @@ use super::Check;
 use crate::{
     Amount, Collect, Condition, Port, Problem, Step, Templated, Test, pattern,
     template::{self, Hole},
+    words,
 };
 
 impl Check<'_> {
     pub(super) fn step(&mut self, step: &Step) {
         if self.depth == 0 && self.step.is_some_and(|step| self.id(step).trim().is_empty()) {
-            self.invalid("", "a step's id cannot be blank");
+            self.invalid("", words!(checks.blank_id));
         }
         self.ports(step);
         self.positive_amount("timeout", &step.timeout);
@@ -28,17 +29,14 @@ impl Check<'_> {
 
     pub fn required(&mut self, field: &str, text: &str) {
         if text.trim().is_empty() {
-            self.report(field, Problem::error("missing-field", format!("this step needs `{field}`")));
+            self.report(field, Problem::error("missing-field", words!(checks.needs_field, field)));
         }
     }
 
     /// A field that a half-drawn flow may leave blank and still run, as far as this step.
     pub fn expected(&mut self, field: &str, text: &str) {
         if text.trim().is_empty() {
-            self.report(
-                field,
-                Problem::warning("missing-field", format!("`{field}` is blank, so this step will fail")),
-            );
+            self.report(field, Problem::warning("missing-field", words!(checks.blank_field, field)));
         }
     }
 
@@ -47,12 +45,12 @@ impl Check<'_> {
         for &port in Port::ALL.iter().filter(|port| !step.ports.get(**port).is_empty()) {
             let (name, kind) = (port.name(), step.action.kind());
             let message = if self.depth > 0 {
-                "an inline step has no ports; to do several steps for each item, `call` a flow".to_owned()
+                words!(checks.inline_ports)
             } else if own.is_empty() {
-                format!("`{kind}` ends the run, so it has no ports")
+                words!(checks.no_ports, kind = kind.to_string())
             } else if !own.contains(&port) {
                 let ports: Vec<&str> = own.iter().map(|port| port.name()).collect();
-                format!("`{kind}` has no port `{name}`. Its ports are: {}", ports.join(", "))
+                words!(checks.no_port, kind = kind.to_string(), name, ports = ports.join(", "))
             } else {
                 self.targets(name, step.ports.get(port));
                 continue;
@@ -68,17 +66,17 @@ impl Check<'_> {
         if !matches!(condition.test, Test::Judge(_))
             && (condition.aside || condition.as_output || condition.model.is_some())
         {
-            self.invalid(name, "`aside`, `as_output` and `model` go only with `judge`");
+            self.invalid(name, words!(checks.only_with_judge));
         }
         match &condition.test {
             Test::Regex(text) | Test::Contains(text) | Test::Judge(text) if text.is_empty() => {
-                self.report(name, Problem::warning("missing-field", "this condition has nothing to look for"));
+                self.report(name, Problem::warning("missing-field", words!(checks.blank_condition)));
             }
             Test::Regex(source) => {
                 let field = format!("{name}.regex");
                 self.passes(&field, Some(pattern::check(source)));
                 if let Some(Hole { written, .. }) = template::holes_with(source, self.names()).next() {
-                    let message = format!("a pattern is taken as written, `{written}` too; use `contains` or `expr`");
+                    let message = words!(checks.placeholder_in_pattern, written);
                     self.report(&field, Problem::warning("missing-value", message));
                 }
             }
@@ -94,7 +92,7 @@ impl Check<'_> {
     pub fn sharing(&mut self, concurrency: &Option<Templated<usize>>, collect: Collect, most: usize) {
         self.positive_amount("concurrency", concurrency);
         if matches!(collect, Collect::Count(count) if count == 0 || count > most) {
-            self.invalid("collect", format!("this must be `all`, `settled`, `first` or a number from 1 to {most}"));
+            self.invalid("collect", words!(checks.collect, most));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Check;
 use crate::{
-    Action, Fault, Json, Problem, Route, Step, expr,
+    Action, Fault, Json, Problem, Route, Step, Words, expr,
     limits::Effort,
     problem::suggestion,
     template::{self, Field, Hole, Names, Part, Root, Tree, Use},
@@ -34,14 +34,14 @@ impl Check<'_> {
         };
         for (name, value) in values {
             if let Some(path) = unquoted_placeholder(value) {
-                self.invalid(name, format!("YAML reads {{{path}}} as a mapping; put quotes around it"));
+                self.invalid(name, words!(checks.unquoted_placeholder, path));
             }
         }
     }
 
     fn syntax(&mut self, field: &Field) {
         if field.used_as == Use::Expression {
-            return self.expression(field, field.text, "");
+            return self.expression(field, field.text, Words::default);
         }
         let holes = field.holes(self.names());
         if field.used_as == Use::Model && holes.is_empty() {
@@ -66,14 +66,13 @@ impl Check<'_> {
         }
         for Part { hole, .. } in field.parts(self.names()) {
             match hole.root {
-                Root::Expression => self.expression(field, &hole.source(), KEEP_BRACES),
+                Root::Expression => self.expression(field, &hole.source(), keep_braces),
                 Root::Secret if is_tagged && field.used_as.takes_secrets() => {
                     let message = words!(text.secret_among_tags, written = hole.written);
                     self.report(&field.name, Problem::error("misplaced-secret", message));
                 }
                 Root::Secret if !field.used_as.takes_secrets() => {
-                    let message =
-                        format!("`{}` cannot be used here: secrets go only into commands and requests", hole.written);
+                    let message = words!(checks.misplaced_secret, written = hole.written);
                     self.report(&field.name, Problem::error("misplaced-secret", message));
                 }
                 _ => {}
@@ -81,7 +80,7 @@ impl Check<'_> {
         }
         for text in template::unclaimed(field.text, self.names()) {
             if template::opens_raw(text) {
-                self.invalid(&field.name, "`{% raw %}` has no `{% endraw %}`");
+                self.invalid(&field.name, words!(checks.open_raw));
             } else if let Some(message) =
                 self.misspelt(text).or_else(|| near_placeholder(text)).or_else(|| near_input(text))
             {
@@ -91,13 +90,13 @@ impl Check<'_> {
     }
 
     /// Finds a value of this flow that is named as other tools name theirs, such as `{inputs.task}` or `{test.output}`.
-    fn misspelt(&self, text: &str) -> Option<String> {
+    fn misspelt(&self, text: &str) -> Option<Words> {
         text.match_indices('{').find_map(|(at, _)| {
             let (path, after) = template::split_path(&text[at + 1..]);
             if !after.starts_with('}') || text[..at].ends_with(['$', '{']) {
                 return None;
             }
-            Some(format!("`{{{path}}}` stays as written; write `{{{}}}` for its value{KEEP_BRACES}", self.meant(path)?))
+            Some(words!(checks.misspelt_placeholder, path, meant = self.meant(path)?) + keep_braces())
         })
     }
 
@@ -115,47 +114,42 @@ impl Check<'_> {
         })
     }
 
-    fn expression(&mut self, field: &Field, source: &str, remedy: &str) {
+    fn expression(&mut self, field: &Field, source: &str, remedy: fn() -> Words) {
         let compiled = expr::compile(source, Effort::Quick);
         for written in compiled.iter().flat_map(|compiled| &compiled.outline.patterns) {
             self.passes(&field.name, Some(crate::pattern::check(written)));
         }
         let faults = match compiled {
             Ok(compiled) => compiled.unknown_calls().collect(),
-            Err(fault) => vec![fault.message.to_string()],
+            Err(fault) => vec![fault.message],
         };
         for fault in faults {
-            self.report(&field.name, Problem::error("invalid-expression", fault + remedy));
+            self.report(&field.name, Problem::error("invalid-expression", fault + remedy()));
         }
     }
 }
 
-pub(super) const KEEP_BRACES: &str = ". To keep braces as text, put {% raw %} and {% endraw %} around them";
+pub(super) fn keep_braces() -> Words {
+    words!(checks.keep_braces)
+}
 
 /// Finds what starts like a placeholder and is none, such as `{input.list[0]}`.
-fn near_placeholder(text: &str) -> Option<String> {
+fn near_placeholder(text: &str) -> Option<Words> {
     text.split_inclusive('}').find_map(|part| {
         let written = &part[part.rfind('{')?..];
         let inside = written[1..].strip_suffix('}')?.trim_start();
         let rooted = ["input.", "up.", "up[", "last."].iter().any(|root| inside.starts_with(root));
-        rooted.then(|| {
-            format!(
-                "`{written}` stays as written: single braces take a plain path, such as {{input.list.0}}, \
-                 and an expression needs `{{{{ }}}}`"
-            )
-        })
+        rooted.then(|| words!(checks.near_placeholder, written))
     })
 }
 
 /// Finds `{{ user.name }}` or `{{ user | upper }}` where no input `user` is declared. `${{ }}` is another language's.
-fn near_input(text: &str) -> Option<String> {
+fn near_input(text: &str) -> Option<Words> {
     text.match_indices("{{").find_map(|(at, _)| {
         let (path, after) = template::split_path(text[at + "{{".len()..].trim_start());
         let name = path.split('.').next().filter(|name| name.starts_with(char::is_alphabetic))?;
         let reads = ["|", "}}"].iter().any(|next| after.trim_start().starts_with(next));
-        (reads && !text[..at].ends_with('$')).then(|| {
-            format!("`{{{{ {path} … }}}}` stays as written unless the run has an input `{name}`; declare it if you mean one{KEEP_BRACES}")
-        })
+        (reads && !text[..at].ends_with('$')).then(|| words!(checks.near_input, path, name) + keep_braces())
     })
 }
 

@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::Arc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
 
 use super::{Content, Kind, Outline, SMALL_BYTES, Value};
-use crate::{Fault, Json, Map, limits};
+use crate::{Fault, Json, Map, limits, words};
 
 impl From<Json> for Value {
     fn from(json: Json) -> Self {
@@ -76,7 +76,7 @@ impl Value {
             return Ok(Cow::Borrowed(json));
         }
         if self.outline().size > limits::OUTPUT_BYTES as u64 {
-            return Err(limits::too_large("a value that is read whole"));
+            return Err(limits::too_large(words!(values.read_whole)));
         }
         Ok(Cow::Owned(match self.content()? {
             None => Json::Null,

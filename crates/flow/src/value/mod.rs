@@ -30,7 +30,7 @@ pub use large::{Content, Hash, Source};
 
 pub use replace::Replacement;
 
-use crate::{Fault, Json, Map, limits};
+use crate::{Fault, Json, Map, limits, words};
 
 /// A value up to this size is kept whole and in place, which costs less than referring to it.
 pub const SMALL_BYTES: u64 = 1024;
@@ -162,15 +162,15 @@ impl Value {
     }
 
     /// Refuses a value that is too large or too deep to keep, without reading it. `what` names it in the message.
-    pub fn check(&self, what: &str) -> Result<(), Fault> {
+    pub fn check(&self, what: impl limits::What) -> Result<(), Fault> {
         let Outline { size, depth, .. } = self.outline();
         if let Some(fault) = self.fault() {
             Err(fault)
         } else if depth as usize > limits::NESTING {
-            Err(limits::too_deep(what))
+            Err(limits::too_deep(what.words()))
         } else if size > limits::VALUE_BYTES {
             let most = limits::VALUE_BYTES >> 30;
-            Err(Fault::new("too-large", format!("{what} is larger than {most} GiB with all that it refers to")))
+            Err(Fault::new("too-large", words!(values.too_large_in_all, what = what.words(), most)))
         } else {
             Ok(())
         }

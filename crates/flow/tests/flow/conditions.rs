@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use serde_json::json;
-use turnwise_flow::{Agent, Condition, Effort, Fault, Reference, Route, judge, marker, pattern, review};
+use turnwise_flow::{Agent, Condition, Effort, Fault, Language, Reference, Route, judge, marker, pattern, review};
 
 use crate::{cases, from, scope, soup};
 
@@ -124,11 +124,13 @@ fn a_review_passes_only_on_its_closing_verdict() {
         &format!("{pass}\nREVIEW_VERDICT: {{\"ok\":fal"),
     ] {
         let fault = review::read(reply).unwrap_err();
-        assert!(fault.code == "no-verdict" && fault.message.starts_with("评审未通过："));
+        assert!(fault.code == "no-verdict" && fault.message.in_language(Language::Chinese).starts_with(review::FAILED));
     }
     let issues = json!([{ "file": "a.ts", "location": 3, "message": "off by one" }, { "message": pass }]);
     let verdict = review::read(&format!("REVIEW_VERDICT: {:#}", json!({ "ok": false, "issues": issues }))).unwrap();
-    assert_eq!(verdict.fault().unwrap().message, format!("评审未通过：a.ts:3 off by one；{pass}"));
+    let message = verdict.fault().unwrap().message;
+    assert_eq!(message, format!("The review did not pass: a.ts:3 off by one; {pass}"));
+    assert_eq!(message.in_language(Language::Chinese), format!("评审未通过：a.ts:3 off by one；{pass}"));
     assert!(review::read(r#"REVIEW_VERDICT:{"ok":false}"#).unwrap().fault().is_some());
 }
 

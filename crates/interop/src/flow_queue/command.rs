@@ -36,8 +36,7 @@ impl<'a> Canvas<'a> {
 
     pub async fn of(engine: &'a Engine, held: SessionFlow) -> Result<Self, Fault> {
         let SessionFlow { session, revision, document, run, original, .. } = held;
-        let unreadable =
-            || Fault::new("invalid-flow", "the session's flow is text that cannot be read; mend it in the editor");
+        let unreadable = || Fault::new("invalid-flow", words!(interop.unreadable_flow));
         let flow =
             document.flow.or_else(|| document.text.trim().is_empty().then(Flow::default)).ok_or_else(unreadable)?;
         let graph = original.and_then(|kept| serde_json::from_value(kept).ok()).unwrap_or_else(|| Graph::of(&flow));
@@ -77,7 +76,7 @@ impl<'a> Canvas<'a> {
 
     async fn start(&self, from: Option<&str>) -> Result<(), Fault> {
         if self.flow.steps.is_empty() {
-            return Err(Fault::new("empty-graph", "the graph has no nodes"));
+            return Err(Fault::new("empty-graph", words!(interop.empty_graph)));
         }
         let start =
             StartSessionFlow { session: self.session.clone(), from: from.map(str::to_owned), ..Default::default() };
@@ -181,7 +180,7 @@ async fn apply(mut canvas: Canvas<'_>, request: &Json) -> Result<Applied, Fault>
 async fn upload(engine: &Engine, request: &Json) -> Result<Json, Fault> {
     let data = text(request, "data");
     let bytes = BASE64_STANDARD.decode(data).ok().filter(|bytes| !bytes.is_empty());
-    let bytes = bytes.ok_or_else(|| Fault::new("invalid-attachment", "`data` must be a file in base64"))?.len();
+    let bytes = bytes.ok_or_else(|| Fault::new("invalid-attachment", words!(interop.not_base64)))?.len();
     let id = format!("{BLOB}{}", engine.call(PutBlob { data: data.into() }).await?);
     let name = filled(text(request, "name"));
     if request["kind"] != "image" {

@@ -1,7 +1,7 @@
 //! The ops of `POST /command` that change a graph.
 
 use serde_json::json;
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, words};
 use turnwise_machine::Millis;
 
 use super::{
@@ -17,13 +17,13 @@ pub fn new_id(prefix: &str, digits: usize) -> String {
 impl Graph {
     pub fn node(&mut self, id: &str) -> Result<&mut Node, Fault> {
         let node = self.nodes.iter_mut().find(|node| node.id == id);
-        node.ok_or_else(|| Fault::new("invalid-node", format!("there is no node `{id}`")))
+        node.ok_or_else(|| Fault::new("invalid-node", words!(interop.no_node, id)))
     }
 
     pub fn attachments(&mut self, id: &str) -> Result<&mut Vec<Json>, Fault> {
         match &mut self.node(id)?.body {
             Body::Prompt { attachments, .. } => Ok(attachments),
-            _ => Err(Fault::new("invalid-node", format!("`{id}` is not a prompt, so it has no attachments"))),
+            _ => Err(Fault::new("invalid-node", words!(interop.no_attachments, id))),
         }
     }
 
@@ -65,7 +65,7 @@ impl Graph {
             "edge.add" => self.add_edge(request)?,
             "edge.remove" => {
                 let at = self.edges.iter().position(|edge| edge.id == id);
-                self.edges.remove(at.ok_or_else(|| Fault::new("invalid-edge", format!("there is no edge `{id}`")))?);
+                self.edges.remove(at.ok_or_else(|| Fault::new("invalid-edge", words!(interop.no_edge, id)))?);
             }
             "entry.set" => self.entry = Some(self.node(id)?.id.clone()),
             _ => return Err(unknown_op(request)),
@@ -79,7 +79,7 @@ impl Graph {
         let id = new_id("n_", 18);
         let node = Node::read(id.clone(), &json, 60);
         self.nodes.push(
-            node.ok_or_else(|| Fault::new("invalid-node", format!("there is no kind `{}`", text(request, "kind"))))?,
+            node.ok_or_else(|| Fault::new("invalid-node", words!(interop.no_kind, kind = text(request, "kind"))))?,
         );
         self.entry.get_or_insert_with(|| id.clone());
         Ok(id)
@@ -90,13 +90,10 @@ impl Graph {
         self.node(to)?;
         let ports = self.node(from)?.body.ports();
         if !ports.contains(&port) {
-            return Err(Fault::new(
-                "invalid-port",
-                format!("`{from}` has no port `{port}`. Its ports are: {}", ports.join(", ")),
-            ));
+            return Err(Fault::new("invalid-port", words!(interop.no_port, from, port, ports = ports.join(", "))));
         }
         if from == to {
-            return Err(Fault::new("invalid-edge", format!("an edge cannot lead from `{from}` to itself")));
+            return Err(Fault::new("invalid-edge", words!(interop.edge_to_itself, from)));
         }
         self.edges.retain(|edge| edge.from != from || edge.port != port);
         self.edges.push(Edge::new(from, port, to));

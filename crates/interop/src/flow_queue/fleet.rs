@@ -9,7 +9,7 @@ use turnwise_engine::{
     },
     now,
 };
-use turnwise_flow::{Code, Fault, Json};
+use turnwise_flow::{Code, Fault, Json, words};
 use turnwise_machine::{
     Millis,
     record::{LetterKind, LetterState},
@@ -57,7 +57,7 @@ pub fn described(mut member: Member, json: &Json) -> Member {
 
 fn find<'a>(members: &'a [Member], id: &str) -> Result<&'a Member, Fault> {
     let member = members.iter().find(|member| node_id(member) == id);
-    member.ok_or_else(|| Fault::new("invalid-node", format!("the fleet has no member `{id}`")))
+    member.ok_or_else(|| Fault::new("invalid-node", words!(interop.no_member, id)))
 }
 
 pub fn read_link(id: String, json: &Json, members: &[Member]) -> Result<FleetLink, Fault> {
@@ -109,10 +109,10 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
     };
     match text(request, "op") {
         "session.add" | "outbox.retry" if !is_id(target, 128) => {
-            Err(Fault::new("invalid-session", "`targetSessionId` is not a session id"))
+            Err(Fault::new("invalid-session", words!(interop.invalid_target)))
         }
         "session.add" if fleet.members.iter().any(|member| member.session == target) => {
-            Err(Fault::new("fleet-duplicate", format!("`{target}` is already in the fleet")))
+            Err(Fault::new("fleet-duplicate", words!(interop.already_member, target)))
         }
         "session.add" => {
             put(Member { session: target.into(), key: Some(new_id("fs_", 18)), ..Default::default() }).await
@@ -125,7 +125,7 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
         "edge.add" => {
             let link = read_link(new_id("fe_", 18), request, &fleet.members)?;
             if link.from == link.to {
-                return Err(Fault::new("invalid-edge", "an edge cannot lead from a member to itself"));
+                return Err(Fault::new("invalid-edge", words!(interop.member_to_itself)));
             }
             Ok(json!({ "edge": link_json(&engine.call(PutLink { session, link }).await?, &fleet.members) }))
         }

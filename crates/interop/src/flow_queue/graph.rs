@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use turnwise_flow::{Fault, Json, Problem};
+use turnwise_flow::{Fault, Json, Problem, Words, words};
 
 use super::node::{Body, Node, filled, is_id, items, text};
 
@@ -40,15 +40,14 @@ impl Edge {
 /// Refuses a file that a later dsh-flow-queue wrote, or that lacks the list it is about.
 pub fn check_file(json: &Json, newest: u64, list: &str) -> Result<(), Fault> {
     if let Some(version) = json["version"].as_f64().filter(|version| *version > newest as f64) {
-        let message =
-            format!("it is of version {version}, and Turnwise reads this kind of file up to version {newest}");
+        let message = words!(imports.newer_file, version = version.to_string(), newest);
         return Err(Fault::new("newer-file", message));
     }
-    if json[list].is_array() { Ok(()) } else { Err(Fault::new("invalid-file", format!("it has no list `{list}`"))) }
+    if json[list].is_array() { Ok(()) } else { Err(Fault::new("invalid-file", words!(imports.no_list, list))) }
 }
 
-fn left_out(what: String) -> Problem {
-    Problem::warning("not-imported", format!("{what}, so it was left out"))
+fn left_out(what: Words) -> Problem {
+    Problem::warning("not-imported", words!(imports.left_out, what))
 }
 
 impl Graph {
@@ -65,12 +64,8 @@ impl Graph {
             let node =
                 if is_queue { queue_item(id.clone(), written, index) } else { Node::read(id.clone(), written, 40) };
             match node {
-                None => {
-                    problems.push(left_out(format!("node `{id}` has the unknown kind `{}`", text(written, "kind"))))
-                }
-                Some(_) if !ids.insert(id.clone()) => {
-                    problems.push(left_out(format!("a second node has the id `{id}`")))
-                }
+                None => problems.push(left_out(words!(imports.unknown_node_kind, id, kind = text(written, "kind")))),
+                Some(_) if !ids.insert(id.clone()) => problems.push(left_out(words!(imports.second_node, id))),
                 Some(node) => graph.nodes.push(node),
             }
         }
@@ -90,18 +85,18 @@ impl Graph {
             let (from, to) = (text(json, "from"), text(json, "to"));
             let port = json["port"].as_str().filter(|port| !port.is_empty()).unwrap_or("next");
             let why = match bodies.get(from).filter(|_| bodies.contains_key(to)) {
-                None => "lacks a node at one end".to_owned(),
+                None => words!(imports.edge_without_node),
                 Some(body) if !body.ports().contains(&port) => {
-                    format!("leaves by `{port}`, a port that its node lacks")
+                    words!(imports.edge_without_port, port)
                 }
-                Some(_) if !taken.insert((from, port)) => format!("is the second on the port `{port}`"),
+                Some(_) if !taken.insert((from, port)) => words!(imports.second_edge, port),
                 Some(_) => {
                     let edge = Edge::new(from, port, to);
                     self.edges.push(Edge { id: filled(text(json, "id")).unwrap_or(edge.id), ..edge });
                     continue;
                 }
             };
-            problems.push(left_out(format!("the edge from `{from}` to `{to}` {why}")));
+            problems.push(left_out(words!(imports.edge, from, to, why)));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use turnwise_flow::{Fault, Json, limits, marker};
+use turnwise_flow::{Fault, Json, limits, marker, words};
 use turnwise_machine::Millis;
 
 const CONDITIONS: [&str; 7] = ["always", "regex", "contains", "marker", "tool-failed", "last-failed", "judge"];
@@ -217,5 +217,5 @@ impl Target {
 }
 
 pub fn unknown_op(request: &Json) -> Fault {
-    Fault::new("invalid-command", format!("there is no op `{}`", text(request, "op")))
+    Fault::new("invalid-command", words!(interop.no_op, op = text(request, "op")))
 }

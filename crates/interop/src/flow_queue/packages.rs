@@ -7,7 +7,7 @@ use turnwise_engine::{
     files::stem,
     library::FoundFlow,
 };
-use turnwise_flow::{Code, Fault, Flow, Json, template};
+use turnwise_flow::{Code, Fault, Flow, Json, template, words};
 use turnwise_machine::Millis;
 
 use super::{
@@ -95,7 +95,7 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
 async fn save(canvas: Canvas<'_>, request: &Json) -> Result<Json, Fault> {
     let Canvas { engine, mut flow, graph, .. } = canvas;
     if flow.steps.is_empty() {
-        return Err(Fault::new("empty-graph", "the graph has no nodes"));
+        return Err(Fault::new("empty-graph", words!(interop.empty_graph)));
     }
     let mut vars = Variable::read_all(request);
     let mut undeclared = template::variables(&flow);
@@ -109,7 +109,7 @@ async fn save(canvas: Canvas<'_>, request: &Json) -> Result<Json, Fault> {
 }
 
 async fn load(engine: &Engine, session: &str, id: &str, given: &Json) -> Result<Json, Fault> {
-    let unknown = || Fault::new("invalid-package", format!("there is no package `{id}`"));
+    let unknown = || Fault::new("invalid-package", words!(interop.no_package, id));
     let view = find(engine, id)?.ok_or_else(unknown)?;
     let (package, blank) = package(&view).ok_or_else(unknown)?;
     let reference = format!("{}@{}", view.entry.id, view.version);

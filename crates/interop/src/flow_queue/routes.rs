@@ -5,7 +5,7 @@ use turnwise_engine::{
     Engine,
     api::{CatalogKind, GetCatalog},
 };
-use turnwise_flow::{Code, Fault, Json, Map};
+use turnwise_flow::{Code, Fault, Json, Map, words};
 
 use super::{
     command::{self, Canvas},
@@ -62,15 +62,16 @@ pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> Route
 async fn perform(engine: &Engine, name: &str, request: &HandleRoute) -> Result<Json, Fault> {
     let posted = request.method == "POST";
     let fields: Map = if posted {
-        serde_json::from_str(request.body.trim_start_matches('\u{FEFF}'))
-            .map_err(|error| Fault::new("invalid-json", format!("the body is not a JSON object: {error}")))?
+        serde_json::from_str(request.body.trim_start_matches('\u{FEFF}')).map_err(|error| {
+            Fault::new("invalid-json", words!(interop.body_not_an_object, error = error.to_string()))
+        })?
     } else {
         let (_, query) = request.url.split_once('?').unwrap_or_default();
         url::form_urlencoded::parse(query.as_bytes()).map(|(key, value)| (key.into_owned(), json!(value))).collect()
     };
     let fields = &Json::Object(fields);
     let session = || {
-        let refusal = || Fault::new("invalid-session", "`sessionId` must be 1 to 128 letters, digits, `_` and `-`");
+        let refusal = || Fault::new("invalid-session", words!(interop.invalid_session));
         Some(text(fields, "sessionId")).filter(|id| is_id(id, 128)).ok_or_else(refusal)
     };
     match (name, posted) {

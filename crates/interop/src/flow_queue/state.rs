@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 use turnwise_engine::api::{GetVisit, ListLanes};
-use turnwise_flow::{Fault, Json, Map, Port, StepKind, Test, condition::text_of, imported, limits};
+use turnwise_flow::{Fault, Json, Map, Port, StepKind, Test, condition::text_of, imported, limits, words};
 use turnwise_machine::record::{Run, RunState, Visit, VisitState};
 
 use super::{
@@ -211,9 +211,9 @@ fn error(visit: &Visit) -> Option<Fault> {
     let fault = match visit.state {
         VisitState::Failed => visit.error.clone()?,
         VisitState::Interrupted => {
-            visit.error.clone().unwrap_or_else(|| Fault::new("interrupted", "It was interrupted."))
+            visit.error.clone().unwrap_or_else(|| Fault::new("interrupted", words!(interop.interrupted)))
         }
-        VisitState::Cancelled => Fault::new("stopped", "The run was stopped."),
+        VisitState::Cancelled => Fault::new("stopped", words!(interop.stopped)),
         _ => return None,
     };
     let code = match (visit.kind, &*fault.code) {
@@ -224,5 +224,5 @@ fn error(visit: &Visit) -> Option<Fault> {
         (StepKind::Prompt, "stopped" | "turn-stopped") => "turn-aborted",
         (_, same) => same,
     };
-    Some(Fault::new(code, turnwise_flow::Words::verbatim(fault.message.as_str())))
+    Some(Fault::new(code, fault.message.clone()).in_english())
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 use turnwise_flow::{
     Action, Attachment, Branch, Checkpoint, Collect, Command, Fanout, Fault, Flow, Json, Lane, Lanes, Loop, Model,
-    OnError, Prompt, SendLetter, Span, Step, Targets, Test, Wait, imported,
+    OnError, Prompt, SendLetter, Span, Step, Targets, Test, Wait, imported, words,
 };
 
 use super::{
@@ -69,7 +69,8 @@ impl Graph {
 }
 
 fn read_step(id: &str, step: Json) -> Result<Step, Fault> {
-    serde_json::from_value(step).map_err(|why| Fault::new("invalid-node", format!("node `{id}`: {why}")))
+    serde_json::from_value(step)
+        .map_err(|why| Fault::new("invalid-node", words!(interop.invalid_node, id, why = why.to_string())))
 }
 
 /// `value`, with the differences between `old` and `new` made in it.

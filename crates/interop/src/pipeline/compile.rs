@@ -7,7 +7,7 @@ use serde_json::json;
 use turnwise_engine::api::Source;
 use turnwise_flow::{
     Action, Agent, Call, Context, Exec, Fail, Fetch, Flow, Input, Json, Output, Problem, Queue, Span, Step, Targets,
-    Transform, imported,
+    Transform, Words, imported, words,
 };
 
 use super::nodes::{Definition, Node};
@@ -35,11 +35,11 @@ pub fn compile(definition: &Definition, name: &str, description: &str) -> (Flow,
     if chain.ids.len() < definition.nodes.len() {
         let mut seen = HashSet::new();
         let twin = definition.nodes.iter().find(|node| !seen.insert(&node.id));
-        chain.refuse("duplicate-node", format!("two nodes have the id `{}`", twin.map_or("", |node| &node.id)));
+        chain.refuse("duplicate-node", words!(imports.node_twice, id = twin.map_or("", |node| &node.id)));
     }
     if !stuck.is_empty() {
         let titles: Vec<&str> = stuck.iter().map(|node| &*node.title).collect();
-        chain.refuse("node-cycle", format!("节点依赖存在环：{} (these nodes wait for each other)", titles.join(", ")));
+        chain.refuse("node-cycle", words!(imports.node_cycle, titles = titles.join(", ")));
     }
     for node in running.iter().chain(&stuck) {
         chain.add(node);
@@ -80,12 +80,12 @@ impl<'a> Chain<'a> {
     }
 
     /// The flow opens with a `fail` step too, so that it stays closed when it is exported without its problems.
-    fn refuse(&mut self, code: &str, message: String) {
-        self.problems.push(Problem::error(code, &message));
-        self.helper("refused", Action::Fail(Fail { message }));
+    fn refuse(&mut self, code: &str, message: Words) {
+        self.helper("refused", Action::Fail(Fail { message: message.to_string() }));
+        self.problems.push(Problem::error(code, message));
     }
 
-    fn warn(&mut self, node: &Node, code: &str, message: String) {
+    fn warn(&mut self, node: &Node, code: &str, message: Words) {
         self.problems.push(Problem::warning(code, message).in_step(&node.id));
     }
 
@@ -107,10 +107,9 @@ impl<'a> Chain<'a> {
             "llm" => (self.llm(node), node.amount("timeoutMs").or(Some(LLM_TIMEOUT))),
             "pipeline" => (self.call(node), None),
             other => {
-                let message =
-                    format!("未知节点类型：{other} (use input, output, exec, fetch, transform, llm or pipeline)");
+                let message = words!(imports.unknown_pipeline_kind, other);
                 self.warn(node, "unknown-kind", message.clone());
-                (Action::Fail(Fail { message }), None)
+                (Action::Fail(Fail { message: message.to_string() }), None)
             }
         };
         let coordinate = |axis: &str| Some(node.position.as_ref()?[axis].as_f64()? as i32);
@@ -185,11 +184,11 @@ impl<'a> Chain<'a> {
         let model = match (node.word("provider"), node.word("model")) {
             (Some(provider), Some(model)) => Some(format!("{provider}/{model}")),
             (None, Some(model)) => {
-                self.warn(node, "missing-field", format!("`model` has no `provider`, so {STOCK_PROVIDER} is taken"));
+                self.warn(node, "missing-field", words!(imports.no_provider, stock_provider = STOCK_PROVIDER));
                 Some(format!("{STOCK_PROVIDER}/{model}"))
             }
             (Some(_), None) => {
-                self.warn(node, "missing-field", "`provider` has no `model`, so the caller's model is used".to_owned());
+                self.warn(node, "missing-field", words!(imports.no_model));
                 None
             }
             (None, None) => None,

@@ -10,7 +10,7 @@ use turnwise_engine::{
     api::{EntryKind, ImportedItem},
     library::{FoundFlow, FoundVersion},
 };
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, words};
 
 use super::{
     compile::Translation,
@@ -118,12 +118,12 @@ impl Pipeline {
 
 fn parse(json: &Json) -> Result<(Vec<FoundFlow>, Option<Vec<OldRun>>), Fault> {
     if let Some(newer) = json["version"].as_f64().filter(|version| *version > FORMAT) {
-        let message = format!("it has version {newer} of dsh-pipeline's format, and Turnwise reads version {FORMAT}");
+        let message = words!(imports.newer_pipeline_file, newer = newer.to_string(), format = FORMAT.to_string());
         return Err(Fault::new("newer-file", message));
     }
     let File { pipelines, runs } = shaped("invalid-file", json)?;
     if pipelines.is_empty() && runs.is_none() {
-        return Err(Fault::new("invalid-file", "`pipelines` is empty"));
+        return Err(Fault::new("invalid-file", words!(imports.no_pipelines)));
     }
     Ok((pipelines.into_iter().map(Pipeline::found).collect(), runs))
 }
@@ -156,7 +156,7 @@ impl Taken {
 pub fn import(engine: &Engine, json: &Json, by_agent: bool, taken: &mut Taken) -> Result<Vec<ImportedItem>, Fault> {
     let (mut flows, runs) = parse(json)?;
     if by_agent && flows.iter().any(|flow| !flow.history.is_empty()) {
-        return Err(Fault::new("invalid-file", "give each pipeline `nodes`, and no `versions`"));
+        return Err(Fault::new("invalid-file", words!(imports.no_versions)));
     }
     let entries = engine.library.entries()?;
     let mut owners: HashMap<String, &str> = entries.iter().map(|entry| (entry.name.clone(), &*entry.id)).collect();
@@ -177,5 +177,5 @@ pub fn import(engine: &Engine, json: &Json, by_agent: bool, taken: &mut Taken) -
 }
 
 pub fn duplicate_name(name: &str) -> Fault {
-    Fault::new("name-taken", format!("duplicate name: {name}"))
+    Fault::new("name-taken", words!(imports.name_taken, name))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use turnwise_engine::{Engine, api::DeleteRuns};
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, words};
 use turnwise_machine::record::{Origin, RunState};
 
 use super::{
@@ -28,7 +28,7 @@ pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> Route
         return RouteReply::no_route(&request.url);
     }
     if CHANGES.contains(&name) && request.method != "POST" {
-        return refusal(405, Fault::new("method-error", format!("`{name}` changes things, so it needs POST")));
+        return refusal(405, Fault::new("method-error", words!(interop.needs_post, name)));
     }
     let args = match read_body(&request.body) {
         Ok(args) => args,
@@ -46,8 +46,8 @@ pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> Route
 
 fn read_body(body: &str) -> Result<Args, Fault> {
     let body = Some(body.trim_start_matches('\u{FEFF}').trim()).filter(|body| !body.is_empty()).unwrap_or("{}");
-    let json =
-        serde_json::from_str(body).map_err(|error| Fault::new("invalid-json", format!("invalid JSON: {error}")))?;
+    let json = serde_json::from_str(body)
+        .map_err(|error| Fault::new("invalid-json", words!(interop.invalid_json, error = error.to_string())))?;
     shaped("invalid-arguments", &json)
 }
 

@@ -8,7 +8,7 @@ use turnwise_engine::{
     Engine,
     api::{GetRunData, GetVisit, ListRuns, RunData},
 };
-use turnwise_flow::{Code, Fault, Json};
+use turnwise_flow::{Code, Fault, Json, Language, words};
 use turnwise_machine::record::{Origin, Run, RunState, Visit, VisitState};
 
 use super::{
@@ -60,14 +60,20 @@ pub async fn error(engine: &Engine, run: &Run) -> Result<Option<String>, Fault> 
     })
 }
 
+/// The kanban board knows a failed review by its Chinese words.
+fn cause(fault: &Fault) -> &str {
+    let is_review = matches!(&*fault.code, "review-failed" | "no-verdict");
+    fault.message.in_language(if is_review { Language::Chinese } else { Language::English })
+}
+
 /// Names the failed node at each level of calls, and then the cause.
 async fn failure(engine: &Engine, mut run: Run) -> Result<String, Fault> {
     let mut trail = String::new();
     loop {
         let reason = run.reason.filter(|fault| !fault.message.is_empty());
-        let reason = reason.unwrap_or_else(|| Fault::new("", "the run failed"));
+        let reason = reason.unwrap_or_else(|| Fault::new("", words!(interop.run_failed)));
         let Some(visit) = run.culprit.filter(|_| reason.code != OLD_FAILURE) else {
-            return Ok(trail + &reason.message);
+            return Ok(trail + cause(&reason));
         };
         let visit = engine.call(GetVisit { id: run.id.clone(), visit }).await?.visit;
         let flow = &engine.history.unit_of(&run.id)?.flow;
@@ -79,7 +85,7 @@ async fn failure(engine: &Engine, mut run: Run) -> Result<String, Fault> {
         };
         match below.filter(|below| below.state == RunState::Error) {
             Some(below) => run = below,
-            None => return Ok(trail + &visit.error.unwrap_or(reason).message),
+            None => return Ok(trail + cause(&visit.error.unwrap_or(reason))),
         }
     }
 }
@@ -175,5 +181,5 @@ pub async fn records(engine: &Engine, runs: &[Run], pipeline_key: &str) -> Resul
 }
 
 pub fn not_found(id: &str) -> Fault {
-    Fault::new("not-found", format!("run not found: {id}"))
+    Fault::new("not-found", words!(interop.no_run, id))
 }

@@ -13,7 +13,7 @@ use turnwise_engine::{
     Engine, Handler,
     api::{CommentOnTicket, RunData, StopRun, WaitForRun},
 };
-use turnwise_flow::{Fault, Json, review};
+use turnwise_flow::{Fault, Json, Words, review, words};
 use turnwise_machine::record::{Origin, RunState};
 
 use super::{
@@ -77,7 +77,7 @@ impl Handler for CallService {
                 // The gate passes any answer that has no `error`.
                 Ok(result.unwrap_or_else(|fault| json!({ "error": fault.message.as_str() })))
             }
-            other => Err(Fault::new("unknown-method", format!("the pipeline service has no method `{other}`"))),
+            other => Err(Fault::new("unknown-method", words!(interop.no_method, other))),
         }
     }
 }
@@ -96,7 +96,7 @@ async fn run(caller: &Caller<'_>, args: Args, abort: &Notify) -> Result<Json, Fa
     let (aborted, ended) = (pin!(abort.notified()), pin!(engine.call(WaitForRun { id: id.clone() })));
     let Either::Right((ended, _)) = select(aborted, ended).await else {
         engine.call(StopRun { id }).await?;
-        return Err(Fault::new("stopped", "the run was cancelled by its caller"));
+        return Err(Fault::new("stopped", words!(interop.cancelled_by_caller)));
     };
     let RunData { run, input, output } = ended?;
     if run.state == RunState::Done {
@@ -111,5 +111,5 @@ async fn run(caller: &Caller<'_>, args: Args, abort: &Notify) -> Result<Json, Fa
             error += &format!(" (this was not added to the ticket: {fault})");
         }
     }
-    Err(Fault::new("failed", error))
+    Err(Fault::new("failed", Words::verbatim(error)))
 }

@@ -49,8 +49,7 @@ pub fn offered(engine: &Engine) -> Vec<Tool> {
 }
 
 pub async fn call(engine: &Engine, CallTool { name, args, caller }: CallTool) -> Result<Json, Fault> {
-    let args =
-        shaped("invalid-arguments", &args).map_err(|fault| Fault::new(&fault.code, format!("{name}: {fault}")))?;
+    let args = shaped("invalid-arguments", &args).map_err(|fault| fault.within(&name))?;
     match perform(&Caller { engine, origin: Origin::Agent, session: caller }, &name, args).await {
         Err(fault) if name == "pipeline_run" => Err(fault),
         result => Ok(reply(result)),

@@ -6,7 +6,7 @@ use turnwise_engine::{
     Engine, Handler, Topic,
     api::{Hello, ImportedItem},
 };
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, words};
 
 use super::settings;
 use crate::{
@@ -67,8 +67,7 @@ impl Handler for SwitchOver {
     const HOST_ONLY: bool = true;
 
     async fn handle(self, engine: &Engine) -> Result<Json, Fault> {
-        let hello =
-            engine.dsh.hello().ok_or_else(|| Fault::new("needs-dsh", "the switch-over runs only inside DSH"))?;
+        let hello = engine.dsh.hello().ok_or_else(|| Fault::new("needs-dsh", words!(interop.switch_needs_dsh)))?;
         if let Some(folder) = self.old_settings["flow-queue"]["stateDir"].as_str().filter(|dir| !dir.is_empty()) {
             engine.notes.put(STATE_DIR, &hello.profile_dir, &folder)?;
         }

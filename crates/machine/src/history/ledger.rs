@@ -8,6 +8,7 @@ use std::{
 use turnwise_flow::{
     Fault, Map, Value, limits,
     template::{self, NewNames},
+    words,
 };
 
 use super::rewind::rename_steps;
@@ -25,7 +26,7 @@ const ASKS_SHOWN: usize = 100;
 
 /// Every output of a visit or a run passes here before it is kept, so no later step and no store meets a value that is
 /// beyond the limits.
-pub(crate) fn admit(what: &str, value: Value) -> Result<Value, Fault> {
+pub(crate) fn admit(what: impl limits::What, value: Value) -> Result<Value, Fault> {
     value.check(what)?;
     Ok(value)
 }
@@ -207,7 +208,7 @@ impl Ledger {
     /// Gives a step its lanes. The limit ends an `each` in a cycle, or inside another, that would all but never end.
     pub fn plan_lanes(&mut self, id: VisitId, total: usize) -> Result<(), Fault> {
         if self.counts.lanes + total > limits::RUN_ITEMS {
-            let message = format!("With these {total}, the run would have more than {} items.", limits::RUN_ITEMS);
+            let message = words!(runs.too_many_items, total, limit = limits::RUN_ITEMS);
             return Err(Fault::new("step-budget", message));
         }
         self.counts.lanes += total;
@@ -275,7 +276,8 @@ impl Ledger {
 
     /// An output that is beyond the limits is refused, and the visit keeps the one that it had.
     pub fn set_output(&mut self, id: VisitId, output: Option<Value>) -> Result<(), Fault> {
-        self.visits[id as usize].output = output.map(|output| admit("the step's output", output)).transpose()?;
+        self.visits[id as usize].output =
+            output.map(|output| admit(|| words!(values.step_output), output)).transpose()?;
         self.uncommitted.visits.insert(id, true);
         Ok(())
     }

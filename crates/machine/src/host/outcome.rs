@@ -1,4 +1,4 @@
-use turnwise_flow::{Code, Fault, Json};
+use turnwise_flow::{Code, Fault, Json, words};
 
 use super::{End, Failure, History, Report};
 use crate::{SessionId, wire};
@@ -43,7 +43,7 @@ impl Outcome {
         match self {
             Self::Opened { session } => Ok(session),
             Self::Halted { failure: Some(failure), .. } => Err(failure.fault()),
-            _ => Err(Fault::new(Code::NoSession, "DSH did not give a session.")),
+            _ => Err(Fault::new(Code::NoSession, words!(steps.no_session))),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Steps' time-outs, and taking the computer's sleep out of a run's clocks.
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 
 use super::active::Active;
 use crate::{
@@ -23,8 +23,11 @@ impl Active {
     pub fn timed_out(&mut self, id: VisitId, cx: &mut Context) {
         let step = step_of(&self.ledger.unit, &self.ledger, id);
         let limit = step.and_then(|step| time_limit(&step, self.visit(id)));
-        let after = limit.map(|span| format!(" after {span}")).unwrap_or_default();
-        let fault = Fault::new("timeout", format!("It timed out{after}."));
+        let message = match limit {
+            Some(span) => words!(steps.timed_out_after, span = span.to_string()),
+            None => words!(steps.timed_out),
+        };
+        let fault = Fault::new("timeout", message);
         if self.visit(id).lanes.is_some() {
             return self.end_lanes(id, Some(fault), cx);
         }

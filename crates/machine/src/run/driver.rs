@@ -1,6 +1,6 @@
 //! Starts the steps that are ready, and carries out the tasks that they name.
 
-use turnwise_flow::{Action, Fault, Step, limits};
+use turnwise_flow::{Action, Fault, Step, limits, words};
 
 use super::active::{Active, Purpose};
 use crate::{
@@ -56,7 +56,7 @@ impl Active {
 
     /// Gives the state that the run ends in.
     fn set_output(&mut self) -> RunState {
-        match admit("the run's output", self.path.run_output(&self.ledger)) {
+        match admit(|| words!(values.run_output), self.path.run_output(&self.ledger)) {
             Ok(output) => {
                 self.ledger.set_run_output(Some(output));
                 RunState::Done
@@ -73,8 +73,7 @@ impl Active {
         let flow = &self.unit().flow;
         let max_steps = flow.max_steps.unwrap_or(limits::DEFAULT_MAX_STEPS);
         if self.path.length > max_steps {
-            let message =
-                format!("The run has made {max_steps} visits. If that is no endless cycle, raise `max_steps`.");
+            let message = words!(runs.too_many_visits, max_steps);
             return Err(Fault::new("step-budget", message));
         }
         let visits = self.path.tally(&self.ledger, id).visits;
@@ -97,9 +96,7 @@ impl Active {
         if visits <= max_turns {
             return Ok(());
         }
-        let message = format!(
-            "This step has called on a model {max_turns} times. If that is no endless cycle, raise `max_turns`."
-        );
+        let message = words!(runs.too_many_turns, max_turns);
         Err(Fault::new("turn-budget", message))
     }
 

@@ -1,6 +1,6 @@
 //! What follows from a step's [`Conclusion`]: its visit finishes, fails, or is tried again.
 
-use turnwise_flow::{Fault, OnError, Port, Step, Value};
+use turnwise_flow::{Fault, OnError, Port, Step, Value, words};
 
 use super::active::Active;
 use crate::{
@@ -73,7 +73,7 @@ impl Active {
             self.agenda.add(id);
         } else if class.is_account() && (self.in_group || self.visit(id).parent.is_some()) {
             // Every other item would fail in the same way.
-            let reason = Fault::new("account", format!("{fault} Mend that, then resume."));
+            let reason = Fault::new("account", words!(runs.mend_and_resume, fault));
             self.ledger.edit(id).error = Some(fault);
             self.interrupt(id, reason, cx);
         } else {

@@ -1,6 +1,6 @@
 //! What the host tells of a visit's work while it is under way, and the watches that follow from that.
 
-use turnwise_flow::{Fault, Span};
+use turnwise_flow::{Fault, Span, words};
 
 use super::active::Active;
 use crate::{
@@ -64,13 +64,13 @@ impl Active {
     /// Waiting behind someone else's turn is no stall: the timer is set again when the session is idle.
     pub fn stalled(&mut self, id: VisitId, cx: &mut Context) {
         if !self.visit(id).session.as_ref().is_some_and(|session| cx.busy.contains(session)) {
-            let message = format!("The session was idle, but began no turn within {} s.", STALL / 1000);
+            let message = words!(steps.no_turn, seconds = STALL / 1000);
             self.abort(id, Some(Fault::new("no-turn", message)), cx);
         }
     }
 
     pub fn commands_overdue(&mut self, id: VisitId, cx: &mut Context) {
-        let message = format!("It waited {SLOW_COMMANDS} for a command of its agent. Set `timeout` to wait longer.");
+        let message = words!(steps.commands_overdue, slow_commands = SLOW_COMMANDS.to_string());
         self.abort(id, Some(Fault::new("timeout", message)), cx);
     }
 }

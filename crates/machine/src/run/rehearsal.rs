@@ -1,7 +1,7 @@
 //! Dry runs: a step with an effect shows what it would do, and gives its pin or an output that is made up.
 
 use serde_json::json;
-use turnwise_flow::{Fault, Json, Port, Step, StepKind, Value};
+use turnwise_flow::{Fault, Json, Port, Step, StepKind, Value, Words};
 
 use super::active::Active;
 use crate::{
@@ -24,7 +24,7 @@ impl Active {
         self.ledger.has_made_up_values |= output.is_none() && made_up.as_ref().is_some_and(|json| !json.is_null());
         let output = output.or(made_up).filter(|output| !output.is_null()).map(Value::from);
         let conclusion = match error {
-            Some(message) => Conclusion::Fail { fault: Fault::new("pinned-failure", message), output },
+            Some(message) => Conclusion::Fail { fault: Fault::new("pinned-failure", Words::verbatim(message)), output },
             None => match self.hear(id, Event::Pinned { output: output.clone(), yes: answer.unwrap_or(true) }, cx)? {
                 Conclusion::Unchanged => Conclusion::Finish { output, port: Port::Next },
                 decided => decided,

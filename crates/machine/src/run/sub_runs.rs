@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Action, Fault, Port, Step, Value};
+use turnwise_flow::{Action, Fault, Port, Step, Value, words};
 
 use super::active::{Active, Course, Purpose};
 use crate::{
@@ -120,8 +120,8 @@ impl Active {
             // This run stopped it, and has been resumed since.
             (_, Some(Course::Cancelled), _) => return self.agenda.add(id),
             (_, Some(Course::Aborted(fault)), _) => fault,
-            (_, _, Some(reason)) => Fault::new(&reason.code, format!("In `{}`: {reason}", sub.run.unit)),
-            (_, _, None) => Fault::new("stopped", format!("Its run of `{}` was stopped.", sub.run.unit)),
+            (_, _, Some(reason)) => Fault::new(&reason.code, words!(runs.in_flow, flow = sub.run.unit, reason)),
+            (_, _, None) => Fault::new("stopped", words!(runs.sub_run_stopped, flow = sub.run.unit)),
         };
         self.conclude(id, Conclusion::setback(fault, None), cx);
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Call, Fault, Value, template, value::Fields};
+use turnwise_flow::{Call, Fault, Value, template, value::Fields, words};
 
 use super::{
     kind::{Kind, Stateless},
@@ -34,7 +34,7 @@ impl Kind for Call {
 
     fn carry_out(&self, request: Request, _: &mut Stateless, site: &mut Site, _: &Outside) -> Result<Task, Fault> {
         let Request { flow, inputs } = request;
-        let unknown = || Fault::new("unknown-flow", format!("The run does not have the flow `{flow}`."));
+        let unknown = || Fault::new("unknown-flow", words!(steps.unknown_flow, flow));
         let called = site.ledger.record.plan.units.get(&flow).ok_or_else(unknown)?;
         Ok(Task::SubRun { input: template::check_passed_inputs(&called.flow.inputs, inputs)?, unit: flow })
     }

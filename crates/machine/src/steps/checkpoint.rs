@@ -1,7 +1,7 @@
 //! `checkpoint`: waits for a person.
 
 use serde_json::json;
-use turnwise_flow::{Checkpoint, Fault, Json, Map, Port, Value, schema};
+use turnwise_flow::{Checkpoint, Fault, Json, Map, Port, Value, schema, words};
 
 use super::{
     kind::{Kind, Stateless},
@@ -59,7 +59,7 @@ fn decided(checkpoint: &Checkpoint, approve: bool, values: Map, site: &mut Site)
     Ok(if approve {
         Conclusion::Finish { output, port: Port::Next }
     } else if site.step.ports.reject.is_empty() {
-        Conclusion::Fail { fault: Fault::new("rejected", "A person rejected it."), output }
+        Conclusion::Fail { fault: Fault::new("rejected", words!(steps.rejected)), output }
     } else {
         Conclusion::Finish { output, port: Port::Reject }
     })

@@ -1,7 +1,7 @@
 //! `command`: a slash command in the run's session.
 
 use serde_json::json;
-use turnwise_flow::{Command, Fault, Value};
+use turnwise_flow::{Command, Fault, Value, words};
 
 use super::{
     conversation::{Conversation, Reading, Via},
@@ -24,7 +24,7 @@ impl Kind for Command {
     fn resolve(&self, _: &Conversation, site: &mut Site) -> Result<String, Fault> {
         let line = format!("/{}", site.strict(&self.command)?.trim().trim_start_matches('/'));
         if line == "/" {
-            return Err(Fault::new("invalid-command", "It names no command."));
+            return Err(Fault::new("invalid-command", words!(steps.no_command)));
         }
         check_command(&line, site)?;
         Ok(line)
@@ -69,7 +69,7 @@ impl Kind for Command {
 pub(super) fn check_command(line: &str, site: &Site) -> Result<(), Fault> {
     let widens = command_name(line).is_some_and(|name| matches!(&*name.to_lowercase(), "permission" | "flow"));
     if widens && site.run().origin != Origin::Session {
-        return Err(Fault::new("command-refused", "Only a session's own flow may run /permission or /flow."));
+        return Err(Fault::new("command-refused", words!(steps.command_refused)));
     }
     Ok(())
 }

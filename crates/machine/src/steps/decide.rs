@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use turnwise_flow::{
-    Branch, Condition, Fault, Json, Loop, Port, Ports, Test, Value, condition::read_text, judge, limits,
+    Branch, Condition, Fault, Json, Loop, Port, Ports, Test, Value, condition::read_text, judge, limits, words,
 };
 
 use super::{
@@ -185,8 +185,6 @@ fn conclude(decider: &impl Decider, holds: bool, output: Option<Value>, site: &m
 }
 
 fn exhausted(rounds: u32) -> Fault {
-    let message = format!(
-        "`until` still does not hold, and `max` ({rounds}) is used up. Raise `max`, or link `exhausted` to go on all the same."
-    );
+    let message = words!(steps.loop_exhausted, rounds);
     Fault::new("loop-exhausted", message)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::json;
-use turnwise_flow::{Action, Each, Fault, OnError, Step, Templated, Value, limits};
+use turnwise_flow::{Action, Each, Fault, OnError, Step, Templated, Value, limits, words};
 
 use super::{
     kind::{Group, Kind, LaneRule, Stateless},
@@ -24,14 +24,10 @@ impl Kind for Each {
 
     fn resolve(&self, _: &Stateless, site: &mut Site) -> Result<Request, Fault> {
         let items = site.calculate()?;
-        let not_a_list =
-            || Fault::new("not-a-list", format!("`items` must give a list, and `{}` does not.", self.items));
+        let not_a_list = || Fault::new("not-a-list", words!(steps.not_a_list, items = self.items));
         let count = items.items()?.ok_or_else(not_a_list)?.len();
         if count > limits::ITEMS {
-            return Err(Fault::new(
-                "too-large",
-                format!("`items` gave {count} items; the limit is {}.", limits::ITEMS),
-            ));
+            return Err(Fault::new("too-large", words!(steps.too_many_items, count, limit = limits::ITEMS)));
         }
         Ok(Request { items, count })
     }
@@ -111,7 +107,7 @@ fn output(total: usize, timeout: Option<&Fault>, site: &Site) -> Result<Value, F
             failed.push(Value::object([
                 ("index", json!(index).into()),
                 ("item", item),
-                ("error", json!(error).into()),
+                ("error", json!(error.in_english()).into()),
                 ("output", output.unwrap_or_default()),
             ]));
         }

@@ -1,6 +1,6 @@
 //! `fail`: ends the run as `error`.
 
-use turnwise_flow::{Fail, Fault};
+use turnwise_flow::{Fail, Fault, Words};
 
 use super::{
     kind::{Kind, Stateless},
@@ -18,7 +18,7 @@ impl Kind for Fail {
     }
 
     fn carry_out(&self, message: String, _: &mut Stateless, _: &mut Site, _: &Outside) -> Result<Task, Fault> {
-        Err(Fault::new("failed", message))
+        Err(Fault::new("failed", Words::verbatim(message)))
     }
 
     fn has_effect(&self) -> bool {

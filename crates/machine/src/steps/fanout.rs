@@ -115,7 +115,7 @@ fn output(fanout: &Fanout, timed_out: bool, site: &Site) -> Result<Value, Fault>
         sections.push(format!("## {label} ({named}) {status}\n{}", body.unwrap_or_default()));
         let served = visit.and_then(|visit| visit.model.clone()).or(model);
         let text = reply.unwrap_or_default();
-        listed.push(json!({ "label": label, "model": served, "status": status, "text": text, "error": error }));
+        listed.push(json!({ "label": label, "model": served, "status": status, "text": text, "error": error.map(Fault::in_english) }));
     }
     Ok(json!({ "text": sections.join("\n\n"), "lanes": listed }).into())
 }

@@ -3,7 +3,7 @@
 use std::{any::Any, borrow::Cow};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use turnwise_flow::{Code, Collect, Fault, Json, Port, Ports, Span, Step, Templated, Value};
+use turnwise_flow::{Code, Collect, Fault, Json, Port, Ports, Span, Step, Templated, Value, words};
 
 use super::{
     site::{Outside, Site},
@@ -123,9 +123,9 @@ impl LaneRule {
             return None;
         }
         let first = site.lanes().find_map(|lane| Some((lane.visit.index?, lane.visit.error.as_ref()?)));
-        let cause = first.map(|(index, fault)| format!(" The first to fail, number {}: {fault}", index + 1));
+        let cause = first.map(|(index, fault)| words!(steps.first_to_fail, number = index + 1, fault));
         let done = site.ledger.group(site.id).done;
-        let message = format!("{done} of {total} succeeded, and {needed} had to.{}", cause.unwrap_or_default());
+        let message = words!(steps.quorum_missed, done, total, needed, cause = cause.unwrap_or_default());
         Some(Fault::new("quorum-missed", message))
     }
 }
@@ -221,7 +221,9 @@ fn with_state<K: Kind, T>(
     if size_of::<K::State>() == 0 {
         return work(&mut K::State::default(), site);
     }
-    let damaged = |error| Fault::new(Code::StoreDamaged, format!("The step's stored state cannot be read: {error}"));
+    let damaged = |error: serde_json::Error| {
+        Fault::new(Code::StoreDamaged, words!(steps.state_damaged, error = error.to_string()))
+    };
     let stored = site.visit().work.as_ref().and_then(|work| work.state.as_ref());
     let mut state = stored.map(K::State::deserialize).transpose().map_err(damaged)?.unwrap_or_default();
     let result = work(&mut state, site);

@@ -1,6 +1,6 @@
 //! `model`: switches the model of the run's session.
 
-use turnwise_flow::{Fault, Model, Route};
+use turnwise_flow::{Fault, Model, Route, words};
 
 use super::{
     conversation::{Via, broken_off, model_choice},
@@ -16,7 +16,7 @@ impl Kind for Model {
 
     fn resolve(&self, _: &Stateless, site: &mut Site) -> Result<Route, Fault> {
         let route = model_choice(Some(&self.model), self.effort.as_deref(), site)?.route;
-        let route = route.ok_or_else(|| Fault::new("invalid-model", "It names no model."))?;
+        let route = route.ok_or_else(|| Fault::new("invalid-model", words!(steps.no_model)))?;
         site.notes().model = Some(route.name());
         Ok(route)
     }

@@ -1,6 +1,6 @@
 //! `output`: what the run is to give.
 
-use turnwise_flow::{Fault, Output, Scope, Value, template};
+use turnwise_flow::{Fault, Output, Scope, Value, template, words};
 
 use super::{
     kind::{Kind, Stateless},
@@ -40,7 +40,7 @@ impl Kind for Output {
 fn merged(from: &[String], scope: &Scope) -> Result<Value, Fault> {
     let outputs: Vec<&Value> = from.iter().filter_map(|step| scope.up.get(step)).collect();
     if outputs.is_empty() {
-        let message = format!("no step in `from` has given an output in this run: {}", from.join(", "));
+        let message = words!(steps.nothing_from, steps = from.join(", "));
         return Err(Fault::new("missing-value", message));
     }
     Value::merge(&outputs)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use turnwise_flow::{Fault, SendLetter, StepKind, Value};
+use turnwise_flow::{Fault, SendLetter, StepKind, Value, words};
 
 use super::{
     conversation::nothing_to_send,
@@ -84,7 +84,7 @@ impl Kind for SendLetter {
 
 pub(super) fn target_name(written: &str, site: &Site) -> Result<String, Fault> {
     let name = site.strict(written)?.trim().to_owned();
-    if name.is_empty() { Err(Fault::new("no-target", "It names no session.")) } else { Ok(name) }
+    if name.is_empty() { Err(Fault::new("no-target", words!(steps.no_target))) } else { Ok(name) }
 }
 
 pub(super) fn letter(id: String, to: SessionId, text: String, site: &Site) -> Letter {

@@ -1,6 +1,6 @@
 //! What a kind of step and its run say to each other.
 
-use turnwise_flow::{Fault, Map, Port, Process, Request, Value, effect::FileJob};
+use turnwise_flow::{Fault, Map, Port, Process, Request, Value, effect::FileJob, words};
 
 use crate::{
     SessionId,
@@ -141,7 +141,7 @@ impl Conclusion {
     /// Work that was stopped or interrupted.
     pub fn cut_off(end: End) -> Self {
         Self::Interrupt(match end {
-            End::Stopped => Fault::new("turn-stopped", "A person stopped the step's turn."),
+            End::Stopped => Fault::new("turn-stopped", words!(steps.turn_stopped)),
             _ => interrupted(),
         })
     }

@@ -1,3 +1,4 @@
 within = {$place}：{$words}
 between_items = 、
 between_clauses = ；
+between_choices = {" "}或{" "}

@@ -45,7 +45,7 @@ async fn carry_out(job: FileJob, visit: VisitRef, cancel: impl Future<Output = (
             FileJob::Write(writing) => write::write(writing, &visit, &stop_of_thread),
         });
         result.unwrap_or_else(|panic| {
-            let message = words!(file_steps.broke_down, why = panic.to_string());
+            let message = words!(file_steps.broke_down, why = panic.why());
             Err(if writes { Fault::new("save-failed", message) } else { Fault::new("unreadable-file", message) })
         })
     });

@@ -1,0 +1,12 @@
+set_aside = The engine died while it worked on run {$id}, so the run is set aside. Resume it to try again.
+no_session = DSH has no session `{$session}`.
+needs_dsh = This needs DSH, and none is attached.
+unreachable = Another Turnwise process has it and cannot be reached: {$error}
+no_socket = This engine has no local socket: {$error}
+peer_gone = The other process has gone.
+silent = Another Turnwise process has it and does not answer. It may be suspended, as by Ctrl-Z: bring it back with `fg`, or end it. {$outcome}
+nothing_done = Nothing was done.
+may_still_act = It has the request, and may still carry it out.
+message_refused = A message was refused: {$why}
+message_too_large = it is larger than {$limit} MiB
+folder_not_copied = The run's folder {$folder} cannot be copied: {$error}

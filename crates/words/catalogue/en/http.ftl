@@ -1,0 +1,12 @@
+not_a_method = `{$method}` is not an HTTP method
+dots_in_url = `{$written}` gives `{$dots}`, which would change the URL's path
+not_a_url = `{$text}` is not an http or https URL
+cancelled = the request was cancelled
+no_answer = {$method} {$url}: {$cause}
+redirect_with_secret = a redirect would carry a secret to {$to}
+too_many_redirects = the request was redirected more than {$max_redirects} times
+download_too_large = the server sent more than {$limit} GiB; download it with a command
+reply_too_large = the server sent more than {$limit} MiB; write it to a file with `save_to`
+unknown_compression = the reply is compressed as {$packing}, which is not known here; write it to a file with `save_to`
+not_text = the reply is not {$encoding} text; write it to a file with `save_to`, or name its `encoding`
+answered = the server answered {$status}

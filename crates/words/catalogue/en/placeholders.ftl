@@ -1,0 +1,14 @@
+nothing_to_keep = there is no `{$key}` to keep{$hint}. If it may be absent, write `"{$key}?"`
+no_value_here = `{$written}` has no value here
+not_worked_out = the dry run could not work it out
+no_output = no step `{$step}` has given an output in this run{$hint}
+no_input = the run has no input `{$key}`{$hint}
+is_null = `{$place}` is null
+no_key = `{$place}` has no `{$key}`{$hint}
+no_value = `{$written}` has no value: {$why}. If it may be absent, write `{$remedy}`
+declare_or_keep = declare it under `inputs`, or write {"{"}% raw %{"}"}{$written}{"{"}% endraw %{"}"} to keep the braces
+declare_or_default = declare it under `inputs` with `required: false`, or read it with a `default`
+misspelt_input = there is no input `{$written}`; did you mean `{$meant}`? If not, declare `{$written}`
+clash = parallel steps join here and differ in `last{$dotted}`; read the one that you mean through `up`: {$choices}
+invalid_name = `{$name}` will not do: a name has letters, digits, _ and -, and is not just a number.
+name_taken = The flow already has a `{$name}`.

@@ -1,0 +1,12 @@
+unchecked = the reply cannot be checked against the schema, because {$why}
+misfit = the reply does not meet the schema: {$why}
+two_values = the reply has two different JSON values. Reply with only the final one
+broken_json = the reply's JSON is broken ({$error})
+not_json = the reply is not JSON. Reply with only the JSON value
+needs_model = only a model can decide a `judge` condition
+unclear = the judge {$how}: “{$reply}”
+said_neither = did not clearly say YES or NO
+said_both = said both YES and NO
+review_failed = The review did not pass: {$why}
+no_issue = the {$marker} line names no issue
+no_verdict = the reply does not end with {$marker}: and a JSON object with a true or false `ok`. It ends: {$tail}

@@ -1,0 +1,31 @@
+unknown_field = unknown field `{$key}`
+unknown_method = There is no method `{$method}`.
+invalid_key = A key must not be blank, or longer than {$key_bytes} bytes.
+key_used = The key `{$key}` {$why}. Nothing was started; use another key.
+key_used_otherwise = was used with another flow or other inputs
+key_used_long_ago = was used by a start whose runs are no longer all in the history
+no_batch = There is no batch `{$id}`.
+attachment_too_large = An attachment may have up to {$limit} MiB.
+not_base64 = The file is not base64: {$error}
+attachment_missing = The attached file is not in this store. Attach it again.
+flow_usage = /flow <name> key=value …
+flow_started = Started “{$name}” as run {$run}
+no_such_flow = there is no flow `{$written}`; /flow alone lists them all
+several_flows = several flows are named `{$written}`; write one of {$ids}
+open_quote = the value of `{$key}` opens with {$quote} and does not end with it
+key_twice = `{$key}` is given twice; put quotes around a value that holds `=`
+mend_before_renaming = Mend this before renaming: {$why}
+no_revision = Run {$id} has no revision {$revision} of its flow.
+no_visit = Run {$id} has no visit {$visit}.
+input_is_read = step `{$step}` reads `{$written}`. Give it, {$remedy}
+input_is_handed_on = step `{$step}` hands the inputs on to `{$flow}`, which needs it
+input_required = input `{$name}` is required: {$why}
+input_not_passed = input `{$name}` is required by `{$flow}`, and the `inputs` of step `{$step}` do not give it
+secrets_not_allowed = `{$flow}` reads secrets ({$names}), and an agent may have written it. A person must allow that first, in the library or with `turnwise allow-secrets`.
+flow_running = The flow is running. Pause or stop it first.
+flow_changed = The flow was changed elsewhere in the meantime.
+flow_just_started = The flow has just been started.
+unknown_tool = there is no tool `{$name}`
+argument_required = `{$missing}` is required
+unknown_argument = there is no argument `{$odd}`; the arguments are {$known}
+only_agents_send = {$agent_message}: only an agent can send a message

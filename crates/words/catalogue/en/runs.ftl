@@ -1,0 +1,11 @@
+tokens_used = {$used} tokens of {$limit}
+cost_used = a cost of {$used} of {$limit}
+time_used = {$used} of {$limit}
+budget_used_up = The budget is used up: {$used}. Raise it and resume.
+unpriced_model = There is a cost budget, but `{$model}` has no price. Enter its price in the settings, or use a token budget.
+too_many_items = With these {$total}, the run would have more than {$limit} items.
+too_many_visits = The run has made {$max_steps} visits. If that is no endless cycle, raise `max_steps`.
+too_many_turns = This step has called on a model {$max_turns} times. If that is no endless cycle, raise `max_turns`.
+mend_and_resume = {$fault} Mend that, then resume.
+in_flow = In `{$flow}`: {$reason}
+sub_run_stopped = Its run of `{$flow}` was stopped.

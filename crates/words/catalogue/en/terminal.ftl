@@ -1,0 +1,9 @@
+dsh_missing = this flow has model steps, which need DSH: put `dsh` on PATH or name it in TURNWISE_DSH, or rehearse with --dry-run
+bundle_not_loaded = DSH did not load the Turnwise bundle
+dsh_ended = DSH ended unexpectedly
+dsh_not_started = DSH could not be started: {$error}
+bundle_missing = this flow has model steps, but no profile in {$place} has dsh-turnwise: install it with `dsh plugin --profile web add`
+unusable_folder = the current folder cannot be used: {$error}
+folder_not_unicode = the current folder's name is not Unicode
+no_home = {$path} cannot be located; set TURNWISE_HOME to a full path
+no_signals = cannot listen for Ctrl-C: {$error}

@@ -1,0 +1,12 @@
+set_aside = 引擎在处理运行 {$id} 时崩溃了，因此该运行已被搁置。继续运行即可重试。
+no_session = DSH 中没有会话 `{$session}`。
+needs_dsh = 此操作需要 DSH，但当前没有连接 DSH。
+unreachable = 另一个 Turnwise 进程正在处理它，但无法联系上该进程：{$error}
+no_socket = 该引擎没有本地套接字：{$error}
+peer_gone = 对方进程已经退出。
+silent = 另一个 Turnwise 进程正在处理它，但没有响应。该进程可能已被挂起（例如按了 Ctrl-Z）：请用 `fg` 恢复它，或结束它。{$outcome}
+nothing_done = 没有执行任何操作。
+may_still_act = 它已经收到请求，之后仍可能执行。
+message_refused = 有一条消息被拒绝：{$why}
+message_too_large = 它超过了 {$limit} MiB
+folder_not_copied = 无法复制运行目录 {$folder}：{$error}

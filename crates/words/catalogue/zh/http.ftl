@@ -1,0 +1,12 @@
+not_a_method = `{$method}` 不是 HTTP 方法
+dots_in_url = `{$written}` 的值是 `{$dots}`，这会改变网址的路径
+not_a_url = `{$text}` 不是 http 或 https 网址
+cancelled = 请求已被取消
+no_answer = {$method} {$url} 请求失败：{$cause}
+redirect_with_secret = 重定向会把密钥带到 {$to}
+too_many_redirects = 请求被重定向超过 {$max_redirects} 次
+download_too_large = 服务器发来的内容超过了 {$limit} GiB；请改用命令下载
+reply_too_large = 服务器发来的内容超过了 {$limit} MiB；请用 `save_to` 把它写入文件
+unknown_compression = 响应使用了无法识别的压缩方式 {$packing}；请用 `save_to` 把它写入文件
+not_text = 响应不是 {$encoding} 文本；请用 `save_to` 把它写入文件，或用 `encoding` 指明编码
+answered = 服务器返回了 {$status}

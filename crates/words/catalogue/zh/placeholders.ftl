@@ -1,0 +1,14 @@
+nothing_to_keep = 没有可保留的 `{$key}`{$hint}。如果它可能不存在，请写成 `"{$key}?"`
+no_value_here = `{$written}` 在这里没有值
+not_worked_out = 试运行无法算出它
+no_output = 本次运行中还没有名为 `{$step}` 的步骤给出过输出{$hint}
+no_input = 本次运行没有输入 `{$key}`{$hint}
+is_null = `{$place}` 是 null
+no_key = `{$place}` 中没有 `{$key}`{$hint}
+no_value = `{$written}` 没有值：{$why}。如果它可能不存在，请写成 `{$remedy}`
+declare_or_keep = 请在 `inputs` 中声明它，或写成 {"{"}% raw %{"}"}{$written}{"{"}% endraw %{"}"} 以保留花括号
+declare_or_default = 请在 `inputs` 中用 `required: false` 声明它，或在读取时加上 `default`
+misspelt_input = 没有输入 `{$written}`，是不是想写 `{$meant}`？如果不是，请声明 `{$written}`
+clash = 并行的步骤在这里汇合，而它们的 `last{$dotted}` 各不相同；请通过 `up` 读取你需要的那一个：{$choices}
+invalid_name = 不能使用 `{$name}`：名称只能包含字母、数字、_ 和 -，并且不能是纯数字。
+name_taken = 流程中已经有 `{$name}` 了。

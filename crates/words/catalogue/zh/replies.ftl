@@ -1,0 +1,12 @@
+unchecked = 无法按指定的结构检查回复：{$why}
+misfit = 回复不符合指定的结构：{$why}
+two_values = 回复中有两个不同的 JSON 值。请只给出最终的那一个
+broken_json = 回复中的 JSON 有误（{$error}）
+not_json = 回复不是 JSON。请只给出 JSON 值
+needs_model = `judge` 条件只能由模型来判断
+unclear = 负责判断的模型{$how}：“{$reply}”
+said_neither = 没有明确回答 YES 或 NO
+said_both = 同时回答了 YES 和 NO
+review_failed = 评审未通过：{$why}
+no_issue = {$marker} 这一行没有列出任何问题
+no_verdict = 回复的结尾不是 {$marker}: 加一个含有 `ok`（true 或 false）的 JSON 对象。它的结尾是：{$tail}

@@ -1,0 +1,31 @@
+unknown_field = 未知的字段 `{$key}`
+unknown_method = 没有 `{$method}` 这个方法。
+invalid_key = 键不能为空，也不能超过 {$key_bytes} 字节。
+key_used = 键 `{$key}` {$why}。没有启动任何运行；请换一个键。
+key_used_otherwise = 已用于其他流程或其他输入
+key_used_long_ago = 已被用过，而那次启动的运行已不全在历史中
+no_batch = 没有批次 `{$id}`。
+attachment_too_large = 附件不能超过 {$limit} MiB。
+not_base64 = 文件不是 base64 编码：{$error}
+attachment_missing = 存储中没有这个附件。请重新添加。
+flow_usage = /flow <名称> 键=值 …
+flow_started = 已启动「{$name}」，运行编号 {$run}
+no_such_flow = 没有流程 `{$written}`；只输入 /flow 可以列出全部流程
+several_flows = 有多个流程名为 `{$written}`；请写出其中一个：{$ids}
+open_quote = `{$key}` 的值以 {$quote} 开头，却没有以它结尾
+key_twice = `{$key}` 出现了两次；含有 `=` 的值要加引号
+mend_before_renaming = 请先解决这个问题再重命名：{$why}
+no_revision = 运行 {$id} 的流程没有修订版 {$revision}。
+no_visit = 运行 {$id} 中没有第 {$visit} 号执行。
+input_is_read = 步骤 `{$step}` 读取了 `{$written}`。请提供它；否则{$remedy}
+input_is_handed_on = 步骤 `{$step}` 把输入转交给了 `{$flow}`，而后者需要它
+input_required = 缺少必填的输入 `{$name}`：{$why}
+input_not_passed = `{$flow}` 需要输入 `{$name}`，但步骤 `{$step}` 的 `inputs` 没有提供
+secrets_not_allowed = `{$flow}` 会读取密钥（{$names}），而它可能是智能体写的。需要先由人在流程库中或用 `turnwise allow-secrets` 允许。
+flow_running = 流程正在运行。请先暂停或停止它。
+flow_changed = 流程已在别处被修改。
+flow_just_started = 流程刚刚已经启动。
+unknown_tool = 没有工具 `{$name}`
+argument_required = 缺少参数 `{$missing}`
+unknown_argument = 没有参数 `{$odd}`；可用的参数有 {$known}
+only_agents_send = {$agent_message}：只有智能体才能发送消息

@@ -1,0 +1,11 @@
+tokens_used = 已用 {$used} 个 token，上限为 {$limit}
+cost_used = 费用为 {$used}，上限为 {$limit}
+time_used = 已用时 {$used}，上限为 {$limit}
+budget_used_up = 预算已用完：{$used}。请提高预算后继续运行。
+unpriced_model = 设置了费用预算，但 `{$model}` 还没有价格。请在设置中填写它的价格，或改用 token 预算。
+too_many_items = 加上这 {$total} 项，本次运行的条目总数会超过 {$limit}。
+too_many_visits = 本次运行已执行了 {$max_steps} 步。如果这不是死循环，请提高 `max_steps`。
+too_many_turns = 该步骤已调用模型 {$max_turns} 次。如果这不是死循环，请提高 `max_turns`。
+mend_and_resume = {$fault} 请解决之后继续运行。
+in_flow = 在 `{$flow}` 中：{$reason}
+sub_run_stopped = 它发起的 `{$flow}` 的运行已被停止。

@@ -1,0 +1,9 @@
+dsh_missing = 该流程含有模型步骤，需要 DSH：请把 `dsh` 加入 PATH 或在 TURNWISE_DSH 中指明，或者用 --dry-run 试运行
+bundle_not_loaded = DSH 没有载入 Turnwise 插件
+dsh_ended = DSH 意外退出了
+dsh_not_started = 无法启动 DSH：{$error}
+bundle_missing = 该流程含有模型步骤，但 {$place} 中的配置档都没有 dsh-turnwise：请用 `dsh plugin --profile web add` 安装
+unusable_folder = 无法使用当前目录：{$error}
+folder_not_unicode = 当前目录的名称不是 Unicode 文本
+no_home = 无法确定 {$path} 的位置；请把 TURNWISE_HOME 设为完整路径
+no_signals = 无法监听 Ctrl-C：{$error}
