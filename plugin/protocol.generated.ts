@@ -52,6 +52,10 @@ export interface Methods {
   'library.allowSecrets': { params: AllowSecrets; reply: EntryView }
   'library.examples': { params: ListExamples; reply: Array<Example> }
   'library.addExamples': { params: AddExamples; reply: null }
+  'rows.page': { params: GetRows; reply: RowPage }
+  'rows.export': { params: ExportRows; reply: string }
+  'file.list': { params: ListFiles; reply: RunFiles }
+  'file.read': { params: ReadFile; reply: FilePart }
   'run.start': { params: StartRuns; reply: Array<Run> }
   'run.again': { params: RunAgain; reply: Run }
   'run.fork': { params: ForkRun; reply: Run }
@@ -516,7 +520,11 @@ text: string, parts: number,
 /**
  * It is a string, shown as it is, and not as JSON.
  */
-isText: boolean, };
+isText: boolean, 
+/**
+ * It is a list of records, which `rows.page` gives as a table.
+ */
+isTable?: boolean, };
 
 /**
  * Runs a shell command or a program.
@@ -555,6 +563,11 @@ export type ExportEntry = { id: string,
  * As for `library.get`.
  */
 version?: string, cwd?: string, };
+
+/**
+ * Answers with the file in base64.
+ */
+export type ExportRows = { rows: Rows, format: TableFile, };
 
 /**
  * Ends the run as `error`.
@@ -648,6 +661,21 @@ encoding?: string,
  * Succeed whatever the HTTP status. A request that gets no answer still fails.
  */
 any_status?: boolean, };
+
+export type FilePart = { 
+/**
+ * In base64.
+ */
+data: string, 
+/**
+ * The offset of the next part. Absent at the end.
+ */
+next?: number, };
+
+/**
+ * A request cannot name a file by its path, so only a run's own files can be read.
+ */
+export type FileSource = { "is": "written", run: string, visit: number, } | { "is": "scratch", run: string, name: string, };
 
 /**
  * The named sessions of one workspace.
@@ -790,6 +818,12 @@ version?: string, cwd?: string, };
  * Here and below, `session` picks the fleet: that of its workspace.
  */
 export type GetFleet = { session: string, };
+
+export type GetRows = { rows: Rows, offset: number, 
+/**
+ * At most 200.
+ */
+limit: number, };
 
 /**
  * When watched, each later answer holds only the visits that changed.
@@ -955,6 +989,15 @@ export type LinkKind = "send" | "wait" | "note";
 export type ListExamples = Record<symbol, never>;
 
 export type ListFailedTurns = Record<symbol, never>;
+
+/**
+ * The files that the steps of a run and of its sub-runs wrote, and those in its `run.dir`.
+ */
+export type ListFiles = { id: string, 
+/**
+ * Only the file that this visit wrote.
+ */
+visit?: number, };
 
 /**
  * A JSON Schema for each input to ask for before a run: those that the flow declares, those that it reads all the
@@ -1351,6 +1394,11 @@ ragged?: boolean,
 rounded?: boolean, };
 
 /**
+ * Up to 4 MiB of a file, as it is now.
+ */
+export type ReadFile = { source: FileSource, offset: number, };
+
+/**
  * A length of time in milliseconds.
  */
 export type ReadSpan = { span?: Span, };
@@ -1466,6 +1514,21 @@ export type Route = { provider: string, model: string, effort?: string, };
 
 export type RouteReply = { status: number, body: JsonValue, };
 
+export type RowPage = { total: number, 
+/**
+ * The first hundred.
+ */
+columns: Array<string>, moreColumns: number, rows: Array<ShownRow>, };
+
+/**
+ * A list of records: a value, or one field of it.
+ */
+export type Rows = { value: ShowValue, field?: string, 
+/**
+ * If absent, they keep their own order.
+ */
+sort?: Sort, };
+
 export type Run = { id: string, flow: FlowLabel, state: RunState, 
 /**
  * Why it is paused, or how it failed.
@@ -1577,6 +1640,26 @@ visits: Array<VisitView>, revision: number,
 more: boolean, };
 
 export type RunData = { run: Run, input: JsonValue, output?: JsonValue, };
+
+export type RunFile = { source: FileSource, path: string, 
+/**
+ * Its path from the run's folder or from `run.dir`, if it lies there.
+ */
+name: string, 
+/**
+ * The step that wrote it, where that is known.
+ */
+step?: string, 
+/**
+ * Absent if it can no longer be opened.
+ */
+bytes?: number, };
+
+export type RunFiles = { 
+/**
+ * The first 200.
+ */
+files: Array<RunFile>, more: boolean, };
 
 export type RunState = "queued" | "running" | "waiting" | "paused" | "done" | "error" | "stopped";
 
@@ -1747,10 +1830,25 @@ export type ShowValue = { id: string,
  */
 visit?: number, of: Side, };
 
+export type ShownRow = { 
+/**
+ * Its place in the list before sorting.
+ */
+index: number, 
+/**
+ * One for each column. A long one ends in `…`.
+ */
+cells: Array<string>, };
+
 /**
  * Which of the two values of a visit or a run.
  */
 export type Side = "input" | "output";
+
+/**
+ * Numbers, also those written as text, come before other text. Blank cells are last either way.
+ */
+export type Sort = { column: string, descending: boolean, };
 
 /**
  * A flow as someone wrote it: `{text}` or `{flow}`.
@@ -1864,6 +1962,8 @@ export type SwitchOver = {
 oldSettings: JsonValue, };
 
 export type SwitchReport = { at?: number, files: Array<Imported>, dismissed: boolean, };
+
+export type TableFile = "csv" | "xlsx";
 
 /**
  * Whether a run of this flow works in its session, itself or through the flows that it calls.

@@ -22,6 +22,7 @@ mod space;
 mod unreadable;
 mod values;
 mod wal;
+mod written;
 
 use std::{cell::RefCell, sync::Arc, time::Duration};
 

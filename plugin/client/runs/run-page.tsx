@@ -25,6 +25,7 @@ import {
 import { Attention } from './attention.tsx'
 import { Facts, RunBadges } from './bits.tsx'
 import { flowName, isOver, stepName } from './facts.ts'
+import { Files } from './files.tsx'
 import { useResume } from './resume.tsx'
 import { RunActions } from './run-actions.tsx'
 import { RunCanvas } from './run-canvas.tsx'
@@ -202,6 +203,7 @@ function Result({ run }: { run: Run }) {
   const address = { id: run.id, stamp: stageOf(run) }
   return (
     <div className="tw-runs-pane">
+      <Files id={run.id} stamp={`${address.stamp} ${run.finished}`} />
       <Value of="output" none={t(isOver(run) ? 'noOutput' : 'noOutputYet')} {...address} />
       <Value of="input" {...address} />
       <Facts

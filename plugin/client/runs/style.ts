@@ -1,5 +1,6 @@
 import details from './details.css'
 import lists from './lists.css'
 import page from './page.css'
+import results from './results.css'
 
-export const css: string = details + lists + page
+export const css: string = details + lists + page + results

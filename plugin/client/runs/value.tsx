@@ -2,6 +2,7 @@ import type { ReactNode } from 'react'
 import type { Excerpt, ShowValue } from '../../protocol.generated.ts'
 import { call, ExcerptView, QueryFault, useSnapshot } from '../shared/index.ts'
 import { Section } from './bits.tsx'
+import { RowsTable } from './rows-table.tsx'
 import { t } from './words.ts'
 
 interface Props extends ShowValue {
@@ -18,9 +19,15 @@ export function Value({ stamp, none, ...value }: Props) {
   const { value: excerpts, error } = useSnapshot('value.show', value, stamp)
   if (!excerpts) return <QueryFault error={error} />
   const [first] = excerpts
-  const view = (excerpt: Excerpt) => (
+  const text = (excerpt: Excerpt) => (
     <ExcerptView excerpt={excerpt} read={(part) => call('value.text', { ...value, field: excerpt.field, part })} />
   )
+  const view = (excerpt: Excerpt) =>
+    excerpt.isTable ? (
+      <RowsTable value={value} field={excerpt.field} stamp={stamp} json={text(excerpt)} />
+    ) : (
+      text(excerpt)
+    )
   const titled = (body: ReactNode) => <Section title={t(value.of)}>{body}</Section>
 
   if (!first) return none && titled(<p className="tw-faint">{none}</p>)

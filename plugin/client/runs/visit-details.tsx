@@ -18,6 +18,7 @@ import {
 } from '../shared/index.ts'
 import { Duration, Facts, Section } from './bits.tsx'
 import { revisionLabel } from './facts.ts'
+import { Files } from './files.tsx'
 import { ForkDialog } from './fork-dialog.tsx'
 import { Lanes } from './lanes.tsx'
 import { css } from './style.ts'
@@ -88,6 +89,7 @@ function Details({ run, visit }: Props) {
           )}
         </div>
       )}
+      {(visit.kind === 'write' || visit.kind === 'fetch') && <Files {...address} />}
       {visit.lanes && (
         <Lanes run={run.id} visit={visit} lanes={visit.lanes} details={(lane) => <Details run={run} visit={lane} />} />
       )}

@@ -15,8 +15,8 @@ const t = phrases({
   last: ['End', '末尾'],
 })
 
-export function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: 'application/octet-stream' }))
+export function download(name: string, ...parts: BlobPart[]): void {
+  const href = URL.createObjectURL(new Blob(parts, { type: 'application/octet-stream' }))
   Object.assign(document.createElement('a'), { href, download: name }).click()
   setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }

@@ -7,6 +7,7 @@ pub(crate) mod forms;
 pub(crate) mod host;
 pub(crate) mod imports;
 pub(crate) mod library;
+pub(crate) mod results;
 pub(crate) mod runs;
 
 pub use crate::protocol::rivals::Rival;
@@ -17,4 +18,5 @@ pub use forms::*;
 pub use host::*;
 pub use imports::*;
 pub use library::*;
+pub use results::*;
 pub use runs::*;

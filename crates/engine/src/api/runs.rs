@@ -291,6 +291,8 @@ wire! {
         pub parts: usize,
         /// It is a string, shown as it is, and not as JSON.
         pub is_text: bool,
+        /// It is a list of records, which `rows.page` gives as a table.
+        pub is_table: Option<bool>,
     }
 
     /// More of an excerpt.

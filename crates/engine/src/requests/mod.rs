@@ -17,6 +17,8 @@ mod library;
 mod preflight;
 mod recovery;
 mod routes;
+mod rows;
+mod run_files;
 mod sessions;
 mod starting;
 mod steering;

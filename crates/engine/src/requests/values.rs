@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use serde_json::json;
 use tokio::task::spawn_blocking;
 use turnwise_flow::{Fault, Value, value::Kind};
 
@@ -18,6 +19,15 @@ impl ShowValue {
     fn read(&self, engine: &Engine) -> Result<Option<Value>, Fault> {
         let id = engine.history.find_run(&self.id)?.id;
         Ok(engine.store.with(|store| store.value(&id, self.visit, self.of))?)
+    }
+
+    /// The whole value, or one field of it.
+    pub(super) fn part(&self, engine: &Engine, field: Option<&str>) -> Result<Value, Fault> {
+        let value = match (self.read(engine)?, field) {
+            (Some(whole), Some(field)) => whole.field(field)?,
+            (whole, _) => whole,
+        };
+        value.ok_or_else(|| Fault::new("not-found", "The run has no such value."))
     }
 }
 
@@ -79,10 +89,18 @@ impl Write for Part {
     }
 }
 
+/// Whether it is a list of records, not all of them empty.
+pub(super) fn is_table(value: &Value) -> Result<bool, Fault> {
+    let items = value.items()?.unwrap_or_default();
+    let is_filled = |item: &Value| item.as_small().is_none_or(|json| *json != json!({}));
+    Ok(items.iter().all(|item| item.kind() == Kind::Object) && items.iter().any(is_filled))
+}
+
 fn excerpt(field: Option<&String>, value: &Value) -> Result<Excerpt, Fault> {
     let first = Part::of(value, 0, true)?;
     let parts = first.written.div_ceil(PART_BYTES).max(1);
-    Ok(Excerpt { field: field.cloned(), text: first.text(), parts, is_text: value.kind() == Kind::Text })
+    let is_table = is_table(value)?.then_some(true);
+    Ok(Excerpt { is_table, field: field.cloned(), text: first.text(), parts, is_text: value.kind() == Kind::Text })
 }
 
 fn excerpts(value: &Value) -> Result<Vec<Excerpt>, Fault> {
@@ -102,7 +120,7 @@ fn whole_text(value: &Value) -> Result<String, Fault> {
 }
 
 /// Reading a large value takes long enough to hold up the runs.
-async fn on_other_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub(super) async fn on_other_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     spawn_blocking(work).await.expect("reading a value does not panic")
 }
 
@@ -115,11 +133,7 @@ impl Handler for ShowValue {
 
 impl Handler for GetValueText {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        let value = match (self.value.read(engine)?, &self.field) {
-            (Some(whole), Some(field)) => whole.field(field)?,
-            (whole, _) => whole,
-        };
-        let value = value.ok_or_else(|| Fault::new("not-found", "The run has no such value."))?;
+        let value = self.value.part(engine, self.field.as_deref())?;
         match self.part {
             Some(index) => on_other_thread(move || Ok(Part::of(&value, index, false)?.text())).await,
             None => on_other_thread(move || whole_text(&value)).await,

@@ -21,6 +21,7 @@ mod peers;
 mod protocol;
 mod rehearsal;
 mod requests;
+mod results;
 mod server;
 mod set_aside;
 mod sharing;

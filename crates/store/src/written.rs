@@ -1,0 +1,33 @@
+//! Finding the visits that wrote a file.
+
+use rusqlite::params;
+use turnwise_machine::{RunId, VisitId, record::VisitRecord};
+
+use crate::{Store, StoreError, journal::VISIT_RECORDS};
+
+/// A `fetch` has a place only if it saves its reply. An output that was pinned, edited or imported can name any path,
+/// so those do not count. The first test spares reading the JSON of most visits.
+const HAS_WRITTEN: &str = r#"(instr(visits.body, '"kind":"write"') OR instr(visits.body, '"kind":"fetch"'))
+    AND visits.body ->> 'kind' IN ('write', 'fetch') AND visits.body ->> 'state' = 'done'
+    AND visits.body -> 'place' NOTNULL AND visits.body -> 'pinned' ISNULL"#;
+
+impl Store {
+    /// Those of a run and of its sub-runs, the latest of each run first.
+    pub fn writing_visits(&self, id: &str, limit: usize) -> Result<Vec<(RunId, VisitId)>, StoreError> {
+        let sql = format!(
+            "WITH RECURSIVE family(id, seq) AS (
+                 SELECT id, seq FROM runs WHERE id = ?
+                 UNION ALL SELECT runs.id, runs.seq FROM family JOIN runs ON runs.parent = family.id
+             )
+             SELECT family.id, visits.id FROM family CROSS JOIN visits ON visits.run = family.seq
+             WHERE {HAS_WRITTEN} ORDER BY family.seq, visits.id DESC LIMIT ?"
+        );
+        self.all(&sql, params![id, limit as i64], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// `None` unless it is such a visit.
+    pub fn writing_visit(&self, id: &str, visit: VisitId) -> Result<Option<VisitRecord>, StoreError> {
+        let sql = format!("{VISIT_RECORDS} AND visits.id = ? AND {HAS_WRITTEN}");
+        self.one(&sql, params![id, visit], |row| self.visit_record(row))
+    }
+}
