@@ -3,7 +3,7 @@
 use rusqlite::params;
 use turnwise_machine::{RunId, VisitId, record::VisitRecord};
 
-use crate::{Store, StoreError, journal::VISIT_RECORDS};
+use crate::{Store, StoreError};
 
 /// A `fetch` has a place only if it saves its reply. An output that was pinned, edited or imported can name any path,
 /// so those do not count. The first test spares reading the JSON of most visits.
@@ -19,15 +19,18 @@ impl Store {
                  SELECT id, seq FROM runs WHERE id = ?
                  UNION ALL SELECT runs.id, runs.seq FROM family JOIN runs ON runs.parent = family.id
              )
-             SELECT family.id, visits.id FROM family CROSS JOIN visits ON visits.run = family.seq
-             WHERE {HAS_WRITTEN} ORDER BY family.seq, visits.id DESC LIMIT ?"
+             SELECT id, key - (seq << 32) FROM family CROSS JOIN visits ON key >= seq << 32 AND key < (seq + 1) << 32
+             WHERE {HAS_WRITTEN} ORDER BY seq, key DESC LIMIT ?"
         );
         self.all(&sql, params![id, limit as i64], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// `None` unless it is such a visit.
     pub fn writing_visit(&self, id: &str, visit: VisitId) -> Result<Option<VisitRecord>, StoreError> {
-        let sql = format!("{VISIT_RECORDS} AND visits.id = ? AND {HAS_WRITTEN}");
+        let sql = format!(
+            "SELECT visits.body, input, output FROM runs JOIN visits ON key = (seq << 32) + ?2
+             WHERE id = ?1 AND {HAS_WRITTEN}"
+        );
         self.one(&sql, params![id, visit], |row| self.visit_record(row))
     }
 }
