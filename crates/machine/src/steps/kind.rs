@@ -123,7 +123,7 @@ impl LaneRule {
             return None;
         }
         let first = site.lanes().find_map(|lane| Some((lane.visit.index?, lane.visit.error.as_ref()?)));
-        let cause = first.map(|(index, fault)| words!(steps.first_to_fail, number = index + 1, fault));
+        let cause = first.map(|(index, fault)| words!(steps.first_to_fail, index, fault));
         let done = site.ledger.group(site.id).done;
         let message = words!(steps.quorum_missed, done, total, needed, cause = cause.unwrap_or_default());
         Some(Fault::new("quorum-missed", message))
