@@ -75,7 +75,8 @@ test('when only the engine dies, turns and subagents go on, pinned, and their re
 test('without its engine DSH starts, and calls say what is wrong', async ({ dsh }) => {
   const program = join(dsh.folder(), 'absent')
   await dsh.start({ env: { TURNWISE_ENGINE: program } })
-  const unavailable = { code: 'engine-unavailable', message: expect.stringContaining(program) }
+  const named = expect.stringContaining(program)
+  const unavailable = { code: 'engine-unavailable', message: named, messageZh: named }
   await expect(dsh.call('status.get')).rejects.toMatchObject(unavailable)
   const watch = await dsh.watch('status.get')
   await expect.poll(() => watch.items).toEqual([{ ok: false, error: unavailable }])

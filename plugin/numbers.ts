@@ -1,5 +1,8 @@
 // Whole numbers that JavaScript would round, such as 19-digit ids, on their way between the engine and its callers.
 
+import type { Words } from './protocol.generated.ts'
+import * as words from './words.generated.ts'
+
 declare global {
   interface JSON {
     /** Absent in older browsers. */
@@ -34,10 +37,8 @@ function exact(_key: string, value: unknown, context?: { source?: string }): unk
 export const parseExact = <Value>(json: string): Value => JSON.parse(json, MAY_HOLD_ONE.test(json) ? exact : undefined)
 
 /** Why a value cannot be passed on, if it holds a number whose last digits may be lost already. */
-export function roundingIn(value: unknown, path = ''): string | undefined {
-  if (mayBeRounded(value)) {
-    return `The number in \`${path}\` is too long for JavaScript, which may have rounded it to ${value}. Send it as text, in quotes.`
-  }
+export function roundingIn(value: unknown, path = ''): Words | undefined {
+  if (mayBeRounded(value)) return words.roundedNumber({ path, value: String(value) })
   if (typeof value !== 'object' || value === null) return undefined
   for (const [key, part] of Object.entries(value)) {
     const why = roundingIn(part, path ? `${path}.${key}` : key)

@@ -2048,7 +2048,7 @@ mappings?: { [key in string]: JsonValue },
  */
 template?: string, };
 
-export type Unavailable = { feature: string, reason: string, };
+export type Unavailable = { feature: string, reason: Words, };
 
 /**
  * Something that a turn set going, and that has not come to its end.
@@ -2292,6 +2292,19 @@ export type Welcome = { version: string, };
  * Let the operation finish what is under way, and start no further round of its goal.
  */
 export type WindDown = { id: string, };
+
+/**
+ * Something said to a person, in both languages.
+ */
+export type Words = { 
+/**
+ * In English.
+ */
+message: string, 
+/**
+ * In Chinese. Text that is not ours has none, and nor has what version 0.1 stored.
+ */
+messageZh?: string, };
 
 /**
  * Where a visit works, and with what rights.

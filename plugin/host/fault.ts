@@ -1,20 +1,28 @@
-import type { Fault } from '../protocol.generated.ts'
+import type { Fault, Words } from '../protocol.generated.ts'
 
 /** An error with a code that the engine, the page or a user can act on. */
 export class CodedError extends Error {
+  readonly words: Words
+
   constructor(
     readonly code: string,
-    message: string,
+    given: Words | string,
   ) {
-    super(message)
+    const words = typeof given === 'string' ? { message: given } : given
+    super(words.message)
+    this.words = words
   }
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
+/** An error of DSH's or of the system's is passed on in its own words. */
+export const wordsOf = (error: unknown): Words =>
+  error instanceof CodedError ? error.words : { message: messageOf(error) }
+
 export const codeOf = (error: unknown): unknown => (error instanceof Error && 'code' in error ? error.code : undefined)
 
 export const faultOf = (error: unknown): Fault => ({
   code: error instanceof CodedError ? error.code : 'host-error',
-  message: messageOf(error),
+  ...wordsOf(error),
 })

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_machine::{Commit, Machine};
 use turnwise_store::{Store, StoreError};
 
@@ -126,7 +126,7 @@ impl CommitLoop {
         self.machine.check()?;
         let mut commit = match self.store.with(|store| self.write(store, patience)) {
             Ok(Some(commit)) => commit,
-            Ok(None) => return Err(Fault::new("store-busy", "Turnwise's store is held by another process")),
+            Ok(None) => return Err(Fault::new("store-busy", words!(store.busy))),
             Err(error) => {
                 let fault = Fault::from(error);
                 self.machine.fail(fault.clone());

@@ -1,8 +1,8 @@
 //! Flow files on disk: which they are, and their text.
 
-use std::{fmt::Display, fs::File, io::Read, path::Path};
+use std::{fs::File, io::Read, path::Path};
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Argument, Fault, words};
 
 pub const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
@@ -34,18 +34,18 @@ pub fn read(path: &Path, limit: usize) -> Result<String, Fault> {
 pub fn read_from(source: impl Read, path: &Path, limit: usize) -> Result<String, Fault> {
     let mut bytes = Vec::new();
     if source.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, error))? > limit {
-        let message = format!("{} is larger than {} MiB", path.display(), limit >> 20);
+        let message = words!(files.named_too_large, path, limit = limit >> 20);
         return Err(Fault::new("too-large", message));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (text, ..) => {
             let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
-            Err(unreadable(path, format_args!("line {line} is not UTF-8; save the file as UTF-8")))
+            Err(unreadable(path, words!(files.not_utf8, line)))
         }
     }
 }
 
-pub fn unreadable(path: &Path, why: impl Display) -> Fault {
-    Fault::new("unreadable-file", format!("cannot read {}: {why}", path.display()))
+pub fn unreadable(path: &Path, why: impl Argument) -> Fault {
+    Fault::new("unreadable-file", words!(files.unreadable, path, why))
 }

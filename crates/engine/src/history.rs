@@ -7,7 +7,7 @@ use std::{
 };
 
 use tokio::{sync::watch, task::spawn_blocking};
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_machine::{
     RunId, VisitId,
     record::{Run, RunRecord, StoredRun, Unit, Visit},
@@ -57,13 +57,13 @@ impl History {
         id: &str,
         read: impl Fn(&Store, &str) -> Result<Option<T>, StoreError>,
     ) -> Result<T, Fault> {
-        let no_run = || Fault::new("not-found", format!("There is no run `{id}`."));
+        let no_run = || Fault::new("not-found", words!(requests.no_run, id));
         let read = |store: &Store, id: &str| {
             let found = read(store, id).and_then(|found| match found {
                 None if store.run(id)?.is_some() => Err(StoreError::missing_part()),
                 found => Ok(found),
             });
-            found.map_err(|error| error.naming(format_args!("Run {id}")))
+            found.map_err(|error| error.naming(words!(store.run, id)))
         };
         self.store.with(|store| {
             if let Some(found) = read(store, id)? {
@@ -71,7 +71,7 @@ impl History {
             }
             match store.ids_beginning(id)?.as_slice() {
                 [only] if !id.is_empty() => read(store, only)?.ok_or_else(no_run),
-                [_, _] => Err(Fault::new("ambiguous-run", format!("More than one run's id begins with `{id}`."))),
+                [_, _] => Err(Fault::new("ambiguous-run", words!(requests.ambiguous_run, id))),
                 _ => Err(no_run()),
             }
         })

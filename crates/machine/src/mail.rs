@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words, words};
 
 use crate::{
     Millis, OpId, SessionId,
@@ -91,17 +91,14 @@ impl Mail {
         let (to, settings) = (&letter.to, &cx.settings);
         let waiting = self.boxes.get(to).map_or(0, |mailbox| mailbox.letters.len());
         if waiting >= settings.max_letters {
-            let message =
-                format!("{waiting} letters already wait for {to}, which is the limit. This one was not sent.");
+            let message = words!(letters.queue_full, waiting, to);
             return Err(Fault::new("queue-full", message));
         }
         if letter.kind == LetterKind::Message {
             letter.hops = 1 + letter.from.as_ref().and_then(|from| self.hops.get(from)).unwrap_or(&0);
             if letter.hops > settings.max_hops {
                 let limit = settings.max_hops;
-                let message = format!(
-                    "Agents have passed {limit} messages on in a row with no word from a person. This one was not sent."
-                );
+                let message = words!(letters.hop_limit, limit);
                 return Err(Fault::new("hop-limit", message));
             }
         }
@@ -129,7 +126,7 @@ impl Mail {
             let place = mailbox.letters.iter().position(|letter| letter.id == id)?;
             Some((mailbox, place))
         });
-        found.ok_or_else(|| Fault::new("not-found", format!("No letter `{id}` is waiting.")))
+        found.ok_or_else(|| Fault::new("not-found", words!(letters.not_waiting, id)))
     }
 
     pub fn retry(&mut self, id: &str, cx: &mut Context) -> Result<(), Fault> {
@@ -173,7 +170,7 @@ impl Mail {
         let (delivered, failure) = outcome.into_delivered();
         let is_given_back = handover.withdrawn || (handover.is_behind_failure && failure.is_none());
         let refused = failure.as_ref().is_some_and(Failure::is_refusal);
-        let not_ready = || Fault::new("not-ready", format!("{to} did not take the letter."));
+        let not_ready = || Fault::new("not-ready", words!(letters.not_taken, to));
         let fault = failure.map_or_else(not_ready, |failure| failure.fault());
         let mut kept = Vec::new();
         for mut letter in handed {
@@ -241,12 +238,8 @@ impl Mail {
             self.boxes.remove(to);
         }
         for letter in expired {
-            let cause = letter.error.as_ref().map_or(String::new(), |fault| format!(" The last try said: {fault}"));
-            self.fail(
-                letter,
-                Fault::new("message-expired", format!("It was not taken within {max_wait} ms.{cause}")),
-                cx,
-            );
+            let cause = letter.error.as_ref().map_or_else(Words::default, |fault| words!(letters.last_try, fault));
+            self.fail(letter, Fault::new("message-expired", words!(letters.expired, max_wait, cause)), cx);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Continuing people's own turns after they fail. A step's turn is its run's business.
 
 use indexmap::{IndexMap, IndexSet};
-use turnwise_flow::{Fault, route::Route};
+use turnwise_flow::{Fault, route::Route, words};
 
 use crate::{
     Commit, OpId, SessionId,
@@ -149,7 +149,7 @@ impl Recovery {
 
     pub fn confirm(&mut self, session: &SessionId, seq: u64, cx: &mut Context) -> Result<(), Fault> {
         let streak = self.current(session, seq).filter(|_| !cx.busy.contains(session));
-        let streak = streak.ok_or_else(|| Fault::new("not-current", "That failure is no longer current."))?;
+        let streak = streak.ok_or_else(|| Fault::new("not-current", words!(steps.failure_not_current)))?;
         streak.turn.tries = 0;
         streak.send(cx);
         Ok(())

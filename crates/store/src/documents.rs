@@ -3,12 +3,14 @@
 use rusqlite::params;
 use serde::{Serialize, de::DeserializeOwned};
 
+use turnwise_flow::words;
+
 use crate::{Store, StoreError, first_json, sha256};
 
 impl Store {
     pub fn document<T: DeserializeOwned>(&self, kind: &str, key: &str) -> Result<Option<T>, StoreError> {
         self.one("SELECT body FROM documents WHERE kind = ? AND key = ?", [kind, key], first_json)
-            .map_err(|error| error.naming(format_args!("The stored {kind} record `{key}`")))
+            .map_err(|error| error.naming(words!(store.document, kind, key)))
     }
 
     pub fn put_document<T: Serialize + ?Sized>(&self, kind: &str, key: &str, body: &T) -> Result<(), StoreError> {

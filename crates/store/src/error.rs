@@ -1,36 +1,47 @@
 use std::io;
 
 use rusqlite::ErrorCode;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words, words};
 
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.cause())]
 pub enum StoreError {
-    #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
-    #[error(transparent)]
     Record(#[from] serde_json::Error),
-    #[error(transparent)]
     Folder(#[from] io::Error),
-    #[error(transparent)]
     Migration(#[from] rusqlite_migration::Error),
-    #[error("its format is {found}, and this program knows up to {known}")]
-    Newer { found: usize, known: usize },
+    Newer {
+        found: usize,
+        known: usize,
+    },
     /// One record cannot be read, and the fault names it.
-    #[error(transparent)]
     Unreadable(Fault),
-    #[error("it is another program's database")]
     Foreign,
-    #[error("nothing was changed")]
     OpenInOlder,
-    #[error("the run that it came from may have been deleted")]
     ValueGone,
-    #[error("that process is still opening or upgrading it")]
     BeingOpened,
-    #[error("its folder is on {kind}")]
-    OnNetwork { kind: String },
+    OnNetwork {
+        kind: String,
+    },
 }
 
 impl StoreError {
+    fn cause(&self) -> Words {
+        match self {
+            Self::Sqlite(error) => Words::verbatim(error.to_string()),
+            Self::Record(error) => Words::verbatim(error.to_string()),
+            Self::Folder(error) => Words::verbatim(error.to_string()),
+            Self::Migration(error) => Words::verbatim(error.to_string()),
+            Self::Newer { found, known } => words!(store.formats, found, known),
+            Self::Unreadable(fault) => fault.message.clone(),
+            Self::Foreign => words!(store.foreign),
+            Self::OpenInOlder => words!(store.nothing_changed),
+            Self::ValueGone => words!(store.run_deleted),
+            Self::BeingOpened => words!(store.being_opened),
+            Self::OnNetwork { kind } => words!(store.folder_on, kind),
+        }
+    }
+
     /// Another process holds the store, so a later try may succeed.
     pub fn is_busy(&self) -> bool {
         matches!(self, Self::Sqlite(cause) if cause.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
@@ -39,12 +50,12 @@ impl StoreError {
 
 impl From<StoreError> for Fault {
     fn from(error: StoreError) -> Self {
-        const DAMAGED: (&str, &str) = ("store-damaged", "is damaged and was left as it is");
-        const FULL: (&str, &str) = ("disk-full", "cannot be written, because the disk is full");
+        let damaged = || ("store-damaged", words!(store.damaged));
+        let full = || ("disk-full", words!(store.full));
         if let StoreError::Unreadable(fault) = error {
             return fault;
         }
-        if let Some(fault) = error.of_record("A stored record") {
+        if let Some(fault) = error.of_record(words!(store.a_record)) {
             return fault;
         }
         let sqlite = match &error {
@@ -55,25 +66,17 @@ impl From<StoreError> for Fault {
             _ => None,
         };
         let (code, what) = match (&error, sqlite) {
-            (StoreError::Newer { .. }, _) => ("store-newer", "was written by a newer Turnwise and was left as it is"),
-            (StoreError::Foreign, _) => DAMAGED,
-            (_, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => DAMAGED,
-            (StoreError::Folder(cause), _) if cause.kind() == io::ErrorKind::StorageFull => FULL,
-            (_, Some(ErrorCode::DiskFull)) => FULL,
-            (StoreError::BeingOpened, _) | (_, Some(ErrorCode::DatabaseBusy)) => {
-                ("store-busy", "is held by another process")
-            }
-            (StoreError::OpenInOlder, _) => (
-                "store-in-use",
-                "must be upgraded, but an older Turnwise has it open; end that command or DSH, and try again",
-            ),
-            (StoreError::ValueGone, _) => ("value-gone", "no longer has a value"),
-            (StoreError::OnNetwork { .. }, _) => (
-                "store-on-network",
-                "is not safe on a network drive; move its folder to a local disk, and name that in TURNWISE_HOME",
-            ),
-            _ => ("store-unwritable", "cannot be written; check the folder's permissions and the free space"),
+            (StoreError::Newer { .. }, _) => ("store-newer", words!(store.newer)),
+            (StoreError::Foreign, _) => damaged(),
+            (_, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => damaged(),
+            (StoreError::Folder(cause), _) if cause.kind() == io::ErrorKind::StorageFull => full(),
+            (_, Some(ErrorCode::DiskFull)) => full(),
+            (StoreError::BeingOpened, _) | (_, Some(ErrorCode::DatabaseBusy)) => ("store-busy", words!(store.busy)),
+            (StoreError::OpenInOlder, _) => ("store-in-use", words!(store.in_use)),
+            (StoreError::ValueGone, _) => ("value-gone", words!(store.value_gone)),
+            (StoreError::OnNetwork { .. }, _) => ("store-on-network", words!(store.on_network)),
+            _ => ("store-unwritable", words!(store.unwritable)),
         };
-        Self::new(code, format!("Turnwise's store {what} ({error})"))
+        Self::new(code, words!(store.with_cause, what, cause = error.cause()))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rusqlite::params;
-use turnwise_flow::Value;
+use turnwise_flow::{Value, words};
 use turnwise_machine::{
     Commit, Point, RunChange, RunId, VisitChange,
     record::{Plan, RunRecord, RunState, StoredRun, VisitRecord},
@@ -171,7 +171,7 @@ impl Store {
     /// A run and the sub-runs that it may yet go on with, callers first.
     pub fn load_family(&self, root: &str) -> Result<Vec<StoredRun>, StoreError> {
         let family = self.witness.watch(Point { run: root, visits: 0 }, || self.read_family(root));
-        family.map_err(|error| error.naming(format_args!("Run {root}")))
+        family.map_err(|error| error.naming(words!(store.run, id = root)))
     }
 
     fn read_family(&self, root: &str) -> Result<Vec<StoredRun>, StoreError> {

@@ -1,6 +1,6 @@
 //! The library's flows and the content of their versions.
 
-use turnwise_flow::{Json, Problem};
+use turnwise_flow::{Json, Problem, words};
 use turnwise_machine::{Millis, wire};
 
 use crate::{Store, StoreError, first_json, unreadable::flow_or_stand_in};
@@ -50,7 +50,7 @@ impl Store {
 
     pub fn flow(&self, id: &str) -> Result<Option<FlowRecord>, StoreError> {
         self.one("SELECT record FROM flows WHERE id = ?", [id], first_json)
-            .map_err(|error| error.naming(format_args!("The flow `{id}`")))
+            .map_err(|error| error.naming(words!(store.flow, id)))
     }
 
     pub fn put_flow(&self, flow: &FlowRecord) -> Result<(), StoreError> {
@@ -68,7 +68,7 @@ impl Store {
         let found = self.one(sql, [flow, version], first_json);
         found
             .and_then(|content| content.ok_or_else(StoreError::missing_part))
-            .map_err(|error| error.naming(format_args!("Version {version} of the flow `{flow}`")))
+            .map_err(|error| error.naming(words!(store.version, version, flow)))
     }
 
     pub fn put_content(&self, flow: &str, version: &str, content: &Content) -> Result<(), StoreError> {

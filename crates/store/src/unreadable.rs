@@ -1,7 +1,7 @@
 //! Records that cannot be read. Each is named and left as it is, and no other suffers for it.
 
 use rusqlite::Row;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words, words};
 use turnwise_machine::record::{FlowLabel, Letter, LetterState, Run, VisitRef};
 
 use crate::{FlowRecord, StoreError, VersionRecord, first_json};
@@ -21,29 +21,29 @@ impl StoreError {
     }
 
     /// Names the record that was being read, if the error lies in that record. `what` begins the message.
-    pub fn naming(self, what: impl std::fmt::Display) -> Self {
+    pub fn naming(self, what: Words) -> Self {
         match self.of_record(what) {
             Some(fault) => Self::Unreadable(fault),
             None => self,
         }
     }
 
-    pub(crate) fn of_record(&self, what: impl std::fmt::Display) -> Option<Fault> {
+    pub(crate) fn of_record(&self, what: Words) -> Option<Fault> {
         use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, QueryReturnedNoRows, Utf8Error};
         let why = match self {
-            Self::Record(error) => error.to_string(),
-            Self::Sqlite(QueryReturnedNoRows) => "a part of it is missing".to_owned(),
+            Self::Record(error) => Words::verbatim(error.to_string()),
+            Self::Sqlite(QueryReturnedNoRows) => words!(store.part_missing),
             Self::Sqlite(error @ (FromSqlConversionFailure(..) | InvalidColumnType(..) | Utf8Error(..))) => {
-                error.to_string()
+                Words::verbatim(error.to_string())
             }
             _ => return None,
         };
         // Serde has no kind of error for these, and follows them with a long list of what it knows.
         Some(if why.starts_with("unknown field") || why.starts_with("unknown variant") {
             let unknown = why.split(", expected").next().unwrap_or_default();
-            Fault::new(NEEDS_NEWER, format!("{what} needs a newer Turnwise ({unknown:.200})."))
+            Fault::new(NEEDS_NEWER, words!(store.needs_newer, what, unknown = format!("{unknown:.200}")))
         } else {
-            Fault::new(UNREADABLE, format!("{what} cannot be read ({why:.200})."))
+            Fault::new(UNREADABLE, words!(store.unreadable, what, why = why.map(|why| format!("{why:.200}"))))
         })
     }
 }
@@ -55,7 +55,7 @@ pub(crate) const RUN: &str = "runs.body, runs.id, runs.state, runs.parent, runs.
 pub(crate) fn run_or_stand_in(row: &Row) -> Result<Run, StoreError> {
     first_json(row).or_else(|error| {
         let id: String = row.get(1)?;
-        let reason = error.of_record(format_args!("Run {id}")).ok_or(error)?;
+        let reason = error.of_record(words!(store.run, id)).ok_or(error)?;
         let state = serde_json::from_value(row.get::<_, String>(2)?.into());
         Ok(Run {
             state: state.unwrap_or(turnwise_machine::record::RunState::Paused),
@@ -75,7 +75,7 @@ pub(crate) const LETTER: &str = "body, id, open, scope";
 pub(crate) fn letter_or_stand_in(row: &Row) -> Result<Letter, StoreError> {
     first_json(row).or_else(|error| {
         let id: String = row.get(1)?;
-        let fault = error.of_record(format_args!("Letter {id}")).ok_or(error)?;
+        let fault = error.of_record(words!(store.letter, id)).ok_or(error)?;
         let state = if row.get(2)? { LetterState::Dead } else { LetterState::Failed };
         Ok(Letter { id, state, scope: row.get(3)?, error: Some(fault), ..Letter::default() })
     })
@@ -85,7 +85,7 @@ pub(crate) fn letter_or_stand_in(row: &Row) -> Result<Letter, StoreError> {
 pub(crate) fn flow_or_stand_in(row: &Row) -> Result<FlowRecord, StoreError> {
     first_json(row).or_else(|error| {
         let id: String = row.get(1)?;
-        let fault = error.of_record(format_args!("The flow `{id}`")).ok_or(error)?;
+        let fault = error.of_record(words!(store.flow, id)).ok_or(error)?;
         let versions = vec![VersionRecord::default()];
         Ok(FlowRecord {
             name: id.clone(),

@@ -17,6 +17,8 @@ type Names = BTreeSet<String>;
 #[derive(Default)]
 struct Parts {
     text: String,
+    /// As the inside of a JavaScript template, with `${PICK(name)}` for each argument.
+    template: String,
     shown: Names,
     /// The arguments that choose a form, such as a plural, which Chinese does not need.
     choosing: Names,
@@ -26,7 +28,10 @@ impl Parts {
     fn add_pattern(&mut self, pattern: &Pattern<&str>) {
         for element in &pattern.elements {
             match element {
-                PatternElement::TextElement { value } => self.text += value,
+                PatternElement::TextElement { value } => {
+                    self.text += value;
+                    self.template += &value.replace('\\', r"\\").replace('`', r"\`");
+                }
                 PatternElement::Placeable { expression } => self.add_expression(expression),
             }
         }
@@ -34,9 +39,10 @@ impl Parts {
 
     fn add_expression(&mut self, expression: &Expression<&str>) {
         match expression {
-            Expression::Inline(InlineExpression::StringLiteral { .. }) => {}
+            Expression::Inline(InlineExpression::StringLiteral { value }) => self.template += value,
             Expression::Inline(InlineExpression::VariableReference { id }) => {
                 self.shown.insert(id.name.to_owned());
+                self.template += &format!("${{PICK({})}}", id.name);
             }
             Expression::Select { selector: InlineExpression::VariableReference { id }, variants } => {
                 self.choosing.insert(id.name.to_owned());
@@ -147,9 +153,51 @@ fn each_call_has_an_entry_that_takes_exactly_its_arguments() {
 
 #[test]
 fn each_entry_is_used() {
+    let plugin: String = files("../../plugin", "ts").map(|file| fs::read_to_string(file).unwrap()).collect();
+    let is_used_by_host =
+        |id: &String| host_function(id).is_some_and(|name| plugin.contains(&format!("words.{name}(")));
     let used: Names = calls().into_iter().map(|(id, _)| id).collect();
-    let unused: Vec<_> = catalogue("en").into_keys().filter(|id| !used.contains(id)).collect();
+    let unused: Vec<_> = catalogue("en").into_keys().filter(|id| !used.contains(id) && !is_used_by_host(id)).collect();
     assert!(unused.is_empty(), "{unused:#?}");
+}
+
+/// The name in TypeScript of an entry of the area `host`.
+fn host_function(id: &str) -> Option<String> {
+    let mut parts = id.strip_prefix("host.")?.split('_');
+    let first = parts.next()?.to_owned();
+    Some(parts.fold(first, |name, part| name + &part[..1].to_uppercase() + &part[1..]))
+}
+
+/// The host half has no Fluent, so each of its entries becomes a function, whose calls the type check checks.
+#[test]
+fn the_words_of_the_host_half_match_the_catalogue() {
+    let mut module = String::from(
+        "// Generated from crates/words/catalogue/*/host.ftl. To refresh: UPDATE=1 cargo test -p turnwise-words\n\
+         import type { Words } from './protocol.generated.ts'\n\n\
+         type Argument = string | number | Words\n\n\
+         const en = (value: Argument) => (typeof value === 'object' ? value.message : value)\n\
+         const zh = (value: Argument) => (typeof value === 'object' ? (value.messageZh ?? value.message) : value)\n",
+    );
+    let chinese = catalogue("zh");
+    for (id, english) in catalogue("en") {
+        let Some(function) = host_function(&id) else { continue };
+        assert!(english.choosing.is_empty(), "{id} cannot choose among forms");
+        let names = Vec::from_iter(english.shown);
+        let given = match names.is_empty() {
+            true => String::new(),
+            false => format!("{{ {} }}: Record<'{}', Argument>", names.join(", "), names.join("' | '")),
+        };
+        module += &format!(
+            "\nexport const {function} = ({given}): Words => ({{\n  message: `{}`,\n  messageZh: `{}`,\n}})\n",
+            english.template.replace("PICK", "en"),
+            chinese[&id].template.replace("PICK", "zh"),
+        );
+    }
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../plugin/words.generated.ts");
+    if std::env::var_os("UPDATE").is_some() {
+        fs::write(&path, &module).unwrap();
+    }
+    assert!(fs::read_to_string(&path).unwrap() == module, "out of date: run `UPDATE=1 cargo test -p turnwise-words`");
 }
 
 mod rendering {

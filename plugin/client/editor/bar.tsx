@@ -1,6 +1,6 @@
 import { Check, CircleAlert, CodeXml, Download, Keyboard, Lock, Redo2, Settings2, Undo2 } from 'lucide-react'
 import type { MouseEvent, ReactNode } from 'react'
-import { Button, common, download, IconButton, Menu, type MenuItem, Notice } from '../shared/index.ts'
+import { Button, common, download, IconButton, Menu, type MenuItem, Notice, said } from '../shared/index.ts'
 import { ProblemsMenu } from './problems.tsx'
 import { t } from './words.ts'
 import { useDraft, useEditor, useView } from './workbench.ts'
@@ -97,7 +97,7 @@ export function SaveNotice(): ReactNode {
   )
   return (
     <Notice tone="warn" title={t(conflict ? 'conflict' : 'notSaved')} actions={actions}>
-      {conflict ? t('conflictHint') : fault?.message}
+      {conflict ? t('conflictHint') : fault && said(fault)}
     </Notice>
   )
 }

@@ -1,5 +1,5 @@
 import type { Problem } from '../../protocol.generated.ts'
-import { language, phrases } from '../shared/index.ts'
+import { phrases, said } from '../shared/index.ts'
 
 export const t = phrases({
   canvasLabel: ['Flow canvas', '流程画布'],
@@ -120,39 +120,4 @@ export const t = phrases({
   openLibrary: ['Open the library', '打开流程库'],
 })
 
-/** The engine speaks English. In Chinese its words follow a headline. */
-const CHINESE_HEADLINES = new Map([
-  ['invalid-field', '取值不合法'],
-  ['invalid-syntax', '语法错误'],
-  ['invalid-expression', '表达式有误'],
-  ['invalid-schema', '字段定义有误'],
-  ['invalid-url', '网址不合法'],
-  ['invalid-port', '没有这个出口'],
-  ['invalid-condition', '条件不合法'],
-  ['invalid-pattern', '正则表达式有误'],
-  ['invalid-model', '模型名称不合法'],
-  ['invalid-reference', '流程 ID 不合法'],
-  ['unsafe-placeholder', '此处不能安全地使用占位符'],
-  ['misplaced-secret', '此处不能使用密钥'],
-  ['unknown-kind', '未知的步骤类型'],
-  ['unknown-field', '未知的字段'],
-  ['unknown-step', '找不到该步骤'],
-  ['unreachable-step', '不会被执行到'],
-  ['unlinked-steps', '步骤之间没有连线'],
-  ['ambiguous-number', '这个数字的写法会丢失，请加引号'],
-  ['unbounded-cycle', '这个环没有循环步骤来限制次数'],
-  ['arm-leaves-loop', '这条支路要等循环结束后才运行'],
-  ['not-a-placeholder', '不是占位符'],
-  ['unknown-key', '该步骤的输出没有这个字段'],
-  ['missing-value', '这里读取的值还不存在'],
-  ['ambiguous-value', '并行步骤的输出不同，请通过 up 读取'],
-  ['unreachable-failure', '该步骤失败时运行会直接结束，这个条件看不到失败'],
-  ['unknown-input', '未声明的输入'],
-  ['unordered-read', '读取的步骤可能还没运行'],
-  ['ambiguous-condition', '请指明读取哪个步骤'],
-])
-
-export function problemText({ code, message }: Problem): string {
-  const headline = language() === 'zh' && CHINESE_HEADLINES.get(code)
-  return headline ? `${headline}：${message}` : message.replace(/^./, (first) => first.toUpperCase())
-}
+export const problemText = (problem: Problem): string => said(problem).replace(/^./, (first) => first.toUpperCase())

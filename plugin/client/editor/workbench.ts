@@ -5,7 +5,7 @@ import { createContext, useContext } from 'react'
 import { createStore, useStore } from 'zustand'
 import type { Flow, Problem, Rename } from '../../protocol.generated.ts'
 import type { FlowSource, Point } from '../shared/index.ts'
-import { call, toast, toFault } from '../shared/index.ts'
+import { call, said, toast, toFault } from '../shared/index.ts'
 import { Draft, type DraftState } from './draft/draft.ts'
 import type { Slot } from './draft/edits.ts'
 import { type Outlet, stepIn } from './draft/graph.ts'
@@ -77,8 +77,8 @@ export class Workbench {
         ),
       )
     } catch (error) {
-      const { code, message } = toFault(error)
-      toast(code === 'invalid-id' ? t('badId') : message, 'bad')
+      const fault = toFault(error)
+      toast(fault.code === 'invalid-id' ? t('badId') : said(fault), 'bad')
     }
   }
 

@@ -11,6 +11,7 @@ import {
   formatTime,
   navigate,
   phrases,
+  said,
   type Tone,
 } from '../shared/index.ts'
 
@@ -72,7 +73,7 @@ function LetterRow({ letter, nameOf }: { letter: Letter; nameOf: Names }): React
   const [whole, setWhole] = useState(false)
   const trouble = state !== 'delivered' &&
     error && [
-      error.code === 'turn-blocked' || error.code === 'no-session' ? t(error.code) : error.message,
+      error.code === 'turn-blocked' || error.code === 'no-session' ? t(error.code) : said(error),
       attempts > 1 && t('tries', { count: attempts }),
       state === 'pending' && nextAt && t('nextTry', { time: formatTime(nextAt) }),
     ]

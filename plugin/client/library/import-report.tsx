@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { Imported, ImportedItem, Problem } from '../../protocol.generated.ts'
-import { Badge, phrases, useSheet } from '../shared/index.ts'
+import { Badge, phrases, said, useSheet } from '../shared/index.ts'
 import css from './import-report.css'
 
 const t = phrases({ runs: ['1 past run|{count} past runs', '{count} 条运行记录'] })
@@ -16,9 +16,9 @@ interface Props {
   heading(item: ImportedItem): ReactNode
 }
 
-const ProblemLine = ({ problem: { step, message, severity } }: { problem: Problem }): ReactNode => (
-  <p className="tw-small" data-tw-tone={severity === 'error' ? 'bad' : 'warn'}>
-    {step ? `${step}: ${message}` : message}
+const ProblemLine = ({ problem }: { problem: Problem }): ReactNode => (
+  <p className="tw-small" data-tw-tone={problem.severity === 'error' ? 'bad' : 'warn'}>
+    {problem.step ? `${problem.step}: ${said(problem)}` : said(problem)}
   </p>
 )
 
@@ -33,7 +33,7 @@ export function ImportReport({ files, refusedLabel, heading }: Props): ReactNode
           <div className="tw-mono tw-soft">{file}</div>
           {refused && (
             <div>
-              <Badge tone="bad">{refusedLabel}</Badge> {refused.message}
+              <Badge tone="bad">{refusedLabel}</Badge> {said(refused)}
             </div>
           )}
           {items.map((item) => (

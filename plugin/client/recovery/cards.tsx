@@ -11,6 +11,7 @@ import {
   IconButton,
   navigate,
   phrases,
+  said,
   toFault,
   useNow,
 } from '../shared/index.ts'
@@ -114,7 +115,7 @@ function Card({ turn, text, pager }: { turn: FailedTurn; text: string; pager: Re
         {sessionTitle || t('untitled')}
       </button>
       <div className="tw-recovery-error tw-mono">
-        <p>{`${error.code}: ${error.message}`}</p>
+        <p>{`${error.code}: ${said(error)}`}</p>
       </div>
       <p>{halted ? t(halted, { count: turn.tries }) : <Countdown turn={turn} />}</p>
       <p className="tw-small tw-faint">

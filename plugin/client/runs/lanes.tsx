@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import type { LaneCount, VisitView } from '../../protocol.generated.ts'
-import { holdText, laneText, useLive } from '../shared/index.ts'
+import { holdText, laneText, said, useLive } from '../shared/index.ts'
 import { Duration, FailedFilter, Gauge, Section, StateIcon } from './bits.tsx'
 import { RowList } from './row-list.tsx'
 import { t } from './words.ts'
@@ -46,7 +46,9 @@ function LaneList({ run, visit, lanes, details, title, failedOnly }: Props & { t
       <>
         <StateIcon visit={lane} />
         <span className="tw-mono tw-faint">[{lane.index}]</span>
-        <span className="tw-grow tw-clip tw-soft">{lane.error?.message ?? holdText(lane) ?? lane.preview}</span>
+        <span className="tw-grow tw-clip tw-soft">
+          {lane.error ? said(lane.error) : (holdText(lane) ?? lane.preview)}
+        </span>
         <Duration visit={lane} />
       </>
     )

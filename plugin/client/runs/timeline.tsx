@@ -10,6 +10,7 @@ import {
   KindIcon,
   laneText,
   portLabel,
+  said,
   stateTone,
   useNow,
 } from '../shared/index.ts'
@@ -30,7 +31,7 @@ interface Props {
 function summary(visit: VisitView): string | undefined {
   if (visit.gaveUp) return undefined
   const turn = visit.port && visit.port !== 'next' ? `→ ${portLabel(visit.port)}` : undefined
-  return visit.error?.message ?? holdText(visit) ?? laneText(visit) ?? turn ?? visit.preview
+  return visit.error ? said(visit.error) : (holdText(visit) ?? laneText(visit) ?? turn ?? visit.preview)
 }
 
 export function Timeline({ run, flow, visits, selected, onSelect }: Props) {

@@ -2,7 +2,7 @@
 import { RotateCcw } from 'lucide-react'
 import { type ComponentProps, type ReactNode, useCallback, useEffect, useId, useState } from 'react'
 import { defaultSettings, type Settings } from '../../protocol.generated.ts'
-import { classes, IconButton, Input, type Store, toFault, withoutKey } from '../shared/index.ts'
+import { classes, IconButton, Input, type Store, said, toFault, withoutKey } from '../shared/index.ts'
 import { hint, label, t } from './words.ts'
 
 interface Snapshot {
@@ -82,7 +82,7 @@ export function Row({ setting: { name, reset }, wide, children }: RowProps): Rea
           setProblems((before) => withoutKey(before, field))
           return true
         } catch (error) {
-          setProblems((before) => ({ ...before, [field]: toFault(error).message }))
+          setProblems((before) => ({ ...before, [field]: said(toFault(error)) }))
           return false
         }
       },

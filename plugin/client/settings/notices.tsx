@@ -1,6 +1,6 @@
 // What the user should know about this installation: the switch-over, a rival plugin, a feature that DSH lacks.
 import type { ReactNode } from 'react'
-import { Button, language, Notice, phrases, Surface, service, useLive } from '../shared/index.ts'
+import { Button, language, Notice, phrases, Surface, said, service, useLive } from '../shared/index.ts'
 import css from './notices.css'
 import { SwitchOver } from './switch-over.tsx'
 
@@ -62,7 +62,7 @@ export function Notices(): ReactNode {
       ))}
       {unavailable.length > 0 && (
         <Notice title={t('unavailable')}>
-          {unavailable.map(({ feature, reason }) => `${featureName(feature)}: ${reason}`).join('\n')}
+          {unavailable.map(({ feature, reason }) => `${featureName(feature)}: ${said(reason)}`).join('\n')}
         </Notice>
       )}
       {files.length > 0 && <SwitchOver files={files} />}

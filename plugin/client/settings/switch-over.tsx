@@ -2,7 +2,7 @@
 import { type ReactNode, useState } from 'react'
 import type { Imported, ImportedItem, ItemKind } from '../../protocol.generated.ts'
 import { ImportReport, itemName } from '../library/import-report.tsx'
-import { Badge, Button, call, Dialog, language, Notice, phrases } from '../shared/index.ts'
+import { Badge, Button, call, Dialog, language, Notice, phrases, said } from '../shared/index.ts'
 
 const t = phrases({
   switched: ['Your work from the earlier plugins is here', '已导入旧插件中的内容'],
@@ -78,7 +78,7 @@ export function SwitchOver({ files }: { files: Imported[] }): ReactNode {
     >
       {refused.slice(0, NAMED).map(({ file, refused }) => (
         <div key={file} className="tw-clip" title={file}>
-          {refusal(file, refused?.message)}
+          {refusal(file, refused && said(refused))}
         </div>
       ))}
       {list && `${t('cameIn', { list })} `}

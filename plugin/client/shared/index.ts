@@ -13,6 +13,7 @@ export {
   openStream,
   Part,
   page,
+  said,
   service,
   tabView,
   toFault,

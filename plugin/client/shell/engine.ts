@@ -22,7 +22,11 @@ export const toFault = (error: unknown): Fault =>
     ? error.fault
     : { code: 'internal', message: error instanceof Error ? error.message : String(error) }
 
-const lost = (error: unknown): Fault => ({ ...toFault(error), code: 'connection-lost' })
+const LOST: Fault = {
+  code: 'connection-lost',
+  message: 'The connection to DSH is lost. Reconnecting…',
+  messageZh: '与 DSH 的连接已断开，正在重连…',
+}
 
 function need<Name extends 'connection' | 'remote'>(name: Name) {
   const found = service(name)
@@ -42,8 +46,8 @@ export async function invoke<T>(endpoint: string, request: object): Promise<T> {
   try {
     const carried = await need('connection').rpc.call<typeof answer>('/api', endpoint, envelope(request))
     answer = carried.ok ? carried.value : carried
-  } catch (error) {
-    answer = { ok: false, error: lost(error) }
+  } catch {
+    answer = { ok: false, error: LOST }
   }
   if (!answer.ok) throw new EngineError(answer.error)
   return answer.value
@@ -60,8 +64,8 @@ export function follow<T>(endpoint: string, request: object, onAnswer: (answer: 
           if (answer.ok) delay = FIRST_RETRY_MS
           if (!signal.aborted) onAnswer(answer)
         }
-      } catch (error) {
-        if (!signal.aborted) onAnswer({ ok: false, error: lost(error) })
+      } catch {
+        if (!signal.aborted) onAnswer({ ok: false, error: LOST })
       }
       await new Promise((resolve) => setTimeout(resolve, delay))
     }
@@ -72,8 +76,8 @@ export function follow<T>(endpoint: string, request: object, onAnswer: (answer: 
 
 /** Params and answers travel as JSON text, in which DSH rounds no number. */
 export async function call<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
-  const message = roundingIn(params)
-  if (message) throw new EngineError({ code: 'rounded-number', message })
+  const why = roundingIn(params)
+  if (why) throw new EngineError({ code: 'rounded-number', ...why })
   return parseExact(await invoke('turnwise/call', { method, json: JSON.stringify(params) }))
 }
 

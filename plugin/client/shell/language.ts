@@ -1,4 +1,4 @@
-import type { Fault } from '../../protocol.generated.ts'
+import type { Words } from '../../protocol.generated.ts'
 import { type Feature, service } from './dsh.ts'
 import { call } from './engine.ts'
 import { createStore, useStore } from './store.ts'
@@ -8,8 +8,7 @@ export type Language = 'en' | 'zh'
 export const language = (): Language => (service('locale')?.getSnapshot().active.startsWith('zh') ? 'zh' : 'en')
 
 /** What the engine or the host half said, such as a fault or a problem, in the reader's language. */
-export const said = ({ message, messageZh = message }: Omit<Fault, 'code'>): string =>
-  language() === 'zh' ? messageZh : message
+export const said = ({ message, messageZh = message }: Words): string => (language() === 'zh' ? messageZh : message)
 
 const shown = createStore<Language>('en')
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import { CodedError, codeOf, messageOf } from '../fault.ts'
+import * as words from '../../words.generated.ts'
+import { CodedError, codeOf, wordsOf } from '../fault.ts'
 import { orAbort } from '../signals.ts'
 import { type Context, need, OUTERMOST } from './context.ts'
 import { isAnchor, isSubagent, type Logs, loadedParent, noSession, parentOf } from './logs.ts'
@@ -16,7 +17,7 @@ const refuseTurns = (ctx: Context): void => void ctx.on('agent/pre-step', async 
 /** The engine waits for a place when it sees this code, which DSH may have wrapped. */
 export function rethrowCapacity(error: unknown): never {
   const full = [error, error instanceof Error && error.cause].find((cause) => codeOf(cause) === AT_CAPACITY)
-  throw full ? new CodedError(AT_CAPACITY, messageOf(full)) : error
+  throw full ? new CodedError(AT_CAPACITY, wordsOf(full)) : error
 }
 
 /** Makes, wakes and stops agents, with DSH's session controller or, outside the web profile, without it. */
@@ -69,7 +70,7 @@ export class Agents {
   /** The agent of a main session. */
   async wake(id: string): Promise<Agent> {
     const header = await this.header(id)
-    if (isSubagent(header)) throw new CodedError('no-session', `"${id}" is a subagent; this needs a main session.`)
+    if (isSubagent(header)) throw new CodedError('no-session', words.notAMainSession({ id }))
     return this.load(header)
   }
 
@@ -149,7 +150,7 @@ export class Agents {
     const controller = this.ctx.get('sessionController')
     if (controller && !isAnchor(header)) {
       const found = await controller.resolveAgent(header.id)
-      if ('error' in found) throw new CodedError('session-unavailable', found.error.message)
+      if ('error' in found) throw new CodedError('session-unavailable', { message: found.error.message })
       return found.agent
     }
     const agentOptions = await this.models.inherited(header.id)

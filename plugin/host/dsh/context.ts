@@ -2,6 +2,7 @@
 
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { JsonValue, Policy, SandboxMode } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import { CodedError } from '../fault.ts'
 import type {
   Agent,
@@ -289,5 +290,5 @@ export const OUTERMOST = { prepend: true }
 export function need<Name extends keyof OptionalServices>(ctx: Context, name: Name): OptionalServices[Name] {
   const service = ctx.get(name)
   if (service) return service
-  throw new CodedError('service-unavailable', `This needs DSH's "${name}" service, which this profile does not have.`)
+  throw new CodedError('service-unavailable', words.noService({ name }))
 }

@@ -1,4 +1,5 @@
 import type { Unavailable } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import type { Context, OptionalServices } from './context.ts'
 import { canRaiseLimits } from './limits.ts'
 import { canSelect } from './models.ts'
@@ -22,12 +23,12 @@ const WEB_NEEDS: typeof NEEDS = [
 export function unavailableFeatures(ctx: Context): Unavailable[] {
   const missing = [...NEEDS, ...(ctx.get('webServer') ? WEB_NEEDS : [])]
     .filter(([, service, method]) => !Reflect.get(ctx.get(service) ?? {}, method))
-    .map(([feature, service, method]) => ({ feature, reason: `This DSH has no ${service}.${method}.` }))
+    .map(([feature, service, method]) => ({ feature, reason: words.noMethod({ service, method }) }))
   if (ctx.get('sessionController') && !canSelect(ctx)) {
-    missing.push({ feature: 'model steps', reason: "This DSH's model menu does not follow a flow's switch." })
+    missing.push({ feature: 'model steps', reason: words.modelMenu() })
   }
   if (ctx.get('subagents') && !canRaiseLimits(ctx)) {
-    missing.push({ feature: 'tree limits', reason: "Set maxDepth and maxActiveSubagents in DSH's own settings." })
+    missing.push({ feature: 'tree limits', reason: words.treeLimits() })
   }
   return missing
 }

@@ -1,3 +1,4 @@
+import * as words from '../../words.generated.ts'
 import { CodedError, codeOf } from '../fault.ts'
 import { type Context, need } from './context.ts'
 import { Facts } from './facts.ts'
@@ -14,7 +15,7 @@ export const parentOf = (header: Header): string | undefined => (isSubagent(head
 export const loadedParent = (ctx: Context, agent: Agent): Agent | undefined =>
   ctx.agents.get(parentOf(agent.session.header) ?? '')
 
-export const noSession = (id: string): CodedError => new CodedError('no-session', `DSH has no session "${id}".`)
+export const noSession = (id: string): CodedError => new CodedError('no-session', words.noSession({ id }))
 
 /** Reads sessions, loaded or not, without waking them. */
 export class Logs {

@@ -1,3 +1,5 @@
+import * as words from '../../words.generated.ts'
+import { CodedError } from '../fault.ts'
 import type { Context } from './context.ts'
 import { parentOf } from './logs.ts'
 import type { Agent, Message } from './types.ts'
@@ -40,7 +42,7 @@ export class MessageFilter {
       used.catch(() => {})
     })
     await send().finally(() => this.expected.delete(key))
-    if (!used) throw new Error('This DSH delivers messages to subagents in a way that Turnwise does not know.')
+    if (!used) throw new CodedError('host-error', words.unknownDelivery())
     return used
   }
 

@@ -1,5 +1,6 @@
 import type { ModelChoice } from '../../protocol.generated.ts'
-import { CodedError, messageOf } from '../fault.ts'
+import * as words from '../../words.generated.ts'
+import { CodedError, wordsOf } from '../fault.ts'
 import { type Context, need } from './context.ts'
 import { type Facts, modelName, selection } from './facts.ts'
 import { isSubagent, type Logs } from './logs.ts'
@@ -68,10 +69,14 @@ export class Models {
     if (this.checked.has(key)) return
     try {
       const offered = (await this.ctx.llm.listModels(model.provider)).map(({ id }) => id)
-      if (!offered.includes(model.model)) throw new Error(`its provider offers ${offered.join(', ') || 'no models'}`)
+      if (!offered.includes(model.model)) {
+        const why =
+          offered.length > 0 ? words.providerOffers({ models: offered.join(', ') }) : words.providerOffersNone()
+        throw new CodedError('model-unavailable', why)
+      }
       await this.ctx.llm.resolveCallConfig(model)
     } catch (error) {
-      throw new CodedError('model-unavailable', `Cannot use ${modelName(model)}: ${messageOf(error)}`)
+      throw new CodedError('model-unavailable', words.cannotUseModel({ model: modelName(model), why: wordsOf(error) }))
     }
     this.checked.add(key)
   }

@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { Confine, Policy } from '../../protocol.generated.ts'
-import { CodedError, messageOf } from '../fault.ts'
+import { CodedError, wordsOf } from '../fault.ts'
 import { type Context, need } from './context.ts'
 import type { Facts } from './facts.ts'
 
@@ -44,6 +44,6 @@ export async function confine(ctx: Context, { argv, policy, scratch }: Confine):
     const granted: Policy = spare ? { mode: 'workspace-write', workspaceRoot: await realFolder(scratch) } : policy
     return await withWritable((await need(ctx, 'sandbox').confine(argv, granted)).argv, argv, scratch)
   } catch (error) {
-    throw new CodedError('sandbox-unavailable', messageOf(error))
+    throw new CodedError('sandbox-unavailable', wordsOf(error))
   }
 }

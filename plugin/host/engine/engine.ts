@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Notice } from '../../protocol.generated.ts'
 import type { Environment } from '../dsh/environment.ts'
-import { CodedError, faultOf, messageOf } from '../fault.ts'
+import { CodedError, faultOf, wordsOf } from '../fault.ts'
 import { type Answer, type Call, type Handlers, Link } from './link.ts'
 import { openPipe } from './pipes.ts'
 
@@ -94,7 +94,7 @@ export class Engine {
       return { fault: await link.lost, served: true }
     } catch (error) {
       await this.link?.pipe.close()
-      return { fault: new CodedError('engine-unavailable', messageOf(error)), served: false }
+      return { fault: new CodedError('engine-unavailable', wordsOf(error)), served: false }
     } finally {
       this.link = undefined
     }

@@ -7,7 +7,7 @@ import {
   JSONRPCServerAndClient,
 } from 'json-rpc-2.0'
 import { parseExact } from '../../numbers.ts'
-import type { Fault, HostMethods, Methods } from '../../protocol.generated.ts'
+import type { Fault, HostMethods, Methods, Words } from '../../protocol.generated.ts'
 import { CodedError, faultOf, messageOf } from '../fault.ts'
 
 export type Handlers = {
@@ -28,7 +28,7 @@ export interface Pipe {
   input: Readable
   output: Writable
   /** Resolves, with the reason, once the engine is gone. */
-  ended: Promise<string>
+  ended: Promise<Words>
   close(): Promise<void>
 }
 
@@ -68,8 +68,8 @@ export class Link {
     // A handler's fault goes to the engine, which reports it.
     const server = new JSONRPCServer({ errorListener: () => {} })
     server.mapErrorToJSONRPCErrorResponse = (id, error) => {
-      const { code, message } = faultOf(error)
-      return createJSONRPCErrorResponse(id, APPLICATION_ERROR, message, { code })
+      const { message, ...data } = faultOf(error)
+      return createJSONRPCErrorResponse(id, APPLICATION_ERROR, message, data)
     }
     for (const [name, handler] of Object.entries(handlers)) server.addMethod(name, handler)
     server.addMethod('watch.item', ({ watch, value = null, error }) => {
@@ -86,7 +86,7 @@ export class Link {
     pipe.output.on('error', () => {})
     this.lost = pipe.ended.then((reason) => {
       this.fault = new CodedError('engine-unavailable', reason)
-      this.rpc.rejectAllPendingRequests(reason)
+      this.rpc.rejectAllPendingRequests(reason.message)
       for (const items of this.watches.values()) items.push({ ok: false, error: faultOf(this.fault) })
       return this.fault
     })
@@ -100,7 +100,9 @@ export class Link {
       return await this.rpc.request(method, params)
     } catch (error) {
       if (!(error instanceof JSONRPCErrorException)) throw error
-      throw new CodedError(error.data?.code ?? (this.fault ? 'engine-unavailable' : 'bad-request'), error.message)
+      if (this.fault && !error.data) throw this.fault
+      const { code = 'bad-request', ...translation } = error.data ?? {}
+      throw new CodedError(code, { message: error.message, ...translation })
     }
   }
 

@@ -2,6 +2,8 @@ import { spawn } from 'node:child_process'
 import { connect } from 'node:net'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import type { Words } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import type { Environment } from '../dsh/environment.ts'
 import type { Pipe } from './link.ts'
 
@@ -15,9 +17,9 @@ export const openPipe = ({ variables, invitation }: Environment, dshHome: string
 function attach(path: string, pass: string): Pipe {
   const socket = connect(path)
   socket.write(`${pass}\n`)
-  const ended = new Promise<string>((resolve) => {
-    socket.on('error', (error) => resolve(`Cannot reach the Turnwise engine at ${path}: ${error.message}`))
-    socket.on('close', () => resolve('The turnwise command that started this DSH has ended.'))
+  const ended = new Promise<Words>((resolve) => {
+    socket.on('error', (error) => resolve(words.engineUnreachable({ path, why: error.message })))
+    socket.on('close', () => resolve(words.terminalEnded()))
   })
   // A socket that is only half closed would keep DSH from exiting.
   return { input: socket, output: socket, ended, close: async () => socket.destroySoon() }
@@ -36,15 +38,15 @@ function launch(variables: NodeJS.ProcessEnv, dshHome: string): Pipe {
     stderr = (stderr + text).slice(-STDERR_KEPT)
     process.stderr.write(text)
   })
-  const ended = new Promise<string>((resolve) => {
-    child.on('error', (error) =>
-      resolve(
-        `Cannot start the Turnwise engine at ${program} (${error.message}). ` +
-          `Install a dsh-turnwise package that has it for ${platform}, or set TURNWISE_ENGINE to a turnwise program.`,
-      ),
-    )
+  const ended = new Promise<Words>((resolve) => {
+    child.on('error', (error) => resolve(words.engineNotStarted({ program, why: error.message, platform })))
     child.on('close', (status, signal) =>
-      resolve(`The Turnwise engine stopped (${signal ?? `exit status ${status}`}).\n${stderr}`.trim()),
+      resolve(
+        words.engineStopped({
+          how: signal ?? words.exitStatus({ status: String(status) }),
+          said: `\n${stderr}`.trimEnd(),
+        }),
+      ),
     )
   })
   const close = async () => {

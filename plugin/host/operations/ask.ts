@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { AskModel, Report } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import { modelName } from '../dsh/facts.ts'
 import { textBlock } from '../dsh/messages.ts'
 import type { Host } from '../host.ts'
@@ -25,7 +26,7 @@ export async function ask({ ctx, engine, models, meter }: Host, work: Work, ques
   }
 
   let text = ''
-  let ending: Ending = failed({ code: 'TRANSPORT', message: 'The reply was cut off.' })
+  let ending: Ending = failed({ code: 'TRANSPORT', ...words.replyCutOff() })
   for await (const chunk of meter.admitAndCount(work, model, request)) {
     if (chunk.type === 'text-delta') text += chunk.text
     else if (chunk.type === 'finish') {

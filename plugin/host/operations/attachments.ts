@@ -1,9 +1,10 @@
 import { readFile, stat } from 'node:fs/promises'
 import { basename, extname, resolve } from 'node:path'
 import { type Attachment, limits, type RunTurn } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import { need } from '../dsh/context.ts'
 import type { Block, Selection } from '../dsh/types.ts'
-import { CodedError, messageOf } from '../fault.ts'
+import { CodedError, wordsOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 
 const IMAGE_TYPES: Record<string, string> = {
@@ -16,8 +17,9 @@ const IMAGE_TYPES: Record<string, string> = {
 
 async function readWhole(path: string): Promise<Uint8Array> {
   const found = await stat(path)
-  if (!found.isFile()) throw new Error('it is not a file')
-  if (found.size > limits.attachmentBytes) throw new Error(`it is larger than ${limits.attachmentBytes / 2 ** 20} MiB`)
+  if (!found.isFile()) throw new CodedError('bad-attachment', words.notAFile())
+  if (found.size > limits.attachmentBytes)
+    throw new CodedError('bad-attachment', words.fileTooLarge({ limit: limits.attachmentBytes / 2 ** 20 }))
   return readFile(path)
 }
 
@@ -53,7 +55,7 @@ export async function attachmentBlocks(host: Host, { attachments, cwd }: RunTurn
   const attach = (attachment: Attachment) =>
     blockOf(host, attachment, cwd, seesImages).catch((error) => {
       const name = typeof attachment === 'string' ? attachment : attachment.name
-      throw new CodedError('bad-attachment', `Cannot attach "${name}": ${messageOf(error)}`)
+      throw new CodedError('bad-attachment', words.cannotAttach({ name, why: wordsOf(error) }))
     })
   return Promise.all(attachments.map(attach))
 }

@@ -1,6 +1,6 @@
 import type { Rival, Tool, Unavailable } from '../../protocol.generated.ts'
 import type { Dispose } from '../dsh/context.ts'
-import { messageOf } from '../fault.ts'
+import { wordsOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { projectInterruptions } from './interruption.ts'
 import { providePipeline } from './pipeline.ts'
@@ -39,7 +39,7 @@ export class Offers {
       try {
         if (!this.offered.has(feature)) this.offered.set(feature, offer())
       } catch (error) {
-        this.refused.push({ feature, reason: messageOf(error) })
+        this.refused.push({ feature, reason: wordsOf(error) })
       }
     }
   }

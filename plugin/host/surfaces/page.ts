@@ -1,6 +1,7 @@
 import { Remote, TypertRemoteService } from '@deepseek-ai/dsh-typert-protocol'
 import { parseExact, withDigitsAsText } from '../../numbers.ts'
 import { hostOnlyMethods } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import type { Context } from '../dsh/context.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Answer } from '../engine/link.ts'
@@ -16,7 +17,7 @@ interface Request {
 
 function paramsOf({ method, params, json }: Request): unknown {
   if (typeof method !== 'string' || hostOnlyMethods.includes(method)) {
-    throw new CodedError('bad-request', `The page cannot call "${method}".`)
+    throw new CodedError('bad-request', words.notForThePage({ method: String(method) }))
   }
   if (json !== undefined) return parseExact(json)
   refuseRounded(params)

@@ -11,7 +11,7 @@ export interface Routes {
   error(fault: Fault): JsonValue
 }
 
-export const FLOW_QUEUE_ROUTES: Routes = { path: '/flow-queue/api', error: (fault) => fault }
+export const FLOW_QUEUE_ROUTES: Routes = { path: '/flow-queue/api', error: ({ code, message }) => ({ code, message }) }
 export const PIPELINE_ROUTES: Routes = { path: '/pipeline-api', error: ({ message }) => message }
 
 async function readBody(request: IncomingMessage): Promise<string | undefined> {

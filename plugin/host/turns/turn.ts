@@ -1,4 +1,5 @@
-import type { End, Failure, PastTurn, Report, Tokens, Utterance } from '../../protocol.generated.ts'
+import type { End, Failure, PastTurn, Report, Tokens, Utterance, Words } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import { modelName } from '../dsh/facts.ts'
 import { endedJob, sentId, textOf } from '../dsh/messages.ts'
 import type { CancelCause, EndReason, LlmFailure, Message, SessionEvent } from '../dsh/types.ts'
@@ -20,14 +21,20 @@ export function addUsage(usage: UsageByModel, model: string, more: Tokens): void
   usage[model] = { input: input + more.input, output: output + more.output, cached: cached + more.cached }
 }
 
-export const failed = ({ code, message, status, providerRetryAfterMs: wait }: LlmFailure): Ending => ({
+export const failed = ({
+  code,
+  message,
+  messageZh,
+  status,
+  providerRetryAfterMs: wait,
+}: LlmFailure & Words): Ending => ({
   end: 'error',
-  failure: { code, message, status, retryAfterMs: wait && Math.ceil(wait) },
+  failure: { code, message, messageZh, status, retryAfterMs: wait && Math.ceil(wait) },
 })
 
 export const BLOCKED = failed({
   code: 'turn-blocked',
-  message: 'DSH refused the turn. The session may be archived, or a hook may have rejected the message.',
+  ...words.turnBlocked(),
 })
 
 const CANCELLED = 'Cancelled by Turnwise'

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use turnwise_flow::Json;
+use turnwise_flow::{Json, Words};
 use turnwise_machine::{
     Millis, OpId, SessionId, Settings,
     host::{Allowance, ForkSession, Notice, OpenSession, Operation, Outcome},
@@ -64,7 +64,7 @@ wire! {
 
     pub struct Unavailable {
         pub feature: String,
-        pub reason: String,
+        pub reason: Words,
     }
 
     /// Sent as a notification, in order.

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use tokio::sync::Notify;
-use turnwise_flow::{Action, Budget, Code, Fault};
+use turnwise_flow::{Action, Budget, Code, Fault, words};
 use turnwise_machine::{
     Event, Millis, NewLimits, RunId, Spent,
     record::{Letter, LetterState, Plan, Run, RunState, SandboxMode},
@@ -160,7 +160,7 @@ impl Coordination {
                 continue;
             }
             let released = self.machine.released(&run);
-            let message = "A step timed out while nothing was running the flow. Resume the run to go on.";
+            let message = words!(engine.timed_out_unowned);
             self.machine.tell(Event::Tick);
             self.machine.tell(Event::Pause { run, reason: Fault::new("timeout", message) });
             if let Some(released) = released {
@@ -311,7 +311,7 @@ impl Coordination {
             .read(|machine| events.iter().map(|(root, _)| root).filter(|root| machine.run(root).is_none()).collect());
         let claim = |store: &turnwise_store::Store, root: &RunId| match store.claim(root, &self.peers.id)? {
             true => Ok(()),
-            false => Err(Fault::new("run-active", format!("Another Turnwise process has just taken up run {root}."))),
+            false => Err(Fault::new("run-active", words!(engine.just_taken, root))),
         };
         if !absent.is_empty() {
             self.store.with(|store| store.atomically(|store| absent.iter().try_for_each(|root| claim(store, root))))?;

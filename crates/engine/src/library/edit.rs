@@ -1,6 +1,6 @@
 //! Making, changing, publishing and deleting flows.
 
-use turnwise_flow::{Fault, Flow, Reference, file};
+use turnwise_flow::{Fault, Flow, Reference, Words, file, words};
 use turnwise_store::{FlowRecord, Store, VersionRecord};
 
 use super::{
@@ -22,7 +22,7 @@ impl Library {
         let id = self.change(|store| {
             let id = match request.id {
                 Some(id) if store.flow(&id)?.is_some() => {
-                    return Err(Fault::new("id-taken", format!("the library already has a flow `{id}`")));
+                    return Err(Fault::new("id-taken", words!(library.id_taken, id)));
                 }
                 Some(id) => id,
                 None => free_id(store, &name)?,
@@ -104,12 +104,16 @@ impl Library {
             };
             let version = request.version.as_ref().map(|number| find(&flow, number).cloned()).transpose()?;
             let name = version.as_ref().map_or(flow.id.clone(), |version| format!("{}@{}", flow.id, version.number));
-            let refuse = |code, why: &str| Err(Fault::new(code, format!("`{name}` cannot be deleted: {why}")));
+            let refuse = |code, why: Words| Err(Fault::new(code, words!(library.cannot_delete, name, why)));
             let callers = callers(store, &flow.id, version.as_ref().map(|version| &*version.number))?;
             match version {
-                Some(VersionRecord { published_at: Some(_), .. }) => refuse("version-published", "it is published"),
-                Some(_) if flow.versions.len() == 1 => refuse("last-version", "it is the flow's only version"),
-                _ if !callers.is_empty() => refuse("flow-in-use", &format!("it is called by {}", callers.join(", "))),
+                Some(VersionRecord { published_at: Some(_), .. }) => {
+                    refuse("version-published", words!(library.is_published))
+                }
+                Some(_) if flow.versions.len() == 1 => refuse("last-version", words!(library.only_version)),
+                _ if !callers.is_empty() => {
+                    refuse("flow-in-use", words!(library.called_by, callers = callers.join(", ")))
+                }
                 Some(version) => remove(store, &mut flow, &version.number).and_then(|()| save(store, &mut flow)),
                 None => Ok(store.delete_flow(&flow.id)?),
             }
@@ -135,7 +139,7 @@ impl Library {
 
 fn checked_name(name: &str) -> Result<String, Fault> {
     let name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
-    name.ok_or_else(|| Fault::new("missing-field", "a flow needs a name"))
+    name.ok_or_else(|| Fault::new("missing-field", words!(library.needs_name)))
 }
 
 /// The name in lower case with hyphens, and a number if that is taken.

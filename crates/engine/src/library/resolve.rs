@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use turnwise_flow::{Action, Code, Fault, Flow, Problem, Reference};
+use turnwise_flow::{Action, Code, Fault, Flow, Problem, Reference, words};
 use turnwise_machine::record::{FlowLabel, Plan, RunRecord, Unit};
 
 use super::{records::Library, uploads, versions};
@@ -174,19 +174,19 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, reference: &str) -> Result<usize, Fault> {
         let known = self.heights.get(reference).copied();
         if self.path.len() + known.unwrap_or(1) > CALL_DEPTH + 1 {
-            let message = format!("calls nest more than {CALL_DEPTH} deep: {}", self.trail(0, reference));
+            let message = words!(library.calls_too_deep, call_depth = CALL_DEPTH, trail = self.trail(0, reference));
             return Err(Fault::new("too-deep", message));
         }
         if let Some(height) = known {
             return Ok(height);
         }
         let unit = Arc::new(self.resolve(reference).map_err(|fault| {
-            Fault::new(fault.code, format!("{} (called as {})", fault.message, self.trail(0, reference)))
+            Fault::new(fault.code, words!(library.called_as, why = fault.message, trail = self.trail(0, reference)))
         })?);
         let same = |caller: &FlowLabel| (&caller.id, &caller.version) == (&unit.label.id, &unit.label.version);
         if let Some(start) = self.path.iter().position(same) {
             let trail = self.trail(start, &spell(&unit.label));
-            return Err(Fault::new("reference-cycle", format!("these flows call each other in a circle: {trail}")));
+            return Err(Fault::new("reference-cycle", words!(library.call_cycle, trail)));
         }
         self.path.push(unit.label.clone());
         let below = unit.flow.calls().into_iter().try_fold(0, |most, call| self.visit(call).map(|h| h.max(most)));
@@ -215,11 +215,10 @@ impl<'a> Walk<'a> {
             return self.library.resolve(reference, self.cwd);
         };
         if version.is_some() {
-            let remedy = "a call to a version needs the library, so `turnwise import` the file or folder first";
             return self
                 .library
                 .resolve(reference, self.cwd)
-                .map_err(|fault| Fault::new(&fault.code, format!("{fault}; {remedy}")));
+                .map_err(|fault| Fault::new(&fault.code, words!(library.import_first, fault)));
         }
         Ok(Unit::new(FlowLabel { id: Some(id), version: None, name: flow.name.clone() }, flow.clone(), true))
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use semver::Version;
-use turnwise_flow::{Fault, Flow, Json, Problem, file, limits};
+use turnwise_flow::{Fault, Flow, Json, Problem, file, limits, words};
 use turnwise_store::{Content, FlowRecord, Store, VersionRecord};
 
 use super::uploads;
@@ -27,9 +27,9 @@ impl Draft {
     pub fn new(source: &Source, original: Option<Json>, problems: Vec<Problem>) -> Result<Self, Fault> {
         let Document { mut text, flow, .. } = Document::from_source(source);
         if text.len() > limits::FILE_BYTES {
-            return Err(Fault::new("too-large", format!("a flow may take {} MiB", limits::FILE_BYTES >> 20)));
+            return Err(Fault::new("too-large", words!(library.flow_too_large, limit = limits::FILE_BYTES >> 20)));
         }
-        original.iter().try_for_each(|original| limits::check_value("the flow", original))?;
+        original.iter().try_for_each(|original| limits::check_value(|| words!(values.flow), original))?;
         let uploads = flow.as_ref().map(uploads::unpack).transpose()?.unwrap_or_default();
         if !uploads.is_empty() {
             text = file::amend(&text, |flow| flow.uploads.clear());
@@ -59,8 +59,7 @@ impl Draft {
 /// A flow with no versions yet.
 pub fn new_flow(id: &str) -> Result<FlowRecord, Fault> {
     if id.is_empty() || id != id.trim() || id.len() > ID_BYTES || id.contains(char::is_control) {
-        let rule = format!("an id has 1 to {ID_BYTES} bytes on one line, with no space at either end");
-        return Err(Fault::new("invalid-id", format!("{id:?} cannot be a flow's id: {rule}")));
+        return Err(Fault::new("invalid-id", words!(library.invalid_id, id = format!("{id:?}"), id_bytes = ID_BYTES)));
     }
     Ok(FlowRecord { id: id.to_owned(), name: id.to_owned(), created_at: now(), ..FlowRecord::default() })
 }
@@ -114,7 +113,7 @@ pub fn current(flow: &FlowRecord) -> &VersionRecord {
 pub fn find<'a>(flow: &'a FlowRecord, number: &str) -> Result<&'a VersionRecord, Fault> {
     flow.versions.iter().find(|version| version.number == number.trim()).ok_or_else(|| {
         let known: Vec<&str> = flow.versions.iter().take(10).map(|version| &*version.number).collect();
-        let message = format!("there is no `{}@{number}`; its newest versions are {}", flow.id, known.join(", "));
+        let message = words!(library.unknown_version, id = flow.id, number, known = known.join(", "));
         Fault::new("unknown-version", message)
     })
 }
@@ -128,5 +127,5 @@ pub fn document(content: &Content) -> Document {
 
 /// The flow, or else why it cannot run, under its name.
 pub fn runnable(document: &Document, name: &str) -> Result<Flow, Fault> {
-    document.runnable().cloned().map_err(|fault| Fault::new(fault.code, format!("`{name}`: {}", fault.message)))
+    document.runnable().cloned().map_err(|fault| fault.within(format!("`{name}`")))
 }

@@ -17,7 +17,7 @@ use tokio::{
     sync::{mpsc, oneshot},
     task::{AbortHandle, JoinHandle},
 };
-use turnwise_flow::{Fault, Words, words};
+use turnwise_flow::{Fault, Language, Words, words};
 
 use super::method::{Answer, Answers, CLOSE_WATCH, Method, OPEN_WATCH, Raw, decode, encode};
 use crate::{lock::lock, log::OrLog};
@@ -70,15 +70,34 @@ struct Message {
 struct WireError {
     #[serde(default)]
     code: i64,
-    /// JSON-RPC's `message` is the English.
-    #[serde(flatten)]
-    message: Words,
+    message: String,
     data: Option<ErrorData>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct ErrorData {
     code: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message_zh: Option<String>,
+}
+
+impl From<Fault> for WireError {
+    fn from(Fault { code, message }: Fault) -> Self {
+        let message_zh = Some(message.in_language(Language::Chinese).to_owned()).filter(|chinese| message != *chinese);
+        Self { code: -32000, message: message.to_string(), data: Some(ErrorData { code: Some(code), message_zh }) }
+    }
+}
+
+impl From<WireError> for Fault {
+    fn from(error: WireError) -> Self {
+        let ErrorData { code, message_zh } = error.data.unwrap_or_default();
+        let message = Words::in_each_language(|language| match (language, &message_zh) {
+            (Language::Chinese, Some(chinese)) => chinese.clone(),
+            _ => error.message.clone(),
+        });
+        Self::new(code.unwrap_or_else(|| "host-error".into()), message)
+    }
 }
 
 #[derive(Deserialize)]
@@ -197,9 +216,7 @@ impl Link {
     fn reply(&self, id: Raw, reply: Result<Raw, Fault>) {
         let (result, error) = match reply {
             Ok(result) => (Some(result), None),
-            Err(Fault { code, message }) => {
-                (None, encode(&WireError { code: -32000, message, data: Some(ErrorData { code: Some(code) }) }).ok())
-            }
+            Err(fault) => (None, encode(&WireError::from(fault)).ok()),
         };
         self.send(Message { id: Some(id), result, error, ..Message::default() });
     }
@@ -210,9 +227,7 @@ impl Link {
         // One that has stopped waiting needs no answer.
         let _ = asker.send(match message.error {
             None => Ok(message.result.unwrap_or_default()),
-            Some(error) => decode("error", &error).and_then(|WireError { message, data, .. }| {
-                Err(Fault::new(data.and_then(|data| data.code).unwrap_or_else(|| "host-error".into()), message))
-            }),
+            Some(error) => decode("error", &error).and_then(|error: WireError| Err(error.into())),
         });
     }
 

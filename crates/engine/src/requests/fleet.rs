@@ -1,6 +1,6 @@
 //! Showing and editing a workspace's fleet.
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 
 use crate::{
     Engine, Handler, Topic,
@@ -29,10 +29,7 @@ impl Handler for PutMember {
             if !member.alias.is_empty()
                 && fleet.find(&member.alias).is_some_and(|other| other.session != member.session)
             {
-                return Err(Fault::new(
-                    "alias-taken",
-                    format!("Another session of this fleet is called `{}`.", member.alias),
-                ));
+                return Err(Fault::new("alias-taken", words!(letters.alias_taken, alias = member.alias)));
             }
             match fleet.members.iter_mut().find(|known| known.session == member.session) {
                 Some(known) => *known = Member { key: member.key.clone().or(known.key.take()), ..member.clone() },
@@ -58,7 +55,7 @@ impl Handler for PutLink {
         let link = FleetLink { id: if self.link.id.is_empty() { random_id() } else { self.link.id }, ..self.link };
         engine.fleets.change(&engine.dsh.describe(&self.session).await?.cwd, |fleet| {
             if !fleet.has(&link.from) || !fleet.has(&link.to) || link.from == link.to {
-                return Err(Fault::new("invalid-request", "A link joins two different members of the fleet."));
+                return Err(Fault::new("invalid-request", words!(letters.invalid_link)));
             }
             fleet.links.retain(|known| {
                 known.id != link.id && (&known.from, &known.to, known.kind) != (&link.from, &link.to, link.kind)

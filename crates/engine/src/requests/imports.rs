@@ -23,6 +23,6 @@ fn import(engine: &Engine, ImportFile { name, text }: ImportFile, id: &str) -> I
     let named = format!("{id}.flow");
     let translated = engine.translator().and_then(|translator| translator.import(engine, &named, &text));
     let items = translated.unwrap_or_else(|| engine.library.import_file(&named, &text));
-    let items = items.map_err(|fault| Fault::new(fault.code, format!("{name}: {}", fault.message)));
+    let items = items.map_err(|fault| fault.within(&name));
     Imported::new(name, items)
 }

@@ -10,11 +10,7 @@ use crate::{
 
 impl Handler for SendMessage {
     async fn handle(self, engine: &Engine) -> Result<Letter, Fault> {
-        let letter = engine
-            .letters
-            .send(self)
-            .await
-            .map_err(|fault| Fault::new(fault.code, format!("agent_message: {}", fault.message)))?;
+        let letter = engine.letters.send(self).await.map_err(|fault| fault.within("agent_message"))?;
         engine.machine.committed().await.map(|()| letter)
     }
 }

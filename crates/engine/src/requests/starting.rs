@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Code, Fault, Json, Map, Value, limits};
+use turnwise_flow::{Code, Fault, Json, Map, Value, limits, words};
 use turnwise_machine::{
     Event, Fork, fork_session, overlay, pins_from,
     record::{Batch, Origin, Pins, Plan, Run, RunRecord, StoredRun, Unit},
@@ -32,16 +32,16 @@ pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<R
     let plan = Arc::new(engine.library.plan(&request.target, Some(&place.cwd))?);
     let unit = root_unit(&plan, Plan::ROOT)?;
     if let Some(from) = request.from.as_ref().filter(|from| !unit.flow.steps.contains_key(*from)) {
-        return Err(Fault::new("not-found", format!("The flow has no step `{from}`.")));
+        return Err(Fault::new("not-found", words!(requests.no_step, from)));
     }
     let wanted = Inputs::of(&plan, request.from.as_slice())?;
     let several = request.inputs.len() > 1;
     let check = |(index, given)| {
         let input = Json::Object(wanted.check_new(&unit.flow, given).map_err(|fault| match several {
-            true => Fault::new(fault.code, format!("Run {} of the batch: {}", index + 1, fault.message)),
+            true => Fault::new(fault.code, words!(requests.in_batch, number = index + 1, why = fault.message)),
             false => fault,
         })?);
-        limits::check_value("the input", &input).map(|()| Value::from(input))
+        limits::check_value(|| words!(values.input), &input).map(|()| Value::from(input))
     };
     let inputs: Vec<Value> = request.inputs.into_iter().enumerate().map(check).collect::<Result<_, Fault>>()?;
     let lifted = given_limits(None, request.lift.as_deref());
@@ -86,7 +86,7 @@ fn identify(engine: &Engine, mut run: Run) -> Run {
 fn pins(engine: &Engine, rehearsal: Rehearsal, unit: &Unit) -> Result<Pins, Fault> {
     let given = rehearsal.pins.unwrap_or_default();
     if let Some(step) = given.keys().find(|step| !unit.flow.steps.contains_key(*step)) {
-        return Err(Fault::new("not-found", format!("There is a pin for `{step}`, but the flow has no such step.")));
+        return Err(Fault::new("not-found", words!(requests.pin_without_step, step)));
     }
     let mut pins = rehearsal
         .from_run
@@ -150,7 +150,7 @@ fn add_inputs(record: &mut RunRecord, given: Map) -> Result<(), Fault> {
 }
 
 fn root_unit<'a>(plan: &'a Plan, key: &str) -> Result<&'a Unit, Fault> {
-    plan.units.get(key).map(|unit| &**unit).ok_or_else(|| Fault::new("unknown-flow", "The run's flow was not kept."))
+    plan.units.get(key).map(|unit| &**unit).ok_or_else(|| Fault::new("unknown-flow", words!(requests.flow_not_kept)))
 }
 
 impl Handler for StartRuns {
@@ -215,7 +215,7 @@ impl Handler for ForkRun {
             add_inputs(&mut record, self.inputs.unwrap_or_default())?;
         }
         if let Some(output) = &self.output {
-            limits::check_value("the output", output)?;
+            limits::check_value(|| words!(values.output), output)?;
         }
         check_plan(engine, &record.run, &record.plan)?;
         let fork =

@@ -1,6 +1,6 @@
 //! Pausing, resuming, stopping and answering runs, whichever engine has them.
 
-use turnwise_flow::{Budget, Fault};
+use turnwise_flow::{Budget, Fault, words};
 use turnwise_machine::{
     Event, overlay,
     record::{Run, RunState, VisitRef},
@@ -52,7 +52,7 @@ impl Handler for InterruptRun {
 }
 
 fn paused_by_person() -> Fault {
-    Fault::new("paused", "A person paused the run.")
+    Fault::new("paused", words!(requests.paused))
 }
 
 impl Handler for StopRun {

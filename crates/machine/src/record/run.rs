@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use turnwise_flow::{Budget, Code, Fault, Json, StepId, Value};
+use turnwise_flow::{Budget, Code, Fault, Json, StepId, Value, words};
 
 use super::{FlowLabel, Place, Plan, Usage, VisitRecord};
 use crate::{Millis, RunId, SessionId, VisitId, wire};
@@ -104,7 +104,7 @@ pub type Pins = IndexMap<StepId, Vec<Pin>>;
 
 /// Why a run is paused after a crash.
 pub fn interrupted() -> Fault {
-    Fault::new(Code::Interrupted, "The run was interrupted. Resume it to go on; finished steps are kept.")
+    Fault::new(Code::Interrupted, words!(runs.interrupted))
 }
 
 impl VisitRef {

@@ -60,10 +60,10 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
     if let Some(output) = fork.output {
         let step = unit.flow.steps.get(names.get(&fork.step).unwrap_or(&fork.step));
         let step = step.filter(|step| step.action.ports().contains(&Port::Next));
-        let step = step
-            .ok_or_else(|| Fault::new("invalid-request", format!("Step `{}` has no output to replace.", fork.step)))?;
+        let step =
+            step.ok_or_else(|| Fault::new("invalid-request", words!(runs.no_output_to_replace, step = fork.step)))?;
         let edited = &mut visits[numbers[&at] as usize];
-        edited.output = Some(admit("the output", output.into())?);
+        edited.output = Some(admit(|| words!(values.output), output.into())?);
         let visit = &mut edited.visit;
         visit.state = VisitState::Done;
         visit.port = Some(Port::Next);

@@ -1,6 +1,6 @@
 //! The run pauses, fails or is stopped.
 
-use turnwise_flow::{Fault, StepKind};
+use turnwise_flow::{Fault, StepKind, words};
 
 use super::active::{Active, Course, Purpose, UnderWay};
 use crate::{
@@ -89,7 +89,7 @@ impl Active {
 
     /// Nothing new starts, waits are withdrawn, and work under way finishes.
     pub(super) fn fail_run(&mut self, id: VisitId, fault: Fault, cx: &mut Context) {
-        let reason = Fault::new(&fault.code, format!("Step `{}`: {fault}", self.visit(id).step));
+        let reason = Fault::new(&fault.code, words!(runs.in_step, step = self.visit(id).step, fault));
         self.ledger.edit(id).error = Some(fault);
         self.close(id, VisitState::Failed, cx);
         if !self.can_fail() {

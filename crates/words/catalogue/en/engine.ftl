@@ -10,3 +10,5 @@ may_still_act = It has the request, and may still carry it out.
 message_refused = A message was refused: {$why}
 message_too_large = it is larger than {$limit} MiB
 folder_not_copied = The run's folder {$folder} cannot be copied: {$error}
+timed_out_unowned = A step timed out while nothing was running the flow. Resume the run to go on.
+just_taken = Another Turnwise process has just taken up run {$root}.

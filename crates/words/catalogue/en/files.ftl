@@ -27,3 +27,6 @@ number_respelt = {$written} would become {$number}; write "{$written}" for the t
 spelling_lost = {$written} would lose its spelling; write "{$written}" for the text, or a plain number
 misfit = {$why}
 too_large = the file is larger than {$limit} MiB
+named_too_large = {$path} is larger than {$limit} MiB
+not_utf8 = line {$line} is not UTF-8; save the file as UTF-8
+unreadable = cannot read {$path}: {$why}

@@ -9,3 +9,6 @@ too_many_turns = This step has called on a model {$max_turns} times. If that is 
 mend_and_resume = {$fault} Mend that, then resume.
 in_flow = In `{$flow}`: {$reason}
 sub_run_stopped = Its run of `{$flow}` was stopped.
+interrupted = The run was interrupted. Resume it to go on; finished steps are kept.
+no_output_to_replace = Step `{$step}` has no output to replace.
+in_step = Step `{$step}`: {$fault}

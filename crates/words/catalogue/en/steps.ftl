@@ -17,3 +17,4 @@ no_model = It names no model.
 nothing_from = no step in `from` has given an output in this run: {$steps}
 no_target = It names no session.
 turn_stopped = A person stopped the step's turn.
+failure_not_current = That failure is no longer current.

@@ -19,3 +19,5 @@ not_a_model = `{$name}` does not name a model: write provider/model
 not_a_reference = `{$text}` does not name a flow: write id, id@1.2.0 or id@latest
 run_output = the run's output
 reply_json = the reply's JSON
+output = the output
+flow = the flow

@@ -10,3 +10,5 @@ may_still_act = 它已经收到请求，之后仍可能执行。
 message_refused = 有一条消息被拒绝：{$why}
 message_too_large = 它超过了 {$limit} MiB
 folder_not_copied = 无法复制运行目录 {$folder}：{$error}
+timed_out_unowned = 有步骤在没有进程运行该流程时超时了。可以继续运行。
+just_taken = 另一个 Turnwise 进程刚刚接手了运行 {$root}。

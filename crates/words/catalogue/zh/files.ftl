@@ -27,3 +27,6 @@ number_respelt = {$written} 会变成 {$number}；要表示文本请写 "{$writt
 spelling_lost = {$written} 的写法会丢失；要表示文本请写 "{$written}"，否则请写普通的数字
 misfit = 取值不合法：{$why}
 too_large = 文件超过了 {$limit} MiB
+named_too_large = {$path} 超过了 {$limit} MiB
+not_utf8 = 第 {$line} 行不是 UTF-8；请把文件保存为 UTF-8 编码
+unreadable = 无法读取 {$path}：{$why}

@@ -9,3 +9,6 @@ too_many_turns = 该步骤已调用模型 {$max_turns} 次。如果这不是死�
 mend_and_resume = {$fault} 请解决之后继续运行。
 in_flow = 在 `{$flow}` 中：{$reason}
 sub_run_stopped = 它发起的 `{$flow}` 的运行已被停止。
+interrupted = 运行被中断了。可以继续运行，已完成的步骤都会保留。
+no_output_to_replace = 步骤 `{$step}` 没有可替换的输出。
+in_step = 步骤 `{$step}`：{$fault}

@@ -17,3 +17,4 @@ no_model = 没有指定模型。
 nothing_from = `from` 中的步骤在本次运行中都还没有给出输出：{$steps}
 no_target = 没有指定会话。
 turn_stopped = 有人停止了该步骤的这一轮对话。
+failure_not_current = 那次失败已经过去了。

@@ -19,3 +19,5 @@ not_a_model = `{$name}` 不是模型名称：请写成 provider/model
 not_a_reference = `{$text}` 不是流程的引用：请写成 id、id@1.2.0 或 id@latest
 run_output = 本次运行的输出
 reply_json = 响应中的 JSON{" "}
+output = 输出
+flow = 流程

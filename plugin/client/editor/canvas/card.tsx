@@ -17,6 +17,7 @@ import {
   navigate,
   portLabel,
   StatePill,
+  said,
   say,
   shortModel,
   stateTone,
@@ -90,7 +91,7 @@ function useRehearsed(run: string | undefined, { id, endedAt }: VisitView): stri
 function outcomeOf(visit: VisitView): string | undefined {
   const { hold, error, gaveUp, round = 0, missing, port, reason, preview } = visit
   if (hold && visit.state === 'waiting') return holdText(visit)
-  if (error) return error.message
+  if (error) return said(error)
   if (gaveUp) return t('gaveUp', { count: round })
   if (missing?.length) return t('missing', { names: missing.join(', ') })
   if (port && port !== 'next') return [`→ ${portLabel(port)}`, reason].filter(Boolean).join(' · ')

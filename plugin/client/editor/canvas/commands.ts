@@ -19,7 +19,17 @@ import {
   WandSparkles,
 } from 'lucide-react'
 import type { Flow } from '../../../protocol.generated.ts'
-import { attempt, call, common, type Kind, type MenuItem, type Point, toast, toClipboard } from '../../shared/index.ts'
+import {
+  attempt,
+  call,
+  common,
+  type Kind,
+  type MenuItem,
+  type Point,
+  said,
+  toast,
+  toClipboard,
+} from '../../shared/index.ts'
 import { addStep, disconnect, excerpt, freeId, merge, place, removeSteps, type Slot, targets } from '../draft/edits.ts'
 import { freeOutlet, linkId, linksOf, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { COLUMN, layOut, placesOf, ROW } from '../draft/layout.ts'
@@ -95,7 +105,7 @@ export function useCommands() {
     return draft.inTurn(async () => {
       const { flow, problems } = await call('flow.check', { source: { text: await (copying ?? latest) } })
       if (flow && Object.keys(stepsOf(flow)).length) await bringIn(flow, camera.middle())
-      else toast([t('notAFlow'), problems[0]?.message].filter(Boolean).join('\n'), 'bad')
+      else toast([t('notAFlow'), problems[0] && said(problems[0])].filter(Boolean).join('\n'), 'bad')
     })
   }
 
