@@ -71,7 +71,7 @@ impl Canvas<'_> {
             ("status", json!(status)),
             ("startedAt", json!(visit.started_at)),
             ("endedAt", json!(visit.ended_at)),
-            ("durationMs", json!(visit.ended_at.map(|end| end.saturating_sub(visit.started_at)))),
+            ("durationMs", json!(visit.duration())),
             ("usedModel", json!(visit.model)),
             ("error", json!(error(visit))),
         ];

@@ -6,6 +6,7 @@ mod control;
 mod coordination;
 mod deadlines;
 mod diagnosis;
+mod edits;
 mod examples;
 mod failed_items;
 mod faults;
