@@ -1,10 +1,10 @@
-import { existsSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from './support/index.ts'
 import { chain, settled, startRun } from './support/runs.ts'
 import { ask } from './support/samples.ts'
 
-test('keeps to its tools, and is lean unless it asks for more', async ({ dsh, model }) => {
+test('keeps to its tools, and reads the workspace’s instructions unless it is lean', async ({ dsh, model }) => {
   const session = await dsh.newSession({ files: { 'AGENTS.md': 'House rule 42.', 'a.txt': 'alpha' } })
   const tools = [
     { name: 'read', args: { file_path: 'a.txt' } },
@@ -13,8 +13,15 @@ test('keeps to its tools, and is lean unless it asks for more', async ({ dsh, mo
   ]
   await model.on('Look around', { tools }, 'Looked.')
   const steps = chain({
-    lean: { kind: 'agent', text: 'Look around', tools: ['read'], persona: 'You only look.', model: 'mock/large' },
-    full: { kind: 'agent', text: 'Know the house', context: 'full' },
+    lean: {
+      kind: 'agent',
+      text: 'Look around',
+      context: 'lean',
+      tools: ['read'],
+      persona: 'You only look.',
+      model: 'mock/large',
+    },
+    full: { kind: 'agent', text: 'Know the house' },
   })
   await settled(dsh, await startRun(dsh, { steps }, { caller: session.id }))
 
@@ -42,6 +49,33 @@ test('needs no caller, is a plain call with no tools, and times out', async ({ d
   expect(await model.request('Name a colour')).toMatchObject({ tools: [], maxTokens: 77, messages: [{}] })
   expect((await model.request('Use Teal')).tools).toContain('bash')
 })
+
+for (const kind of ['agent', 'prompt']) {
+  test(`works in its own folder, and may write only where its session may: ${kind}`, async ({ dsh, model }) => {
+    const session = await dsh.newSession({ files: { 'sub/a.txt': '' } })
+    // The sandbox lets anything be written under the system's temporary folder.
+    const outside = test.info().outputPath('outside')
+    mkdirSync(outside, { recursive: true })
+    const write = (file_path) => ({ name: 'write', args: { file_path, content: 'x' } })
+    const touch = (file) => ({ name: 'bash', args: { command: `touch ${file}`, description: 'Touch' } })
+    for (const name of ['inner', 'outer', 'plain']) {
+      await model.on({ latest: `Write ${name}` }, { tools: [write(`${name}-tool`), touch(`${name}-shell`)] })
+    }
+    const steps = chain({
+      inner: { kind, text: 'Write inner', cwd: '{input.folder}' },
+      outer: { kind, text: 'Write outer', cwd: outside },
+      plain: { kind, text: 'Write plain' },
+      lost: { kind, text: 'Write nothing', cwd: 'absent' },
+    })
+    const options = { caller: session.id, origin: 'agent', inputs: [{ folder: 'sub' }] }
+    const { run } = await settled(dsh, await startRun(dsh, { steps }, options), 'error')
+
+    expect(run.reason).toMatchObject({ code: 'no-folder', message: expect.stringContaining('absent') })
+    expect(readdirSync(join(session.cwd, 'sub')).sort()).toEqual(['a.txt', 'inner-shell', 'inner-tool'])
+    expect(readdirSync(session.cwd).sort()).toEqual(['plain-shell', 'plain-tool', 'sub'])
+    expect(readdirSync(outside)).toEqual([])
+  })
+}
 
 test.describe('typed output', () => {
   const schema = { type: 'object', properties: { score: { type: 'integer' } }, required: ['score'] }

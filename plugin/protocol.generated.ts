@@ -121,7 +121,15 @@ export type Agent = { text?: string, model?: string, effort?: string, max_tokens
 /**
  * The tools it may use. An empty list makes it a plain model call.
  */
-tools?: Array<string>, context?: Context, 
+tools?: Array<string>, 
+/**
+ * By default `full`.
+ */
+context?: Context, 
+/**
+ * The folder that it works in, relative to the run's. It may write only where the run may.
+ */
+cwd?: string, 
 /**
  * Its name in the agent tree.
  */
@@ -916,7 +924,7 @@ endedAt: number, };
 /**
  * What a `waiting` visit waits for. Absent when that is its lanes or its sub-run.
  */
-export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, } | { "for": "session" } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "capacity" };
+export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, } | { "for": "session" } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "sleep", until: number, } | { "for": "capacity" };
 
 export type ImportFile = { name: string, text: string, };
 
@@ -950,7 +958,11 @@ export type ItemKind = "flow" | "sessionFlow" | "fleet" | "letters" | "runs" | "
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
-export type Lane = { label?: string, model?: string, effort?: string, };
+export type Lane = { label?: string, 
+/**
+ * Its own prompt, in place of the fan-out's.
+ */
+text?: string, model?: string, effort?: string, };
 
 export type LaneCount = { total: number, done: number, failed: number, };
 
@@ -1289,7 +1301,11 @@ export type Prompt = { text?: string, attachments?: Array<Attachment>,
 /**
  * `provider/model`, for this turn only.
  */
-model?: string, effort?: string, };
+model?: string, effort?: string, 
+/**
+ * The folder that this turn works in, relative to the run's. It may write only where its session may.
+ */
+cwd?: string, };
 
 /**
  * The run's budget with the limits that it has reached doubled.
@@ -1619,7 +1635,11 @@ resume: boolean,
 /**
  * If absent, a hidden anchor.
  */
-parent?: string, cwd: string, policy?: Policy, label: string, text: string, choice: ModelChoice, maxTokens?: number, persona?: string, 
+parent?: string, cwd: string, 
+/**
+ * Where it works, relative to `cwd`. Where it may write stays as it is.
+ */
+folder?: string, policy?: Policy, label: string, text: string, choice: ModelChoice, maxTokens?: number, persona?: string, 
 /**
  * Enforced, also for agents below it.
  */
@@ -1672,7 +1692,11 @@ export type RunTurn = { session: string, text: string,
 /**
  * A path is relative to `cwd`. A blob's bytes come from `blob.get`.
  */
-attachments: Array<Attachment>, cwd: string, choice: ModelChoice, 
+attachments: Array<Attachment>, cwd: string, 
+/**
+ * Where this turn works, relative to `cwd`. Where it may write stays as it is.
+ */
+folder?: string, choice: ModelChoice, 
 /**
  * If the text is one known slash command, run that instead.
  */
@@ -1846,6 +1870,15 @@ cells: Array<string>, };
 export type Side = "input" | "output";
 
 /**
+ * Lets time pass.
+ */
+export type Sleep = { for?: Templated<Span>, 
+/**
+ * A time of day such as `09:00`, or a date with a time and perhaps a zone.
+ */
+until?: string, };
+
+/**
  * Numbers, also those written as text, come before other text. Blank cells are last either way.
  */
 export type Sort = { column: string, descending: boolean, };
@@ -1918,12 +1951,12 @@ fallback?: Array<string>, on_error?: OnError,
 /**
  * Nothing leads to this step, and that is meant.
  */
-detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each | { "kind": "read" } & Read | { "kind": "write" } & Write);
+detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "sleep" } & Sleep | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each | { "kind": "read" } & Read | { "kind": "write" } & Write);
 
 /**
  *The kind of a step, without its fields.
  */
-export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each" | "read" | "write";
+export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "sleep" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each" | "read" | "write";
 
 /**
  * In this workspace only: interrupts the runs, drops the pending letters, and stops the members, the countdowns and
@@ -2428,6 +2461,7 @@ export const portsByKind: Record<Step['kind'], Port[]> = {
   fanout: ["next","error"],
   send: ["next","error"],
   wait: ["next","error"],
+  sleep: ["next","error"],
   input: ["next","error"],
   output: ["next","error"],
   exec: ["next","error"],

@@ -8,6 +8,8 @@ pub(crate) enum Timer {
     Deadline(VisitRef),
     /// A step's next attempt.
     Wake(VisitRef),
+    /// The end of a `sleep`.
+    Alarm(VisitRef),
     /// An idle session has begun no turn for a step's message.
     Stall(VisitRef),
     /// A step with no `timeout` has waited too long for its agents' slow commands.

@@ -1,5 +1,5 @@
 //! From format 1 to 2. Flows that came from the replaced plugins, and texts that now read as tags or expressions, are
-//! rewritten so that they keep their meaning. Finished runs get their count of failed items.
+//! rewritten so that they keep their meaning, and agents stay lean. Finished runs get their count of failed items.
 //! A record that cannot be read is left as it is.
 
 use std::collections::{HashMap, HashSet};
@@ -91,16 +91,23 @@ impl Imports {
         } else {
             imported::keep_text(&mut rewritten);
         }
+        file::lean::keep_lean(&mut rewritten);
         Some(rewritten).filter(|rewritten| rewritten != flow)
     }
 }
 
 fn rewrite_texts(db: &Connection, imports: &Imports) -> Result<()> {
     each_text(db, |(table, field, row), mut stored, flow| {
+        let written = stored["text"].as_str().unwrap_or_default();
+        let is_imported = imports.include(&flow);
         let Some(flow) = imports.rewritten(&flow) else { return Ok(()) };
-        // A person may have added comments since the import. They lose their places, and move to the top.
-        let comments = file::comments(stored["text"].as_str().unwrap_or_default());
-        stored["text"] = json!(comments + &file::print(&flow));
+        let text = if is_imported {
+            // A person may have added comments since the import. They lose their places, and move to the top.
+            file::comments(written) + &file::print(&flow)
+        } else {
+            file::lean::write_lean(&flow, written)
+        };
+        stored["text"] = json!(text);
         db.execute(&format!("UPDATE {table} SET {field} = ? WHERE rowid = ?"), params![stored, row])?;
         if table == "flow_versions" { note_size(db, row, flow.steps.len()) } else { Ok(()) }
     })

@@ -43,7 +43,7 @@ pub async fn describe(
     let deeper = format!("{indent}       ");
     for view @ VisitView { visit, .. } in visits {
         text.text(format!("{indent}{:>4} {}\n", visit.id, line(view, detail == Detail::Brief)));
-        if detail != Detail::Brief || visit.hold == Some(Hold::Checkpoint) {
+        if detail != Detail::Brief || matches!(visit.hold, Some(Hold::Checkpoint | Hold::Sleep { .. })) {
             let data = engine.call(GetVisit { id: id.to_owned(), visit: visit.id }).await?;
             if let Some(input) = data.input {
                 text.described(input, given, format!("{deeper}> "));

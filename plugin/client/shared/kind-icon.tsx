@@ -1,4 +1,5 @@
 import {
+  AlarmClock,
   Bot,
   Cpu,
   FileInput,
@@ -35,6 +36,7 @@ const ICONS: Record<Kind, LucideIcon> = {
   fanout: Network,
   send: Send,
   wait: Hourglass,
+  sleep: AlarmClock,
   input: LogIn,
   output: LogOut,
   exec: Terminal,

@@ -19,13 +19,17 @@ const t = phrases({
   session: ['Waiting for its turn in the session', '等待会话空闲'],
   reply: ['Waiting for a reply', '等待回复'],
   retry: ['Next attempt at {time}', '将于 {time} 重试'],
+  sleep: ['Sleeping until {time}', '休眠至 {time}'],
   capacity: ['Waiting for a free subagent', '等待空闲的子智能体'],
   lanesDone: ['{done} of {total} done', '已完成 {done}/{total}'],
   lanesFailed: ['{count} failed', '{count} 项失败'],
 })
 
-export const holdText = ({ hold }: Visit): string | undefined =>
-  hold && t(hold.for, { time: hold.for === 'retry' ? formatTime(hold.at) : '' })
+export function holdText({ hold }: Visit): string | undefined {
+  if (hold?.for === 'retry') return t('retry', { time: formatTime(hold.at) })
+  if (hold?.for === 'sleep') return t('sleep', { time: formatTime(hold.until) })
+  return hold && t(hold.for)
+}
 
 /** The items and lanes that failed in a visit: its own, and those of the run that it called. */
 export const failedItemsOf = ({ lanes, failedItems }: Visit): number => (lanes?.failed ?? 0) + (failedItems ?? 0)

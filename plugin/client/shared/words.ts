@@ -59,6 +59,7 @@ const KINDS: Record<Kind, Pair> = {
   fanout: ['Fan-out', '并行分发'],
   send: ['Send', '发送消息'],
   wait: ['Wait', '等待回复'],
+  sleep: ['Sleep', '休眠'],
   input: ['Input', '输入'],
   output: ['Output', '输出'],
   exec: ['Shell', '终端命令'],

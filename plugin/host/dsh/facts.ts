@@ -27,6 +27,10 @@ export class Facts {
   eventsRead = 0
   title?: string
   mode?: SandboxMode
+  /** The folder that it works in. */
+  cwd?: string
+  /** Its own folder, while it is in a step's. */
+  leftCwd?: string
   /** Selected, and not used yet. */
   picked?: Selection
   lastUsed?: Selection
@@ -38,7 +42,9 @@ export class Facts {
   tokens = 0
   lastTurnEnd?: { seq: number; time: number }
 
-  constructor(readonly header: Header) {}
+  constructor(readonly header: Header) {
+    this.cwd = header.cwd
+  }
 
   read(events: readonly SessionEvent[]): this {
     for (const event of events) this.take(event)
@@ -59,8 +65,12 @@ export class Facts {
     else if (type === 'session/end-seed' && data.inherited) this.personWrote = false
     else if (type === 'user/message') {
       const { kind, rpcId, turnwise } = data.source
+      this.leftCwd = turnwise?.leaves ?? this.leftCwd
       this.shape = turnwise?.shape ?? this.shape
       if (kind === 'user' && rpcId && !turnwise) this.personWrote = true
+    } else if (type === 'working-directory/change') {
+      this.cwd = data.cwd
+      this.leftCwd = undefined
     } else if (type === 'model/selection') this.picked = selection(data.provider, data.model, data.reasoningEffort)
     else if (type === 'request/header') {
       const { provider, model, reasoningEffort } = data.header.config

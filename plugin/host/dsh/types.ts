@@ -41,6 +41,8 @@ export interface Mark {
   shape?: Shape
   /** A step sent it to its run's session. */
   step?: true
+  /** The session's own folder, which it has left for this step's. */
+  leaves?: string
   /** It is the letter of a `send`, or a `wait`'s request to go on with one. */
   letter?: true
   /** It is put in the inbox only to be taken out again, which records a Stop. */

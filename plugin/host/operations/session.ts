@@ -4,7 +4,7 @@ import type { OpenSession, Outcome, Report, Route, RunTurn } from '../../protoco
 import { need } from '../dsh/context.ts'
 import { markedMessage, ownMessage, textBlock } from '../dsh/messages.ts'
 import { newRunSessionId } from '../dsh/run-sessions.ts'
-import type { Agent, Block, Message } from '../dsh/types.ts'
+import type { Agent, Block } from '../dsh/types.ts'
 import { CodedError, messageOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { orAbort } from '../signals.ts'
@@ -13,6 +13,7 @@ import { bareReport } from '../turns/turn.ts'
 import { withdrawnContent, withdrawUnanswered } from '../turns/withdrawing.ts'
 import type { Work } from '../turns/work.ts'
 import { attachmentBlocks } from './attachments.ts'
+import { moveTo, ownFolder } from './folders.ts'
 
 const ONE_COMMAND = /^\/(\S+).*$/
 
@@ -61,12 +62,10 @@ export async function select(host: Host, work: Work, session: string, route: Rou
   return bareReport({ end: 'completed' })
 }
 
-/** Readies the conversation for a turn, and gives the turn's message. */
-function messageFor({ session }: Agent, id: string, { terms, first }: RunTurn, content: Block[]): Message {
-  if (!terms) return ownMessage(id, content)
-  withdrawUnanswered(session, terms.idPrefix)
-  const again = first ? withdrawnContent(session, terms.idPrefix) : undefined
-  return markedMessage(id, again ?? content, { step: true })
+/** Readies the conversation for a step's turn, and gives the content of its message. */
+function readyConversation({ session }: Agent, idPrefix: string, isFollowUp: boolean, content: Block[]): Block[] {
+  withdrawUnanswered(session, idPrefix)
+  return (isFollowUp && withdrawnContent(session, idPrefix)) || content
 }
 
 export async function turn(host: Host, work: Work, step: RunTurn): Promise<Report> {
@@ -83,16 +82,26 @@ export async function turn(host: Host, work: Work, step: RunTurn): Promise<Repor
   }
 
   const content = [...(step.text ? [textBlock(step.text)] : []), ...(await attachmentBlocks(host, step, model))]
+  const folder = await ownFolder(step)
+  let leaves: string | undefined
   const posting = await atBoundary(agent, work, () => {
     const isOutdated = step.continues !== undefined && step.continues !== logs.factsOf(agent.session).lastTurnEnd?.seq
     if (isOutdated) return undefined
     engine.tell({ type: 'queued', op: work.id })
-    return inboxes.post(agent, messageFor(agent, work.id, step, content), step.first ? 'first' : 'queue', work)
+    const place = step.first ? 'first' : 'queue'
+    if (!step.terms) return inboxes.post(agent, ownMessage(work.id, content), place, work)
+    // A crash may have left the session in an earlier step's folder.
+    const { leftCwd, cwd } = logs.factsOf(agent.session)
+    leaves = folder && (leftCwd ?? cwd)
+    moveTo(logs, agent, folder ?? leftCwd)
+    const blocks = readyConversation(agent, step.terms.idPrefix, step.first, content)
+    return inboxes.post(agent, markedMessage(work.id, blocks, { step: true, ...(leaves && { leaves }) }), place, work)
   })
   if (!posting) return bareReport({ end: 'cancelled' })
   work.onHalt((ending) => inboxes.withdraw(agent, work.id, ending))
   const ending = await posting.ended.promise
   await workEnded(host, work)
+  if (ctx.agents.get(agent.id) === agent) moveTo(logs, agent, leaves)
   await logs.flush(step.session)
   const report = work.report()
   return (await posting.logged.promise) && work.own ? report : { ...report, ...ending }

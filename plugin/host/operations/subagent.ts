@@ -9,6 +9,7 @@ import type { Host } from '../host.ts'
 import { workEnded } from '../turns/finish.ts'
 import { BLOCKED, failed } from '../turns/turn.ts'
 import type { Work } from '../turns/work.ts'
+import { ownFolder } from './folders.ts'
 
 /** The policy that the subagent gets, and the session that may be its parent under it. */
 async function placeOf({ ctx, engine, logs }: Host, task: RunAgent): Promise<{ policy: Policy; parent?: string }> {
@@ -56,7 +57,8 @@ export async function subagent(host: Host, work: Work, task: RunAgent): Promise<
   else {
     // An anchor has no preset to pass on, and in the web profile the tools come from one.
     const preset = parent ? undefined : await ctx.get('agentPresets')?.resolve()
-    const request = { prompt: [textBlock(task.text)], cwd: task.cwd, agentOptions: model, agentPreset: preset?.id }
+    const cwd = (await ownFolder(task)) ?? task.cwd
+    const request = { prompt: [textBlock(task.text)], cwd, agentOptions: model, agentPreset: preset?.id }
     const spec = { provider: 'spawn', label: task.label, childId: task.child, delivery: 'caller', signal } as const
     await agents.reach(parent ?? (await agents.anchor(policy.workspaceRoot)).id, signal, (parent) => {
       const start = () => subagents.startActivation({ ...spec, request: { ...request, parent } }).catch(rethrowCapacity)

@@ -1,6 +1,7 @@
 //! Flow files: YAML or JSON in, tidy YAML out.
 
 mod amend;
+pub mod lean;
 pub(crate) mod list;
 mod numbers;
 mod places;

@@ -10,6 +10,7 @@ use crate::{
     schema,
     template::{Fields, Use},
     validate::Check,
+    words,
 };
 
 fields! {
@@ -22,7 +23,10 @@ fields! {
         pub persona: Option<String>,
         /// The tools it may use. An empty list makes it a plain model call.
         pub tools: Option<Vec<String>>,
-        pub context: Context,
+        /// By default `full`.
+        pub context: Option<Context>,
+        /// The folder that it works in, relative to the run's. It may write only where the run may.
+        pub cwd: Option<String>,
         /// Its name in the agent tree.
         pub label: Option<String>,
         /// A JSON Schema that the reply must meet; the value becomes `data`.
@@ -36,13 +40,19 @@ fields! {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Context {
     /// Without the workspace's instructions, skills and other text that DSH adds.
-    #[default]
     Lean,
     Full,
+}
+
+impl Agent {
+    /// Whether it has no tools, and so needs no subagent.
+    pub fn is_plain_call(&self) -> bool {
+        self.tools.as_ref().is_some_and(Vec::is_empty)
+    }
 }
 
 impl Definition for Agent {
@@ -53,6 +63,7 @@ impl Definition for Agent {
     fn list_fields<'a>(&'a self, fields: &mut Fields<'a>) {
         fields.add("text", [&self.text], Use::Prose);
         fields.add("persona", &self.persona, Use::Prose);
+        fields.add("cwd", &self.cwd, Use::Strict);
         fields.add("label", &self.label, Use::Prose);
         fields.add("ticket", &self.ticket, Use::Prose);
         fields.route("", self.model.as_ref(), &self.effort);
@@ -60,6 +71,9 @@ impl Definition for Agent {
 
     fn check(&self, check: &mut Check) {
         check.required("text", &self.text);
+        if self.cwd.is_some() && self.is_plain_call() {
+            check.invalid("cwd", words!(sessions.cwd_without_tools));
+        }
         check.positive("max_tokens", self.max_tokens);
         check.passes("schema", self.schema.as_ref().map(schema::require_valid));
         if let Some(schema) = &self.schema {

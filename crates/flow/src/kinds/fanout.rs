@@ -47,8 +47,17 @@ impl Default for Lanes {
 fields! {
     pub struct Lane {
         pub label: String,
+        /// Its own prompt, in place of the fan-out's.
+        pub text: Option<String>,
         pub model: Option<String>,
         pub effort: Option<String>,
+    }
+}
+
+impl Lane {
+    /// `None` if it takes the fan-out's text.
+    pub fn own_text(&self) -> Option<&String> {
+        self.text.as_ref().filter(|text| !text.trim().is_empty())
     }
 }
 
@@ -74,6 +83,7 @@ impl Definition for Fanout {
         fields.add("text", [&self.text], Use::Prose);
         if let Lanes::List(lanes) = &self.lanes {
             for (index, lane) in lanes.iter().enumerate() {
+                fields.add(&format!("lanes.{index}.text"), &lane.text, Use::Prose);
                 fields.route(&format!("lanes.{index}."), lane.model.as_ref(), &lane.effort);
             }
         }
@@ -88,7 +98,10 @@ impl Definition for Fanout {
         if !(1..=limits::LANES).contains(&lanes) {
             check.invalid("lanes", words!(checks.lane_count, limit = limits::LANES, lanes));
         }
-        check.expected("text", &self.text);
+        let has_own_text = |lane: &Lane| lane.own_text().is_some();
+        if !matches!(&self.lanes, Lanes::List(lanes) if lanes.iter().all(has_own_text)) {
+            check.expected("text", &self.text);
+        }
         check.sharing(&self.concurrency, self.collect, lanes);
     }
 

@@ -19,6 +19,7 @@ mod prompt;
 mod read;
 mod repeat;
 mod send;
+mod sleep;
 mod transform;
 mod wait;
 mod write;
@@ -44,6 +45,7 @@ pub use repeat::Loop;
 use schemars::JsonSchema;
 pub use send::SendLetter;
 use serde::{Deserialize, Serialize};
+pub use sleep::Sleep;
 use strum::{Display, EnumDiscriminants, IntoStaticStr};
 pub use transform::Transform;
 use ts_rs::TS;
@@ -71,6 +73,7 @@ pub enum Action {
     Fanout(Fanout),
     Send(SendLetter),
     Wait(Wait),
+    Sleep(Sleep),
     Input(Input),
     Output(Output),
     Exec(Exec),
@@ -103,6 +106,7 @@ impl Action {
             Self::Fanout(kind) => kind,
             Self::Send(kind) => kind,
             Self::Wait(kind) => kind,
+            Self::Sleep(kind) => kind,
             Self::Input(kind) => kind,
             Self::Output(kind) => kind,
             Self::Exec(kind) => kind,

@@ -19,6 +19,8 @@ fields! {
         /// `provider/model`, for this turn only.
         pub model: Option<String>,
         pub effort: Option<String>,
+        /// The folder that this turn works in, relative to the run's. It may write only where its session may.
+        pub cwd: Option<String>,
     }
 }
 
@@ -44,6 +46,7 @@ impl Definition for Prompt {
             _ => None,
         });
         fields.add("text", [&self.text], Use::Prose);
+        fields.add("cwd", &self.cwd, Use::Strict);
         fields.add("attachments", paths, Use::Strict);
         fields.route("", self.model.as_ref(), &self.effort);
     }

@@ -7,7 +7,7 @@ use super::{
     Names, Root, print,
     scan::{Token, tokens},
 };
-use crate::{Action, Flow, Map, Step};
+use crate::{Action, Fanout, Flow, Lanes, Map, Step};
 
 /// The names used as `{{name}}`, in order of first use.
 pub fn variables(flow: &Flow) -> Vec<String> {
@@ -42,6 +42,9 @@ fn prose_of(step: &mut Step) -> Vec<&mut String> {
         Action::Command(command) => vec![&mut command.command],
         Action::Fail(fail) => vec![&mut fail.message],
         Action::Checkpoint(checkpoint) => vec![&mut checkpoint.note],
+        Action::Fanout(Fanout { text, lanes: Lanes::List(lanes), .. }) => {
+            lanes.iter_mut().filter_map(|lane| lane.text.as_mut()).chain([text]).collect()
+        }
         Action::Fanout(fanout) => vec![&mut fanout.text],
         Action::Send(send) => vec![&mut send.to, &mut send.text],
         Action::Wait(wait) => vec![&mut wait.target],

@@ -142,6 +142,7 @@ fn action(body: &Body) -> Action {
                 attachments: attachments.iter().map(attachment).collect(),
                 model,
                 effort,
+                ..Prompt::default()
             })
         }
         Body::Model { provider, model, reasoning_effort, .. } => {
@@ -159,7 +160,7 @@ fn action(body: &Body) -> Action {
         Body::Dispatch { text, targets, collect, k, .. } => {
             let lanes = targets.iter().map(|target| {
                 let (model, effort) = route(&target.provider, &target.model, Some(&target.reasoning_effort));
-                Lane { label: target.label.clone(), model, effort }
+                Lane { label: target.label.clone(), model, effort, text: None }
             });
             let collect = match &**collect {
                 "first" => Collect::First,

@@ -205,7 +205,7 @@ impl<'a> Chain<'a> {
             persona: node.word("persona"),
             tools: Some(tools.unwrap_or_else(|| LLM_TOOLS.map(str::to_owned).into())),
             // Its reviewers have always had the workspace's instructions.
-            context: Context::Full,
+            context: Some(Context::Full),
             verdict: node.flag("verdict").unwrap_or(true),
             ticket: node.word("ticketIdPath").or_else(|| node.word("cardIdPath")),
             ..Agent::default()

@@ -68,6 +68,8 @@ wire! {
         /// A path is relative to `cwd`. A blob's bytes come from `blob.get`.
         pub attachments: Vec<Attachment>,
         pub cwd: String,
+        /// Where this turn works, relative to `cwd`. Where it may write stays as it is.
+        pub folder: Option<String>,
         pub choice: ModelChoice,
         /// If the text is one known slash command, run that instead.
         pub commands: bool,
@@ -96,6 +98,8 @@ wire! {
         /// If absent, a hidden anchor.
         pub parent: Option<SessionId>,
         pub cwd: String,
+        /// Where it works, relative to `cwd`. Where it may write stays as it is.
+        pub folder: Option<String>,
         pub policy: Option<Policy>,
         pub label: String,
         pub text: String,

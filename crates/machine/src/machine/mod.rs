@@ -212,7 +212,7 @@ impl Machine {
             Timer::SlowCommands(VisitRef { run, visit }) => {
                 self.touch(&run, |run, cx| run.commands_overdue(visit, cx));
             }
-            Timer::Wake(visit) => self.cx.signals.push_back(Signal::Wake(visit)),
+            Timer::Wake(visit) | Timer::Alarm(visit) => self.cx.signals.push_back(Signal::Wake(visit)),
             Timer::TimeBudget(run) => self.touch(&run, |_, _| ()),
             Timer::Mailbox(to) => self.mail.tend(&to, &mut self.cx),
             Timer::Continue(session) => self.recovery.send_if_due(&session, &mut self.cx),
@@ -259,6 +259,10 @@ impl Machine {
         let state = run.state();
         if state != before {
             self.queue.update(&id, state);
+            // Only working time counts, so a run that waits needs no wake-up for it.
+            if state == RunState::Waiting {
+                self.cx.timers.clear(&Timer::TimeBudget(id.clone()));
+            }
             if let Some(batch) = run.run().batch.as_ref().and_then(|batch| self.batches.get_mut(batch))
                 && (state == RunState::Running || before == RunState::Running)
             {

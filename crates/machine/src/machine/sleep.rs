@@ -10,13 +10,18 @@ use crate::{
 impl Machine {
     /// Whether working time is being counted, so that the engine must watch for sleep.
     pub fn is_at_work(&self) -> bool {
-        !self.cx.owners.is_empty() || self.cx.timers.iter().any(|(timer, _)| !self.waits_for_person(timer))
+        !self.cx.owners.is_empty() || self.cx.timers.iter().any(|(timer, _)| !self.goes_by_wall_clock(timer))
     }
 
-    /// A person can answer a checkpoint whenever they like, so its time-out goes by the wall clock.
-    fn waits_for_person(&self, timer: &Timer) -> bool {
-        let Timer::Deadline(VisitRef { run, visit }) = timer else { return false };
-        self.runs.get(run).is_some_and(|run| run.waits_at_checkpoint(*visit))
+    /// A person can answer a checkpoint whenever they like, so its time-out goes by the wall clock. So does a `sleep`.
+    fn goes_by_wall_clock(&self, timer: &Timer) -> bool {
+        match timer {
+            Timer::Alarm(_) => true,
+            Timer::Deadline(VisitRef { run, visit }) => {
+                self.runs.get(run).is_some_and(|run| run.waits_by_wall_clock(*visit))
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn slept(&mut self, millis: Millis) {
@@ -27,7 +32,7 @@ impl Machine {
         for id in running.map(|(id, _)| id.clone()).collect::<Vec<RunId>>() {
             self.touch(&id, |run, _| run.slept(millis));
         }
-        let timers = self.cx.timers.iter().filter(|(timer, _)| !self.waits_for_person(timer));
+        let timers = self.cx.timers.iter().filter(|(timer, _)| !self.goes_by_wall_clock(timer));
         for (timer, at) in timers.map(|(timer, at)| (timer.clone(), at)).collect::<Vec<_>>() {
             let later = at.saturating_add(millis);
             match &timer {
@@ -38,7 +43,7 @@ impl Machine {
                 Timer::Stall(_) | Timer::SlowCommands(_) | Timer::TimeBudget(_) => self.cx.timers.set(timer, later),
                 Timer::Mailbox(to) => self.mail.slept(to, millis),
                 // A pause before the next try has served its purpose.
-                Timer::Wake(_) | Timer::Continue(_) => {}
+                Timer::Wake(_) | Timer::Alarm(_) | Timer::Continue(_) => {}
             }
         }
     }

@@ -32,6 +32,8 @@ wire! {
         Reply,
         /// Its next attempt.
         Retry { at: Millis },
+        /// The end of a `sleep`.
+        Sleep { until: Millis },
         /// A free place among DSH's subagents.
         Capacity,
     }

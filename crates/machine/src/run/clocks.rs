@@ -17,6 +17,9 @@ impl Active {
             if let Some(deadline) = self.visit(id).deadline {
                 cx.timers.set(Timer::Deadline(self.ledger.reference(id)), deadline);
             }
+            if let Some(Hold::Sleep { until }) = self.visit(id).hold {
+                cx.timers.set(Timer::Alarm(self.ledger.reference(id)), until);
+            }
         }
     }
 
@@ -50,9 +53,16 @@ impl Active {
         self.ledger.edit(id).deadline = Some(to);
     }
 
-    /// It is a checkpoint, or a call or a group in which only checkpoints are open.
-    pub fn waits_at_checkpoint(&self, id: VisitId) -> bool {
+    /// Whether the visit goes on waiting when its engine has gone. A `sleep` does if a DSH will take up its run.
+    pub(super) fn outlasts_engine(&self, id: VisitId) -> bool {
+        let place = &self.run().place;
+        let is_dshs = place.profile.is_some() && place.policy.is_some();
+        self.waits_by_wall_clock(id) && (is_dshs || !matches!(self.visit(id).hold, Some(Hold::Sleep { .. })))
+    }
+
+    /// It is a checkpoint or a `sleep`, or a call or a group in which nothing works.
+    pub fn waits_by_wall_clock(&self, id: VisitId) -> bool {
         let visit = self.visit(id);
-        visit.state == VisitState::Waiting && matches!(visit.hold, None | Some(Hold::Checkpoint))
+        visit.state == VisitState::Waiting && matches!(visit.hold, None | Some(Hold::Checkpoint | Hold::Sleep { .. }))
     }
 }

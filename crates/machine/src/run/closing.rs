@@ -12,7 +12,7 @@ impl Active {
     /// Gives up all that the visit holds, but for an operation whose answer is still to come.
     pub(super) fn release(&mut self, id: VisitId, cx: &mut Context) {
         if !cx.timers.is_empty() {
-            for timer in [Timer::Deadline, Timer::Wake, Timer::Stall, Timer::SlowCommands] {
+            for timer in [Timer::Deadline, Timer::Wake, Timer::Alarm, Timer::Stall, Timer::SlowCommands] {
                 cx.timers.clear(&timer(self.ledger.reference(id)));
             }
         }

@@ -258,6 +258,10 @@ impl Active {
                 self.launch(id, Purpose::Effect, |id| Effect::File { id, visit, job }, cx);
             }
             Task::AskPerson => self.hold(id, Hold::Checkpoint),
+            Task::Sleep { until } => {
+                self.hold(id, Hold::Sleep { until });
+                cx.timers.set(Timer::Alarm(self.ledger.reference(id)), until);
+            }
             Task::Send(letter) => match outside.mail.post(letter, cx) {
                 Ok(()) => self.conclude(id, Conclusion::passed(), cx),
                 Err(fault) => self.conclude(id, Conclusion::setback(fault, None), cx),

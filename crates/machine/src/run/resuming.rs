@@ -48,7 +48,7 @@ impl Active {
         self.arm_deadlines(cx);
     }
 
-    /// Nothing is behind the run's open visits any more. Only checkpoints outlast that.
+    /// Nothing is behind the run's open visits any more. Only checkpoints and sleeps outlast that.
     pub fn orphan(&mut self, cx: &mut Context) {
         for (id, under_way) in std::mem::take(&mut self.under_way) {
             cx.owners.remove(&under_way.op);
@@ -59,8 +59,7 @@ impl Active {
             self.release(id, cx);
         }
         self.agenda = Agenda::default();
-        let cut: Vec<VisitId> =
-            self.ledger.open_visits().into_iter().filter(|id| !self.waits_at_checkpoint(*id)).collect();
+        let cut: Vec<VisitId> = self.ledger.open_visits().into_iter().filter(|id| !self.outlasts_engine(*id)).collect();
         let run = &mut self.ledger.record.run;
         // The time since its last commit may be time in which no engine ran.
         let cut_at = run.working_since.take().unwrap_or(cx.now);

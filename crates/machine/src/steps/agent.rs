@@ -5,7 +5,7 @@ use serde_json::json;
 use turnwise_flow::{Agent, Context, Fault, Json, Value, limits, reply, review, schema};
 
 use super::{
-    conversation::{Conversation, Heard, Reading, Via, nothing_to_send},
+    conversation::{Conversation, Heard, Reading, Via, nothing_to_send, own_folder, show_task},
     kind::Kind,
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
@@ -20,6 +20,8 @@ pub(super) struct Request {
     text: String,
     persona: Option<String>,
     tools: Option<Vec<String>>,
+    lean: bool,
+    folder: Option<String>,
     label: String,
     choice: ModelChoice,
     /// The id of the kanban ticket that a review is about.
@@ -45,7 +47,7 @@ enum Ticket {
 }
 
 fn via(agent: &Agent) -> Via {
-    if agent.tools.as_ref().is_some_and(Vec::is_empty) { Via::BareCall } else { Via::Subagent }
+    if agent.is_plain_call() { Via::BareCall } else { Via::Subagent }
 }
 
 impl Kind for Agent {
@@ -76,11 +78,13 @@ impl Kind for Agent {
             (None, None) if site.step.title.is_empty() => site.visit().step.clone(),
             (None, None) => site.step.title.clone(),
         };
-        Ok(Request { text, persona, tools: self.tools.clone(), label, choice, ticket })
+        let lean = self.context == Some(Context::Lean);
+        let folder = own_folder(self.cwd.as_deref(), site)?;
+        Ok(Request { lean, folder, text, persona, tools: self.tools.clone(), label, choice, ticket })
     }
 
     fn show(request: &Request) -> Option<Value> {
-        Some(json!({ "text": request.text }).into())
+        Some(show_task(&request.text, request.folder.as_deref()))
     }
 
     fn carry_out(
@@ -90,7 +94,7 @@ impl Kind for Agent {
         site: &mut Site,
         outside: &Outside,
     ) -> Result<Task, Fault> {
-        let Request { text, persona, tools, label, choice, ticket } = request;
+        let Request { lean, folder, text, persona, tools, label, choice, ticket } = request;
         if let (Some(id), Ticket::NotLookedUp) = (ticket, &state.ticket) {
             return Ok(Task::LookUp(Operation::Ticket { id }));
         }
@@ -123,7 +127,8 @@ impl Kind for Agent {
             max_tokens: self.max_tokens,
             persona,
             tools,
-            lean: self.context == Context::Lean,
+            lean,
+            folder,
             terms,
         })))
     }
@@ -145,7 +150,8 @@ impl Kind for Agent {
     }
 
     fn serves(before: &Request, edited: &Request) -> bool {
-        before.text == edited.text && before.persona == edited.persona && before.tools == edited.tools
+        let is_same_place = before.lean == edited.lean && before.folder == edited.folder;
+        is_same_place && before.text == edited.text && before.persona == edited.persona && before.tools == edited.tools
     }
 
     fn make_up(&self, _: &Request, output: &mut Json, _: bool) {

@@ -1,5 +1,7 @@
 //! What the steps that talk to a model share: which model, what to say to it next, and what its report means.
 
+use std::path::is_separator;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use turnwise_flow::{Code, Fault, Json, Route, Value};
@@ -116,6 +118,22 @@ pub(super) fn model_choice(model: Option<&str>, effort: Option<&str>, site: &Sit
     })
 }
 
+/// A step's `cwd`, filled in. A leading `~` is the user's home folder, unless a value put it there.
+pub(super) fn own_folder(written: Option<&str>, site: &Site) -> Result<Option<String>, Fault> {
+    let Some(written) = written else { return Ok(None) };
+    let below_home = written.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(is_separator));
+    let folder = match below_home.and_then(|rest| Some((rest, std::env::home_dir()?))) {
+        Some((rest, home)) => format!("{}{}", home.display(), site.strict(rest)?),
+        None => site.strict(written)?,
+    };
+    Ok(Some(folder).filter(|folder| !folder.trim().is_empty()))
+}
+
+/// A model's task, as people see it.
+pub(super) fn show_task(text: &str, folder: Option<&str>) -> Value {
+    folder.map_or_else(|| json!({ "text": text }), |cwd| json!({ "text": text, "cwd": cwd })).into()
+}
+
 pub(super) fn nothing_to_send() -> Fault {
     Fault::new("empty-prompt", "There is nothing to send: its text is blank.")
 }
@@ -162,9 +180,13 @@ impl Conversation {
             return Task::Compact(Operation::Command { session, line: COMPACT.into(), terms });
         }
         let turn = match self.follow_up(site) {
-            Some(text) => {
-                RunTurn { text, choice: first.choice, first: self.due != Due::Question, ..RunTurn::default() }
-            }
+            Some(text) => RunTurn {
+                text,
+                folder: first.folder,
+                choice: first.choice,
+                first: self.due != Due::Question,
+                ..RunTurn::default()
+            },
             None => first,
         };
         Task::Work(Operation::Turn(RunTurn { session, cwd: site.ledger.workplace(site.id).cwd, terms, ..turn }))

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::json;
-use turnwise_flow::{Action, Agent, Context, Fanout, Fault, Lane, Lanes, Step, Templated, Value, condition::read_text};
+use turnwise_flow::{Action, Agent, Fanout, Fault, Lane, Lanes, Step, Templated, Value, condition::read_text};
 
 use super::{
     kind::{Group, Kind, LaneRule, Stateless},
@@ -60,16 +60,11 @@ impl Group for Fanout {
     }
 
     fn lane<'a>(&'a self, name: &str, step: &'a Step, index: usize) -> Option<Cow<'a, Step>> {
-        let Lane { label, model, effort } = lane_of(self, index);
+        let lane = lane_of(self, index);
+        let text = lane.own_text().unwrap_or(&self.text).clone();
+        let Lane { label, model, effort, .. } = lane;
         let title = if step.title.is_empty() { name } else { &step.title };
-        let agent = Agent {
-            text: self.text.clone(),
-            label: Some(format!("{title} · {label}")),
-            context: Context::Full,
-            model,
-            effort,
-            ..Agent::default()
-        };
+        let agent = Agent { text, label: Some(format!("{title} · {label}")), model, effort, ..Agent::default() };
         let lane = Step { retry: step.retry.clone(), fallback: step.fallback.clone(), ..Action::Agent(agent).into() };
         Some(Cow::Owned(lane))
     }

@@ -24,6 +24,7 @@ mod read;
 mod rows;
 mod send;
 mod site;
+mod sleep;
 mod task;
 mod transform;
 mod wait;
@@ -61,6 +62,7 @@ pub(crate) fn behaviour(action: &Action) -> &dyn Behaviour {
         Action::Prompt(kind) => kind,
         Action::Read(kind) => kind,
         Action::Send(kind) => kind,
+        Action::Sleep(kind) => kind,
         Action::Transform(kind) => kind,
         Action::Wait(kind) => kind,
         Action::Write(kind) => kind,

@@ -5,7 +5,7 @@ use turnwise_flow::{Attachment, Fault, Prompt, Value};
 
 use super::{
     command::{check_command, command_name},
-    conversation::{Conversation, Reading, Via, nothing_to_send},
+    conversation::{Conversation, Reading, Via, nothing_to_send, own_folder, show_task},
     kind::Kind,
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
@@ -36,11 +36,12 @@ impl Kind for Prompt {
         if commands {
             check_command(&text, site)?;
         }
-        Ok(RunTurn { text, attachments, choice, commands, ..RunTurn::default() })
+        let folder = own_folder(self.cwd.as_deref(), site)?;
+        Ok(RunTurn { folder, text, attachments, choice, commands, ..RunTurn::default() })
     }
 
     fn show(turn: &RunTurn) -> Option<Value> {
-        Some(json!({ "text": turn.text }).into())
+        Some(show_task(&turn.text, turn.folder.as_deref()))
     }
 
     fn carry_out(
@@ -64,6 +65,6 @@ impl Kind for Prompt {
     }
 
     fn serves(before: &RunTurn, edited: &RunTurn) -> bool {
-        before.text == edited.text && before.attachments == edited.attachments
+        before.text == edited.text && before.attachments == edited.attachments && before.folder == edited.folder
     }
 }

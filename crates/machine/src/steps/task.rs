@@ -3,7 +3,7 @@
 use turnwise_flow::{Fault, Map, Port, Process, Request, Value, effect::FileJob, words};
 
 use crate::{
-    SessionId,
+    Millis, SessionId,
     effect::Address,
     event::{Finished, Repeat},
     host::{End, Operation, Outcome, Report},
@@ -43,6 +43,8 @@ pub(crate) enum Task {
         /// Answered with [`Event::Found`].
         lookup: Option<Operation>,
     },
+    /// Wait, and resolve again at this time by the wall clock.
+    Sleep { until: Millis },
     /// Run this many lanes. Answered with [`Event::LanesEnded`].
     Lanes(usize),
     /// Run the flow that the plan has under this key, and give its output.

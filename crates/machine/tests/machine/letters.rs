@@ -211,3 +211,104 @@ fn a_marker_in_reasoning_does_not_end_a_wait() {
     world.history(&[(End::Completed, "letter", "<think>\nDONE\n</think>Not yet")], true);
     assert_eq!(world.state(), RunState::Waiting);
 }
+
+fn turn_ended(session: &str, op: Option<String>, end: End) -> Notice {
+    let failure = (end == End::Error).then(|| failure("SERVER"));
+    Notice::TurnEnded { session: session.into(), op, subagent: false, title: None, seq: 1, end, failure, model: None }
+}
+
+fn past_turn(end: End, text: &str) -> PastTurn {
+    let entries = vec![
+        Utterance::Message { id: "letter".into(), from: None },
+        Utterance::Reply { text: text.into(), calls_tools: false, cut: false },
+    ];
+    PastTurn { end, entries, ..PastTurn::default() }
+}
+
+fn idle_after(turns: Vec<PastTurn>, ended_at: u64) -> Outcome {
+    Outcome::History(History { turns, ended_at, idle: true, ..History::default() })
+}
+
+#[test]
+fn a_resume_continues_the_targets_turn_however_it_broke_off() {
+    for (end, state) in
+        [(End::Stopped, RunState::Error), (End::Error, RunState::Error), (End::Interrupted, RunState::Paused)]
+    {
+        let mut world = sent_and_waiting("");
+        world.deliver();
+        world.pass(10);
+        world.reply(idle_after(vec![past_turn(end, "")], 10));
+        assert_eq!((world.state(), world.effects.len()), (state, 0));
+
+        world.pass(10);
+        world.resume();
+        world.reply(idle_after(vec![past_turn(end, "")], 10));
+        assert_eq!(world.deliver().letters[0].blocks, ["继续"]);
+        world.reply(idle_after(vec![past_turn(end, ""), past_turn(End::Completed, "Done")], 30));
+        assert_eq!(world.output()["text"], "Done");
+    }
+}
+
+#[test]
+fn a_turn_that_is_stopped_after_the_resume_stays_stopped() {
+    let mut world = sent_and_waiting("");
+    world.deliver();
+    world.crash();
+    world.pass(10);
+    world.resume();
+    world.reply(idle_after(vec![past_turn(End::Stopped, "")], 20));
+    assert_eq!((world.reason(), world.effects.len()), ("target-stopped", 0));
+}
+
+#[test]
+fn a_target_that_has_turned_to_other_work_is_told_which_letter_to_go_on_with_and_what_was_lost() {
+    let mut world = sent_and_waiting("");
+    world.deliver();
+    world.crash();
+    world.pass(10);
+    world.resume();
+    let turns = vec![past_turn(End::Completed, "Started"), PastTurn { foreign: true, ..past_turn(End::Completed, "") }];
+    let unfinished = vec![Unfinished::Subagent { id: "helper".into() }];
+    world.reply(Outcome::History(History { turns, unfinished, idle: true, ended_at: 5 }));
+    let text = world.deliver().letters.remove(0).blocks.concat();
+    assert!(text.contains("the subagent helper") && text.ends_with("\n\nhi"), "{text}");
+}
+
+#[test]
+fn a_request_to_go_on_that_a_person_drops_is_not_sent_again() {
+    let mut world = sent_and_waiting("");
+    world.deliver();
+    let cut = [(End::MaxTokens, "letter", "Two fau")];
+    world.history(&cut, true);
+    let (op, deliver) = world.handover();
+    world.tell(Event::DropLetter { id: deliver.letters[0].id.clone(), stopped: false });
+    world.answer(&op, ended(End::Cancelled));
+    world.history(&cut, true);
+    assert_eq!((world.reason(), world.effects.len()), ("letter-dropped", 0));
+}
+
+#[test]
+fn a_marker_in_the_reply_to_another_letter_does_not_count() {
+    let mut world = sent_and_waiting(", marker: DONE");
+    world.deliver();
+    let others = PastTurn { foreign: true, of_other_letter: true, ..past_turn(End::Completed, "DONE") };
+    world.reply(idle_after(vec![past_turn(End::Completed, "Working"), others], 0));
+    assert_eq!(world.state(), RunState::Waiting);
+}
+
+#[test]
+fn a_continue_goes_before_the_letters_that_wait_behind_the_failed_turn() {
+    let mut world = World::default();
+    world.tell(letter("2", LetterKind::Send, "a", "b"));
+    let (op, _) = world.handover();
+    world.notice(turn_ended("b", None, End::Error));
+    world.answer(&op, Outcome::Delivered { letters: Vec::new(), failure: None });
+    assert!(world.effects.is_empty());
+
+    world.pass(2_000);
+    let (op, _) = world.turn();
+    assert!(world.effects.is_empty());
+    world.notice(turn_ended("b", Some(op), End::Completed));
+    assert_eq!(world.deliver().letters[0].id, "2");
+    assert_eq!(world.letters["2"].attempts, 0);
+}

@@ -1,5 +1,6 @@
 mod amounts;
 mod answers;
+mod briefs;
 mod budgets;
 mod calculations;
 mod crossings;
@@ -10,6 +11,7 @@ mod recovery;
 mod revisions;
 mod runs;
 mod sleep;
+mod sleep_step;
 mod turns;
 mod unfinished;
 mod values;

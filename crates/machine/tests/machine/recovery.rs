@@ -1,7 +1,8 @@
+use turnwise_flow::Fault;
 use turnwise_machine::{
     Event, Settings,
     host::{End, Failure, Notice},
-    record::Halt,
+    record::{Halt, RunState},
 };
 
 use crate::world::*;
@@ -90,4 +91,64 @@ fn stops_refusals_subagents_and_the_turns_of_steps_are_left_alone() {
     world.end_turn(None, true, End::Error, Some(failure("SERVER")));
     world.fail_turn(Some("turnwise-r-0-1".into()), failure("SERVER"));
     assert_eq!((world.machine.next_timer(), world.machine.failed_turns().len()), (None, 0));
+}
+
+#[test]
+fn a_stop_calls_off_the_countdown_of_a_turn_or_of_a_step() {
+    let stop = Notice::Stopped { session: SESSION.into() };
+    let mut world = World::default();
+    world.fail_turn(None, failure("SERVER"));
+    world.notice(stop.clone());
+    world.pass(60_000);
+    assert!(world.effects.is_empty() && world.machine.failed_turns().is_empty());
+
+    for kind in ["prompt", "agent"] {
+        let mut world = World::start(&format!("steps: [{{ kind: {kind}, text: Work, retry: 3 }}]"));
+        world.reply(failed("SERVER"));
+        world.notice(Notice::Stopped { session: "another".into() });
+        assert_eq!(world.reason(), "");
+        world.notice(stop.clone());
+        world.pass(60_000);
+        assert_eq!((world.reason(), world.effects.len()), ("turn-stopped", 0));
+        world.resume();
+        world.reply(said("Done"));
+        assert_eq!(world.state(), RunState::Done);
+    }
+}
+
+#[test]
+fn an_interrupt_ends_the_work_of_a_run_and_its_sub_runs_and_a_resume_takes_it_up() {
+    let mut world = World::start_all(&[
+        "{ start: [a, b], steps: { a: { kind: exec, command: one }, b: { kind: call, flow: inner } } }",
+        "{ name: inner, steps: [{ kind: agent, text: Work }] }",
+    ]);
+    world.tell(Event::Interrupt { run: RUN.into(), reason: Fault::new("paused", "") });
+    assert_eq!(world.cancelled.len(), 2);
+    world.exit(1);
+    world.reply(ended(End::Cancelled));
+    assert_eq!((world.reason(), world.effects.len()), ("paused", 0));
+    world.resume();
+    assert_eq!(world.exit(0), "one");
+    world.reply(said("Done"));
+    assert_eq!(world.state(), RunState::Done);
+}
+
+#[test]
+fn a_countdown_names_its_fallback_and_goes_on_in_the_next_engine() {
+    let settings = Settings { fallback_models: vec!["p/own".into(), "p/spare".into()], ..Default::default() };
+    let mut world = World::default();
+    world.configure(settings.clone());
+    world.fail_turn(None, failure("SERVER"));
+    assert_eq!(world.machine.failed_turns()[0].fallback.as_deref(), Some("p/spare"));
+    world.machine.apply(0, Event::Notice(Notice::Idle { session: SESSION.into() })).unwrap();
+    let (_, countdown) = world.machine.commit().countdowns.remove(0);
+
+    let mut next = World::default();
+    next.configure(settings);
+    next.tell(Event::InheritCountdown(countdown.unwrap()));
+    next.pass(1_999);
+    assert!(next.effects.is_empty());
+    next.pass(1);
+    let (_, turn) = next.turn();
+    assert_eq!((turn.choice.route.unwrap().name(), turn.continues), ("p/spare".into(), Some(0)));
 }

@@ -4,6 +4,7 @@
 mod commands;
 mod control;
 mod coordination;
+mod couriers;
 mod deadlines;
 mod diagnosis;
 mod edits;

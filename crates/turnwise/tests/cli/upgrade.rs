@@ -182,3 +182,20 @@ fn a_stored_batch_keeps_its_shared_limit_and_its_runs_get_the_flows_own_back() {
     );
     assert_eq!(rows(&place, "SELECT body -> 'budget' FROM runs WHERE batch = 'b'"), [r#"{"time":"1h"}"#; 2]);
 }
+
+#[test]
+fn stored_agents_stay_lean_in_flows_and_in_runs() {
+    let place = released();
+    let db = Connection::open(place.path(STORE)).unwrap();
+    let text = "steps:\n  ask: # Mine\n    kind: agent\n    text: Look\n";
+    let sql = "UPDATE documents SET body = json_set(body, '$.text', ?) WHERE kind = 'session' AND key = 's3'";
+    assert_eq!(db.execute(sql, [text]), Ok(1));
+    let sql = r#"UPDATE plans SET body = json_set(body, '$.units."".flow.steps.ask', json(?))"#;
+    db.execute(sql, [json!({ "kind": "agent", "text": "Look" })]).unwrap();
+    drop(db);
+
+    let own = place.serve().ask("session.get", json!({ "session": "s3" }));
+    assert_eq!(own["document"]["text"], text.replace("agent\n", "agent\n    context: lean\n"));
+    let contexts = r#"SELECT DISTINCT coalesce(body ->> '$.units."".flow.steps.ask.context', '') FROM plans"#;
+    assert_eq!(rows(&place, contexts), ["lean"]);
+}

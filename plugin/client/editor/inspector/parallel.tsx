@@ -1,14 +1,16 @@
 // The controls of the steps that do several things at once.
 import { type Lane, limits } from '../../../protocol.generated.ts'
 import { Input, ListEditor, ModelPicker, NumberInput, phrases, Select, Switch } from '../../shared/index.ts'
+import { TemplateInput } from '../code/template-input.tsx'
 import { asList, asNumber, asText, optionsOf, whole } from './controls.tsx'
 import type { Control } from './fields.tsx'
 import { useSwitching } from './switching.ts'
 
 const t = phrases({
-  apart: ['Give each lane its own name and model', '为每一路单独设置名称和模型'],
+  apart: ['Give each lane its own name, model or task', '为每一路单独设置名称、模型或任务'],
   label: ['Lane name', '名称'],
   model: ['Lane model', '该路的模型'],
+  text: ['Its own task, in place of the shared one', '该路自己的任务，取代共用任务'],
   add: ['Add lane', '添加一路'],
   needed: ['How many must succeed', '需要成功的数量'],
 })
@@ -38,6 +40,13 @@ export const lanes: Control = {
                   model={lane.model}
                   effort={lane.effort}
                   onChange={(model, effort) => change({ ...lane, model, effort })}
+                />
+                <TemplateInput
+                  syntax="prompt"
+                  aria-label={t('text')}
+                  placeholder={t('text')}
+                  value={lane.text ?? ''}
+                  onChange={(text) => change({ ...lane, text: text || undefined })}
                 />
               </div>
             )}

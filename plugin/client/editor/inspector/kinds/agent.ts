@@ -1,7 +1,7 @@
 import { limits } from '../../../../protocol.generated.ts'
 import { choice, count, model, names, template, toggle } from '../controls.tsx'
 import { oneSchema } from '../schema-editor.tsx'
-import { either, has, type KindSpec, line, MODEL, SESSIONS_MODEL, task } from './spec.ts'
+import { either, has, type KindSpec, line, MODEL, MODELS_FOLDER, SESSIONS_MODEL, task } from './spec.ts'
 
 export const AGENT_STEP: KindSpec<'agent'> = {
   group: 'agents',
@@ -39,11 +39,13 @@ export const AGENT_STEP: KindSpec<'agent'> = {
       name: 'context',
       label: ['Context', '上下文'],
       control: choice({
-        lean: ['Only the task', '仅任务本身'],
+        unset: ["The flow's default, or else all", '流程的默认值，否则为全部'],
         full: ["With the workspace's instructions and skills", '包含工作区指令和技能'],
+        lean: ['Only the task', '仅任务本身'],
       }),
       more: true,
     },
+    MODELS_FOLDER,
     {
       name: 'label',
       label: ['Name in the agent tree', '在智能体树中的名称'],

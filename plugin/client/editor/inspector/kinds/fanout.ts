@@ -5,7 +5,10 @@ export const FANOUT_STEP: KindSpec<'fanout'> = {
   group: 'agents',
   hint: ['Give one task to several subagents in parallel', '把同一任务并行交给多个子智能体'],
   blank: { lanes: 3 },
-  summary: ({ text, lanes: all = 1 }) => text && joined(`${typeof all === 'number' ? all : all.length}×`, text),
+  summary({ text, lanes: all = 1 }) {
+    const shown = text || (typeof all === 'number' ? undefined : all[0]?.text)
+    return shown && joined(`${typeof all === 'number' ? all : all.length}×`, shown)
+  },
   fields: [
     { name: 'text', label: ['Task', '任务'], control: task },
     { name: 'lanes', label: ['Lanes', '并行路数'], control: lanes },

@@ -19,6 +19,7 @@ import { OUTPUT_STEP } from './output.ts'
 import { PROMPT_STEP } from './prompt.ts'
 import { READ_STEP } from './read.ts'
 import { SEND_STEP } from './send.ts'
+import { SLEEP_STEP } from './sleep.ts'
 import type { KindSpec, StepOf } from './spec.ts'
 import { TRANSFORM_STEP } from './transform.ts'
 import { WAIT_STEP } from './wait.ts'
@@ -33,6 +34,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
   branch: BRANCH_STEP,
   loop: LOOP_STEP,
   checkpoint: CHECKPOINT_STEP,
+  sleep: SLEEP_STEP,
   each: EACH_STEP,
   call: CALL_STEP,
   fail: FAIL_STEP,

@@ -1,6 +1,6 @@
 import { model } from '../controls.tsx'
 import { promptWithFiles } from '../prompt.tsx'
-import { type KindSpec, SESSIONS_MODEL } from './spec.ts'
+import { type KindSpec, MODELS_FOLDER, SESSIONS_MODEL } from './spec.ts'
 
 export const PROMPT_STEP: KindSpec<'prompt'> = {
   group: 'session',
@@ -9,5 +9,6 @@ export const PROMPT_STEP: KindSpec<'prompt'> = {
   fields: [
     { name: 'text', label: ['Prompt', '提示词'], control: promptWithFiles },
     { name: 'model', label: ['Model for this turn', '本轮使用的模型'], control: model(SESSIONS_MODEL) },
+    MODELS_FOLDER,
   ],
 }

@@ -66,3 +66,14 @@ export const SHARING: FieldSpec<'collect' | 'concurrency'>[] = [
     more: true,
   },
 ]
+
+export const MODELS_FOLDER: FieldSpec<'cwd'> = {
+  name: 'cwd',
+  label: ['Working folder', '工作目录'],
+  control: line(),
+  hint: [
+    "Relative to the run's. It may write only where the run may.",
+    '相对于运行所在的目录。可写入的范围与运行相同。',
+  ],
+  more: true,
+}
