@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
+use turnwise_flow::{Flow, template};
 use turnwise_machine::record::{FlowLabel, Plan, Unit};
 
 /// A command that begins so never ends by itself.
@@ -20,7 +21,7 @@ pub struct Flows {
 impl Flows {
     pub fn random(rng: &mut Rng, is_determined: bool, queue_limit: usize) -> Self {
         let mut root = random_flow(rng, "s", 7, is_determined);
-        // The called flow has no budget of its own, because resuming cannot raise that one yet.
+        // The called flow has no budget of its own, because the engine raises that one, and not the machine.
         match rng.usize(..5) {
             0 => root["budget"] = json!({ "tokens": rng.u64(1..60) }),
             1 => root["budget"] = json!({ "time": format!("{}ms", rng.u64(5..200)) }),
@@ -37,10 +38,13 @@ impl Flows {
         self.root["queue"]["limit"].as_u64().map(|limit| limit as usize)
     }
 
-    /// Gives one step something else to do. It keeps its id and its links.
+    /// Gives one step another id, or something else to do under the same id and links.
     pub fn edit(&mut self, rng: &mut Rng) {
         let can_call = rng.usize(..4) > 0;
         let flow = if can_call { &mut self.root } else { &mut self.sub };
+        if rng.usize(..4) == 0 {
+            return rename_a_step(flow, rng);
+        }
         let steps = flow["steps"].as_object_mut().unwrap();
         let chosen = rng.usize(..steps.len());
         let (id, step) = steps.iter_mut().nth(chosen).unwrap();
@@ -62,6 +66,13 @@ impl Flows {
         };
         Arc::new(Plan { units: [(Plan::ROOT, &self.root), (SUB, &self.sub)].into_iter().map(unit).collect() })
     }
+}
+
+fn rename_a_step(written: &mut Value, rng: &mut Rng) {
+    let mut flow: Flow = serde_json::from_value(written.take()).unwrap();
+    let id = rng.choice(flow.steps.keys()).unwrap().clone();
+    template::rename(&mut flow, &[(id.clone(), id + "x")].into(), &Default::default()).unwrap();
+    *written = json!(flow);
 }
 
 fn decides(step: &Value) -> bool {

@@ -91,6 +91,9 @@ impl World<'_> {
             return self.fork(index);
         }
         let engine = self.take_up(&run);
+        if !self.is_determined && self.rng.bool() {
+            return self.edit_at_work(index, engine);
+        }
         let event = if self.rng.bool() {
             Event::Pause { run, reason: Fault::new("paused", "") }
         } else {
@@ -98,6 +101,19 @@ impl World<'_> {
             Event::Stop { run }
         };
         self.engines[engine].tell(self.now, event);
+    }
+
+    fn edit_at_work(&mut self, index: usize, engine: usize) {
+        let Started { id, flows, .. } = &mut self.runs[index];
+        flows.edit(&mut self.rng);
+        let plan = flows.plan();
+        if *TRACE {
+            println!("{id} is edited at work to {}", json!(*plan));
+        }
+        // The edit may be of a step at work, or taking the run up may have paused or ended it.
+        if let Err(fault) = self.engines[engine].attempt(self.now, Event::Edit { run: id.clone(), plan }) {
+            assert!(matches!(fault.code.as_str(), "run-active" | "not-running" | "nothing-to-resume"), "{fault}");
+        }
     }
 
     /// Raises the run's limits a little above what it has used, and may edit its flow.

@@ -110,7 +110,8 @@ fn a_resume_raises_the_budget_of_the_called_flow_that_has_run_out() {
 steps: [{ kind: each, items: [1, 2], concurrency: 1, do: { kind: call, flow: sub } }]",
     );
     let slow = json!({ "kind": "exec", "command": "sleep 0.1" });
-    place.write(".turnwise/sub.yaml", json!({ "budget": { "time": "20ms" }, "steps": [slow, noting("b")] }).to_string());
+    place
+        .write(".turnwise/sub.yaml", json!({ "budget": { "time": "20ms" }, "steps": [slow, noting("b")] }).to_string());
     let run = id(&place.run("run flow.yaml --json").fails("budget").line());
     assert_eq!(place.serve().ask("run.raisedBudget", json!({ "id": run })), json!({ "time": "1m" }));
     place.run(&format!("resume {run} --max-time 1h")).ok();
