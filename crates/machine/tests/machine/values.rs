@@ -85,7 +85,8 @@ fn a_default_covers_the_first_round() {
 fn an_output_that_grows_too_deep_fails_its_step() {
     let world = World::start(
         "steps:
-           wrap: { kind: each, items: '[1]', do: { kind: output }, next: more }
+           wrap: { kind: each, items: '[1]', do: { kind: output }, next: keep }
+           keep: { kind: output, pick: [results], next: more }
            more: { kind: loop, max: 70, again: wrap }",
     );
     let reason = world.runs[RUN].record.run.reason.clone().unwrap();

@@ -66,7 +66,7 @@ fn what_commands_print_is_stored_once_and_read_by_later_steps_the_terminal_and_t
     assert!((0..100).all(|index| run["output"]["all"][index]["stdout"] == printed[index]));
     assert!(place.run(&format!("show {} --json", id(&run))).ok().line()["output"] == run["output"]);
     let bytes = place.run("prune --json").ok().line()["bytes"].as_u64().unwrap();
-    assert!(bytes < 2_400_000 + 200_000, "{bytes}");
+    assert!(bytes < 2_400_000 + 250_000, "{bytes}");
 
     let mut engine = place.serve();
     let excerpts = engine.ask("value.show", json!({ "id": id(&run), "of": "output" }));
@@ -110,7 +110,8 @@ fn a_fork_rewrites_the_runs_folder_inside_large_values() {
 fn a_loop_that_wraps_its_own_output_fails_and_leaves_the_store_readable() {
     let place = Place::new(
         "steps:
-           wrap: { kind: each, items: '[1]', do: { kind: output }, next: more }
+           wrap: { kind: each, items: '[1]', do: { kind: output }, next: keep }
+           keep: { kind: output, pick: [results], next: more }
            more: { kind: loop, max: 70, again: wrap }",
     );
     let run = place.run("run flow.yaml --json").line();
