@@ -9,6 +9,7 @@ mod prompt;
 mod report;
 mod scale;
 mod syncs;
+mod tables;
 mod terminal;
 mod turnwise;
 
@@ -34,10 +35,10 @@ struct Cli {
     /// How many rounds each median is taken from
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
-    /// Of `peers` and `data`, only the rows whose title contains this
+    /// Of `peers`, `data` and `tables`, only the rows whose title contains this
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
-    #[arg(default_values = ["peers", "idle", "prompt", "terminal", "data", "scale"])]
+    #[arg(default_values = ["peers", "idle", "prompt", "terminal", "data", "tables", "scale"])]
     parts: Vec<Part>,
 }
 
@@ -48,6 +49,7 @@ enum Part {
     Prompt,
     Terminal,
     Data,
+    Tables,
     Scale,
 }
 
@@ -63,6 +65,7 @@ fn main() -> Result<ExitCode> {
             Part::Idle => idle::measure(&mut report, turnwise, python()?, rounds)?,
             Part::Scale => scale::measure(&mut report, turnwise, rounds)?,
             Part::Data => data::measure(&mut report, turnwise)?,
+            Part::Tables => tables::measure(&mut report, turnwise, rounds)?,
             Part::Terminal => {
                 let (dsh, tarball) = dsh()?;
                 terminal::measure(&mut report, turnwise, dsh, tarball, rounds)?;

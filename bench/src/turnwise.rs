@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
     time::{Duration, Instant},
 };
@@ -51,11 +51,29 @@ impl<'a> Turnwise<'a> {
 
     /// The most memory that was resident during the job, in bytes, by GNU `time`.
     pub fn peak_memory(&mut self, job: &Job) -> Result<u64> {
-        let figure = self.folder.path().join("peak");
+        self.run_with(self.watched(), job)?;
+        self.last_peak()
+    }
+
+    /// As [`Self::time`] and [`Self::peak_memory`] together.
+    pub fn time_and_memory(&self, args: &[&str]) -> Result<(Duration, u64)> {
+        let (took, _) = time(self.watched().args(args))?;
+        Ok((took, self.last_peak()?))
+    }
+
+    fn watched(&self) -> Command {
         let mut command = self.in_folder(Syncs::command(None, Path::new("time")));
-        command.args(["--format", "%M", "--output"]).arg(&figure).arg(self.program);
-        self.run_with(command, job)?;
-        Ok(fs::read_to_string(figure)?.trim().parse::<u64>()? * 1024)
+        command.args(["--format", "%M", "--output"]).arg(self.path("peak")).arg(self.program);
+        command
+    }
+
+    fn last_peak(&self) -> Result<u64> {
+        Ok(fs::read_to_string(self.path("peak"))?.trim().parse::<u64>()? * 1024)
+    }
+
+    /// A file in its working folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
     }
 
     /// The size of all files in the Turnwise home.
