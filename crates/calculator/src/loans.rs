@@ -19,9 +19,15 @@ pub struct Packed(Vec<Token>);
 #[derive(Serialize, Deserialize)]
 enum Token {
     Json(Json),
+    /// An item of a long list, which neither side parses unless it looks into it.
+    Written(#[serde(with = "OutlineForm")] Outline, String),
     Loan(Loan),
-    List { length: usize },
-    Object { keys: Vec<String> },
+    List {
+        length: usize,
+    },
+    Object {
+        keys: Vec<String>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,9 +60,9 @@ enum KindForm {
 impl Packed {
     /// The outermost level of the value, and all below it that `lend` does not take.
     fn add(&mut self, value: &Value, lend: &mut impl FnMut(&Value) -> Option<Loan>) -> Result<(), Fault> {
-        let content = if value.as_small().is_some() { None } else { value.content()? };
+        let content = if value.is_small() { None } else { value.content()? };
         for part in content.iter().flat_map(Content::parts) {
-            match part.as_small().is_none().then(|| lend(part)).flatten() {
+            match (!part.is_small()).then(|| lend(part)).flatten() {
                 Some(loan) => self.0.push(Token::Loan(loan)),
                 None => self.add(part, lend)?,
             }
@@ -64,6 +70,7 @@ impl Packed {
         self.0.push(match content {
             Some(Content::List(items)) => Token::List { length: items.len() },
             Some(Content::Object(fields)) => Token::Object { keys: fields.keys().cloned().collect() },
+            None if let Some(text) = value.as_written() => Token::Written(value.outline(), text.to_owned()),
             Some(Content::Text(_)) | None => Token::Json(value.to_json()?),
         });
         Ok(())
@@ -74,6 +81,7 @@ impl Packed {
         for token in self.0 {
             let value = match token {
                 Token::Json(json) => json.into(),
+                Token::Written(outline, text) => Value::from_written(outline, text),
                 Token::Loan(loan) => resolve(loan),
                 Token::List { length } => Value::list(made.drain(made.len() - length..)),
                 Token::Object { keys } => {

@@ -113,7 +113,7 @@ impl<'a> Allowance<'a> {
     /// A large value is shared and not copied, so it takes no room.
     pub fn share(&mut self, value: &Value, depth: usize) -> Result<(), Fault> {
         let outline = value.outline();
-        let bytes = if value.as_small().is_some() { outline.size as usize } else { 0 };
+        let bytes = if value.is_small() { outline.size as usize } else { 0 };
         self.spend(bytes, depth + outline.depth as usize)
     }
 

@@ -131,7 +131,7 @@ pub enum Event {
 /// How a command or a request ended. A failed one may have output too.
 #[derive(Debug, Clone, Default)]
 pub struct Finished {
-    pub output: Option<Json>,
+    pub output: Option<Value>,
     pub fault: Option<Fault>,
     pub repeat: Repeat,
 }

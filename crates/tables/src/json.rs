@@ -28,7 +28,7 @@ pub(crate) fn read_lines(text: &str, stop: &Stop) -> Result<Table, Fault> {
                 columns.insert(key.clone());
             }
         }
-        rows.push(Record { number, fields });
+        rows.push(Record { number, fields: Value::from(fields).into_item(rows.len()) });
     }
     Ok(Table { title: String::new(), columns: columns.into_iter().collect(), rows })
 }

@@ -54,9 +54,10 @@ pub fn columns_of(rows: &[Value]) -> Result<Vec<String>, Fault> {
         }
     };
     for row in rows {
-        match row.as_small() {
-            Some(json) => json.as_object().into_iter().flat_map(|fields| fields.keys()).for_each(&mut add),
-            None => row.fields()?.unwrap_or_default().keys().for_each(&mut add),
+        if row.is_small() {
+            row.json()?.as_object().into_iter().flat_map(|fields| fields.keys()).for_each(&mut add);
+        } else {
+            row.fields()?.unwrap_or_default().keys().for_each(&mut add);
         }
     }
     let mut columns: Vec<String> = columns.into_iter().collect();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use turnwise_flow::{Fault, Json, Layout, Map, Words, template::print, words};
+use turnwise_flow::{Fault, Json, Layout, Map, Value, Words, template::print, words};
 
 use crate::{
     Stop,
@@ -24,7 +24,7 @@ pub struct Record {
     /// Its row in a sheet, or the line on which it begins. The first is 1.
     pub number: usize,
     /// An object with a key for each column. A line of JSON Lines may be any value.
-    pub fields: Json,
+    pub fields: Value,
 }
 
 /// The columns' names by their index in a row. A column that has none holds nothing, and is left out.
@@ -58,7 +58,7 @@ impl Table {
             for (index, name) in &names {
                 fields.insert(name.clone(), cells.get_mut(*index).map_or_else(|| "".into(), Json::take));
             }
-            rows.push(Record { number, fields: fields.into() });
+            rows.push(Record { number, fields: Value::from(fields).into_item(rows.len()) });
         }
         Ok(Self { title, columns: names.into_iter().map(|(_, name)| name).collect(), rows })
     }

@@ -8,7 +8,9 @@ use std::{
 
 use indexmap::IndexMap;
 use turnwise_engine::files::unreadable;
-use turnwise_flow::{Fault, Format, HeaderRow, Json, Layout, Map, effect, file, limits, schema, template, words};
+use turnwise_flow::{
+    Fault, Format, HeaderRow, Json, Layout, Map, Value, effect, file, limits, schema, template, words,
+};
 use turnwise_tables::{self as tables, Record, Stop};
 
 /// The fields of the step `read` that settle how a table is read.
@@ -73,7 +75,7 @@ pub fn read(path: &Path, table: &Table, schemas: &IndexMap<String, Json>) -> Res
     }
     let rows = tables::read(&bytes, format, &layout, &Stop::default()).map_err(in_file)?.rows;
     let typed = |Record { number, fields }| {
-        Ok((number, typed_row(fields, schemas).map_err(|fault| fault.within(place(path, number)))?))
+        Ok((number, typed_row(Value::into_json(fields)?, schemas).map_err(|fault| fault.within(place(path, number)))?))
     };
     rows.into_iter().map(typed).collect()
 }

@@ -105,7 +105,10 @@ async fn follow(
     let ended = loop {
         if capture.size() > MAX_BYTES {
             let fault = too_large(|limit| words!(commands.output_too_large, limit));
-            return Finished { output: Some(json!({ "exitCode": null, "text": capture.text() })), ..fault.into() };
+            return Finished {
+                output: Some(json!({ "exitCode": null, "text": capture.text() }).into()),
+                ..fault.into()
+            };
         }
         if stdout.is_none()
             && stderr.is_none()
@@ -139,11 +142,11 @@ async fn follow(
         Ok(status) if !is_text => {
             let repeat = if status.success() { Repeat::Never } else { Repeat::AfterBackoff };
             let output = json!({ "exitCode": status.code(), "text": text });
-            return Finished { output: Some(output), fault: Some(not_text(process, status)), repeat };
+            return Finished { output: Some(output.into()), fault: Some(not_text(process, status)), repeat };
         }
         Ok(status) => (!status.success()).then(|| failure(process, status, text)),
     };
-    Finished { output: Some(output), fault, ..Finished::default() }
+    Finished { output: Some(output.into()), fault, ..Finished::default() }
 }
 
 fn how_it_ended(status: ExitStatus) -> Words {

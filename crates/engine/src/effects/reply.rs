@@ -42,7 +42,7 @@ pub async fn receive(
         Some("fetch-failed") | None => Repeat::AfterBackoff,
         Some(_) => Repeat::Never,
     };
-    Finished { output: Some(output), fault, repeat }
+    Finished { output: Some(output.into()), fault, repeat }
 }
 
 async fn save(response: &mut Response, mut download: Download) -> Result<String, Fault> {

@@ -34,7 +34,7 @@ async fn a_failing_command_keeps_its_output() {
 #[tokio::test]
 async fn more_input_than_a_pipe_holds_passes_through_or_may_be_left_unread() {
     let text = "é".repeat(500_000);
-    let output = run(shell("cat", Some(&text))).await.output.unwrap();
+    let output = run(shell("cat", Some(&text))).await.output.unwrap().into_json().unwrap();
     assert!(output["stdout"] == *text);
     assert!(output["text"].as_str().unwrap().starts_with("…éé"));
     assert_eq!(run(shell("true", Some(&text))).await.fault, None);
@@ -43,7 +43,7 @@ async fn more_input_than_a_pipe_holds_passes_through_or_may_be_left_unread() {
 #[tokio::test]
 async fn a_background_process_on_the_pipes_does_not_hold_the_step() {
     let finished = run(shell("sleep 600 & echo started", None)).await;
-    assert_eq!((finished.fault, &finished.output.unwrap()["output"]), (None, &json!("started")));
+    assert_eq!((finished.fault, &finished.output.unwrap().into_json().unwrap()["output"]), (None, &json!("started")));
 }
 
 #[tokio::test]
@@ -57,7 +57,7 @@ async fn a_cancelled_command_may_clean_up_and_keeps_its_output() {
     let finished = exec(&process, Path::new("."), |argv| ready(Ok(argv)), tail, cancel.notified()).await;
     assert!(seen.lock().unwrap().starts_with("working"));
     assert_eq!(finished.fault.unwrap().code, "cancelled");
-    assert_eq!(finished.output.unwrap()["output"], "workingcleaned");
+    assert_eq!(finished.output.unwrap().into_json().unwrap()["output"], "workingcleaned");
 }
 
 #[tokio::test]
@@ -79,17 +79,17 @@ async fn a_program_is_found_by_the_steps_own_folder_and_path() {
         let (cwd, env) = (folder.path().to_str().map(From::from), vec![("PATH".into(), path.into())]);
         run(Process { argv, cwd, env, ..shell("", None) })
     };
-    assert_eq!(start("tool", "bin").await.output.unwrap()["output"], "tool bin");
-    assert_eq!(start("bin/tool", "/none").await.output.unwrap()["output"], "bin/tool /none");
+    assert_eq!(start("tool", "bin").await.output.unwrap().into_json().unwrap()["output"], "tool bin");
+    assert_eq!(start("bin/tool", "/none").await.output.unwrap().into_json().unwrap()["output"], "bin/tool /none");
     assert!(start("text", "/none").await.fault.unwrap().message.contains("not found"));
     assert!(start("./text", "/none").await.fault.unwrap().message.contains("Permission denied"));
 }
 
 #[tokio::test]
 async fn a_command_ignores_no_signal_and_its_death_by_one_is_named() {
-    assert_eq!(run(shell("yes | head -n 1", None)).await.output.unwrap()["text"], "y\n");
+    assert_eq!(run(shell("yes | head -n 1", None)).await.output.unwrap().into_json().unwrap()["text"], "y\n");
     let Finished { output, fault, .. } = run(shell("kill -s PIPE $$", None)).await;
-    assert_eq!(output.unwrap()["exitCode"], json!(null));
+    assert_eq!(output.unwrap().into_json().unwrap()["exitCode"], json!(null));
     assert!(fault.unwrap().message.contains("SIGPIPE"));
 }
 

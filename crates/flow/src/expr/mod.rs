@@ -143,8 +143,7 @@ impl Export<'_> {
                 .map(Data::from)
                 .ok_or_else(|| refuse(words!(expressions.gives_no_number, value = value.to_string()))),
             ValueKind::Seq | ValueKind::Iterable => {
-                let items = value.try_iter().map_err(fail)?.map(|item| self.data(&item, depth + 1));
-                Ok(Data::list(items.collect::<Result<Vec<_>, _>>()?))
+                value.try_iter().map_err(fail)?.map(|item| self.data(&item, depth + 1)).collect()
             }
             ValueKind::Map => {
                 let fields = value.try_iter().map_err(fail)?.map(|key| {

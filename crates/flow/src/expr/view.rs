@@ -212,6 +212,9 @@ struct View {
 
 impl View {
     fn of(data: &Data) -> Value {
+        if data.as_written().is_some() {
+            return Self::of(&data.parsed());
+        }
         match data.as_small() {
             Some(json) if let Some(plain) = Self::plain(json) => plain,
             None if data.kind() == Kind::Text => Self::large_text(data),

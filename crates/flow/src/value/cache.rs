@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError, Weak, atomic::Ordering},
 };
 
-use super::{Content, Hash, Value, large::Large};
+use super::{Content, Hash, Kind, Value, large::Large};
 
 const ROOM_BYTES: usize = 16 << 20;
 /// A content above this size would push most others out, or never fit. A few such are kept apart, since an `each` may
@@ -77,10 +77,11 @@ impl Queue {
 /// A rough figure. Parsed lists and objects take many times the room of their text.
 fn bytes_in_memory(content: &Content) -> usize {
     const HANDLE_BYTES: usize = 200;
-    let part_bytes = |part: &Value| match part.as_small() {
-        Some(json) if json.is_string() => HANDLE_BYTES + part.outline().size as usize,
-        Some(_) => HANDLE_BYTES + 10 * part.outline().size as usize,
-        None => HANDLE_BYTES,
+    let part_bytes = |part: &Value| match part.as_written() {
+        Some(text) => HANDLE_BYTES + text.len(),
+        None if !part.is_small() => HANDLE_BYTES,
+        None if part.kind() == Kind::Text => HANDLE_BYTES + part.outline().size as usize,
+        None => HANDLE_BYTES + 10 * part.outline().size as usize,
     };
     match content {
         Content::Text(text) => text.len(),

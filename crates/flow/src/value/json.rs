@@ -72,8 +72,8 @@ impl Value {
     /// All of it in memory at once, which is refused above [`limits::OUTPUT_BYTES`]. Serializing has no such limit,
     /// since it reads one part at a time.
     pub fn json(&self) -> Result<Cow<'_, Json>, Fault> {
-        if let Some(json) = self.as_small() {
-            return Ok(Cow::Borrowed(json));
+        if let Some(json) = self.peek() {
+            return Ok(json);
         }
         if self.outline().size > limits::OUTPUT_BYTES as u64 {
             return Err(limits::too_large(words!(values.read_whole)));
@@ -90,10 +90,7 @@ impl Value {
 
     /// As [`Self::json`].
     pub fn into_json(self) -> Result<Json, Fault> {
-        match self.as_small() {
-            Some(_) => Ok(self.into_small().unwrap_or_default()),
-            None => self.to_json(),
-        }
+        if self.is_small() { Ok(self.into_small().unwrap_or_default()) } else { self.to_json() }
     }
 
     /// As [`Self::json`].
@@ -111,7 +108,7 @@ impl Value {
     /// Says whether there is room for more.
     fn write_up_to(&self, chars: usize, text: &mut String) -> Result<bool, Fault> {
         let quoted = |text: &str| Json::from(beginning(text, chars)).to_string();
-        if let Some(json) = self.as_small() {
+        if let Some(json) = self.peek() {
             *text += &json.to_string();
         } else if let Some(own) = self.text()? {
             *text += &quoted(&own);
@@ -141,7 +138,7 @@ pub fn beginning(text: &str, chars: usize) -> String {
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if let Some(json) = self.as_small() {
+        if let Some(json) = self.peek() {
             return json.serialize(serializer);
         }
         match self.content().map_err(S::Error::custom)? {

@@ -19,6 +19,7 @@ mod cache;
 mod json;
 mod large;
 mod replace;
+mod small;
 
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ use large::Large;
 pub use large::{Content, Hash, Source};
 
 pub use replace::Replacement;
+use small::Small;
 
 use crate::{Fault, Json, Map, limits, words};
 
@@ -45,12 +47,6 @@ pub struct Value(Handle);
 enum Handle {
     Small(Arc<Small>),
     Large(Arc<Large>),
-}
-
-#[derive(Debug, Clone)]
-struct Small {
-    outline: Outline,
-    json: Json,
 }
 
 /// What is known of a value without reading it.
@@ -92,7 +88,7 @@ impl Default for Value {
 
 impl Value {
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
-        let items: Vec<Self> = items.into_iter().collect();
+        let items: Vec<Self> = items.into_iter().enumerate().map(|(index, item)| item.into_item(index)).collect();
         let outline = items.iter().fold(Outline::empty(Kind::List), |all, item| all.with("", item.outline()));
         if outline.size > SMALL_BYTES {
             return Self::large(outline, Content::List(items.into()));
@@ -131,21 +127,9 @@ impl Value {
         Ok(Self::object(merged))
     }
 
-    fn small(outline: Outline, json: Json) -> Self {
-        Self(Handle::Small(Arc::new(Small { outline, json })))
-    }
-
     fn into_small(self) -> Option<Json> {
         match self.0 {
-            Handle::Small(small) => Some(Arc::unwrap_or_clone(small).json),
-            Handle::Large(_) => None,
-        }
-    }
-
-    /// Its JSON, if it is small.
-    pub fn as_small(&self) -> Option<&Json> {
-        match &self.0 {
-            Handle::Small(small) => Some(&small.json),
+            Handle::Small(small) => Some(Arc::unwrap_or_clone(small).into_json()),
             Handle::Large(_) => None,
         }
     }
@@ -178,7 +162,7 @@ impl Value {
 
     /// `None` unless it is an object with this key.
     pub fn field(&self, key: &str) -> Result<Option<Self>, Fault> {
-        match self.as_small() {
+        match self.peek() {
             Some(json) => Ok(json.get(key).cloned().map(Self::from)),
             None => Ok(self.fields()?.and_then(|fields| fields.get(key).cloned())),
         }
@@ -186,7 +170,7 @@ impl Value {
 
     /// Whether it has this key. One that cannot be read may have any, and reading the key then says what is wrong.
     pub fn may_have(&self, key: &str) -> bool {
-        match self.as_small() {
+        match self.peek() {
             Some(json) => json.get(key).is_some(),
             None => !matches!(self.field(key), Ok(None)),
         }
@@ -194,9 +178,9 @@ impl Value {
 
     /// `None` unless it is a list that is long enough.
     pub fn item(&self, index: usize) -> Result<Option<Self>, Fault> {
-        match self.as_small() {
+        match self.peek() {
             Some(json) => Ok(json.get(index).cloned().map(Self::from)),
-            None => Ok(self.items()?.and_then(|items| items.get(index).cloned())),
+            None => Ok(self.items()?.and_then(|items| items.get(index).map(Self::parsed))),
         }
     }
 
@@ -239,7 +223,7 @@ impl Value {
     /// Its outermost level. `None` for `null`, a boolean or a number.
     pub fn content(&self) -> Result<Option<Content>, Fault> {
         match &self.0 {
-            Handle::Small(small) => Ok(json::split(small.json.clone())),
+            Handle::Small(small) => Ok(json::split(Small::clone(small).into_json())),
             Handle::Large(large) => large.read().map(Some),
         }
     }
@@ -248,7 +232,7 @@ impl Value {
     pub fn equals(&self, other: &Self) -> Result<bool, Fault> {
         match (&self.0, &other.0) {
             _ if self.outline() != other.outline() => return Ok(false),
-            (Handle::Small(one), Handle::Small(other)) => return Ok(one.json == other.json),
+            (Handle::Small(one), Handle::Small(other)) => return Ok(one.json() == other.json()),
             (Handle::Large(one), Handle::Large(other)) if Arc::ptr_eq(one, other) => return Ok(true),
             _ if self.hash().is_some() && self.hash() == other.hash() => return Ok(true),
             _ => {}

@@ -6,6 +6,7 @@ mod expressions;
 mod files;
 mod filters;
 mod lists;
+mod long_lists;
 mod numbers;
 mod placeholders;
 mod replies;

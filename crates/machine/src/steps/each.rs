@@ -102,7 +102,7 @@ fn output(total: usize, timeout: Option<&Fault>, site: &Site) -> Result<Value, F
             (None, Some(lane), Some(output)) if succeeded => Outcome::Result(lane.visit.kind, output),
             _ => Outcome::Nothing,
         };
-        rows.push(rows::row(&item, outcome)?);
+        rows.push(rows::row(&item, outcome)?.into_item(index));
         if let Some(error) = error {
             failed.push(Value::object([
                 ("index", json!(index).into()),

@@ -37,8 +37,8 @@ impl Kind for Exec {
         let Event::Finished(mut finished) = event else { return Ok(Conclusion::Unchanged) };
         finished.fault.take_if(|fault| self.any_status && fault.is(Code::ExitStatus));
         if let (Some(schema), Some(output), None) = (&self.schema, &mut finished.output, &finished.fault) {
-            match Exec::data(schema, output["stdout"].as_str().unwrap_or_default()) {
-                Ok(data) => output["data"] = data,
+            match Exec::data(schema, &output.field("stdout")?.unwrap_or_default().text()?.unwrap_or_default()) {
+                Ok(data) => *output = Value::merge(&[output, &Value::object([("data", data.into())])])?,
                 Err(fault) => finished.fault = Some(fault),
             }
         }

@@ -250,7 +250,10 @@ impl World {
         let Effect::Exec { id, process, .. } = self.effects.remove(0) else { panic!("no command") };
         let fault = (code != 0).then(|| Fault::new("exit-status", format!("exit {code}")));
         let output = Some(json!({ "exitCode": code, "output": process.shown }));
-        self.tell(Event::Finished { id, finished: Finished { output, fault, ..Finished::default() } });
+        self.tell(Event::Finished {
+            id,
+            finished: Finished { output: output.map(Into::into), fault, ..Finished::default() },
+        });
         process.shown
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use turnwise_flow::{
-    Fault,
+    Fault, Value,
     value::{Cache, Content, Hash, Kind, Source},
 };
 
@@ -63,8 +63,12 @@ fn parse(text: String, kind: Kind, source: &Arc<dyn Source>) -> Result<Content, 
         let (key, written) = line.split_once('\t').ok_or_else(|| reference::damaged(line))?;
         Ok::<_, StoreError>((serde_json::from_str::<String>(key)?, reference::read(written, source)?))
     };
+    let item = |(index, line)| {
+        let item = reference::read(line, source)?;
+        Ok::<_, StoreError>(if item.is_written_at(index) { Value::from_written(item.outline(), line) } else { item })
+    };
     Ok(match kind {
-        Kind::List => Content::List(text.lines().map(|line| reference::read(line, source)).collect::<Result<_, _>>()?),
+        Kind::List => Content::List(text.lines().enumerate().map(item).collect::<Result<_, _>>()?),
         Kind::Object => Content::Object(Arc::new(text.lines().map(field).collect::<Result<_, _>>()?)),
         Kind::Text | Kind::Plain => Content::Text(text.into()),
     })

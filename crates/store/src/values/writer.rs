@@ -64,6 +64,10 @@ impl<'a> Writer<'a> {
     }
 
     fn mention(&mut self, value: &Value, lines: &mut Lines) -> Result<(), StoreError> {
+        if let Some(text) = value.as_written() {
+            lines.text += text;
+            return Ok(());
+        }
         if let Some(json) = value.as_small() {
             lines.text += &serde_json::to_string(json)?;
             return Ok(());

@@ -120,7 +120,11 @@ impl Host {
                 let result = self.result_of(&process.shown);
                 let result = result.filter(|_| cut_off.is_none() && !process.shown.starts_with(HANG));
                 let fault = result.is_none().then(|| Fault::new("exit-status", "failed"));
-                Answer::Command(Finished { output: Some(json!({ "output": result })), fault, ..Finished::default() })
+                Answer::Command(Finished {
+                    output: Some(json!({ "output": result }).into()),
+                    fault,
+                    ..Finished::default()
+                })
             }
             Effect::Calculate { action, operands, .. } => Answer::Calculation(action.calculate(operands, Effort::Full)),
             Effect::Address { address, .. } => host(Outcome::Opened { session: address.name.clone() }),

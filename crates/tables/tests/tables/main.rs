@@ -7,7 +7,7 @@ use turnwise_tables::Stop;
 
 fn rows(bytes: impl AsRef<[u8]>, format: Format, layout: &Layout) -> Result<Json, Fault> {
     let table = turnwise_tables::read(bytes.as_ref(), format, layout, &Stop::default())?;
-    Ok(table.rows.into_iter().map(|row| row.fields).collect())
+    table.rows.into_iter().map(|row| row.fields.into_json()).collect()
 }
 
 fn written(rows: &Json, format: Format, style: &Style) -> Result<Vec<u8>, Fault> {

@@ -97,3 +97,16 @@ fn what_a_command_prints_must_meet_its_schema() {
     assert!(flow("last.data.n + 1").ok().stdout.ends_with("\n1\n"));
     flow("last.data.m").fails("has no `m`");
 }
+
+#[test]
+fn a_stored_flow_keeps_the_shell_that_ran_it() {
+    let text = json!({ "steps": [
+        { "kind": "each", "items": "[1]", "do": { "kind": "exec", "command": "#!/bin/sh\n[[ a == a ]]" } },
+        { "kind": "exec", "command": "#!/bin/bash\ntrue" },
+    ] });
+    let mut flow = turnwise_flow::file::from_json(text).flow.unwrap();
+    turnwise_flow::imported::keep_shell(&mut flow);
+    let printed = turnwise_flow::file::print(&flow);
+    assert_eq!(printed.matches("shell: bash").count(), 1);
+    Place::new(&printed).run("run flow.yaml").ok();
+}

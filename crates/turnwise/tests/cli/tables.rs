@@ -239,3 +239,20 @@ fn a_batch_takes_a_table_and_types_its_cells_by_their_inputs() {
     place.write("c.csv", "code,count,urgent\na,1,true\n\nb,many,true\n");
     place.run("run flow.yaml --batch c.csv").fails("c.csv:4: ").fails("`count`");
 }
+
+#[test]
+fn a_long_table_passes_whole_through_the_store_a_calculator_and_an_each() {
+    let place = Place::new(
+        r#"
+        steps:
+          - { kind: read, path: in.csv }
+          - { kind: transform, expr: 'last.rows | rejectattr("n", "eq", "0") | list' }
+          - { kind: each, items: last, do: { kind: transform, mappings: { twice: "{{ item.n | int * 2 }}" } } }
+          - { kind: write, path: out.csv, rows: last.rows }"#,
+    );
+    place.write("in.csv", (0..4500).fold("n,note\n".to_owned(), |text, n| text + &format!("{n},\"é\n\"\"\"\n")));
+    assert_eq!(output(&place, "")["count"], 4499);
+    let expected =
+        (1..4500).fold("n,note,twice\n".to_owned(), |text, n| text + &format!("{n},\"é\n\"\"\",{}\n", n * 2));
+    assert!(place.read("out.csv") == expected);
+}

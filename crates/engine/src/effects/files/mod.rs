@@ -9,7 +9,7 @@ mod write;
 use std::pin::pin;
 
 use tokio::{select, sync::Semaphore, task::spawn_blocking};
-use turnwise_flow::{Code, Fault, Json, effect::FileJob, guard, words};
+use turnwise_flow::{Code, Fault, Value, effect::FileJob, guard, words};
 use turnwise_machine::{Finished, Repeat, record::VisitRef};
 use turnwise_tables::Stop;
 
@@ -24,7 +24,7 @@ pub async fn file(job: Box<FileJob>, visit: VisitRef, cancel: impl Future<Output
     }
 }
 
-async fn carry_out(job: FileJob, visit: VisitRef, cancel: impl Future<Output = ()>) -> Result<Json, Fault> {
+async fn carry_out(job: FileJob, visit: VisitRef, cancel: impl Future<Output = ()>) -> Result<Value, Fault> {
     let cancelled = || Fault::new("cancelled", words!(tables.cancelled));
     let mut cancel = pin!(cancel);
     let place = select! {
@@ -39,10 +39,10 @@ async fn carry_out(job: FileJob, visit: VisitRef, cancel: impl Future<Output = (
         let _place = place;
         let result = guard::catching(|| match &job {
             FileJob::Read(reading) if let Some(pattern) = &reading.glob => {
-                glob::list(reading, pattern, &stop_of_thread)
+                glob::list(reading, pattern, &stop_of_thread).map(Value::from)
             }
             FileJob::Read(reading) => read::read(reading, &stop_of_thread),
-            FileJob::Write(writing) => write::write(writing, &visit, &stop_of_thread),
+            FileJob::Write(writing) => write::write(writing, &visit, &stop_of_thread).map(Value::from),
         });
         result.unwrap_or_else(|panic| {
             let message = words!(file_steps.broke_down, why = panic.why());

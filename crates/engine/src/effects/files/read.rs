@@ -4,13 +4,12 @@ use std::{
     path::Path,
 };
 
-use serde_json::json;
-use turnwise_flow::{Fault, Format, Json, Layout, Words, effect::Reading, file, limits, words};
+use turnwise_flow::{Fault, Format, Layout, Problem, Value, Words, effect::Reading, file, limits, words};
 use turnwise_tables::{self as tables, Stop};
 
 use crate::effects::environment::expand;
 
-pub(super) fn read(reading: &Reading, stop: &Stop) -> Result<Json, Fault> {
+pub(super) fn read(reading: &Reading, stop: &Stop) -> Result<Value, Fault> {
     let path = Path::new(&reading.cwd).join(expand(&reading.path, "path", &[])?.to_string());
     let format = reading.format.unwrap_or_else(|| Format::of_path(&path));
     let is_other_workbook =
@@ -24,35 +23,34 @@ pub(super) fn read(reading: &Reading, stop: &Stop) -> Result<Json, Fault> {
     if file.take(most as u64 + 1).read_to_end(&mut bytes).map_err(|error| failure(&path, &error))? > most {
         return Err(Fault::new("too-large", words!(file_steps.file_too_large, path, mebibytes = most >> 20)));
     }
-    let mut output = content(&bytes, format, &reading.layout, stop).map_err(|fault| fault.within(&path))?;
-    output["path"] = path.display().to_string().into();
-    Ok(output)
+    let content = content(&bytes, format, &reading.layout, stop).map_err(|fault| fault.within(&path))?;
+    Ok(Value::object(content.into_iter().chain([("path", path.display().to_string().into())])))
 }
 
-fn content(bytes: &[u8], format: Format, layout: &Layout, stop: &Stop) -> Result<Json, Fault> {
+/// The fields of the step's output.
+fn content(bytes: &[u8], format: Format, layout: &Layout, stop: &Stop) -> Result<Vec<(&'static str, Value)>, Fault> {
     let text = || tables::decode(bytes, layout);
-    // The macro would copy what it is given.
-    let mut output = json!({});
-    match format {
-        Format::Text => output["text"] = text()?.into_owned().into(),
-        Format::Json => output["data"] = tables::read_json(&text()?)?,
-        Format::Yaml => {
-            output["data"] = file::read_foreign(&text()?).map_err(|problem| {
-                let fault = Fault::new(problem.code, problem.message);
-                match problem.line {
-                    Some(line) => fault.within(words!(file_steps.line, line)),
-                    None => fault,
-                }
-            })?;
-        }
+    Ok(match format {
+        Format::Text => vec![("text", text()?.into_owned().into())],
+        Format::Json => vec![("data", tables::read_json(&text()?)?.into())],
+        Format::Yaml => vec![("data", file::read_foreign(&text()?).map_err(with_line)?.into())],
         Format::Csv | Format::Tsv | Format::Jsonl | Format::Xlsx => {
             let table = tables::read(bytes, format, layout, stop)?;
-            output["rows"] = table.rows.into_iter().map(|row| row.fields).collect();
-            output["columns"] = table.columns.into();
-            output["title"] = table.title.into();
+            vec![
+                ("rows", table.rows.into_iter().map(|row| row.fields).collect()),
+                ("columns", table.columns.into_iter().map(Value::from).collect()),
+                ("title", table.title.into()),
+            ]
         }
+    })
+}
+
+fn with_line(problem: Problem) -> Fault {
+    let fault = Fault::new(problem.code, problem.message);
+    match problem.line {
+        Some(line) => fault.within(words!(file_steps.line, line)),
+        None => fault,
     }
-    Ok(output)
 }
 
 fn refusal(path: &Path, why: Words) -> Fault {
