@@ -90,6 +90,7 @@ impl Imports {
             imported::keep_meaning(&mut rewritten);
         } else {
             imported::keep_text(&mut rewritten);
+            imported::keep_shell(&mut rewritten);
         }
         file::lean::keep_lean(&mut rewritten);
         Some(rewritten).filter(|rewritten| rewritten != flow)

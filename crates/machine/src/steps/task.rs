@@ -52,6 +52,7 @@ pub(crate) enum Task {
 }
 
 /// What has become of a task.
+#[allow(clippy::large_enum_variant, reason = "an event is handed over at once, and never kept")]
 pub(crate) enum Event<'a> {
     Reported(&'a Report),
     /// The work has set a goal going.
@@ -128,7 +129,6 @@ impl Conclusion {
 
     /// How a command or a request ended, unless `is_excused` holds for its fault.
     pub fn of(Finished { output, fault, repeat }: Finished, is_excused: impl Fn(&Fault) -> bool) -> Self {
-        let output = output.map(Value::from);
         let Some(fault) = fault.filter(|fault| !is_excused(fault)) else {
             return Self::Finish { output, port: Port::Next };
         };
