@@ -14,6 +14,7 @@ use crate::{
     unreadable::{RUN, run_or_stand_in},
 };
 
+const BY_TIME: &str = "INDEXED BY runs_by_time";
 const PREVIEW_CHARS: usize = 300;
 
 #[derive(Default)]
@@ -61,12 +62,11 @@ impl Store {
         let (index, mut sql, mut values) = match (&filter.dock, &filter.flow) {
             (Some(dock), _) => ("INDEXED BY runs_by_dock", "dock = ?".to_owned(), vec![SqlValue::from(dock.clone())]),
             (_, Some(_)) => ("INDEXED BY runs_by_flow", "1".to_owned(), Vec::new()),
-            _ if filter.sub_runs => ("NOT INDEXED", "1".to_owned(), Vec::new()),
+            _ if filter.sub_runs => (BY_TIME, "1".to_owned(), Vec::new()),
             _ => ("INDEXED BY runs_by_state", "1".to_owned(), Vec::new()),
         };
-        for (clause, value) in
-            [(" AND flow = ?", &filter.flow), (" AND seq < (SELECT seq FROM runs WHERE id = ?)", &filter.before)]
-        {
+        let older = " AND (listed_at, seq) < (SELECT listed_at, seq FROM runs WHERE id = ?)";
+        for (clause, value) in [(" AND flow = ?", &filter.flow), (older, &filter.before)] {
             if let Some(value) = value {
                 sql += clause;
                 values.push(value.clone().into());
@@ -80,25 +80,25 @@ impl Store {
         }
         // Each state's newest rows lie together in an index, so asking state by state reads only what is listed.
         let limit = SqlValue::from(count(filter.limit));
-        let by_state = filter.states.is_some() || index != "NOT INDEXED";
+        let by_state = filter.states.is_some() || index != BY_TIME;
         let states = filter.states.clone().unwrap_or_else(|| RunState::ALL.into());
         let wanted: Vec<Option<RunState>> = if by_state { states.into_iter().map(Some).collect() } else { vec![None] };
         let sql = format!(
-            "SELECT seq FROM runs {index} WHERE {sql}{} ORDER BY seq DESC LIMIT ?",
+            "SELECT listed_at, seq FROM runs {index} WHERE {sql}{} ORDER BY listed_at DESC, seq DESC LIMIT ?",
             if by_state { " AND state = ?" } else { "" }
         );
         self.consistently(|| {
-            let mut found: Vec<(bool, i64)> = Vec::new();
+            let mut found: Vec<(bool, i64, i64)> = Vec::new();
             for state in wanted {
                 let first = filter.dock.is_some() && state.is_some_and(|state| !state.is_over());
                 let all =
                     values.iter().cloned().chain(state.map(|state| state_name(state).into())).chain([limit.clone()]);
-                found.extend(self.all(&sql, params_from_iter(all), |row| Ok((first, row.get(0)?)))?);
+                found.extend(self.all(&sql, params_from_iter(all), |row| Ok((first, row.get(0)?, row.get(1)?)))?);
             }
             found.sort_unstable_by(|one, other| other.cmp(one));
             found.dedup();
             let sql = format!("SELECT {RUN} FROM runs WHERE seq = ?");
-            let read = |(_, seq): &(bool, i64)| self.one(&sql, [seq], run_or_stand_in).transpose();
+            let read = |(_, _, seq): &(bool, i64, i64)| self.one(&sql, [seq], run_or_stand_in).transpose();
             found.iter().take(filter.limit).filter_map(read).collect()
         })
     }
@@ -187,14 +187,16 @@ impl Store {
 
     /// Deletes the finished runs that have `keep` or more runs after them, and answers with their ids.
     pub fn trim(&self, keep: usize) -> Result<Vec<RunId>, StoreError> {
-        let sql = "SELECT seq FROM runs WHERE parent IS NULL AND (SELECT max(seq) FROM runs) > ?1 ORDER BY seq DESC LIMIT 1 OFFSET ?1";
-        let Some(newest) = self.one(sql, [keep as i64], |row| Ok(row.get::<_, i64>(0)?))? else {
+        let sql = "SELECT listed_at, seq FROM runs WHERE parent IS NULL AND (SELECT max(seq) FROM runs) > ?1
+                   ORDER BY listed_at DESC, seq DESC LIMIT 1 OFFSET ?1";
+        let Some(newest) = self.one(sql, [keep as i64], |row| Ok([row.get::<_, i64>(0)?, row.get(1)?]))? else {
             return Ok(Vec::new());
         };
-        let sql = "DELETE FROM runs WHERE parent IS NULL AND state IN ('done', 'error', 'stopped') AND seq <= ? AND owner IS NULL
+        let sql = "DELETE FROM runs WHERE parent IS NULL AND state IN ('done', 'error', 'stopped')
+                   AND (listed_at, seq) <= (?, ?) AND owner IS NULL
                    AND NOT EXISTS (SELECT 1 FROM awaited WHERE awaited.id IN (runs.id, runs.batch))
                    RETURNING id";
-        self.all(sql, [newest], first_text)
+        self.all(sql, newest, first_text)
     }
 }
 

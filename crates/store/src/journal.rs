@@ -56,8 +56,10 @@ impl Store {
             let (mut added, mut written) = (0, Written::new(self));
             for StoredRun { record, visits } in runs {
                 if self.run(&record.run.id)?.is_none() {
+                    let (id, made) = (record.run.id.clone(), record.run.created_at as i64);
                     let visits = visits.into_iter().map(|record| VisitChange { record, with_data: true }).collect();
                     self.put_run(&RunChange { record, with_data: true, visits }, None, &mut written)?;
+                    self.execute("UPDATE runs SET listed_at = ? WHERE id = ?", params![made, id])?;
                     added += 1;
                 }
             }
@@ -92,9 +94,22 @@ impl Store {
             None => {
                 let parent = run.parent.as_ref().map(|parent| &parent.run);
                 let (owner, dock) = if parent.is_some() { (None, None) } else { (owner, run.place.caller.as_ref()) };
+                // A new run is the newest even if the clock was set back.
                 self.execute(
-                    "INSERT INTO runs (id, parent, state, owner, flow, batch, dock, revision, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    params![run.id, parent, state, owner, run.flow.id, run.batch, dock, written, body],
+                    "INSERT INTO runs (id, parent, state, owner, flow, batch, dock, revision, body, listed_at)
+                     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, max(?, coalesce((SELECT max(listed_at) FROM runs), 0)))",
+                    params![
+                        run.id,
+                        parent,
+                        state,
+                        owner,
+                        run.flow.id,
+                        run.batch,
+                        dock,
+                        written,
+                        body,
+                        run.created_at as i64
+                    ],
                 )?;
                 (self.db.last_insert_rowid(), 0)
             }

@@ -15,7 +15,10 @@ pub(crate) fn migrations() -> Vec<M<'static>> {
     vec![
         M::up(concat!(include_str!("../migrations/0001_journal.sql"), include_str!("../migrations/0001_library.sql"))),
         M::up_with_hook(include_str!("../migrations/0002_values.sql"), to_format_2),
-        M::up_with_hook(include_str!("../migrations/0003_coordination.sql"), old_batches::migrate),
+        M::up_with_hook(
+            concat!(include_str!("../migrations/0003_coordination.sql"), include_str!("../migrations/0003_order.sql")),
+            old_batches::migrate,
+        ),
         M::up(include_str!("../migrations/0004_visit_rows.sql")),
     ]
 }

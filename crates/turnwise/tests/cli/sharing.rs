@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Place, id};
+use crate::support::{Place, id, repository};
 
 fn saying(words: &str) -> String {
     format!("steps: [{{ kind: transform, template: {words} }}]\n")
@@ -130,4 +130,20 @@ fn runs_are_listed_under_the_name_of_their_flow_also_after_an_edited_fork() {
 
     let listed = place.run("runs").ok().stdout;
     assert_eq!((listed.matches("Nightly").count(), listed.matches("(unnamed)").count()), (2, 1), "{listed}");
+}
+
+#[test]
+fn imported_runs_are_listed_and_trimmed_by_their_age() {
+    let place = Place::new(&saying("new"));
+    let own = id(&place.run("run flow.yaml --json").line());
+    let old = std::fs::read_to_string(repository("crates/interop/tests/samples/pipeline/store.json")).unwrap();
+    place.write("old.json", old.replace("\"2026-", "\"2020-"));
+    place.run("import old.json").ok();
+
+    let ids = |line: &str| place.run(line).ok().lines().iter().map(id).collect::<Vec<_>>();
+    let all = ids("runs --json");
+    assert!(all.len() > 2 && all[0] == own, "{all:?}");
+    assert_eq!(ids(&format!("runs --json --before {own}")), all[1..]);
+    place.run("prune --keep 2").ok();
+    assert_eq!(ids("runs --json"), all[..2]);
 }
