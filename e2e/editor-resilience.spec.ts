@@ -43,7 +43,7 @@ test('five tabs stay live, and none polls', async ({ dsh, page, context }) => {
   for (const other of others) await expect(other.card('ask')).toContainText('Two')
   await first.button('Start').click()
   for (const other of others) await other.expectRun('done')
-  // When the run has ended, each tab asks once for the flow that it had.
+  // Each tab asks once for the flow that the run has.
   await expect.poll(() => requests).toEqual(others.map(() => expect.stringContaining('run.flow')))
 })
 

@@ -33,7 +33,6 @@ test('a newcomer draws Prompt, Model, Branch and Checkpoint, and runs them', asy
   await expect(editor.card('prompt')).toContainText('It is FLOW-OK')
   await expect(editor.card('prompt')).toContainText('deepseek-flash')
   await expect(editor.link('branch', 'then', 'checkpoint').locator('.tw-wire-taken')).toBeAttached()
-  await expect(editor.button('Add step')).toBeHidden()
 
   await editor.button('Continue').click()
   await editor.expectRun('done')
@@ -206,9 +205,6 @@ steps:
   await editor.button('Start').click()
   await dialog.getByRole('button', { name: 'Start' }).click()
   await held.arrived()
-  await editor.card('more').click()
-  await page.keyboard.press('Delete')
-  await expect(editor.field('Step title')).toBeDisabled()
   await editor.button('Pause').click()
   await held.release('<img src=x onerror="document.title=1"><b>bold</b>')
   await expect(editor.card('ask')).toContainText('<b>bold</b>')

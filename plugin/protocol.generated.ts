@@ -23,12 +23,14 @@ export interface Methods {
   'flow.inputs': { params: ListInputs; reply: { [key in string]: JsonValue } }
   'blob.put': { params: PutBlob; reply: string }
   'blob.get': { params: GetBlob; reply: string }
+  'session.list': { params: ListSessionFlows; reply: Array<SessionFlowRow> }
   'session.get': { params: GetSessionFlow; reply: SessionFlow }
   'session.save': { params: SaveSessionFlow; reply: SessionFlow }
   'session.load': { params: LoadSessionFlow; reply: SessionFlow }
   'session.start': { params: StartSessionFlow; reply: Run }
   'session.reset': { params: ResetSessionFlow; reply: SessionFlow }
   'flow.rename': { params: Rename; reply: Flow }
+  'flow.excerpt': { params: CopySteps; reply: Document }
   'flow.takesSession': { params: TakesSession; reply: boolean }
   'span.read': { params: ReadSpan; reply: number }
   'run.raisedBudget': { params: ProposeBudget; reply: Budget }
@@ -359,6 +361,11 @@ export type Confine = { argv: Array<string>, policy: Policy, scratch: string, };
 export type ConfirmContinue = { session: string, seq: number, };
 
 export type Context = "lean" | "full";
+
+/**
+ * These steps as a flow of their own, with the links between them and the inputs that they read.
+ */
+export type CopySteps = { source: Source, steps: Array<string>, };
 
 /**
  * Makes draft 0.1.0. A faulty flow is kept.
@@ -1076,6 +1083,11 @@ before?: string,
 limit?: number, };
 
 /**
+ * The sessions that have a flow, the latest saved first. DSH itself lists no session that has no message.
+ */
+export type ListSessionFlows = Record<symbol, never>;
+
+/**
  * The tools to offer under the current settings and rivals, `agent_message` among them.
  */
 export type ListTools = Record<symbol, never>;
@@ -1776,6 +1788,12 @@ run?: string,
  */
 notApplied?: Fault, };
 
+export type SessionFlowRow = { session: string, name: string, 
+/**
+ * Absent when the text cannot be read as a flow.
+ */
+firstStep?: Step, steps: number, savedAt?: number, };
+
 export type SessionInfo = { id: string, title?: string, cwd: string, 
 /**
  * Its sandbox policy now.
@@ -2447,6 +2465,23 @@ export const replacedPlugins: { name: Rival; row: string | null }[] = [
     "row": null
   }
 ]
+
+export const timeUnits = {
+  ms: 1,
+  s: 1000,
+  m: 60000,
+  h: 3600000,
+  d: 86400000,
+}
+
+export const impliedMethods = {
+  withBody: "POST",
+  withoutBody: "GET",
+}
+
+export const commonFilters: string[] = ["default","length","lower","upper","title","capitalize","trim","replace","join","split","lines","first","last","list","map","select","reject","selectattr","rejectattr","sort","unique","reverse","sum","min","max","round","int","float","string","items","tojson","fromjson","format","indent","batch","groupby","flatten","fromyaml","toyaml","regex_search","regex_findall","regex_replace","date","dateadd","fromdate","timestamp"]
+
+export const kindsThatAskAModel: Step['kind'][] = ["prompt","fanout","agent"]
 
 export const allPorts: Port[] = ["next","then","else","again","exit","exhausted","reject","error"]
 

@@ -13,6 +13,7 @@ export class EditorPage {
   readonly root: Locator
   readonly canvas: Locator
   readonly inspector: Locator
+  readonly yaml: Locator
 
   constructor(
     readonly page: Page,
@@ -22,6 +23,7 @@ export class EditorPage {
     this.root = page.locator('.tw-tab')
     this.canvas = this.root.locator('.tw-canvas')
     this.inspector = this.root.locator('.tw-inspector')
+    this.yaml = this.root.getByLabel('The flow as YAML')
   }
 
   /** Opens a session's flow from the sidebar's foot: a new session's, holding `text`, unless one is given. */

@@ -83,3 +83,33 @@ async fn a_judge_takes_the_session_and_an_item_has_its_own() {
     assert!(!takes(json!({ "kind": "branch", "if": { "judge": "Done?", "aside": true } })).await);
     assert!(!takes(json!({ "kind": "each", "items": "[1]", "do": { "kind": "prompt", "text": "Go" } })).await);
 }
+
+#[test]
+fn an_excerpt_has_the_links_and_inputs_of_its_steps_and_starts_where_control_enters_them() {
+    let text = r#"
+        inputs: { word: {}, 名: {}, kept: {}, unread: {} }
+        start: first
+        steps:
+          again: { kind: loop, until: { contains: "{{ word | upper }}" }, again: try, exit: last }
+          try: { kind: each, items: 'input["名"]', do: { kind: input, keys: [kept] }, title: input.unread, next: again }
+          first: { kind: input, keys: [unread], next: try }
+          last: { kind: fail }"#;
+    let flow = file::parse(text).flow.unwrap();
+    let excerpt = |ids: &[&str]| json!(template::excerpt(&flow, &Vec::from_iter(ids.iter().map(|id| id.to_string()))));
+
+    let cycle = excerpt(&["again", "try"]);
+    assert_eq!(cycle["start"], "try");
+    assert_eq!(cycle["inputs"], json!({ "word": {}, "名": {}, "kept": {} }));
+    assert_eq!(cycle["steps"]["again"]["again"], "try");
+    assert_eq!(cycle["steps"]["again"].get("exit"), None);
+    assert_eq!(excerpt(&["again", "try", "first", "last"]), json!(flow));
+    assert_eq!(excerpt(&["last"]), json!({ "steps": { "last": { "kind": "fail" } } }));
+}
+
+#[test]
+fn a_misspelt_type_is_named_at_any_depth() {
+    for schema in ["{ type: strng }", "{ type: [strng, 'null'] }", "{ type: array, items: { type: strng } }"] {
+        let problems = file::parse(&format!("inputs: {{ a: {schema} }}\nsteps: [kind: input]")).problems;
+        assert!(problems[0].message.contains("no type `strng` (did you mean `string`?)"), "{problems:?}");
+    }
+}

@@ -5,12 +5,16 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use turnwise_flow::words;
 
-use crate::{Store, StoreError, first_json, sha256};
+use crate::{Store, StoreError, first_json, first_text, sha256};
 
 impl Store {
     pub fn document<T: DeserializeOwned>(&self, kind: &str, key: &str) -> Result<Option<T>, StoreError> {
         self.one("SELECT body FROM documents WHERE kind = ? AND key = ?", [kind, key], first_json)
             .map_err(|error| error.naming(words!(store.document, kind, key)))
+    }
+
+    pub fn document_keys(&self, kind: &str) -> Result<Vec<String>, StoreError> {
+        self.all("SELECT key FROM documents WHERE kind = ?", [kind], first_text)
     }
 
     pub fn put_document<T: Serialize + ?Sized>(&self, kind: &str, key: &str, body: &T) -> Result<(), StoreError> {

@@ -2,7 +2,7 @@ import { ReactFlowProvider } from '@xyflow/react'
 import xyflowCss from '@xyflow/react/dist/base.css'
 import { FileWarning } from 'lucide-react'
 import { type ReactNode, useEffect, useImperativeHandle, useMemo, useRef, useState } from 'react'
-import { Button, Empty, type FlowEditorProps, type LiveRun, Spinner, Surface, useRun } from '../shared/index.ts'
+import { Button, Empty, type FlowEditorProps, Spinner, Surface, useRun } from '../shared/index.ts'
 import { Bar, SaveNotice } from './bar.tsx'
 import canvasCss from './canvas/canvas.css'
 import { Canvas } from './canvas/canvas.tsx'
@@ -12,12 +12,13 @@ import { useCardDoubleClick } from './double-click.ts'
 import editorCss from './editor.css'
 import { Inspector } from './inspector/inspector.tsx'
 import { ProblemLines } from './problems.tsx'
+import type { ShownRun } from './shown-run.ts'
 import { t } from './words.ts'
 import { EditorContext, useDraft, useEditor, useView, workbenchFor } from './workbench.ts'
 
 export const CSS = xyflowCss + canvasCss + editorCss
 
-type EditorProps = Omit<FlowEditorProps, 'run'> & { live: LiveRun }
+type EditorProps = Omit<FlowEditorProps, 'run'> & { live: ShownRun }
 
 function Body({ live, empty, stepActions }: Pick<EditorProps, 'live' | 'empty' | 'stepActions'>): ReactNode {
   const { bench } = useEditor()

@@ -19,7 +19,8 @@ const FootButton = ({ wide }: { wide?: boolean }) => (
 
 export const editor: Feature = {
   needs: [],
-  mount: (ctx) => provide(ctx, { FlowEditor: lazyView(chunk, 'FlowEditor') }),
+  mount: (ctx) =>
+    provide(ctx, { FlowEditor: lazyView(chunk, 'FlowEditor'), SessionFlows: lazyView(chunk, 'SessionFlowsDialog') }),
 }
 
 export const sessionTab: Feature = {

@@ -35,6 +35,8 @@ export class Workbench {
   readonly view = createStore<ViewState>(() => ({ mode: 'canvas', selected: [], selectedLinks: [] }))
   /** Where the user left the canvas. Until they move it, it fits the flow. */
   viewport?: Viewport
+  /** The steps on the canvas that the run is working on. */
+  atWork: ReadonlySet<string> = new Set()
   private openings = 0
 
   constructor(source: FlowSource) {
@@ -43,6 +45,12 @@ export class Workbench {
 
   get flow(): Flow {
     return this.draft.state.content.flow ?? {}
+  }
+
+  /** A form or the YAML view is open, so what the flow says may be half typed. */
+  get isComposing(): boolean {
+    const { mode, inspector } = this.view.getState()
+    return mode === 'yaml' || !!inspector
   }
 
   show(change: Partial<ViewState>): void {

@@ -1,8 +1,8 @@
-import { Play, Plus, SearchX } from 'lucide-react'
+import { History, Play, Plus, SearchX } from 'lucide-react'
 import { useState } from 'react'
 import type { Entry, EntryView, Example } from '../../protocol.generated.ts'
 import { useWorkspace } from '../panel/workspace.ts'
-import { Button, call, Empty, IconButton, Input, navigate, QueryFault, useLive } from '../shared/index.ts'
+import { Button, call, Empty, IconButton, Input, navigate, Part, QueryFault, useLive } from '../shared/index.ts'
 import { DetailsDialog } from './details.tsx'
 import { find } from './entries.ts'
 import { EntryFacts, FlowCard } from './flow-card.tsx'
@@ -21,6 +21,7 @@ export const ALL_FLOWS: FlowFilter = { search: '', tags: [] }
 export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter(filter: FlowFilter): void }) {
   const cwd = useWorkspace()
   const { value: entries, error } = useLive('library.list', { cwd })
+  const [listing, setListing] = useState(false)
   const [creating, setCreating] = useState(false)
   const [running, setRunning] = useState<EntryView>()
   const filtered = filter.search !== '' || filter.tags.length > 0
@@ -43,6 +44,9 @@ export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter
           value={filter.search}
           onChange={(search) => onFilter({ ...filter, search })}
         />
+        <Button icon={History} onClick={() => setListing(true)}>
+          {t('sessionFlows')}
+        </Button>
         <ImportMenu />
         <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
           {t('newFlow')}
@@ -82,6 +86,7 @@ export function LibraryPage({ filter, onFilter }: { filter: FlowFilter; onFilter
         </Empty>
       )}
       {entries && !filtered && <Examples entries={entries} />}
+      {listing && <Part name="SessionFlows" onClose={() => setListing(false)} />}
       {creating && (
         <DetailsDialog
           title={t('newFlow')}

@@ -3,6 +3,7 @@ import { phrases } from '../shared/index.ts'
 export const t = phrases({
   library: ['Library', '流程库'],
   findFlow: ['Search flows', '搜索流程'],
+  sessionFlows: ['Flows in sessions', '会话中的流程'],
   newFlow: ['New flow', '新建流程'],
   create: ['Create', '创建'],
   noMatch: ['No flow matches', '没有符合条件的流程'],

@@ -48,6 +48,7 @@ export interface Parts {
   Notices: object
   SaveToLibrary: { session: string; document: Document; onClose(): void }
   LoadFromLibrary: { session: string; onClose(): void }
+  SessionFlows: { onClose(): void }
   Starters: { session: string }
   Attention: { run: Run }
   VisitDetails: { run: Run; visit: VisitView }

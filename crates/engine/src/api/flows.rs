@@ -2,9 +2,9 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use turnwise_flow::{Fault, Flow, Json, Problem, StepId};
+use turnwise_flow::{Fault, Flow, Json, Problem, Step, StepId};
 use turnwise_machine::{
-    RunId, SessionId,
+    Millis, RunId, SessionId,
     record::{Pins, Run},
     wire,
 };
@@ -16,6 +16,7 @@ methods! {
     "flow.inputs": ListInputs => Values,
     "blob.put": PutBlob => String,
     "blob.get": GetBlob => String,
+    "session.list": ListSessionFlows => Vec<SessionFlowRow>,
     "session.get": GetSessionFlow => SessionFlow,
     "session.save": SaveSessionFlow => SessionFlow,
     "session.load": LoadSessionFlow => SessionFlow,
@@ -95,6 +96,18 @@ wire! {
         /// What the flow was translated from, for the routes that hand it back. Any later save without one drops it.
         #[ts(skip)]
         pub original: Option<Json>,
+    }
+
+    /// The sessions that have a flow, the latest saved first. DSH itself lists no session that has no message.
+    pub struct ListSessionFlows {}
+
+    pub struct SessionFlowRow {
+        pub session: SessionId,
+        pub name: String,
+        /// Absent when the text cannot be read as a flow.
+        pub first_step: Option<Step>,
+        pub steps: usize,
+        pub saved_at: Option<Millis>,
     }
 
     pub struct GetSessionFlow {

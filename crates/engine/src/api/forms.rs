@@ -1,13 +1,14 @@
 //! What the page asks in order to fill in its forms and make its edits. None of these stores anything.
 
-use turnwise_flow::{Budget, Flow, Span, template::NewNames};
+use turnwise_flow::{Budget, Flow, Span, StepId, template::NewNames};
 use turnwise_machine::{Millis, RunId, wire};
 
-use super::flows::{Source, Target};
+use super::flows::{Document, Source, Target};
 use crate::methods;
 
 methods! {
     "flow.rename": Rename => Flow,
+    "flow.excerpt": CopySteps => Document,
     "flow.takesSession": TakesSession => bool,
     "span.read": ReadSpan => Millis,
     "run.raisedBudget": ProposeBudget => Budget,
@@ -20,6 +21,12 @@ wire! {
         pub source: Source,
         pub steps: Option<NewNames>,
         pub inputs: Option<NewNames>,
+    }
+
+    /// These steps as a flow of their own, with the links between them and the inputs that they read.
+    pub struct CopySteps {
+        pub source: Source,
+        pub steps: Vec<StepId>,
     }
 
     /// Whether a run of this flow works in its session, itself or through the flows that it calls.

@@ -4,7 +4,7 @@ use std::{any::TypeId, collections::BTreeMap, fmt::Write};
 
 use serde_json::json;
 use ts_rs::{Config, TS, TypeVisitor};
-use turnwise_flow::{Action, Fault, Json, Port, limits, marker, schema::flow_schema};
+use turnwise_flow::{Action, Fault, Fetch, Json, Port, Span, expr, limits, marker, schema::flow_schema};
 use turnwise_machine::Settings;
 
 use super::method::{CLOSE_WATCH, Method, OPEN_WATCH};
@@ -25,12 +25,12 @@ pub(super) fn module(served: &[Describe], asked: &[Describe], host_only: &[&str]
         let _ = writeln!(out, "export interface {name} {{\n{rows}}}\n");
     }
     out.extend(types.text.into_values());
-    out.extend(constants(host_only).map(|(name, value)| format!("export const {name} = {value}\n\n")));
+    out.extend(constants(host_only).into_iter().map(|(name, value)| format!("export const {name} = {value}\n\n")));
     out.pop();
     out
 }
 
-fn constants(host_only: &[&str]) -> [(&'static str, String); 8] {
+fn constants(host_only: &[&str]) -> Vec<(&'static str, String)> {
     let limits = json!({
         "lanes": limits::LANES,
         "attachmentBytes": limits::ATTACHMENT_BYTES,
@@ -49,7 +49,10 @@ fn constants(host_only: &[&str]) -> [(&'static str, String); 8] {
     let blank = |variant: &Json| serde_json::from_value(json!({ "kind": variant["properties"]["kind"]["const"] }));
     let actions: Vec<Action> = kinds.flat_map(blank).collect();
     let by_kind = |fact: fn(&Action) -> Json| table(actions.iter().map(|action| (action.kind().name(), fact(action))));
-    [
+    let model_kinds: Vec<_> = actions.iter().map(Action::kind).filter(|kind| kind.asks_model()).collect();
+    let millis_in = |unit: &str| json!(format!("1{unit}").parse::<Span>().ok().map(|span| span.millis));
+    let methods = [("withBody", true), ("withoutBody", false)];
+    vec![
         ("defaultSettings: Settings", format!("{:#}", json!(Settings::default()))),
         ("settingRanges", table(Settings::RANGES.map(|(name, range)| (name, json!(range)))) + " as const"),
         ("limits", format!("{limits:#}")),
@@ -58,6 +61,10 @@ fn constants(host_only: &[&str]) -> [(&'static str, String); 8] {
             "replacedPlugins: { name: Rival; row: string | null }[]",
             format!("{:#}", json!(Rival::ALL.map(|rival| json!({ "name": rival, "row": rival.row() })))),
         ),
+        ("timeUnits", table(["ms", "s", "m", "h", "d"].map(|unit| (unit, millis_in(unit))))),
+        ("impliedMethods", table(methods.map(|(name, has_body)| (name, json!(Fetch::implied_method(has_body)))))),
+        ("commonFilters: string[]", json!(Vec::from_iter(expr::COMMON_FILTERS.split(' '))).to_string()),
+        ("kindsThatAskAModel: Step['kind'][]", json!(model_kinds).to_string()),
         ("allPorts: Port[]", json!(Port::ALL).to_string()),
         ("portsByKind: Record<Step['kind'], Port[]>", by_kind(|action| json!(action.ports()))),
         ("outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValue>>>", by_kind(Action::blank_output)),

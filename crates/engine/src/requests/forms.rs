@@ -1,11 +1,11 @@
 //! What the page asks in order to fill in its forms and make its edits.
 
-use turnwise_flow::{Action, Fault, Flow, template, words};
+use turnwise_flow::{Action, Fault, Flow, file, template, words};
 use turnwise_machine::{Millis, record::Plan};
 
 use crate::{
     Engine, Handler, Topic,
-    api::{ReadSpan, Rename, TakesSession},
+    api::{CopySteps, Document, ReadSpan, Rename, Source, TakesSession},
 };
 
 impl Handler for Rename {
@@ -17,6 +17,14 @@ impl Handler for Rename {
         };
         template::rename(&mut flow, &self.steps.unwrap_or_default(), &self.inputs.unwrap_or_default())?;
         Ok(flow)
+    }
+}
+
+impl Handler for CopySteps {
+    async fn handle(self, _: &Engine) -> Result<Document, Fault> {
+        // Steps with errors can be copied. For what is no flow at all, `runnable` says why.
+        let flow = self.source.parse().flow.map_or_else(|| self.source.runnable(), Ok)?;
+        Ok(Document::from_source(&Source::Text(file::print(&template::excerpt(&flow, &self.steps)))))
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use turnwise_flow::{Code, Fault, Json, file, template, words};
 use turnwise_machine::{
-    RunId, SessionId,
+    Millis, RunId, SessionId,
     record::{Origin, Run},
 };
 use turnwise_store::Store;
@@ -15,9 +15,10 @@ use super::{
 use crate::{
     Engine, Handler, Topic,
     api::{
-        Document, EditRun, GetSessionFlow, LoadSessionFlow, ResetSessionFlow, SaveSessionFlow, SessionFlow, Source,
-        StartRuns, StartSessionFlow, StopRun, Target,
+        Document, EditRun, GetSessionFlow, ListSessionFlows, LoadSessionFlow, ResetSessionFlow, SaveSessionFlow,
+        SessionFlow, SessionFlowRow, Source, StartRuns, StartSessionFlow, StopRun, Target,
     },
+    clock,
 };
 
 const KIND: &str = "session";
@@ -27,6 +28,7 @@ const KIND: &str = "session";
 struct Saved {
     revision: u64,
     text: Option<String>,
+    saved_at: Option<Millis>,
     run: Option<RunId>,
     original: Option<Json>,
     /// The run was given another flow since this one was saved, so a resume does not take this one.
@@ -39,6 +41,18 @@ struct Saved {
 impl Saved {
     fn source(&self) -> Source {
         self.text.clone().map_or_else(|| Source::Flow(serde_json::json!({})), Source::Text)
+    }
+
+    /// `None` for an empty canvas.
+    fn row(self, session: SessionId) -> Option<SessionFlowRow> {
+        let text = self.text.filter(|text| !text.trim().is_empty())?;
+        let flow = file::parse(&text).flow;
+        if flow.as_ref().is_some_and(|flow| flow.steps.is_empty()) {
+            return None;
+        }
+        let flow = flow.unwrap_or_default();
+        let first_step = flow.steps.values().next().cloned();
+        Some(SessionFlowRow { session, name: flow.name, first_step, steps: flow.steps.len(), saved_at: self.saved_at })
     }
 
     fn shown(self, session: SessionId) -> SessionFlow {
@@ -117,6 +131,21 @@ async fn stop_if_any(engine: &Engine, run: Option<RunId>) -> Result<(), Fault> {
     }
 }
 
+impl Handler for ListSessionFlows {
+    const TOPICS: &[Topic] = &[Topic::Sessions];
+
+    async fn handle(self, engine: &Engine) -> Result<Vec<SessionFlowRow>, Fault> {
+        let mut rows = Vec::new();
+        for session in engine.store.with(|store| store.document_keys(KIND))? {
+            rows.extend(engine.store.with(|store| read(store, &session))?.row(session));
+            // Reading many flows takes a while, and the runs share this thread.
+            tokio::task::yield_now().await;
+        }
+        rows.sort_by_key(|row| std::cmp::Reverse(row.saved_at));
+        Ok(rows)
+    }
+}
+
 impl Handler for GetSessionFlow {
     const TOPICS: &[Topic] = &[Topic::Sessions];
 
@@ -136,6 +165,7 @@ impl Handler for SaveSessionFlow {
             }
             saved.revision += 1;
             saved.text = Some(text);
+            saved.saved_at = Some(clock::now());
             saved.original = self.original;
             saved.is_passed_over = false;
             Ok(())
@@ -161,7 +191,12 @@ impl Handler for LoadSessionFlow {
         let saved = change_session(engine, &self.session, |store, saved| {
             refuse_if_active(store, saved)?;
             earlier = saved.run.take();
-            *saved = Saved { revision: saved.revision + 1, text: Some(file::print(&unit.flow)), ..Saved::default() };
+            *saved = Saved {
+                revision: saved.revision + 1,
+                saved_at: Some(clock::now()),
+                text: Some(file::print(&unit.flow)),
+                ..Saved::default()
+            };
             Ok(())
         })?;
         stop_if_any(engine, earlier).await?;

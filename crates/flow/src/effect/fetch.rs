@@ -29,7 +29,7 @@ impl Fetch {
     pub fn resolve(&self, scope: &Scope) -> Result<Request, Fault> {
         let method = match &self.method {
             Some(method) => template::strict(method, scope)?.trim().to_ascii_uppercase(),
-            None => if self.body.is_some() { "POST" } else { "GET" }.to_owned(),
+            None => Self::implied_method(self.body.is_some()).to_owned(),
         };
         if !is_token(&method) {
             return Err(Fault::new("invalid-value", words!(http.not_a_method, method)));

@@ -27,6 +27,13 @@ fields! {
     }
 }
 
+impl Fetch {
+    /// The method of a request that names none.
+    pub fn implied_method(has_body: bool) -> &'static str {
+        if has_body { "POST" } else { "GET" }
+    }
+}
+
 impl Definition for Fetch {
     fn blank_output(&self) -> Json {
         json!({ "status": 200, "ok": true, "body": "{}", "json": {}, "headers": {}, "path": null })

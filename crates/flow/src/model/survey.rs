@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::{Flow, Step, StepId};
-use crate::{Action, template::secrets_in};
+use crate::{Action, StepKind, template::secrets_in};
 
 impl Step {
     /// The inline step of an `each`.
@@ -40,5 +40,12 @@ impl Flow {
             }
         }
         names.into_iter().map(str::to_owned).collect()
+    }
+}
+
+impl StepKind {
+    /// Whether every step of this kind asks a model. One with a condition does so only for a `judge`.
+    pub fn asks_model(self) -> bool {
+        matches!(self, Self::Prompt | Self::Agent | Self::Fanout)
     }
 }

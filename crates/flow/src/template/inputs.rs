@@ -69,7 +69,12 @@ pub fn undeclared_inputs(flow: &Flow, start: &[StepId]) -> Vec<Undeclared> {
 }
 
 /// Each time that a step, this many `do`s deep, reads an input by name.
-fn inputs_read(id: &StepId, step: &Step, depth: usize, inputs: &IndexMap<String, Json>) -> Vec<(Undeclared, Presence)> {
+pub(super) fn inputs_read(
+    id: &StepId,
+    step: &Step,
+    depth: usize,
+    inputs: &IndexMap<String, Json>,
+) -> Vec<(Undeclared, Presence)> {
     let mut reads = Vec::new();
     let mut note = |name: &str, field: &str, written: &str, presence: Presence, is_text: bool| {
         let read = Undeclared {

@@ -1,5 +1,6 @@
 //! Placeholders: filling them into text and values, in one pass.
 
+mod excerpt;
 mod fields;
 mod inputs;
 mod mappings;
@@ -14,6 +15,7 @@ mod variables;
 
 use std::borrow::Cow;
 
+pub use excerpt::excerpt;
 pub use fields::Use;
 pub(crate) use fields::{Field, Fields, Reading};
 pub use inputs::{Undeclared, check_input_spelling, undeclared_inputs, unset_inputs, with_new_defaults};

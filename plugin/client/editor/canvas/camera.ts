@@ -4,6 +4,7 @@ import { useEffect, useMemo, useRef } from 'react'
 import type { LiveRun, Point } from '../../shared/index.ts'
 import { startOf } from '../draft/graph.ts'
 import { CARD, type Places, placesOf } from '../draft/layout.ts'
+import { isOpen } from '../shown-run.ts'
 import { useEditor, useView } from '../workbench.ts'
 
 export const MIN_ZOOM = 0.05
@@ -98,7 +99,7 @@ export function useAutoCamera(camera: Camera, { run, visits }: LiveRun): () => v
   const inspecting = useView((state) => !!state.inspector)
   const fitted = useRef(false)
   const leftRun = useRef<string>()
-  const busy = visits.findLast(({ state }) => state === 'running' || state === 'waiting')?.step
+  const busy = visits.findLast(isOpen)?.step
   const flow = bench.flow
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a flow that was loaded, and a new run, are fitted too

@@ -11,10 +11,11 @@ import {
 } from '@xyflow/react'
 import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react'
 import type { Flow, Port } from '../../../protocol.generated.ts'
-import { attempt, classes, type FlowEditorProps, type LiveRun, type Point } from '../../shared/index.ts'
+import { attempt, classes, type FlowEditorProps, type Point } from '../../shared/index.ts'
 import { connect, place } from '../draft/edits.ts'
 import type { Outlet } from '../draft/graph.ts'
 import { CARD, GRID, type Places } from '../draft/layout.ts'
+import { isOpen, type ShownRun } from '../shown-run.ts'
 import { t } from '../words.ts'
 import { useEditor, useView } from '../workbench.ts'
 import { MIN_ZOOM, useAutoCamera } from './camera.ts'
@@ -74,7 +75,7 @@ function useHandler<Args extends unknown[]>(handler: (...args: Args) => void): (
 
 interface CanvasProps extends Pick<FlowEditorProps, 'empty' | 'stepActions'> {
   flow: Flow
-  live: LiveRun
+  live: ShownRun
 }
 
 export function Canvas({ flow, live, ...overlays }: CanvasProps): ReactNode {
@@ -90,6 +91,10 @@ export function Canvas({ flow, live, ...overlays }: CanvasProps): ReactNode {
   const far = useViewportStore(({ transform }) => transform[2] < FAR_ZOOM)
   const onPanned = useAutoCamera(commands.camera, live)
   const root = useRef<HTMLDivElement>(null)
+
+  useEffect(() => {
+    bench.atWork = new Set(live.visits.filter(isOpen).map(({ step }) => step))
+  }, [bench, live.visits])
 
   const onPaste = useHandler((event: ClipboardEvent) => {
     if (locked || document.activeElement !== root.current) return

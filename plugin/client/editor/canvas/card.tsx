@@ -26,6 +26,7 @@ import {
 import { listed } from '../draft/graph.ts'
 import { fieldsOf, KINDS, summaryOf } from '../inspector/kinds/index.ts'
 import { problemIcon } from '../problems.tsx'
+import { isOpen } from '../shown-run.ts'
 import { problemText, t } from '../words.ts'
 import { useEditor, useView } from '../workbench.ts'
 import type { CardNode } from './elements.ts'
@@ -108,7 +109,7 @@ function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; 
     usage?.tokens && `${formatTokens(usage.tokens)} tok`,
     model && shortModel(model),
   ].filter(Boolean)
-  const open = visit.state === 'running' || visit.state === 'waiting'
+  const open = isOpen(visit)
   const timed = open || visit.endedAt !== undefined
   return (
     <>
@@ -127,7 +128,7 @@ function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; 
         </div>
       )}
       <div className="tw-clip tw-step-facts" title={facts.join(' · ')}>
-        {timed && <Elapsed from={visit.startedAt} to={visit.endedAt} />}
+        {timed && <Elapsed from={visit.startedAt + (visit.idleMs ?? 0)} to={visit.endedAt} />}
         {(timed ? ['', ...facts] : facts).join(' · ')}
       </div>
       {lanes && open && <progress className="tw-step-lanes" max={lanes.total} value={lanes.done + lanes.failed} />}

@@ -110,7 +110,7 @@ export function useCommands() {
   }
 
   async function copy(): Promise<void> {
-    const printed = call('flow.check', { source: { flow: excerpt(bench.flow, selection()) } }).then(({ text }) => text)
+    const printed = excerpt(bench.flow, selection()).then(({ text }) => text)
     copying = printed
     try {
       await toClipboard(printed)
@@ -120,6 +120,11 @@ export function useCommands() {
   }
 
   function remove(steps = selection()): void {
+    const busy = steps.find((step) => bench.atWork.has(step))
+    if (busy !== undefined) {
+      toast(t('notDeleted', { step: busy }), 'bad')
+      return
+    }
     const chosen = new Set(bench.view.getState().selectedLinks)
     const links = linksOf(bench.flow).filter((link) => chosen.has(linkId(link)))
     if (steps.length || links.length) edit((flow) => removeSteps(links.reduce(disconnect, flow), steps))
@@ -133,9 +138,10 @@ export function useCommands() {
     remove(steps)
   }
 
-  function duplicate(): Promise<void> {
+  async function duplicate(): Promise<void> {
     const { x, y } = placesOf(bench.flow).get(selection()[0] ?? '') ?? camera.middle()
-    return bringIn(excerpt(bench.flow, selection()), { x: x + COLUMN, y })
+    const { flow } = await excerpt(bench.flow, selection())
+    if (flow) await bringIn(flow, { x: x + COLUMN, y })
   }
 
   /** Again and again, it goes through the step's ports. */

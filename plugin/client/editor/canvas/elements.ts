@@ -3,11 +3,11 @@ import type { Edge, Node } from '@xyflow/react'
 import { useMemo, useRef } from 'react'
 import { shallow } from 'zustand/shallow'
 import type { Flow, Problem, Step, VisitView } from '../../../protocol.generated.ts'
-import { type LiveRun, stageOf, useSnapshot } from '../../shared/index.ts'
 import { type Link, linkId, linksOf, startOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { CARD, type Places, placesOf } from '../draft/layout.ts'
 import { summaryOf } from '../inspector/kinds/index.ts'
-import { useDraft, useEditor, useView } from '../workbench.ts'
+import type { ShownRun } from '../shown-run.ts'
+import { useDraft, useView } from '../workbench.ts'
 import { INLET, outletsOf } from './ports.ts'
 
 type CardData = {
@@ -39,7 +39,7 @@ function useKept<Element>() {
 
 export function useElements(
   flow: Flow,
-  { run, visits }: LiveRun,
+  { run, visits, flow: ran }: ShownRun,
   dragged: Places,
 ): { nodes: CardNode[]; edges: LinkEdge[] } {
   const problems = useDraft((state) => state.problems)
@@ -50,9 +50,6 @@ export function useElements(
   const keptNode = useKept<CardNode>()
   const keptEdge = useKept<LinkEdge>()
   const rehearsal = run?.dry ? run.id : undefined
-
-  const { locked } = useEditor()
-  const ran = useSnapshot('run.flow', run && !locked ? { id: run.id } : null, stageOf(run)).value
 
   const nodes = useMemo(() => {
     const [chosen, start] = [new Set(selected), new Set(startOf(flow))]

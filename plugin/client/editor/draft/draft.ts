@@ -181,6 +181,12 @@ export class Draft {
     return this.queue ? this.flush() : !this.state.dirty
   }
 
+  /** Saves what is saved once more, for a source that has held part of its work back. */
+  saveAgain(): Promise<boolean> {
+    this.store.setState({ content: { ...this.state.content }, dirty: true })
+    return this.flush()
+  }
+
   /** Makes sure that the content has its text. */
   async print(): Promise<void> {
     await this.flush()

@@ -1,5 +1,5 @@
 // Changes to a flow's shape. Each returns a new flow in which untouched steps keep their identity.
-import { allPorts, type Flow, type Port, type Step } from '../../../protocol.generated.ts'
+import { allPorts, type Document, type Flow, type Port, type Step } from '../../../protocol.generated.ts'
 import { call, freeName, type Point } from '../../shared/index.ts'
 import { type Link, linksOf, listed, type Outlet, portsOf, startOf, stepIn, stepsOf } from './graph.ts'
 import { freePlace, type Places, placesOf, ROW, snap } from './layout.ts'
@@ -105,17 +105,9 @@ export function removeSteps(flow: Flow, ids: string[]): Flow {
   return { ...next, start: targets(rest.length ? rest : heirs.length ? heirs : onward.slice(0, 1).map(({ to }) => to)) }
 }
 
-/** These steps as a flow of their own, with the inputs that they read. */
-export function excerpt(flow: Flow, ids: string[]): Flow {
-  const chosen = new Set(ids)
-  const { steps } = mapTargets(
-    only(place(flow), (id) => chosen.has(id)),
-    (to) => (chosen.has(to) ? [to] : []),
-  )
-  const text = JSON.stringify(steps)
-  const read = new Set([...text.matchAll(/(?:input\.|\{\{ *)([\p{ID_Continue}-]+)/gu)].map((match) => match[1]))
-  return { inputs: Object.fromEntries(Object.entries(flow.inputs ?? {}).filter(([name]) => read.has(name))), steps }
-}
+/** These steps as a flow of their own, with their cards where they are now. */
+export const excerpt = (flow: Flow, steps: string[]): Promise<Document> =>
+  call('flow.excerpt', { source: { flow: place(flow) }, steps })
 
 /** Adds another flow's steps under free ids, clear of the cards that are there. */
 export async function merge(flow: Flow, other: Flow, near: Point): Promise<{ flow: Flow; added: string[] }> {

@@ -1,11 +1,11 @@
 import { useState } from 'react'
+import { timeUnits } from '../../../protocol.generated.ts'
 import { NumberInput, type Pair, Select, useSnapshot } from '../../shared/index.ts'
 import { t } from '../words.ts'
 import { asText, optionsOf, whole } from './controls.tsx'
 import type { Control } from './fields.tsx'
 
-const TIME_UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
-type Unit = keyof typeof TIME_UNITS
+type Unit = keyof typeof timeUnits
 
 const UNIT_NAMES: Record<Unit, Pair> = {
   ms: ['ms', '毫秒'],
@@ -25,13 +25,13 @@ export const duration: Control = {
     const read = useSnapshot('span.read', span && !isTyped ? { span } : null)
     const millis = isTyped ? typed.millis : read.value
     const [chosen, setChosen] = useState<Unit>()
-    const units = Object.keys(TIME_UNITS) as Unit[]
-    const unit = chosen ?? (millis ? units.findLast((fits) => millis % TIME_UNITS[fits] === 0) : undefined) ?? 's'
-    const number = millis && millis / TIME_UNITS[unit]
+    const units = Object.keys(timeUnits) as Unit[]
+    const unit = chosen ?? (millis ? units.findLast((fits) => millis % timeUnits[fits] === 0) : undefined) ?? 's'
+    const number = millis && millis / timeUnits[unit]
     const set = (next: number | undefined, of: Unit) => {
       setChosen(of)
       if (next === undefined) return onChange(undefined)
-      const total = whole(next * TIME_UNITS[of], 1e14)
+      const total = whole(next * timeUnits[of], 1e14)
       setTyped({ span: `${total}ms`, millis: total })
       onChange(`${total}ms`)
     }

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react'
-import { type KeyboardEvent, memo, type ReactNode, useEffect, useRef, useState } from 'react'
+import { type KeyboardEvent, memo, type ReactNode, useEffect, useMemo, useRef, useState } from 'react'
 import type { Flow, Run, Step, VisitView } from '../../../protocol.generated.ts'
 import {
   common,
@@ -26,8 +26,9 @@ import { stepMenu, useCommands } from '../canvas/commands.ts'
 import { StepContext, TemplateInput } from '../code/template-input.tsx'
 import { changeStep, place, targets } from '../draft/edits.ts'
 import { listed, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
+import { isOpen } from '../shown-run.ts'
 import { problemText, t } from '../words.ts'
-import { useDraft, useEditor, useView } from '../workbench.ts'
+import { EditorContext, useDraft, useEditor, useView } from '../workbench.ts'
 import { StepsPicker } from './controls.tsx'
 import { type Change, concerns, Fields, Section, write } from './fields.tsx'
 import { FlowForm } from './flow-form.tsx'
@@ -69,7 +70,20 @@ function Wiring({ id, step }: OfStep): ReactNode {
   )
 }
 
-const StepSettings = memo(function StepSettings({ id, step }: OfStep): ReactNode {
+/** Locks the fields inside while `locked`, and else leaves them as they are. */
+function Lock({ locked, children }: { locked: boolean; children: ReactNode }): ReactNode {
+  const outer = useEditor()
+  const scope = useMemo(() => ({ ...outer, locked: outer.locked || locked }), [outer, locked])
+  return (
+    <EditorContext.Provider value={scope}>
+      <fieldset className="tw-stack" disabled={scope.locked}>
+        {children}
+      </fieldset>
+    </EditorContext.Provider>
+  )
+}
+
+const StepSettings = memo(function StepSettings({ id, step, atWork }: OfStep & { atWork: boolean }): ReactNode {
   useLanguage()
   const problems = useDraft((state) => state.problems).filter((problem) => problem.step === id)
   const specs = [...fieldsOf(step), ...FAILURE_FIELDS]
@@ -79,7 +93,10 @@ const StepSettings = memo(function StepSettings({ id, step }: OfStep): ReactNode
   return (
     <StepContext.Provider value={id}>
       <TextLeafContext.Provider value={TemplateLeaf}>
-        <StepForm values={step} problems={problems} update={update} />
+        {atWork && <Notice>{t('atWork')}</Notice>}
+        <Lock locked={atWork}>
+          <StepForm values={step} problems={problems} update={update} />
+        </Lock>
         {general.map((problem) => (
           <Notice key={problem.field + problem.message} tone={problem.severity === 'error' ? 'bad' : 'warn'}>
             {problemText(problem)}
@@ -112,16 +129,11 @@ function StepResult({ run, visits }: { run: Run; visits: VisitView[] }): ReactNo
   )
 }
 
-function Settings({ children }: { children: ReactNode }): ReactNode {
-  const { locked } = useEditor()
-  return (
-    <div className="tw-inspector-body">
-      <fieldset className="tw-stack" disabled={locked}>
-        {children}
-      </fieldset>
-    </div>
-  )
-}
+const Settings = ({ children }: { children: ReactNode }): ReactNode => (
+  <div className="tw-inspector-body">
+    <Lock locked={false}>{children}</Lock>
+  </div>
+)
 
 interface InspectorProps extends Pick<FlowEditorProps, 'stepActions'> {
   flow: Flow
@@ -133,6 +145,8 @@ function StepPanel({ id, step, live, stepActions, close }: OfStep & InspectorPro
   const commands = useCommands()
   const update = useUpdate(id)
   const visits = live.visits.filter((visit) => visit.step === id)
+  // The items of an `each` that have not started still take an edit.
+  const atWork = !locked && step.kind !== 'each' && visits.some(isOpen)
   const editing = useView((state) => state.inspector?.focus) && !locked
   const [tab, setTab] = useState(editing || (!visits.length && !locked) ? 'settings' : 'result')
   const tabs = (['settings', 'result'] as const).map((value) => ({ value, label: t(value) }))
@@ -156,7 +170,7 @@ function StepPanel({ id, step, live, stepActions, close }: OfStep & InspectorPro
         <StepResult run={live.run} visits={visits} />
       ) : (
         <Settings>
-          <StepSettings key={step.kind} id={id} step={step} />
+          <StepSettings key={step.kind} id={id} step={step} atWork={atWork} />
         </Settings>
       )}
     </>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import type { Step } from '../../../protocol.generated.ts'
+import { kindsThatAskAModel, type Step } from '../../../protocol.generated.ts'
 import { asObject, isObject, type Kind, kindLabel, Select } from '../../shared/index.ts'
 import { t } from '../words.ts'
 import { choice, count, modelList, toggle } from './controls.tsx'
@@ -7,14 +7,15 @@ import { duration } from './duration.tsx'
 import { type ControlProps, type FieldSpec, Fields, FoldedFields, type FormProps, type Values } from './fields.tsx'
 import { ALL_KINDS, blankStep, fieldsOf } from './kinds/index.ts'
 import { useSwitching } from './switching.ts'
+import { orPlaceholder } from './templated.tsx'
 
 const usesModel = ({ kind, fallback, ...rest }: Values) =>
   !!fallback ||
-  ['prompt', 'agent', 'fanout'].includes(String(kind)) ||
+  kindsThatAskAModel.includes(kind as Kind) ||
   [rest.if, rest.until].some((test) => isObject(test) && 'judge' in test)
 
 export const FAILURE_FIELDS: FieldSpec[] = [
-  { name: 'timeout', label: ['Time limit', '超时时间'], control: duration, half: true },
+  { name: 'timeout', label: ['Time limit', '超时时间'], control: orPlaceholder(duration), half: true },
   {
     name: 'on_error',
     label: ['If it fails', '失败时'],
@@ -22,7 +23,12 @@ export const FAILURE_FIELDS: FieldSpec[] = [
     half: true,
   },
   { name: 'retry.attempts', label: ['Attempts in all', '总尝试次数'], control: count(), half: true },
-  { name: 'retry.backoff', label: ['First wait to retry', '首次重试间隔'], control: duration, half: true },
+  {
+    name: 'retry.backoff',
+    label: ['First wait to retry', '首次重试间隔'],
+    control: orPlaceholder(duration),
+    half: true,
+  },
   {
     name: 'fallback',
     label: ['Fallback models', '备用模型'],

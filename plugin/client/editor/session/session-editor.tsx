@@ -1,5 +1,16 @@
 // A session's own flow: the editor, with the controls that run it.
-import { CircleStop, FlaskConical, FolderDown, FolderUp, Library, Pause, Play, RotateCcw } from 'lucide-react'
+import {
+  CircleStop,
+  FlaskConical,
+  FolderDown,
+  FolderUp,
+  History,
+  Library,
+  Pause,
+  Play,
+  RotateCcw,
+  StepForward,
+} from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Document, SessionFlow } from '../../../protocol.generated.ts'
 import { folderOf } from '../../panel/workspace.ts'
@@ -9,7 +20,6 @@ import {
   Confirm,
   call,
   common,
-  type FlowSource,
   IconButton,
   InputsDialog,
   isActive,
@@ -21,32 +31,34 @@ import {
 import { stepIn, stepsOf } from '../draft/graph.ts'
 import { Editor } from '../editor.tsx'
 import { t } from '../words.ts'
-import { workbenchFor } from '../workbench.ts'
+import { useLiveEdits } from './live-edits.ts'
 import { RunNotices } from './run-notices.tsx'
+import { SessionFlowsDialog } from './session-flows.tsx'
 
 interface Start {
   from?: string
   dry?: boolean
 }
 
-type Opened = { inputs: JsonObject; start: Start } | { save: Document } | 'load' | 'budget'
+/** Inputs that are needed before something can be done. */
+interface Asking {
+  inputs: JsonObject
+  action: string
+  act(values?: JsonObject): unknown
+}
+
+type Opened = Asking | { save: Document } | 'load' | 'budget' | 'others'
 
 /** By session, so that the form offers what was last typed. */
 const lastInputs = new Map<string, JsonObject>()
 
 export function SessionEditor({ stored, live }: { stored: SessionFlow; live: LiveRun }): ReactNode {
-  const { session, revision, document } = stored
+  const { session, document } = stored
   const { run, visits } = live
   const [opened, setOpened] = useState<Opened>()
   const [ending, setEnding] = useState<{ action: string; act(): unknown }>()
   const close = () => setOpened(undefined)
-  const source: FlowSource = {
-    key: `session:${session}`,
-    revision,
-    document,
-    save: (next, edited) => call('session.save', { session, revision: edited, source: next }),
-  }
-  const bench = workbenchFor(source)
+  const { source, bench, ran, gap, hasAddedSteps } = useLiveEdits(stored, run)
   const active = isActive(run?.state)
   const hasSteps = Object.keys(stepsOf(document.flow ?? {})).length > 0
 
@@ -54,6 +66,8 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
   const whenSaved = async (act: (saved: Document) => unknown) => {
     if (await bench.draft.flush()) await act((await call('session.get', { session })).document)
   }
+
+  const askFor = (asking: Asking) => (Object.keys(asking.inputs).length ? setOpened(asking) : asking.act())
 
   const launch = async ({ from, dry }: Start, inputs?: JsonObject) => {
     if (inputs) lastInputs.set(session, inputs)
@@ -67,21 +81,29 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
       if (faulty?.step !== undefined && stepIn(bench.flow, faulty.step)) bench.inspect(faulty.step)
       const target = { source: { text: saved.text } }
       const inputs = await call('flow.inputs', { target, cwd: folderOf(session), from: how.from })
-      return Object.keys(inputs).length ? setOpened({ inputs, start: how }) : launch(how)
+      return askFor({ inputs, action: how.dry ? t('rehearse') : common('start'), act: (values) => launch(how, values) })
     })
 
-  const resume = (id: string) =>
-    run?.reason?.code === 'budget' ? setOpened('budget') : whenSaved(() => call('run.resume', { id }))
+  /** Gives the run the flow as it is shown, with the inputs that this newly needs. */
+  const hand = (method: 'run.resume' | 'run.edit', id: string) =>
+    whenSaved(async () => {
+      const action = method === 'run.edit' ? t('apply') : common('resume')
+      const act = (inputs?: JsonObject) => call(method, { id, inputs })
+      return askFor({ inputs: await call('run.inputs', { id }), action, act })
+    })
+
+  const resume = (id: string) => (run?.reason?.code === 'budget' ? setOpened('budget') : hand('run.resume', id))
 
   /** For what stops a paused run. */
   const askIfPaused = (action: string, act: () => unknown) => () =>
     run?.state === 'paused' ? setEnding({ action, act }) : act()
 
   const resumable = run && !active && run.state !== 'done' && !run.dry
+  const hasMore = run?.state === 'done' && !run.dry && (hasAddedSteps || !!run.failedItems)
   const toolbar = (
-    <div className="tw-row">
+    <div className="tw-row tw-wrap">
       {run && active && (
-        <Button small icon={Pause} title={t('lockedHint')} onClick={() => call('run.pause', { id: run.id })}>
+        <Button small icon={Pause} onClick={() => call('run.pause', { id: run.id })}>
           {common('pause')}
         </Button>
       )}
@@ -118,6 +140,11 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
           )}
         </>
       )}
+      {hasMore && (
+        <Button small icon={StepForward} onClick={() => resume(run.id)}>
+          {t(run.failedItems ? 'retryItems' : 'runAdded')}
+        </Button>
+      )}
       {run && !active && (
         <IconButton
           icon={RotateCcw}
@@ -132,8 +159,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
     <>
       <Editor
         source={source}
-        live={live}
-        readOnly={active}
+        live={{ ...live, flow: ran }}
         session={session}
         toolbar={toolbar}
         notices={
@@ -141,12 +167,21 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
             <RunNotices
               run={run}
               visits={visits}
+              gap={gap}
+              onApply={() => hand('run.edit', run.id)}
               onReveal={(step) => bench.inspect(step)}
               onRaiseBudget={() => setOpened('budget')}
             />
           )
         }
-        empty={<Part name="Starters" session={session} />}
+        empty={
+          <>
+            <Button small variant="ghost" icon={History} onClick={() => setOpened('others')}>
+              {t('sessionFlows')}
+            </Button>
+            <Part name="Starters" session={session} />
+          </>
+        }
         stepActions={(from) => [
           {
             label: t('startHere'),
@@ -163,6 +198,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
             onSelect: () => whenSaved((save) => setOpened({ save })),
           },
           { label: t('loadFromLibrary'), icon: FolderDown, disabled: active, onSelect: () => setOpened('load') },
+          { label: t('sessionFlows'), icon: History, onSelect: () => setOpened('others') },
           { label: t('openLibrary'), icon: Library, onSelect: navigate.library },
         ]}
       />
@@ -177,6 +213,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
           {t('endPausedHint')}
         </Confirm>
       )}
+      {opened === 'others' && <SessionFlowsDialog onClose={close} />}
       {opened === 'load' && <Part name="LoadFromLibrary" session={session} onClose={close} />}
       {opened === 'budget' && run && <BudgetDialog run={run} onClose={close} />}
       {typeof opened === 'object' &&
@@ -185,10 +222,10 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
         ) : (
           <InputsDialog
             title={t('inputs')}
-            action={opened.start.dry ? t('rehearse') : common('start')}
+            action={opened.action}
             schemas={opened.inputs}
             initial={lastInputs.get(session)}
-            onSubmit={(values) => launch(opened.start, values)}
+            onSubmit={opened.act}
             onClose={close}
           />
         ))}

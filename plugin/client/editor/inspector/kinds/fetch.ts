@@ -1,19 +1,14 @@
-import { anyValue, choice, pairs, plain, toggle } from '../controls.tsx'
+import { anyValue, pairs, plain, toggle } from '../controls.tsx'
+import { httpMethod, methodOf } from '../method.tsx'
 import { either, has, type KindSpec, line, TEXT_ONLY } from './spec.ts'
 
 export const FETCH_STEP: KindSpec<'fetch'> = {
   group: 'data',
   hint: ['Fetch a URL or call an API', '请求网址或调用 API'],
-  summary: (step) => step.url && `${step.method ?? 'GET'} ${step.url}`,
+  summary: (step) => step.url && `${methodOf(step)} ${step.url}`,
   fields: [
     { name: 'url', label: ['URL', '网址'], control: line('https://') },
-    {
-      name: 'method',
-      label: ['Method', '请求方法'],
-      control: choice(
-        Object.fromEntries(['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD'].map((verb) => [verb, [verb, verb]])),
-      ),
-    },
+    { name: 'method', label: ['Method', '请求方法'], control: httpMethod },
     {
       name: 'headers',
       label: ['Headers', '请求头'],

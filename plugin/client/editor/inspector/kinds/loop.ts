@@ -2,6 +2,7 @@ import { limits } from '../../../../protocol.generated.ts'
 import { say } from '../../../shared/index.ts'
 import { condition, describeCondition } from '../condition.tsx'
 import { count } from '../controls.tsx'
+import { orPlaceholder } from '../templated.tsx'
 import { joined, type KindSpec } from './spec.ts'
 
 export const LOOP_STEP: KindSpec<'loop'> = {
@@ -15,7 +16,7 @@ export const LOOP_STEP: KindSpec<'loop'> = {
     {
       name: 'max',
       label: ['Most rounds', '最多轮数'],
-      control: count(limits.defaultLoopMax),
+      control: orPlaceholder(count(limits.defaultLoopMax)),
       hint: ['Link “again” back to the first step to repeat.', '把“再来一轮”连回要重复的第一步。'],
     },
   ],

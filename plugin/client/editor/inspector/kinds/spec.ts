@@ -5,6 +5,7 @@ import { count, type Mode, modes, template } from '../controls.tsx'
 import { type FieldSpec, type Values, write } from '../fields.tsx'
 import { collect } from '../parallel.tsx'
 import { PROMPT_EXAMPLE } from '../prompt.tsx'
+import { orPlaceholder } from '../templated.tsx'
 
 export const GROUPS = {
   session: ['Conversation', '对话'],
@@ -62,7 +63,7 @@ export const SHARING: FieldSpec<'collect' | 'concurrency'>[] = [
   {
     name: 'concurrency',
     label: ['At the same time', '同时运行数'],
-    control: count(limits.defaultConcurrency),
+    control: orPlaceholder(count(limits.defaultConcurrency)),
     more: true,
   },
 ]
