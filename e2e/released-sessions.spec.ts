@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Dsh } from './support/dsh.ts'
 import { expect, test, tool } from './support/index.ts'
+import { finish } from './support/process.ts'
 import { addToLibrary, chain, lanesOf, runIn, settled, startRun } from './support/runs.ts'
 import { said } from './support/sessions.ts'
 import { button, openPanel } from './support/views.ts'
@@ -111,4 +112,12 @@ test('a person opens a session that was put away from its run, and then it stays
   await page.locator('[data-composer-seat]').getByRole('textbox').fill('Thanks')
   await page.keyboard.press('Enter')
   await expect(page.getByText('You are welcome')).toBeVisible()
+})
+
+test('the session of a terminal’s run is put away by the DSH that is up', async ({ dsh, model }) => {
+  await model.on('From the terminal', 'Done')
+  const cwd = dsh.folder({ 'flow.yaml': 'steps: [{ kind: prompt, text: From the terminal }]' })
+  const { stdout, stderr } = await finish(await dsh.turnwise(['run', 'flow.yaml'], cwd))
+  expect(stdout, stderr).toContain('Done')
+  await expectAll(dsh, [(await model.request('From the terminal')).session ?? ''], PUT_AWAY)
 })

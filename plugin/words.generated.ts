@@ -46,6 +46,11 @@ export const modelMenu = (): Words => ({
   messageZh: `这个 DSH 的模型菜单不会跟随流程切换。`,
 })
 
+export const noFolder = ({ path }: Record<'path', Argument>): Words => ({
+  message: `The folder ${en(path)} does not exist.`,
+  messageZh: `目录 ${zh(path)} 不存在。`,
+})
+
 export const noMethod = ({ method, service }: Record<'method' | 'service', Argument>): Words => ({
   message: `This DSH has no ${en(service)}.${en(method)}.`,
   messageZh: `这个 DSH 没有 ${zh(service)}.${zh(method)}。`,

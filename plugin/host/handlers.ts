@@ -52,10 +52,10 @@ export function createHandlers(host: Host, operations: Operations, booted: Promi
       return null
     },
     'sessions.open': afterBoot((request) => makeSession(host, request)),
-    'sessions.release': ({ ids }) => {
+    'sessions.release': afterBoot(({ ids }) => {
       for (const id of ids) host.runSessions.release(id)
       return null
-    },
+    }),
     'sessions.describe': afterBoot(async ({ ids }) => (await Promise.all(ids.map((id) => describe(host, id)))).flat()),
     'sessions.fork': afterBoot((request) => forkSession(host, request)),
     'sessions.stop': (request) => stopSessions(host, request).then(() => null),

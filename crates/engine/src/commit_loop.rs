@@ -156,9 +156,10 @@ impl CommitLoop {
         let mut commit = None;
         let mut write = |store: &Store| {
             let changes = commit.insert(self.machine.take_changes());
-            // A terminal's countdowns end with it.
+            // A terminal's countdowns end with it, and its DSH cannot archive sessions.
             if !self.dsh.is_serving() {
                 changes.countdowns.clear();
+                store.leave_sessions(&changes.sessions_done_with)?;
             }
             store.commit(changes, &self.owner, self.dsh.profile().as_deref())
         };

@@ -2,11 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Fault, Json, Scope, Words, reply, template, words};
+use crate::{Fault, Json, Words, reply, template, words};
 
 const MARKER: &str = "REVIEW_VERDICT";
-/// How every failed review begins in Chinese. The kanban board finds the previous review by these words.
-pub const FAILED: &str = "评审未通过";
 
 macro_rules! demand {
     () => {
@@ -99,55 +97,4 @@ fn closing(after_marker: &str) -> Option<Verdict> {
     let written: Json = serde_json::from_str(text.strip_prefix("json").unwrap_or(text)).ok()?;
     let issues = written["issues"].as_array().into_iter().flatten().filter_map(Issue::read).collect();
     Some(Verdict { ok: written["ok"].as_bool()?, issues })
-}
-
-/// The kanban ticket in a run's input, under its present name or its older one.
-fn ticket_field<'a>(input: &'a Json, field: &str) -> Option<&'a Json> {
-    ["ticket", "card"].iter().find_map(|name| input[name].get(field))
-}
-
-/// As much of a run's input as says what is under review.
-pub fn tickets_in(input: &crate::Value) -> Result<Json, Fault> {
-    let picked = template::pick(input, &["ticket?".into(), "card?".into()], &Scope::default(), None)?;
-    crate::Value::object(picked.values).into_json()
-}
-
-/// The ticket under review: the one in the run's input, or else the step's own.
-pub fn ticket_id(agent: &Agent, scope: &Scope) -> Result<Option<String>, Fault> {
-    let id = match (given_ticket(&tickets_in(&scope.input)?), &agent.ticket) {
-        (None, Some(own)) => Some(template::strict(own, scope)?.trim().to_owned()),
-        (given, _) => given,
-    };
-    Ok(id.filter(|id| !id.is_empty()))
-}
-
-/// The ticket that a run's input names.
-pub fn given_ticket(input: &Json) -> Option<String> {
-    ticket_field(input, "id").and_then(Json::as_str).map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned)
-}
-
-/// The reviewer's task, after what to review and what the last review found.
-pub fn brief(task: &str, input: &Json, ticket: Option<&Json>) -> String {
-    let refs = ticket_field(input, "refs").and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
-    let labels =
-        [("local-repo", "local-repo="), ("github-repo", "repo="), ("github-branch", "branch="), ("github-mr", "mr=#")];
-    let targets: Vec<String> = labels
-        .iter()
-        .filter_map(|(kind, label)| {
-            let id = refs.iter().find(|link| link["kind"] == *kind)?.get("externalId")?;
-            Some(format!("{label}{}", template::print(id)))
-        })
-        .collect();
-    let comments = ticket.and_then(|ticket| ticket["comments"].as_array()).map_or(&[][..], Vec::as_slice);
-    let previous =
-        comments.iter().rev().filter_map(|comment| comment["text"].as_str()).find(|text| text.contains(FAILED));
-
-    let mut brief = String::new();
-    if !targets.is_empty() {
-        brief += &format!("【评审对象】{}\n", targets.join(" "));
-    }
-    if let Some(previous) = previous {
-        brief += &format!("【上一轮评审意见：请逐条确认是否已经解决】\n{previous}\n\n【本轮评审任务】\n");
-    }
-    brief + task
 }

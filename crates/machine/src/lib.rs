@@ -10,6 +10,7 @@ mod forecast;
 mod history;
 pub mod host;
 mod ids;
+pub mod kanban;
 mod machine;
 mod mail;
 mod queue;

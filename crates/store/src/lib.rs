@@ -9,6 +9,7 @@ mod format_2;
 mod health;
 mod history;
 mod journal;
+mod left_sessions;
 mod letters;
 mod library;
 mod migration;

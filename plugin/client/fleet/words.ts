@@ -39,8 +39,8 @@ export const t = phrases({
   stopAll: ['Stop all', '全部停止'],
   stopTitle: ['Stop everything in this workspace?', '停止本工作区的所有工作？'],
   stopBody: [
-    'Its runs are paused, its pending messages are dropped, and the fleet’s running turns are stopped. Other workspaces go on.',
-    '将暂停其中的运行、丢弃待送达的消息，并停止编队中正在进行的对话。其他工作区不受影响。',
+    'Its runs are paused and their commands and turns are ended. Pending messages are dropped, countdowns are called off, and the fleet’s sessions are stopped. Other workspaces go on.',
+    '将暂停其中的运行并结束它们的命令和对话，丢弃待送达的消息，取消倒计时，并停止编队中的会话。其他工作区不受影响。',
   ],
   stopped: ['Runs paused: {paused}. Messages dropped: {dropped}.', '已暂停 {paused} 个运行，丢弃 {dropped} 条消息。'],
 })

@@ -2,6 +2,7 @@
 
 import { realpath, stat } from 'node:fs/promises'
 import { resolve } from 'node:path'
+import * as words from '../../words.generated.ts'
 import type { Logs } from '../dsh/logs.ts'
 import type { Agent } from '../dsh/types.ts'
 import { CodedError } from '../fault.ts'
@@ -11,7 +12,7 @@ export async function ownFolder({ cwd, folder }: { cwd: string; folder?: string 
   if (folder === undefined) return undefined
   const path = resolve(cwd, folder)
   const found = await stat(path).catch(() => undefined)
-  if (!found?.isDirectory()) throw new CodedError('no-folder', `The folder ${path} does not exist.`)
+  if (!found?.isDirectory()) throw new CodedError('no-folder', words.noFolder({ path }))
   return realpath(path)
 }
 

@@ -13,6 +13,7 @@ use turnwise_store::is_unreadable;
 
 use super::{blame, trail};
 use crate::{
+    api::ReleaseSessions,
     clock::now,
     commit_loop::CommitLoop,
     dsh::Dsh,
@@ -115,6 +116,10 @@ impl Coordination {
             let is_gone = |owner: &str| owner != self.peers.id && !self.peers.is_alive(owner);
             for countdown in self.store.with(|store| store.take_countdowns(&profile, is_gone))? {
                 self.machine.tell(Event::InheritCountdown(countdown));
+            }
+            let ids = self.store.with(|store| store.take_left_sessions())?;
+            if !ids.is_empty() {
+                self.dsh.notify(&ReleaseSessions { ids });
             }
         }
         let interrupted = |run: &Run| run.reason.as_ref().is_some_and(|reason| reason.is(Code::Interrupted));

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use serde_json::json;
-use turnwise_flow::{Agent, Condition, Effort, Fault, Language, Reference, Route, judge, marker, pattern, review};
+use turnwise_flow::{Condition, Effort, Fault, Language, Reference, Route, judge, marker, pattern, review};
 
 use crate::{cases, from, scope, soup};
 
@@ -124,7 +124,7 @@ fn a_review_passes_only_on_its_closing_verdict() {
         &format!("{pass}\nREVIEW_VERDICT: {{\"ok\":fal"),
     ] {
         let fault = review::read(reply).unwrap_err();
-        assert!(fault.code == "no-verdict" && fault.message.in_language(Language::Chinese).starts_with(review::FAILED));
+        assert_eq!(fault.code, "no-verdict");
     }
     let issues = json!([{ "file": "a.ts", "location": 3, "message": "off by one" }, { "message": pass }]);
     let verdict = review::read(&format!("REVIEW_VERDICT: {:#}", json!({ "ok": false, "issues": issues }))).unwrap();
@@ -132,21 +132,6 @@ fn a_review_passes_only_on_its_closing_verdict() {
     assert_eq!(message, format!("The review did not pass: a.ts:3 off by one; {pass}"));
     assert_eq!(message.in_language(Language::Chinese), format!("评审未通过：a.ts:3 off by one；{pass}"));
     assert!(review::read(r#"REVIEW_VERDICT:{"ok":false}"#).unwrap().fault().is_some());
-}
-
-#[test]
-fn a_reviewer_gets_the_target_and_the_previous_review() {
-    let refs = json!([{ "kind": "github-mr", "externalId": "7" }, { "kind": "github-repo", "externalId": "acme/app" }]);
-    let input = json!({ "card": { "id": "t1", "refs": refs }, "other": "t2" });
-    assert_eq!(review::brief("Check", &input, None), "【评审对象】repo=acme/app mr=#7\nCheck");
-    let ticket =
-        json!({ "comments": [{ "text": "评审未通过：old" }, { "text": "评审未通过：new" }, { "text": "thanks" }] });
-    let brief = review::brief("Check", &input, Some(&ticket));
-    assert!(brief.starts_with("【评审对象】") && brief.ends_with("评审未通过：new\n\n【本轮评审任务】\nCheck"));
-    let agent: Agent = from(json!({ "ticket": "{input.other}" }));
-    assert_eq!(review::ticket_id(&agent, &scope(input)).unwrap().unwrap(), "t1");
-    assert_eq!(review::ticket_id(&agent, &scope(json!({ "other": "t2" }))).unwrap().unwrap(), "t2");
-    assert_eq!(review::ticket_id(&agent, &scope(json!({}))).unwrap_err().code, "missing-value");
 }
 
 #[test]

@@ -13,8 +13,11 @@ use turnwise_engine::{
     Engine, Handler,
     api::{CommentOnTicket, RunData, StopRun, WaitForRun},
 };
-use turnwise_flow::{Fault, Json, Words, review, words};
-use turnwise_machine::record::{Origin, RunState};
+use turnwise_flow::{Fault, Json, Words, words};
+use turnwise_machine::{
+    kanban,
+    record::{Origin, RunState},
+};
 
 use super::{
     caller::{Args, Caller},
@@ -104,8 +107,8 @@ async fn run(caller: &Caller<'_>, args: Args, abort: &Notify) -> Result<Json, Fa
         return Ok(if output.is_object() { output } else { json!({ "output": output }) });
     }
     let mut error = runs::error(engine, &run).await?.unwrap_or_else(|| "the run did not finish".to_owned());
-    let ticket = review::given_ticket(&review::tickets_in(&input)?);
-    if let Some(id) = ticket.filter(|_| error.contains(review::FAILED)) {
+    let ticket = kanban::given_ticket(&kanban::tickets_in(&input)?);
+    if let Some(id) = ticket.filter(|_| error.contains(kanban::FAILED)) {
         let text = error.chars().take(COMMENT_CHARS).collect();
         if let Err(fault) = engine.dsh.ask(CommentOnTicket { id, text }).await {
             error += &format!(" (this was not added to the ticket: {fault})");

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     answer::Answer,
     host::{AskModel, ModelChoice, Operation, Outcome, Report, RunAgent},
+    kanban,
 };
 
 pub(super) struct Request {
@@ -60,9 +61,9 @@ impl Kind for Agent {
         let mut persona = self.persona.as_ref().map(|persona| site.prose(persona)).transpose()?;
         let mut ticket = None;
         if self.verdict {
-            ticket = review::ticket_id(self, &site.scope())?;
+            ticket = kanban::ticket_id(self, &site.scope())?;
             let found = if let Ticket::Found(found) = &state.ticket { found.as_ref() } else { None };
-            text = review::brief(&text, &review::tickets_in(&site.ledger.record.input)?, found);
+            text = kanban::brief(&text, &kanban::tickets_in(&site.ledger.record.input)?, found);
             persona = Some(reviewer(persona));
         }
         if let Some(schema) = &self.schema {

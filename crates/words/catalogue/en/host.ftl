@@ -20,3 +20,4 @@ not_a_file = it is not a file
 file_too_large = it is larger than {$limit} MiB
 cannot_attach = Cannot attach "{$name}": {$why}
 turn_blocked = DSH refused the turn. The session may be archived, or a hook may have rejected the message.
+no_folder = The folder {$path} does not exist.

@@ -20,3 +20,4 @@ not_a_file = 它不是文件
 file_too_large = 它超过了 {$limit} MiB
 cannot_attach = 无法添加附件 "{$name}"：{$why}
 turn_blocked = DSH 拒绝了这一轮对话。会话可能已归档，或消息被钩子拦截。
+no_folder = 目录 {$path} 不存在。
