@@ -107,7 +107,7 @@ test.describe(() => {
     const session = await dsh.open(page)
     await page.getByRole('button', { name: '会话流程' }).click()
     const alert = new EditorPage(page, dsh, session).root.getByRole('alert')
-    await expect(alert).toContainText('Turnwise 引擎未运行')
+    await expect(alert).toContainText('无法启动位于')
     await expect(alert).toContainText('/nowhere/turnwise')
     await expect(page.locator('[data-composer-input]')).toBeEditable()
   })

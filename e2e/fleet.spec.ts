@@ -43,7 +43,7 @@ test('sessions of the workspace are named, linked and watched, and a dead letter
   await page.getByRole('button', { name: 'Add session' }).click()
   await dialog.getByLabel('Alias').fill('writer')
   await dialog.getByRole('button', { name: 'Add' }).click()
-  await expect(dialog.getByRole('alert')).toContainText('That alias is taken')
+  await expect(dialog.getByRole('alert')).toContainText('Another session of this fleet is called `writer`')
   await dialog.getByLabel('Alias').fill('lead')
   await dialog.getByRole('button', { name: 'Add' }).click()
 

@@ -949,7 +949,7 @@ export type Imported = { file: string,
  */
 refused?: Fault, items: Array<ImportedItem>, };
 
-export type ImportedItem = { what: ItemKind, id: string, name: string, status: ImportStatus, note?: string, problems: Array<Problem>, };
+export type ImportedItem = { what: ItemKind, id: string, name: string, status: ImportStatus, note?: Words, problems: Array<Problem>, };
 
 /**
  * The run's inputs, or some of them.

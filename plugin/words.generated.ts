@@ -16,6 +16,11 @@ export const cannotUseModel = ({ model, why }: Record<'model' | 'why', Argument>
   messageZh: `无法使用 ${zh(model)}：${zh(why)}`,
 })
 
+export const commandWithAttachments = ({ name }: Record<'name', Argument>): Words => ({
+  message: `/${en(name)} cannot take a step's attachments.`,
+  messageZh: `/${zh(name)} 不能接收步骤的附件。`,
+})
+
 export const engineNotStarted = ({ platform, program, why }: Record<'platform' | 'program' | 'why', Argument>): Words => ({
   message: `Cannot start the Turnwise engine at ${en(program)} (${en(why)}). Install a dsh-turnwise package that has it for ${en(platform)}, or set TURNWISE_ENGINE to a turnwise program.`,
   messageZh: `无法启动位于 ${zh(program)} 的 Turnwise 引擎（${zh(why)}）。请安装带有 ${zh(platform)} 引擎的 dsh-turnwise 包，或把 TURNWISE_ENGINE 设为一个 turnwise 程序。`,
@@ -46,6 +51,11 @@ export const modelMenu = (): Words => ({
   messageZh: `这个 DSH 的模型菜单不会跟随流程切换。`,
 })
 
+export const noCommand = ({ name }: Record<'name', Argument>): Words => ({
+  message: `DSH has no command "${en(name)}".`,
+  messageZh: `DSH 中没有命令 "${zh(name)}"。`,
+})
+
 export const noFolder = ({ path }: Record<'path', Argument>): Words => ({
   message: `The folder ${en(path)} does not exist.`,
   messageZh: `目录 ${zh(path)} 不存在。`,
@@ -64,6 +74,11 @@ export const noService = ({ name }: Record<'name', Argument>): Words => ({
 export const noSession = ({ id }: Record<'id', Argument>): Words => ({
   message: `DSH has no session "${en(id)}".`,
   messageZh: `DSH 中没有会话 "${zh(id)}"。`,
+})
+
+export const noTool = ({ names }: Record<'names', Argument>): Words => ({
+  message: `DSH offers this agent no tool named ${en(names)}.`,
+  messageZh: `DSH 没有向该智能体提供名为 ${zh(names)} 的工具。`,
 })
 
 export const notAFile = (): Words => ({

@@ -13,7 +13,7 @@ use turnwise_engine::{
     api::{GetVisit, Rehearsal, StartRuns, WaitForRun},
     files::{EXTENSIONS, has_flow_extension, is_cases},
 };
-use turnwise_flow::{Fault, Json, Map};
+use turnwise_flow::{Argument, Fault, Json, Map, Words, words};
 use turnwise_machine::record::{Origin, RunState};
 
 use crate::{
@@ -67,15 +67,14 @@ pub async fn test(args: &args::Test) -> Outcome {
         }
         engine.close().await;
     }
-    say::out(format_args!("{passed} passed, {failed} failed")).map(|()| status(failed == 0))
+    say::out(words!(terminal.tested, passed, failed).local()).map(|()| status(failed == 0))
 }
 
 /// The flow file and its case file, given either.
 fn pair(path: &Path) -> Result<(PathBuf, PathBuf), Fault> {
     let beside = |base: &Path, infix: &str| {
         let candidates = EXTENSIONS.map(|extension| base.with_extension(format!("{infix}{extension}")));
-        let missing =
-            || Fault::new("not-found", format!("{} has no {} beside it", path.display(), candidates[0].display()));
+        let missing = || Fault::new("not-found", words!(terminal.nothing_beside, path, wanted = candidates[0]));
         candidates.iter().find(|file| file.is_file()).cloned().ok_or_else(missing)
     };
     Ok(if is_cases(path) {
@@ -93,7 +92,7 @@ async fn test_file(engine: &Engine, path: &Path, neighbours: &mut Option<&PathBu
     let all = Json::from_iter([("additionalProperties", case)]);
     let cases: IndexMap<String, Option<Case>> = files::read_data_for(&cases_file, &all)?;
     if cases.is_empty() {
-        return Err(Fault::new("invalid-input", format!("{} holds no case", cases_file.display())));
+        return Err(Fault::new("invalid-input", words!(terminal.no_case, path = cases_file)));
     }
     if let Some(folder) = neighbours.take_if(|_| !chosen.flow.calls().is_empty()) {
         let all = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -102,9 +101,13 @@ async fn test_file(engine: &Engine, path: &Path, neighbours: &mut Option<&PathBu
     let mut verdicts = Vec::new();
     for (name, case) in cases {
         let complaints = try_case(engine, &chosen, case.unwrap_or_default()).await;
-        let complaints = complaints.unwrap_or_else(|fault| vec![format!("{}: {fault}", fault.code)]);
-        let mark = if complaints.is_empty() { style("ok  ").green() } else { style("FAIL").red() };
-        let details = say::indented(&complaints.join("\n"), "       ");
+        let complaints = complaints.unwrap_or_else(|fault| vec![fault.message.within(&fault.code)]);
+        let mark = if complaints.is_empty() {
+            style(words!(terminal.case_passed).to_local()).green()
+        } else {
+            style(words!(terminal.case_failed).to_local()).red()
+        };
+        let details = say::indented(Words::join(&complaints, "\n").local(), "       ");
         say::out(format_args!("{mark} {}: {}\n{details}", flow_file.display(), say::plain(&name)))?;
         verdicts.push(complaints.is_empty());
     }
@@ -112,7 +115,7 @@ async fn test_file(engine: &Engine, path: &Path, neighbours: &mut Option<&PathBu
 }
 
 /// What differs from the expected.
-async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect }: Case) -> Result<Vec<String>, Fault> {
+async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect }: Case) -> Result<Vec<Words>, Fault> {
     let rehearsal = Some(Rehearsal { pins: Some(pins.into()), from_run: None });
     let (target, cwd) = (chosen.target(), Some(home::cwd()?));
     let start = StartRuns { target, inputs: vec![inputs], origin: Origin::Cli, cwd, rehearsal, ..Default::default() };
@@ -122,26 +125,34 @@ async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect 
     let error = history::error(&data.run).unwrap_or_default();
 
     let mut complaints = Vec::new();
-    let mut differs = |what: &str, wanted: String, got: String| {
-        complaints.push(format!("{what}: expected {wanted}\n  but got {got}"))
+    let mut differs = |what: &dyn Argument, wanted: &dyn Argument, got: &dyn Argument| {
+        complaints.push(words!(terminal.differs, what, wanted, got))
     };
     let status = expect.status.unwrap_or(if expect.error.is_some() { RunState::Error } else { RunState::Done });
     if status != data.run.state {
-        differs("status", say::word(status), format!("{} {error}", say::word(data.run.state)));
+        differs(
+            &"status",
+            &say::word(status),
+            &Words::join([Words::verbatim(say::word(data.run.state)), error.clone()], " "),
+        );
     }
     if let Some(part) = expect.error.filter(|part| !error.contains(part)) {
-        differs("error", format!("{part:?} in it"), format!("{error:?}"));
+        differs(
+            &"error",
+            &words!(terminal.containing, part = format!("{part:?}")),
+            &error.map(|error| format!("{error:?}")),
+        );
     }
     let output = data.output.unwrap_or_default();
     if let Some(wanted) = expect.output {
         let output = output.into_json()?;
         if !holds(&output, &wanted) {
-            differs("output", wanted.to_string(), output.to_string());
+            differs(&"output", &wanted.to_string(), &output.to_string());
         }
     }
     let path: Vec<_> = visits.iter().map(|view| view.visit.step.clone()).collect();
     if let Some(wanted) = expect.path.filter(|wanted| *wanted != path) {
-        differs("path", wanted.join(" → "), path.join(" → "));
+        differs(&"path", &wanted.join(" → "), &path.join(" → "));
     }
     for (step, part) in expect.given {
         let mut texts = Vec::new();
@@ -152,7 +163,11 @@ async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect 
             }
         }
         if !texts.iter().any(|text| text.contains(&part)) {
-            differs(&format!("given to {step}"), format!("{part:?} in it"), format!("{texts:?}"));
+            differs(
+                &words!(terminal.given_to, step),
+                &words!(terminal.containing, part = format!("{part:?}")),
+                &format!("{texts:?}"),
+            );
         }
     }
     Ok(complaints)

@@ -15,7 +15,7 @@ use turnwise_engine::{
     Engine, Watch,
     api::{AnswerCheckpoint, GetRunData, GetVisit, ListRuns, VisitData},
 };
-use turnwise_flow::{Fault, Json, Map, schema};
+use turnwise_flow::{Fault, Json, Map, Words, schema, words};
 use turnwise_machine::{
     RunId,
     record::{Run, RunState, VisitRef},
@@ -26,17 +26,16 @@ use crate::{Outcome, args, follow::follow, history, inputs, say, screen::Screen,
 /// DSH sets the first two in an agent's shell, and the engine sets the last in a step's command.
 const AGENT_MARKS: [&str; 3] = ["DSH_SHELL", "DSH_SESSION_ID", "TURNWISE_STEP"];
 
-pub fn require_person(deed: &str) -> Result<(), Fault> {
-    AGENT_MARKS.iter().find(|mark| env::var_os(mark).is_some()).map_or(Ok(()), |_| {
-        Err(Fault::new(
-            "person-required",
-            format!("only a person can {deed}, and an agent or a step runs this command"),
-        ))
-    })
+pub fn require_person(deed: Words) -> Result<(), Fault> {
+    if is_person() { Ok(()) } else { Err(Fault::new("person-required", words!(terminal.person_required, deed))) }
+}
+
+fn is_person() -> bool {
+    AGENT_MARKS.iter().all(|mark| env::var_os(mark).is_none())
 }
 
 pub async fn answer(engine: &Engine, args: args::Answer, approve: bool) -> Outcome {
-    require_person("answer a checkpoint")?;
+    require_person(words!(terminal.deed_answer))?;
     let run = engine.call(GetRunData { id: args.run }).await?.run;
     let chosen: Vec<_> = match args.visit {
         Some(visit) => vec![VisitRef { run: run.id.clone(), visit }],
@@ -45,15 +44,19 @@ pub async fn answer(engine: &Engine, args: args::Answer, approve: bool) -> Outco
     let at = match &chosen[..] {
         [only] => only,
         [] => {
-            let why = run.reason.as_ref().map(|reason| format!(". {reason}")).unwrap_or_default();
-            let message = format!("run {} is {} and waits at no checkpoint{why}", run.id, say::word(run.state));
+            let why = run.reason.as_ref().map(|reason| words!(terminal.further, reason)).unwrap_or_default();
+            let message = words!(terminal.no_checkpoint, id = run.id, state = say::name(run.state), why);
             return Err(Fault::new("no-checkpoint", message));
         }
         several => {
-            let mut message = String::from("several checkpoints wait; name one:");
+            let mut message = words!(terminal.several_checkpoints);
             for at in several {
-                message +=
-                    &format!("\n  {} --visit {}  ({})", at.run, at.visit, trace::name(&read(engine, at).await?.visit));
+                message += Words::verbatim(format!(
+                    "\n  {} --visit {}  ({})",
+                    at.run,
+                    at.visit,
+                    trace::name(&read(engine, at).await?.visit)
+                ));
             }
             return Err(Fault::new("ambiguous", message));
         }
@@ -95,7 +98,7 @@ impl<'a> Asker<'a> {
     pub fn new(engine: &'a Engine, screen: &'a Screen, runs: HashSet<RunId>) -> Self {
         let states = Some(vec![RunState::Running, RunState::Waiting]);
         let active = Watch::new(engine, ListRuns { states, limit: Some(runs.len() + 1000), ..Default::default() });
-        let attended = io::stdin().is_terminal() && io::stderr().is_terminal() && require_person("").is_ok();
+        let attended = io::stdin().is_terminal() && io::stderr().is_terminal() && is_person();
         let keyboard = attended.then(|| BufReader::new(tokio::io::stdin()).lines());
         Self { engine, screen, runs, active, seen: HashSet::new(), keyboard }
     }
@@ -117,7 +120,7 @@ impl<'a> Asker<'a> {
             shown.as_object_mut().map(|fields| fields.shift_remove("form"));
             let shown = say::indented(&trace::given(&shown.into()), "  ");
             let notice =
-                format!("Run {} waits at the checkpoint `{}`.\n{shown}", at.run, trace::name(&checkpoint.visit));
+                words!(terminal.waits_at, id = at.run, step = trace::name(&checkpoint.visit), shown).to_local();
             self.screen.note(notice.trim_end()).await?;
 
             let form = form(&checkpoint)?;
@@ -131,14 +134,14 @@ impl<'a> Asker<'a> {
                 asked = self.ask(&at, &form) => asked,
                 settled = settled => {
                     settled?;
-                    Some(screen.note("\nThis checkpoint no longer waits.").await?)
+                    Some(screen.note(format!("\n{}", words!(terminal.no_longer_waits).local())).await?)
                 }
             };
             if asked.is_none() {
                 self.keyboard = None;
                 let fields: String = form.keys().map(|name| format!(" --field {}=…", say::plain(name))).collect();
                 let which = format!("{} --visit {}", at.run, at.visit);
-                let how = format!("  Answer with `turnwise approve {which}{fields}` or `turnwise reject {which}`.");
+                let how = words!(terminal.how_to_answer, which, fields).to_local();
                 screen.note(how).await?;
             }
         }
@@ -148,7 +151,7 @@ impl<'a> Asker<'a> {
     /// `None` if nobody is there to answer.
     async fn ask(&mut self, at: &VisitRef, form: &IndexMap<String, Json>) -> Option<()> {
         let approve = loop {
-            match self.line("Approve? [y/n] ").await?.trim().to_lowercase().as_str() {
+            match self.line(words!(terminal.approve).local()).await?.trim().to_lowercase().as_str() {
                 "y" | "yes" => break true,
                 "n" | "no" => break false,
                 _ => {}
@@ -157,7 +160,10 @@ impl<'a> Asker<'a> {
         let mut values = Map::new();
         for (name, field) in form.iter().filter(|_| approve) {
             let about = field["description"].as_str().map(|text| format!(" ({text})")).unwrap_or_default();
-            let choices = field.get("enum").map(|choices| format!(", one of {choices}")).unwrap_or_default();
+            let choices = field
+                .get("enum")
+                .map(|choices| words!(terminal.one_of, choices = choices.to_string()).to_local())
+                .unwrap_or_default();
             let default = field.get("default").map(|value| format!(" [{value}]")).unwrap_or_default();
             let this_field = IndexMap::from([(name.clone(), field.clone())]);
             loop {

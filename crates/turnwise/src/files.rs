@@ -12,7 +12,7 @@ use turnwise_engine::{
     api::Source,
     files::{self, has_flow_extension, is_cases, stem, unreadable},
 };
-use turnwise_flow::{Fault, Json, Parsed, Problem, file, limits};
+use turnwise_flow::{Fault, Json, Parsed, Problem, file, limits, words};
 
 use crate::{Outcome, args, calls, say, status};
 
@@ -33,9 +33,9 @@ pub fn read_data<T: DeserializeOwned>(path: &Path) -> Result<T, Fault> {
 /// `schema` says which of its numbers are meant as text, and which as numbers.
 pub fn read_data_for<T: DeserializeOwned>(path: &Path, schema: &Json) -> Result<T, Fault> {
     let value = file::read_data(&read(path)?, schema)
-        .map_err(|problem| Fault::new(&problem.code, format!("{}: {problem}", place(path, &problem))))?;
+        .map_err(|problem| Fault::new(&problem.code, problem.described().within(place(path, &problem))))?;
     serde_path_to_error::deserialize(value)
-        .map_err(|error| Fault::new("invalid-input", format!("{}: {error}", path.display())))
+        .map_err(|error| Fault::new("invalid-input", words!(files.misfit, why = error.to_string()).within(path)))
 }
 
 /// The files among `paths`, and the wanted YAML and JSON files below the folders among them.
@@ -49,7 +49,7 @@ pub fn expand(paths: &[PathBuf], wanted: fn(&Path) -> bool) -> Result<Vec<PathBu
         let start = files.len();
         walk(path, &mut |file| files.extend(Some(file).filter(|file| has_flow_extension(file) && wanted(file))))?;
         if files.len() == start {
-            return Err(Fault::new("not-found", format!("{} holds no file of the kind needed", path.display())));
+            return Err(Fault::new("not-found", words!(terminal.no_file_in, path)));
         }
         files[start..].sort();
     }
@@ -104,9 +104,11 @@ impl Found {
     pub fn report(&self) {
         match &self.source {
             Source::Text(text) => report(&self.path, text, &self.parsed.problems),
-            Source::Flow(_) => {
-                report(Path::new(&format!("{}, flow {}", self.path.display(), self.id)), "", &self.parsed.problems)
-            }
+            Source::Flow(_) => report(
+                Path::new(words!(terminal.flow_in_file, path = self.path, id = self.id).local()),
+                "",
+                &self.parsed.problems,
+            ),
         }
     }
 }
@@ -121,9 +123,9 @@ fn place(path: &Path, problem: &Problem) -> String {
 pub fn report(path: &Path, text: &str, problems: &[Problem]) {
     let lines: Vec<&str> = if problems.is_empty() { Vec::new() } else { text.lines().collect() };
     for problem in problems {
-        let label = style(format!("{}[{}]", say::word(problem.severity), problem.code)).bold().for_stderr();
+        let label = style(format!("{}[{}]", say::name(problem.severity).local(), problem.code)).bold().for_stderr();
         let label = if problem.is_error() { label.red() } else { label.yellow() };
-        let mut message = format!("{}: {label}: {}", place(path, problem), say::plain(&problem.to_string()));
+        let mut message = format!("{}: {label}: {}", place(path, problem), say::plain(problem.described().local()));
         if let Some(number) = problem.line
             && let Some(line) = lines.get((number as usize).wrapping_sub(1)).filter(|line| line.len() <= 400)
         {
@@ -160,7 +162,7 @@ pub async fn check(args: &args::Files) -> Outcome {
         }
         flows.iter().for_each(Found::report);
         if sound {
-            say::out(format_args!("{}: ok", path.display()))?;
+            say::out(words!(terminal.sound, path).local())?;
         }
     }
     Ok(status(all_sound))

@@ -13,7 +13,7 @@ use turnwise_engine::{
     Engine,
     api::{GetRunData, RunData, WaitForRun},
 };
-use turnwise_flow::{Fault, Value, value::Fields};
+use turnwise_flow::{Fault, Value, value::Fields, words};
 use turnwise_machine::{
     RunId,
     record::{Run, RunState},
@@ -116,8 +116,8 @@ async fn attend(
     rest?;
     if ids.len() > 1 && !format.json {
         let failed = Some(reporter.failed_items).filter(|count| *count > 0);
-        let failed = failed.map(|count| format!(" {} failed.", say::count(count, "item"))).unwrap_or_default();
-        screen.note(format!("{} of {} runs are done.{failed}", reporter.done, ids.len())).await?;
+        let failed = failed.map(|count| words!(progress.items_failed_in_all, count)).unwrap_or_default();
+        screen.note(words!(progress.runs_done, done = reporter.done, total = ids.len(), failed).local()).await?;
     }
     Ok(signalled.unwrap_or(status(reporter.done == ids.len())))
 }
@@ -131,7 +131,7 @@ async fn accompany(
 ) -> Result<Infallible, Fault> {
     sleep(progress::TICK).await;
     if let Some(holder) = engine.quotas.waiting_behind()? {
-        screen.note(format!("Waiting in the queue behind run {holder}.")).await?;
+        screen.note(words!(progress.queued_behind, holder).local()).await?;
         // That run may wait at a checkpoint with no process to time it out.
         tokio::spawn(engine.coordination.clone().keep_unowned_deadlines());
     }
@@ -193,15 +193,16 @@ impl Reporter<'_> {
 
 fn ending(run: &Run) -> String {
     let id = &run.id;
-    let mut text = format!("Run {id}: {} after {}\n", history::outcome(run), history::effort(run));
+    let mut text =
+        words!(progress.ended, id, outcome = history::outcome(run), effort = history::effort(run)).to_local() + "\n";
     if let Some(error) = history::error(run).filter(|_| run.state != RunState::Done) {
-        text += &say::indented(&error, "  ");
+        text += &say::indented(error.local(), "  ");
     }
     if run.state != RunState::Done && !run.dry {
         let next = if run.state == RunState::Waiting { "approve" } else { "resume" };
-        text += &format!("  See more with `turnwise show {id}`; go on with `turnwise {next} {id}`.\n");
+        text += &say::indented(words!(progress.see_more, id, next).local(), "  ");
     } else if run.failed_items.is_some() && !run.dry {
-        text += &format!("  See which with `turnwise show {id}`.\n");
+        text += &say::indented(words!(progress.see_which, id).local(), "  ");
     }
     text
 }

@@ -1,13 +1,13 @@
 //! `runs` and `show`.
 
-use console::style;
+use console::{Alignment, pad_str, style};
 use serde::Serialize;
 use serde_json::json;
 use turnwise_engine::{
     Engine,
     api::{GetRunData, GetVisit, ListRuns, RunChanges, RunData},
 };
-use turnwise_flow::{Fault, Json, Value, words};
+use turnwise_flow::{Fault, Json, Value, Words, words};
 use turnwise_machine::{
     Spent,
     record::{Run, RunState, Visit},
@@ -71,22 +71,22 @@ impl From<&RunData> for Line {
             id: run.id.clone(),
             status: run.state,
             output: output.clone().filter(|_| unread.is_none()),
-            error: error(run).or(unread),
+            error: error(run).map(|error| error.to_string()).or(unread),
             failed_items: run.failed_items,
         }
     }
 }
 
 /// Why a run is not done, as `code: message`.
-pub fn error(run: &Run) -> Option<String> {
-    run.reason.as_ref().map(|reason| format!("{}: {reason}", reason.code))
+pub fn error(run: &Run) -> Option<Words> {
+    run.reason.as_ref().map(|reason| reason.message.within(&reason.code))
 }
 
 pub async fn acknowledge(engine: &Engine, run: Run, format: args::Format) -> Outcome {
     if format.json {
         return say::json(&Line::from(&engine.call(GetRunData { id: run.id }).await?)).map(|()| 0);
     }
-    say::note(format_args!("Run {}: {}", run.id, outcome(&run)));
+    say::note(words!(terminal.run_is, id = run.id, outcome = outcome(&run)).local());
     Ok(0)
 }
 
@@ -107,13 +107,13 @@ pub async fn runs(engine: &Engine, args: args::Runs) -> Outcome {
             say::json(&summary(&data))?;
         }
     } else if runs.is_empty() {
-        say::note("No runs.");
+        say::note(words!(terminal.no_runs).local());
     } else {
         let row = |run: &Run| {
-            let why = error(run).map(|error| say::brief(&error, 60)).unwrap_or_default();
+            let why = error(run).map(|error| say::brief(error.local(), 60)).unwrap_or_default();
             [run.id.clone(), state(run), title(run), say::moment(run.created_at), effort(run), why]
         };
-        say::table(["RUN", "STATUS", "FLOW", "STARTED", "TOOK", "REASON"], runs.iter().map(row))?;
+        say::table(words!(terminal.run_columns), runs.iter().map(row))?;
     }
     Ok(0)
 }
@@ -123,7 +123,7 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
     if let Some(step) = &args.step {
         visits.retain(|view| view.visit.step == *step);
         if visits.is_empty() {
-            return Err(Fault::new("not-found", format!("run {} has not reached a step `{step}`", run.id)));
+            return Err(Fault::new("not-found", words!(terminal.not_reached, id = run.id, step)));
         }
     }
     let data = engine.call(GetRunData { id: run.id.clone() }).await?;
@@ -144,20 +144,25 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
     if args.step.is_some() {
         return say::print(trace::describe(engine, &run.id, &visits, Detail::Full, "").await?).map(|()| 0);
     }
-    let mut text = format!("Run {} of {}: {}\n", run.id, title(&run), state(&run));
-    let models =
-        run.usage.models.iter().map(|(model, tokens)| ("Model", Some(format!("{model}, {} tokens", tokens.total()))));
+    let mut text = words!(terminal.run_of, id = run.id, flow = title(&run), state = state(&run)).to_local() + "\n";
+    let models = run.usage.models.iter().map(|(model, tokens)| {
+        (words!(terminal.model), Some(words!(terminal.model_tokens, model, tokens = tokens.total()).to_local()))
+    });
     let facts = [
-        ("Reason", error(&run)),
-        ("Started", Some(format!("{} in {}", say::moment(run.created_at), run.place.cwd))),
-        ("Took", Some(effort(&run))),
-        ("Fork of", run.forked_from.clone()),
-        ("Caller", run.parent.as_ref().map(|parent| parent.run.clone())),
-        ("Input", Some(brief(&data.input)?)),
-        ("Output", data.output.as_ref().map(brief).transpose()?),
+        (words!(terminal.reason), error(&run).map(|error| error.to_local())),
+        (
+            words!(terminal.started),
+            Some(words!(terminal.started_in, moment = say::moment(run.created_at), folder = run.place.cwd).to_local()),
+        ),
+        (words!(terminal.took), Some(effort(&run))),
+        (words!(terminal.fork_of), run.forked_from.clone()),
+        (words!(terminal.caller), run.parent.as_ref().map(|parent| parent.run.clone())),
+        (words!(terminal.input), Some(brief(&data.input)?)),
+        (words!(terminal.output), data.output.as_ref().map(brief).transpose()?),
     ];
     for (name, value) in facts.into_iter().chain(models) {
-        text.extend(value.map(|value| format!("{:8} {}\n", style(name).dim(), say::plain(&value))));
+        let name = pad_str(name.local(), 8, Alignment::Left, None);
+        text.extend(value.map(|value| format!("{} {}\n", style(name).dim(), say::plain(&value))));
     }
     let detail = if run.dry { Detail::Given } else { Detail::Brief };
     let mut printout = Printout::default();
@@ -184,17 +189,19 @@ fn title(run: &Run) -> String {
     let version = run.flow.version.as_ref().map(|version| format!("@{version}")).unwrap_or_default();
     let unnamed = words!(sharing.unnamed);
     let name = Some(run.flow.name.trim()).filter(|name| !name.is_empty()).or(run.flow.id.as_deref());
-    say::brief(name.unwrap_or(unnamed.local()), 50) + &version + if run.dry { " (dry run)" } else { "" }
+    say::brief(name.unwrap_or(unnamed.local()), 50)
+        + &version
+        + &if run.dry { words!(terminal.dry_run).to_local() } else { String::new() }
 }
 
 /// Its state, and how many items failed on the way.
-pub fn outcome(run: &Run) -> String {
-    let failed = run.failed_items.map(|count| format!(" ({} failed)", say::count(count, "item")));
-    say::word(run.state) + &failed.unwrap_or_default()
+pub fn outcome(run: &Run) -> Words {
+    let failed = run.failed_items.map(|count| words!(joints.aside, note = words!(progress.items_failed, count)));
+    say::name(run.state) + failed.unwrap_or_default()
 }
 
 pub fn state(run: &Run) -> String {
-    let word = style(outcome(run));
+    let word = style(outcome(run).to_local());
     match run.state {
         RunState::Done if run.failed_items.is_some() => word.yellow(),
         RunState::Done => word.green(),
@@ -208,5 +215,5 @@ pub fn state(run: &Run) -> String {
 /// Its working time, and what it spent.
 pub fn effort(run: &Run) -> String {
     let time = say::duration(Spent::by(run, turnwise_engine::now()).time);
-    trace::spent(&run.usage).map_or(time.clone(), |spent| format!("{time}, {spent}"))
+    trace::spent(&run.usage).map_or(time.clone(), |spent| words!(progress.time_and_spent, time, spent).to_local())
 }

@@ -10,7 +10,7 @@ use turnwise_engine::{
     },
     files::is_cases,
 };
-use turnwise_flow::{Fault, Reference, file};
+use turnwise_flow::{Fault, Reference, Words, file, words};
 
 use crate::{Outcome, args, checkpoint, files, home, say, status};
 
@@ -38,17 +38,29 @@ pub async fn import(engine: &Engine, args: args::Files) -> Outcome {
     let outcomes = bring_in(engine, files::expand(&args.paths, |path| !is_cases(path))?).await?;
     for imported in &outcomes {
         if args.json {
-            say::json(imported)?;
+            say::json(&in_json(imported))?;
             continue;
         }
         imported.refused.iter().for_each(say::fault);
         for item in &imported.items {
-            let note = item.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-            say::out(say::plain(&format!("{} {} from {}{note}", say::word(item.status), item.id, imported.file)))?;
+            let line = words!(terminal.imported, status = say::name(item.status), id = item.id, file = imported.file);
+            let note = item.note.as_ref().map(|note| words!(joints.aside, note)).unwrap_or_default();
+            say::out(say::plain((line + note).local()))?;
             files::report(Path::new(&imported.file), "", &item.problems);
         }
     }
     Ok(status(outcomes.iter().all(|imported| imported.refused.is_none())))
+}
+
+/// A program gets each note as an English text.
+fn in_json(imported: &Imported) -> serde_json::Value {
+    let mut json = serde_json::json!(imported);
+    for (at, item) in imported.items.iter().enumerate() {
+        if let Some(note) = &item.note {
+            json["items"][at]["note"] = note.as_str().into();
+        }
+    }
+    json
 }
 
 pub async fn export(engine: &Engine, args: args::Export) -> Outcome {
@@ -59,7 +71,7 @@ pub async fn export(engine: &Engine, args: args::Export) -> Outcome {
         (false, _) => say::out(say::result(&text))?,
         (true, Some(flow)) => say::out(format!("{:#}", serde_json::json!(flow)))?,
         (true, None) => {
-            return Err(Fault::new("invalid-flow", format!("`{}` has errors; export it without --json", args.flow)));
+            return Err(Fault::new("invalid-flow", words!(terminal.export_has_errors, flow = args.flow)));
         }
     }
     Ok(0)
@@ -70,18 +82,18 @@ pub async fn list(engine: &Engine, json: bool) -> Outcome {
     if json {
         entries.iter().try_for_each(say::json)?;
     } else if entries.is_empty() {
-        say::note("The library is empty. Add flows with `turnwise import`.");
+        say::note(words!(terminal.library_empty).local());
     } else {
         let row = |entry: Entry| {
             let version = match &entry.published {
-                _ if entry.file.is_some() => "file".to_owned(),
+                _ if entry.file.is_some() => words!(terminal.file).to_local(),
                 Some(published) if *published == entry.latest => entry.latest,
-                Some(published) => format!("{published}, draft {}", entry.latest),
-                None => format!("draft {}", entry.latest),
+                Some(published) => words!(terminal.published_and_draft, published, draft = entry.latest).to_local(),
+                None => words!(terminal.draft, draft = entry.latest).to_local(),
             };
             [say::plain(&entry.id), version, say::brief(&entry.name, 40), say::brief(&entry.description, 70)]
         };
-        say::table(["ID", "VERSION", "NAME", "DESCRIPTION"], entries.into_iter().map(row))?;
+        say::table(words!(terminal.library_columns), entries.into_iter().map(row))?;
     }
     Ok(0)
 }
@@ -93,10 +105,10 @@ pub async fn publish(engine: &Engine, args: args::Publish) -> Outcome {
 }
 
 pub async fn allow_secrets(engine: &Engine, reference: &str) -> Outcome {
-    checkpoint::require_person("allow secrets")?;
+    checkpoint::require_person(words!(terminal.deed_allow_secrets))?;
     let EntryView { entry, version, revision, secrets, .. } = entry(engine, reference, true).await?;
-    let secrets = if secrets.is_empty() { "secrets, though it names none".to_owned() } else { secrets.join(", ") };
-    let allowed = format!("{}@{version} may read {secrets}", entry.id);
+    let secrets = if secrets.is_empty() { words!(terminal.unnamed_secrets) } else { Words::list(secrets) };
+    let allowed = words!(terminal.may_read, id = entry.id, version, secrets);
     engine.call(AllowSecrets { id: entry.id, version, revision: Some(revision), cwd: Some(home::cwd()?) }).await?;
-    say::out(say::plain(&allowed)).map(|()| 0)
+    say::out(say::plain(allowed.local())).map(|()| 0)
 }

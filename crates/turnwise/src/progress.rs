@@ -10,7 +10,7 @@ use turnwise_engine::{
     Engine,
     api::{GetTail, RunChanges, VisitView},
 };
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 use turnwise_machine::{RunId, VisitId};
 
 use crate::{history, say, screen::Screen, trace};
@@ -53,7 +53,14 @@ impl<'a> Progress<'a> {
         }
 
         let width = usize::from(Term::stderr().size().1).saturating_sub(8).max(20);
-        let mut message = format!("Run {}, {} of {} steps, {}", run.id, run.finished, run.steps, history::effort(&run));
+        let mut message = words!(
+            progress.under_way,
+            id = run.id,
+            finished = run.finished,
+            steps = run.steps,
+            effort = history::effort(&run)
+        )
+        .to_local();
         for view in self.open.values().take(OPEN_SHOWN) {
             message += &format!("\n  {}", trace::line(view, false));
             if view.visit.kind == turnwise_flow::StepKind::Exec {
@@ -63,7 +70,7 @@ impl<'a> Progress<'a> {
             }
         }
         if self.open.len() > OPEN_SHOWN {
-            message += &format!("\n  and {} more", self.open.len() - OPEN_SHOWN);
+            message += &format!("\n  {}", words!(progress.more_steps, count = self.open.len() - OPEN_SHOWN).local());
         }
         self.screen.draw_progress(message).await
     }

@@ -9,7 +9,7 @@ use turnwise_engine::{
     api::{ForkRun, GetRunData, ListInputs, ListNewInputs, Rehearsal, ResumeRun, Source, StartRuns, Target},
     files::{has_flow_extension, is_cases},
 };
-use turnwise_flow::{Fault, Flow, Map, schema};
+use turnwise_flow::{Fault, Flow, Map, schema, words};
 use turnwise_machine::record::Origin;
 
 use crate::{
@@ -61,7 +61,7 @@ impl Chosen {
         let mut beside: HashMap<String, Flow> =
             sound.filter_map(|found| Some((found.id, found.parsed.flow?))).collect();
         let Ok([found]) = <[Found; 1]>::try_from(flows) else {
-            return Err(Fault::new("ambiguous", format!("choose a flow of {} with --pick: {ids}", path.display())));
+            return Err(Fault::new("ambiguous", words!(terminal.pick_one, path, ids)));
         };
         found.report();
         match (found.errors(), found.parsed.flow) {
@@ -74,9 +74,7 @@ impl Chosen {
                     beside: beside.into(),
                 })
             }
-            (errors, _) => {
-                Err(Fault::new("invalid-flow", format!("{} has {}", found.path.display(), say::count(errors, "error"))))
-            }
+            (errors, _) => Err(Fault::new("invalid-flow", words!(terminal.has_errors, path = found.path, errors))),
         }
     }
 
@@ -110,7 +108,7 @@ pub async fn start(engine: &Engine, args: args::Run) -> Outcome {
     let chosen = Chosen::named(engine, &args.flow, args.pick.as_deref()).await?;
     let inputs = input_sets(engine, &args, &chosen).await?;
     if inputs.is_empty() {
-        say::note("The batch is empty.");
+        say::note(words!(terminal.batch_empty).local());
         return Ok(0);
     }
     let pins = args.pins.as_deref().map(files::read_data::<WrittenPins>).transpose()?.map(Into::into);
@@ -149,14 +147,14 @@ async fn input_sets(engine: &Engine, args: &args::Run, chosen: &Chosen) -> Resul
     shared.extend(inputs::typed(&args.input, &wanted)?);
     for (name, _) in args.input.iter().filter(|(name, _)| !flow.inputs.is_empty() && !wanted.contains_key(name)) {
         let known = wanted.keys().cloned().collect::<Vec<_>>().join(", ");
-        say::note(say::plain(&format!("warning: the flow declares no input `{name}`; it has {known}")));
+        say::note(say::plain(words!(terminal.undeclared_input, name, known).local()));
     }
     let Some(path) = &args.batch else {
         return Ok(vec![schema::check_inputs(&flow.inputs, shared)?]);
     };
     let checked = batch::read(path, &args.table, &flow.inputs)?.into_iter().map(|(line, own)| {
         schema::check_inputs(&flow.inputs, shared.clone().into_iter().chain(own).collect())
-            .map_err(|fault| Fault::new(&fault.code, format!("{}:{line}: {fault}", path.display())))
+            .map_err(|fault| fault.within(format!("{}:{line}", path.display())))
     });
     checked.collect()
 }

@@ -8,7 +8,7 @@ use std::{
 
 use console::{Alignment, measure_text_width, pad_str, style, truncate_str};
 use serde::Serialize;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Severity, Words, words};
 use turnwise_machine::Millis;
 
 use crate::printout::Printout;
@@ -29,7 +29,7 @@ pub fn print(printout: Printout) -> Result<(), Fault> {
 fn written(result: io::Result<()>) -> Result<(), Fault> {
     match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Fault::new("output-failed", format!("cannot write to standard output: {error}")))
+            Err(Fault::new("output-failed", words!(terminal.output_failed, error)))
         }
         _ => Ok(()),
     }
@@ -56,7 +56,11 @@ pub fn fault(fault: &Fault) {
 }
 
 pub fn error(fault: &Fault) -> String {
-    format!("{}: {}", style(format!("error[{}]", fault.code)).red().bold().for_stderr(), plain(&fault.message))
+    format!(
+        "{}: {}",
+        style(format!("{}[{}]", name(Severity::Error).local(), fault.code)).red().bold().for_stderr(),
+        plain(fault.message.local())
+    )
 }
 
 /// Text from a file, a command or a model, which must not steer the terminal.
@@ -97,12 +101,16 @@ pub fn word(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// What a person calls a state, a severity or the outcome of an import. In English that is its name in JSON.
+pub fn name(value: impl Serialize) -> Words {
+    words!(progress.name, word = word(value))
 }
 
-pub fn table<const N: usize>(heads: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<(), Fault> {
-    let rows: Vec<_> = [heads.map(|head| style(head).bold().to_string())].into_iter().chain(rows).collect();
+/// `heads` has commas between the columns' names.
+pub fn table<const N: usize>(heads: Words, rows: impl IntoIterator<Item = [String; N]>) -> Result<(), Fault> {
+    let mut heads = heads.local().split(", ");
+    let heads = std::array::from_fn(|_| style(heads.next().unwrap_or_default()).bold().to_string());
+    let rows: Vec<_> = [heads].into_iter().chain(rows).collect();
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0));
     let line = |row: &[String; N]| {

@@ -7,7 +7,7 @@ use std::{cell::RefCell, fmt::Display, mem::take, sync::Arc};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::{sync::Mutex, task::spawn_blocking};
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 
 use crate::{printout::Printout, say};
 
@@ -38,17 +38,20 @@ enum Change {
 
 struct Writer {
     bar: ProgressBar,
-    template: &'static str,
+    template: String,
     failure: Option<Fault>,
 }
 
 impl Screen {
     pub fn new(runs: usize) -> Self {
         let template = match runs {
-            1 => "{spinner:.cyan} {msg}",
-            _ => "{spinner:.cyan} {bar:30} {pos} of {len} runs, {elapsed}",
+            1 => "{spinner:.cyan} {msg}".to_owned(),
+            _ => {
+                let count = words!(progress.batch, ended = "{pos}", total = "{len}", time = "{elapsed}");
+                format!("{{spinner:.cyan}} {{bar:30}} {}", count.local())
+            }
         };
-        let bar = ProgressBar::new(runs as u64).with_style(style(template));
+        let bar = ProgressBar::new(runs as u64).with_style(style(&template));
         let shows_progress = !bar.is_hidden();
         let writer = Arc::new(Mutex::new(Writer { bar, template, failure: None }));
         Self { shows_progress, pending: RefCell::default(), writer }
@@ -122,7 +125,7 @@ impl Writer {
         self.bar.inc(ended_runs);
         match change {
             Some(Change::Draw { message }) => {
-                self.bar.set_style(style(self.template));
+                self.bar.set_style(style(&self.template));
                 self.bar.set_message(message);
                 self.bar.tick();
             }

@@ -6,7 +6,7 @@ use turnwise_engine::{
     Engine,
     api::{DeleteRuns, GetRunData, PruneStore, Pruned},
 };
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 
 use crate::{Outcome, args, say};
 
@@ -16,12 +16,11 @@ pub async fn delete(engine: &Engine, args: args::Delete) -> Outcome {
     for id in args.runs {
         let run = engine.call(GetRunData { id }).await?.run;
         if let Some(parent) = &run.parent {
-            let message = format!("run {} was called by run {}, and is deleted with that one", run.id, parent.run);
+            let message = words!(terminal.deleted_with_caller, id = run.id, caller = parent.run);
             return Err(Fault::new("invalid-request", message));
         }
         if run.state.is_active() {
-            let message =
-                format!("run {0} is {1}; stop it first with `turnwise stop {0}`", run.id, say::word(run.state));
+            let message = words!(terminal.stop_first, id = run.id, state = say::name(run.state));
             return Err(Fault::new("run-active", message));
         }
         ids.push(run.id);
@@ -30,7 +29,7 @@ pub async fn delete(engine: &Engine, args: args::Delete) -> Outcome {
     let deleted = engine.call(DeleteRuns { ids: Some(ids), states: Some(states) }).await?;
     match args.format.json {
         true => say::json(&json!({ "runs": deleted }))?,
-        false => say::note(format_args!("Deleted {}.", say::count(deleted, "run"))),
+        false => say::note(words!(terminal.deleted, runs = deleted).local()),
     }
     Ok(0)
 }
@@ -41,12 +40,7 @@ pub async fn prune(engine: &Engine, args: args::Prune) -> Outcome {
         return say::json(&pruned).map(|()| 0);
     }
     let Pruned { runs, attachments, bytes_before, bytes } = pruned;
-    say::note(format_args!(
-        "Deleted {} and {}. The store took {} and now takes {}.",
-        say::count(runs, "run"),
-        say::count(attachments, "attachment"),
-        HumanBytes(bytes_before),
-        HumanBytes(bytes),
-    ));
+    let (before, after) = (HumanBytes(bytes_before).to_string(), HumanBytes(bytes).to_string());
+    say::note(words!(terminal.pruned, runs, attachments, before, after).local());
     Ok(0)
 }

@@ -67,7 +67,7 @@ pub async fn describe(
 pub fn given(input: &Value) -> String {
     let input = match input.json() {
         Ok(input) => input,
-        Err(fault) => return format!("(not shown: {fault})"),
+        Err(fault) => return words!(progress.not_shown, fault).to_local(),
     };
     let fields = input.as_object().into_iter().flatten();
     let lines = fields.filter_map(|(name, value)| match (name.as_str(), template::print(value)) {
@@ -98,24 +98,26 @@ pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> Stri
     let port = visit.port.filter(|port| port.name() != "next" && !visit.to.is_empty());
     let facts = [
         Some(visit.kind.to_string()),
-        (!matches!(visit.state, VisitState::Done | VisitState::Failed)).then(|| say::word(visit.state)),
+        (!matches!(visit.state, VisitState::Done | VisitState::Failed)).then(|| say::name(visit.state).to_local()),
         visit.duration().filter(|time| *time > 0).map(say::duration),
         visit.model.clone(),
         visit.usage.as_ref().and_then(spent),
-        visit.lanes.map(|lanes| format!("{} of {} done, {} failed", lanes.done, lanes.total, lanes.failed)),
-        visit.failed_items.map(|count| format!("{} failed", say::count(count, "item"))),
-        visit.attempts.as_ref().map(|earlier| format!("try {}", earlier.len() + 1)),
-        visit.sub_run.as_ref().map(|run| format!("run {run}")),
+        visit.lanes.map(|lanes| {
+            words!(progress.lanes, done = lanes.done, total = lanes.total, failed = lanes.failed).to_local()
+        }),
+        visit.failed_items.map(|count| words!(progress.items_failed, count).to_local()),
+        visit.attempts.as_ref().map(|earlier| words!(progress.try_number, number = earlier.len() + 1).to_local()),
+        visit.sub_run.as_ref().map(|run| words!(progress.sub_run, run).to_local()),
         visit.revision.map(|revision| words!(edits.revision, revision).local().to_owned()),
-        visit.gave_up.filter(|gave_up| *gave_up).map(|_| "gave up".into()),
-        visit.pinned.filter(|pinned| *pinned).map(|_| "stand-in".into()),
-        visit.superseded.filter(|superseded| *superseded).map(|_| "superseded".into()),
-        visit.missing.as_ref().map(|missing| format!("no value for {}", missing.join(" "))),
+        visit.gave_up.filter(|gave_up| *gave_up).map(|_| words!(progress.gave_up).to_local()),
+        visit.pinned.filter(|pinned| *pinned).map(|_| words!(progress.stand_in).to_local()),
+        visit.superseded.filter(|superseded| *superseded).map(|_| words!(progress.superseded).to_local()),
+        visit.missing.as_ref().map(|missing| words!(progress.no_value_for, names = missing.join(" ")).to_local()),
         port.map(|port| format!("{} → {}", port.name(), visit.to.join(" "))),
     ];
     let facts = say::brief(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "), 200);
     let said = match (&visit.error, preview.as_ref().or(visit.reason.as_ref())) {
-        (Some(error), _) => style(say::brief(&format!("{}: {error}", error.code), 400)).red().to_string(),
+        (Some(error), _) => style(say::brief(error.message.within(&error.code).local(), 400)).red().to_string(),
         (None, Some(preview)) if with_output => say::brief(preview, 60),
         _ => String::new(),
     };
@@ -123,6 +125,6 @@ pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> Stri
 }
 
 pub fn spent(usage: &Usage) -> Option<String> {
-    let cost = usage.cost.map(|cost| format!(" costing {cost:.4}")).unwrap_or_default();
-    (usage.tokens > 0).then(|| format!("{} tokens{cost}", usage.tokens))
+    let cost = usage.cost.map(|cost| words!(progress.costing, cost = format!("{cost:.4}"))).unwrap_or_default();
+    (usage.tokens > 0).then(|| words!(progress.tokens, tokens = usage.tokens, cost).to_local())
 }

@@ -39,7 +39,7 @@ export function ImportReport({ files, refusedLabel, heading }: Props): ReactNode
           {items.map((item) => (
             <div key={`${item.what} ${item.id}`}>
               {heading(item)}
-              {item.note && <p className="tw-small tw-faint">{item.note}</p>}
+              {item.note && <p className="tw-small tw-faint">{item.note && said(item.note)}</p>}
               {item.problems.map((problem) => (
                 <ProblemLine key={`${problem.step} ${problem.field} ${problem.message}`} problem={problem} />
               ))}

@@ -1,7 +1,7 @@
 import { X } from 'lucide-react'
 import { useState } from 'react'
 import type { Run } from '../../protocol.generated.ts'
-import { Button, call, faultLine, formatUsage, IconButton, navigate, StatePill, Surface } from '../shared/index.ts'
+import { Button, call, formatUsage, IconButton, navigate, StatePill, Surface, said } from '../shared/index.ts'
 import { DockAttention } from './attention.tsx'
 import { Progress } from './bits.tsx'
 import { flowName, isOver } from './facts.ts'
@@ -66,8 +66,8 @@ function DockRow({ run }: { run: Run }) {
         {isOver(run) && <IconButton icon={X} label={t('hide')} onClick={() => hide([run])} />}
       </div>
       {run.reason && (
-        <p className="tw-small tw-soft tw-clip" title={run.reason.message}>
-          {faultLine(run.reason)}
+        <p className="tw-small tw-soft tw-clip" title={said(run.reason)}>
+          {said(run.reason)}
         </p>
       )}
       <DockAttention run={run} />

@@ -1,6 +1,6 @@
 import { useEffect } from 'react'
 import type { Run } from '../../protocol.generated.ts'
-import { attempt, call, faultLine, navigate, outcomeLabel, Switch, toast, useStore, watch } from '../shared/index.ts'
+import { attempt, call, navigate, outcomeLabel, Switch, said, toast, useStore, watch } from '../shared/index.ts'
 import { flowName, isOver, UNFINISHED } from './facts.ts'
 import { needsPerson } from './needs.ts'
 import { notifying } from './notifying.ts'
@@ -37,7 +37,7 @@ function announce(run: Run): void {
   const headline = needsPerson(run) ? t('needsYou') : outcomeLabel(run.state, run.failedItems)
   // The tag makes one notification of the same news from several tabs, and of a whole batch.
   const notification = new Notification(`${flowName(run)}: ${headline}`, {
-    body: run.reason ? faultLine(run.reason) : '',
+    body: run.reason ? said(run.reason) : '',
     tag: `turnwise ${run.batch ?? run.id} ${run.batch ? run.state : news(run)}`,
   })
   notification.onclick = () => {

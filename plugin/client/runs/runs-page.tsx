@@ -6,7 +6,6 @@ import { useWorkspace } from '../panel/workspace.ts'
 import {
   Button,
   Empty,
-  faultLine,
   formatTime,
   formatUsage,
   navigate,
@@ -14,6 +13,7 @@ import {
   Select,
   StatePill,
   Switch,
+  said,
   stateLabel,
   useLive,
 } from '../shared/index.ts'
@@ -143,7 +143,7 @@ function RunRow({ run }: { run: Run }) {
           </span>
           <span className="tw-small tw-faint tw-clip">
             <span className="tw-mono">{run.id}</span> · {t(`origin.${run.origin}`)}
-            {run.reason && ` · ${faultLine(run.reason)}`}
+            {run.reason && ` · ${said(run.reason)}`}
           </span>
         </span>
         <span className="tw-runs-roomy">

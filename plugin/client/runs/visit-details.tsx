@@ -14,6 +14,7 @@ import {
   portLabel,
   StatePill,
   Surface,
+  said,
   useLive,
 } from '../shared/index.ts'
 import { Duration, Facts, Section } from './bits.tsx'
@@ -144,7 +145,7 @@ function Attempts({ visit: { attempts } }: { visit: Visit }) {
             <div className="tw-small tw-faint">
               {[t('attempt', { n: index + 1 }), formatTime(endedAt), model, error.code].filter(Boolean).join(' · ')}
             </div>
-            {error.message}
+            {said(error)}
           </li>
         ))}
       </ol>

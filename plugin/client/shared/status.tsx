@@ -1,4 +1,4 @@
-import { isOutage, useLive } from 'dsh-turnwise/client'
+import { isOutage, said, useLive } from 'dsh-turnwise/client'
 import {
   Ban,
   Check,
@@ -15,7 +15,7 @@ import {
 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Fault, RunState, VisitState } from '../../protocol.generated.ts'
-import { common, faultHeadline, phrases, stateLabel } from './words.ts'
+import { common, phrases, stateLabel } from './words.ts'
 
 export type Tone = 'neutral' | 'accent' | 'ok' | 'warn' | 'bad'
 type State = RunState | VisitState
@@ -112,15 +112,15 @@ export const FaultNotice = ({
   tone?: Tone
   actions?: ReactNode
 }): ReactNode => (
-  <Notice tone={tone} title={faultHeadline(fault)} actions={actions}>
-    {fault.message} <span className="tw-faint tw-mono">({fault.code})</span>
+  <Notice tone={tone} actions={actions}>
+    {said(fault)} <span className="tw-faint tw-mono">({fault.code})</span>
   </Notice>
 )
 
 /** Says why the engine cannot be reached, for as long as that lasts. */
 export function EngineBanner(): ReactNode {
   const { error } = useLive('status.get', {})
-  if (error?.code === 'connection-lost') return <Notice tone="warn" title={faultHeadline(error)} />
+  if (error?.code === 'connection-lost') return <Notice tone="warn" title={said(error)} />
   return error ? <FaultNotice fault={error} /> : null
 }
 

@@ -1,6 +1,6 @@
-import { toFault } from 'dsh-turnwise/client'
+import { said, toFault } from 'dsh-turnwise/client'
 import type { Tone } from './status.tsx'
-import { common, faultHeadline } from './words.ts'
+import { common } from './words.ts'
 
 /** Shows a line for a moment, above any dialog. It replaces the one before. */
 export function toast(text: string, tone: Tone = 'neutral'): void {
@@ -23,8 +23,7 @@ export async function attempt<T>(work: T | Promise<T>): Promise<T | undefined> {
   try {
     return await work
   } catch (error) {
-    const fault = toFault(error)
-    toast(`${faultHeadline(fault)}\n${fault.message}`, 'bad')
+    toast(said(toFault(error)), 'bad')
   }
 }
 

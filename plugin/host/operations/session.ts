@@ -1,11 +1,12 @@
 // Operations that take a main session at its turn boundary.
 
 import type { OpenSession, Outcome, Report, Route, RunTurn } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import { need } from '../dsh/context.ts'
 import { markedMessage, ownMessage, textBlock } from '../dsh/messages.ts'
 import { newRunSessionId } from '../dsh/run-sessions.ts'
 import type { Agent, Block } from '../dsh/types.ts'
-import { CodedError, messageOf } from '../fault.ts'
+import { CodedError, wordsOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { orAbort } from '../signals.ts'
 import { workEnded } from '../turns/finish.ts'
@@ -76,8 +77,7 @@ export async function turn(host: Host, work: Work, step: RunTurn): Promise<Repor
 
   const name = step.commands && ONE_COMMAND.exec(step.text.trim())?.[1]
   if (name && ctx.get('commands')?.find(agent, name)) {
-    if (step.attachments.length > 0)
-      throw new CodedError('command-failed', `/${name} cannot take a step's attachments.`)
+    if (step.attachments.length > 0) throw new CodedError('command-failed', words.commandWithAttachments({ name }))
     return command(host, work, step.session, step.text)
   }
 
@@ -119,12 +119,12 @@ export async function command(host: Host, work: Work, session: string, text: str
     try {
       return (await commands.execute(agent, line, [], work.signal))?.result
     } catch (error) {
-      throw new CodedError('command-failed', messageOf(error))
+      throw new CodedError('command-failed', wordsOf(error))
     } finally {
       errand.inCommand = false
     }
   })
-  if (!result) throw new CodedError('unknown-command', `DSH has no command "${line.split(/\s/, 1)}".`)
+  if (!result) throw new CodedError('unknown-command', words.noCommand({ name: line.split(/\s/, 1).join() }))
   await workEnded(host, work)
   await logs.flush(session)
 

@@ -1,4 +1,5 @@
 import type { Policy, Report, RunAgent } from '../../protocol.generated.ts'
+import * as words from '../../words.generated.ts'
 import { rethrowCapacity } from '../dsh/agents.ts'
 import { need } from '../dsh/context.ts'
 import { noSession } from '../dsh/logs.ts'
@@ -29,7 +30,7 @@ async function assign(host: Host, work: Work, task: RunAgent, agent: Agent, mode
   const { persona, tools, lean } = task
   const shape: Shape = { lean, ...(persona ? { persona } : {}), ...(tools ? { tools } : {}) }
   host.shapes.give(agent, shape, (names) =>
-    work.halt(failed({ code: 'unknown-tool', message: `DSH offers this agent no tool named ${names.join(', ')}.` })),
+    work.halt(failed({ code: 'unknown-tool', ...words.noTool({ names: names.join(', ') }) })),
   )
   if (host.logs.factsOf(agent.session).mode !== policy.mode) agent.session.append('sandbox/mode', { mode: policy.mode })
   host.modelLocks.lockSubagent(agent, model)

@@ -1,6 +1,6 @@
 //! Bringing files into the library.
 
-use turnwise_flow::{Fault, Problem};
+use turnwise_flow::{Fault, Problem, Words};
 use turnwise_machine::wire;
 
 use super::library::ImportStatus;
@@ -34,7 +34,7 @@ wire! {
         pub id: String,
         pub name: String,
         pub status: ImportStatus,
-        pub note: Option<String>,
+        pub note: Option<Words>,
         pub problems: Vec<Problem>,
     }
 

@@ -1,7 +1,7 @@
 //! Starting, steering and reading runs.
 
 use serde::{Serialize, Serializer, ser::Error};
-use turnwise_flow::{Budget, Flow, Json, StepId, Value};
+use turnwise_flow::{Budget, Flow, Json, StepId, Value, words};
 use turnwise_machine::{
     RunId, SessionId, VisitId,
     record::{Batch, Origin, Run, RunState, Side, Visit, VisitState},
@@ -324,9 +324,6 @@ pub(crate) fn check_sendable(value: &Value) -> Result<(), turnwise_flow::Fault> 
     if value.outline().size <= MOST_BYTES {
         return Ok(());
     }
-    let message = format!(
-        "The value is larger than {} MiB, which is too much to send at once. `turnwise show RUN --json` prints it.",
-        MOST_BYTES >> 20
-    );
+    let message = words!(requests.value_too_large, limit = MOST_BYTES >> 20);
     Err(turnwise_flow::Fault::new("too-large", message))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use turnwise_flow::{Fault, Json, Problem};
+use turnwise_flow::{Fault, Json, Problem, Words, words};
 use turnwise_machine::Millis;
 use turnwise_store::{FlowRecord, Store, VersionRecord};
 
@@ -66,14 +66,14 @@ pub struct FoundVersion {
 pub struct Arrival {
     pub id: String,
     pub status: ImportStatus,
-    pub note: Option<String>,
+    pub note: Option<Words>,
 }
 
 impl Library {
     pub fn import(&self, flows: Vec<FoundFlow>) -> Result<Vec<Arrival>, Fault> {
         let mut ids = HashSet::new();
         if let Some(twin) = flows.iter().find(|flow| !ids.insert(&flow.id)) {
-            return Err(Fault::new("id-taken", format!("two of the flows have the id `{}`", twin.id)));
+            return Err(Fault::new("id-taken", words!(imports.id_twice, id = twin.id)));
         }
         self.change(|store| flows.into_iter().map(|found| bring(store, found)).collect())
     }
@@ -100,13 +100,12 @@ pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<Arrival, Fault> {
             Some(top) if !differs => top.number,
             Some(top) if top.published_at.is_some() => raise(&top.number, Release::Patch),
             Some(top) if found.yield_to_draft => {
-                let note =
-                    format!("draft {} differs and was kept; publish or delete it, then import again", top.number);
+                let note = words!(imports.draft_kept, number = top.number);
                 return Ok(Arrival { id: found.id, status: ImportStatus::Unchanged, note: Some(note) });
             }
             Some(top) if top.imported => top.number,
             Some(top) => {
-                notes.push(format!("draft {} was edited here, and is kept below the imported one", top.number));
+                notes.push(words!(imports.draft_kept_below, number = top.number));
                 raise(&top.number, Release::Patch)
             }
         };
@@ -139,7 +138,7 @@ pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<Arrival, Fault> {
     if status != ImportStatus::Unchanged {
         save(store, &mut flow)?;
     }
-    Ok(Arrival { id: found.id, status, note: Some(notes.join("; ")).filter(|note| !note.is_empty()) })
+    Ok(Arrival { id: found.id, status, note: (!notes.is_empty()).then(|| Words::clauses(notes)) })
 }
 
 /// Adds the versions that the flow lacks. Where two claim one number, a published one keeps it.
@@ -147,10 +146,10 @@ fn merge(
     store: &Store,
     flow: &mut FlowRecord,
     mut history: Vec<FoundVersion>,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Words>,
 ) -> Result<(), Fault> {
     if let Some(odd) = history.iter().find(|version| version.number.parse::<semver::Version>().is_err()) {
-        let message = format!("`{}` has a version `{}`, which is not a number like 1.2.0", flow.id, odd.number);
+        let message = words!(imports.odd_version, id = flow.id, number = odd.number);
         return Err(Fault::new("invalid-file", message));
     }
     let claimed: HashSet<String> = history.iter().map(|version| version.number.clone()).collect();
@@ -171,7 +170,7 @@ fn merge(
                 Some(_) => continue,
                 None if renumbered && claimed.contains(&number) => continue,
                 None => {
-                    notes.extend(renumbered.then(|| format!("a second {} is now draft {number}", found.number)));
+                    notes.extend(renumbered.then(|| words!(imports.renumbered, old = found.number, number)));
                     let (changelog, created_at) = (found.changelog.clone(), found.created_at);
                     let version = VersionRecord { changelog, created_at, published_at, ..new_version(number) };
                     // Nothing tells who wrote it, and agents could.

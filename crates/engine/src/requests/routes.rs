@@ -1,7 +1,7 @@
 //! Serving requests that arrive as JSON.
 
 use futures_util::stream;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 
 use crate::{
     Engine, Handler, Watch, api,
@@ -34,7 +34,7 @@ fn call<M: Handler>(engine: Engine, params: Raw) -> Answer {
 
 fn watch<M: Handler>(engine: Engine, params: Raw) -> Result<Answers, Fault> {
     if M::TOPICS.is_empty() {
-        return Err(Fault::new("invalid-request", format!("{} cannot be watched.", M::NAME)));
+        return Err(Fault::new("invalid-request", words!(requests.cannot_watch, method = M::NAME)));
     }
     let next = |mut watch: Watch<M>| async { Some((watch.next().await.and_then(|reply| encode(&reply)), watch)) };
     Ok(Box::pin(stream::unfold(Watch::new(&engine, decode_request::<M>(&params)?), next)))

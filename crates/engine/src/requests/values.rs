@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::json;
 use tokio::task::spawn_blocking;
-use turnwise_flow::{Fault, Value, value::Kind};
+use turnwise_flow::{Fault, Value, Words, value::Kind, words};
 
 use crate::{
     Engine, Handler,
@@ -27,7 +27,7 @@ impl ShowValue {
             (Some(whole), Some(field)) => whole.field(field)?,
             (whole, _) => whole,
         };
-        value.ok_or_else(|| Fault::new("not-found", "The run has no such value."))
+        value.ok_or_else(|| Fault::new("not-found", words!(requests.no_value)))
     }
 }
 
@@ -37,7 +37,7 @@ fn write_text(value: &Value, out: &mut impl Write) -> Result<(), Fault> {
         Some(text) => out.write_all(text.as_bytes()),
         None => serde_json::to_writer_pretty(out, value).map_err(io::Error::from),
     };
-    written.map_err(|error| Fault::new("value-gone", error.to_string()))
+    written.map_err(|error| Fault::new("value-gone", Words::verbatim(error.to_string())))
 }
 
 /// Keeps one part of the text that is written to it, and counts the rest.

@@ -19,7 +19,7 @@ use serde::Deserialize;
 use serde_saphyr::granit_parser::{Event, Parser};
 use yaml::Yaml;
 
-use crate::{Flow, Json, Problem, limits, number, validate};
+use crate::{Flow, Json, Problem, Words, limits, number, validate, words};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Parsed {
@@ -84,7 +84,7 @@ fn settle_numbers(value: &mut Json, text: &str, schema: &Json) -> Result<(), Pro
 /// The value in a YAML or JSON text, whatever it describes.
 pub fn read_value(text: &str) -> Result<Json, Problem> {
     if text.len() > limits::FILE_BYTES {
-        return Err(Problem::error("too-large", format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20)));
+        return Err(Problem::error("too-large", words!(files.too_large, limit = limits::FILE_BYTES >> 20)));
     }
     let text = text.trim_start_matches('\u{FEFF}');
     // JSON is read far faster as JSON. The YAML reader takes it too, and names the place of a repeated key.
@@ -120,9 +120,9 @@ fn syntax_problem(error: &serde_saphyr::Error, text: &str) -> Problem {
     let place = error.location().map(|at| (at.line() as u32, at.column() as u32));
     let line = place.and_then(|(line, _)| text.lines().nth((line as usize).checked_sub(1)?)).unwrap_or_default();
     let starts_with_hole = crate::template::holes(line).any(|hole| line.contains(&format!(": {}", hole.written)));
-    let hint = if starts_with_hole { "; put quotes around text that starts with `{`" } else { "" };
+    let hint = if starts_with_hole { words!(files.put_quotes) } else { Words::default() };
     let why = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-    let problem = Problem::error("invalid-syntax", format!("this is not valid YAML or JSON: {why}{hint}"));
+    let problem = Problem::error("invalid-syntax", words!(files.invalid_syntax, why, hint));
     Problem { line: place.map(|at| at.0), column: place.map(|at| at.1), ..problem }
 }
 
@@ -146,11 +146,11 @@ fn count_colons(json: &str) -> usize {
 }
 
 fn read_flow(mut value: Json, text: &str) -> Parsed {
-    if let Err(fault) = limits::check_value("the flow", &value) {
+    if let Err(fault) = limits::check_value(|| words!(values.flow), &value) {
         return Problem::from(fault).into();
     }
     let Some(fields) = value.as_object_mut() else {
-        return Problem::error("not-a-flow", "a flow is a mapping with `steps`, and this is not").into();
+        return Problem::error("not-a-flow", words!(files.not_a_flow)).into();
     };
     fields.shift_remove("$schema");
     let list = match fields.get_mut("steps").map_or(Ok(None), |steps| List::take(steps, &Places::new(text))) {
@@ -182,7 +182,10 @@ fn typed(mut value: Json, places: &Places) -> Result<Flow, Vec<Problem>> {
         shape::tidy(&mut value, places)?;
         serde_path_to_error::deserialize(&value).map_err(|error| {
             let path: Vec<String> = error.path().iter().map(ToString::to_string).collect();
-            vec![shape::placed(Problem::error("invalid-field", error.inner().to_string()), &path)]
+            vec![shape::placed(
+                Problem::error("invalid-field", words!(files.misfit, why = error.inner().to_string())),
+                &path,
+            )]
         })
     })
 }

@@ -8,7 +8,7 @@ use turnwise_engine::{
     api::{DescribeSessions, Fleet, ImportStatus, ImportedItem, ItemKind, Member, SessionInfo},
     files::stem,
 };
-use turnwise_flow::{Fault, Json, Problem, validate};
+use turnwise_flow::{Fault, Json, Problem, Words, validate, words};
 use turnwise_machine::{
     Millis,
     record::{Letter, LetterState},
@@ -44,7 +44,7 @@ pub async fn switch_over(sweep: &mut Sweep<'_>, base: &Path) {
 
 fn parse(text: &str) -> Result<Json, Fault> {
     serde_json::from_str(text)
-        .map_err(|error| Fault::new("invalid-file", format!("it is damaged or cut short: {error}")))
+        .map_err(|error| Fault::new("invalid-file", words!(imports.damaged, error = error.to_string())))
 }
 
 async fn session(engine: &Engine, name: &str, file: &str) -> Items {
@@ -61,14 +61,13 @@ async fn session(engine: &Engine, name: &str, file: &str) -> Items {
         canvas.save(&flow, &graph, false).await?;
         ImportStatus::Created
     } else {
-        let message =
-            "the session already has another flow, which was kept; import this file to have it in the library";
+        let message = words!(imports.session_has_flow);
         return Err(Fault::new("conflict", message));
     };
     let run = &json["run"];
     let note = filled(text(run, "cursor"))
         .filter(|_| !["idle", "done"].contains(&text(run, "state")))
-        .map(|cursor| format!("its run had reached `{cursor}`; start from that step to go on"));
+        .map(|cursor| words!(imports.run_had_reached, cursor));
     problems.extend(validate(&flow));
     Ok(vec![ImportedItem { what: ItemKind::SessionFlow, name: id.clone(), id, status, note, problems }])
 }
@@ -98,7 +97,7 @@ async fn fleets(engine: &Engine, name: &str, file: &str, graphs: &Path) -> Items
         known.iter().filter(|info| !shared || is_member(info)).chain(fallback.iter().filter(|_| known.is_empty()));
     let owners: IndexMap<&str, &SessionInfo> = owners.map(|info| (&*info.cwd, info)).collect();
     if owners.is_empty() {
-        return Err(Fault::new("no-session", "DSH knows none of its sessions, so its workspace cannot be told"));
+        return Err(Fault::new("no-session", words!(imports.no_known_session)));
     }
     let mut brought = Vec::new();
     for owner in owners.values() {
@@ -126,7 +125,7 @@ fn join(fleet: &mut Fleet, members: &[Member], edges: &[Json]) -> Vec<Problem> {
         }
         if !member.alias.is_empty() && fleet.members.iter().any(|other| other.alias == member.alias) {
             let renamed = format!("{}-{}", member.alias, member.session);
-            let message = format!("two members had the alias `{}`; one is now `{renamed}`", member.alias);
+            let message = words!(imports.alias_twice, alias = member.alias, renamed);
             problems.push(Problem::warning("alias-taken", message));
             member.alias = renamed;
         }
@@ -136,7 +135,7 @@ fn join(fleet: &mut Fleet, members: &[Member], edges: &[Json]) -> Vec<Problem> {
         match fleet::read_link(filled(text(edge, "id")).unwrap_or_else(|| new_id("fe_", 18)), edge, members) {
             Ok(link) if fleet.links.iter().any(|known| known.id == link.id) => {}
             Ok(link) => fleet.links.push(link),
-            Err(fault) => problems.push(Problem::warning("not-imported", format!("an edge was left out: {fault}"))),
+            Err(fault) => problems.push(Problem::warning("not-imported", words!(imports.edge_left_out, fault))),
         }
     }
     problems
@@ -145,14 +144,15 @@ fn join(fleet: &mut Fleet, members: &[Member], edges: &[Json]) -> Vec<Problem> {
 /// A letter keeps the request id that it had, by which DSH knows one that did arrive.
 fn read_letter(json: &Json, recipient: &str) -> Option<Letter> {
     let dead = json["status"] == "dead";
-    let error = json["error"].as_str().or(json["error"]["message"].as_str()).unwrap_or("dsh-flow-queue gave it up");
+    let error = json["error"].as_str().or(json["error"]["message"].as_str());
     Some(Letter {
         id: format!("flow-queue-send-{}", filled(text(json, "id"))?),
         state: if dead { LetterState::Dead } else { LetterState::Pending },
         from: filled(text(json, "from")),
         to: filled(text(json, "to")).unwrap_or_else(|| recipient.into()),
         text: json["text"].as_str()?.into(),
-        error: dead.then(|| Fault::new("not-ready", error)),
+        error: dead
+            .then(|| Fault::new("not-ready", error.map_or_else(|| words!(imports.letter_given_up), Words::verbatim))),
         created_at: number(json, "createdAt").unwrap_or_default() as Millis,
         ..Default::default()
     })
@@ -162,7 +162,7 @@ async fn letters(engine: &Engine, name: &str, lines: &str) -> Items {
     let recipient = stem(name);
     let mut waiting = Vec::new();
     for (index, line) in lines.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-        let damaged = || Fault::new("invalid-file", format!("line {} is not a whole letter", index + 1));
+        let damaged = || Fault::new("invalid-file", words!(imports.damaged_letter, line = index + 1));
         let json = parse(line).map_err(|_| damaged())?;
         if json["status"] != "cancelled" {
             waiting.push(read_letter(&json, &recipient).ok_or_else(damaged)?);
@@ -178,7 +178,7 @@ async fn letters(engine: &Engine, name: &str, lines: &str) -> Items {
         let workspace = letter.from.iter().chain([&letter.to]).find_map(|id| known.iter().find(|info| info.id == *id));
         letter.scope = workspace.map(|info| info.cwd.clone()).unwrap_or_default();
     }
-    let note = Some(format!("{} undelivered", waiting.len()));
+    let note = Some(words!(imports.undelivered, count = waiting.len()));
     for letter in waiting {
         engine.letters.post(letter).await?;
     }

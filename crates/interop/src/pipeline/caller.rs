@@ -9,7 +9,7 @@ use turnwise_engine::{
         Release, ResumeRun, Source, StartRuns, Target, UpdateEntry, Values,
     },
 };
-use turnwise_flow::{Fault, Json, Problem, Reference, words};
+use turnwise_flow::{Fault, Json, Problem, Reference, Words, words};
 use turnwise_machine::{
     SessionId,
     record::{Origin, Run, RunState},
@@ -76,8 +76,10 @@ impl Caller<'_> {
 
     pub async fn view(&self, id: &str, number: Option<&str>) -> Result<EntryView, Fault> {
         self.engine.library.view(id, number, self.cwd().await?.as_deref()).map_err(|fault| match &*fault.code {
-            "unknown-flow" => Fault::new(fault.code, format!("pipeline not found: {id}")),
-            "unknown-version" => Fault::new(fault.code, format!("version not found: {}", number.unwrap_or_default())),
+            "unknown-flow" => Fault::new(fault.code, words!(interop.no_pipeline, id)),
+            "unknown-version" => {
+                Fault::new(fault.code, words!(interop.no_version, number = number.unwrap_or_default()))
+            }
             _ => fault,
         })
     }
@@ -85,9 +87,7 @@ impl Caller<'_> {
     async fn changeable(&self, id: &str, number: Option<&str>) -> Result<EntryView, Fault> {
         let view = self.view(id, number).await?;
         match &view.entry.file {
-            Some(path) => {
-                Err(Fault::new("unknown-flow", format!("`{id}` is not in the library: edit the file {path}")))
-            }
+            Some(path) => Err(Fault::new("unknown-flow", words!(interop.is_a_file, id, path))),
             None => Ok(view),
         }
     }
@@ -122,7 +122,7 @@ impl Caller<'_> {
         let name = args.name.filter(|name| !name.trim().is_empty() && name.trim() != before.entry.name);
         name.iter().try_for_each(|name| self.claim(name))?;
         let held = Definition::from_original(before.original.as_ref());
-        let refuse = |message: &str| Err(Fault::new("invalid-arguments", message));
+        let refuse = |message: Words| Err(Fault::new("invalid-arguments", message));
         let translate = |definition: Definition| {
             let description = args.description.as_ref().unwrap_or(&before.entry.description);
             Some(definition.translate(name.as_ref().unwrap_or(&before.entry.name), description))
@@ -132,13 +132,13 @@ impl Caller<'_> {
             (Some(text), None, None, _) => {
                 Some(Translation { source: Source::Text(text), original: None, problems: Vec::new() })
             }
-            (Some(_), ..) => return refuse("give `flow` alone: it holds the steps and the `inputs`"),
+            (Some(_), ..) => return refuse(words!(interop.flow_alone)),
             (None, Some(nodes), schema, held) => {
                 translate(Definition::new(nodes, schema.or(held.and_then(|held| held.input_schema))))
             }
             (None, None, input_schema, Some(held)) => translate(Definition { input_schema, ..held }),
             (None, None, Some(_), None) => {
-                return refuse("this pipeline is written as `flow` text: declare its `inputs` there");
+                return refuse(words!(interop.inputs_in_flow));
             }
         };
         let mut update = UpdateEntry {
@@ -183,7 +183,7 @@ impl Caller<'_> {
         let rows = items.into_iter().filter(|item| item.what == ItemKind::Flow).map(|item| {
             let status = if item.status == ImportStatus::Created { "created" } else { "updated" };
             let row =
-                json!({ "id": item.id, "status": status, "note": item.note, "problems": spelled(&item.problems) });
+                json!({ "id": item.id, "status": status, "note": item.note.as_deref(), "problems": spelled(&item.problems) });
             without_absent(row, &["note", "problems"])
         });
         Ok(json!({ "imported": rows.collect::<Json>() }))

@@ -8,7 +8,7 @@ use turnwise_engine::{
     api::{Document, ImportStatus, ImportedItem, ItemKind},
     library::FoundFlow,
 };
-use turnwise_flow::{Action, Fail, Fault, Flow, Json, Port};
+use turnwise_flow::{Action, Fail, Fault, Flow, Json, Port, Words, words};
 use turnwise_machine::{
     VisitId,
     record::{
@@ -57,7 +57,7 @@ struct Progress {
 
 impl Progress {
     fn fault(&self) -> Option<Fault> {
-        self.error.as_ref().map(|error| Fault::new(OLD_FAILURE, error))
+        self.error.as_ref().map(|error| Fault::new(OLD_FAILURE, Words::verbatim(error)))
     }
 }
 
@@ -85,8 +85,7 @@ pub fn keep(engine: &Engine, runs: Runs) -> Result<Option<ImportedItem>, Fault> 
     }
     let name = runs.len().to_string();
     let unfinished = runs.iter().filter(|run| run.record.run.state == RunState::Stopped).count();
-    let note =
-        (unfinished > 0).then(|| format!("{unfinished} had not finished; they are stopped, and can be run again"));
+    let note = (unfinished > 0).then(|| words!(imports.unfinished_runs, unfinished));
     let status = if engine.history.import_runs(runs)? > 0 { ImportStatus::Created } else { ImportStatus::Unchanged };
     Ok(Some(ImportedItem { what: ItemKind::Runs, id: "runs".to_owned(), name, status, note, problems: Vec::new() }))
 }
@@ -152,7 +151,7 @@ impl OldRun {
         let (state, reason) = match &*self.progress.status {
             "success" => (RunState::Done, None),
             "failed" => (RunState::Error, self.progress.fault()),
-            _ => (RunState::Stopped, Some(Fault::new("interrupted", "dsh-pipeline did not finish this run"))),
+            _ => (RunState::Stopped, Some(Fault::new("interrupted", words!(imports.not_finished)))),
         };
         let (started_at, ended_at) = (time(&self.progress.started_at), time(&self.progress.finished_at));
         // It worked where DSH was started. Its rights were never recorded, so it has the least.

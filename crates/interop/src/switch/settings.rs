@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use turnwise_engine::api::{Hello, ImportedItem, ItemKind, Rival};
-use turnwise_flow::{Fault, Json, Map};
+use turnwise_flow::{Fault, Json, Map, Words, words};
 use turnwise_machine::Settings;
 
 use crate::{shape::shaped, sweep::Sweep};
@@ -34,21 +34,21 @@ pub fn carry(sweep: &mut Sweep, hello: &Hello, rows: &Json) -> Result<Map, Fault
         let notes = config.iter().map(|(name, value)| {
             let ours = NAMES.iter().find(|(of, old, _)| of.row() == Some(row) && old == name).map(|(_, _, ours)| *ours);
             match ours {
-                None if name == "stateDir" => "stateDir is where its files were looked for".to_owned(),
-                None => format!("{name} has no counterpart"),
+                None if name == "stateDir" => words!(imports.state_dir),
+                None => words!(imports.no_counterpart, name),
                 Some(ours) if current[ours] != stock[ours] => {
-                    format!("{ours} was already set here, and stays {}", current[ours])
+                    words!(imports.setting_kept, ours, value = current[ours].to_string())
                 }
                 Some(ours) if !fits(ours, value) => {
-                    format!("{name} cannot be {value}")
+                    words!(imports.setting_refused, name, value = value.to_string())
                 }
                 Some(ours) => {
                     carried.insert(ours.to_owned(), value.clone());
-                    format!("{ours} is {value}")
+                    words!(imports.setting_carried, ours, value = value.to_string())
                 }
             }
         });
-        let note = Some(notes.collect::<Vec<_>>().join("; "));
+        let note = Some(Words::clauses(notes));
         let item =
             ImportedItem { what: ItemKind::Settings, id: row.clone(), name: row.clone(), note, ..Default::default() };
         sweep.engine.notes.put(CARRIED, &key, &true)?;

@@ -1,7 +1,7 @@
 //! What the host half reports of a step's work: its turns, and what they set going.
 
 use indexmap::IndexMap;
-use turnwise_flow::{Code, Fault};
+use turnwise_flow::{Code, Fault, Words, words};
 
 use crate::{Millis, SessionId, record::Tokens, wire};
 
@@ -46,7 +46,7 @@ wire! {
         /// The provider's code as DSH gives it (`RATE_LIMIT`), or one of ours (`no-session`).
         pub code: String,
         #[serde(flatten)]
-        pub message: turnwise_flow::Words,
+        pub message: Words,
         pub status: Option<u16>,
         pub retry_after_ms: Option<Millis>,
     }
@@ -135,10 +135,10 @@ impl Failure {
 }
 
 impl Unfinished {
-    pub(crate) fn name(&self) -> Option<String> {
+    pub(crate) fn name(&self) -> Option<Words> {
         match self {
-            Self::Subagent { id } => Some(format!("the subagent {id}")),
-            Self::Job { label } => Some(format!("the command `{label:.200}`")),
+            Self::Subagent { id } => Some(words!(steps.the_subagent, id)),
+            Self::Job { label } => Some(words!(steps.the_command, label = format!("{label:.200}"))),
             Self::Goal { .. } | Self::Plan => None,
         }
     }
@@ -147,20 +147,17 @@ impl Unfinished {
     pub(crate) fn fault(&self) -> Option<Fault> {
         match self {
             Self::Goal { state: GoalState::Blocked, reason, .. } => {
-                Some(Fault::new("goal-blocked", format!("The goal is blocked: {}", reason.as_deref().unwrap_or("?"))))
+                Some(Fault::new("goal-blocked", words!(steps.goal_blocked, reason = reason.as_deref().unwrap_or("?"))))
             }
-            Self::Plan => Some(Fault::new(
-                "plan-not-approved",
-                "The session is in plan mode and its plan was not approved, so nothing was carried out.",
-            )),
+            Self::Plan => Some(Fault::new("plan-not-approved", words!(steps.plan_not_approved))),
             _ => None,
         }
     }
 }
 
 /// A sentence to add to a fault's message, if anything has a name.
-pub(crate) fn still_at_work(left: &[Unfinished]) -> String {
-    let goal = left.iter().any(|left| matches!(left, Unfinished::Goal { .. })).then(|| "its goal".to_owned());
-    let names: Vec<String> = left.iter().filter_map(Unfinished::name).chain(goal).collect();
-    if names.is_empty() { String::new() } else { format!(" Not finished: {}.", names.join(", ")) }
+pub(crate) fn still_at_work(left: &[Unfinished]) -> Words {
+    let goal = left.iter().any(|left| matches!(left, Unfinished::Goal { .. })).then(|| words!(steps.its_goal));
+    let names: Vec<Words> = left.iter().filter_map(Unfinished::name).chain(goal).collect();
+    if names.is_empty() { Words::default() } else { words!(steps.not_finished, names = Words::list(names)) }
 }

@@ -9,7 +9,7 @@ mod steering;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use indexmap::IndexSet;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, words};
 
 use crate::{
     Commit, Event, Millis, RunId, SessionId, Settings,
@@ -241,7 +241,7 @@ impl Machine {
 
     /// Changes a loaded run, and lets it and those around it react.
     fn steer<T>(&mut self, id: &str, change: impl FnOnce(&mut Active, &mut Context) -> T) -> Result<T, Fault> {
-        let not_loaded = || Fault::new("not-found", format!("Run {id} is not loaded."));
+        let not_loaded = || Fault::new("not-found", words!(runs.not_loaded, id));
         let (id, mut run) = self.runs.remove_entry(id).ok_or_else(not_loaded)?;
         let before = run.state();
         let point = Point { run: &id, visits: run.visit_count() };

@@ -1,6 +1,6 @@
 //! What comes back for a visit: the host's answers, a command's end, a calculation, a person's decision.
 
-use turnwise_flow::{Calculated, Fault, Map, StepKind};
+use turnwise_flow::{Calculated, Fault, Map, StepKind, words};
 
 use super::active::{Active, Course, Purpose, UnderWay};
 use crate::{
@@ -48,12 +48,12 @@ impl Active {
     /// A person's answer to a checkpoint. To give the same answer again is no error.
     pub fn answer(&mut self, id: VisitId, approve: bool, values: Map, cx: &mut Context) -> Result<(), Fault> {
         let record = self.ledger.records().get(id as usize).filter(|record| record.visit.kind == StepKind::Checkpoint);
-        let record = record.ok_or_else(|| Fault::new("not-found", format!("Visit {id} is no checkpoint.")))?;
+        let record = record.ok_or_else(|| Fault::new("not-found", words!(steps.no_checkpoint, id)))?;
         if let Some(repeated) = record.compare_answer(approve, &values) {
             return repeated;
         }
         if record.visit.hold != Some(Hold::Checkpoint) {
-            return Err(Fault::new("not-waiting", "This checkpoint no longer waits for an answer."));
+            return Err(Fault::new("not-waiting", words!(steps.not_waiting)));
         }
         let conclusion = self.hear(id, Event::Decided { approve, values }, cx)?;
         self.conclude(id, conclusion, cx);
@@ -83,7 +83,7 @@ impl Active {
     fn reported(&mut self, id: VisitId, mut under_way: UnderWay, report: &Report, cx: &mut Context) {
         self.account_for(id, report, cx);
         if let Course::Aborted(fault) = &mut under_way.course {
-            fault.message += still_at_work(&report.unfinished).into();
+            fault.message += still_at_work(&report.unfinished);
         }
         let conclusion = self.hear(id, Event::Reported(report), cx).unwrap_or_else(Conclusion::from);
         self.settle(id, under_way, conclusion, cx);

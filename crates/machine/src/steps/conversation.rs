@@ -4,7 +4,7 @@ use std::path::is_separator;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use turnwise_flow::{Code, Fault, Json, Route, Value};
+use turnwise_flow::{Code, Fault, Json, Route, Value, Words, words};
 
 use super::{
     site::{Outside, Site},
@@ -135,7 +135,7 @@ pub(super) fn show_task(text: &str, folder: Option<&str>) -> Value {
 }
 
 pub(super) fn nothing_to_send() -> Fault {
-    Fault::new("empty-prompt", "There is nothing to send: its text is blank.")
+    Fault::new("empty-prompt", words!(steps.empty_prompt))
 }
 
 /// A request to go on, which also tells the model what was cut off.
@@ -258,7 +258,7 @@ impl Conversation {
             None => Due::Question,
         };
         if report.logged {
-            self.lost = report.unfinished.iter().filter_map(Unfinished::name).collect();
+            self.lost = report.unfinished.iter().filter_map(Unfinished::name).map(|name| name.to_string()).collect();
             self.goal = report.unfinished.iter().find_map(|left| match left {
                 Unfinished::Goal { id, .. } => Some(id.clone()),
                 _ => None,
@@ -274,23 +274,23 @@ impl Conversation {
             return Heard::Other(Conclusion::setback(fault, Some(output)));
         }
         if left.iter().any(|left| matches!(left, Unfinished::Goal { state: GoalState::Stopped, .. })) {
-            let reason = Fault::new("turn-stopped", "The step's goal was paused or cleared.");
+            let reason = Fault::new("turn-stopped", words!(steps.goal_stopped));
             return Heard::Other(Conclusion::Interrupt(reason));
         }
         if !answer.cut && left.is_empty() {
             self.due = Due::Rest(Vec::new());
         }
         let is_going = site.ledger.is_going();
-        let cut = |how: String| Fault::new("reply-cut", format!("The reply was cut off {how}."));
+        let cut = |message: Words| Fault::new("reply-cut", message);
         let fault = match reading.length_limit {
-            Some(limit) if answer.cut => cut(format!("at its `max_tokens` of {limit}. Raise or remove that")),
+            Some(limit) if answer.cut => cut(words!(steps.cut_at_max_tokens, limit)),
             _ if !is_going || self.continued < site.cx.settings.max_continues => {
                 self.continued += u32::from(is_going);
                 return Heard::Other(Conclusion::Again);
             }
-            _ if answer.cut => cut(format!("at the model's length limit, after {} continues", self.continued)),
-            _ if left.is_empty() => Fault::new("empty-reply", "The model gave no answer, however often it was asked."),
-            _ => Fault::new("work-unfinished", format!("Its work keeps ending unfinished.{}", still_at_work(left))),
+            _ if answer.cut => cut(words!(steps.cut_at_length_limit, count = self.continued)),
+            _ if left.is_empty() => Fault::new("empty-reply", words!(steps.empty_reply)),
+            _ => Fault::new("work-unfinished", words!(steps.work_unfinished, left = still_at_work(left))),
         };
         self.continued = 0;
         Heard::Exhausted(Conclusion::setback(fault, Some(output)))
@@ -330,7 +330,7 @@ pub(super) fn broken_off(report: &Report, output: Option<Value>, via: Via, site:
     }
     let class = Class::of(failure, &site.cx.settings);
     Conclusion::Setback(if failure.is_providers() {
-        let fault = Fault::new("turn-error", format!("{}: {}", failure.code, failure.message));
+        let fault = Fault::new("turn-error", failure.message.within(&failure.code));
         Setback { fault, output, class, remedies: via.remedies(site) }
     } else {
         Setback { fault: failure.fault(), output, class, remedies: Remedies::default() }

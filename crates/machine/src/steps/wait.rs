@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use turnwise_flow::{Fault, Json, Value, Wait, marker};
+use turnwise_flow::{Fault, Json, Value, Wait, marker, words};
 
 use super::{
     conversation::{GO_ON, with_lost},
@@ -187,8 +187,13 @@ fn goes_on_unasked(end: End, history: &History, site: &Site) -> bool {
 fn request_to_go_on(history: &History, site: &Site) -> Result<String, Fault> {
     let request = if Answer::of_turns(history.own_turns()).cut { GO_ON } else { site.cx.continue_text() };
     let goal = history.unfinished.iter().any(|left| matches!(left, Unfinished::Goal { .. }));
-    let lost: Vec<String> =
-        history.unfinished.iter().filter_map(Unfinished::name).chain(goal.then(|| "your goal".into())).collect();
+    let lost: Vec<String> = history
+        .unfinished
+        .iter()
+        .filter_map(Unfinished::name)
+        .map(|name| name.to_string())
+        .chain(goal.then(|| "your goal".into()))
+        .collect();
     let request = with_lost(request, &lost);
     if history.turns.last().is_some_and(|last| !last.foreign) {
         return Ok(request);
@@ -216,7 +221,7 @@ impl History {
 }
 
 fn letter_dropped() -> Fault {
-    Fault::new("letter-dropped", "The letter that it follows was dropped before it arrived.")
+    Fault::new("letter-dropped", words!(steps.letter_dropped))
 }
 
 /// What has come of the work that a wait follows. It has ended by the same rule as a step's own.
@@ -244,13 +249,16 @@ fn read(history: &History, awaited: &Awaited) -> Result<Reply, Fault> {
         End::Completed if unfinished.is_empty() => return Ok(Reply::Whole(answer.text())),
         End::Error if awaited.continuing && turns.last().is_some_and(|last| !last.foreign) => return Ok(Reply::NotYet),
         End::Error => {
-            let cause = turn.failure.as_ref().map(|failure| format!(" {}: {}", failure.code, failure.message));
-            let message = format!("The turn that it waited for ended in an error.{}", cause.unwrap_or_default());
+            let cause = turn
+                .failure
+                .as_ref()
+                .map(|failure| words!(steps.awaited_turn_cause, cause = failure.message.within(&failure.code)));
+            let message = words!(steps.awaited_turn_failed, cause = cause.unwrap_or_default());
             Fault::new("target-failed", message)
         }
-        End::MaxTokens => Fault::new("reply-cut", "The reply that it waited for was cut off at the length limit."),
+        End::MaxTokens => Fault::new("reply-cut", words!(steps.awaited_reply_cut)),
         _ => unfinished.iter().find_map(Unfinished::fault).unwrap_or_else(|| {
-            let message = format!("The work that it waited for was stopped.{}", still_at_work(unfinished));
+            let message = words!(steps.awaited_work_stopped, left = still_at_work(unfinished));
             Fault::new("target-stopped", message)
         }),
     };

@@ -3,36 +3,35 @@
 use std::path::Path;
 
 use indicatif::HumanBytes;
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words, words};
 use turnwise_machine::record::Run;
 use turnwise_store::{Health, Store, StoreError, is_set_aside};
 
 use super::{Finding, trouble};
-use crate::say;
-
-const IF_DAMAGED: &str = "End DSH and every turnwise. Then put a backup of the folder in its place, or move the folder \
-                          away to start an empty store.";
 
 pub fn check(home: &Path) -> Vec<Finding> {
     let file = home.join(Store::FILE);
     examine(home).unwrap_or_else(|error| {
         let fault = Fault::from(error);
-        vec![Err(trouble(format!("{}: {}", file.display(), fault.message), remedy(&fault)))]
+        vec![Err(trouble(fault.message.within(&file), remedy(&fault)))]
     })
 }
 
 fn examine(home: &Path) -> Result<Vec<Finding>, StoreError> {
     let file = home.join(Store::FILE);
-    let file = file.display();
+
     let store = Store::open(home)?;
     let Health { format, bytes, runs, damage } = store.health()?;
     if !damage.is_empty() {
-        return Ok(vec![Err(trouble(format!("{file} is damaged:\n{}", damage.join("\n")), IF_DAMAGED))]);
+        return Ok(vec![Err(trouble(
+            words!(doctor.damaged, file, damage = damage.join("\n")),
+            words!(doctor.if_damaged),
+        ))]);
     }
     // Shows that it can be written, and that no other process holds it.
     store.atomically(|_| Ok::<_, StoreError>(()))?;
-    let runs = say::count(runs as usize, "run");
-    let mut findings = vec![Ok(format!("{file} is sound: format {format}, {}, {runs}", HumanBytes(bytes)))];
+
+    let mut findings = vec![Ok(words!(doctor.sound, file, format, size = HumanBytes(bytes).to_string(), runs))];
     findings.extend(store.unowned()?.iter().filter(|run| is_set_aside(run)).map(set_aside));
     Ok(findings)
 }
@@ -41,17 +40,17 @@ fn examine(home: &Path) -> Result<Vec<Finding>, StoreError> {
 fn set_aside(run: &Run) -> Finding {
     let id = &run.id;
     let code = run.reason.as_ref().map_or("", |reason| &reason.code);
-    let remedy = format!("`turnwise show {id}` says why. To give it up, use `turnwise delete {id}`.");
-    Err(trouble(format!("run {id} is set aside ({code})"), remedy))
+    let remedy = words!(doctor.if_set_aside, id);
+    Err(trouble(words!(doctor.set_aside, id, code), remedy))
 }
 
-fn remedy(fault: &Fault) -> &'static str {
+fn remedy(fault: &Fault) -> Words {
     match &*fault.code {
-        "store-damaged" => IF_DAMAGED,
-        "store-newer" => "Update this program to the version that wrote the store.",
-        "store-busy" => "End the process that holds it, or bring it back with `fg` if it is suspended.",
-        "store-on-network" => "Set TURNWISE_HOME for both DSH and the terminal.",
-        "disk-full" => "Make room on that disk.",
-        _ => "Make the folder yours to write, or set TURNWISE_HOME to another.",
+        "store-damaged" => words!(doctor.if_damaged),
+        "store-newer" => words!(doctor.if_newer),
+        "store-busy" => words!(doctor.if_busy),
+        "store-on-network" => words!(doctor.if_on_network),
+        "disk-full" => words!(doctor.if_full),
+        _ => words!(doctor.if_unwritable),
     }
 }

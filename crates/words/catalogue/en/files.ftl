@@ -30,3 +30,5 @@ too_large = the file is larger than {$limit} MiB
 named_too_large = {$path} is larger than {$limit} MiB
 not_utf8 = line {$line} is not UTF-8; save the file as UTF-8
 unreadable = cannot read {$path}: {$why}
+invalid_syntax = this is not valid YAML or JSON: {$why}{$hint}
+not_a_flow = a flow is a mapping with `steps`, and this is not

@@ -21,3 +21,6 @@ file_too_large = it is larger than {$limit} MiB
 cannot_attach = Cannot attach "{$name}": {$why}
 turn_blocked = DSH refused the turn. The session may be archived, or a hook may have rejected the message.
 no_folder = The folder {$path} does not exist.
+command_with_attachments = /{$name} cannot take a step's attachments.
+no_command = DSH has no command "{$name}".
+no_tool = DSH offers this agent no tool named {$names}.

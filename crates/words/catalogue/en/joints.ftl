@@ -4,3 +4,4 @@ within = {$place}: {$words}
 between_items = ,{" "}
 between_clauses = ;{" "}
 between_choices = {" "}or{" "}
+aside = {" "}({$note})

@@ -36,3 +36,6 @@ in_batch = Run {$number} of the batch: {$why}
 pin_without_step = There is a pin for `{$step}`, but the flow has no such step.
 flow_not_kept = The run's flow was not kept.
 paused = A person paused the run.
+value_too_large = The value is larger than {$limit} MiB, which is too much to send at once. `turnwise show RUN --json` prints it.
+cannot_watch = {$method} cannot be watched.
+no_value = The run has no such value.

@@ -12,3 +12,4 @@ sub_run_stopped = Its run of `{$flow}` was stopped.
 interrupted = The run was interrupted. Resume it to go on; finished steps are kept.
 no_output_to_replace = Step `{$step}` has no output to replace.
 in_step = Step `{$step}`: {$fault}
+not_loaded = Run {$id} is not loaded.

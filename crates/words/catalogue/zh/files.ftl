@@ -30,3 +30,5 @@ too_large = 文件超过了 {$limit} MiB
 named_too_large = {$path} 超过了 {$limit} MiB
 not_utf8 = 第 {$line} 行不是 UTF-8；请把文件保存为 UTF-8 编码
 unreadable = 无法读取 {$path}：{$why}
+invalid_syntax = 这不是合法的 YAML 或 JSON：{$why}{$hint}
+not_a_flow = 流程应当是一个含有 `steps` 的映射，而这里不是

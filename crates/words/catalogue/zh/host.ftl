@@ -21,3 +21,6 @@ file_too_large = 它超过了 {$limit} MiB
 cannot_attach = 无法添加附件 "{$name}"：{$why}
 turn_blocked = DSH 拒绝了这一轮对话。会话可能已归档，或消息被钩子拦截。
 no_folder = 目录 {$path} 不存在。
+command_with_attachments = /{$name} 不能接收步骤的附件。
+no_command = DSH 中没有命令 "{$name}"。
+no_tool = DSH 没有向该智能体提供名为 {$names} 的工具。

@@ -36,3 +36,6 @@ in_batch = 批次中的第 {$number} 个运行：{$why}
 pin_without_step = 为 `{$step}` 固定了输出，但流程中没有这个步骤。
 flow_not_kept = 该运行的流程没有保存下来。
 paused = 有人暂停了本次运行。
+value_too_large = 该值超过了 {$limit} MiB，无法一次发送。可以用 `turnwise show RUN --json` 输出它。
+cannot_watch = 无法监听 {$method}。
+no_value = 该运行中没有这个值。

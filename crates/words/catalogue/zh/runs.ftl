@@ -12,3 +12,4 @@ sub_run_stopped = 它发起的 `{$flow}` 的运行已被停止。
 interrupted = 运行被中断了。可以继续运行，已完成的步骤都会保留。
 no_output_to_replace = 步骤 `{$step}` 没有可替换的输出。
 in_step = 步骤 `{$step}`：{$fault}
+not_loaded = 运行 {$id} 尚未载入。
