@@ -22,6 +22,10 @@ const ProblemLine = ({ problem }: { problem: Problem }): ReactNode => (
   </p>
 )
 
+/** A refusal begins with the file's name, which the report has above it. */
+const withoutName = (file: string, message: string): string =>
+  message.startsWith(file) ? message.slice(file.length).replace(/^[:：]\s*/, '') : message
+
 /** What became of each file of an import or of the switch-over, the refused ones first. */
 export function ImportReport({ files, refusedLabel, heading }: Props): ReactNode {
   useSheet(css)
@@ -33,13 +37,13 @@ export function ImportReport({ files, refusedLabel, heading }: Props): ReactNode
           <div className="tw-mono tw-soft">{file}</div>
           {refused && (
             <div>
-              <Badge tone="bad">{refusedLabel}</Badge> {said(refused)}
+              <Badge tone="bad">{refusedLabel}</Badge> {withoutName(file, said(refused))}
             </div>
           )}
           {items.map((item) => (
             <div key={`${item.what} ${item.id}`}>
               {heading(item)}
-              {item.note && <p className="tw-small tw-faint">{item.note && said(item.note)}</p>}
+              {item.note && <p className="tw-small tw-faint">{said(item.note)}</p>}
               {item.problems.map((problem) => (
                 <ProblemLine key={`${problem.step} ${problem.field} ${problem.message}`} problem={problem} />
               ))}

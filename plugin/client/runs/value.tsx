@@ -14,6 +14,9 @@ interface Props extends ShowValue {
 
 const fitsALine = ({ text }: Excerpt): boolean => text.length <= 40 && !text.includes('\n')
 
+/** These come first: the `results` of an `each` say the same at greater length. */
+const isRows = ({ field, isTable }: Excerpt): boolean => field === 'rows' && isTable === true
+
 /** An input or output of a run or a visit. Only the parts in view are fetched. */
 export function Value({ stamp, none, ...value }: Props) {
   const { value: excerpts, error } = useSnapshot('value.show', value, stamp)
@@ -31,15 +34,17 @@ export function Value({ stamp, none, ...value }: Props) {
   const titled = (body: ReactNode) => <Section title={t(value.of)}>{body}</Section>
 
   if (!first) return none && titled(<p className="tw-faint">{none}</p>)
-  if (first.field === undefined) return value.of === 'input' && first.text === '{}' ? null : titled(view(first))
+  if (first.field === undefined) return !none && first.text === '{}' ? null : titled(view(first))
   return titled(
     <dl className="tw-runs-fields">
-      {excerpts.map((excerpt) => (
-        <div key={excerpt.field} data-inline={fitsALine(excerpt)}>
-          <dt>{excerpt.field}</dt>
-          <dd>{fitsALine(excerpt) ? excerpt.text || '""' : view(excerpt)}</dd>
-        </div>
-      ))}
+      {excerpts
+        .toSorted((one, other) => Number(isRows(other)) - Number(isRows(one)))
+        .map((excerpt) => (
+          <div key={excerpt.field} data-inline={fitsALine(excerpt)}>
+            <dt>{excerpt.field}</dt>
+            <dd>{fitsALine(excerpt) ? excerpt.text || '""' : view(excerpt)}</dd>
+          </div>
+        ))}
     </dl>,
   )
 }

@@ -30,7 +30,10 @@ edge_left_out = an edge was left out: {$fault}
 letter_given_up = dsh-flow-queue gave it up
 damaged_letter = line {$line} is not a whole letter
 undelivered = {$count} undelivered
-unfinished_runs = {$unfinished} had not finished; they are stopped, and can be run again
+unfinished_runs = {$unfinished ->
+    [one] 1 run had not finished; it is stopped
+   *[other] {$unfinished} runs had not finished; they are stopped
+  }, and can be run again
 not_finished = dsh-pipeline did not finish this run
 state_dir = stateDir is where its files were looked for
 no_counterpart = {$name} has no counterpart
