@@ -15,7 +15,7 @@ use crate::{
 };
 
 const BY_TIME: &str = "INDEXED BY runs_by_time";
-const PREVIEW_CHARS: usize = 300;
+const PREVIEW_CHARS: usize = 200;
 
 #[derive(Default)]
 pub struct RunFilter {

@@ -1,8 +1,11 @@
 //! Writing what the machine changed, and loading it back.
+//!
+//! An error here rolls the whole transaction back. Saying `OR FAIL` spares SQLite the copies of pages that it would
+//! need to take one statement back.
 
 use std::sync::Arc;
 
-use rusqlite::params;
+use rusqlite::{ToSql, params};
 use turnwise_flow::{Value, words};
 use turnwise_machine::{
     Commit, Point, RunChange, RunId, VisitChange,
@@ -27,7 +30,7 @@ impl Store {
                 self.witness.watch(point, || self.put_run(change, Some(owner), &mut written))?;
             }
             for id in &commit.released {
-                self.execute("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", [id, owner])?;
+                self.execute("UPDATE OR FAIL runs SET owner = NULL WHERE id = ? AND owner = ?", [id, owner])?;
             }
             for (run, at) in &commit.deadlines {
                 self.put_deadline(run, *at)?;
@@ -59,7 +62,7 @@ impl Store {
                     let (id, made) = (record.run.id.clone(), record.run.created_at as i64);
                     let visits = visits.into_iter().map(|record| VisitChange { record, with_data: true }).collect();
                     self.put_run(&RunChange { record, with_data: true, visits }, None, &mut written)?;
-                    self.execute("UPDATE runs SET listed_at = ? WHERE id = ?", params![made, id])?;
+                    self.execute("UPDATE OR FAIL runs SET listed_at = ? WHERE id = ?", params![made, id])?;
                     added += 1;
                 }
             }
@@ -77,7 +80,7 @@ impl Store {
         let (seq, revision) = match known {
             Some((seq, revision, true)) => {
                 self.execute(
-                    "UPDATE runs SET revision = ?, body = ? WHERE seq = ?",
+                    "UPDATE OR FAIL runs SET revision = ?, body = ? WHERE seq = ?",
                     params![revision + written, body, seq],
                 )?;
                 (seq, revision)
@@ -86,7 +89,7 @@ impl Store {
                 let dock = run.place.caller.as_ref().filter(|_| run.parent.is_none() && !run.state.is_over());
                 let row = params![revision + written, body, state, dock, seq];
                 self.execute(
-                    "UPDATE runs SET revision = ?, body = ?, state = ?, dock = coalesce(?, dock) WHERE seq = ?",
+                    "UPDATE OR FAIL runs SET revision = ?, body = ?, state = ?, dock = coalesce(?, dock) WHERE seq = ?",
                     row,
                 )?;
                 (seq, revision)
@@ -96,7 +99,7 @@ impl Store {
                 let (owner, dock) = if parent.is_some() { (None, None) } else { (owner, run.place.caller.as_ref()) };
                 // A new run is the newest even if the clock was set back.
                 self.execute(
-                    "INSERT INTO runs (id, parent, state, owner, flow, batch, dock, revision, body, listed_at)
+                    "INSERT OR FAIL INTO runs (id, parent, state, owner, flow, batch, dock, revision, body, listed_at)
                      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, max(?, coalesce((SELECT max(listed_at) FROM runs), 0)))",
                     params![
                         run.id,
@@ -121,9 +124,9 @@ impl Store {
             };
             let input = so_far.values.write(&run.id, input)?;
             let output = output.as_ref().map(|output| so_far.values.write(&run.id, output)).transpose()?;
-            self.execute(
-                "INSERT INTO run_data VALUES (?1, ?2, ?3, ?4, ?5)
-                 ON CONFLICT (run) DO UPDATE SET plan = ?2, input = ?3, output = ?4, pins = ?5",
+            self.insert_or_update(
+                "INSERT OR IGNORE INTO run_data VALUES (?, ?, ?, ?, ?)",
+                "UPDATE OR FAIL run_data SET plan = ?2, input = ?3, output = ?4, pins = ?5 WHERE run = ?1",
                 params![seq, hash, input, output, serde_json::to_string(pins)?],
             )?;
         }
@@ -148,12 +151,24 @@ impl Store {
         let key = (run << 32) + i64::from(visit.id);
         if change.with_data {
             let input_text = input.as_ref().map(write).transpose()?;
-            let row = params![key, run, parent, revision, body, preview, input_text, output_text];
-            self.execute("INSERT OR REPLACE INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+            self.insert_or_update(
+                "INSERT OR IGNORE INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "UPDATE OR FAIL visits SET revision = ?4, body = ?5, preview = ?6, input = ?7, output = ?8 WHERE key = ?1",
+                params![key, run, parent, revision, body, preview, input_text, output_text],
+            )
         } else {
-            let sql = "INSERT INTO visits (key, run, parent, revision, body, preview) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-                       ON CONFLICT DO UPDATE SET revision = ?4, body = ?5, preview = ?6";
-            self.execute(sql, params![key, run, parent, revision, body, preview])?;
+            self.insert_or_update(
+                "INSERT OR IGNORE INTO visits VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)",
+                "UPDATE OR FAIL visits SET revision = ?4, body = ?5, preview = ?6 WHERE key = ?1",
+                params![key, run, parent, revision, body, preview],
+            )
+        }
+    }
+
+    /// SQLite's own `ON CONFLICT DO UPDATE` cannot be told `OR FAIL`.
+    fn insert_or_update(&self, insert: &str, update: &str, row: &[&dyn ToSql]) -> Result<(), StoreError> {
+        if self.execute(insert, row)? == 0 {
+            self.execute(update, row)?;
         }
         Ok(())
     }
