@@ -43,6 +43,7 @@ test('steps that have not started are changed and added while the run works, and
     await page.keyboard.type(' and whole')
     await page.keyboard.press('Control+Enter')
     await expect(editor.card('prompt')).toHaveAttribute('data-state', 'done')
+    await editor.saved()
     await editor.expectRun('done')
   })
 
