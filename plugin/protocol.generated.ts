@@ -2177,6 +2177,10 @@ decision?: boolean, reason?: string, error?: Fault,
  */
 missing?: Array<string>, 
 /**
+ * Why a dry run could not work out the step's request from made-up values. It went on all the same.
+ */
+excused?: Fault, 
+/**
  * Its earlier, failed attempts.
  */
 attempts?: Array<Attempt>, 
@@ -2269,6 +2273,10 @@ decision?: boolean, reason?: string, error?: Fault,
  * Placeholders that had no value and stayed as written.
  */
 missing?: Array<string>, 
+/**
+ * Why a dry run could not work out the step's request from made-up values. It went on all the same.
+ */
+excused?: Fault, 
 /**
  * Its earlier, failed attempts.
  */

@@ -132,7 +132,7 @@ export class Dsh {
   /** Runs the `turnwise` command on this home's store, with this DSH for model steps. */
   async turnwise(args: string[], cwd: string, variables: object = {}): Promise<ChildProcessWithoutNullStreams> {
     const { program, env } = await this.testkit.order<{ program: string; env: object }>('launcher')
-    const own = { TURNWISE_HOME: undefined, TURNWISE_DSH: program }
+    const own = { TURNWISE_HOME: undefined, TURNWISE_DSH: program, TURNWISE_LANG: 'en' }
     return spawn(setting('TESTKIT_ENGINE'), args, { cwd, env: { ...process.env, ...own, ...env, ...variables } })
   }
 

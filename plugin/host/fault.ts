@@ -2,15 +2,11 @@ import type { Fault, Words } from '../protocol.generated.ts'
 
 /** An error with a code that the engine, the page or a user can act on. */
 export class CodedError extends Error {
-  readonly words: Words
-
   constructor(
     readonly code: string,
-    given: Words | string,
+    readonly words: Words,
   ) {
-    const words = typeof given === 'string' ? { message: given } : given
     super(words.message)
-    this.words = words
   }
 }
 

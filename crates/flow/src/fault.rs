@@ -12,8 +12,8 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub fn new(code: impl Into<String>, message: impl Into<Words>) -> Self {
-        Self { code: code.into(), message: message.into() }
+    pub fn new(code: impl Into<String>, message: Words) -> Self {
+        Self { code: code.into(), message }
     }
 
     /// The same fault, with the place that it is about before its message.

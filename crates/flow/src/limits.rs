@@ -76,19 +76,17 @@ impl Fault {
     }
 }
 
-pub(crate) fn too_large(what: impl Into<Words>) -> Fault {
-    let what = what.into();
+pub(crate) fn too_large(what: Words) -> Fault {
     Fault::new("too-large", words!(values.too_large, what, limit = OUTPUT_BYTES >> 20))
 }
 
-pub(crate) fn too_deep(what: impl Into<Words>) -> Fault {
-    let what = what.into();
+pub(crate) fn too_deep(what: Words) -> Fault {
     Fault::new("too-deep", words!(values.too_deep, what, nesting = NESTING))
 }
 
-/// Refuses a value that is too large or too deep to keep. `what` names it in the message.
-pub fn check_value(what: impl What, value: &Json) -> Result<(), Fault> {
-    Allowance::new(&|| what.words(), Effort::Full).take(value, 0)
+/// Refuses a value that is too large or too deep to keep. `what` names it, and is called only for a refusal.
+pub fn check_value(what: impl Fn() -> Words, value: &Json) -> Result<(), Fault> {
+    Allowance::new(&what, Effort::Full).take(value, 0)
 }
 
 /// Room for a value that is being built, charged before each part is copied.
@@ -127,28 +125,5 @@ impl<'a> Allowance<'a> {
             }),
             _ => Ok(()),
         }
-    }
-}
-
-/// Until every message is in the catalogue. Write `|| words!(..)`.
-pub trait What {
-    fn words(&self) -> Words;
-}
-
-impl<F: Fn() -> Words> What for F {
-    fn words(&self) -> Words {
-        self()
-    }
-}
-
-impl What for &str {
-    fn words(&self) -> Words {
-        Words::verbatim(*self)
-    }
-}
-
-impl What for &String {
-    fn words(&self) -> Words {
-        Words::verbatim(*self)
     }
 }

@@ -33,12 +33,12 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn error(code: impl Into<String>, message: impl Into<Words>) -> Self {
-        let (code, message) = (code.into(), message.into());
+    pub fn error(code: impl Into<String>, message: Words) -> Self {
+        let code = code.into();
         Self { severity: Severity::Error, code, message, step: None, field: None, line: None, column: None }
     }
 
-    pub fn warning(code: impl Into<String>, message: impl Into<Words>) -> Self {
+    pub fn warning(code: impl Into<String>, message: Words) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
     }
 

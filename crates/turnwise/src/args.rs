@@ -1,28 +1,18 @@
-//! The command line and its help.
+//! The command line.
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser};
-use turnwise_flow::{Budget, Span};
+use turnwise_flow::{Budget, Span, words};
 
-/// Run agent workflows that you can draw, trust and resume
+use crate::help::described;
+
 #[derive(Parser)]
+#[command(about = described(|| words!(help.about)))]
 #[command(
     name = "turnwise",
     version,
-    after_help = "\
-Examples:
-  turnwise run fix.yaml --input task='Make the tests pass'
-  turnwise run fix.yaml --input task=anything --dry-run
-  turnwise runs --status error
-  turnwise resume RUN
-
-Wherever a run is named, a unique beginning of its id will do.
-
-Environment:
-  TURNWISE_HOME         The store's folder [default: turnwise in the DSH home]
-  TURNWISE_SECRET_NAME  The value of {secret.NAME}
-  TURNWISE_DSH          The DSH program, for model steps [default: dsh on PATH]"
+    after_help = described(|| words!(help.main_examples))
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -33,122 +23,108 @@ pub struct Cli {
 pub enum Command {
     #[command(flatten)]
     Store(Box<StoreCommand>),
-    /// Find the mistakes in flow files without running them
+    #[command(about = described(|| words!(help.check)))]
     Check(Files),
-    /// Check flows against the cases beside them, with dry runs
-    #[command(after_help = "\
-The cases for NAME.yaml are in NAME.test.yaml:
-
-  gives up on a red build:
-    inputs: { task: Fix it }
-    pins: { test: { error: red } }
-    expect: { status: error, error: Still red }")]
+    #[command(about = described(|| words!(help.test)))]
+    #[command(after_help = described(|| words!(help.test_examples)))]
     Test(Test),
-    /// Check DSH, its sandbox, the plugin and the store, and say what to do about any fault
+    #[command(about = described(|| words!(help.doctor)))]
     Doctor,
-    /// Print the JSON Schema of a flow file, for editors
+    #[command(about = described(|| words!(help.schema)))]
     Schema,
-    /// Print a shell's completion script
-    #[command(after_help = "Example:\n  source <(turnwise completions bash)")]
+    #[command(about = described(|| words!(help.completions)))]
+    #[command(after_help = described(|| words!(help.completions_examples)))]
     Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
 pub enum StoreCommand {
-    /// Run a flow. Exits with 0 only if every run is done
-    #[command(after_help = "\
-Examples:
-  turnwise run review.yaml --input base=main
-  turnwise run summarize@1.2.0 --batch videos.jsonl --json --max-tokens 500000
-  turnwise run review.yaml --dry-run --pins pins.yaml")]
+    #[command(about = described(|| words!(help.run)))]
+    #[command(after_help = described(|| words!(help.run_examples)))]
     Run(Run),
-    /// List runs, newest first
+    #[command(about = described(|| words!(help.runs)))]
     Runs(Runs),
-    /// Show a run's path, or all that one step was given and gave
+    #[command(about = described(|| words!(help.show)))]
     Show(Show),
-    /// Go on with a paused, failed or stopped run, or retry a finished run's failed items
+    #[command(about = described(|| words!(help.resume)))]
     #[command(
-        after_help = "Examples:\n  turnwise resume RUN --max-tokens 2000000\n  turnwise resume RUN --flow fixed.yaml"
+        after_help = described(|| words!(help.resume_examples))
     )]
     Resume(Resume),
-    /// Give a run that is at work an edited flow, for the steps that have not started
-    #[command(after_help = "Example:\n  turnwise edit RUN longer.yaml")]
+    #[command(about = described(|| words!(help.edit)))]
+    #[command(after_help = described(|| words!(help.edit_examples)))]
     Edit(Edit),
-    /// Start a new run from a step of a past one, keeping the results before it
-    #[command(after_help = "\
-Examples:
-  turnwise fork RUN summarize --flow edited.yaml
-  turnwise fork RUN summarize --only
-  turnwise fork RUN transcribe --output corrected.json")]
+    #[command(about = described(|| words!(help.fork)))]
+    #[command(after_help = described(|| words!(help.fork_examples)))]
     Fork(Fork),
-    /// Let a run's work under way finish, and start nothing new
+    #[command(about = described(|| words!(help.pause)))]
     Pause(Steer),
-    /// Stop a run and its commands, whichever process runs it
+    #[command(about = described(|| words!(help.stop)))]
     Stop(Steer),
-    /// Approve the checkpoint that a run waits at
-    #[command(after_help = "Example:\n  turnwise approve RUN --field version=1.4.0")]
+    #[command(about = described(|| words!(help.approve)))]
+    #[command(after_help = described(|| words!(help.approve_examples)))]
     Approve(Answer),
-    /// Reject the checkpoint that a run waits at
+    #[command(about = described(|| words!(help.reject)))]
     Reject(Answer),
-    /// Delete runs, with their values and folders
-    #[command(after_help = "Examples:\n  turnwise delete RUN\n  turnwise delete --status error,stopped")]
+    #[command(about = described(|| words!(help.delete)))]
+    #[command(after_help = described(|| words!(help.delete_examples)))]
     Delete(Delete),
-    /// Delete old runs and unused attachments, and shrink the store
+    #[command(about = described(|| words!(help.prune)))]
     Prune(Prune),
-    /// Add flow files, or dsh-flow-queue's and dsh-pipeline's files, to the library
+    #[command(about = described(|| words!(help.import)))]
     Import(Files),
-    /// Print a library flow as a file
+    #[command(about = described(|| words!(help.export)))]
     Export(Export),
-    /// List the library, and the flows in ./.turnwise
+    #[command(about = described(|| words!(help.list)))]
     List {
-        /// Print one JSON object a line
+        #[arg(help = described(|| words!(help.json_lines)))]
         #[arg(long)]
         json: bool,
     },
-    /// Publish a library flow's draft as a version that never changes
+    #[command(about = described(|| words!(help.publish)))]
     Publish(Publish),
-    /// Let a flow that an agent wrote, or one in ./.turnwise, read its secrets
+    #[command(about = described(|| words!(help.allow_secrets)))]
     AllowSecrets {
         #[arg(value_name = "ID[@VERSION]")]
         flow: String,
     },
-    /// Be the engine of the DSH plugin, on standard input and output
+    #[command(about = described(|| words!(help.serve)))]
     Serve,
 }
 
 #[derive(Args)]
 pub struct Run {
-    /// A flow file, a folder that holds one, or a library flow
+    #[arg(help = described(|| words!(help.flow)))]
     #[arg(value_name = "FILE|ID[@VERSION]", value_hint = clap::ValueHint::AnyPath)]
     pub flow: String,
-    /// Set an input. The value is text unless the input's schema asks for something else
+    #[arg(help = described(|| words!(help.input)))]
     #[arg(short, long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub input: Vec<(String, String)>,
-    /// Read inputs from a JSON or YAML file, or from standard input with -
+    #[arg(help = described(|| words!(help.inputs)))]
     #[arg(long, value_name = "FILE")]
     pub inputs: Option<PathBuf>,
-    /// Make one run for each row of a CSV, TSV, xlsx or JSON Lines file, or of standard input with -
+    #[arg(help = described(|| words!(help.batch)))]
     #[arg(long, value_name = "FILE")]
     pub batch: Option<PathBuf>,
-    /// Start only once under this key. The same command again reports the runs of the first
+    #[arg(help = described(|| words!(help.key)))]
     #[arg(long, value_name = "KEY")]
     pub key: Option<String>,
-    /// Choose among several flows in the file or folder
+    #[arg(help = described(|| words!(help.pick)))]
     #[arg(long, value_name = "ID")]
     pub pick: Option<String>,
-    /// Start at this step
+    #[arg(help = described(|| words!(help.from)))]
     #[arg(long, value_name = "STEP")]
     pub from: Option<String>,
     #[command(flatten)]
     pub format: Format,
-    /// Show each prompt and command and the path taken, and call no model, command or server
-    #[arg(long, help_heading = "Rehearsal")]
+    #[arg(help = described(|| words!(help.dry_run)))]
+    #[arg(long, help_heading = described(|| words!(help.rehearsal_heading)))]
     pub dry_run: bool,
-    /// Take steps' outputs from this file
-    #[arg(long, value_name = "FILE", requires = "dry_run", help_heading = "Rehearsal")]
+    #[arg(help = described(|| words!(help.pins)))]
+    #[arg(long, value_name = "FILE", requires = "dry_run", help_heading = described(|| words!(help.rehearsal_heading)))]
     pub pins: Option<PathBuf>,
-    /// Take steps' outputs, and inputs that are not given, from this past run
-    #[arg(long, value_name = "RUN", requires = "dry_run", help_heading = "Rehearsal")]
+    #[arg(help = described(|| words!(help.from_run)))]
+    #[arg(long, value_name = "RUN", requires = "dry_run", help_heading = described(|| words!(help.rehearsal_heading)))]
     pub from_run: Option<String>,
     #[command(flatten)]
     pub limits: Limits,
@@ -158,22 +134,22 @@ pub struct Run {
 
 #[derive(Args, Clone, Copy)]
 pub struct Format {
-    /// Print one line a run: {"id", "status", "output", "error"}
+    #[arg(help = described(|| words!(help.json_run)))]
     #[arg(long)]
     pub json: bool,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Budget (at a limit the run pauses; a batch shares one)")]
+#[command(next_help_heading = described(|| words!(help.budget_heading)))]
 pub struct Limits {
-    /// Tokens in and out, of all models
+    #[arg(help = described(|| words!(help.max_tokens)))]
     #[arg(long, value_name = "N")]
     max_tokens: Option<u64>,
-    /// Cost, by the prices in the settings
+    #[arg(help = described(|| words!(help.max_cost)))]
     #[arg(long, value_name = "AMOUNT", value_parser = amount)]
     max_cost: Option<f64>,
-    /// Working time, such as 90s or 2h
-    #[arg(long, value_name = "TIME")]
+    #[arg(help = described(|| words!(help.max_time)))]
+    #[arg(long, value_name = "TIME", value_parser = span)]
     max_time: Option<Span>,
 }
 
@@ -195,7 +171,7 @@ pub struct Steer {
 pub struct Resume {
     #[arg(required = true, value_name = "RUN")]
     pub runs: Vec<String>,
-    /// Adopt this edited flow for the unfinished steps
+    #[arg(help = described(|| words!(help.resume_flow)))]
     #[arg(long, value_name = "FILE|ID", value_hint = clap::ValueHint::AnyPath)]
     pub flow: Option<String>,
     #[command(flatten)]
@@ -209,7 +185,7 @@ pub struct Resume {
 #[derive(Args)]
 pub struct Edit {
     pub run: String,
-    /// The edited flow
+    #[arg(help = described(|| words!(help.edited_flow)))]
     #[arg(value_name = "FILE|ID", value_hint = clap::ValueHint::AnyPath)]
     pub flow: String,
     #[command(flatten)]
@@ -220,10 +196,10 @@ pub struct Edit {
 
 #[derive(Args)]
 pub struct NewInputs {
-    /// Set an input that the edited flow newly takes
+    #[arg(help = described(|| words!(help.new_input)))]
     #[arg(short, long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub input: Vec<(String, String)>,
-    /// Read such inputs from a JSON or YAML file, or from standard input with -
+    #[arg(help = described(|| words!(help.new_inputs)))]
     #[arg(long, value_name = "FILE")]
     pub inputs: Option<PathBuf>,
 }
@@ -232,18 +208,18 @@ pub struct NewInputs {
 pub struct Fork {
     pub run: String,
     pub step: String,
-    /// Which visit of the step, by its number in `turnwise show` [default: the last]
+    #[arg(help = described(|| words!(help.fork_visit)))]
     #[arg(long, value_name = "N")]
     pub visit: Option<u32>,
-    /// Use this edited flow
+    #[arg(help = described(|| words!(help.fork_flow)))]
     #[arg(long, value_name = "FILE|ID", value_hint = clap::ValueHint::AnyPath)]
     pub flow: Option<String>,
     #[command(flatten)]
     pub inputs: NewInputs,
-    /// Take the JSON or YAML in this file as the step's output, and run only what follows
+    #[arg(help = described(|| words!(help.fork_output)))]
     #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Run this one step alone
+    #[arg(help = described(|| words!(help.fork_only)))]
     #[arg(long, conflicts_with = "output")]
     pub only: bool,
     #[command(flatten)]
@@ -254,7 +230,7 @@ pub struct Fork {
 pub struct Delete {
     #[arg(value_name = "RUN", required_unless_present = "status", conflicts_with = "status")]
     pub runs: Vec<String>,
-    /// Every run in these states
+    #[arg(help = described(|| words!(help.delete_status)))]
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(["done", "error", "stopped"]))]
     pub status: Vec<String>,
     #[command(flatten)]
@@ -263,7 +239,7 @@ pub struct Delete {
 
 #[derive(Args)]
 pub struct Prune {
-    /// How many of the newest runs to keep, in place of the `history` setting. Unfinished runs always stay
+    #[arg(help = described(|| words!(help.keep)))]
     #[arg(long, value_name = "N")]
     pub keep: Option<usize>,
     #[command(flatten)]
@@ -272,20 +248,20 @@ pub struct Prune {
 
 #[derive(Args)]
 pub struct Runs {
-    /// Only runs of this library flow
+    #[arg(help = described(|| words!(help.runs_flow)))]
     #[arg(long, value_name = "ID")]
     pub flow: Option<String>,
-    /// Only runs in these states
+    #[arg(help = described(|| words!(help.runs_status)))]
     #[arg(long, value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(["queued", "running", "waiting", "paused", "done", "error", "stopped"]))]
     pub status: Vec<String>,
-    /// How many to list
+    #[arg(help = described(|| words!(help.limit)))]
     #[arg(short = 'n', long, value_name = "N", default_value_t = 50)]
     pub limit: usize,
-    /// Only runs older than this one
+    #[arg(help = described(|| words!(help.before)))]
     #[arg(long, value_name = "RUN")]
     pub before: Option<String>,
-    /// Print one JSON object a line
+    #[arg(help = described(|| words!(help.json_lines)))]
     #[arg(long)]
     pub json: bool,
 }
@@ -293,9 +269,9 @@ pub struct Runs {
 #[derive(Args)]
 pub struct Show {
     pub run: String,
-    /// Show only this step's visits, in full
+    #[arg(help = described(|| words!(help.show_step)))]
     pub step: Option<String>,
-    /// Print one JSON object, with each visit's input and output
+    #[arg(help = described(|| words!(help.show_json)))]
     #[arg(long)]
     pub json: bool,
 }
@@ -303,10 +279,10 @@ pub struct Show {
 #[derive(Args)]
 pub struct Answer {
     pub run: String,
-    /// Fill in a field of the checkpoint's form
+    #[arg(help = described(|| words!(help.field)))]
     #[arg(short, long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub field: Vec<(String, String)>,
-    /// Which checkpoint, by its number in `turnwise show`, when several wait
+    #[arg(help = described(|| words!(help.answer_visit)))]
     #[arg(long, value_name = "N")]
     pub visit: Option<u32>,
     #[command(flatten)]
@@ -315,17 +291,17 @@ pub struct Answer {
 
 #[derive(Args)]
 pub struct Files {
-    /// Files, or folders of them
+    #[arg(help = described(|| words!(help.files)))]
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Print one JSON object a file
+    #[arg(help = described(|| words!(help.json_files)))]
     #[arg(long)]
     pub json: bool,
 }
 
 #[derive(Args)]
 pub struct Test {
-    /// Flow files, case files, or folders of them
+    #[arg(help = described(|| words!(help.test_paths)))]
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
 }
@@ -334,7 +310,7 @@ pub struct Test {
 pub struct Export {
     #[arg(value_name = "ID[@VERSION]")]
     pub flow: String,
-    /// Print JSON, and not the text as it was written
+    #[arg(help = described(|| words!(help.export_json)))]
     #[arg(long)]
     pub json: bool,
 }
@@ -342,22 +318,32 @@ pub struct Export {
 #[derive(Args)]
 pub struct Publish {
     pub id: String,
-    /// Raise the middle number, and not the last
+    #[arg(help = described(|| words!(help.minor)))]
     #[arg(long, conflicts_with = "major")]
     pub minor: bool,
-    /// Raise the first number
+    #[arg(help = described(|| words!(help.major)))]
     #[arg(long)]
     pub major: bool,
-    /// Say what changed
+    #[arg(help = described(|| words!(help.changelog)))]
     #[arg(short, long, value_name = "TEXT")]
     pub message: Option<String>,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as KEY=VALUE")?;
+fn assignment(text: &str) -> Result<(String, String), String> {
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty())
+        .ok_or_else(|| words!(help.not_an_assignment).to_local())?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
-fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0).ok_or("write a number such as 2.50")
+fn amount(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
+        .ok_or_else(|| words!(help.not_an_amount).to_local())
+}
+
+fn span(text: &str) -> Result<Span, String> {
+    text.parse::<Span>().map_err(|fault| fault.message.to_local())
 }

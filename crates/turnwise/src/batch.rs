@@ -13,35 +13,42 @@ use turnwise_flow::{
 };
 use turnwise_tables::{self as tables, Record, Stop};
 
+use crate::help::described;
+
 /// The fields of the step `read` that settle how a table is read.
 #[derive(clap::Args)]
-#[command(next_help_heading = "The table of a batch (needed only where a message asks for one)")]
+#[command(next_help_heading = described(|| words!(help.table_heading)))]
 pub struct Table {
-    /// The sheet of a workbook
+    #[arg(help = described(|| words!(help.sheet)))]
     #[arg(long, value_name = "NAME", requires = "batch")]
     sheet: Option<String>,
-    /// The number of the row that names the columns, or false if none does
+    #[arg(help = described(|| words!(help.header)))]
     #[arg(long, value_name = "ROW|false", requires = "batch", value_parser = header_row)]
     header: Option<HeaderRow>,
-    /// The character between cells, or tab
-    #[arg(long, value_name = "CHARACTER", requires = "batch", value_parser = turnwise_flow::delimiter)]
+    #[arg(help = described(|| words!(help.delimiter)))]
+    #[arg(long, value_name = "CHARACTER", requires = "batch", value_parser = delimiter)]
     delimiter: Option<u8>,
-    /// The file's encoding, such as gbk
+    #[arg(help = described(|| words!(help.encoding)))]
     #[arg(long, value_name = "NAME", requires = "batch")]
     encoding: Option<String>,
-    /// Names for the columns, in place of the header's
+    #[arg(help = described(|| words!(help.columns)))]
     #[arg(long, value_name = "A,B", requires = "batch", value_delimiter = ',')]
     columns: Vec<String>,
-    /// Take rows that have more or fewer cells than the header
+    #[arg(help = described(|| words!(help.ragged)))]
     #[arg(long, requires = "batch")]
     ragged: bool,
-    /// Take numbers of more than 15 digits as Excel has rounded them
+    #[arg(help = described(|| words!(help.rounded)))]
     #[arg(long, requires = "batch")]
     rounded: bool,
 }
 
-fn header_row(text: &str) -> Result<HeaderRow, std::num::ParseIntError> {
-    text.parse().map(HeaderRow::Present).or_else(|_| text.parse().map(HeaderRow::Number))
+fn header_row(text: &str) -> Result<HeaderRow, String> {
+    let row = text.parse().map(HeaderRow::Present).or_else(|_| text.parse().map(HeaderRow::Number));
+    row.map_err(|_| words!(help.not_a_row).to_local())
+}
+
+fn delimiter(text: &str) -> Result<u8, String> {
+    turnwise_flow::delimiter(text).map_err(|fault| fault.message.to_local())
 }
 
 impl Table {

@@ -10,6 +10,7 @@ mod dsh;
 mod edit;
 mod files;
 mod follow;
+mod help;
 mod history;
 mod home;
 mod inputs;
@@ -27,7 +28,6 @@ mod trace;
 
 use std::process;
 
-use clap::{CommandFactory, Parser};
 use mimalloc::MiMalloc;
 use turnwise_calculator::Metered;
 use turnwise_engine::{
@@ -37,7 +37,7 @@ use turnwise_engine::{
 use turnwise_flow::{Fault, schema};
 
 use crate::{
-    args::{Cli, Command, Steer, StoreCommand},
+    args::{Command, Steer, StoreCommand},
     signals::Signals,
 };
 
@@ -74,7 +74,7 @@ fn abort_on_panic() {
 
 #[tokio::main(flavor = "current_thread")]
 async fn run_command() {
-    let command = Cli::parse().command;
+    let command = help::parse().command;
     // Without a home there is no log, and a command that needs one says so.
     if let Ok(home) = home::turnwise() {
         log::start(&home);
@@ -96,7 +96,7 @@ async fn dispatch(command: Command) -> Outcome {
         Command::Schema => say::out(format!("{:#}", schema::flow_schema())).map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "turnwise", &mut script);
+            clap_complete::generate(shell, &mut help::command(), "turnwise", &mut script);
             say::out(String::from_utf8_lossy(&script)).map(|()| 0)
         }
         Command::Store(command) => {

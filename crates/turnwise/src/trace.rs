@@ -113,6 +113,7 @@ pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> Stri
         visit.pinned.filter(|pinned| *pinned).map(|_| words!(progress.stand_in).to_local()),
         visit.superseded.filter(|superseded| *superseded).map(|_| words!(progress.superseded).to_local()),
         visit.missing.as_ref().map(|missing| words!(progress.no_value_for, names = missing.join(" ")).to_local()),
+        visit.excused.as_ref().map(|fault| fault.message.to_local()),
         port.map(|port| format!("{} → {}", port.name(), visit.to.join(" "))),
     ];
     let facts = say::brief(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "), 200);

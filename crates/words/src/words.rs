@@ -164,22 +164,3 @@ impl AddAssign for Words {
         *self = self.clone() + more;
     }
 }
-
-// Until every message is in the catalogue.
-impl From<String> for Words {
-    fn from(text: String) -> Self {
-        Self::verbatim(text)
-    }
-}
-
-impl From<&String> for Words {
-    fn from(text: &String) -> Self {
-        Self::verbatim(text)
-    }
-}
-
-impl From<&str> for Words {
-    fn from(text: &str) -> Self {
-        Self::verbatim(text)
-    }
-}

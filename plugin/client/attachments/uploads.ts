@@ -1,5 +1,6 @@
 // This page's uploads. They go on when their session is left; what is staged lives in the host half.
 import type { Fate, FileFacts } from '../../host/attachments/wire.ts'
+import { limits } from '../../protocol.generated.ts'
 import { createStore, invoke, openStream, type Result, service, toast, toFault } from '../shared/index.ts'
 import { t } from './words.ts'
 
@@ -88,6 +89,7 @@ export async function start(upload: Upload): Promise<void> {
       else fate = word
     }
     if (!fate) throw new Error(t('failed'))
+    if (fate === 'full') throw new Error(t('full', { limit: limits.cardFiles }))
     if (fate === 'closed') toast(t('notSent', { name }), 'warn')
     forget((other) => other.id === id)
   } catch (error) {

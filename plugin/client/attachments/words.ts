@@ -10,6 +10,7 @@ export const t = phrases({
   retry: ['Retry {name}', '重试 {name}'],
   uploading: ['Uploading {name}', '正在上传 {name}'],
   more: ['Show {count} more file|Show {count} more files', '显示其余 {count} 个文件'],
+  full: ['A card takes at most {limit} files.', '一张卡片最多只能附带 {limit} 个文件。'],
   fewer: ['Show fewer', '收起'],
   file: ['File', '文件'],
   asFile: ['Goes as a file', '将作为文件发送'],

@@ -62,6 +62,7 @@ function Details({ run, visit }: Props) {
       </div>
       {visit.error && <FaultNotice fault={visit.error} />}
       {visit.hold && visit.hold.for !== 'checkpoint' && <Notice tone="warn">{holdText(visit)}</Notice>}
+      {visit.excused && <Notice tone="warn">{said(visit.excused)}</Notice>}
       {visit.missing?.length ? (
         <Notice tone="warn" title={t('missing')}>
           <span className="tw-mono">{visit.missing.join(' ')}</span>

@@ -63,6 +63,7 @@ export class CardAttachments extends TypertRemoteService {
   async *announce(request: Announcement, signal: AbortSignal): AsyncGenerator<Fate | 'expected'> {
     const tray = this.trays.get(request.tray)
     if (!tray) return yield 'closed'
+    if (tray.isFull) return yield 'full'
     const fate = Promise.race([tray.announce(request), once(signal, 'abort').then((): Fate => 'removed')])
     void fate.then(() => tray.abandon(request.id))
     yield 'expected'

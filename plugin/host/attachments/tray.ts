@@ -30,9 +30,12 @@ export class Tray {
     return { id: this.id, callId: this.callId, answered: this.answered, files }
   }
 
+  get isFull(): boolean {
+    return this.entries.size >= limits.cardFiles
+  }
+
   /** Keeps a place for a file that is on its way. */
   announce({ id, name, type, size }: FileFacts): Promise<Fate> {
-    if (this.entries.size >= limits.cardFiles) throw new Error(`A card takes at most ${limits.cardFiles} files.`)
     this.remove(id)
     const fate = Promise.withResolvers<Fate>()
     this.entries.set(id, { view: { id, name, type, size, staged: false }, fate })

@@ -42,4 +42,4 @@ export interface Staging extends FileAddress {
 }
 
 /** How an announced file ended: ready to go with the answer, taken off by a person, or too late for its card. */
-export type Fate = 'staged' | 'removed' | 'closed'
+export type Fate = 'staged' | 'removed' | 'closed' | 'full'

@@ -142,8 +142,8 @@ impl Secrets<'_> {
         String::from_utf8_lossy(&masked).into_owned()
     }
 
-    pub fn fault(&self, code: &str, message: impl Into<Words>) -> Fault {
-        Fault::new(code, message.into().map(|text| self.mask(text.as_bytes())))
+    pub fn fault(&self, code: &str, message: Words) -> Fault {
+        Fault::new(code, message.map(|text| self.mask(text.as_bytes())))
     }
 }
 

@@ -28,7 +28,8 @@ async fn a_failing_command_keeps_its_output() {
     let wanted =
         json!({ "exitCode": 3, "stdout": " out \n", "stderr": "in\n", "output": "out", "text": " out \nin\n" });
     assert_eq!(output.unwrap(), wanted);
-    assert_eq!(fault.unwrap(), Fault::new("exit-status", "the command exited with status 3: in"));
+    let Fault { code, message } = fault.unwrap();
+    assert_eq!((&*code, &*message), ("exit-status", "the command exited with status 3: in"));
 }
 
 #[tokio::test]

@@ -31,7 +31,7 @@ pub(super) fn add_to(environment: &mut Environment<'static>, effort: Effort) {
     environment.add_filter("flatten", flatten);
 }
 
-/// The error of a filter that was given what it cannot work on.
+/// An error of our own inside an expression. MiniJinja's has room for one language, so the words go as its source.
 pub(super) fn refusal(why: Words) -> Error {
     Error::new(ErrorKind::InvalidOperation, why.to_string()).with_source(Fault::new("expression-failed", why))
 }

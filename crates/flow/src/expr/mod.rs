@@ -15,6 +15,7 @@ pub(crate) use compile::compile;
 pub use evaluation::Evaluation;
 use evaluation::Wanted;
 pub(crate) use evaluation::{run_as_job, unpack};
+use filters::refusal;
 use minijinja::{Error, ErrorKind, Value, value::ValueKind};
 pub(crate) use outline::{Outline, Presence};
 use view::Omit;
@@ -84,11 +85,6 @@ fn evaluate(evaluation: &Evaluation, compiled: &Compiled, scope: &Scope, room: u
 
 pub(crate) fn too_slow(source: &str) -> Fault {
     Fault::new("expression-too-slow", words!(expressions.too_slow, source = format!("{source:.200}")))
-}
-
-/// An error of our own inside an expression. MiniJinja's has room for only one language, so the words go as its source.
-fn refusal(why: Words) -> Error {
-    Error::new(ErrorKind::InvalidOperation, why.to_string()).with_source(Fault::new("expression-failed", why))
 }
 
 fn reason(error: &Error) -> Words {

@@ -85,7 +85,7 @@ impl<'a> Check<'a> {
         }
     }
 
-    pub fn invalid(&mut self, field: &str, message: impl Into<Words>) {
+    pub fn invalid(&mut self, field: &str, message: Words) {
         self.report(field, Problem::error("invalid-field", message));
     }
 

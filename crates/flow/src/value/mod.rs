@@ -32,7 +32,7 @@ pub use large::{Content, Hash, Source};
 pub use replace::Replacement;
 use small::Small;
 
-use crate::{Fault, Json, Map, limits, words};
+use crate::{Fault, Json, Map, Words, limits, words};
 
 /// A value up to this size is kept whole and in place, which costs less than referring to it.
 pub const SMALL_BYTES: u64 = 1024;
@@ -146,15 +146,15 @@ impl Value {
     }
 
     /// Refuses a value that is too large or too deep to keep, without reading it. `what` names it in the message.
-    pub fn check(&self, what: impl limits::What) -> Result<(), Fault> {
+    pub fn check(&self, what: impl Fn() -> Words) -> Result<(), Fault> {
         let Outline { size, depth, .. } = self.outline();
         if let Some(fault) = self.fault() {
             Err(fault)
         } else if depth as usize > limits::NESTING {
-            Err(limits::too_deep(what.words()))
+            Err(limits::too_deep(what()))
         } else if size > limits::VALUE_BYTES {
             let most = limits::VALUE_BYTES >> 30;
-            Err(Fault::new("too-large", words!(values.too_large_in_all, what = what.words(), most)))
+            Err(Fault::new("too-large", words!(values.too_large_in_all, what = what(), most)))
         } else {
             Ok(())
         }

@@ -14,6 +14,7 @@ mod requests;
 mod schemas;
 mod tags;
 mod validation;
+mod wording;
 
 use proptest::{
     prelude::*,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use turnwise_flow::{
-    Fault, Map, Value, limits,
+    Fault, Map, Value, Words, limits,
     template::{self, NewNames},
     words,
 };
@@ -26,7 +26,7 @@ const ASKS_SHOWN: usize = 100;
 
 /// Every output of a visit or a run passes here before it is kept, so no later step and no store meets a value that is
 /// beyond the limits.
-pub(crate) fn admit(what: impl limits::What, value: Value) -> Result<Value, Fault> {
+pub(crate) fn admit(what: impl Fn() -> Words, value: Value) -> Result<Value, Fault> {
     value.check(what)?;
     Ok(value)
 }
@@ -139,7 +139,7 @@ impl Ledger {
     }
 
     pub fn add_inputs(&mut self, inputs: &Value) -> Result<(), Fault> {
-        self.record.input = admit("the input", Value::merge(&[&self.record.input, inputs])?)?;
+        self.record.input = admit(|| words!(values.input), Value::merge(&[&self.record.input, inputs])?)?;
         self.uncommitted.data = true;
         Ok(())
     }

@@ -65,6 +65,8 @@ wire! {
         pub error: Option<Fault>,
         /// Placeholders that had no value and stayed as written.
         pub missing: Option<Vec<String>>,
+        /// Why a dry run could not work out the step's request from made-up values. It went on all the same.
+        pub excused: Option<Fault>,
         /// What its lengths of time and its counts came to, by the placeholders that they are written with.
         #[ts(skip)]
         pub amounts: Option<BTreeMap<String, Option<String>>>,

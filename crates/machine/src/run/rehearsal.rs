@@ -43,7 +43,7 @@ impl Active {
             match kind.rehearse(fails, site) {
                 Ok(output) => Ok(kind.has_effect().then_some(output)),
                 Err(fault) if site.scope().excuses(&fault) => {
-                    site.ledger.flag_missing(id, vec![fault.message.to_string()]);
+                    site.ledger.edit(id).excused = Some(fault);
                     Ok(Some(json!({})))
                 }
                 Err(fault) => Err(fault),

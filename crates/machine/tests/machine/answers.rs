@@ -1,6 +1,7 @@
 //! Which reply is a step's answer, and what happens when it is cut off or unclear.
 
 use serde_json::json;
+use turnwise_flow::Words;
 use turnwise_machine::{
     Settings,
     host::{End, Failure, Operation, PastTurn, Report, Utterance},
@@ -171,7 +172,7 @@ fn tool_failed_holds_after_an_agent_whose_tool_failed() {
 }
 
 fn provider_said(code: &str, message: &str) -> Report {
-    let failure = Failure { code: code.into(), message: message.into(), ..Default::default() };
+    let failure = Failure { code: code.into(), message: Words::verbatim(message), ..Default::default() };
     Report { end: End::Error, failure: Some(failure), text: None, ..said("") }
 }
 

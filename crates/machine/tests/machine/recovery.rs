@@ -1,4 +1,4 @@
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words};
 use turnwise_machine::{
     Event, Settings,
     host::{End, Failure, Notice},
@@ -122,7 +122,7 @@ fn an_interrupt_ends_the_work_of_a_run_and_its_sub_runs_and_a_resume_takes_it_up
         "{ start: [a, b], steps: { a: { kind: exec, command: one }, b: { kind: call, flow: inner } } }",
         "{ name: inner, steps: [{ kind: agent, text: Work }] }",
     ]);
-    world.tell(Event::Interrupt { run: RUN.into(), reason: Fault::new("paused", "") });
+    world.tell(Event::Interrupt { run: RUN.into(), reason: Fault::new("paused", Words::default()) });
     assert_eq!(world.cancelled.len(), 2);
     world.exit(1);
     world.reply(ended(End::Cancelled));

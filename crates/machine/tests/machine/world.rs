@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
-use turnwise_flow::{Fault, Flow, file};
+use turnwise_flow::{Fault, Flow, Words, file};
 use turnwise_machine::{
     Commit, Effect, Event, Finished, Machine, Settings,
     host::{End, Failure, Notice, Operation, Outcome, Report, RunAgent, RunTurn},
@@ -55,7 +55,7 @@ pub fn ended(end: End) -> Report {
 }
 
 pub fn failure(code: &str) -> Failure {
-    Failure { code: code.into(), message: "boom".into(), ..Default::default() }
+    Failure { code: code.into(), message: Words::verbatim("boom"), ..Default::default() }
 }
 
 pub fn failed(code: &str) -> Report {
@@ -159,7 +159,7 @@ impl World {
     }
 
     pub fn pause(&mut self) {
-        self.tell(Event::Pause { run: RUN.into(), reason: Fault::new("paused", "") });
+        self.tell(Event::Pause { run: RUN.into(), reason: Fault::new("paused", Words::default()) });
     }
 
     pub fn approve(&mut self, checkpoint: VisitRef, approve: bool) -> Result<(), Fault> {
@@ -248,7 +248,7 @@ impl World {
     /// Ends the oldest command, and gives it as it is shown.
     pub fn exit(&mut self, code: i32) -> String {
         let Effect::Exec { id, process, .. } = self.effects.remove(0) else { panic!("no command") };
-        let fault = (code != 0).then(|| Fault::new("exit-status", format!("exit {code}")));
+        let fault = (code != 0).then(|| Fault::new("exit-status", Words::verbatim(format!("exit {code}"))));
         let output = Some(json!({ "exitCode": code, "output": process.shown }));
         self.tell(Event::Finished {
             id,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde_json::json;
-use turnwise_flow::{Effort, Fault};
+use turnwise_flow::{Effort, Fault, Words};
 use turnwise_machine::{
     Effect, Event, Finished, OpId, SessionId,
     host::{Deliver, End, Failure, History, Operation, Outcome, PastTurn, Report, Utterance},
@@ -119,7 +119,7 @@ impl Host {
             Effect::Exec { process, .. } => {
                 let result = self.result_of(&process.shown);
                 let result = result.filter(|_| cut_off.is_none() && !process.shown.starts_with(HANG));
-                let fault = result.is_none().then(|| Fault::new("exit-status", "failed"));
+                let fault = result.is_none().then(|| Fault::new("exit-status", Words::verbatim("failed")));
                 Answer::Command(Finished {
                     output: Some(json!({ "output": result }).into()),
                     fault,

@@ -1,7 +1,7 @@
 //! What people do with runs, on either engine: start, answer, pause, stop, resume, edit, retry and fork.
 
 use serde_json::json;
-use turnwise_flow::{Budget, Fault, Span};
+use turnwise_flow::{Budget, Fault, Span, Words};
 use turnwise_machine::{
     Event, Fork,
     record::{Place, Run, RunRecord, RunState, StoredRun},
@@ -95,7 +95,7 @@ impl World<'_> {
             return self.edit_at_work(index, engine);
         }
         let event = if self.rng.bool() {
-            Event::Pause { run, reason: Fault::new("paused", "") }
+            Event::Pause { run, reason: Fault::new("paused", Words::default()) }
         } else {
             self.runs[index].is_given_up = !self.is_determined && self.rng.usize(..4) == 0;
             Event::Stop { run }

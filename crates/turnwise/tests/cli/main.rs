@@ -15,6 +15,7 @@ mod files;
 mod fuzz;
 mod interpreters;
 mod kills;
+mod languages;
 mod large;
 mod limits;
 mod manual;

@@ -45,7 +45,8 @@ impl Place {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().env("PATH", env::var_os("PATH").unwrap()).current_dir(&self.folder);
-        command.env("DSH_HOME", self.path(".dsh")).env("TURNWISE_DSH", "no-dsh-here").envs(self.env.clone());
+        command.env("DSH_HOME", self.path(".dsh")).env("TURNWISE_DSH", "no-dsh-here");
+        command.env("TURNWISE_LANG", "en").envs(self.env.clone());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

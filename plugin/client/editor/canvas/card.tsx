@@ -94,6 +94,7 @@ function outcomeOf(visit: VisitView): string | undefined {
   if (hold && visit.state === 'waiting') return holdText(visit)
   if (error) return said(error)
   if (gaveUp) return t('gaveUp', { count: round })
+  if (visit.excused) return said(visit.excused)
   if (missing?.length) return t('missing', { names: missing.join(', ') })
   if (port && port !== 'next') return [`→ ${portLabel(port)}`, reason].filter(Boolean).join(' · ')
   return preview
@@ -120,7 +121,7 @@ function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; 
         </button>
       ) : (
         <div
-          className={classes('tw-clip', !!(error || gaveUp || missing?.length) && 'tw-step-toned')}
+          className={classes('tw-clip', !!(error || gaveUp || visit.excused || missing?.length) && 'tw-step-toned')}
           data-tw-tone={error ? 'bad' : 'warn'}
           title={outcome}
         >
