@@ -170,7 +170,7 @@ impl Host {
         Outcome::Delivered { letters, failure: None }
     }
 
-    /// A recipient's turn always completes, because a `wait` cannot yet continue one that a restart cut off.
+    /// A recipient's turn always completes.
     fn history(&self, session: &str, letter: Option<&String>) -> History {
         let is_at_work = self.unanswered.iter().any(|(id, _)| Some(id) == letter);
         let has_replied = !is_at_work && letter.is_none_or(|letter| self.received.contains(letter));

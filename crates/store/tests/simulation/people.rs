@@ -42,7 +42,7 @@ impl World<'_> {
 
     /// Gives the engine that has the run. If none has, either takes it up.
     fn take_up(&mut self, id: &str) -> usize {
-        // A `wait` takes its letter for dropped while another engine is delivering it, so a run stays with its letters.
+        // As in the real engine, a run stays with its letters.
         let courier = self.engines.iter().position(|engine| engine.has_letter_of(id));
         let index = courier.unwrap_or_else(|| self.rng.usize(..2));
         let engine = &mut self.engines[index];

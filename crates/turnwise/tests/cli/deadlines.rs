@@ -73,3 +73,18 @@ fn the_engine_in_dsh_keeps_the_deadline_of_a_run_that_a_terminal_left() {
         eventually("the time-out", || engine.ask("run.data", json!({ "id": run }))["run"].get("reason").cloned());
     assert_eq!(reason["code"], "timeout");
 }
+
+#[test]
+fn a_sleep_outlasts_its_terminal_and_keeps_its_end() {
+    let mut place =
+        Place::new("steps: [{ kind: sleep, until: '2999-01-01 09:00' }, { kind: exec, command: echo woke }]");
+    place.env.push(("TZ", "CST-8".into()));
+    let sleeping = place.start("run flow.yaml");
+    let run = place.run_that_is("waiting");
+    assert!(place.run(&format!("show {run}")).ok().stdout.contains("2999-01-01T09:00:00+08:00"));
+    drop(sleeping);
+    assert_eq!(place.run_that_is("paused"), run);
+
+    place.write("short.yaml", "steps: [{ kind: sleep, for: 50ms }, { kind: exec, command: echo woke }]");
+    assert_eq!(place.run(&format!("resume {run} --flow short.yaml --json")).ok().line()["output"]["output"], "woke");
+}
