@@ -40,7 +40,8 @@ fn answer_in(kind: StepKind, result: &Value) -> Result<Option<(&'static str, Val
         StepKind::Transform | StepKind::Checkpoint | StepKind::Input => &["data"],
         StepKind::Prompt | StepKind::Command | StepKind::Wait | StepKind::Fanout | StepKind::Read => &["data", "text"],
         StepKind::Fetch => &["json", "body"],
-        _ => &["data", "output"],
+        StepKind::Agent | StepKind::Exec => &["data", "output"],
+        _ => return answer_in(kind_by_keys(result)?, result),
     };
     for &key in keys {
         if let Some(answer) = result.field(key)?.filter(|answer| answer.as_small() != Some(&Json::Null)) {
@@ -48,4 +49,22 @@ fn answer_in(kind: StepKind, result: &Value) -> Result<Option<(&'static str, Val
         }
     }
     Ok((result.as_small() != Some(&Json::Null)).then(|| ("output", result.clone())))
+}
+
+/// The kind of step that made a result which was only handed on, as a sub-run hands on that of its last step.
+fn kind_by_keys(result: &Value) -> Result<StepKind, Fault> {
+    let fields = result.fields()?.unwrap_or_default();
+    let has = |keys: [&str; 2]| keys.iter().all(|key| fields.contains_key(*key));
+    let has_only = |keys: &[&str]| fields.keys().all(|key| keys.contains(&key.as_str()));
+    Ok(if has(["exitCode", "stdout"]) {
+        StepKind::Exec
+    } else if has(["status", "headers"]) {
+        StepKind::Fetch
+    } else if has_only(&["text", "toolErrors", "jobs", "lanes"]) {
+        StepKind::Prompt
+    } else if has_only(&["output", "data", "verdict", "toolErrors", "jobs"]) {
+        StepKind::Agent
+    } else {
+        StepKind::Transform
+    })
 }

@@ -256,3 +256,29 @@ fn a_long_table_passes_whole_through_the_store_a_calculator_and_an_each() {
         (1..4500).fold("n,note,twice\n".to_owned(), |text, n| text + &format!("{n},\"é\n\"\"\",{}\n", n * 2));
     assert!(place.read("out.csv") == expected);
 }
+
+#[test]
+fn the_result_of_a_called_flow_finds_its_columns_and_a_reply_does_not_replace_the_items_text() {
+    let place = Place::new("steps: [{ kind: each, items: [{ text: asked }], do: { kind: call, flow: inner } }]");
+    for (step, row) in [
+        ("{ kind: exec, command: echo said }", json!({ "text": "asked", "output": "said" })),
+        ("{ kind: transform, constants: { text: said } }", json!({ "text": "asked", "output": "said" })),
+        (
+            "{ kind: transform, constants: { n: 1 }, template: said }",
+            json!({ "text": "asked", "n": 1, "output": "said" }),
+        ),
+    ] {
+        place.write(".turnwise/inner.yaml", format!("steps: [{step}]"));
+        assert_eq!(output(&place, "")["rows"], json!([row]), "{step}");
+    }
+}
+
+#[test]
+fn a_fork_writes_the_rows_that_the_past_run_read() {
+    let place = with_tickets();
+    let past = place.run("run flow.yaml --json").ok().line();
+    fs::remove_file(place.path("tickets.csv")).unwrap();
+    fs::remove_dir_all(place.path("out")).unwrap();
+    let fork = place.run(&format!("fork {} write --json", id(&past))).ok().line();
+    assert_eq!(fork["output"]["rows"], past["output"]["rows"]);
+}
