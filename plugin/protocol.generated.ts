@@ -212,6 +212,15 @@ budget: Budget, tokens: number, cost: number,
  */
 workedMs: number, countedUntil: number, };
 
+/**
+ * Steps that run as one step. They see the values of the steps around them.
+ */
+export type Block = { 
+/**
+ * Where it starts. By default, the first step.
+ */
+start?: Targets, steps?: { [key in string]: Step }, };
+
 export type Branch = { if?: Condition, };
 
 /**
@@ -294,6 +303,12 @@ show?: string,
  * A JSON Schema for each field to ask for.
  */
 form?: { [key in string]: JsonValue }, };
+
+export type Closing = { 
+/**
+ * `done`, `error` or `stopped`.
+ */
+state: RunState, reason?: Fault, culprit?: number, };
 
 /**
  * How many lanes or items must succeed.
@@ -439,7 +454,7 @@ export type DropLetters = { ids: Array<string>,
 stopped?: boolean, };
 
 /**
- * Runs one step for each item of a list.
+ * Runs a step, or several, for each item of a list.
  */
 export type Each = { 
 /**
@@ -468,6 +483,11 @@ inputs?: { [key in string]: JsonValue }, };
 export type EditedAnswer = { idPrefix: string, text: string, };
 
 export type End = "completed" | "maxTokens" | "error" | "stopped" | "cancelled" | "interrupted";
+
+/**
+ * A field of a flow whose step runs when the run is otherwise over. They are listed in the order in which they run.
+ */
+export type Ending = "on_failure" | "finally";
 
 export type Entry = { id: string, name: string, description: string, kind: EntryKind, tags: Array<string>, 
 /**
@@ -739,6 +759,14 @@ max_steps?: number,
  * The most times that one step may call a model in one run.
  */
 max_turns?: number, budget?: Budget, queue?: Queue, steps?: { [key in string]: Step }, 
+/**
+ * What runs when the run has failed. It reads the failure as `error`.
+ */
+on_failure?: Step, 
+/**
+ * What runs last, when the run is done, has failed or was stopped.
+ */
+finally?: Step, 
 /**
  * The attachments that were uploaded in the editor, in base64 by their SHA-256. An export writes this.
  */
@@ -1233,7 +1261,11 @@ error?: string,
 /**
  * Whether a condition holds, or a checkpoint is approved. By default, yes.
  */
-answer?: boolean, };
+answer?: boolean, 
+/**
+ * For one of several steps of an `each`: the index of the item whose visits it serves.
+ */
+item?: number, };
 
 /**
  * Where a run works, and with what rights. It keeps them whoever resumes it.
@@ -1293,6 +1325,10 @@ cached?: number, };
  * Something wrong with a flow, and where.
  */
 export type Problem = { severity: Severity, code: string, step?: string, 
+/**
+ * The ids of the steps around `step`, from the outside in. Absent for one of the flow's own.
+ */
+within?: Array<string>, 
 /**
  * A field of the step, or else of the flow. Nested ones are dotted, as in `if.regex`.
  */
@@ -1456,7 +1492,11 @@ export type RemoveMember = { session: string, member: string, };
  * The flow with new names for these steps and inputs, in every place that names them. A name that placeholders
  * cannot read is refused with `invalid-id`, and one in use with `id-taken`.
  */
-export type Rename = { source: Source, steps?: { [key in string]: string }, inputs?: { [key in string]: string }, };
+export type Rename = { source: Source, steps?: { [key in string]: string }, 
+/**
+ * For steps inside a block: the ids around them, from the outside in.
+ */
+within?: Array<string>, inputs?: { [key in string]: string }, };
 
 /**
  * How a turn, a slash command, a subagent or a model call has ended, with all that it set going.
@@ -1565,11 +1605,19 @@ reason?: Fault,
 /**
  * The visit that `reason` is about.
  */
-culprit?: number, origin: Origin, place: Place, 
+culprit?: number, 
 /**
- * The `call` that started it.
+ * How it will end, once its `on_failure` and `finally` and those of its sub-runs have run.
+ */
+closing?: Closing, origin: Origin, place: Place, 
+/**
+ * The `call` or the block that started it.
  */
 parent?: VisitRef, 
+/**
+ * If it runs the steps of a block: the id of that block, or of the `each` that has it for its `do`.
+ */
+block?: string, 
 /**
  * Runs of one batch share a budget.
  */
@@ -1959,6 +2007,10 @@ home: string, rivals: Array<Rival>, unavailable: Array<Unavailable>, };
 
 export type Step = { title?: string, 
 /**
+ * An expression. If it is false, the step is skipped.
+ */
+when?: string, 
+/**
  * The position on the canvas.
  */
 at?: [number, number], timeout?: Templated<Span>, retry?: Retry, 
@@ -1969,12 +2021,12 @@ fallback?: Array<string>, on_error?: OnError,
 /**
  * Nothing leads to this step, and that is meant.
  */
-detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "sleep" } & Sleep | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each | { "kind": "read" } & Read | { "kind": "write" } & Write);
+detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "sleep" } & Sleep | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each | { "kind": "block" } & Block | { "kind": "read" } & Read | { "kind": "write" } & Write);
 
 /**
  *The kind of a step, without its fields.
  */
-export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "sleep" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each" | "read" | "write";
+export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "sleep" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each" | "block" | "read" | "write";
 
 /**
  * In this workspace only: interrupts the runs, drops the pending letters, and stops the members, the countdowns and
@@ -2157,6 +2209,14 @@ port?: Port, to: Array<string>,
  */
 parent?: number, index?: number, 
 /**
+ * It runs the flow's `on_failure` or `finally`.
+ */
+ending?: Ending, 
+/**
+ * For a step with a `when`, once that is decided. A step that was skipped is `done`, with no output.
+ */
+skipped?: boolean, 
+/**
  * For a `fanout` or an `each`.
  */
 lanes?: LaneCount, 
@@ -2253,6 +2313,14 @@ port?: Port, to: Array<string>,
  * For a lane or an item: the visit that it belongs to, and its place there.
  */
 parent?: number, index?: number, 
+/**
+ * It runs the flow's `on_failure` or `finally`.
+ */
+ending?: Ending, 
+/**
+ * For a step with a `when`, once that is decided. A step that was skipped is `done`, with no output.
+ */
+skipped?: boolean, 
 /**
  * For a `fanout` or an `each`.
  */
@@ -2513,6 +2581,7 @@ export const portsByKind: Record<Step['kind'], Port[]> = {
   agent: ["next","error"],
   call: ["next","error"],
   each: ["next","error"],
+  block: ["next","error"],
   read: ["next","error"],
   write: ["next","error"],
 }
@@ -2531,6 +2600,7 @@ export const outputsByKind: Partial<Record<Step['kind'], Record<string, JsonValu
   agent: {"output":"","data":null,"verdict":null,"toolErrors":[],"jobs":null},
   call: {},
   each: {"results":[],"failed":[],"rows":[]},
+  block: {},
   read: {"path":"","text":"","data":{},"rows":[],"columns":[],"title":"","files":[]},
   write: {"path":"","bytes":0,"count":null},
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use turnwise_flow::{Fault, Flow, Parsed, Problem, Words, file, template, words};
+use turnwise_flow::{Action, Fault, Flow, Parsed, Problem, StepId, Targets, Words, file, template, words};
 
 use crate::api::{Document, Source};
 
@@ -52,9 +52,17 @@ impl Source {
 
 /// JavaScript moves keys that are numbers to the front, which would change which step is the first.
 pub(crate) fn with_sure_start(mut flow: Flow) -> Flow {
-    if flow.start.is_empty() && flow.steps.keys().any(|id| id.bytes().all(|byte| byte.is_ascii_digit())) {
-        flow.start.0.extend(flow.steps.keys().next().cloned());
-    }
+    let name_start = |start: &mut Targets, ids: Vec<&StepId>| {
+        if start.is_empty() && ids.iter().any(|id| id.bytes().all(|byte| byte.is_ascii_digit())) {
+            start.0.extend(ids.into_iter().next().cloned());
+        }
+    };
+    name_start(&mut flow.start, flow.steps.keys().collect());
+    flow.for_each_step_mut(|step, _| {
+        if let Action::Block(block) = &mut step.action {
+            name_start(&mut block.start, block.steps.keys().collect());
+        }
+    });
     flow
 }
 

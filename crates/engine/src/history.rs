@@ -77,7 +77,7 @@ impl History {
         })
     }
 
-    pub(crate) fn find_run(&self, id: &str) -> Result<Run, Fault> {
+    pub fn find_run(&self, id: &str) -> Result<Run, Fault> {
         self.stored(id, Store::run)
     }
 

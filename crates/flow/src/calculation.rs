@@ -26,6 +26,12 @@ pub struct Calculated {
 }
 
 impl Step {
+    /// A branch whose [`Action::calculate`] says whether this step's `when` holds.
+    pub fn when_as_branch(&self) -> Action {
+        let branch = json!({ "kind": "branch", "if": { "expr": self.when } });
+        serde_json::from_value(branch).expect("any text makes such a branch")
+    }
+
     /// A transform that gives the value of each expression in this step's texts, for [`Scope::worked_out`].
     /// `None` if it has none, or if they are part of what [`Action::calculate`] works out.
     pub fn expressions_in_text(&self, scope: &Scope) -> Option<Action> {

@@ -23,6 +23,9 @@ pub struct Problem {
     pub message: Words,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<StepId>,
+    /// The ids of the steps around `step`, from the outside in. Absent for one of the flow's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub within: Option<Box<[StepId]>>,
     /// A field of the step, or else of the flow. Nested ones are dotted, as in `if.regex`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
@@ -35,7 +38,16 @@ pub struct Problem {
 impl Problem {
     pub fn error(code: impl Into<String>, message: Words) -> Self {
         let code = code.into();
-        Self { severity: Severity::Error, code, message, step: None, field: None, line: None, column: None }
+        Self {
+            severity: Severity::Error,
+            code,
+            message,
+            step: None,
+            within: None,
+            field: None,
+            line: None,
+            column: None,
+        }
     }
 
     pub fn warning(code: impl Into<String>, message: Words) -> Self {
@@ -44,6 +56,16 @@ impl Problem {
 
     pub fn in_step(self, step: impl Into<StepId>) -> Self {
         Self { step: Some(step.into()), ..self }
+    }
+
+    pub fn inside(self, within: &[StepId]) -> Self {
+        Self { within: (!within.is_empty()).then(|| within.into()), ..self }
+    }
+
+    /// Its step's id after those of the steps around it, as in `label/verify`.
+    pub fn step_path(&self) -> Option<String> {
+        let around = self.within.iter().flatten().map(String::as_str);
+        Some(around.chain([self.step.as_deref()?]).collect::<Vec<_>>().join("/"))
     }
 
     pub fn in_field(self, field: impl Into<String>) -> Self {
@@ -65,7 +87,7 @@ impl Problem {
     /// The message, after the step and the field that it is about.
     pub fn described(&self) -> Words {
         let message = &self.message;
-        match (&self.step, &self.field) {
+        match (&self.step_path(), &self.field) {
             (Some(step), Some(field)) => words!(checks.in_step_and_field, step, field, message),
             (Some(step), None) => words!(checks.in_step, step, message),
             (None, Some(field)) => words!(checks.in_field, field, message),

@@ -4,6 +4,10 @@ use indexmap::IndexMap;
 
 use crate::{Effort, Fault, Json, StepId, Value, Words, words};
 
+pub(crate) const ERROR_KEYS: [&str; 3] = ["step", "code", "message"];
+/// Those of `usage.STEP`.
+pub(crate) const USAGE_KEYS: [&str; 5] = ["tokens", "cost", "input", "output", "cached"];
+
 /// The values that a step sees. Cloning it copies no data.
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
@@ -23,6 +27,10 @@ pub struct Scope {
     pub variables: Vec<(Arc<str>, Value)>,
     /// `index` and `item`, inside an `each`.
     pub item: Option<(usize, Value)>,
+    /// `error`, where a failure may have led to the step. It is `null` if none has.
+    pub error: Option<Value>,
+    /// `usage`, of the steps that have used a model.
+    pub usage: Arc<IndexMap<StepId, Value>>,
     /// What an expression in text may use.
     pub effort: Effort,
     /// The values of the expressions in text that took more than that, by their placeholders.
@@ -91,6 +99,13 @@ impl Scope {
 
     pub(crate) fn variable(&self, name: &str) -> Option<&Value> {
         self.variables.iter().rfind(|(known, _)| **known == *name).map(|(_, value)| value)
+    }
+
+    pub(crate) fn usage_of(&self, step: &str) -> Value {
+        self.usage
+            .get(step)
+            .cloned()
+            .unwrap_or_else(|| Value::object(USAGE_KEYS.map(|key| (key, Json::from(0).into()))))
     }
 
     /// The empty value of an optional input that was not given.

@@ -59,6 +59,11 @@ pub(crate) enum Signal {
     Stop {
         run: RunId,
     },
+    /// The caller is closing, and waits for the endings of this run, which it has cancelled.
+    Close {
+        run: RunId,
+        caller: VisitRef,
+    },
     /// Counts against the run that called this one, or against its batch.
     Used {
         run: RunId,

@@ -17,7 +17,9 @@ use turnwise_flow::{Argument, Fault, Json, Map, Words, words};
 use turnwise_machine::record::{Origin, RunState};
 
 use crate::{
-    Outcome, args, files, history, home,
+    Outcome, args,
+    blocks::{self, Found},
+    files, history, home,
     inputs::{self, WrittenPins},
     library,
     run::Chosen,
@@ -41,7 +43,7 @@ struct Expected {
     output: Option<Json>,
     /// A part of the error's code and message.
     error: Option<String>,
-    /// Every step visited, in order.
+    /// Every step that ran, in order.
     path: Option<Vec<String>>,
     /// By step: a part of the prompt, command or request of one of its visits.
     given: IndexMap<String, String>,
@@ -150,16 +152,21 @@ async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect 
             differs(&"output", &wanted.to_string(), &output.to_string());
         }
     }
-    let path: Vec<_> = visits.iter().map(|view| view.visit.step.clone()).collect();
+    let ran = visits.iter().filter(|view| !view.visit.was_skipped());
+    let path: Vec<_> = ran.map(|view| view.visit.step.clone()).collect();
     if let Some(wanted) = expect.path.filter(|wanted| *wanted != path) {
         differs(&"path", &wanted.join(" → "), &path.join(" → "));
     }
     for (step, part) in expect.given {
         let mut texts = Vec::new();
-        for view in visits.iter().filter(|view| view.visit.step == step) {
-            let lanes = trace::lanes(engine, &id, view.visit.id, None).await?;
-            for visit in [view].into_iter().chain(&lanes).map(|view| view.visit.id) {
-                texts.extend(engine.call(GetVisit { id: id.clone(), visit }).await?.input.as_ref().map(trace::given));
+        for Found { run, visits, .. } in blocks::find(engine, &id, &visits, &step).await? {
+            for view in &visits {
+                let lanes = trace::lanes(engine, &run, view.visit.id, None).await?;
+                for visit in [view].into_iter().chain(&lanes).map(|view| view.visit.id) {
+                    texts.extend(
+                        engine.call(GetVisit { id: run.clone(), visit }).await?.input.as_ref().map(trace::given),
+                    );
+                }
             }
         }
         if !texts.iter().any(|text| text.contains(&part)) {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::json;
 use turnwise_engine::{
     Engine,
-    api::{GetRunData, GetVisit, ListRuns, RunChanges, RunData},
+    api::{GetRunData, GetVisit, ListRuns, RunChanges, RunData, VisitView},
 };
 use turnwise_flow::{Fault, Json, Value, Words, words};
 use turnwise_machine::{
@@ -15,6 +15,7 @@ use turnwise_machine::{
 
 use crate::{
     Outcome, args,
+    blocks::{self, Found},
     printout::Printout,
     say,
     trace::{self, Detail},
@@ -62,6 +63,9 @@ struct ShownVisit {
     visit: Visit,
     input: Option<Value>,
     output: Option<Value>,
+    /// For a block: the visits of its steps.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    visits: Vec<ShownVisit>,
 }
 
 impl From<&RunData> for Line {
@@ -119,30 +123,31 @@ pub async fn runs(engine: &Engine, args: args::Runs) -> Outcome {
 }
 
 pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
-    let RunChanges { run, mut visits, .. } = engine.history.visits_since(&args.run, 0)?;
+    let RunChanges { run, visits, .. } = engine.history.visits_since(&args.run, 0)?;
+    let mut found = Vec::new();
     if let Some(step) = &args.step {
-        visits.retain(|view| view.visit.step == *step);
-        if visits.is_empty() {
+        found = blocks::find(engine, &run.id, &visits, step).await?;
+        if found.is_empty() {
             return Err(Fault::new("not-found", words!(terminal.not_reached, id = run.id, step)));
         }
     }
     let data = engine.call(GetRunData { id: run.id.clone() }).await?;
     if args.json {
-        let mut all = Vec::new();
-        for view in visits {
-            let lanes = match view.visit.lanes {
-                Some(_) => trace::lanes(engine, &run.id, view.visit.id, None).await?,
-                None => Vec::new(),
-            };
-            for view in [view].into_iter().chain(lanes) {
-                let data = engine.call(GetVisit { id: run.id.clone(), visit: view.visit.id }).await?;
-                all.push(ShownVisit { visit: data.visit, input: data.input, output: data.output });
-            }
+        let mut all = if args.step.is_some() { Vec::new() } else { shown(engine, &run.id, visits).await? };
+        for Found { run, visits, .. } in found {
+            all.extend(shown(engine, &run, visits).await?);
         }
         return say::json(&Shown { summary: summary(&data), input: data.input, visits: all }).map(|()| 0);
     }
     if args.step.is_some() {
-        return say::print(trace::describe(engine, &run.id, &visits, Detail::Full, "").await?).map(|()| 0);
+        let mut printout = Printout::default();
+        for Found { run, within, visits } in found {
+            if !within.is_empty() {
+                printout.text(format!("{}\n", style(within.join(" › ")).bold()));
+            }
+            printout.append(trace::describe(engine, &run, &visits, Detail::Full, "").await?);
+        }
+        return say::print(printout).map(|()| 0);
     }
     let mut text = words!(terminal.run_of, id = run.id, flow = title(&run), state = state(&run)).to_local() + "\n";
     let models = run.usage.models.iter().map(|(model, tokens)| {
@@ -169,6 +174,25 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
     printout.text(text + "\n");
     printout.append(trace::describe(engine, &run.id, &visits, detail, "").await?);
     say::print(printout).map(|()| 0)
+}
+
+/// The visits with their values, each followed by its lanes.
+async fn shown(engine: &Engine, run: &str, visits: Vec<VisitView>) -> Result<Vec<ShownVisit>, Fault> {
+    let mut all = Vec::new();
+    for view in visits {
+        let lanes = match view.visit.lanes {
+            Some(_) => trace::lanes(engine, run, view.visit.id, None).await?,
+            None => Vec::new(),
+        };
+        let visits = match blocks::inside(engine, &view.visit)? {
+            Some((sub_run, inner)) => Box::pin(shown(engine, &sub_run, inner)).await?,
+            None => Vec::new(),
+        };
+        let data = engine.call(GetVisit { id: run.to_owned(), visit: view.visit.id }).await?;
+        all.push(ShownVisit { visit: data.visit, input: data.input, output: data.output, visits });
+        all.extend(Box::pin(shown(engine, run, lanes)).await?);
+    }
+    Ok(all)
 }
 
 fn brief(value: &Value) -> Result<String, Fault> {

@@ -25,7 +25,10 @@ pub fn schema_of(flow: &Flow) -> Json {
 pub struct WrittenPins(IndexMap<String, WrittenPin>);
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "a pin has `output`, `error` or `answer` and nothing else, or is a list of such pins")]
+#[serde(
+    untagged,
+    expecting = "a pin has `output`, `error`, `answer` or `item` and nothing else, or is a list of such pins"
+)]
 enum WrittenPin {
     Many(Vec<StrictPin>),
     One(StrictPin),
@@ -37,11 +40,12 @@ struct StrictPin {
     output: Option<Json>,
     error: Option<String>,
     answer: Option<bool>,
+    item: Option<usize>,
 }
 
 impl From<WrittenPins> for Pins {
     fn from(written: WrittenPins) -> Self {
-        let pin = |StrictPin { output, error, answer }| Pin { output, error, answer };
+        let pin = |StrictPin { output, error, answer, item }| Pin { output, error, answer, item };
         let pins = written.0.into_iter().map(|(step, pins)| match pins {
             WrittenPin::One(one) => (step, vec![pin(one)]),
             WrittenPin::Many(many) => (step, many.into_iter().map(pin).collect()),

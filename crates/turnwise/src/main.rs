@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod blocks;
 mod calls;
 mod cases;
 mod checkpoint;
@@ -24,16 +25,14 @@ mod say;
 mod screen;
 mod signals;
 mod space;
+mod stop;
 mod trace;
 
 use std::process;
 
 use mimalloc::MiMalloc;
 use turnwise_calculator::Metered;
-use turnwise_engine::{
-    Engine, OrLog,
-    api::{PauseRun, StopRun},
-};
+use turnwise_engine::{Engine, OrLog, api::PauseRun};
 use turnwise_flow::{Fault, schema};
 
 use crate::{
@@ -128,9 +127,7 @@ async fn dispatch_on(engine: &Engine, command: StoreCommand) -> Outcome {
         StoreCommand::Pause(Steer { run, format }) => {
             history::acknowledge(engine, engine.call(PauseRun { id: run }).await?, format).await
         }
-        StoreCommand::Stop(Steer { run, format }) => {
-            history::acknowledge(engine, engine.call(StopRun { id: run }).await?, format).await
-        }
+        StoreCommand::Stop(args) => stop::stop(engine, args).await,
         StoreCommand::Approve(args) => checkpoint::answer(engine, args, true).await,
         StoreCommand::Reject(args) => checkpoint::answer(engine, args, false).await,
         StoreCommand::Delete(args) => space::delete(engine, args).await,

@@ -13,7 +13,7 @@ use turnwise_engine::{
 use turnwise_flow::{Fault, words};
 use turnwise_machine::{RunId, VisitId};
 
-use crate::{history, say, screen::Screen, trace};
+use crate::{blocks, history, say, screen::Screen, trace};
 
 pub const TICK: Duration = Duration::from_millis(100);
 const OPEN_SHOWN: usize = 8;
@@ -45,7 +45,11 @@ impl<'a> Progress<'a> {
                 self.open.insert(id, view);
             } else {
                 self.open.remove(&id);
-                finished.extend(self.printed.insert(id).then(|| trace::line(&view, true)));
+                if self.printed.insert(id) {
+                    finished.push(trace::line(&view, true));
+                    let inner = blocks::inside(engine, &view.visit)?.into_iter().flat_map(|(_, visits)| visits);
+                    finished.extend(inner.map(|view| format!("  {}", trace::line(&view, true))));
+                }
             }
         }
         if !finished.is_empty() {
@@ -63,6 +67,10 @@ impl<'a> Progress<'a> {
         .to_local();
         for view in self.open.values().take(OPEN_SHOWN) {
             message += &format!("\n  {}", trace::line(view, false));
+            let inner = blocks::inside(engine, &view.visit)?.into_iter().flat_map(|(_, visits)| visits);
+            for view in inner.filter(|view| view.visit.state.is_open()).take(OPEN_SHOWN) {
+                message += &format!("\n    {}", trace::line(&view, false));
+            }
             if view.visit.kind == turnwise_flow::StepKind::Exec {
                 let tail = engine.call(GetTail { id: id.clone(), visit: view.visit.id }).await?;
                 let last = tail.split(['\n', '\r']).rfind(|line| !line.trim().is_empty());

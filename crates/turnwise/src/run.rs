@@ -99,7 +99,7 @@ impl Chosen {
     }
 
     fn needs_host(&self, engine: &Engine, cwd: &str) -> Result<bool, Fault> {
-        let may = self.flow.steps.values().any(|step| step.action.needs_host()) || !self.flow.calls().is_empty();
+        let may = self.flow.own_steps().any(|(_, step)| step.action.needs_host()) || !self.flow.calls().is_empty();
         Ok(may && engine.library.needs_host(&self.target(), cwd)?)
     }
 }

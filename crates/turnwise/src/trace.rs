@@ -11,7 +11,7 @@ use turnwise_machine::{
     record::{Hold, Usage, Visit, VisitState},
 };
 
-use crate::{printout::Printout, say};
+use crate::{blocks, printout::Printout, say};
 
 pub async fn lanes(
     engine: &Engine,
@@ -52,13 +52,15 @@ pub async fn describe(
                 text.indented_json(output, deeper.clone());
             }
         }
-        let mut inner = (id, Vec::new());
+        let mut inner = (id.to_owned(), Vec::new());
         if visit.lanes.is_some() {
             inner.1 = lanes(engine, id, visit.id, (detail == Detail::Brief).then_some(VisitState::Failed)).await?;
+        } else if let Some(block) = blocks::inside(engine, visit)? {
+            inner = block;
         } else if let Some(sub_run) = visit.sub_run.as_ref().filter(|_| detail == Detail::Given) {
-            inner = (sub_run, engine.history.visits_since(sub_run, 0)?.visits);
+            inner = (sub_run.clone(), engine.history.visits_since(sub_run, 0)?.visits);
         }
-        text.append(Box::pin(describe(engine, inner.0, &inner.1, detail, &format!("{indent}  "))).await?);
+        text.append(Box::pin(describe(engine, &inner.0, &inner.1, detail, &format!("{indent}  "))).await?);
     }
     Ok(text)
 }
@@ -83,8 +85,9 @@ pub fn name(visit: &Visit) -> String {
     visit.index.map_or(step.clone(), |index| format!("{step}[{index}]"))
 }
 
-fn mark(state: VisitState) -> StyledObject<&'static str> {
-    match state {
+fn mark(visit: &Visit) -> StyledObject<&'static str> {
+    match visit.state {
+        VisitState::Done if visit.was_skipped() => style("○").dim(),
         VisitState::Running => style("▸").cyan(),
         VisitState::Waiting => style("…").yellow(),
         VisitState::Interrupted => style("‖").yellow(),
@@ -98,6 +101,7 @@ pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> Stri
     let port = visit.port.filter(|port| port.name() != "next" && !visit.to.is_empty());
     let facts = [
         Some(visit.kind.to_string()),
+        visit.was_skipped().then(|| words!(control.skipped).to_local()),
         (!matches!(visit.state, VisitState::Done | VisitState::Failed)).then(|| say::name(visit.state).to_local()),
         visit.duration().filter(|time| *time > 0).map(say::duration),
         visit.model.clone(),
@@ -122,7 +126,7 @@ pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> Stri
         (None, Some(preview)) if with_output => say::brief(preview, 60),
         _ => String::new(),
     };
-    format!("{} {}  {}  {said}", mark(visit.state), style(name(visit)).bold(), style(facts).dim()).trim_end().to_owned()
+    format!("{} {}  {}  {said}", mark(visit), style(name(visit)).bold(), style(facts).dim()).trim_end().to_owned()
 }
 
 pub fn spent(usage: &Usage) -> Option<String> {

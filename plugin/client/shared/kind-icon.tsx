@@ -1,6 +1,7 @@
 import {
   AlarmClock,
   Bot,
+  Boxes,
   Cpu,
   FileInput,
   FileOutput,
@@ -47,6 +48,7 @@ const ICONS: Record<Kind, LucideIcon> = {
   agent: Bot,
   call: Workflow,
   each: ListOrdered,
+  block: Boxes,
 }
 
 export function KindIcon({ kind, size = 14 }: { kind: string; size?: number }): ReactNode {

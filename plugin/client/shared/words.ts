@@ -70,6 +70,7 @@ const KINDS: Record<Kind, Pair> = {
   agent: ['Agent', '子智能体'],
   call: ['Call flow', '调用流程'],
   each: ['For each', '逐项处理'],
+  block: ['Block', '步骤块'],
 }
 
 export const kindLabel = (kind: string): string => (Object.hasOwn(KINDS, kind) ? say(KINDS[kind as Kind]) : kind)

@@ -20,6 +20,8 @@ wire! {
     pub struct Rename {
         pub source: Source,
         pub steps: Option<NewNames>,
+        /// For steps inside a block: the ids around them, from the outside in.
+        pub within: Option<Vec<StepId>>,
         pub inputs: Option<NewNames>,
     }
 

@@ -15,7 +15,11 @@ impl Handler for Rename {
             let why = parsed.problems.first().map(|problem| problem.described()).unwrap_or_default();
             return Err(Fault::new("invalid-flow", words!(requests.mend_before_renaming, why)));
         };
-        template::rename(&mut flow, &self.steps.unwrap_or_default(), &self.inputs.unwrap_or_default())?;
+        let mut steps = self.steps.unwrap_or_default();
+        if let Some(within) = self.within.filter(|within| !within.is_empty()) {
+            template::rename_within(&mut flow, &within, &std::mem::take(&mut steps))?;
+        }
+        template::rename(&mut flow, &steps, &self.inputs.unwrap_or_default())?;
         Ok(flow)
     }
 }
@@ -34,15 +38,15 @@ impl Handler for TakesSession {
     async fn handle(self, engine: &Engine) -> Result<bool, Fault> {
         let plan = engine.library.plan(&self.target, self.cwd.as_deref())?;
         // An item has a session of its own, so what lies inside an `each` does not count.
-        let mut left = vec![Plan::ROOT];
+        let steps_of = |reference: &str| plan.find(reference).into_iter().flat_map(|unit| unit.flow.own_steps());
+        let mut left: Vec<_> = steps_of(Plan::ROOT).collect();
         let mut seen = std::collections::HashSet::new();
-        while let Some(unit) = left.pop().map(|reference| plan.units.get(reference)) {
-            for step in unit.iter().flat_map(|unit| unit.flow.steps.values()) {
-                match &step.action {
-                    Action::Call(call) if seen.insert(&call.flow) => left.push(&call.flow),
-                    action if action.takes_session() => return Ok(true),
-                    _ => {}
-                }
+        while let Some((_, step)) = left.pop() {
+            match &step.action {
+                Action::Call(call) if seen.insert(&call.flow) => left.extend(steps_of(&call.flow)),
+                Action::Block(block) => left.extend(&block.steps),
+                action if action.takes_session() => return Ok(true),
+                _ => {}
             }
         }
         Ok(false)

@@ -161,7 +161,8 @@ impl Survey<'_> {
 /// The `call` steps that `start` leads to.
 fn calls<'a>(flow: &'a Flow, start: &[StepId]) -> Vec<(&'a StepId, &'a Call)> {
     let graph = std::cell::LazyCell::new(|| Graph::new(flow, start));
-    let is_reached = |id: &StepId| flow.steps.get_index_of(id).is_some_and(|index| graph.reaches(index));
+    // An ending is always reached.
+    let is_reached = |id: &StepId| flow.steps.get_index_of(id).is_none_or(|index| graph.reaches(index));
     let calls = flow.all_steps().filter_map(|(id, step)| match &step.action {
         Action::Call(call) if is_reached(id) => Some((id, call)),
         _ => None,

@@ -85,7 +85,7 @@ fn identify(engine: &Engine, mut run: Run) -> Run {
 
 fn pins(engine: &Engine, rehearsal: Rehearsal, unit: &Unit) -> Result<Pins, Fault> {
     let given = rehearsal.pins.unwrap_or_default();
-    if let Some(step) = given.keys().find(|step| !unit.flow.steps.contains_key(*step)) {
+    if let Some(step) = given.keys().find(|step| unit.flow.owners_of(step).next().is_none()) {
         return Err(Fault::new("not-found", words!(requests.pin_without_step, step)));
     }
     let mut pins = rehearsal
@@ -95,6 +95,10 @@ fn pins(engine: &Engine, rehearsal: Rehearsal, unit: &Unit) -> Result<Pins, Faul
         .map(|past| pins_from(&past.visits))
         .transpose()?
         .unwrap_or_default();
+    // A past block is pinned as a whole, which would hide the pins that are given for its steps.
+    for owner in given.keys().flat_map(|step| unit.flow.owners_of(step)) {
+        pins.shift_remove(owner);
+    }
     pins.extend(given);
     Ok(pins)
 }
@@ -130,6 +134,9 @@ pub(super) async fn launch_one(engine: &Engine, run: StoredRun, waits: WaitsFor)
 
 /// A new run like a past one. It keeps that one's policy, and has its batch's limits to itself.
 fn like(engine: &Engine, past: &RunRecord) -> Result<RunRecord, Fault> {
+    if let Some((step, caller)) = past.run.block.as_ref().zip(past.run.parent.as_ref()) {
+        return Err(Fault::new("invalid-request", words!(control.block_is_no_flow, step, run = caller.run)));
+    }
     let budget = batches::all_limits(engine, &past.run)?;
     let Run { flow, origin, place, unit, dry, start, .. } = past.run.clone();
     let origin = if matches!(origin, Origin::Session | Origin::Call) { Origin::Page } else { origin };

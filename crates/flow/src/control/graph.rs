@@ -1,7 +1,7 @@
-use std::{mem::take, ops::Range};
+use std::{collections::HashSet, mem::take, ops::Range};
 
 use super::walk::Walk;
-use crate::{Flow, Port, StepId};
+use crate::{Flow, Port, StepId, after_errors};
 
 /// A flow without its cycles: who waits on whom.
 ///
@@ -20,6 +20,7 @@ pub struct Graph {
     pub(super) around: Vec<Option<usize>>,
     spans: Vec<Range<usize>>,
     reachable: usize,
+    after_errors: HashSet<usize>,
 }
 
 pub(super) fn indexes<'a>(flow: &'a Flow, ids: &'a [StepId]) -> impl Iterator<Item = usize> + 'a {
@@ -39,7 +40,7 @@ impl Graph {
         };
         let targets: Vec<Vec<usize>> = (flow.steps.values())
             .map(|step| {
-                let ports = step.action.ports().iter().filter(|port| follows(**port));
+                let ports = step.exits().iter().filter(|port| follows(**port));
                 ports.flat_map(|port| indexes(flow, step.ports.get(*port))).collect()
             })
             .collect();
@@ -52,6 +53,7 @@ impl Graph {
             around: vec![None; targets.len()],
             spans: take(&mut walk.spans),
             reachable: walk.reachable,
+            after_errors: after_errors(&flow.steps),
         };
         graph.fold_cycles(walk);
         graph
@@ -102,6 +104,11 @@ impl Graph {
     /// Whether the start leads to this step.
     pub fn reaches(&self, step: usize) -> bool {
         self.spans[step].start < self.reachable
+    }
+
+    /// The steps that an `error` port leads to, at once or later.
+    pub fn after_errors(&self) -> &HashSet<usize> {
+        &self.after_errors
     }
 
     /// The steps that head a cycle.

@@ -48,9 +48,12 @@ impl<'a> Survey<'a> {
 
     /// Each list of steps that go ahead together, with the step that fires it.
     pub fn forks(&self) -> Vec<(Option<usize>, Vec<usize>)> {
-        let ports = self.flow.steps.values().enumerate().flat_map(|(index, step)| {
-            step.action.ports().iter().map(move |port| (Some(index), &**step.ports.get(*port)))
-        });
+        let ports = self
+            .flow
+            .steps
+            .values()
+            .enumerate()
+            .flat_map(|(index, step)| step.exits().iter().map(move |port| (Some(index), &**step.ports.get(*port))));
         (ports.chain([(None, &*self.flow.start)]))
             .filter(|(_, targets)| targets.len() > 1)
             .map(|(from, targets)| (from, indexes(self.flow, targets).collect()))

@@ -104,6 +104,12 @@ fn pack(scope: &Scope, reads: &[&[String]]) -> Value {
     if let Some((index, item)) = &scope.item {
         fields.extend([("index", Json::from(*index).into()), ("item", item.clone())]);
     }
+    if let Some(error) = &scope.error {
+        fields.push(("error", error.clone()));
+    }
+    if reads.iter().any(|path| path[0] == "usage") {
+        fields.push(("usage", Value::object(scope.usage.iter().map(|(step, usage)| (step, usage.clone())))));
+    }
     Value::object(fields)
 }
 
@@ -121,6 +127,8 @@ pub(crate) fn unpack(packed: &Value) -> Result<Scope, Fault> {
         run_dir: field("dir")?.text()?.unwrap_or_default(),
         unset: packed.field("unset")?.map(Value::into_json).transpose()?.map(Arc::new),
         item: index.zip(packed.field("item")?),
+        error: packed.field("error")?,
+        usage: field("usage")?.fields()?.unwrap_or_default(),
         ..Scope::default()
     })
 }

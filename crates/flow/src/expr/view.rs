@@ -134,6 +134,11 @@ struct Names {
 }
 
 impl Names {
+    /// In a placeholder, an input that is called `error` or `usage` comes first.
+    fn is_hidden(&self, name: &str) -> bool {
+        self.in_text && (self.scope.input.may_have(name) || self.scope.unset_input(name).is_some())
+    }
+
     fn inputs(&self) -> Value {
         let given = View::of(&self.scope.input);
         match &self.scope.unset {
@@ -156,7 +161,14 @@ impl Object for Names {
             }
             ("item", Some((_, item))) => View::of(item),
             ("index", Some((index, _))) => Value::from(*index),
-            (GIVEN, _) => Value::from_object(Self { scope: Scope { unset: None, ..scope.clone() }, ..**self }),
+            ("error", _) if let Some(error) = scope.error.as_ref().filter(|_| !self.is_hidden("error")) => {
+                View::of(error)
+            }
+            ("usage", _) if !self.is_hidden("usage") => Value::from_object(Usage(scope.clone())),
+            (GIVEN, _) => {
+                let error = scope.error.clone().filter(|error| *error != Json::Null);
+                Value::from_object(Self { scope: Scope { unset: None, error, ..scope.clone() }, ..**self })
+            }
             (name, _) if is_global(name) && !(self.in_text && scope.input.may_have(name)) => return None,
             _ if self.in_text => return self.inputs().as_object()?.get_value(key),
             _ => return noting(self, key, None),
@@ -200,6 +212,20 @@ impl Object for Outputs {
 
     fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
         Some(self.0.len())
+    }
+}
+
+/// `usage`. It lists the steps that have used a model, and any other reads as having used nothing.
+#[derive(Debug)]
+struct Usage(Scope);
+
+impl Object for Usage {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        Some(View::of(&self.0.usage_of(&key.to_string())))
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        list_keys(self.0.usage.keys())
     }
 }
 

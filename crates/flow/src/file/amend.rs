@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{parse, print::yaml, print_like};
+use super::{parse, print_like, print_value};
 use crate::{Flow, Json, Map};
 
 /// The fields that head a file, in their order. Any other new field goes at the end.
@@ -35,7 +35,7 @@ fn fields_of(flow: &Flow) -> Map {
 
 fn with_field(text: &str, key: &str, value: Option<&Json>) -> String {
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let written = value.map(|value| yaml(Json::from_iter([(key, value.clone())]))).unwrap_or_default();
+    let written = value.map(|value| print_value(&Json::from_iter([(key, value.clone())]))).unwrap_or_default();
     let mut lines: Vec<&str> = text.lines().collect();
     let place = lines_of(&lines, key).unwrap_or_else(|| {
         let at = place_for(&lines, key);

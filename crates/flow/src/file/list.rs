@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
 use serde_json::json;
 
 use super::Places;
-use crate::{Action, Fault, Flow, Json, Map, Port, Problem, Step, StepId, Targets, Words, template, words};
+use crate::{Action, Ending, Fault, Flow, Json, Map, Port, Problem, Step, StepId, Targets, Words, template, words};
 
 /// What the list said that its steps no longer show.
+#[derive(Default)]
 pub(super) struct List {
     pub ids: Vec<StepId>,
     /// For each step, the ports that it names. `next: []` is named, and leads nowhere.
@@ -16,12 +18,13 @@ pub(super) struct List {
 
 impl List {
     /// Turns a list of steps into a mapping by id. A step with no `id` is called after its kind: `exec`, `exec2`.
-    pub fn take(steps: &mut Json, places: &Places) -> Result<Option<Self>, Vec<Problem>> {
+    /// `path` is where the list stands in the text.
+    pub fn take(steps: &mut Json, path: &str, places: &Places) -> Result<Option<Self>, Vec<Problem>> {
         let Json::Array(items) = steps else { return Ok(None) };
-        let written = written_ids(items, places)?;
+        let written = written_ids(items, path, places)?;
         let mut taken: HashSet<StepId> = written.iter().flatten().cloned().collect();
         let mut counts: HashMap<String, usize> = HashMap::new();
-        let (mut list, mut by_id) = (Self { ids: Vec::new(), named: Vec::new() }, Map::new());
+        let (mut list, mut by_id) = (Self::default(), Map::new());
         for (step, id) in std::mem::take(items).into_iter().zip(written) {
             let kind = step["kind"].as_str().unwrap_or("step");
             let id = id.unwrap_or_else(|| {
@@ -43,10 +46,10 @@ impl List {
     }
 
     /// Leads each onward port that is not named to the following step, and refuses those that could mean two things.
-    pub fn link(&self, flow: &mut Flow) -> Vec<Problem> {
+    pub fn link(&self, steps: &mut IndexMap<StepId, Step>) -> Vec<Problem> {
         let mut problems = Vec::new();
-        let turnings = turnings(flow);
-        for (index, (id, step)) in flow.steps.iter_mut().enumerate() {
+        let turnings = turnings(steps);
+        for (index, (id, step)) in steps.iter_mut().enumerate() {
             let mut refuse = |port: Port, message: Words| {
                 problems.push(Problem::error("missing-field", message).in_step(id).in_field(port.name()));
             };
@@ -55,7 +58,7 @@ impl List {
                 refuse(Port::Again, words!(files.needs_again));
             }
             let Some(following) = self.ids.get(index + 1) else { continue };
-            for port in onward_ports(&step.action).iter().copied().filter(is_unnamed) {
+            for port in onward_ports(step).iter().copied().filter(is_unnamed) {
                 let name = port.name();
                 match (port_to(step, following), turnings.get(following)) {
                     (None, None) => *step.ports.get_mut(port) = Targets(vec![following.clone()]),
@@ -77,10 +80,10 @@ impl List {
 }
 
 /// Takes each step's `id` out of it.
-fn written_ids(steps: &mut [Json], places: &Places) -> Result<Vec<Option<StepId>>, Vec<Problem>> {
+fn written_ids(steps: &mut [Json], path: &str, places: &Places) -> Result<Vec<Option<StepId>>, Vec<Problem>> {
     let (mut ids, mut seen, mut problems) = (Vec::new(), HashSet::new(), Vec::new());
     for (index, step) in steps.iter_mut().enumerate() {
-        let field = format!("steps.{index}.id");
+        let field = format!("{path}.{index}.id");
         let mut refuse = |message: Words| {
             let mut problem = Problem::error("invalid-field", message).in_field(&field);
             places.locate(&mut problem);
@@ -104,26 +107,26 @@ fn written_ids(steps: &mut [Json], places: &Places) -> Result<Vec<Option<StepId>
 }
 
 /// The ports by which a step goes on when all is well.
-fn onward_ports(action: &Action) -> &'static [Port] {
-    match action {
+fn onward_ports(step: &Step) -> &'static [Port] {
+    match step.action {
         Action::Branch(_) => &[Port::Then, Port::Else],
         Action::Loop(_) => &[Port::Exit],
-        Action::Fail(_) => &[],
+        Action::Fail(_) => step.exits(),
         _ => &[Port::Next],
     }
 }
 
 fn port_to(step: &Step, target: &StepId) -> Option<Port> {
-    step.action.ports().iter().copied().find(|port| step.ports.get(*port).contains(target))
+    step.exits().iter().copied().find(|port| step.ports.get(*port).contains(target))
 }
 
 /// The steps that a choice or a failure jumps down to, each with the step and port that do so. Such a step may be an
 /// alternative to the one above it, as a rollback is, or may be where the two paths meet again.
-fn turnings(flow: &Flow) -> HashMap<StepId, (StepId, Port)> {
+fn turnings(steps: &IndexMap<StepId, Step>) -> HashMap<StepId, (StepId, Port)> {
     let mut found = HashMap::new();
-    for (index, (id, step)) in flow.steps.iter().enumerate() {
-        for &port in step.action.ports().iter().filter(|port| **port != Port::Next) {
-            let jumps_down = |target: &&StepId| flow.steps.get_index_of(*target).is_some_and(|place| place > index + 1);
+    for (index, (id, step)) in steps.iter().enumerate() {
+        for &port in step.exits().iter().filter(|port| **port != Port::Next) {
+            let jumps_down = |target: &&StepId| steps.get_index_of(*target).is_some_and(|place| place > index + 1);
             for target in step.ports.get(port).iter().filter(jumps_down) {
                 found.entry(target.clone()).or_insert_with(|| (id.clone(), port));
             }
@@ -133,21 +136,21 @@ fn turnings(flow: &Flow) -> HashMap<StepId, (StepId, Port)> {
 }
 
 /// The steps as a list that reads back as the same graph.
-pub(super) fn write(flow: &Flow) -> Json {
-    let turnings = turnings(flow);
-    let listed = flow.steps.iter().enumerate().map(|(index, (id, step))| {
-        let following = flow.steps.get_index(index + 1).map(|(id, _)| id);
+pub(super) fn write(steps: &IndexMap<StepId, Step>) -> Json {
+    let turnings = turnings(steps);
+    let listed = steps.iter().enumerate().map(|(index, (id, step))| {
+        let following = steps.get_index(index + 1).map(|(id, _)| id);
         let mut fields = Map::from_iter([("id".to_owned(), json!(id))]);
         fields.extend(json!(step).as_object().cloned().unwrap_or_default());
         let again = matches!(step.action, Action::Loop(_)).then_some(&Port::Again);
-        for port in onward_ports(&step.action).iter().filter(|_| following.is_some()).chain(again) {
+        for port in onward_ports(step).iter().filter(|_| following.is_some()).chain(again) {
             fields.entry(port.name()).or_insert(json!([]));
         }
-        if let (&[port], Some(following)) = (onward_ports(&step.action), following)
+        if let (&[port], Some(following)) = (onward_ports(step), following)
             && !turnings.contains_key(following)
         {
             let leads_on = |port: &&Port| step.ports.get(**port).contains(following);
-            if step.ports.get(port).len() == 1 && step.action.ports().iter().filter(leads_on).eq([&port]) {
+            if step.ports.get(port).len() == 1 && step.exits().iter().filter(leads_on).eq([&port]) {
                 fields.shift_remove(port.name());
             }
         }
@@ -176,14 +179,29 @@ pub fn check_ids_kept(old: &Flow, new: &Flow, finished: &HashSet<&StepId>) -> Re
     Ok(())
 }
 
-/// Lets the schema of a flow file take a list, whose steps may have an `id`.
+/// Lets the schema of a flow file take lists, whose steps may have an `id`, and blocks that are their steps alone.
 pub(crate) fn allow_in(schema: &mut Json) {
+    let list =
+        json!({ "description": "They run in order.", "type": "array", "items": { "$ref": "#/$defs/ListedStep" } });
+    let mapping = json!({ "type": "object", "minProperties": 1, "additionalProperties": { "$ref": "#/$defs/Step" } });
+    let allow_list = |field: &mut Json| *field = json!({ "anyOf": [field.take(), list] });
+    let allow_steps = |field: &mut Json| *field = json!({ "anyOf": [field.take(), list, mapping] });
+
+    for kind in schema["$defs"]["Step"]["oneOf"].as_array_mut().into_iter().flatten() {
+        let fields = &mut kind["properties"];
+        if fields["kind"]["const"] == "each" {
+            allow_steps(&mut fields["do"]);
+        } else if fields["kind"]["const"] == "block" {
+            allow_list(&mut fields["steps"]);
+        }
+    }
     let mut listed = schema["$defs"]["Step"].clone();
     for kind in listed["oneOf"].as_array_mut().into_iter().flatten() {
         kind["properties"]["id"] = json!({ "description": "By default, its kind.", "type": "string" });
     }
     schema["$defs"]["ListedStep"] = listed;
-    let list =
-        json!({ "description": "They run in order.", "type": "array", "items": { "$ref": "#/$defs/ListedStep" } });
-    schema["properties"]["steps"] = json!({ "anyOf": [schema["properties"]["steps"].take(), list] });
+    allow_list(&mut schema["properties"]["steps"]);
+    for ending in Ending::ALL {
+        allow_steps(&mut schema["properties"][ending.id()]);
+    }
 }

@@ -1,6 +1,7 @@
 //! Flow files: YAML or JSON in, tidy YAML out.
 
 mod amend;
+mod layout;
 pub mod lean;
 pub(crate) mod list;
 mod numbers;
@@ -10,7 +11,7 @@ mod shape;
 mod yaml;
 
 pub use amend::amend;
-use list::List;
+use layout::Layout;
 pub use list::check_ids_kept;
 use numbers::Numbers;
 use places::Places;
@@ -153,17 +154,23 @@ fn read_flow(mut value: Json, text: &str) -> Parsed {
         return Problem::error("not-a-flow", words!(files.not_a_flow)).into();
     };
     fields.shift_remove("$schema");
-    let list = match fields.get_mut("steps").map_or(Ok(None), |steps| List::take(steps, &Places::new(text))) {
-        Ok(list) => list,
-        Err(problems) => return Parsed { flow: None, problems },
-    };
-    let places = Places::of_list(text, list.as_ref().map_or(&[], |list| &list.ids));
+    let (layout, problems) = Layout::take(&mut value, text);
+    if !problems.is_empty() {
+        return Parsed { flow: None, problems };
+    }
+    // A block that is spelt out is deeper than its shorthand, and the editor sends it so.
+    if layout.0.values().any(|written| written.is_bare)
+        && let Err(fault) = limits::check_value(|| words!(values.flow), &value)
+    {
+        return Problem::from(fault).into();
+    }
+    let places = Places::of_flow(text, &layout);
     let mut numbers = Numbers::new(&places);
     numbers.flow(&mut value);
     let mut problems = numbers.problems;
     let flow = match typed(value, &places) {
         Ok(mut flow) => {
-            problems.extend(list.iter().flat_map(|list| list.link(&mut flow)));
+            problems.extend(layout.link(&mut flow));
             problems.extend(validate(&flow));
             Some(flow)
         }

@@ -35,6 +35,7 @@ impl<'a> Numbers<'a> {
         self.parts(flow, |this, field, value| match field {
             "inputs" => this.parts(value, |this, _, schema| this.schema(schema)),
             "steps" => this.parts(value, |this, _, step| this.step(step)),
+            "on_failure" | "finally" => this.step(value),
             _ => {}
         });
     }
@@ -42,6 +43,7 @@ impl<'a> Numbers<'a> {
     fn step(&mut self, step: &mut Json) {
         self.parts(step, |this, field, value| match (field, value) {
             ("do", inline) => this.step(inline),
+            ("steps", steps) => this.parts(steps, |this, _, step| this.step(step)),
             ("argv" | "env" | "headers", words) => this.parts(words, |this, _, word| this.keep_spelling(word)),
             ("items" | "expr", Json::String(expression)) => this.expression(expression),
             ("items", items) => {

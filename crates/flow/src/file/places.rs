@@ -2,13 +2,14 @@ use std::{cell::OnceCell, collections::HashMap};
 
 use serde_saphyr::granit_parser::{Event, Parser};
 
-use crate::{Problem, StepId, limits};
+use super::layout::{Layout, Written};
+use crate::{Ending, Problem, limits};
 
 /// Where each key and item stands in a file, and how its value is spelt. Worked out only if someone asks.
 pub(super) struct Places<'a> {
     text: &'a str,
-    /// The ids of steps that are written as a list. Their paths go by id too.
-    listed: &'a [StepId],
+    /// For a flow: how its steps are written. Paths go by the flow's own form, whatever the text's.
+    layout: Option<&'a Layout>,
     by_path: OnceCell<HashMap<String, Place>>,
 }
 
@@ -31,15 +32,15 @@ struct Open {
 
 impl<'a> Places<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, listed: &[], by_path: OnceCell::new() }
+        Self { text, layout: None, by_path: OnceCell::new() }
     }
 
-    pub fn of_list(text: &'a str, listed: &'a [StepId]) -> Self {
-        Self { listed, ..Self::new(text) }
+    pub fn of_flow(text: &'a str, layout: &'a Layout) -> Self {
+        Self { layout: Some(layout), ..Self::new(text) }
     }
 
     fn get(&self, path: &str) -> Option<&Place> {
-        self.by_path.get_or_init(|| index(self.text, self.listed)).get(path)
+        self.by_path.get_or_init(|| index(self.text, self.layout)).get(path)
     }
 
     /// A number as it was written: `1.10`, not `1.1`.
@@ -68,8 +69,11 @@ impl<'a> Places<'a> {
         if problem.line.is_some() || (problem.step.is_none() && problem.field.is_none()) {
             return;
         }
-        let step = problem.step.iter().flat_map(|id| ["steps", id]);
-        let path = step.chain(problem.field.as_deref()).collect::<Vec<_>>().join(".");
+        let within = problem.within.as_deref().unwrap_or_default();
+        let steps = self.layout.and_then(|layout| layout.0.get(within)).map_or("steps", |written| &written.path);
+        let is_ending = |id: &str| within.is_empty() && Ending::named(id).is_some() && self.get(id).is_some();
+        let step = problem.step.as_ref().map(|id| if is_ending(id) { id.clone() } else { format!("{steps}.{id}") });
+        let path = step.as_deref().into_iter().chain(problem.field.as_deref()).collect::<Vec<_>>().join(".");
         let mut around = std::iter::successors(Some(&*path), |path| Some(path.rsplit_once('.')?.0));
         if let Some(place) = around.find_map(|path| self.get(path)) {
             (problem.line, problem.column) = (Some(place.line), Some(place.column));
@@ -77,7 +81,9 @@ impl<'a> Places<'a> {
     }
 }
 
-fn index(text: &str, listed: &[StepId]) -> HashMap<String, Place> {
+fn index(text: &str, layout: Option<&Layout>) -> HashMap<String, Place> {
+    let all_steps = layout.into_iter().flat_map(|layout| layout.0.values());
+    let steps_at: HashMap<&str, &Written> = all_steps.map(|written| (&*written.path, written)).collect();
     let mut places = HashMap::new();
     let mut anchors = HashMap::new();
     let mut open: Vec<Open> = Vec::new();
@@ -93,7 +99,7 @@ fn index(text: &str, listed: &[StepId]) -> HashMap<String, Place> {
         if let Some(parent) = open.last_mut() {
             let is_key = !parent.is_list && parent.nodes % 2 == 0;
             if parent.is_list || is_key {
-                let id = listed.get(parent.nodes).filter(|_| parent.path == "steps");
+                let id = steps_at.get(&*parent.path).and_then(|written| written.list.as_ref()?.ids.get(parent.nodes));
                 parent.key =
                     if is_key { scalar.as_ref() } else { id }.cloned().unwrap_or_else(|| parent.nodes.to_string());
             }
@@ -109,6 +115,10 @@ fn index(text: &str, listed: &[StepId]) -> HashMap<String, Place> {
         }
         if matches!(event, Event::MappingStart { .. } | Event::SequenceStart { .. }) {
             let is_list = matches!(event, Event::SequenceStart { .. });
+            let as_block = format!("{path}.steps");
+            if steps_at.get(&*as_block).is_some_and(|written| written.is_bare) {
+                path = as_block;
+            }
             open.push(Open { path, is_list, nodes: 0, key: String::new() });
         }
     }

@@ -1,35 +1,31 @@
+use std::borrow::Cow;
+
+use indexmap::{IndexMap, IndexSet};
 use serde::{Serialize, Serializer};
 use serde_saphyr::FlowSeq;
 
-use super::{list, parse, read_value};
-use crate::{Flow, Json, Port};
+use super::{Layout, list, read_value};
+use crate::{Action, Flow, Json, Port, Step, StepId};
 
-/// The flow as YAML: each step's kind first and its ports last.
+/// The flow as YAML: each step's kind first and its ports last. Its own steps are a mapping, and a block's a list.
 pub fn print(flow: &Flow) -> String {
-    yaml(serde_json::to_value(flow).expect("a flow is JSON"))
+    laid_out(flow, &Layout::default())
 }
 
-/// As [`print`], for a flow that was edited from the text `written`. Steps that were a list stay one.
+/// As [`print`], for a flow that was edited from the text `written`. A list stays a list, and a mapping a mapping.
 pub fn print_like(flow: &Flow, written: &str) -> String {
-    if !read_value(written).is_ok_and(|value| value["steps"].is_array()) {
-        return print(flow);
-    }
-    let mut flow = flow.clone();
-    // JavaScript has moved ids that are numbers to the front.
-    if flow.steps.keys().any(|id| id.parse::<u32>().is_ok()) {
-        let earlier = parse(written).flow.unwrap_or_default().steps;
-        flow.steps.sort_by_cached_key(|id, _| earlier.get_index_of(id).unwrap_or(earlier.len()));
-    }
-    let mut value = serde_json::to_value(&flow).expect("a flow is JSON");
-    value["steps"] = list::write(&flow);
-    yaml(value)
+    let (layout, _) = Layout::take(&mut read_value(written).unwrap_or_default(), written);
+    laid_out(flow, &layout)
 }
 
-pub(super) fn yaml(mut value: Json) -> String {
-    match value.get_mut("steps") {
-        Some(Json::Object(steps)) => steps.values_mut().for_each(arrange),
-        Some(Json::Array(steps)) => steps.iter_mut().for_each(arrange),
-        _ => {}
+fn laid_out(flow: &Flow, layout: &Layout) -> String {
+    let mut value = serde_json::to_value(flow).expect("a flow is JSON");
+    let mut printer = Printer { layout, within: Vec::new() };
+    if !flow.steps.is_empty() || printer.list().is_some() {
+        printer.steps(&flow.steps, &mut value["steps"]);
+    }
+    for (id, step) in flow.endings() {
+        printer.step(id, step, &mut value[id], true);
     }
     print_value(&value)
 }
@@ -40,18 +36,64 @@ pub fn print_value(value: &Json) -> String {
     serde_saphyr::to_string_with_options(&Tidy(value), options).expect("JSON is YAML")
 }
 
+/// Rewrites a flow's JSON in the form that it is to be printed in.
+struct Printer<'a> {
+    layout: &'a Layout,
+    /// The ids around the steps that are being written.
+    within: Vec<StepId>,
+}
+
+impl Printer<'_> {
+    fn list(&self) -> Option<&list::List> {
+        self.layout.0.get(&self.within)?.list.as_ref()
+    }
+
+    fn steps(&mut self, steps: &IndexMap<StepId, Step>, json: &mut Json) {
+        let mut steps = Cow::Borrowed(steps);
+        // JavaScript has moved ids that are numbers to the front.
+        if let Some(list) = self.list().filter(|_| steps.keys().any(|id| id.parse::<u32>().is_ok())) {
+            let earlier: IndexSet<&StepId> = list.ids.iter().collect();
+            steps.to_mut().sort_by_cached_key(|id, _| earlier.get_index_of(&id).unwrap_or(earlier.len()));
+        }
+        let is_new_block = !self.within.is_empty() && !self.layout.0.contains_key(&self.within);
+        if is_new_block || self.list().is_some() {
+            *json = list::write(&steps);
+        }
+        for (index, (id, step)) in steps.iter().enumerate() {
+            let written = if json.is_array() { &mut json[index] } else { &mut json[id] };
+            self.step(id, step, written, false);
+        }
+    }
+
+    /// Where it `is_inline`, a block with no other field is written as its steps alone.
+    fn step(&mut self, id: &StepId, step: &Step, json: &mut Json, is_inline: bool) {
+        arrange(json);
+        match &step.action {
+            Action::Each(each) if let Some(body) = &each.body => self.step(id, body, &mut json["do"], true),
+            Action::Block(block) if !block.steps.is_empty() => {
+                self.within.push(id.clone());
+                self.steps(&block.steps, &mut json["steps"]);
+                self.within.pop();
+                if is_inline && json.as_object().is_some_and(|fields| fields.keys().eq(["kind", "steps"])) {
+                    *json = json["steps"].take();
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
 fn arrange(step: &mut Json) {
     let Json::Object(fields) = step else { return };
     let mut entries = Vec::from_iter(std::mem::take(fields));
     entries.sort_by_key(|(key, _)| match &**key {
         "id" | "kind" => 0,
-        "title" => 1,
+        "title" | "when" => 1,
         key if Port::ALL.iter().any(|port| port.name() == key) => 3,
         "at" => 4,
         _ => 2,
     });
     fields.extend(entries);
-    fields.get_mut("do").into_iter().for_each(arrange);
 }
 
 /// Puts a list of short, plain values on one line.

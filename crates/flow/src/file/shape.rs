@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::Places;
 use crate::{
-    Json, Map, Port, Problem, Span, WORD_CONDITIONS, Words, problem::suggestion, schema::flow_schema, template, words,
+    Ending, Json, Map, Port, Problem, Span, WORD_CONDITIONS, Words, problem::suggestion, schema::flow_schema, template,
+    words,
 };
 
 static SCHEMA: LazyLock<Json> = LazyLock::new(flow_schema);
@@ -17,12 +18,23 @@ pub(super) fn tidy(flow: &mut Json, places: &Places) -> Result<(), Vec<Problem>>
     if shaper.problems.is_empty() { Ok(()) } else { Err(shaper.problems) }
 }
 
+/// Gives a problem the step and the field that this path leads to.
 pub(super) fn placed(problem: Problem, path: &[String]) -> Problem {
-    let (step, field) = match path {
-        [steps, id, field @ ..] if steps == "steps" => (Some(id.clone()), field),
+    let (mut step, mut field) = match path {
+        [steps, id, field @ ..] if steps == "steps" => (Some(id), field),
+        [id, field @ ..] if Ending::named(id).is_some() => (Some(id), field),
         field => (None, field),
     };
-    Problem { step, field: (!field.is_empty()).then(|| field.join(".")), ..problem }
+    let mut within = Vec::new();
+    while let Some(outer) = step
+        && let [steps, id, inner @ ..] = &field[field.iter().take_while(|key| *key == "do").count()..]
+        && steps == "steps"
+    {
+        within.push(outer.clone());
+        step = Some(id);
+        field = inner;
+    }
+    Problem { step: step.cloned(), field: (!field.is_empty()).then(|| field.join(".")), ..problem }.inside(&within)
 }
 
 fn definition(schema: &Json) -> (&str, &Json) {

@@ -2,15 +2,14 @@ use serde_json::json;
 
 use super::definition::Definition;
 use crate::{
-    Action, AmountField, Collect, Json, Step, Templated, limits,
+    AmountField, Collect, Json, Step, Templated, limits,
     model::fields,
     template::{Fields, Use},
     validate::Check,
-    words,
 };
 
 fields! {
-    /// Runs one step for each item of a list.
+    /// Runs a step, or several, for each item of a list.
     pub struct Each {
         /// An expression that gives the list.
         pub items: String,
@@ -37,12 +36,8 @@ impl Definition for Each {
     fn check(&self, check: &mut Check) {
         check.required("items", &self.items);
         check.sharing(&self.concurrency, self.collect, limits::ITEMS);
-        match self.body.as_ref().map(|body| &body.action) {
-            None => check.required("do", ""),
-            Some(Action::Branch(_) | Action::Loop(_)) => {
-                check.invalid("do.kind", words!(checks.inline_choice));
-            }
-            Some(_) => {}
+        if self.body.is_none() {
+            check.required("do", "");
         }
     }
 

@@ -1,6 +1,7 @@
 //! The kinds of step, one file a kind: its fields, its ports, its output and its own checks.
 
 mod agent;
+mod block;
 mod branch;
 mod call;
 mod checkpoint;
@@ -25,6 +26,7 @@ mod wait;
 mod write;
 
 pub use agent::{Agent, Context};
+pub use block::Block;
 pub use branch::Branch;
 pub use call::Call;
 pub use checkpoint::Checkpoint;
@@ -82,6 +84,7 @@ pub enum Action {
     Agent(Agent),
     Call(Call),
     Each(Each),
+    Block(Block),
     Read(Read),
     Write(Write),
 }
@@ -115,6 +118,7 @@ impl Action {
             Self::Agent(kind) => kind,
             Self::Call(kind) => kind,
             Self::Each(kind) => kind,
+            Self::Block(kind) => kind,
             Self::Read(kind) => kind,
             Self::Write(kind) => kind,
         }

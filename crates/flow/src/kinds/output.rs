@@ -18,6 +18,6 @@ impl Definition for Output {
     }
 
     fn check(&self, check: &mut Check) {
-        check.targets("from", &self.from);
+        check.readable("from", &self.from);
     }
 }

@@ -3,7 +3,7 @@
 use schemars::Schema;
 use serde_json::json;
 
-use super::{Action, Port};
+use super::{Action, Port, Step};
 use crate::Json;
 
 /// The conditions that a file may write as one word.
@@ -31,7 +31,8 @@ pub(super) fn step(schema: &mut Schema) {
     let variants = close_variants(schema, |variant, name| {
         let action = serde_json::from_value::<Action>(json!({ "kind": variant["properties"]["kind"]["const"] }));
         let port = Port::ALL.iter().find(|port| port.name() == name);
-        port.is_none_or(|port| action.is_ok_and(|action| action.ports().contains(port)))
+        let with_when = |action: Action| Step { when: "true".into(), ..action.into() };
+        port.is_none_or(|port| action.is_ok_and(|action| with_when(action).exits().contains(port)))
     });
     schema.insert("oneOf".into(), variants.into());
 }

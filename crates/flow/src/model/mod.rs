@@ -2,6 +2,7 @@
 
 mod amount;
 mod condition;
+mod ending;
 mod json_schema;
 mod ports;
 mod span;
@@ -9,12 +10,14 @@ mod survey;
 
 pub use amount::{Amount, AmountField, Templated};
 pub use condition::{Condition, Test};
+pub use ending::Ending;
 use indexmap::IndexMap;
 pub(crate) use json_schema::WORD_CONDITIONS;
 pub use ports::{Port, Ports, Targets};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use span::Span;
+pub(crate) use survey::{Placed, after_errors};
 use ts_rs::TS;
 
 use crate::{Action, Json};
@@ -68,6 +71,10 @@ fields! {
         pub budget: Budget,
         pub queue: Queue,
         pub steps: IndexMap<StepId, Step>,
+        /// What runs when the run has failed. It reads the failure as `error`.
+        pub on_failure: Option<Box<Step>>,
+        /// What runs last, when the run is done, has failed or was stopped.
+        pub finally: Option<Box<Step>>,
         /// The attachments that were uploaded in the editor, in base64 by their SHA-256. An export writes this.
         pub uploads: IndexMap<String, String>,
     }
@@ -104,6 +111,9 @@ pub struct Step {
     pub action: Action,
     #[serde(default, skip_serializing_if = "is_default")]
     pub title: String,
+    /// An expression. If it is false, the step is skipped.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub when: String,
     /// The position on the canvas.
     #[serde(default, skip_serializing_if = "is_default")]
     #[ts(optional)]
@@ -129,6 +139,7 @@ impl From<Action> for Step {
         Self {
             action,
             title: String::new(),
+            when: String::new(),
             at: None,
             timeout: None,
             retry: None,

@@ -24,7 +24,7 @@ pub fn excerpt(flow: &Flow, chosen: &[StepId]) -> Flow {
         part.start.0 = start;
     }
 
-    let reads = part.all_steps().flat_map(|(id, step)| inputs_read(id, step, 0, &flow.inputs));
+    let reads = part.placed_steps().flat_map(|placed| inputs_read(&placed, &flow.inputs));
     let names: HashSet<String> = reads.map(|(input, _)| input.name).collect();
     part.inputs = flow.inputs.clone();
     part.inputs.retain(|name, _| names.contains(name));

@@ -174,9 +174,10 @@ impl<'a> Fields<'a> {
 }
 
 impl Step {
-    /// Its texts that read values, but for those of an inline `do` step.
+    /// Its texts that read values, but for those of the steps inside it.
     pub(crate) fn fields(&self) -> Vec<Field<'_>> {
         let mut out = Fields::default();
+        out.add("when", Some(&self.when).filter(|when| !when.is_empty()), Use::Expression);
         self.action.definition().list_fields(&mut out);
         if let Some(condition) = self.action.condition() {
             let name = self.action.condition_field();

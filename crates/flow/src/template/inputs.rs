@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::{Names, Use, optional_key};
-use crate::{Action, Fault, Flow, Graph, Input, Json, Map, Step, StepId, Value, Words, expr::Presence, words};
+use crate::{Action, Fault, Flow, Graph, Input, Json, Map, Placed, StepId, Value, Words, expr::Presence, words};
 
 /// An input that a flow reads and does not declare.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,22 +45,23 @@ pub fn undeclared_inputs(flow: &Flow, start: &[StepId]) -> Vec<Undeclared> {
     let graph = LazyCell::new(|| Graph::new(flow, start));
     let mut found: IndexMap<String, Undeclared> = IndexMap::new();
     let mut asked_about = HashSet::new();
-    for (index, (id, outer)) in flow.steps.iter().enumerate() {
-        for (depth, step) in std::iter::successors(Some(outer), |step| step.body()).enumerate() {
-            let reads = inputs_read(id, step, depth, &flow.inputs).into_iter();
-            for (read, presence) in
-                reads.filter(|(read, _)| !flow.inputs.contains_key(&read.name) && graph.reaches(index))
-            {
-                if presence == Presence::Optional && step.action.condition().is_some() {
-                    asked_about.insert(read.name.clone());
-                }
-                let known = found.entry(read.name.clone()).or_insert_with(|| read.clone());
-                let is_text = known.is_text && read.is_text;
-                if read.is_needed && !known.is_needed {
-                    *known = read;
-                }
-                known.is_text = is_text;
+    // An ending is always reached.
+    let is_reached = |id: &StepId| flow.steps.get_index_of(id).is_none_or(|index| graph.reaches(index));
+    for placed in flow.placed_steps() {
+        for (read, presence) in inputs_read(&placed, &flow.inputs) {
+            if flow.inputs.contains_key(&read.name) || !is_reached(placed.outermost) {
+                continue;
             }
+            let is_condition = placed.step.action.condition().is_some() || read.field[placed.path.len()..] == *"when";
+            if presence == Presence::Optional && is_condition {
+                asked_about.insert(read.name.clone());
+            }
+            let known = found.entry(read.name.clone()).or_insert_with(|| read.clone());
+            let is_text = known.is_text && read.is_text;
+            if read.is_needed && !known.is_needed {
+                *known = read;
+            }
+            known.is_text = is_text;
         }
     }
     let settle =
@@ -68,21 +69,17 @@ pub fn undeclared_inputs(flow: &Flow, start: &[StepId]) -> Vec<Undeclared> {
     found.into_values().map(settle).collect()
 }
 
-/// Each time that a step, this many `do`s deep, reads an input by name.
-pub(super) fn inputs_read(
-    id: &StepId,
-    step: &Step,
-    depth: usize,
-    inputs: &IndexMap<String, Json>,
-) -> Vec<(Undeclared, Presence)> {
+/// Each time that a step reads an input by name.
+pub(super) fn inputs_read(placed: &Placed, inputs: &IndexMap<String, Json>) -> Vec<(Undeclared, Presence)> {
+    let Placed { step, in_each, has_error, .. } = *placed;
     let mut reads = Vec::new();
     let mut note = |name: &str, field: &str, written: &str, presence: Presence, is_text: bool| {
         let read = Undeclared {
             name: name.into(),
             is_needed: presence == Presence::Needed,
             is_text,
-            step: id.clone(),
-            field: "do.".repeat(depth) + field,
+            step: placed.outermost.clone(),
+            field: placed.path.clone() + field,
             written: written.into(),
         };
         reads.push((read, presence));
@@ -98,7 +95,7 @@ pub(super) fn inputs_read(
     for field in
         step.fields().into_iter().filter(|field| ["input", "{{", "{%"].iter().any(|sign| field.text.contains(sign)))
     {
-        for reading in field.readings(Names::File { inputs, in_each: depth > 0 }) {
+        for reading in field.readings(Names::File { inputs, in_each, has_error }) {
             if let [root, name, keys @ ..] = &reading.path[..]
                 && root == "input"
             {

@@ -6,23 +6,54 @@ use indexmap::IndexMap;
 use minijinja::machinery::{Token, tokenize};
 
 use super::{Field, Names, Part, Root, Use, mappings::optional_key, replace_texts, split_path, value::spell};
-use crate::{Action, Each, Fault, Flow, Json, Port, Step, expr, words};
+use crate::{Action, Block, Each, Fault, Flow, Json, Port, Step, StepId, Targets, expr, words};
 
 /// New names, by old name.
 pub type NewNames = IndexMap<String, String>;
 
 /// Renames steps and inputs together with the links, placeholders and expressions that name them.
 pub fn rename(flow: &mut Flow, steps: &NewNames, inputs: &NewNames) -> Result<(), Fault> {
-    check_names(steps, |name| flow.steps.contains_key(name))?;
+    check_names(steps, |name| flow.own_step(name).is_some() || is_inside(flow.own_steps(), name))?;
     check_names(inputs, |name| flow.inputs.contains_key(name))?;
     let renaming = Renaming { steps, inputs, declared: &flow.inputs };
-    for step in flow.steps.values_mut() {
+    for step in flow.on_failure.iter_mut().chain(&mut flow.finally) {
         renaming.step(step, false);
     }
-    rename_all(&mut flow.start.0, steps);
-    rename_keys(&mut flow.steps, steps);
+    renaming.own_steps(&mut flow.steps, &mut flow.start, false);
     rename_keys(&mut flow.inputs, inputs);
     Ok(())
+}
+
+/// Renames steps of the block that the ids in `within` lead to.
+pub fn rename_within(flow: &mut Flow, within: &[StepId], steps: &NewNames) -> Result<(), Fault> {
+    // A new id may not hide an outer step from a step that reads it.
+    check_names(steps, |name| flow.steps.contains_key(name))?;
+    let no_block = || Fault::new("not-found", words!(control.no_block, path = within.join("/")));
+    for depth in 1..=within.len() {
+        let block = flow.block_at(&within[..depth]).ok_or_else(no_block)?;
+        check_names(steps, |name| block.steps.contains_key(name))?;
+    }
+    let declared = flow.inputs.clone();
+    let block = flow.block_at(within).ok_or_else(no_block)?;
+    check_names(steps, |name| is_inside(block.steps.iter(), name))?;
+    Renaming { steps, inputs: &NewNames::new(), declared: &declared }.own_steps(
+        &mut block.steps,
+        &mut block.start,
+        true,
+    );
+    Ok(())
+}
+
+/// Whether a step inside one of these has the id, and so would hide an outer step that took it.
+fn is_inside<'a>(steps: impl Iterator<Item = (&'a StepId, &'a Step)>, id: &str) -> bool {
+    let mut blocks: Vec<&Block> = steps.filter_map(|(_, step)| step.block()).collect();
+    while let Some(block) = blocks.pop() {
+        if block.steps.contains_key(id) {
+            return true;
+        }
+        blocks.extend(block.steps.values().filter_map(Step::block));
+    }
+    false
 }
 
 /// A new name must be free, and one that a placeholder can read. It is no number, as JavaScript would reorder those.
@@ -69,8 +100,26 @@ struct Renaming<'a> {
 }
 
 impl Renaming<'_> {
+    /// The steps among which are those that get new ids.
+    fn own_steps(&self, steps: &mut IndexMap<StepId, Step>, start: &mut Targets, in_each: bool) {
+        for step in steps.values_mut() {
+            self.step(step, in_each);
+        }
+        rename_all(&mut start.0, self.steps);
+        rename_keys(steps, self.steps);
+    }
+
+    /// A block's own ids hide the outer ones.
+    fn block(&self, block: &mut Block, in_each: bool) {
+        let mut visible = self.steps.clone();
+        visible.retain(|id, _| !block.steps.contains_key(id));
+        for step in block.steps.values_mut() {
+            Renaming { steps: &visible, ..*self }.step(step, in_each);
+        }
+    }
+
     fn step(&self, step: &mut Step, in_each: bool) {
-        let names = Names::File { inputs: self.declared, in_each };
+        let names = Names::File { inputs: self.declared, in_each, has_error: true };
         let edited = |field: Field| Some((field.name.clone(), field.text.to_owned(), self.field(&field, names)?));
         let edits: Vec<_> = step.fields().into_iter().filter_map(edited).collect();
         replace_texts(step, &edits);
@@ -84,6 +133,7 @@ impl Renaming<'_> {
             Action::Output(output) => rename_all(&mut output.from, self.steps),
             Action::Input(input) => self.input_keys(input.keys.iter_mut().flatten()),
             Action::Each(Each { body: Some(body), .. }) => self.step(body, true),
+            Action::Block(block) => self.block(block, in_each),
             _ => {}
         }
     }
@@ -117,7 +167,7 @@ impl Renaming<'_> {
 
     fn below(&self, root: &str) -> Option<&NewNames> {
         match root {
-            "up" => Some(self.steps),
+            "up" | "usage" => Some(self.steps),
             "input" => Some(self.inputs),
             _ => None,
         }
@@ -130,7 +180,7 @@ impl Renaming<'_> {
         if hole.root != Root::Expression {
             let name = hole.name();
             let new = match hole.root {
-                Root::Up => self.steps.get(name).cloned(),
+                Root::Up | Root::Usage => self.steps.get(name).cloned(),
                 Root::Input => self.inputs.get(name).cloned(),
                 Root::Variable => self.inputs.get(name).map(|new| short_path(new)),
                 _ => None,
@@ -140,7 +190,7 @@ impl Renaming<'_> {
         let Some((path, rest)) = hole.leading_path() else { return self.expression(text, hole.path, is_short_input) };
         let mut keys = path.split('.');
         let root = keys.next().unwrap_or_default();
-        let leading = match (self.below(root), keys.next()) {
+        let leading = match (self.below(root).filter(|_| !is_short_input(root)), keys.next()) {
             (Some(renamed), Some(key)) => renamed.get(key).map(|new| (key, new.clone())),
             _ => self.inputs.get(root).filter(|_| is_short_input(root)).map(|new| (root, short_path(new))),
         };
@@ -163,7 +213,7 @@ impl Renaming<'_> {
             if !is_variable(before, after) {
                 continue;
             }
-            let Some(renamed) = self.below(root) else {
+            let Some(renamed) = self.below(root).filter(|_| !is_short_input(root)) else {
                 // The new name alone might be a keyword or a function, so it is read from `input`.
                 let new = self.inputs.get(root).filter(|_| is_short_input(root));
                 splices.extend(new.map(|new| (range(at, at), spell_key("input", new))));

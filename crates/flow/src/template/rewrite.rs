@@ -7,7 +7,7 @@ use super::{
     scan::{Token, tokens},
     value::spell,
 };
-use crate::{Action, Flow, Json, Step};
+use crate::{Flow, Json, Step};
 
 /// A placeholder, a path without braces or a raw block, and where it stands.
 pub struct Placeholder<'a> {
@@ -62,7 +62,7 @@ pub(crate) const NEWER_PATHS: [&str; 2] = ["{flow.dir}", "{run.started}"];
 
 /// Whether a text has one of those, an expression or a tag.
 pub(crate) fn has_newer_markup(text: &str, inputs: &IndexMap<String, Json>) -> bool {
-    tokens(text, Names::File { inputs, in_each: true }).into_iter().any(|token| match token {
+    tokens(text, Names::File { inputs, in_each: true, has_error: false }).into_iter().any(|token| match token {
         Token::Text(plain) => super::opens_raw(plain),
         Token::Raw { .. } => true,
         Token::Hole(hole) => hole.is_worked_out() || NEWER_PATHS.contains(&hole.written),
@@ -71,25 +71,24 @@ pub(crate) fn has_newer_markup(text: &str, inputs: &IndexMap<String, Json>) -> b
 
 /// Offers each placeholder in each field that takes them, and puts what `change` gives in its place.
 pub fn rewrite(flow: &mut Flow, mut change: impl FnMut(&Placeholder) -> Option<String>) {
-    for step in flow.steps.values_mut() {
-        rewrite_step(step, &flow.inputs, false, &mut change);
-    }
+    let inputs = flow.inputs.clone();
+    // Both walks take the steps in the same order.
+    let mut has_errors = flow.placed_steps().map(|placed| placed.has_error).collect::<Vec<_>>().into_iter();
+    flow.for_each_step_mut(|step, in_each| {
+        let names = Names::File { inputs: &inputs, in_each, has_error: has_errors.next().unwrap_or_default() };
+        rewrite_step(step, names, &mut change);
+    });
 }
 
 type Change<'c> = dyn FnMut(&Placeholder) -> Option<String> + 'c;
 
-fn rewrite_step(step: &mut Step, inputs: &IndexMap<String, Json>, in_each: bool, change: &mut Change) {
+fn rewrite_step(step: &mut Step, names: Names, change: &mut Change) {
     let mut edits = Vec::new();
     for field in step.fields() {
-        let text = rewrite_field(step, &field, Names::File { inputs, in_each }, change);
+        let text = rewrite_field(step, &field, names, change);
         edits.extend((text != field.text).then(|| (field.name, field.text.to_owned(), text)));
     }
     replace_texts(step, &edits);
-    if let Action::Each(each) = &mut step.action
-        && let Some(body) = &mut each.body
-    {
-        rewrite_step(body, inputs, true, change);
-    }
 }
 
 /// Each edit is the name of a field, a text in that field, and what takes its place.

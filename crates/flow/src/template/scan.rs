@@ -3,7 +3,10 @@
 use indexmap::IndexMap;
 
 use super::{Tree, tags::Tag};
-use crate::{Effort, Json, Scope, expr};
+use crate::{
+    Effort, Json, Scope, expr,
+    scope::{ERROR_KEYS, USAGE_KEYS},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Piece<'a> {
@@ -42,6 +45,8 @@ pub(crate) enum Root {
     Run,
     Item,
     Index,
+    Error,
+    Usage,
     Secret,
     /// Anything in `{{ }}` that is more than a path.
     Expression,
@@ -59,6 +64,7 @@ pub(crate) enum Names<'a> {
     File {
         inputs: &'a IndexMap<String, Json>,
         in_each: bool,
+        has_error: bool,
     },
     /// Those that are the same in every flow.
     Fixed,
@@ -89,7 +95,20 @@ impl Names<'_> {
             (_, Self::Loop { outer, variables }) => variables.contains(&name) || outer.is_root(name),
             ("item" | "index", Self::Run(scope)) => scope.item.is_some(),
             ("item" | "index", Self::File { in_each, .. }) => in_each,
+            // Flows had inputs of these names before they were ours.
+            ("error" | "usage", _) if self.is_input(name) => false,
+            ("error", _) => self.has_error(),
             _ => expr::NAMES.contains(&name),
+        }
+    }
+
+    /// Whether a failure may have led here.
+    fn has_error(self) -> bool {
+        match self {
+            Self::Run(scope) => scope.error.is_some(),
+            Self::File { has_error, .. } => has_error,
+            Self::Fixed => false,
+            Self::Loop { outer, .. } => outer.has_error(),
         }
     }
 
@@ -119,6 +138,9 @@ fn rooted<'a>(path: &'a str, names: Names) -> Option<(Root, &'a str)> {
         ("item", _) if names.is_root(name) => Root::Item,
         ("index", "") if names.is_root(name) => Root::Index,
         ("run", "id" | "dir" | "started") => Root::Run,
+        // Code often has these two words in braces, so only their real keys are ours.
+        ("error", key) if names.has_error() && (key.is_empty() || ERROR_KEYS.contains(&key)) => Root::Error,
+        ("usage", _) if rest.split_once('.').is_some_and(|(_, key)| USAGE_KEYS.contains(&key)) => Root::Usage,
         (_, "") => return None,
         ("input", _) => Root::Input,
         ("up", _) => Root::Up,
@@ -151,6 +173,7 @@ fn doubled<'a>(text: &'a str, names: Names) -> Option<Hole<'a>> {
     let is_word = !whole.contains('.') && whole.starts_with(|c: char| c.is_alphabetic() || c == '_');
     let (root, path) = match rooted(whole, names) {
         Some((Root::Last, "")) if names.is_input(whole) => (Root::Variable, whole),
+        Some((Root::Error | Root::Usage, _)) if names.is_input(first_key(whole)) => (Root::Variable, whole),
         Some(found) => found,
         None if is_word || names.is_input(first_key(whole)) => (Root::Variable, whole),
         None => return None,
@@ -344,6 +367,8 @@ impl<'a> Hole<'a> {
         let whole = match written {
             "input" | "input." => Some((Root::Input, "")),
             "up" => Some((Root::Up, "")),
+            // As in `status: error`, it is the word.
+            "error" => return None,
             _ => None,
         };
         let (root, path) = whole.or_else(|| rooted(written, names)).filter(|(root, _)| *root != Root::Secret)?;
@@ -370,6 +395,8 @@ impl<'a> Hole<'a> {
             Root::Run => "run",
             Root::Item => "item",
             Root::Index => "index",
+            Root::Error => "error",
+            Root::Usage => "usage",
             Root::Secret => "secret",
             Root::Looped => return self.keys().collect(),
             Root::Expression | Root::Tagged => return Vec::new(),

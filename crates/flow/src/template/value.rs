@@ -8,6 +8,7 @@ use crate::{Fault, Json, Scope, Value, Words, expr, problem::suggestion, value::
 impl Hole<'_> {
     /// Its value, or `None` where it is meant to have none: an optional input that was not given, or `omit`.
     pub fn look_up(&self, scope: &Scope) -> Result<Option<Value>, Fault> {
+        let usage;
         let (base, skipped): (&Value, usize) = match (self.root, &scope.item) {
             (Root::Expression | Root::Tagged, _) => return self.work_out(scope),
             (Root::Looped, _) => (scope.variable(self.name()).ok_or_else(|| self.no_output(scope))?, 1),
@@ -27,7 +28,12 @@ impl Hole<'_> {
             }
             (Root::Item, Some((_, item))) => (item, 0),
             (Root::Index, Some((index, _))) => return Ok(Some(Json::from(*index).into())),
-            (Root::Item | Root::Index | Root::Secret, _) => {
+            (Root::Error, _) if let Some(error) = &scope.error => (error, 0),
+            (Root::Usage, _) => {
+                usage = scope.usage_of(self.name());
+                (&usage, 1)
+            }
+            (Root::Item | Root::Index | Root::Error | Root::Secret, _) => {
                 return Err(Fault::new("missing-value", words!(placeholders.no_value_here, written = self.written)));
             }
         };

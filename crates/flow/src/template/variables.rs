@@ -7,17 +7,15 @@ use super::{
     Names, Root, print,
     scan::{Token, tokens},
 };
-use crate::{Action, Fanout, Flow, Lanes, Map, Step};
+use crate::{Action, Fanout, Flow, Lanes, Map, Placed, Step};
 
 /// The names used as `{{name}}`, in order of first use.
 pub fn variables(flow: &Flow) -> Vec<String> {
     let mut found = IndexSet::new();
-    for outer in flow.steps.values() {
-        for (depth, step) in std::iter::successors(Some(outer), |step| step.body()).enumerate() {
-            let names = Names::File { inputs: &flow.inputs, in_each: depth > 0 };
-            let holes = step.fields().into_iter().flat_map(|field| field.parts(names)).map(|part| part.hole);
-            found.extend(holes.filter(|hole| hole.root == Root::Variable).map(|hole| hole.name()));
-        }
+    for Placed { step, in_each, has_error, .. } in flow.placed_steps() {
+        let names = Names::File { inputs: &flow.inputs, in_each, has_error };
+        let holes = step.fields().into_iter().flat_map(|field| field.holes(names));
+        found.extend(holes.filter(|hole| hole.root == Root::Variable).map(|hole| hole.name()));
     }
     found.into_iter().map(str::to_owned).collect()
 }
@@ -32,8 +30,13 @@ pub fn fill_variables(flow: &mut Flow, values: &Map) {
         }
         schema["default"] = value.clone();
     }
-    let names = Names::File { inputs: &flow.inputs, in_each: true };
-    flow.steps.values_mut().flat_map(prose_of).for_each(|text| write_in(text, values, names));
+    let inputs = flow.inputs.clone();
+    let names = Names::File { inputs: &inputs, in_each: true, has_error: true };
+    flow.for_each_step_mut(|step, _| {
+        for text in prose_of(step) {
+            write_in(text, values, names);
+        }
+    });
 }
 
 fn prose_of(step: &mut Step) -> Vec<&mut String> {
@@ -49,7 +52,6 @@ fn prose_of(step: &mut Step) -> Vec<&mut String> {
         Action::Send(send) => vec![&mut send.to, &mut send.text],
         Action::Wait(wait) => vec![&mut wait.target],
         Action::Agent(agent) => vec![&mut agent.text],
-        Action::Each(each) => each.body.as_deref_mut().map(prose_of).unwrap_or_default(),
         _ => Vec::new(),
     }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::{Action, Effort, Json, Transform, expr, template::optional_key};
+use crate::{Action, Block, Effort, Json, Port, Step, Transform, expr, template::optional_key};
 
 #[derive(Debug, Clone)]
 pub(super) enum Shape {
@@ -39,6 +39,7 @@ impl Shape {
                 );
             }
             Action::Input(_) | Action::Output(_) | Action::Call(_) => return Self::Unknown,
+            Action::Block(block) => return result_step(block).map_or(Self::Unknown, |step| Self::of(&step.action)),
             Action::Checkpoint(checkpoint) => return Self::of_properties(&checkpoint.form),
             _ => Self::of_blank(&action.blank_output()),
         };
@@ -119,4 +120,17 @@ impl Shape {
         }
         None
     }
+}
+
+/// The step whose output is sure to be the block's: the last of a plain chain, if it cannot be skipped.
+fn result_step(block: &Block) -> Option<&Step> {
+    let (_, last) = block.steps.last()?;
+    let followers = block.steps.keys().skip(1).map(std::slice::from_ref).chain([&[][..]]);
+    let leads_on = |(step, follower): (&Step, &[String])| {
+        let has_other_link = Port::ALL.iter().any(|port| *port != Port::Next && !step.ports.get(*port).is_empty());
+        let sets_output = matches!(step.action, Action::Output(_)) && !follower.is_empty();
+        *step.ports.next == *follower && !has_other_link && !sets_output
+    };
+    let is_chain = block.start.is_empty() && block.steps.values().zip(followers).all(leads_on);
+    (is_chain && last.action.has_output() && last.when.is_empty()).then_some(last)
 }

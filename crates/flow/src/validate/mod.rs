@@ -1,5 +1,6 @@
 //! What keeps a flow from running, and what is likely a slip.
 
+mod blocks;
 mod keys;
 mod keywords;
 mod order;
@@ -8,35 +9,31 @@ mod sources;
 mod step;
 mod values;
 
+use std::{
+    cell::OnceCell,
+    collections::{HashMap, HashSet},
+};
+
+use blocks::{Around, Outward};
 use indexmap::IndexMap;
 
-use crate::{Flow, Json, Problem, StepId, Words, limits, problem::suggestion, schema, template::Names, words};
+use crate::{Action, Flow, Json, Problem, StepId, Words, after_errors, limits, schema, template::Names, words};
 
 /// All problems of a flow, errors first.
 pub fn validate(flow: &Flow) -> Vec<Problem> {
-    if flow.steps.len() > limits::STEPS {
+    let inner_steps = flow.all_steps().map(|(_, step)| match &step.action {
+        Action::Block(block) => block.steps.len(),
+        _ => 0,
+    });
+    if flow.steps.len() + inner_steps.sum::<usize>() > limits::STEPS {
         return vec![
             Problem::error("too-large", words!(checks.too_many_steps, limit = limits::STEPS)).in_field("steps"),
         ];
     }
-    let mut check = Check {
-        flow,
-        step: None,
-        depth: 0,
-        problems: Vec::new(),
-        reads: Vec::new(),
-        sources: sources::Sources::new(flow),
-        reads_undeclared: false,
-    };
+    let mut check = Check::new(flow, Around::default());
     check.settings();
-    for (index, step) in flow.steps.values().enumerate() {
-        for (depth, step) in std::iter::successors(Some(step), |step| step.body()).enumerate() {
-            (check.step, check.depth) = (Some(index), depth);
-            check.step(step);
-            check.values(step);
-        }
-    }
-    check.depth = 0;
+    check.steps();
+    check.endings();
     if check.reads_undeclared {
         check.undeclared_inputs();
     }
@@ -47,11 +44,19 @@ pub fn validate(flow: &Flow) -> Vec<Problem> {
 
 pub(crate) struct Check<'a> {
     flow: &'a Flow,
+    around: Around<'a>,
     /// The step being checked, and how many `do`s deep in it.
     step: Option<usize>,
     depth: usize,
+    /// That step, or one around it, has a `when`.
+    is_guarded: bool,
+    /// Where problems are reported, while that is a step inside the one being checked.
+    reports_at: Option<Spot>,
     problems: Vec<Problem>,
     reads: Vec<Read>,
+    outward: Vec<Outward>,
+    after_errors: HashSet<usize>,
+    owners: OnceCell<HashMap<StepId, StepId>>,
     sources: sources::Sources<'a>,
     /// Whether any step may read an input that is not declared. Finding out which takes another pass.
     reads_undeclared: bool,
@@ -62,11 +67,66 @@ struct Read {
     reader: usize,
     field: String,
     source: usize,
+    /// Where it is written, if that is inside the reader.
+    spot: Option<Spot>,
+}
+
+/// Where a problem is.
+#[derive(Clone)]
+struct Spot {
+    within: Vec<StepId>,
+    step: Option<StepId>,
+    field: String,
 }
 
 impl<'a> Check<'a> {
+    fn new(flow: &'a Flow, around: Around<'a>) -> Self {
+        Self {
+            flow,
+            around,
+            step: None,
+            depth: 0,
+            is_guarded: false,
+            reports_at: None,
+            problems: Vec::new(),
+            reads: Vec::new(),
+            outward: Vec::new(),
+            after_errors: after_errors(&flow.steps),
+            owners: OnceCell::new(),
+            sources: sources::Sources::new(flow),
+            reads_undeclared: false,
+        }
+    }
+
+    fn steps(&mut self) {
+        let flow = self.flow;
+        let mut blocks = flow.blocks();
+        for (index, outer) in flow.steps.values().enumerate() {
+            self.step = Some(index);
+            self.is_guarded = self.around.is_guarded;
+            for (depth, step) in std::iter::successors(Some(outer), |step| step.body()).enumerate() {
+                self.depth = depth;
+                self.is_guarded |= !step.when.is_empty();
+                self.step(step);
+                self.values(step);
+            }
+            if let Some((id, inner)) = outer.block().and_then(|_| blocks.next()) {
+                self.block(id, &inner);
+            }
+        }
+        self.depth = 0;
+    }
+
+    fn in_each(&self) -> bool {
+        self.depth > 0 || self.around.in_each
+    }
+
+    fn has_error(&self) -> bool {
+        self.around.has_error || self.step.is_some_and(|step| self.after_errors.contains(&step))
+    }
+
     pub fn names(&self) -> Names<'a> {
-        Names::File { inputs: &self.flow.inputs, in_each: self.depth > 0 }
+        Names::File { inputs: &self.flow.inputs, in_each: self.in_each(), has_error: self.has_error() }
     }
 
     fn id(&self, step: usize) -> &StepId {
@@ -77,9 +137,18 @@ impl<'a> Check<'a> {
         "do.".repeat(self.depth) + name
     }
 
+    fn spot(&self, field: &str) -> Spot {
+        self.reports_at.clone().unwrap_or_else(|| Spot {
+            within: self.around.within.clone(),
+            step: self.step.map(|step| self.id(step).clone()),
+            field: self.field(field),
+        })
+    }
+
     pub fn report(&mut self, field: &str, problem: impl Into<Problem>) {
-        let field = Some(self.field(field)).filter(|field| !field.is_empty());
-        let problem = Problem { step: self.step.map(|step| self.id(step).clone()), field, ..problem.into() };
+        let Spot { within, step, field } = self.spot(field);
+        let field = Some(field).filter(|field| !field.is_empty());
+        let problem = Problem { step, field, ..problem.into() }.inside(&within);
         if self.problems.last() != Some(&problem) {
             self.problems.push(problem);
         }
@@ -97,10 +166,7 @@ impl<'a> Check<'a> {
 
     /// The step with this id, or the error that there is none.
     fn find(&self, id: &str) -> Result<usize, Problem> {
-        self.flow.steps.get_index_of(id).ok_or_else(|| {
-            let hint = suggestion(id, self.flow.steps.keys().map(String::as_str));
-            Problem::error("unknown-step", words!(checks.no_step, id, hint))
-        })
+        self.flow.steps.get_index_of(id).ok_or_else(|| self.unknown_step(id))
     }
 
     pub fn targets(&mut self, field: &str, ids: &[StepId]) {

@@ -27,8 +27,10 @@ impl Check<'_> {
             }
         }
         for read in std::mem::take(&mut self.reads) {
+            self.reports_at.clone_from(&read.spot);
             self.read_in_order(&mut survey, &read, !forks.is_empty());
         }
+        self.reports_at = None;
         if flow.steps.values().any(|step| step.action.condition().is_some()) {
             self.conditions_after(survey.joins());
         }
@@ -38,7 +40,7 @@ impl Check<'_> {
     fn reach(&mut self, graph: &Graph) {
         let steps = &self.flow.steps;
         let has_links = steps.values().any(|step| Port::ALL.iter().any(|port| !step.ports.get(*port).is_empty()));
-        let is_unlinked = !has_links && steps.values().all(|step| !step.action.ports().is_empty());
+        let is_unlinked = !has_links && steps.values().all(|step| !step.exits().is_empty());
         for (index, step) in steps.values().enumerate() {
             self.step = Some(index);
             match (graph.reaches(index), step.detached) {
@@ -91,10 +93,10 @@ impl Check<'_> {
                 let message = words!(checks.ambiguous_condition);
                 self.report(step.action.condition_field(), Problem::error("ambiguous-condition", message));
             }
-            if step.action.has_output() {
+            if step.action.has_output() && step.when.is_empty() {
                 continue;
             }
-            let targets = step.action.ports().iter().flat_map(|port| step.ports.get(*port).iter());
+            let targets = step.exits().iter().flat_map(|port| step.ports.get(*port).iter());
             merged.extend(targets.filter_map(|id| flow.steps.get_index_of(id)));
         }
     }

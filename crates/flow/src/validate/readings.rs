@@ -5,6 +5,7 @@ use crate::{
     Action, Condition, OnError, Output, Problem, Severity, Step, Test, Words,
     expr::{self, Presence},
     problem::suggestion,
+    scope::{ERROR_KEYS, USAGE_KEYS},
     template::{self, Clash, Field, Reading, Use},
     words,
 };
@@ -15,7 +16,9 @@ impl Check<'_> {
     /// Notes that the step reads the output of `id`. If it `must` have a value, an unknown id is an error.
     pub(super) fn read(&mut self, field: &str, id: &str, must: bool) {
         match (self.find(id), self.step) {
-            (Ok(source), Some(reader)) => self.reads.push(Read { reader, field: self.field(field), source }),
+            (Ok(source), Some(reader)) => {
+                self.reads.push(Read { reader, field: self.field(field), source, spot: self.reports_at.clone() });
+            }
             (Err(problem), _) => self.lacking(field, problem, must),
             (Ok(_), None) => {}
         }
@@ -31,7 +34,12 @@ impl Check<'_> {
         let (root, keys) = (reading.path[0].as_str(), &reading.path[1..]);
         let must = reading.presence != Presence::Optional;
         let why = match (root, keys) {
-            ("up", [id, ..]) => return self.output(&field.name, reading, reader, id),
+            ("up", [id, ..]) if self.is_outer(id) => return self.read_outer_step(&field.name, reading),
+            ("up", [id, ..]) => return self.output(&field.name, reading, id),
+            ("error", _) if self.has_error() || field.used_as == Use::Expression => {
+                return self.error_reading(&field.name, keys);
+            }
+            ("usage", _) => return self.usage_reading(&field.name, keys),
             ("last", _) => {
                 self.joined(&field.name, reader, keys.first());
                 let sources = self.sources.of_last(reader).unwrap_or_default();
@@ -62,18 +70,48 @@ impl Check<'_> {
         self.report(&field.name, Problem::error("invalid-expression", why + remedy));
     }
 
-    fn output(&mut self, field: &str, reading: &Reading, reader: usize, id: &str) {
+    fn error_reading(&mut self, field: &str, keys: &[String]) {
+        if !self.has_error() {
+            self.report(field, Problem::error("invalid-expression", words!(control.no_error_here)));
+        } else if let Some(key) = keys.first() {
+            self.fixed_key(field, "error", key, &ERROR_KEYS);
+        }
+    }
+
+    fn usage_reading(&mut self, field: &str, keys: &[String]) {
+        if let Some(id) = keys.first().filter(|id| !self.is_outer(id)) {
+            self.targets(field, std::slice::from_ref(id));
+        }
+        if let [id, key, ..] = keys {
+            self.fixed_key(field, &format!("usage.{id}"), key, &USAGE_KEYS);
+        }
+    }
+
+    fn fixed_key(&mut self, field: &str, value: &str, key: &str, known: &[&str]) {
+        if !known.contains(&key) {
+            let message = words!(control.no_such_key, value, key, known = Words::list(known.iter().copied()));
+            self.report(field, Problem::error("unknown-key", message));
+        }
+    }
+
+    pub(super) fn output(&mut self, field: &str, reading: &Reading, id: &str) {
         let (written, must) = (reading.written, reading.presence != Presence::Optional);
         let Ok(source) = self.find(id) else { return self.read(field, id, must) };
         let action = &self.flow.steps[source].action;
         // A step that is written earlier nearly always runs earlier, and finding out takes a walk of the flow.
-        let is_later = || source >= reader && self.sources.comes_only_after(source, reader);
+        let is_later =
+            || self.step.is_some_and(|reader| source >= reader && self.sources.comes_only_after(source, reader));
         if reading.presence == Presence::Needed && is_later() {
             let message =
                 words!(checks.read_too_early, written = format!("{written:.200}"), id, path = reading.path.join("."));
             return self.report(field, Problem::error("missing-value", message));
         }
         self.read(field, id, must);
+        let is_guarded = self.is_guarded && !field.ends_with("when");
+        if reading.presence == Presence::Needed && !self.flow.steps[source].when.is_empty() && !is_guarded {
+            let message = words!(control.may_be_skipped, id, path = reading.path.join("."));
+            self.report(field, Problem::warning("missing-value", message));
+        }
         if action.has_output() {
             self.keys(field, written, &[source], &reading.path[2..], must);
         } else if must {
@@ -153,8 +191,7 @@ impl Check<'_> {
             }
             let (name, hint) = (&input.name, self.input_hint(&input.name));
             let message = words!(checks.needed_input, name, hint, remedy = input.remedy());
-            self.step = self.flow.steps.get_index_of(&input.step);
-            self.report(&input.field, Problem::warning("unknown-input", message));
+            self.problems.push(Problem::warning("unknown-input", message).in_step(&input.step).in_field(&input.field));
         }
     }
 

@@ -49,6 +49,7 @@ impl<'a> Sources<'a> {
         // Most steps follow just one other, and long chains should not pay for a search.
         if let [Some((only, _))] = *self.links_to(reader)?
             && counts(&self.flow.steps[only])
+            && self.flow.steps[only].when.is_empty()
         {
             return Some(vec![only]);
         }
@@ -56,10 +57,16 @@ impl<'a> Sources<'a> {
         while let Some(step) = left.pop() {
             for link in self.links_to(step)? {
                 let (from, _) = (*link)?;
-                match seen.insert(from) {
-                    true if counts(&self.flow.steps[from]) => found.push(from),
-                    true => left.push(from),
-                    false => {}
+                if !seen.insert(from) {
+                    continue;
+                }
+                let earlier = &self.flow.steps[from];
+                if counts(earlier) {
+                    found.push(from);
+                }
+                // A step that is skipped passes `last` on.
+                if !counts(earlier) || !earlier.when.is_empty() {
+                    left.push(from);
                 }
             }
         }
@@ -94,6 +101,7 @@ impl<'a> Sources<'a> {
         let mut by_fork: HashMap<Link, Vec<usize>> = HashMap::new();
         for link in self.links_to(reader)? {
             if let Some((arm, Port::Next)) = *link
+                && self.flow.steps[arm].when.is_empty()
                 && let Some(fork) = self.fork_of(arm)
             {
                 by_fork.entry(fork).or_default().push(arm);
@@ -128,7 +136,7 @@ fn links(flow: &Flow) -> Vec<Vec<Link>> {
         link(id, None);
     }
     for (from, step) in flow.steps.values().enumerate() {
-        for &port in step.action.ports() {
+        for &port in step.exits() {
             step.ports.get(port).iter().for_each(|id| link(id, Some((from, port))));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Check;
 use crate::{
-    Amount, Collect, Condition, Port, Problem, Step, Templated, Test, pattern,
+    Action, Amount, Collect, Condition, Port, Problem, Step, Templated, Test, pattern,
     template::{self, Hole},
     words,
 };
@@ -11,6 +11,9 @@ impl Check<'_> {
     pub(super) fn step(&mut self, step: &Step) {
         if self.depth == 0 && self.step.is_some_and(|step| self.id(step).trim().is_empty()) {
             self.invalid("", words!(checks.blank_id));
+        }
+        if self.is_inline() && matches!(step.action, Action::Branch(_) | Action::Loop(_)) {
+            self.report("kind", Problem::error("invalid-field", words!(control.inline_cannot_choose)));
         }
         self.ports(step);
         self.positive_amount("timeout", &step.timeout);
@@ -40,13 +43,20 @@ impl Check<'_> {
         }
     }
 
+    /// Whether the step is all of a `do`, an `on_failure` or a `finally`, and so has no steps beside it.
+    fn is_inline(&self) -> bool {
+        self.depth > 0 || self.around.is_ending
+    }
+
     fn ports(&mut self, step: &Step) {
-        let own = step.action.ports();
+        let own = step.exits();
         for &port in Port::ALL.iter().filter(|port| !step.ports.get(**port).is_empty()) {
             let (name, kind) = (port.name(), step.action.kind());
-            let message = if self.depth > 0 {
-                words!(checks.inline_ports)
-            } else if own.is_empty() {
+            if self.is_inline() {
+                self.report(name, Problem::error("invalid-port", words!(control.inline_has_no_ports)));
+                continue;
+            }
+            let message = if own.is_empty() {
                 words!(checks.no_ports, kind = kind.to_string())
             } else if !own.contains(&port) {
                 let ports: Vec<&str> = own.iter().map(|port| port.name()).collect();

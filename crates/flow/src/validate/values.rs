@@ -107,6 +107,8 @@ impl Check<'_> {
             [name, ..] if inputs.contains_key(name) => format!("input.{path}"),
             ["inputs", name, ..] if inputs.contains_key(name) => format!("input.{}", keys[1..].join(".")),
             ["steps", id, ..] if steps.contains_key(id) => format!("up.{}", keys[1..].join(".")),
+            ["usage", id, ..] if steps.contains_key(id) || self.is_outer(id) => format!("usage.{id}.tokens"),
+            ["error", _] if self.has_error() => "error.message".into(),
             [id, _, ..] if steps.contains_key(id) => format!("up.{path}"),
             ["run", key] if suggestion(key, ["id"]).is_empty() => "run.dir".into(),
             ["run", _] => "run.id".into(),

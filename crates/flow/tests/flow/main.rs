@@ -1,3 +1,4 @@
+mod blocks;
 mod commands;
 mod conditions;
 mod control;

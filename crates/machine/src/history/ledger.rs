@@ -11,12 +11,16 @@ use turnwise_flow::{
     words,
 };
 
-use super::rewind::rename_steps;
+use super::{
+    meter::Meter,
+    rewind::rename_steps,
+    surroundings::{Surroundings, visible},
+};
 use crate::{
     Millis, SessionId, VisitId,
     effect::{RunChange, VisitChange},
     record::{
-        Attempt, Hold, LaneCount, Plan, Run, RunRecord, RunState, StoredRun, Tokens, Unit, Visit, VisitRecord,
+        Attempt, Hold, LaneCount, Plan, Run, RunRecord, RunState, StoredRun, Tokens, Unit, Usage, Visit, VisitRecord,
         VisitRef, VisitState, Work, Workplace, failed_items,
     },
     settings::Settings,
@@ -37,6 +41,9 @@ pub(crate) struct Ledger {
     pub unit: Arc<Unit>,
     /// A dry run has made up an output, so a missing value may be no fault of the flow's.
     pub has_made_up_values: bool,
+    /// For the run of a block.
+    pub around: Option<Box<Surroundings>>,
+    pub meter: Meter,
     visits: Vec<VisitRecord>,
     counts: Counts,
     /// The checkpoints and questions at or below each visit.
@@ -62,6 +69,8 @@ pub(crate) struct Group {
     pub interrupted: BTreeSet<VisitId>,
     pub slots: usize,
     pub done: usize,
+    /// Those of `done` whose `when` was false.
+    pub skipped: usize,
     pub failed: usize,
 }
 
@@ -79,6 +88,8 @@ impl Ledger {
         let mut ledger = Self {
             unit: record.plan.unit(&record.run.unit),
             has_made_up_values: false,
+            around: None,
+            meter: Meter::default(),
             uncommitted: Uncommitted { visits: BTreeMap::new(), data: false, before: record.run.clone() },
             record,
             visits,
@@ -180,6 +191,15 @@ impl Ledger {
         &self.visits[id as usize].visit
     }
 
+    /// The visit that this one is a lane of, at any depth, or else itself.
+    pub fn outermost(&self, id: VisitId) -> &Visit {
+        let mut visit = self.visit(id);
+        while let Some(parent) = visit.parent {
+            visit = self.visit(parent);
+        }
+        visit
+    }
+
     pub fn output(&self, id: VisitId) -> Option<&Value> {
         self.visits[id as usize].output.as_ref()
     }
@@ -227,7 +247,8 @@ impl Ledger {
     }
 
     pub fn group(&self, id: VisitId) -> &Group {
-        static NONE: Group = Group { lanes: Vec::new(), interrupted: BTreeSet::new(), slots: 0, done: 0, failed: 0 };
+        static NONE: Group =
+            Group { lanes: Vec::new(), interrupted: BTreeSet::new(), slots: 0, done: 0, skipped: 0, failed: 0 };
         self.counts.groups.get(&id).unwrap_or(&NONE)
     }
 
@@ -312,6 +333,17 @@ impl Ledger {
         visit.attempts.get_or_insert_default().push(attempt);
     }
 
+    /// Sets the meter from the visits.
+    pub(super) fn read_meter(&mut self) {
+        let outer = self.around.as_ref().map(|around| visible(&around.scope.usage, &self.unit.flow));
+        self.meter = outer.map(Meter::showing).unwrap_or_default();
+        for VisitRecord { visit, .. } in &self.visits {
+            if let Some(usage) = visit.usage.as_ref().filter(|_| visit.parent.is_none()) {
+                self.meter.add(&visit.step, usage);
+            }
+        }
+    }
+
     /// Counts tokens for a visit, for what it is a lane of, and for the run.
     pub fn spend(&mut self, id: VisitId, model: &str, tokens: Tokens, settings: &Settings) {
         let mut next = Some(id);
@@ -321,6 +353,9 @@ impl Ledger {
             next = visit.parent;
         }
         self.record.run.usage.add(model, tokens, settings);
+        let mut more = Usage::default();
+        more.add(model, tokens, settings);
+        self.meter.add(&self.visits[id as usize].visit.step, &more);
     }
 
     /// Says whether that is a change.
@@ -375,6 +410,7 @@ impl Ledger {
             let group = self.counts.groups.entry(parent).or_default();
             tally(&mut group.slots, visit.holds_slot());
             tally(&mut group.done, visit.state == VisitState::Done);
+            tally(&mut group.skipped, visit.state == VisitState::Done && visit.was_skipped());
             tally(&mut group.failed, visit.state == VisitState::Failed);
             list(&mut group.interrupted, visit.state == VisitState::Interrupted);
         } else {

@@ -3,9 +3,13 @@
 //! The [`Ledger`] holds the run's records and notes each change for the next commit. The [`Path`] is derived from them:
 //! which steps may start, and which values each visit sees.
 
+mod errors;
 mod ledger;
+mod meter;
 mod path;
 pub(crate) mod rewind;
+mod surroundings;
 
 pub(crate) use ledger::{Ledger, admit};
 pub(crate) use path::Path;
+pub(crate) use surroundings::Surroundings;

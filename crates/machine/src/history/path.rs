@@ -11,7 +11,12 @@ use turnwise_flow::{
     template::Clash,
 };
 
-use super::{ledger::Ledger, rewind::pending_arrivals};
+use super::{
+    errors::{self, Errors},
+    ledger::Ledger,
+    rewind::pending_arrivals,
+    surroundings::visible,
+};
 use crate::{SessionId, VisitId, record::VisitState};
 
 pub(crate) struct Path {
@@ -19,7 +24,8 @@ pub(crate) struct Path {
     /// A token is the visit that the arrival comes from; at the start there is none.
     control: Control<Option<VisitId>>,
     /// Each step's latest output.
-    pub up: Arc<IndexMap<StepId, Value>>,
+    up: Arc<IndexMap<StepId, Value>>,
+    errors: Errors,
     /// What each visit sees as `last`.
     seen: Vec<Arc<Last>>,
     /// By the step's place in the flow.
@@ -32,14 +38,22 @@ pub(crate) struct Path {
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
-    pub visits: u32,
+    visits: u32,
+    skipped: u32,
     /// The step's latest finished visit.
     pub latest: Option<VisitId>,
     /// For the head of a cycle: its latest visit that came from outside the cycle.
     entered: VisitId,
 }
 
-/// `last`, and the visits whose outputs it is made of. With none, it is the run's input.
+impl Tally {
+    /// The step's visits, but for those that were skipped.
+    pub fn turns(self) -> u32 {
+        self.visits - self.skipped
+    }
+}
+
+/// `last`, and the visits whose outputs it is made of. With none, it is the run's input, or a block's own `last`.
 pub(crate) struct Last {
     pub value: Value,
     pub sources: Vec<VisitId>,
@@ -56,12 +70,14 @@ impl Path {
         let mut path = Self {
             control: Control::new(graph.clone()),
             graph: graph.clone(),
-            up: Arc::default(),
+            up: ledger.around.as_ref().map(|around| visible(&around.scope.up, &unit.flow)).unwrap_or_default(),
+            errors: Errors::default(),
             seen: Vec::new(),
             tallies: vec![Tally::default(); steps.len()],
             length: 0,
             sent: HashMap::new(),
         };
+        ledger.read_meter();
         ledger.record.run.finished = 0;
         ledger.record.run.steps = steps.len();
         for id in ledger.ids() {
@@ -95,6 +111,11 @@ impl Path {
         Some((step, arrivals.into_iter().flatten().collect()))
     }
 
+    /// Whether no step is under way, and none has been reached.
+    pub fn is_idle(&self) -> bool {
+        self.control.is_idle()
+    }
+
     /// Takes in the ledger's next visit.
     pub fn enter(&mut self, ledger: &Ledger, id: VisitId) {
         let visit = ledger.visit(id);
@@ -103,6 +124,7 @@ impl Path {
             None => self.join(ledger, &visit.after),
         });
         let Some(index) = step_index(ledger, id).filter(|_| visit.is_on_path()) else { return };
+        self.errors.trace(ledger, visit);
         self.length += 1;
         self.tallies[index].visits += 1;
         if self.graph.is_head(index) {
@@ -140,6 +162,7 @@ impl Path {
         if self.tallies[index].latest.replace(id).is_none() {
             ledger.record.run.finished += 1;
         }
+        self.tallies[index].skipped += u32::from(ledger.visit(id).was_skipped());
         let step = &ledger.visit(id).step;
         if let Some(output) = ledger.output(id) {
             Arc::make_mut(&mut self.up).insert(step.clone(), output.clone());
@@ -151,6 +174,36 @@ impl Path {
     /// Of the step that a visit runs, or is a lane of.
     pub fn tally(&self, ledger: &Ledger, id: VisitId) -> Tally {
         step_index(ledger, id).map(|index| self.tallies[index]).unwrap_or_default()
+    }
+
+    /// `up`. A step that fails its run fires no port, but the run's endings can read its output all the same.
+    pub fn up(&self, ledger: &Ledger) -> Arc<IndexMap<StepId, Value>> {
+        let mut up = self.up.clone();
+        if let Some(culprit) = ledger.run().closing.as_ref().and_then(|closing| closing.culprit)
+            && let Some(output) = ledger.output(culprit)
+        {
+            Arc::make_mut(&mut up).insert(ledger.visit(culprit).step.clone(), output.clone());
+        }
+        up
+    }
+
+    /// `error`: `None` where no failure can lead, and `null` where none has.
+    pub fn error(&self, ledger: &Ledger, id: VisitId) -> Option<Value> {
+        let visit = ledger.outermost(id);
+        if visit.ending.is_some() {
+            return Some(errors::of_run(ledger).unwrap_or_default());
+        }
+        let outer = ledger.around.as_ref().and_then(|around| around.scope.error.clone());
+        let handlers = self.graph.after_errors();
+        let own = self.errors.of(ledger, visit.id);
+        let may_have_own =
+            !handlers.is_empty() && step_index(ledger, id).is_some_and(|index| handlers.contains(&index));
+        own.or(outer).or_else(|| may_have_own.then(Value::default))
+    }
+
+    /// Whether the visit's `last` is the output of a step that failed.
+    pub fn last_failed(&self, ledger: &Ledger, id: VisitId) -> bool {
+        self.last(id).has_failed(ledger)
     }
 
     pub fn latest_send(&self, session: &str) -> Option<VisitId> {
@@ -178,13 +231,11 @@ impl Path {
         let named = condition.of.as_ref().map(|step| self.tallies[steps.get_index_of(step)?].latest);
         let last = match named {
             None => self.last(id).clone(),
-            Some(Some(latest)) => self.passed_on(ledger, latest),
-            Some(None) => return (Value::default(), false),
+            Some(Some(latest)) if !ledger.visit(latest).was_skipped() => self.passed_on(ledger, latest),
+            Some(_) => return (Value::default(), false),
         };
-        let has_failed =
-            |id: &VisitId| judge_said_no(ledger, *id).unwrap_or(ledger.visit(*id).state == VisitState::Failed);
         let named_judge = named.flatten().and_then(|id| judge_said_no(ledger, id));
-        let failed = named_judge.unwrap_or_else(|| last.sources.iter().any(has_failed));
+        let failed = named_judge.unwrap_or_else(|| last.has_failed(ledger));
         if matches!(condition.test, Test::ToolFailed(_)) {
             // A tool that failed in one arm of a join is not hidden by another arm. If an arm's output cannot be read,
             // the condition is given that one and fails on it.
@@ -227,30 +278,47 @@ impl Path {
         let arms = outputs_of(ledger, &sources);
         let outputs: Vec<&Value> = arms.iter().map(|(_, output)| *output).collect();
         let (value, clash) = match Clash::among(&arms).and_then(|clash| Ok((Value::merge(&outputs)?, clash))) {
-            _ if outputs.is_empty() => (ledger.record.input.clone(), None),
+            _ if outputs.is_empty() => match &ledger.around {
+                Some(around) => (around.scope.last.clone(), around.scope.clash.clone()),
+                None => (ledger.record.input.clone(), None),
+            },
             Ok((merged, clash)) => (merged, clash.map(Arc::new)),
             Err(fault) => (Value::unreadable(fault), None),
         };
         Arc::new(Last { value, sources, clash })
     }
 
-    /// The outputs of its `output` steps, or else of the steps at which it ended.
-    pub fn run_output(&self, ledger: &Ledger) -> Value {
+    /// `None` for a block in which no step has given an output. Like such a step, it passes `last` on.
+    pub fn run_output(&self, ledger: &Ledger) -> Option<Value> {
+        let last = self.join(ledger, &self.results(ledger));
+        (ledger.around.is_none() || !last.sources.is_empty()).then(|| last.whole(ledger))
+    }
+
+    /// The visits that the run's output is made of: those of its `output` steps, or else those at which it ended.
+    pub fn results(&self, ledger: &Ledger) -> Vec<VisitId> {
         let steps = ledger.unit.flow.steps.iter().zip(&self.tallies);
         let latest = steps.filter_map(|((name, step), tally)| Some((name, step, tally.latest?)));
         let chosen = |(name, step, id): (&String, &Step, VisitId)| match &ledger.run().only {
             Some(only) => (name == only).then_some(id),
-            None => matches!(step.action, Action::Output(_)).then_some(id),
+            None => (matches!(step.action, Action::Output(_)) && !ledger.visit(id).was_skipped()).then_some(id),
         };
         let mut ends: Vec<VisitId> = latest.clone().filter_map(chosen).collect();
         if ends.is_empty() {
             ends = latest.map(|(_, _, id)| id).filter(|id| ledger.visit(*id).to.is_empty()).collect();
         }
-        self.join(ledger, &ends).whole(ledger)
+        ends
     }
 }
 
 impl Last {
+    fn has_failed(&self, ledger: &Ledger) -> bool {
+        if self.sources.is_empty() {
+            return ledger.around.as_ref().is_some_and(|around| around.last_failed);
+        }
+        let failed = |id: &VisitId| judge_said_no(ledger, *id).unwrap_or(ledger.visit(*id).state == VisitState::Failed);
+        self.sources.iter().any(failed)
+    }
+
     /// All of it as a result. Where merging would lose something, each arm's output is under its step's id.
     pub fn whole(&self, ledger: &Ledger) -> Value {
         let arms = outputs_of(ledger, &self.sources);

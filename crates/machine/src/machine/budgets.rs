@@ -53,7 +53,8 @@ impl Machine {
             return (false, None);
         }
         let spent_out = self.budgets(id).find_map(|allowed| allowed.spent.forbids_request(allowed.budget));
-        let running = self.run(id).filter(|run| run.state == RunState::Running);
+        // A run whose time is up can still be cleaned up after.
+        let running = self.run(id).filter(|run| run.state == RunState::Running && run.closing.is_none());
         let timed = running.into_iter().flat_map(|run| self.own_budgets(run)).filter_map(|allowed| {
             let left = allowed.budget.time?.millis.saturating_sub(allowed.spent.time);
             Some((left, allowed.spent.forbids_work(allowed.budget)))

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::Machine;
 use crate::{
     Millis, RunId,
+    history::Surroundings,
     queue::booking_for,
-    record::{Run, RunState, StoredRun},
+    record::{Run, RunState, StoredRun, VisitRef},
     run::Active,
     timers::Timer,
     witness::Point,
@@ -16,7 +17,9 @@ impl Machine {
     fn insert(&mut self, stored: StoredRun) -> RunId {
         let id = stored.record.run.id.clone();
         let point = Point { run: &id, visits: stored.visits.len() };
-        let mut run = Box::new(self.witness.watch(point, || Active::new(stored)));
+        let block_visit = stored.record.run.parent.as_ref().filter(|_| stored.record.run.block.is_some());
+        let around = block_visit.and_then(|visit| self.surroundings_of(visit));
+        let mut run = Box::new(self.witness.watch(point, || Active::new(stored, around)));
         let Run { parent, batch: batch_id, .. } = run.run();
         if let Some(batch) = batch_id.as_ref().and_then(|id| self.batches.get_mut(id)) {
             batch.loaded += 1;
@@ -25,6 +28,10 @@ impl Machine {
         run.in_group = caller.is_some_and(|(caller, visit)| caller.in_group || caller.visit(visit).parent.is_some());
         self.runs.insert(id.clone(), run);
         id
+    }
+
+    pub(super) fn surroundings_of(&mut self, block: &VisitRef) -> Option<Surroundings> {
+        self.runs.get_mut(&block.run)?.surroundings_of(block.visit, &self.cx)
     }
 
     fn insert_new(&mut self, stored: StoredRun) -> RunId {

@@ -5,6 +5,7 @@ mod loading;
 mod sessions;
 mod sleep;
 mod steering;
+mod stopping;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -91,7 +92,7 @@ impl Machine {
             }
             Event::Edit { run, plan } => self.edit(&run, &plan)?,
             Event::AddInputs { run, inputs } => self.add_inputs(&run, &inputs)?,
-            Event::Stop { run } => self.steer(&run, Active::stop)?,
+            Event::Stop { run } => self.stop(&run)?,
             Event::Abandon { run } => {
                 let family = self.family(&run);
                 self.orphan(&family);
@@ -224,6 +225,7 @@ impl Machine {
         self.cx.now = now;
         while let Some(id) = self.queue.admit(self.cx.settings.max_runs) {
             self.touch(&id, Active::start);
+            self.pass_signals();
         }
         let Some(id) = self.runnable.pop_front() else { return false };
         self.is_runnable.remove(&id);
@@ -288,7 +290,8 @@ impl Machine {
                 Signal::Wake(VisitRef { run, visit }) => self.touch(&run, |run, cx| run.wake(visit, cx)),
                 Signal::Spawn(record) => self.start(StoredRun::from(*record), true),
                 Signal::Pause { run, reason } => self.touch(&run, |run, cx| run.pause(reason, cx)),
-                Signal::Stop { run } => self.touch(&run, Active::stop),
+                Signal::Stop { run } => self.begin_stopping(&run),
+                Signal::Close { run, caller } => self.close_sub_run(&run, &caller),
                 // A fork's visit may name a sub-run that is not its own.
                 Signal::Resume { run, plan, caller } => {
                     match self.run(&run).filter(|run| run.parent.as_ref() == Some(&caller)).map(|run| run.state) {

@@ -12,7 +12,7 @@ use crate::{
 
 impl Machine {
     /// The calls that lead to a run, from the innermost outwards.
-    fn calls_to(&self, id: &str) -> Vec<VisitRef> {
+    pub(super) fn calls_to(&self, id: &str) -> Vec<VisitRef> {
         let caller_of = |id: &str| self.run(id)?.parent.clone();
         std::iter::successors(caller_of(id), |call| caller_of(&call.run)).collect()
     }
@@ -48,6 +48,7 @@ impl Machine {
         for id in self.family(&root) {
             // Any other gets the plan from its caller when it is resumed.
             if self.runs[&id].state().is_active() {
+                self.look_around(&id, plan);
                 self.touch(&id, |run, cx| run.edit(plan, cx));
             }
         }
@@ -86,7 +87,10 @@ impl Machine {
         if !run.state().is_over() {
             return Ok(());
         }
-        if calls.iter().any(|call| self.runs[&call.run].is_replaced(call.visit)) {
+        // An ending runs anew, as a whole, when its run is resumed.
+        let is_in_ending = |call: &VisitRef| self.runs[&call.run].ledger.outermost(call.visit).ending.is_some();
+        let is_ending_done = run.state() == RunState::Done && calls.iter().any(is_in_ending);
+        if is_ending_done || calls.iter().any(|call| self.runs[&call.run].is_replaced(call.visit)) {
             return Err(left_behind(id));
         }
         if run.state() == RunState::Done {
@@ -132,9 +136,20 @@ impl Machine {
 
     /// Has a run that is not at work go on from where it stands.
     pub(super) fn go_on(&mut self, id: &RunId, plan: Option<&Arc<Plan>>, immediate: bool) {
+        if let Some(plan) = plan {
+            self.look_around(id, plan);
+        }
         self.touch(id, |run, cx| run.requeue(plan, cx));
         self.abandoned.remove(id);
         self.enqueue(id, immediate);
+    }
+
+    /// Shows the run of a block how its caller stands now.
+    fn look_around(&mut self, id: &RunId, plan: &Plan) {
+        let block_visit = self.run(id).filter(|run| run.block.is_some()).and_then(|run| run.parent.clone());
+        if let Some(around) = block_visit.and_then(|visit| self.surroundings_of(&visit)) {
+            self.touch(id, |run, _| run.look_around(around, plan));
+        }
     }
 
     pub(super) fn add_inputs(&mut self, id: &RunId, inputs: &Value) -> Result<(), Fault> {

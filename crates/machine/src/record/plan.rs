@@ -1,11 +1,11 @@
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     sync::{Arc, OnceLock},
 };
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Action, Flow, Graph};
+use turnwise_flow::{Action, Block, Flow, Graph};
 
 use crate::wire;
 
@@ -21,7 +21,25 @@ impl Plan {
 
     /// An empty flow if it has none under that key.
     pub fn unit(&self, key: &str) -> Arc<Unit> {
-        self.units.get(key).cloned().unwrap_or_default()
+        self.find(key).cloned().unwrap_or_default()
+    }
+
+    /// One of its flows, or a block in one of them.
+    pub fn find(&self, key: &str) -> Option<&Arc<Unit>> {
+        self.units.get(key).or_else(|| {
+            let (outer, step) = key.rsplit_once('#')?;
+            self.find(outer)?.blocks().get(step)
+        })
+    }
+
+    /// The key of the block that a step of the unit `outer` is, or runs for each item.
+    pub(crate) fn block_key(outer: &str, step: &str) -> String {
+        format!("{outer}#{}", key_part(step))
+    }
+
+    /// Whether any of its flows has an `on_failure` or a `finally`.
+    pub fn has_endings(&self) -> bool {
+        self.units.values().any(|unit| unit.flow.has_endings())
     }
 
     /// Whether the test holds for this action, for one inside it, or for one in any flow that it calls.
@@ -32,9 +50,10 @@ impl Plan {
             match action {
                 _ if test(action) => return true,
                 Action::Each(each) => left.extend(each.body.as_deref().map(|body| &body.action)),
+                Action::Block(block) => left.extend(block.steps.values().map(|step| &step.action)),
                 Action::Call(call) if called.insert(&call.flow) => {
-                    let steps = self.units.get(&call.flow).into_iter().flat_map(|unit| unit.flow.steps.values());
-                    left.extend(steps.map(|step| &step.action));
+                    let steps = self.units.get(&call.flow).into_iter().flat_map(|unit| unit.flow.own_steps());
+                    left.extend(steps.map(|(_, step)| &step.action));
                 }
                 _ => {}
             }
@@ -42,7 +61,7 @@ impl Plan {
         false
     }
 
-    /// The actions of all its flows, those inside an `each` included.
+    /// The actions of all its flows, inner ones included.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         self.units.values().flat_map(|unit| unit.flow.all_steps()).map(|(_, step)| &step.action)
     }
@@ -59,11 +78,13 @@ pub struct Unit {
     pub stands_in: bool,
     #[serde(skip)]
     graph: OnceLock<Arc<Graph>>,
+    #[serde(skip)]
+    blocks: OnceLock<HashMap<String, Arc<Unit>>>,
 }
 
 impl Unit {
     pub fn new(label: FlowLabel, flow: Flow, secrets: bool) -> Self {
-        Self { label, flow, secrets, stands_in: false, graph: OnceLock::new() }
+        Self { label, flow, secrets, stands_in: false, graph: OnceLock::new(), blocks: OnceLock::new() }
     }
 
     /// The unit with a change made in its flow.
@@ -77,19 +98,39 @@ impl Unit {
     pub(crate) fn has_same_flow(&self, other: &Self) -> bool {
         let unplaced = |unit: &Self| {
             let mut flow = unit.flow.clone();
-            for step in flow.steps.values_mut() {
-                step.at = None;
-            }
+            flow.for_each_step_mut(|step, _| step.at = None);
             flow
         };
         // The order of steps says where a flow starts, and maps are equal whatever their order.
         self.flow.steps.keys().eq(other.flow.steps.keys()) && unplaced(self) == unplaced(other)
     }
 
+    /// They are made when the first is needed, and are not stored.
+    fn blocks(&self) -> &HashMap<String, Arc<Unit>> {
+        self.blocks.get_or_init(|| self.flow.blocks().map(|(id, flow)| (key_part(id), self.inner(id, flow))).collect())
+    }
+
+    /// The unit for a block that this flow's step had before an edit.
+    pub(crate) fn earlier_block(&self, step: &str, block: &Block) -> Arc<Unit> {
+        let Block { start, steps } = block.clone();
+        self.inner(step, Flow { start, steps, ..self.flow.settings_for_inner_steps() })
+    }
+
+    /// Its label has no id, so that its runs are not counted among those of a library flow.
+    fn inner(&self, step: &str, flow: Flow) -> Arc<Unit> {
+        let label = FlowLabel { name: format!("{} › {step}", self.label.name), ..FlowLabel::default() };
+        Arc::new(Self { label, flow, secrets: self.secrets, ..Self::default() })
+    }
+
     pub(crate) fn graph(&self, start: &[String]) -> Arc<Graph> {
         let build = || Arc::new(Graph::new(&self.flow, start));
         if start.is_empty() { self.graph.get_or_init(build).clone() } else { build() }
     }
+}
+
+/// A step's id, with no `#` in it.
+fn key_part(step: &str) -> String {
+    step.replace('%', "%25").replace('#', "%23")
 }
 
 wire! {

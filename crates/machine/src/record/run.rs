@@ -32,7 +32,7 @@ wire! {
         Plugin,
         /// The `/flow` command.
         Command,
-        /// A `call` step.
+        /// A `call` step, or a block.
         Call,
     }
 
@@ -44,10 +44,14 @@ wire! {
         pub reason: Option<Fault>,
         /// The visit that `reason` is about.
         pub culprit: Option<VisitId>,
+        /// How it will end, once its `on_failure` and `finally` and those of its sub-runs have run.
+        pub closing: Option<Closing>,
         pub origin: Origin,
         pub place: Place,
-        /// The `call` that started it.
+        /// The `call` or the block that started it.
         pub parent: Option<VisitRef>,
+        /// If it runs the steps of a block: the id of that block, or of the `each` that has it for its `do`.
+        pub block: Option<StepId>,
         /// Runs of one batch share a budget.
         pub batch: Option<String>,
         pub forked_from: Option<RunId>,
@@ -83,6 +87,13 @@ wire! {
         pub ended_at: Option<Millis>,
     }
 
+    pub struct Closing {
+        /// `done`, `error` or `stopped`.
+        pub state: RunState,
+        pub reason: Option<Fault>,
+        pub culprit: Option<VisitId>,
+    }
+
     #[derive(Eq, Hash, PartialOrd, Ord)]
     pub struct VisitRef {
         pub run: RunId,
@@ -96,6 +107,8 @@ wire! {
         pub error: Option<String>,
         /// Whether a condition holds, or a checkpoint is approved. By default, yes.
         pub answer: Option<bool>,
+        /// For one of several steps of an `each`: the index of the item whose visits it serves.
+        pub item: Option<usize>,
     }
 }
 

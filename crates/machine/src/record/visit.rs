@@ -1,7 +1,7 @@
 use indexmap::IndexMap;
 use std::collections::BTreeMap;
 
-use turnwise_flow::{Amount, Fault, Json, Map, Port, Step, StepId, StepKind, Templated, Value, schema, words};
+use turnwise_flow::{Amount, Ending, Fault, Json, Map, Port, Step, StepId, StepKind, Templated, Value, schema, words};
 
 use super::{Usage, VisitRef, Workplace};
 use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
@@ -53,6 +53,10 @@ wire! {
         /// For a lane or an item: the visit that it belongs to, and its place there.
         pub parent: Option<VisitId>,
         pub index: Option<usize>,
+        /// It runs the flow's `on_failure` or `finally`.
+        pub ending: Option<Ending>,
+        /// For a step with a `when`, once that is decided. A step that was skipped is `done`, with no output.
+        pub skipped: Option<bool>,
         /// For a `fanout` or an `each`.
         pub lanes: Option<LaneCount>,
         /// For a `loop`: how often it has taken `again`, this visit included.
@@ -188,9 +192,13 @@ impl Visit {
         Some(self.ended_at?.saturating_sub(self.started_at + self.idle_ms.unwrap_or(0)))
     }
 
-    /// Whether it is part of the run's path: not a lane, and not replaced.
+    /// Whether it is part of the run's path: not a lane or an ending, and not replaced.
     pub fn is_on_path(&self) -> bool {
-        self.parent.is_none() && self.superseded.is_none()
+        self.parent.is_none() && self.ending.is_none() && self.superseded.is_none()
+    }
+
+    pub fn was_skipped(&self) -> bool {
+        self.skipped == Some(true)
     }
 }
 

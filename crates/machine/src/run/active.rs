@@ -7,7 +7,7 @@ use turnwise_flow::{Fault, Step};
 use crate::{
     OpId, RunId, VisitId,
     context::Context,
-    history::{Ledger, Path},
+    history::{Ledger, Path, Surroundings},
     record::{Hold, Run, RunState, StoredRun, Unit, Visit, VisitState},
     steps::{Behaviour, Calculations, Conclusion, Event, Site, behaviour, step_of},
 };
@@ -86,8 +86,10 @@ impl Agenda {
 }
 
 impl Active {
-    pub fn new(stored: StoredRun) -> Self {
+    /// `around` is for the run of a block.
+    pub fn new(stored: StoredRun, around: Option<Surroundings>) -> Self {
         let mut ledger = Ledger::new(stored);
+        ledger.around = around.map(Box::new);
         Self {
             path: Path::derive(&mut ledger),
             ledger,

@@ -23,6 +23,7 @@ impl Active {
         }
         let width = self.unit().flow.concurrency.unwrap_or(limits::DEFAULT_CONCURRENCY).max(1);
         if self.ledger.is_going()
+            && !self.is_closing()
             && self.ledger.slots_taken() < width
             && let Some((index, after)) = self.path.next_ready()
         {
@@ -36,29 +37,35 @@ impl Active {
             }
             return true;
         }
-        self.take_stock(cx);
-        false
+        self.take_stock(cx)
     }
 
-    /// With nothing left to start: says whether the run works, waits or is over.
-    fn take_stock(&mut self, cx: &Context) {
+    /// With nothing left to start: notes whether the run works, waits or is over. Says whether it has work after all.
+    fn take_stock(&mut self, cx: &mut Context) -> bool {
         if !matches!(self.state(), RunState::Running | RunState::Waiting) {
-            return;
+            return false;
         }
         let state = match (self.run().reason.is_some(), self.ledger.has_open_visits()) {
+            (_, false) if self.is_closing() => return self.go_on_closing(cx),
             (true, false) => RunState::Error,
             (false, false) => self.set_output(),
             (false, true) if self.ledger.slots_taken() == 0 => RunState::Waiting,
             (_, true) => RunState::Running,
         };
+        if state.is_over() && self.will_close() {
+            self.begin_closing(state);
+            self.close_sub_runs(cx);
+            return true;
+        }
         self.ledger.set_run_state(state, cx.now);
+        false
     }
 
     /// Gives the state that the run ends in.
     fn set_output(&mut self) -> RunState {
-        match admit(|| words!(values.run_output), self.path.run_output(&self.ledger)) {
+        match self.path.run_output(&self.ledger).map(|output| admit(|| words!(values.run_output), output)).transpose() {
             Ok(output) => {
-                self.ledger.set_run_output(Some(output));
+                self.ledger.set_run_output(output);
                 RunState::Done
             }
             Err(fault) => {
@@ -76,7 +83,7 @@ impl Active {
             let message = words!(runs.too_many_visits, max_steps);
             return Err(Fault::new("step-budget", message));
         }
-        let visits = self.path.tally(&self.ledger, id).visits;
+        let visits = self.path.tally(&self.ledger, id).turns();
         let calls_model = || self.ledger.record.plan.reaches(&flow.steps[index].action, Action::needs_host);
         if visits <= flow.max_turns.unwrap_or(limits::DEFAULT_MAX_TURNS) || !calls_model() {
             return Ok(());
@@ -138,7 +145,7 @@ impl Active {
         if has_waited || visit.state == VisitState::Interrupted {
             self.set_running(id);
         }
-        if self.recall(id, cx) {
+        if self.recall(id, cx) || !self.passes_when(id, &step, cx) {
             return;
         }
         match self.fill_amounts(id, &step, cx) {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Action, Budget, Fault, Step, Value, file, renamed, words};
+use turnwise_flow::{Action, Budget, Call, Fault, Step, Value, file, renamed, words};
 
 use super::active::Active;
 use crate::{
     RunId, VisitId,
     context::Context,
     history::{
-        Path,
+        Path, Surroundings,
         rewind::{ends, kept_start, on_path, retarget},
     },
     record::{EarlierStep, Plan, Unit, Visit, VisitState},
@@ -19,7 +19,7 @@ use crate::{
 impl Active {
     /// `None` if the run has that plan already, or the plan no longer has the run's flow.
     fn edited_unit(&self, plan: &Arc<Plan>) -> Option<Arc<Unit>> {
-        plan.units.get(&self.run().unit).filter(|_| !Arc::ptr_eq(plan, &self.ledger.record.plan)).cloned()
+        plan.find(&self.run().unit).filter(|_| !Arc::ptr_eq(plan, &self.ledger.record.plan)).cloned()
     }
 
     /// Refuses an edit that the run cannot take. With `at_work`, its steps under way are to go on.
@@ -34,10 +34,10 @@ impl Active {
         }
         let (names, _) = renamed::follow_ids(old, edited);
         let is_lost = |visit: &&Visit| {
-            let step = edited.steps.get(names.get(&visit.step).unwrap_or(&visit.step));
+            let step = edited.own_step(names.get(&visit.step).unwrap_or(&visit.step));
             step.is_none_or(|step| step.action.kind() != visit.kind)
         };
-        match visits().filter(|visit| visit.state.is_open()).find(is_lost) {
+        match visits().chain(self.ending_visits()).filter(|visit| visit.state.is_open()).find(is_lost) {
             Some(visit) => Err(Fault::new("run-active", words!(edits.step_at_work, step = visit.step))),
             None => Ok(()),
         }
@@ -66,13 +66,21 @@ impl Active {
         }
     }
 
+    /// For the run of a block, before it takes a plan: its caller may have given the block another id.
+    pub fn look_around(&mut self, around: Surroundings, plan: &Plan) {
+        if plan.find(&around.unit).is_some() {
+            self.ledger.record.run.unit.clone_from(&around.unit);
+        }
+        self.ledger.around = Some(Box::new(around));
+    }
+
     /// Makes the plan the run's. Gives the flow that the run had, under the ids that its steps have now.
     pub(super) fn adopt(&mut self, plan: &Arc<Plan>) -> Option<Arc<Unit>> {
         let edited = self.edited_unit(plan)?;
         let (names, flow) = renamed::follow_ids(&self.unit().flow, &edited.flow);
         let old = Unit::new(self.unit().label.clone(), flow, self.unit().secrets);
         self.ledger.rename_steps(&names);
-        let unfinished = on_path(self.ledger.records()).filter(|visit| visit.may_go_on());
+        let unfinished = on_path(self.ledger.records()).chain(self.ending_visits()).filter(|visit| visit.may_go_on());
         for id in unfinished.map(|visit| visit.id).collect::<Vec<_>>() {
             self.keep_step(id, &old, &edited);
         }
@@ -86,9 +94,9 @@ impl Active {
     /// If the edit changes the visit's step, the visit keeps the step as it was, for itself and its lanes.
     fn keep_step(&mut self, id: VisitId, old: &Unit, edited: &Unit) {
         let visit = self.visit(id);
-        let Some(before) = old.flow.steps.get(&visit.step) else { return };
+        let Some(before) = old.flow.own_step(&visit.step) else { return };
         let is_same = |after: &Step| *after == Step { ports: after.ports.clone(), at: after.at, ..before.clone() };
-        if visit.earlier_step(visit.revision).is_none() && !edited.flow.steps.get(&visit.step).is_some_and(is_same) {
+        if visit.earlier_step(visit.revision).is_none() && !edited.flow.own_step(&visit.step).is_some_and(is_same) {
             let earlier = EarlierStep { until: self.run().revision, step: Some(before.clone()) };
             self.ledger.work(id).earlier.push(earlier);
         }
@@ -112,7 +120,7 @@ impl Active {
         self.path = Path::derive(&mut self.ledger);
         let hands_on = |id: &VisitId| {
             let step = step_of(&self.ledger.unit, &self.ledger, *id);
-            step.is_some_and(|step| matches!(&step.action, Action::Call(call) if call.inputs.is_none()))
+            step.is_some_and(|step| matches!(step.action, Action::Call(Call { inputs: None, .. }) | Action::Block(_)))
         };
         let calls = self.ledger.open_visits().into_iter().filter(hands_on);
         Ok(calls.filter_map(|id| self.visit(id).sub_run.clone()).collect())

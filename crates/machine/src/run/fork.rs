@@ -69,6 +69,7 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         visit.port = Some(Port::Next);
         visit.to = step.ports.next.to_vec();
         visit.pinned = Some(true);
+        visit.skipped = None;
         visit.error = None;
         visit.hold = None;
         visit.lanes = None;

@@ -1,6 +1,6 @@
 //! The run pauses, fails or is stopped.
 
-use turnwise_flow::{Fault, StepKind, words};
+use turnwise_flow::{Ending, Fault, StepKind, words};
 
 use super::active::{Active, Course, Purpose, UnderWay};
 use crate::{
@@ -92,7 +92,8 @@ impl Active {
         let reason = Fault::new(&fault.code, words!(runs.in_step, step = self.visit(id).step, fault));
         self.ledger.edit(id).error = Some(fault);
         self.close(id, VisitState::Failed, cx);
-        if !self.can_fail() {
+        // How a closing run ends is settled when its endings are over.
+        if !self.can_fail() || self.is_closing() {
             return;
         }
         let run = &mut self.ledger.record.run;
@@ -111,10 +112,34 @@ impl Active {
         }
     }
 
+    /// Cancels all but its `finally`, which runs before the run has stopped. If the run was paused, that takes a turn
+    /// in the queue.
     pub fn stop(&mut self, cx: &mut Context) {
+        if self.state().is_over() || self.is_stopping() {
+            return;
+        }
+        if !self.will_close() {
+            return self.stop_at_once(cx);
+        }
+        self.ledger.clear_reason();
+        self.ledger.set_run_output(None);
+        self.begin_closing(RunState::Stopped);
+        for id in self.ledger.open_visits() {
+            if self.visit(id).state.is_open() && self.ledger.outermost(id).ending != Some(Ending::Finally) {
+                self.cancel(id, cx);
+            }
+        }
+        match self.state() {
+            RunState::Paused | RunState::Queued => self.ledger.set_run_state(RunState::Queued, cx.now),
+            _ => self.close_sub_runs(cx),
+        }
+    }
+
+    pub fn stop_at_once(&mut self, cx: &mut Context) {
         if self.state().is_over() {
             return;
         }
+        self.ledger.record.run.closing = None;
         self.ledger.set_run_state(RunState::Stopped, cx.now);
         self.ledger.clear_reason();
         self.cancel_all(cx);

@@ -17,7 +17,9 @@ impl Active {
         let Some(group) = behaviour(&step.action).group() else { return };
         let rule = group.rule();
         let count = self.ledger.count_lanes(id);
-        if count.done + count.failed == count.total || (rule.ends_early() && count.done >= rule.needed(count.total)) {
+        if count.done + count.failed == count.total
+            || (rule.ends_early() && rule.succeeded(&self.ledger, id) >= rule.needed(count.total))
+        {
             return self.end_lanes(id, None, cx);
         }
         let is_going = self.ledger.is_going();

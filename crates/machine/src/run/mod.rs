@@ -5,8 +5,8 @@
 //! 1. `active`: the run's parts, and its agenda of visits to look at.
 //! 2. `operations`: starting and cancelling what a visit has under way.
 //! 3. `closing`: a visit lets go of what it holds.
-//! 4. `halting`: the run pauses, fails or is stopped.
-//! 5. `ending`: a visit finishes, fails or is tried again.
+//! 4. `endings`, `halting`: the run pauses, fails or is stopped, and runs its `on_failure` and `finally`.
+//! 5. `ending`, `skipping`: a visit finishes, fails, is tried again or is skipped.
 //! 6. `amounts`, `sessions`, `lanes`, `sub_runs`, `rehearsal`: the tasks that take more than one operation.
 //! 7. `revisions`: whether an edit has changed what a visit asks for.
 //! 8. `driver`: starts steps, and carries out their tasks.
@@ -21,6 +21,7 @@ mod closing;
 mod driver;
 mod editing;
 mod ending;
+mod endings;
 mod fork;
 mod fork_session;
 mod halting;
@@ -32,6 +33,7 @@ mod resuming;
 mod retrying;
 mod revisions;
 mod sessions;
+mod skipping;
 mod sub_runs;
 
 pub(crate) use active::Active;

@@ -19,7 +19,7 @@ impl Active {
         if pin.is_none() && made_up.is_none() {
             return Ok(false);
         }
-        let Pin { output, error, answer } = pin.unwrap_or_default();
+        let Pin { output, error, answer, .. } = pin.unwrap_or_default();
         self.ledger.edit(id).pinned = Some(true);
         self.ledger.has_made_up_values |= output.is_none() && made_up.as_ref().is_some_and(|json| !json.is_null());
         let output = output.or(made_up).filter(|output| !output.is_null()).map(Value::from);
@@ -60,9 +60,40 @@ impl Active {
         if pins_lanes(step) || around.is_some_and(|around| !pins_lanes(&around)) {
             return None;
         }
-        let earlier_visits = self.path.tally(&self.ledger, id).visits.saturating_sub(1);
-        pins.get(visit.index.unwrap_or(earlier_visits as usize)).or(pins.last()).cloned()
+        pins.get(visit.index.unwrap_or_else(|| self.earlier_turns(id))).or(pins.last()).cloned()
     }
+
+    fn earlier_turns(&self, id: VisitId) -> usize {
+        self.path.tally(&self.ledger, id).turns().saturating_sub(1) as usize
+    }
+
+    /// The pins for the steps of this visit's block: those written `BLOCK/STEP`, and those for none of this run's steps.
+    pub(super) fn pins_inside(&self, id: VisitId) -> Pins {
+        let visit = self.visit(id);
+        let prefix = format!("{}/", visit.step);
+        let mut inside = Pins::new();
+        for (key, pins) in self.ledger.record.pins.iter() {
+            let share = || match visit.index {
+                Some(index) => pins_of_item(pins, index),
+                None => pins[self.earlier_turns(id).min(pins.len().saturating_sub(1))..].to_vec(),
+            };
+            if let Some(step) = key.strip_prefix(&prefix) {
+                inside.insert(step.to_owned(), share());
+            } else if self.unit().flow.own_step(key).is_none() {
+                inside.entry(key.clone()).or_insert_with(share);
+            }
+        }
+        inside
+    }
+}
+
+/// Pins are for the items in turn, unless some name their item. Then the others serve the items that have none.
+fn pins_of_item(pins: &[Pin], index: usize) -> Vec<Pin> {
+    if pins.iter().all(|pin| pin.item.is_none()) {
+        return pins.get(index).or(pins.last()).cloned().into_iter().collect();
+    }
+    let wanted = Some(index).filter(|_| pins.iter().any(|pin| pin.item == Some(index)));
+    pins.iter().filter(|pin| pin.item == wanted).map(|pin| Pin { item: None, ..pin.clone() }).collect()
 }
 
 /// Pins that make a dry run give what a past run's steps with effects gave.
@@ -73,7 +104,8 @@ pub fn pins_from(visits: &[VisitRecord]) -> Result<Pins, Fault> {
     let mut pins = Pins::new();
     for VisitRecord { visit, output, .. } in pinned {
         let error = visit.error.as_ref().filter(|_| visit.decision.is_none()).map(|fault| fault.message.to_string());
-        let pin = Pin { output: output.as_ref().map(Value::to_json).transpose()?, error, answer: visit.decision };
+        let pin =
+            Pin { output: output.as_ref().map(Value::to_json).transpose()?, error, answer: visit.decision, item: None };
         pins.entry(visit.step.clone()).or_default().push(pin);
     }
     Ok(pins)
@@ -87,7 +119,7 @@ fn gives_pin(VisitRecord { visit, input, .. }: &VisitRecord, visits: &[VisitReco
     };
     let counts = match visit.parent.map(|parent| &visits[parent as usize].visit) {
         Some(parent) => parent.kind == StepKind::Each && parent.is_on_path() && visit.superseded.is_none(),
-        None => visit.is_on_path(),
+        None => visit.superseded.is_none() && !visit.was_skipped(),
     };
     has_effect && counts && matches!(visit.state, VisitState::Done | VisitState::Failed)
 }

@@ -7,7 +7,7 @@ use crate::{
     VisitId,
     context::{Context, Signal},
     history::rewind::on_path,
-    record::{Plan, RunState, VisitState, interrupted},
+    record::{Plan, RunState, Unit, VisitState, interrupted},
     timers::Timer,
 };
 
@@ -15,6 +15,10 @@ impl Active {
     /// Readies a paused or finished run to be started again.
     pub fn requeue(&mut self, plan: Option<&Arc<Plan>>, cx: &mut Context) {
         let old = plan.and_then(|plan| self.adopt(plan)).unwrap_or_else(|| self.ledger.unit.clone());
+        if self.is_closing() {
+            return self.requeue_closing(&old, cx);
+        }
+        self.withdraw_endings(cx);
         let failures = self.failures_behind_fail_steps();
         if !failures.is_empty() {
             self.go_back_to(&failures, cx);
@@ -34,6 +38,17 @@ impl Active {
         self.relink(&old);
     }
 
+    /// A run that was paused while it closed goes on with that, and not with its path.
+    fn requeue_closing(&mut self, old: &Unit, cx: &mut Context) {
+        self.ledger.set_run_state(RunState::Queued, cx.now);
+        self.ledger.clear_reason();
+        let open = self.ending_visits().filter(|visit| visit.state.is_open());
+        for id in open.map(|visit| visit.id).collect::<Vec<_>>() {
+            self.take_up(id, false, cx);
+        }
+        self.relink(old);
+    }
+
     /// Lets a queued run work.
     pub fn start(&mut self, cx: &mut Context) {
         self.ledger.set_run_state(RunState::Running, cx.now);
@@ -46,6 +61,9 @@ impl Active {
             }
         }
         self.arm_deadlines(cx);
+        if self.will_close() {
+            self.close_sub_runs(cx);
+        }
     }
 
     /// Nothing is behind the run's open visits any more. Only checkpoints and sleeps outlast that.
@@ -59,6 +77,13 @@ impl Active {
             self.release(id, cx);
         }
         self.agenda = Agenda::default();
+        // A run that has failed still owes its endings, so it is paused before them.
+        if self.state() == RunState::Running && self.run().reason.is_some() && self.will_close() {
+            for id in self.ledger.open_visits() {
+                self.close(id, VisitState::Cancelled, cx);
+            }
+            self.begin_closing(RunState::Error);
+        }
         let cut: Vec<VisitId> = self.ledger.open_visits().into_iter().filter(|id| !self.outlasts_engine(*id)).collect();
         let run = &mut self.ledger.record.run;
         // The time since its last commit may be time in which no engine ran.
@@ -86,6 +111,9 @@ impl Active {
     }
 
     fn rejoin_sub_runs(&mut self) {
+        if self.is_closing() && self.state() == RunState::Paused {
+            self.await_cancelled_sub_runs();
+        }
         for id in self.ledger.open_visits() {
             if let Some(sub_run) = self.visit(id).sub_run.clone() {
                 self.await_sub_run(id, sub_run);

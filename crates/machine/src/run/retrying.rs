@@ -76,6 +76,7 @@ impl Active {
     /// Takes up visits that may have ended, and the steps around them. What followed from those is undone. A run that
     /// was over is left paused, for whoever resumes it.
     pub fn go_back_to(&mut self, ids: &[VisitId], cx: &mut Context) {
+        self.withdraw_endings(cx);
         let outermost = ids.iter().filter_map(|id| self.enclosing(*id).last());
         let outermost: HashSet<VisitId> = outermost.map(|visit| visit.id).collect();
         let mut later = Vec::from_iter(downstream(self.ledger.records(), &outermost));

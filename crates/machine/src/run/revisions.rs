@@ -3,6 +3,8 @@
 //! A visit runs its step as that was in the visit's revision. It comes up to a later one only between two operations,
 //! so an answer is always judged by the step that asked for it.
 
+use turnwise_flow::{Effort, expr};
+
 use super::active::Active;
 use crate::{
     VisitId,
@@ -33,8 +35,14 @@ impl Active {
         if after.action.kind() != self.visit(id).kind {
             return Change::Request;
         }
+        if before.when != after.when && !after.when.is_empty() {
+            let scope = self.consult(id, &after, cx, |_, site| site.scope());
+            if expr::holds(&after.when, &scope, Effort::Quick) != Ok(true) {
+                return Change::Request;
+            }
+        }
         if before.action == after.action {
-            return Change::None;
+            return if before.when == after.when { Change::None } else { Change::Compatible };
         }
         let goes_on = self.consult(id, &before, cx, |kind, site| match kind.group() {
             Some(group) => group.keeps_lanes(&after),

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Action, Fault, Port, Step, Value, words};
+use turnwise_flow::{Action, Fault, Port, Step, StepKind, Value, words};
 
 use super::active::{Active, Course, Purpose};
 use crate::{
     RunId, VisitId,
     context::{Context, Signal},
-    record::{Origin, Place, Run, RunRecord, RunState, VisitState},
-    steps::Conclusion,
+    history::{Ledger, Surroundings},
+    record::{Origin, Place, Plan, Run, RunRecord, RunState, VisitState},
+    steps::{Conclusion, step_of},
 };
 
 impl Active {
     pub(super) fn start_sub_run(&mut self, id: VisitId, step: &Step, key: String, input: Value, cx: &mut Context) {
-        let plan = self.ledger.record.plan.clone();
+        let plan = self.plan_for(id, step, &key);
         let is_item = self.visit(id).parent.is_some();
         // The caller makes the session, so that its own turns and all its sub-runs' are one conversation.
         let lacks_session = !is_item && !self.run().dry && self.run().place.session.is_none();
@@ -27,6 +28,8 @@ impl Active {
         let unit = plan.unit(&key);
         let sub_run = self.ledger.next_id(id);
         let workplace = self.ledger.workplace(id);
+        let is_block = self.visit(id).kind == StepKind::Block;
+        let pins = if is_block { self.pins_inside(id).into() } else { Arc::default() };
         let caller = self.run();
         let place = Place {
             session: caller.place.session.clone().filter(|_| !is_item),
@@ -41,6 +44,7 @@ impl Active {
             origin: Origin::Call,
             place,
             parent: Some(self.ledger.reference(id)),
+            block: is_block.then(|| self.visit(id).step.clone()),
             unit: key,
             dry: caller.dry,
             budget: unit.flow.budget.clone(),
@@ -49,13 +53,31 @@ impl Active {
         };
         self.ledger.edit(id).sub_run = Some(sub_run.clone());
         self.await_sub_run(id, sub_run);
-        let record = RunRecord { run, plan, input, output: None, pins: Arc::default() };
+        let record = RunRecord { run, plan, input, output: None, pins };
         cx.signals.push_back(Signal::Spawn(Box::new(record)));
     }
 
+    /// The run's plan. A visit that goes on as its step was before an edit adds the block that the step had then.
+    fn plan_for(&self, id: VisitId, step: &Step, key: &str) -> Arc<Plan> {
+        let (visit, mut plan) = (self.visit(id), self.ledger.record.plan.clone());
+        if let Action::Block(block) = &step.action
+            && visit.revision != self.run().revision
+        {
+            Arc::make_mut(&mut plan).units.insert(key.to_owned(), self.unit().earlier_block(&visit.step, block));
+        }
+        plan
+    }
+
+    /// What the steps of the visit's block see. `None` if an edit has removed the step.
+    pub fn surroundings_of(&mut self, id: VisitId, cx: &Context) -> Option<Surroundings> {
+        let unit = self.ledger.unit.clone();
+        let step = step_of(&unit, &self.ledger, id)?;
+        Some(self.consult(id, &step, cx, |_, site| site.surroundings()))
+    }
+
     pub(super) fn await_sub_run(&mut self, id: VisitId, sub_run: RunId) {
-        // In a dry run, what the sub-run gives may be made up.
-        self.ledger.has_made_up_values |= self.run().dry;
+        // In a dry run, what a called flow gives may be made up. A block tells so itself.
+        self.ledger.has_made_up_values |= self.run().dry && self.visit(id).kind != StepKind::Block;
         self.await_answer(id, sub_run, Purpose::SubRun);
     }
 
@@ -78,9 +100,15 @@ impl Active {
         self.agenda.add(id);
     }
 
+    /// The sub-run of a cancelled visit is over, and no longer loaded.
+    pub fn forget_sub_run(&mut self, id: VisitId) {
+        self.under_way.remove(&id);
+    }
+
     /// Follows the state of the visit's sub-run.
     pub fn follow(&mut self, id: VisitId, sub: &Active, cx: &mut Context) {
         let run = sub.run();
+        self.ledger.has_made_up_values |= sub.ledger.has_made_up_values;
         if self.visit(id).sub_run.as_ref() == Some(&run.id) {
             self.ledger.set_asks(id, run.checkpoints.clone(), run.questions.clone());
             if self.visit(id).failed_items != run.failed_items {
@@ -88,12 +116,13 @@ impl Active {
             }
         }
         // Once this run is resumed, so is the sub-run about to be: that it is paused or stopped is old news.
-        let is_resuming = self.state() == RunState::Queued || (self.ledger.is_going() && self.agenda.has(id));
+        let is_resuming = self.state() == RunState::Queued
+            || (self.ledger.is_going() && self.agenda.has(id) && self.visit(id).state.is_open());
         if is_resuming || self.under_way.get(&id).is_none_or(|under_way| under_way.op != run.id) {
             return;
         }
         let is_awaited = matches!(self.visit(id).state, VisitState::Running | VisitState::Waiting);
-        if run.state == RunState::Paused && is_awaited {
+        if run.state == RunState::Paused && (is_awaited || self.is_closing()) {
             if self.ledger.is_going() {
                 self.ledger.record.run.culprit = Some(id);
             }
@@ -104,12 +133,13 @@ impl Active {
             RunState::Waiting | RunState::Paused if is_awaited && has_failed => self.cancel(id, cx),
             RunState::Running if is_awaited => self.set_running(id),
             RunState::Waiting if is_awaited => self.set_state(id, VisitState::Waiting, None),
-            _ if sub.is_at_rest() => self.sub_run_rests(id, &sub.ledger.record, is_awaited, cx),
+            _ if sub.is_at_rest() => self.sub_run_rests(id, &sub.ledger, is_awaited, cx),
             _ => {}
         }
     }
 
-    fn sub_run_rests(&mut self, id: VisitId, sub: &RunRecord, is_awaited: bool, cx: &mut Context) {
+    fn sub_run_rests(&mut self, id: VisitId, ledger: &Ledger, is_awaited: bool, cx: &mut Context) {
+        let sub = &ledger.record;
         let course = self.under_way.remove(&id).map(|under_way| under_way.course);
         let fault = match (sub.run.state, course, &sub.run.reason) {
             (RunState::Done, ..) if self.takes_result(id) => {
@@ -120,9 +150,14 @@ impl Active {
             // This run stopped it, and has been resumed since.
             (_, Some(Course::Cancelled), _) => return self.agenda.add(id),
             (_, Some(Course::Aborted(fault)), _) => fault,
+            (_, _, reason) if sub.run.block.is_some() => {
+                reason.clone().unwrap_or_else(|| Fault::new("stopped", words!(control.block_stopped)))
+            }
             (_, _, Some(reason)) => Fault::new(&reason.code, words!(runs.in_flow, flow = sub.run.unit, reason)),
             (_, _, None) => Fault::new("stopped", words!(runs.sub_run_stopped, flow = sub.run.unit)),
         };
-        self.conclude(id, Conclusion::setback(fault, None), cx);
+        // A block fails with the output of its step that failed.
+        let output = sub.run.culprit.filter(|_| sub.run.block.is_some()).and_then(|culprit| ledger.output(culprit));
+        self.conclude(id, Conclusion::setback(fault, output.cloned()), cx);
     }
 }

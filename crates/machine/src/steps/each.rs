@@ -1,4 +1,4 @@
-//! `each`: one inline step for each item of a list.
+//! `each`: a step, which may be a block of several, for each item of a list.
 
 use std::borrow::Cow;
 
@@ -45,7 +45,7 @@ impl Kind for Each {
         let lanes = site.visit().lanes.unwrap_or_default();
         let output = output(lanes.total, timeout.as_ref(), site)?;
         let tolerant = self.body.as_ref().is_some_and(|body| body.on_error == OnError::Continue);
-        let counted = lanes.done + if tolerant { lanes.failed } else { 0 };
+        let counted = self.rule().succeeded(site.ledger, site.id) + if tolerant { lanes.failed } else { 0 };
         Ok(match self.rule().missed(counted, lanes.total, site) {
             None => Conclusion::success(output),
             Some(fault) => Conclusion::setback(fault, Some(output)),

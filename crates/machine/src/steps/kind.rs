@@ -9,6 +9,7 @@ use super::{
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
 };
+use crate::{VisitId, history::Ledger};
 
 /// Implemented by the fields of each kind of step.
 pub(super) trait Kind: 'static {
@@ -107,6 +108,12 @@ impl LaneRule {
         matches!(self.collect, Collect::First | Collect::Count(_))
     }
 
+    /// How many of the visit's lanes count as a success. One that was skipped is not the first or one of the few.
+    pub fn succeeded(self, ledger: &Ledger, id: VisitId) -> usize {
+        let group = ledger.group(id);
+        if self.ends_early() { group.done - group.skipped } else { group.done }
+    }
+
     /// How many of `total` lanes must succeed.
     pub fn needed(self, total: usize) -> usize {
         match self.collect {
@@ -124,7 +131,7 @@ impl LaneRule {
         }
         let first = site.lanes().find_map(|lane| Some((lane.visit.index?, lane.visit.error.as_ref()?)));
         let cause = first.map(|(index, fault)| words!(steps.first_to_fail, index, fault));
-        let done = site.ledger.group(site.id).done;
+        let done = self.succeeded(site.ledger, site.id);
         let message = words!(steps.quorum_missed, done, total, needed, cause = cause.unwrap_or_default());
         Some(Fault::new("quorum-missed", message))
     }

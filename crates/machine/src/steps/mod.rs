@@ -5,6 +5,7 @@
 //! knows nothing of time-outs, retries, pauses or late answers: those are the run's, and the same for every kind.
 
 mod agent;
+mod block;
 mod call;
 mod checkpoint;
 mod command;
@@ -46,6 +47,7 @@ use crate::{
 pub(crate) fn behaviour(action: &Action) -> &dyn Behaviour {
     match action {
         Action::Agent(kind) => kind,
+        Action::Block(kind) => kind,
         Action::Branch(kind) => kind,
         Action::Call(kind) => kind,
         Action::Checkpoint(kind) => kind,
@@ -88,7 +90,7 @@ pub(crate) fn step_as_of<'a>(
 ) -> Option<Cow<'a, Step>> {
     let visit = ledger.visit(id);
     let Some((parent, index)) = visit.parent.zip(visit.index) else {
-        let latest = unit.flow.steps.get(&visit.step)?;
+        let latest = unit.flow.own_step(&visit.step)?;
         return Some(match visit.earlier_step(revision) {
             Some(earlier) => {
                 Cow::Owned(Step { ports: latest.ports.clone(), on_error: latest.on_error, ..earlier.clone() })

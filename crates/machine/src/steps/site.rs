@@ -12,9 +12,9 @@ use turnwise_flow::{
 use crate::{
     SessionId, VisitId,
     context::Context,
-    history::{Ledger, Path},
+    history::{Ledger, Path, Surroundings},
     mail::Mail,
-    record::{Run, SandboxMode, Visit, VisitRecord},
+    record::{Plan, Run, SandboxMode, Visit, VisitRecord},
     recovery::Recovery,
 };
 
@@ -90,21 +90,25 @@ impl Site<'_> {
         }
         let run = self.run();
         let last = self.path.last(id);
+        let outer = self.ledger.around.as_ref().map(|around| &around.scope);
         Scope {
             input: self.ledger.record.input.clone(),
             unset: template::unset_inputs(&self.ledger.unit.flow.inputs, &self.ledger.record.input),
-            up: self.path.up.clone(),
+            up: self.path.up(self.ledger),
             last: last.value.clone(),
             clash: last.clash.clone(),
-            run_id: run.id.as_str().into(),
+            run_id: outer.map_or_else(|| run.id.as_str().into(), |outer| outer.run_id.clone()),
             run_dir: run.place.dir.as_str().into(),
-            run_started: run.created_at,
+            run_started: outer.map_or(run.created_at, |outer| outer.run_started),
             variables: Vec::new(),
-            item,
+            item: item.or_else(|| outer?.item.clone()),
+            error: self.path.error(self.ledger, id),
+            usage: self.ledger.meter.by_step.clone(),
             effort: Effort::Quick,
             worked_out,
             // The inputs of a sub-run may have been made up by its caller.
-            made_up: self.ledger.has_made_up_values || (run.dry && run.parent.is_some()),
+            made_up: self.ledger.has_made_up_values
+                || outer.map_or(run.dry && run.parent.is_some(), |outer| outer.made_up),
         }
     }
 
@@ -119,6 +123,15 @@ impl Site<'_> {
             None => Some(place.cwd.clone()),
         };
         destination.cwd = place.cwd;
+    }
+
+    /// For the visit of a block: what its steps see.
+    pub fn surroundings(&self) -> Surroundings {
+        Surroundings {
+            unit: Plan::block_key(&self.run().unit, &self.visit().step),
+            scope: self.scope(),
+            last_failed: self.path.last_failed(self.ledger, self.id),
+        }
     }
 
     /// Fills text that people or models read. What a dry run has no value for stays as written and is flagged.

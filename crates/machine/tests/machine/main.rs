@@ -1,10 +1,12 @@
 mod amounts;
 mod answers;
+mod blocks;
 mod briefs;
 mod budgets;
 mod calculations;
 mod crossings;
 mod edits;
+mod endings;
 mod groups;
 mod letters;
 mod recovery;
@@ -15,4 +17,5 @@ mod sleep_step;
 mod turns;
 mod unfinished;
 mod values;
+mod when;
 mod world;

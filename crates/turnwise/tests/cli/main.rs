@@ -1,6 +1,7 @@
 //! The binary as people use it. The flows here use bash and POSIX tools.
 #![cfg(unix)]
 
+mod blocks;
 mod commands;
 mod control;
 mod coordination;

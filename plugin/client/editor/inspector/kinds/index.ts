@@ -3,6 +3,7 @@ import type { Step } from '../../../../protocol.generated.ts'
 import type { Kind } from '../../../shared/index.ts'
 import { type FieldSpec, shownOf } from '../fields.tsx'
 import { AGENT_STEP } from './agent.ts'
+import { BLOCK_STEP } from './block.ts'
 import { BRANCH_STEP } from './branch.ts'
 import { CALL_STEP } from './call.ts'
 import { CHECKPOINT_STEP } from './checkpoint.ts'
@@ -36,6 +37,7 @@ export const KINDS: { [K in Kind]: KindSpec<K> } = {
   checkpoint: CHECKPOINT_STEP,
   sleep: SLEEP_STEP,
   each: EACH_STEP,
+  block: BLOCK_STEP,
   call: CALL_STEP,
   fail: FAIL_STEP,
   agent: AGENT_STEP,

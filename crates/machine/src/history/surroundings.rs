@@ -1,0 +1,25 @@
+//! What the steps of a block see of the run around them.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use turnwise_flow::{Flow, Scope, StepId, Value};
+
+/// It is not stored: a sub-run is loaded only with its caller, and gets this from it.
+pub(crate) struct Surroundings {
+    /// The block's key in the caller's plan.
+    pub unit: String,
+    /// What the block's own visit sees.
+    pub scope: Scope,
+    /// Whether `last` is the output of a step that failed.
+    pub last_failed: bool,
+}
+
+/// Values by the ids of outer steps, without those that an id of the block hides.
+pub(super) fn visible(outer: &Arc<IndexMap<StepId, Value>>, block: &Flow) -> Arc<IndexMap<StepId, Value>> {
+    let mut visible = outer.clone();
+    if block.steps.keys().any(|id| outer.contains_key(id)) {
+        Arc::make_mut(&mut visible).retain(|id, _| !block.steps.contains_key(id));
+    }
+    visible
+}
