@@ -12,6 +12,7 @@ test('every kind of step has a form, and what is typed in it is what the engine 
     loop: ['', { max: 3 }],
     checkpoint: ['Ok?', { note: 'Ok?' }],
     each: ['[1]', { items: '[1]', do: { kind: 'agent' } }],
+    block: ['', {}],
     call: ['other', { flow: 'other' }],
     agent: ['Do', { text: 'Do' }],
     fanout: ['All', { text: 'All', lanes: 3 }],

@@ -2555,6 +2555,8 @@ export const impliedMethods = {
   withoutBody: "GET",
 }
 
+export const valueNames: string[] = ["input","up","last","run","item","index","error","usage"]
+
 export const commonFilters: string[] = ["default","length","lower","upper","title","capitalize","trim","replace","join","split","lines","first","last","list","map","select","reject","selectattr","rejectattr","sort","unique","reverse","sum","min","max","round","int","float","string","items","tojson","fromjson","format","indent","batch","groupby","flatten","fromyaml","toyaml","regex_search","regex_findall","regex_replace","date","dateadd","fromdate","timestamp"]
 
 export const kindsThatAskAModel: Step['kind'][] = ["prompt","fanout","agent"]

@@ -46,7 +46,7 @@ export function Bar({ actions = [], children }: { actions?: MenuItem[]; children
   const settings = useView((state) => state.mode === 'canvas' && state.inspector?.of === 'flow')
   const downloadYaml = async () => {
     await bench.draft.print()
-    download(`${bench.flow.name || 'flow'}.yaml`, bench.draft.state.content.text ?? '')
+    download(`${bench.whole.name || 'flow'}.yaml`, bench.draft.state.content.text ?? '')
   }
   return (
     <div className="tw-row tw-editor-bar">

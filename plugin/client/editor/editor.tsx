@@ -13,8 +13,9 @@ import editorCss from './editor.css'
 import { Inspector } from './inspector/inspector.tsx'
 import { ProblemLines } from './problems.tsx'
 import type { ShownRun } from './shown-run.ts'
+import { NO_RUN, Trail } from './trail.tsx'
 import { t } from './words.ts'
-import { EditorContext, useDraft, useEditor, useView, workbenchFor } from './workbench.ts'
+import { EditorContext, useDraft, useEditor, useLevel, useView, workbenchFor } from './workbench.ts'
 
 export const CSS = xyflowCss + canvasCss + editorCss
 
@@ -22,7 +23,8 @@ type EditorProps = Omit<FlowEditorProps, 'run'> & { live: ShownRun }
 
 function Body({ live, empty, stepActions }: Pick<EditorProps, 'live' | 'empty' | 'stepActions'>): ReactNode {
   const { bench } = useEditor()
-  const { flow, unreadable } = useDraft((state) => state.content)
+  const { flow: whole, unreadable } = useDraft((state) => state.content)
+  const { flow } = useLevel()
   if (useView((state) => state.mode) === 'yaml') return <YamlView />
   if (unreadable) {
     return (
@@ -32,7 +34,7 @@ function Body({ live, empty, stepActions }: Pick<EditorProps, 'live' | 'empty' |
       </Empty>
     )
   }
-  if (!flow) {
+  if (!whole) {
     return (
       <div className="tw-empty">
         <Spinner />
@@ -44,6 +46,23 @@ function Body({ live, empty, stepActions }: Pick<EditorProps, 'live' | 'empty' |
       <Canvas flow={flow} live={live} empty={empty} stepActions={stepActions} />
       <Inspector flow={flow} live={live} stepActions={stepActions} />
     </ReactFlowProvider>
+  )
+}
+
+/** The level that is open, under the way that leads to it. */
+function Stage({ live, empty, stepActions }: Pick<EditorProps, 'live' | 'empty' | 'stepActions'>): ReactNode {
+  const { bench } = useEditor()
+  const level = useLevel()
+  const onCanvas = useView((state) => state.mode === 'canvas')
+  const [inner, setInner] = useState(NO_RUN)
+  return (
+    <>
+      {onCanvas && <Trail level={level} live={live} onRun={setInner} />}
+      <div className="tw-editor-body" {...useCardDoubleClick(bench)}>
+        {/* A run cannot be started from an inner step. */}
+        <Body live={level.outer ? inner : live} empty={empty} stepActions={level.outer ? undefined : stepActions} />
+      </div>
+    </>
   )
 }
 
@@ -83,8 +102,8 @@ export function Editor({
           <SaveNotice />
           {notices}
         </div>
-        <div ref={root} className="tw-editor-body" {...useCardDoubleClick(bench)}>
-          <Body {...body} />
+        <div ref={root} className="tw-editor-stage">
+          <Stage {...body} />
         </div>
         <KeysDialog />
       </Surface>

@@ -11,7 +11,7 @@ const LISTED_PROBLEMS = 50
 export const problemIcon = ({ severity }: Problem): LucideIcon => (severity === 'error' ? CircleAlert : TriangleAlert)
 export const problemTone = ({ severity }: Problem): Tone => (severity === 'error' ? 'bad' : 'warn')
 
-const placeOf = ({ step, field }: Problem): string => [step, field].filter(Boolean).join(' · ')
+const placeOf = ({ within = [], step, field }: Problem): string => [...within, step, field].filter(Boolean).join(' · ')
 const described = (problem: Problem): string => [placeOf(problem), problemText(problem)].filter(Boolean).join(': ')
 
 /** How many there are, as a button that lists them. */

@@ -63,6 +63,7 @@ fn constants(host_only: &[&str]) -> Vec<(&'static str, String)> {
         ),
         ("timeUnits", table(["ms", "s", "m", "h", "d"].map(|unit| (unit, millis_in(unit))))),
         ("impliedMethods", table(methods.map(|(name, has_body)| (name, json!(Fetch::implied_method(has_body)))))),
+        ("valueNames: string[]", json!(expr::NAMES).to_string()),
         ("commonFilters: string[]", json!(Vec::from_iter(expr::COMMON_FILTERS.split(' '))).to_string()),
         ("kindsThatAskAModel: Step['kind'][]", json!(model_kinds).to_string()),
         ("allPorts: Port[]", json!(Port::ALL).to_string()),

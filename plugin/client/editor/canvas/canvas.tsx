@@ -93,7 +93,8 @@ export function Canvas({ flow, live, ...overlays }: CanvasProps): ReactNode {
   const root = useRef<HTMLDivElement>(null)
 
   useEffect(() => {
-    bench.atWork = new Set(live.visits.filter(isOpen).map(({ step }) => step))
+    // Inside an `each`, the items that have not started still take an edit.
+    bench.atWork = new Set(bench.level.outer ? [] : live.visits.filter(isOpen).map(({ step }) => step))
   }, [bench, live.visits])
 
   const onPaste = useHandler((event: ClipboardEvent) => {

@@ -1,8 +1,9 @@
 import { Handle, type NodeProps } from '@xyflow/react'
-import { ArrowUpRight, Ellipsis, Flag } from 'lucide-react'
+import { ArrowUpRight, Ellipsis, Flag, Funnel, ListTree, SkipForward } from 'lucide-react'
 import { type MouseEvent, memo, type ReactNode, useEffect, useState } from 'react'
 import type { Problem, Step, VisitView } from '../../../protocol.generated.ts'
 import {
+  Badge,
   below,
   call,
   classes,
@@ -24,6 +25,7 @@ import {
   useLanguage,
 } from '../../shared/index.ts'
 import { listed } from '../draft/graph.ts'
+import { holdsSteps } from '../draft/levels.ts'
 import { fieldsOf, KINDS, summaryOf } from '../inspector/kinds/index.ts'
 import { problemIcon } from '../problems.tsx'
 import { isOpen } from '../shown-run.ts'
@@ -139,7 +141,10 @@ function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; 
 
 function ProblemLine({ problem, step }: { problem: Problem; step: Step }): ReactNode {
   const Icon = problemIcon(problem)
-  const field = problem.code === 'missing-field' && fieldsOf(step).find(({ name }) => name === problem.field)
+  const field =
+    !problem.within?.length &&
+    problem.code === 'missing-field' &&
+    fieldsOf(step).find(({ name }) => name === problem.field)
   const text = field ? `${say(field.label)} · ${t('blank')}` : problemText(problem)
   return (
     <div className="tw-row tw-step-toned" data-tw-tone={problem.severity === 'error' ? 'bad' : 'warn'} title={text}>
@@ -151,10 +156,15 @@ function ProblemLine({ problem, step }: { problem: Problem; step: Step }): React
 
 export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): ReactNode {
   useLanguage()
-  const { bench } = useEditor()
+  const { bench, focusCanvas } = useEditor()
   const { step, isStart, problem, visit, edited, rehearsal } = data
   const summary = summaryOf(step).slice(0, CARD_CHARS)
   const faulty = problem?.severity === 'error'
+  const openSteps = (event: MouseEvent) => {
+    event.stopPropagation()
+    focusCanvas()
+    bench.open([...bench.level.path, id])
+  }
   const openMenu = (event: MouseEvent) => {
     event.stopPropagation()
     if (!bench.view.getState().selected.includes(id)) bench.select([id])
@@ -164,13 +174,19 @@ export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): React
     <div
       className="tw-step"
       data-step={id}
-      data-state={visit?.state}
-      data-tw-tone={faulty ? 'bad' : visit && stateTone(visit.state)}
+      data-state={visit?.skipped ? 'skipped' : visit?.state}
+      data-tw-tone={faulty ? 'bad' : visit && !visit.skipped ? stateTone(visit.state) : undefined}
     >
       {isStart && (
         <span className="tw-step-start">
           <Flag size={10} />
           {t('start')}
+        </span>
+      )}
+      {step.when && (
+        <span className="tw-step-when" title={`${t('when')} ${step.when}`}>
+          <Funnel size={10} />
+          <span className="tw-clip">{step.when.slice(0, CARD_CHARS)}</span>
         </span>
       )}
       <Handle
@@ -184,7 +200,14 @@ export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): React
         <KindTile kind={step.kind} />
         <strong className="tw-clip">{step.title || kindLabel(step.kind)}</strong>
         <span className="tw-clip tw-step-id">{id === step.kind && !step.title ? '' : id}</span>
-        {visit && <StatePill state={visit.state} />}
+        {visit?.skipped ? (
+          <Badge>
+            <SkipForward size={11} />
+            {t('skipped')}
+          </Badge>
+        ) : (
+          visit && <StatePill state={visit.state} />
+        )}
         <IconButton
           small
           icon={Ellipsis}
@@ -195,7 +218,7 @@ export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): React
         />
       </div>
       <div className="tw-step-body">
-        {visit && !faulty && !edited ? (
+        {visit && !visit.skipped && !faulty && !edited ? (
           <VisitLines visit={visit} step={step} rehearsal={rehearsal} />
         ) : (
           <>
@@ -206,7 +229,17 @@ export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): React
           </>
         )}
       </div>
-      {outletsOf(step.kind).map((box) => (
+      {holdsSteps(step) && (
+        <IconButton
+          small
+          icon={ListTree}
+          label={t('openSteps')}
+          className="tw-step-open nodrag"
+          tabIndex={-1}
+          onClick={openSteps}
+        />
+      )}
+      {outletsOf(step).map((box) => (
         <Outlet key={box.id} from={id} box={box} connected={listed(step[box.id]).length > 0} />
       ))}
     </div>

@@ -5,6 +5,7 @@ import {
   Copy,
   CopyPlus,
   Flag,
+  ListTree,
   type LucideIcon,
   Maximize,
   Minus,
@@ -33,6 +34,7 @@ import {
 import { addStep, disconnect, excerpt, freeId, merge, place, removeSteps, type Slot, targets } from '../draft/edits.ts'
 import { freeOutlet, linkId, linksOf, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
 import { COLUMN, layOut, placesOf, ROW } from '../draft/layout.ts'
+import { holdsSteps, levelAt, wholeWith } from '../draft/levels.ts'
 import { blankStep } from '../inspector/kinds/index.ts'
 import { t } from '../words.ts'
 import { useEditor } from '../workbench.ts'
@@ -62,7 +64,7 @@ export function useCommands() {
 
   const edit = (change: (flow: Flow) => Flow) => {
     camera.hold()
-    draft.edit(change)
+    bench.edit(change)
   }
 
   /** Below the selected step, and linked to it if it has a free port. */
@@ -79,7 +81,7 @@ export function useCommands() {
   }
 
   function add(kind: Kind, slot: Slot): void {
-    const id = freeId(bench.flow, kind)
+    const id = freeId(bench.level, kind)
     const first = !Object.keys(stepsOf(bench.flow)).length
     edit((flow) => addStep(flow, id, blankStep(kind), slot))
     if (first) camera.fit()
@@ -88,11 +90,13 @@ export function useCommands() {
 
   async function bringIn(other: Flow, near: Point): Promise<void> {
     let added: string[] = []
-    const mergeInto = async (flow: Flow) => {
-      const merged = await merge(flow, other, near)
+    const { path } = bench.level
+    const mergeInto = async (whole: Flow) => {
+      const level = levelAt(whole, path)
+      const merged = await merge(level, other, near)
       added = merged.added
       camera.hold()
-      return merged.flow
+      return wholeWith(level, merged.flow)
     }
     await draft.editAsync(mergeInto, () => {
       bench.select(added)
@@ -148,7 +152,8 @@ export function useCommands() {
   function link(): void {
     const { linking } = bench.view.getState()
     const from = linking?.from ?? current() ?? ''
-    const ports = portsOf(stepIn(bench.flow, from)?.kind ?? 'fail')
+    const step = stepIn(bench.flow, from)
+    const ports = step ? portsOf(step) : []
     const port = linking
       ? ports[(ports.indexOf(linking.port) + 1) % ports.length]
       : (freeOutlet(bench.flow, from)?.port ?? ports[0])
@@ -156,7 +161,7 @@ export function useCommands() {
   }
 
   function tidy(): void {
-    draft.edit((flow) => place(flow, layOut(flow)))
+    bench.edit((flow) => place(flow, layOut(flow)))
     bench.refit()
   }
 
@@ -178,6 +183,13 @@ export function useCommands() {
     return {
       add: command(t(none ? 'addStep' : 'addNext'), Plus, 'A', () => openPalette(), locked),
       open: command(t('edit'), PanelRight, 'Enter', () => bench.inspect(current() ?? '', true), none),
+      enter: command(
+        t('openSteps'),
+        ListTree,
+        'O',
+        () => bench.open([...bench.level.path, current() ?? '']),
+        !holdsSteps(stepIn(bench.flow, current() ?? '')),
+      ),
       link: command(t('link'), Spline, 'C', link, locked || none),
       setStart: command(
         t('setStart'),
@@ -208,6 +220,9 @@ export function useCommands() {
 
 /** A card's menu, which the inspector has too. */
 export function stepMenu(commands: Commands, extra: MenuItem[] = []): MenuItem[] {
-  const { add, link, setStart, duplicate, copy, cut, remove } = commands.all()
-  return [...extra, ...[add, link, setStart, duplicate, copy, cut, remove].filter((command) => !command.disabled)]
+  const { enter, add, link, setStart, duplicate, copy, cut, remove } = commands.all()
+  return [
+    ...extra,
+    ...[enter, add, link, setStart, duplicate, copy, cut, remove].filter((command) => !command.disabled),
+  ]
 }

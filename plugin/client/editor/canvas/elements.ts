@@ -7,7 +7,7 @@ import { type Link, linkId, linksOf, startOf, stepIn, stepsOf } from '../draft/g
 import { CARD, type Places, placesOf } from '../draft/layout.ts'
 import { summaryOf } from '../inspector/kinds/index.ts'
 import type { ShownRun } from '../shown-run.ts'
-import { useDraft, useView } from '../workbench.ts'
+import { useProblems, useView } from '../workbench.ts'
 import { INLET, outletsOf } from './ports.ts'
 
 type CardData = {
@@ -42,7 +42,7 @@ export function useElements(
   { run, visits, flow: ran }: ShownRun,
   dragged: Places,
 ): { nodes: CardNode[]; edges: LinkEdge[] } {
-  const problems = useDraft((state) => state.problems)
+  const problems = useProblems()
   const selected = useView((state) => state.selected)
   const selectedLinks = useView((state) => state.selectedLinks)
   const places = useMemo(() => placesOf(flow), [flow])
@@ -54,7 +54,7 @@ export function useElements(
   const nodes = useMemo(() => {
     const [chosen, start] = [new Set(selected), new Set(startOf(flow))]
     const latest = new Map(visits.map((visit) => [visit.step, visit]))
-    const byStep = Map.groupBy(problems, (problem) => problem.step)
+    const byStep = Map.groupBy(problems, ({ within, step }) => within?.[0] ?? step)
     return Object.entries(stepsOf(flow)).map(([id, step]) => {
       const own = byStep.get(id)
       const problem = own?.find(({ severity }) => severity === 'error') ?? own?.[0]
@@ -71,7 +71,7 @@ export function useElements(
         selected: chosen.has(id),
         ...CARD,
         measured: CARD,
-        handles: [INLET, ...outletsOf(step.kind)],
+        handles: [INLET, ...outletsOf(step)],
       }))
     })
   }, [flow, places, dragged, selected, problems, visits, ran, rehearsal, keptNode])

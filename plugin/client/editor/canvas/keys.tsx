@@ -31,7 +31,7 @@ function arrow(event: KeyboardEvent, direction: Point, { bench, locked }: Editor
   if (event.shiftKey) {
     const by = { x: direction.x * 2 * GRID, y: direction.y * 2 * GRID }
     commands.camera.hold()
-    if (!locked && selected.length) bench.draft.edit((flow) => shift(flow, selected, by), 'at')
+    if (!locked && selected.length) bench.edit((flow) => shift(flow, selected, by), 'at')
     return
   }
   const places = placesOf(bench.flow)
@@ -53,7 +53,8 @@ function actionFor(event: KeyboardEvent, scope: EditorScope, commands: Commands)
   if (name === 'Escape') {
     if (linking) return () => bench.show({ linking: undefined })
     if (inspector) return () => bench.show({ inspector: undefined })
-    return to === undefined ? undefined : () => bench.select([])
+    if (to !== undefined) return () => bench.select([])
+    return bench.level.outer && (() => bench.leave())
   }
   if (name === 'Enter' && linking && to !== undefined) {
     return () => {

@@ -42,7 +42,7 @@ export const LinkLine = memo(function LinkLine(props: EdgeProps<LinkEdge>): Reac
   }
   const remove = (event: MouseEvent) => {
     event.stopPropagation()
-    bench.draft.edit((flow) => disconnect(flow, link))
+    bench.edit((flow) => disconnect(flow, link))
     focusCanvas()
   }
   return (

@@ -60,6 +60,7 @@ export function Overlays({ commands, blank, onMenu, empty, stepActions }: Overla
   const { bench, locked } = useEditor()
   const { screenToFlowPosition } = useReactFlow()
   const { palette, menu, linking, minimap } = useView((state) => state)
+  const isInner = !!bench.level.outer
   const all = commands.all()
   const addButton = (primary: boolean) => (
     <Button
@@ -86,10 +87,14 @@ export function Overlays({ commands, blank, onMenu, empty, stepActions }: Overla
       {blank && !locked && (
         // biome-ignore lint/a11y/noStaticElementInteractions: it stands in for the canvas, whose keys do the same
         <div className="tw-canvas-empty" onContextMenu={onMenu}>
-          <Empty icon={Workflow} title={t('emptyTitle')} hint={t('emptyHint')}>
+          <Empty
+            icon={Workflow}
+            title={t(isInner ? 'noStepsYet' : 'emptyTitle')}
+            hint={isInner ? undefined : t('emptyHint')}
+          >
             {addButton(true)}
           </Empty>
-          {empty}
+          {!isInner && empty}
         </div>
       )}
       {!locked && !blank && <div className="tw-canvas-tools tw-canvas-edit">{addButton(false)}</div>}

@@ -1,7 +1,6 @@
 // Where a card's ports are. Links are drawn from these figures, also to cards that are out of view.
 import { type NodeHandle, Position } from '@xyflow/react'
-import type { Port } from '../../../protocol.generated.ts'
-import type { Kind } from '../../shared/index.ts'
+import type { Port, Step } from '../../../protocol.generated.ts'
 import { portsOf } from '../draft/graph.ts'
 import { CARD } from '../draft/layout.ts'
 
@@ -21,9 +20,9 @@ export const INLET: NodeHandle = {
   ...around(CARD.width / 2, 0, { width: 2, height: 2 }),
 }
 
-export function outletsOf(kind: Kind): PortBox[] {
-  const ports = portsOf(kind)
-  const below = ports.length - 1
+export function outletsOf(step: Step): PortBox[] {
+  const ports = portsOf(step)
+  const below = ports.filter((port) => port !== 'error').length
   return ports.map((id, index) => {
     const labelled = below > 1 && id !== 'error'
     const box =

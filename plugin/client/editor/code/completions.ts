@@ -1,8 +1,9 @@
 // What a text field offers as you type: values after `{`, commands and skills after `/`, files after `@`.
-import type { Completion, CompletionSource } from '@codemirror/autocomplete'
-import type { Flow, Step } from '../../../protocol.generated.ts'
+import { type Completion, type CompletionSource, snippetCompletion } from '@codemirror/autocomplete'
+import { commonFilters, type Step, valueNames } from '../../../protocol.generated.ts'
 import { asObject, blankOutput, isObject, kindLabel, phrases, service } from '../../shared/index.ts'
-import { stepIn, upstreamOf } from '../draft/graph.ts'
+import { linksOf, stepIn, stepsOf, upstreamOf } from '../draft/graph.ts'
+import { type Level, outwards } from '../draft/levels.ts'
 
 const t = phrases({
   input: ['Input', '输入'],
@@ -11,11 +12,14 @@ const t = phrases({
   index: ['Its position', '当前项的序号'],
   id: ['The id of this run', '本次运行的 ID'],
   dir: ['A scratch folder', '临时目录'],
+  started: ['When this run began', '本次运行的开始时间'],
+  error: ['What went wrong', '出错信息'],
+  usage: ['What it has used', '该步骤的用量'],
   skill: ['Skill', '技能'],
 })
 
 export interface Whereabouts {
-  flow: Flow
+  level: Level
   step: string
   session?: string
 }
@@ -43,27 +47,42 @@ function outputsOf(step: Step): string[][] {
   ]
 }
 
-function valuesAt({ flow, step }: Whereabouts): Offer[] {
-  const upstream = upstreamOf(flow, step).flatMap((id) => {
+/** The steps that can have run before this one, nearest first, on its own level and on those around it. */
+function stepsBefore({ level, step }: Whereabouts): { id: string; found: Step }[] {
+  const { flow, outer, holder, path } = level
+  // An ending comes after any step.
+  const ids = stepIn(flow, step) ? upstreamOf(flow, step) : Object.keys(stepsOf(flow)).reverse()
+  const own = ids.flatMap((id) => {
     const found = stepIn(flow, id)
-    return found && blankOutput(found)
-      ? [{ id, keys: outputsOf(found), name: found.title || kindLabel(found.kind) }]
-      : []
+    return found ? [{ id, found }] : []
   })
-  const inEach: Offer[] =
-    stepIn(flow, step)?.kind === 'each'
-      ? [
-          [['item'], t('item')],
-          [['index'], t('index')],
-        ]
-      : []
+  return outer ? [...own, ...stepsBefore({ level: outer, step: holder ? (path.at(-1) ?? '') : '' })] : own
+}
+
+function seesError({ level, step }: Whereabouts): boolean {
+  const { flow, outer, holder, path } = level
+  const reaching = new Set([step, ...upstreamOf(flow, step)])
+  if (linksOf(flow).some(({ port, to }) => port === 'error' && reaching.has(to))) return true
+  return !!outer && (!holder || seesError({ level: outer, step: path.at(-1) ?? '' }))
+}
+
+function valuesAt(where: Whereabouts): Offer[] {
+  const { level, step } = where
+  const before = stepsBefore(where)
+  const upstream = before
+    .filter(({ found }) => blankOutput(found))
+    .map(({ id, found }) => ({ id, keys: outputsOf(found), name: found.title || kindLabel(found.kind) }))
+  const around = [stepIn(level.flow, step), ...outwards(level).map(({ holder }) => holder)]
+  const ofItem = (['item', 'index'] as const).map((name): Offer => [[name], t(name)])
+  const ofError = ['message', 'step', 'code'].map((key): Offer => [['error', key], t('error')])
   return [
-    ...inEach,
+    ...(around.some((holder) => holder?.kind === 'each') ? ofItem : []),
+    ...(seesError(where) ? ofError : []),
     ...[...(upstream[0]?.keys ?? []), []].map((keys): Offer => [['last', ...keys], t('last')]),
-    ...Object.keys(flow.inputs ?? {}).map((name): Offer => [['input', name], t('input')]),
+    ...Object.keys(level.flow.inputs ?? {}).map((name): Offer => [['input', name], t('input')]),
     ...upstream.flatMap(({ id, keys, name }) => [...keys, []].map((path): Offer => [['up', id, ...path], name])),
-    [['run', 'id'], t('id')],
-    [['run', 'dir'], t('dir')],
+    ...(['id', 'dir', 'started'] as const).map((key): Offer => [['run', key], t(key)]),
+    ...before.flatMap(({ id }) => ['tokens', 'cost'].map((key): Offer => [['usage', id, key], t('usage')])),
   ]
 }
 
@@ -76,7 +95,7 @@ const ranked = (option: Completion, index: number): Completion => ({
 export const placeholders =
   (where: () => Whereabouts): CompletionSource =>
   (context) => {
-    const typed = context.matchBefore(/\{(?:\{ *)?[^\s{}"':,|]*/)
+    const typed = context.matchBefore(/\{(?:\{ *)?[^\s{}"':,|%]*/)
     if (!typed) return null
     const braces = typed.text.startsWith('{{') ? 2 : 1
     const closing = '}'.repeat(braces)
@@ -86,35 +105,35 @@ export const placeholders =
       .startsWith(closing)
     const opening = /^\{+ */.exec(typed.text)?.[0] ?? ''
     const options = valuesAt(where()).map(([path, detail]) => {
-      const label = (opening === '{{' && path[0] === 'input' ? path.slice(1) : path).join('.')
+      // An input that is called `last` cannot do without `input.`.
+      const isShort = opening === '{{' && path[0] === 'input' && !valueNames.includes(path[1] ?? '')
+      const label = (isShort ? path.slice(1) : path).join('.')
       return { label, detail, apply: closed ? label : label + opening.slice(braces) + closing }
     })
-    return { from: typed.from + opening.length, options: options.map(ranked), validFor: /^[^\s{}"':,|]*$/ }
+    return { from: typed.from + opening.length, options: options.map(ranked), validFor: /^[^\s{}"':,|%]*$/ }
   }
 
 /** How an expression reads a key. */
 const member = (key: string): string =>
   /^[\p{ID_Start}_]\p{ID_Continue}*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`
 
-const FILTERS = [
-  'default("")',
-  'length',
-  'trim',
-  'lower',
-  'upper',
-  'join(", ")',
-  'lines',
-  'first',
-  'tojson',
-  'fromjson',
+const TAGS = [
+  snippetCompletion('{% if #{condition} %}#{}{% endif %}', { label: '{% if %}' }),
+  snippetCompletion('{% for #{row} in #{list} %}#{}{% endfor %}', { label: '{% for %}' }),
+  snippetCompletion('{% raw %}#{}{% endraw %}', { label: '{% raw %}' }),
 ]
 
-/** After a `|`: in an expression, or inside `{{ }}` in text. */
+export const tags = (): CompletionSource => (context) => {
+  const typed = context.matchBefore(/\{% *\w*/)
+  return typed && { from: typed.from, options: TAGS }
+}
+
+/** After a `|`: in an expression, or inside `{{ }}` or a tag in text. */
 export const filters = (syntax: 'text' | 'expression') => (): CompletionSource => (context) => {
-  const typed = context.matchBefore(syntax === 'text' ? /\{\{[^{}]*\| *\w*/ : /\| *\w*/)
+  const typed = context.matchBefore(syntax === 'text' ? /\{[{%][^{}]*\| *\w*/ : /\| *\w*/)
   if (!typed) return null
   const from = typed.from + typed.text.search(/\w*$/)
-  return { from, options: FILTERS.map((label) => ({ label })).map(ranked), validFor: /^\w*$/ }
+  return { from, options: commonFilters.map((label) => ({ label })).map(ranked), validFor: /^\w*$/ }
 }
 
 export const expressionNames =

@@ -10,17 +10,22 @@ import {
   type ViewUpdate,
 } from '@codemirror/view'
 import { createContext, type ReactNode, useContext, useRef } from 'react'
+import { valueNames } from '../../../protocol.generated.ts'
 import { classes, type Editing, useCurrentSession, useLabelling } from '../../shared/index.ts'
 import { useEditor } from '../workbench.ts'
 import { useCodeEditor } from './code-editor.tsx'
-import { expressionNames, fileReferences, filters, placeholders, slashCommands } from './completions.ts'
+import { expressionNames, fileReferences, filters, placeholders, slashCommands, tags } from './completions.ts'
 
 /** The step whose fields are being edited. */
 export const StepContext = createContext('')
 
+const NAMES = `(?:${valueNames.join('|')})`
+const TAG = String.raw`\{%-? *(?:(?:end)?(?:raw|if|for)|elif|else)\b.*?%\}`
+const EXPRESSION = String.raw`\{\{ *(?:[^\s{}.]+ *|${NAMES}\b.*?|[\w.-]+ *\|.*?)\}\}`
+const PATH = String.raw`\{(?:last|item|index|(?:${NAMES}|secret)\.[^\s{}]+)\}`
+
 const HOLES = new MatchDecorator({
-  regexp:
-    /\{% *(?:end)?raw *%\}|\{\{ *(?:[^\s{}.]+ *|(?:input|up|last|item|index|run)\b.*?|[\w.-]+ *\|.*?)\}\}|\{(?:last|item|index|(?:input|up|last|item|run|secret)\.[^\s{}]+)\}/g,
+  regexp: new RegExp([TAG, EXPRESSION, PATH].join('|'), 'g'),
   decoration: Decoration.mark({ class: 'tw-code-hole' }),
 })
 
@@ -35,8 +40,8 @@ const markHoles = ViewPlugin.define(
 )
 
 const SOURCES = {
-  text: [placeholders, filters('text')],
-  prompt: [placeholders, filters('text'), slashCommands, fileReferences],
+  text: [placeholders, tags, filters('text')],
+  prompt: [placeholders, tags, filters('text'), slashCommands, fileReferences],
   expression: [expressionNames, filters('expression')],
 }
 
@@ -72,7 +77,7 @@ export function TemplateInput(props: Editing<string> & TemplateOptions & { 'aria
     extensions: () => [
       autocompletion({
         icons: false,
-        override: SOURCES[syntax].map((source) => source(() => ({ flow: bench.flow, ...place.current }))),
+        override: SOURCES[syntax].map((source) => source(() => ({ level: bench.level, ...place.current }))),
       }),
       history(),
       keymap.of([{ key: 'Tab', run: acceptCompletion }, ...historyKeymap]),

@@ -9,8 +9,8 @@ const UNDO_PAUSE_MS = 1500
 const UNDO_STEPS = 200
 /** What a trip through JavaScript's values would lose: a comment, a numeric key's place, a number's spelling. */
 const ONLY_IN_TEXT = /(^|\s)#|\b\d+["']?:|\d{16}|\.\d*0\b|\b\d[\d.]*[eExob][+-]?[\dA-Fa-f]/
-/** In a flow's value the steps are always a mapping. */
-const MAY_BE_LIST = /steps["']?\s*:\s*[-[&#]/
+/** In a flow's value the steps are always a mapping, and inner ones are always in a block. */
+const MAY_BE_LIST = /steps["']?\s*:\s*[-[&#]|\b(do|on_failure|finally)["']?\s*:|\bblock\b/
 
 /** An edit sets one form. The engine supplies the other. */
 interface Content {

@@ -3,6 +3,7 @@ import { allPorts, type Document, type Flow, type Port, type Step } from '../../
 import { call, freeName, type Point } from '../../shared/index.ts'
 import { type Link, linksOf, listed, type Outlet, portsOf, startOf, stepIn, stepsOf } from './graph.ts'
 import { freePlace, type Places, placesOf, ROW, snap } from './layout.ts'
+import { isTakenAround, type Level } from './levels.ts'
 
 export function targets(ids: string[]): string | string[] | undefined {
   const unique = [...new Set(ids)]
@@ -45,7 +46,8 @@ export const connect = (flow: Flow, link: Link): Flow => retarget(flow, link, (i
 export const disconnect = (flow: Flow, link: Link): Flow =>
   retarget(flow, link, (ids) => ids.filter((id) => id !== link.to))
 
-export const freeId = (flow: Flow, base: string): string => freeName(base, (id) => !!stepIn(flow, id))
+export const freeId = (level: Level, base: string): string =>
+  freeName(base, (id) => !!stepIn(level.flow, id) || isTakenAround(level, id))
 
 /** Where a new step goes: at a point, after a port, or into a link. */
 export interface Slot {
@@ -63,7 +65,7 @@ export function addStep(flow: Flow, id: string, step: Step, { at, after, before 
     if (lack > 0 && lower.includes(before)) next = shift(next, lower, { x: 0, y: lack })
   }
   const { x, y } = freePlace(placesOf(next), at)
-  const port = portsOf(step.kind)[0]
+  const port = portsOf(step)[0]
   const onward = before !== undefined && port ? { [port === 'again' ? 'exit' : port]: before } : {}
   next = { ...next, steps: { ...next.steps, [id]: { ...step, ...onward, at: [x, y] } } }
   if (!after) return next
@@ -110,11 +112,14 @@ export const excerpt = (flow: Flow, steps: string[]): Promise<Document> =>
   call('flow.excerpt', { source: { flow: place(flow) }, steps })
 
 /** Adds another flow's steps under free ids, clear of the cards that are there. */
-export async function merge(flow: Flow, other: Flow, near: Point): Promise<{ flow: Flow; added: string[] }> {
+export async function merge(level: Level, other: Flow, near: Point): Promise<{ flow: Flow; added: string[] }> {
+  const { flow } = level
   const taken = new Set([...Object.keys(stepsOf(flow)), ...Object.keys(stepsOf(other))])
   const names = new Map<string, string>()
-  for (const id of Object.keys(stepsOf(other)).filter((clashing) => stepIn(flow, clashing))) {
-    const name = freeName(id.replace(/(?<=\D)\d+$/, ''), (tried) => taken.has(tried))
+  for (const id of Object.keys(stepsOf(other)).filter(
+    (clashing) => stepIn(flow, clashing) || isTakenAround(level, clashing),
+  )) {
+    const name = freeName(id.replace(/(?<=\D)\d+$/, ''), (tried) => taken.has(tried) || isTakenAround(level, tried))
     taken.add(name)
     names.set(id, name)
   }

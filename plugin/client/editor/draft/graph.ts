@@ -1,6 +1,5 @@
 // Reading a flow as a graph.
 import { type Flow, type Port, portsByKind, type Step } from '../../../protocol.generated.ts'
-import type { Kind } from '../../shared/index.ts'
 
 export type Steps = Record<string, Step>
 
@@ -18,7 +17,9 @@ const NO_STEPS: Steps = {}
 export const stepsOf = (flow: Flow): Steps => flow.steps ?? NO_STEPS
 export const stepIn = (flow: Flow, id: string): Step | undefined =>
   Object.hasOwn(stepsOf(flow), id) ? stepsOf(flow)[id] : undefined
-export const portsOf = (kind: Kind): Port[] => portsByKind[kind]
+/** A `fail` leads on only where it may be skipped. */
+export const portsOf = (step: Step): Port[] =>
+  step.kind === 'fail' && (step.when || step.next) ? ['next'] : portsByKind[step.kind]
 export const listed = (targets: string | string[] | undefined): string[] => [targets ?? []].flat()
 export const linkId = ({ from, port, to }: Link): string => JSON.stringify([from, port, to])
 
@@ -31,7 +32,7 @@ export function startOf(flow: Flow): string[] {
 export const linksFrom = (flow: Flow, from: string): Link[] => {
   const step = stepIn(flow, from)
   if (!step) return []
-  return portsOf(step.kind).flatMap((port) =>
+  return portsOf(step).flatMap((port) =>
     [...new Set(listed(step[port]))].filter((to) => stepIn(flow, to)).map((to) => ({ from, port, to })),
   )
 }
@@ -41,7 +42,7 @@ export const linksOf = (flow: Flow): Link[] => Object.keys(stepsOf(flow)).flatMa
 /** The first port that leads nowhere yet, `error` aside. */
 export function freeOutlet(flow: Flow, from: string): Outlet | undefined {
   const step = stepIn(flow, from)
-  const port = step && portsOf(step.kind).find((own) => own !== 'error' && !listed(step[own]).length)
+  const port = step && portsOf(step).find((own) => own !== 'error' && !listed(step[own]).length)
   return port && { from, port }
 }
 

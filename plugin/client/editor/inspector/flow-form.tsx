@@ -1,10 +1,13 @@
+import { ListTree } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { type Flow, limits } from '../../../protocol.generated.ts'
-import { say } from '../../shared/index.ts'
+import { Button, Field, say } from '../../shared/index.ts'
+import { ENDINGS } from '../draft/levels.ts'
+import { t } from '../words.ts'
 import { useDraft, useEditor } from '../workbench.ts'
 import { amount, count, plain, someSteps } from './controls.tsx'
 import { duration } from './duration.tsx'
-import { type FieldSpec, Fields, FoldedFields, type FormProps } from './fields.tsx'
+import { type FieldSpec, Fields, FoldedFields, type FormProps, Section } from './fields.tsx'
 import { inputSchemas } from './schema-editor.tsx'
 
 const MAIN: FieldSpec[] = [
@@ -66,16 +69,30 @@ const LIMITS: FieldSpec[] = [
 ]
 
 export function FlowForm({ flow }: { flow: Flow }): ReactNode {
-  const { draft } = useEditor().bench
+  const { bench } = useEditor()
+  const { draft } = bench
   const form: FormProps = {
     values: flow,
-    problems: useDraft((state) => state.problems).filter(({ step }) => step === undefined),
+    problems: useDraft((state) => state.problems).filter(({ step, within }) => step === undefined && !within),
     update: (change, field) => draft.edit(change, field),
   }
   return (
     <>
       <Fields specs={MAIN} {...form} />
       <FoldedFields title={say(['Budget', '预算'])} specs={BUDGET} {...form} />
+      <Section title={t('atTheEnd')} open={ENDINGS.some((ending) => flow[ending])}>
+        <div className="tw-stack">
+          {ENDINGS.map((ending) => (
+            <Field key={ending} group label={t(ending)} hint={t(`${ending}.hint`)}>
+              <div>
+                <Button small icon={ListTree} onClick={() => bench.open([ending])}>
+                  {t(flow[ending] ? 'openSteps' : 'addSteps')}
+                </Button>
+              </div>
+            </Field>
+          ))}
+        </div>
+      </Section>
       <FoldedFields title={say(['Start and limits', '起点与限制'])} specs={LIMITS} {...form} />
     </>
   )

@@ -1,7 +1,8 @@
-import { X } from 'lucide-react'
+import { ListTree, X } from 'lucide-react'
 import { type KeyboardEvent, memo, type ReactNode, useEffect, useMemo, useRef, useState } from 'react'
 import type { Flow, Run, Step, VisitView } from '../../../protocol.generated.ts'
 import {
+  Button,
   common,
   type Editing,
   Field,
@@ -26,14 +27,15 @@ import { stepMenu, useCommands } from '../canvas/commands.ts'
 import { StepContext, TemplateInput } from '../code/template-input.tsx'
 import { changeStep, place, targets } from '../draft/edits.ts'
 import { listed, portsOf, stepIn, stepsOf } from '../draft/graph.ts'
+import { holdsSteps, outwards } from '../draft/levels.ts'
 import { isOpen } from '../shown-run.ts'
 import { problemText, t } from '../words.ts'
-import { EditorContext, useDraft, useEditor, useView } from '../workbench.ts'
+import { EditorContext, useEditor, useLevel, useProblems, useView } from '../workbench.ts'
 import { StepsPicker } from './controls.tsx'
 import { type Change, concerns, Fields, Section, write } from './fields.tsx'
 import { FlowForm } from './flow-form.tsx'
 import { fieldsOf } from './kinds/index.ts'
-import { DETACHED_FIELD, FAILURE_FIELDS, StepForm } from './step-form.tsx'
+import { DETACHED_FIELD, FAILURE_FIELDS, StepForm, WHEN_FIELD } from './step-form.tsx'
 
 const TemplateLeaf = (props: Editing<string> & { 'aria-label': string }) => <TemplateInput mono {...props} />
 
@@ -43,8 +45,8 @@ interface OfStep {
 }
 
 function useUpdate(id: string): (change: Change, field: string) => void {
-  const { draft } = useEditor().bench
-  return (change, field) => draft.edit((flow) => changeStep(flow, id, (step) => change(step) as Step), `${id} ${field}`)
+  const { bench } = useEditor()
+  return (change, field) => bench.edit((flow) => changeStep(flow, id, (step) => change(step) as Step), `${id} ${field}`)
 }
 
 function Wiring({ id, step }: OfStep): ReactNode {
@@ -53,15 +55,20 @@ function Wiring({ id, step }: OfStep): ReactNode {
   return (
     <div className="tw-stack">
       <Field label={t('stepId')} hint={t('stepIdHint')}>
-        <NameInput whenDone value={id} taken={Object.keys(stepsOf(bench.flow))} onChange={rename} />
+        <NameInput
+          whenDone
+          value={id}
+          taken={outwards(bench.level).flatMap(({ flow }) => Object.keys(stepsOf(flow)))}
+          onChange={rename}
+        />
       </Field>
-      {portsOf(step.kind).map((port) => (
+      {portsOf(step).map((port) => (
         <Field key={port} group label={`${portLabel(port)} →`}>
           <StepsPicker
             label={portLabel(port)}
             ids={listed(step[port])}
             onChange={(ids) =>
-              bench.draft.edit((flow) => changeStep(place(flow), id, (before) => ({ ...before, [port]: targets(ids) })))
+              bench.edit((flow) => changeStep(place(flow), id, (before) => ({ ...before, [port]: targets(ids) })))
             }
           />
         </Field>
@@ -85,8 +92,9 @@ function Lock({ locked, children }: { locked: boolean; children: ReactNode }): R
 
 const StepSettings = memo(function StepSettings({ id, step, atWork }: OfStep & { atWork: boolean }): ReactNode {
   useLanguage()
-  const problems = useDraft((state) => state.problems).filter((problem) => problem.step === id)
-  const specs = [...fieldsOf(step), ...FAILURE_FIELDS]
+  const problems = useProblems().filter(({ within, step }) => !within?.length && step === id)
+  const { lone } = useLevel()
+  const specs = [...fieldsOf(step), WHEN_FIELD, ...FAILURE_FIELDS]
   const update = useUpdate(id)
   const isLoose = step.detached || problems.some(({ code }) => ['unreachable-step', 'unlinked-steps'].includes(code))
   const general = problems.filter((problem) => !specs.some(({ name }) => concerns(problem, name)))
@@ -103,9 +111,11 @@ const StepSettings = memo(function StepSettings({ id, step, atWork }: OfStep & {
           </Notice>
         ))}
         {isLoose && <Fields specs={[DETACHED_FIELD]} values={step} problems={[]} update={update} />}
-        <Section title={t('links')}>
-          <Wiring id={id} step={step} />
-        </Section>
+        {!lone && (
+          <Section title={t('links')}>
+            <Wiring id={id} step={step} />
+          </Section>
+        )}
       </TextLeafContext.Provider>
     </StepContext.Provider>
   )
@@ -141,14 +151,18 @@ interface InspectorProps extends Pick<FlowEditorProps, 'stepActions'> {
 }
 
 function StepPanel({ id, step, live, stepActions, close }: OfStep & InspectorProps & { close: ReactNode }): ReactNode {
-  const { locked } = useEditor()
+  const { bench, locked, focusCanvas } = useEditor()
   const commands = useCommands()
   const update = useUpdate(id)
   const visits = live.visits.filter((visit) => visit.step === id)
   // The items of an `each` that have not started still take an edit.
-  const atWork = !locked && step.kind !== 'each' && visits.some(isOpen)
+  const atWork = !locked && !holdsSteps(step) && !bench.level.outer && visits.some(isOpen)
   const editing = useView((state) => state.inspector?.focus) && !locked
   const [tab, setTab] = useState(editing || (!visits.length && !locked) ? 'settings' : 'result')
+  const openSteps = () => {
+    focusCanvas()
+    bench.open([...bench.level.path, id])
+  }
   const tabs = (['settings', 'result'] as const).map((value) => ({ value, label: t(value) }))
   return (
     <>
@@ -166,6 +180,11 @@ function StepPanel({ id, step, live, stepActions, close }: OfStep & InspectorPro
         <Menu label={t('stepMenu')} items={stepMenu(commands, stepActions?.(id))} />
         {close}
       </div>
+      {holdsSteps(step) && (
+        <Button small icon={ListTree} className="tw-inspector-open" onClick={openSteps}>
+          {t('openSteps')}
+        </Button>
+      )}
       {tab === 'result' && live.run && visits.length ? (
         <StepResult run={live.run} visits={visits} />
       ) : (

@@ -2,10 +2,10 @@ import type { ReactNode } from 'react'
 import { kindsThatAskAModel, type Step } from '../../../protocol.generated.ts'
 import { asObject, isObject, type Kind, kindLabel, Select } from '../../shared/index.ts'
 import { t } from '../words.ts'
-import { choice, count, modelList, toggle } from './controls.tsx'
+import { choice, count, modelList, template, toggle } from './controls.tsx'
 import { duration } from './duration.tsx'
 import { type ControlProps, type FieldSpec, Fields, FoldedFields, type FormProps, type Values } from './fields.tsx'
-import { ALL_KINDS, blankStep, fieldsOf } from './kinds/index.ts'
+import { ALL_KINDS, blankStep, fieldsOf, summaryOf } from './kinds/index.ts'
 import { useSwitching } from './switching.ts'
 import { orPlaceholder } from './templated.tsx'
 
@@ -38,6 +38,13 @@ export const FAILURE_FIELDS: FieldSpec[] = [
   },
 ]
 
+export const WHEN_FIELD: FieldSpec = {
+  name: 'when',
+  label: ['Run only if', '仅当以下条件成立'],
+  control: template({ syntax: 'expression', mono: true, placeholder: 'last.exitCode == 0' }),
+  hint: ['An expression. If it is false, the step is skipped.', '一个表达式。不成立时跳过该步骤。'],
+}
+
 /** Offered where the engine finds that nothing leads to the step. */
 export const DETACHED_FIELD: FieldSpec = {
   name: 'detached',
@@ -51,20 +58,23 @@ export function StepForm(form: FormProps): ReactNode {
     <>
       <Fields specs={specs.filter(({ more }) => !more)} {...form} />
       <FoldedFields title={t('advanced')} specs={specs.filter(({ more }) => more)} {...form} />
+      <FoldedFields title={t('skipping')} specs={[WHEN_FIELD]} {...form} />
       <FoldedFields title={t('failures')} specs={FAILURE_FIELDS} {...form} />
     </>
   )
 }
 
-/** The step inside an `each`. It has no ports, so it cannot be one that chooses among them. */
+/** The one step of an `each`. It has no ports, so it cannot be one that chooses among them. */
 export function InlineStep({ value, onChange, update, problems }: ControlProps): ReactNode {
   const step: Values = asObject(value)
-  const options = ALL_KINDS.filter((kind) => kind !== 'branch' && kind !== 'loop').map((kind) => ({
+  const options = ALL_KINDS.filter((kind) => !['branch', 'loop', 'block'].includes(kind)).map((kind) => ({
     value: kind,
     label: kindLabel(kind),
   }))
   const switchTo = useSwitching<Values>()
   const choose = (kind: Kind) => onChange(switchTo(String(step.kind), step, kind) ?? blankStep(kind))
+  // Several steps are edited on the canvas.
+  if (step.kind === 'block') return <div className="tw-nest tw-soft">{summaryOf(step as Step)}</div>
   return (
     <div className="tw-stack tw-nest">
       <Select value={(step.kind ?? '') as Kind} options={options} onChange={choose} />

@@ -28,7 +28,7 @@ import {
   navigate,
   Part,
 } from '../../shared/index.ts'
-import { stepIn, stepsOf } from '../draft/graph.ts'
+import { stepsOf } from '../draft/graph.ts'
 import { Editor } from '../editor.tsx'
 import { t } from '../words.ts'
 import { useLiveEdits } from './live-edits.ts'
@@ -78,7 +78,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
   const start = (how: Start) =>
     whenSaved(async (saved) => {
       const faulty = saved.problems.find(({ severity }) => severity === 'error')
-      if (faulty?.step !== undefined && stepIn(bench.flow, faulty.step)) bench.inspect(faulty.step)
+      if (faulty) bench.inspectStepOf(faulty)
       const target = { source: { text: saved.text } }
       const inputs = await call('flow.inputs', { target, cwd: folderOf(session), from: how.from })
       return askFor({ inputs, action: how.dry ? t('rehearse') : common('start'), act: (values) => launch(how, values) })
@@ -169,7 +169,7 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
               visits={visits}
               gap={gap}
               onApply={() => hand('run.edit', run.id)}
-              onReveal={(step) => bench.inspect(step)}
+              onReveal={(step) => bench.inspectStepOf({ step })}
               onRaiseBudget={() => setOpened('budget')}
             />
           )
