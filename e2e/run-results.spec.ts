@@ -54,3 +54,35 @@ test('rows are a table that is sorted, paged and downloaded, and written files o
   await tab(panel, 'JSON').click()
   await expect(panel).toContainText('"title": "<b>ticket 0</b>"')
 })
+
+test('skipped steps, the steps of an item and the closing steps show what they did', async ({ dsh, page }) => {
+  const text = `
+steps:
+  - { id: never, kind: transform, expr: "1", when: "false" }
+  - id: all
+    kind: each
+    items: "[0, 1]"
+    do:
+      - { id: first, kind: transform, template: "got {item}" }
+      - { id: second, kind: transform, expr: "[1][item] + 1" }
+on_failure: [{ id: tell, kind: transform, template: "{error.step} broke" }, { id: hold, kind: checkpoint }]
+finally: { kind: transform, template: tidied }`
+  const run = await startRun(dsh, {}, { target: { source: { text } } })
+  await dsh.open(page)
+  const panel = await openRun(page, run)
+  const details = panel.getByRole('complementary', { name: 'Details' })
+  const inner = details.getByRole('listbox', { name: 'Steps' }).getByRole('option')
+  await expect(panel).toContainText('The run has failed, and its closing steps are at work')
+  await button(panel, 'Continue').click()
+  await expect(stepRow(panel, 'Finally')).toContainText('tidied')
+  await expect(stepRow(panel, 'never').getByRole('img', { name: 'Skipped' })).toBeVisible()
+
+  await stepRow(panel, 'On failure').click()
+  await expect(inner).toHaveText([/tell.*all broke/, /hold/])
+  await expect(button(details, 'Fork from here')).toBeHidden()
+
+  await stepRow(panel, 'Failed all').click()
+  await details.getByRole('listbox', { name: 'Items' }).getByRole('option', { name: '[1]' }).click()
+  await expect(inner).toHaveText([/first.*got 1/, /second/])
+  await expect(inner.last()).toHaveAttribute('aria-selected', 'true')
+})

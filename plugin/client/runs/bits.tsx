@@ -1,6 +1,7 @@
 import {
   Ban,
   CircleCheck,
+  CircleDashed,
   CirclePause,
   CircleX,
   Clock,
@@ -10,7 +11,16 @@ import {
 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Run, Visit, VisitState } from '../../protocol.generated.ts'
-import { Badge, type Editing, Elapsed, failedItemsOf, outcomeLabel, Segmented, stateTone } from '../shared/index.ts'
+import {
+  Badge,
+  type Editing,
+  Elapsed,
+  failedItemsOf,
+  outcomeLabel,
+  Segmented,
+  stateTone,
+  visitTone,
+} from '../shared/index.ts'
 import { needsPerson } from './needs.ts'
 import { t } from './words.ts'
 
@@ -25,11 +35,22 @@ const ICONS: Record<VisitState, LucideIcon> = {
 
 export function StateIcon({ visit }: { visit: Visit }) {
   const { state } = visit
+  if (visit.skipped) {
+    return (
+      <span className="tw-runs-icon" data-tw-tone="neutral" role="img" aria-label={t('skipped')}>
+        <CircleDashed size={15} />
+      </span>
+    )
+  }
   const failedItems = state === 'done' ? failedItemsOf(visit) : 0
   const Icon = failedItems ? TriangleAlert : ICONS[state]
-  const tone = failedItems ? 'warn' : stateTone(state)
   return (
-    <span className="tw-runs-icon" data-tw-tone={tone} role="img" aria-label={outcomeLabel(state, failedItems)}>
+    <span
+      className="tw-runs-icon"
+      data-tw-tone={visitTone(visit)}
+      role="img"
+      aria-label={outcomeLabel(state, failedItems)}
+    >
       <Icon size={15} className={state === 'running' ? 'tw-spin' : undefined} />
     </span>
   )
@@ -58,11 +79,13 @@ export function Progress({ run }: { run: Run }) {
 
 export const WorkedTime = ({ run }: { run: Run }) => <Elapsed from={run.workingSince} plus={run.workedMs} />
 
-/** An interrupted visit has no end, but its clock does not run either. */
+/** An interrupted visit has no end, but its clock does not run either. A skipped one took no time. */
 export function Duration({ visit }: { visit: Visit }) {
   return (
     <span className="tw-runs-duration">
-      {visit.state !== 'interrupted' && <Elapsed from={visit.startedAt + (visit.idleMs ?? 0)} to={visit.endedAt} />}
+      {visit.state !== 'interrupted' && !visit.skipped && (
+        <Elapsed from={visit.startedAt + (visit.idleMs ?? 0)} to={visit.endedAt} />
+      )}
     </span>
   )
 }

@@ -1,8 +1,9 @@
 import { type ReactNode, useState } from 'react'
 import type { LaneCount, VisitView } from '../../protocol.generated.ts'
-import { holdText, laneText, said, useLive } from '../shared/index.ts'
+import { laneText, useLive } from '../shared/index.ts'
 import { Duration, FailedFilter, Gauge, Section, StateIcon } from './bits.tsx'
 import { RowList } from './row-list.tsx'
+import { summary } from './visit-row.tsx'
 import { t } from './words.ts'
 
 /** Two pages are watched at a time, so the rows in view are always among them. */
@@ -46,9 +47,7 @@ function LaneList({ run, visit, lanes, details, title, failedOnly }: Props & { t
       <>
         <StateIcon visit={lane} />
         <span className="tw-mono tw-faint">[{lane.index}]</span>
-        <span className="tw-grow tw-clip tw-soft">
-          {lane.error ? said(lane.error) : (holdText(lane) ?? lane.preview)}
-        </span>
+        <span className="tw-grow tw-clip tw-soft">{summary(lane)}</span>
         <Duration visit={lane} />
       </>
     )

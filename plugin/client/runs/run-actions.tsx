@@ -45,6 +45,8 @@ export function RunActions({ run }: { run: Run }) {
   const [dialog, open] = useState<'edit' | 'delete'>()
   const close = (): void => open(undefined)
   const { id } = run
+  // The steps of a block read their caller's values.
+  const standsAlone = run.block === undefined
 
   const again = async (dry?: boolean) => navigate.run((await call('run.again', { id, dry })).id)
 
@@ -56,19 +58,21 @@ export function RunActions({ run }: { run: Run }) {
   return (
     <>
       <RunControls run={run} />
-      {isOver(run) && (
+      {isOver(run) && standsAlone && (
         <Button icon={RotateCw} onClick={() => again()}>
           {t('again')}
         </Button>
       )}
-      <Menu
-        label={common('more')}
-        items={[
-          { label: t(isActive(run.state) ? 'editLive' : 'resumeEdited'), icon: Pencil, onSelect: () => open('edit') },
-          { label: t('rehearseThis'), icon: FlaskConical, onSelect: () => again(true) },
-          { label: t('deleteRun'), icon: Trash2, danger: true, onSelect: () => open('delete') },
-        ]}
-      />
+      {standsAlone && (
+        <Menu
+          label={common('more')}
+          items={[
+            { label: t(isActive(run.state) ? 'editLive' : 'resumeEdited'), icon: Pencil, onSelect: () => open('edit') },
+            { label: t('rehearseThis'), icon: FlaskConical, onSelect: () => again(true) },
+            { label: t('deleteRun'), icon: Trash2, danger: true, onSelect: () => open('delete') },
+          ]}
+        />
+      )}
       {dialog === 'edit' && <EditDialog run={run} onClose={close} />}
       {dialog === 'delete' && (
         <Confirm title={t('deleteRun')} action={common('delete')} danger onConfirm={remove} onClose={close}>

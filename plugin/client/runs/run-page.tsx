@@ -17,6 +17,7 @@ import {
   navigate,
   Segmented,
   StatePill,
+  said,
   stageOf,
   stateTone,
   useRun,
@@ -24,7 +25,7 @@ import {
 } from '../shared/index.ts'
 import { Attention } from './attention.tsx'
 import { Facts, RunBadges } from './bits.tsx'
-import { flowName, isOver, stepName } from './facts.ts'
+import { flowName, isOver, stepName, visitName } from './facts.ts'
 import { Files } from './files.tsx'
 import { useResume } from './resume.tsx'
 import { RunActions } from './run-actions.tsx'
@@ -36,6 +37,8 @@ import { VisitDetails } from './visit-details.tsx'
 import { t } from './words.ts'
 
 const TABS = ['timeline', 'canvas', 'result', 'usage'] as const
+
+type Ending = 'done' | 'error' | 'stopped'
 
 const STEPS_NAMED = 3
 
@@ -148,6 +151,14 @@ function Notices({ run, flow, visits, onShow }: RunProps & { onShow(visit: numbe
   return (
     <>
       {run.dry && <Notice tone="accent">{t('rehearsalHint')}</Notice>}
+      {run.closing && (
+        <Notice
+          tone={run.closing.state === 'done' ? 'accent' : 'warn'}
+          title={t(`closing.${run.closing.state as Ending}`)}
+        >
+          {run.closing.reason && said(run.closing.reason)}
+        </Notice>
+      )}
       {run.reason && (
         <FaultNotice
           fault={run.reason}
@@ -190,7 +201,7 @@ function Selected({ run, flow, visit, onClose }: Omit<RunProps, 'visits'> & { vi
     <div className="tw-runs-pane">
       <header className="tw-row">
         <KindIcon kind={visit.kind} />
-        <h3 className="tw-clip">{stepName(flow, visit.step)}</h3>
+        <h3 className="tw-clip">{visitName(flow, visit)}</h3>
         <span className="tw-grow tw-small tw-faint">{kindLabel(visit.kind)}</span>
         <IconButton icon={X} label={common('close')} onClick={onClose} />
       </header>

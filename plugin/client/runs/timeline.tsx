@@ -1,23 +1,10 @@
 import { type ReactNode, useMemo, useState } from 'react'
 import type { Flow, Run, VisitView } from '../../protocol.generated.ts'
-import {
-  common,
-  Empty,
-  formatTokens,
-  holdText,
-  Input,
-  isActive,
-  KindIcon,
-  laneText,
-  portLabel,
-  said,
-  stateTone,
-  useNow,
-} from '../shared/index.ts'
-import { Duration, FailedFilter, StateIcon } from './bits.tsx'
-import { hasFailed, stepName } from './facts.ts'
+import { common, Empty, formatTokens, Input, isActive, useNow, visitTone } from '../shared/index.ts'
+import { Duration, FailedFilter } from './bits.tsx'
+import { hasFailed, visitName } from './facts.ts'
 import { RowList } from './row-list.tsx'
-import { VisitBadges } from './visit-details.tsx'
+import { VisitRow } from './visit-row.tsx'
 import { t } from './words.ts'
 
 interface Props {
@@ -28,12 +15,6 @@ interface Props {
   onSelect(visit: number | undefined): void
 }
 
-function summary(visit: VisitView): string | undefined {
-  if (visit.gaveUp) return undefined
-  const turn = visit.port && visit.port !== 'next' ? `→ ${portLabel(visit.port)}` : undefined
-  return visit.error ? said(visit.error) : (holdText(visit) ?? laneText(visit) ?? turn ?? visit.preview)
-}
-
 export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
   const [search, setSearch] = useState('')
   const [filter, setFilter] = useState<'all' | 'failed'>('all')
@@ -42,8 +23,9 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
   const now = useNow(run.state === 'running')
   const shown = useMemo(() => {
     const wanted = search.trim().toLowerCase()
-    const named = (step: string): boolean => `${step} ${stepName(flow, step)}`.toLowerCase().includes(wanted)
-    return visits.filter((visit) => (filter === 'all' || hasFailed(visit)) && (!wanted || named(visit.step)))
+    const named = (visit: VisitView): boolean =>
+      `${visit.step} ${visitName(flow, visit)}`.toLowerCase().includes(wanted)
+    return visits.filter((visit) => (filter === 'all' || hasFailed(visit)) && (!wanted || named(visit)))
   }, [visits, flow, search, filter])
 
   const from = run.startedAt ?? run.createdAt
@@ -59,17 +41,11 @@ export function Timeline({ run, flow, visits, selected, onSelect }: Props) {
     if (!visit) return null
     return (
       <>
-        <StateIcon visit={visit} />
-        <span className="tw-runs-icon tw-faint">
-          <KindIcon kind={visit.kind} />
-        </span>
-        <span className="tw-runs-step tw-clip">{stepName(flow, visit.step)}</span>
-        <VisitBadges run={run} visit={visit} />
-        <span className="tw-grow tw-clip tw-faint">{summary(visit)}</span>
+        <VisitRow run={run} flow={flow} visit={visit} />
         {visit.usage?.tokens ? (
           <span className="tw-small tw-faint tw-runs-roomy">{formatTokens(visit.usage.tokens)} tok</span>
         ) : null}
-        <span className="tw-runs-span tw-runs-roomy" data-tw-tone={stateTone(visit.state)}>
+        <span className="tw-runs-span tw-runs-roomy" data-tw-tone={visitTone(visit)}>
           <span
             style={{
               left: percent(visit.startedAt - from),

@@ -18,12 +18,13 @@ import {
   useLive,
 } from '../shared/index.ts'
 import { Duration, Facts, Section } from './bits.tsx'
-import { revisionLabel } from './facts.ts'
 import { Files } from './files.tsx'
 import { ForkDialog } from './fork-dialog.tsx'
+import { InnerSteps } from './inner-steps.tsx'
 import { Lanes } from './lanes.tsx'
 import { css } from './style.ts'
 import { Value } from './value.tsx'
+import { VisitBadges } from './visit-row.tsx'
 import { t } from './words.ts'
 
 interface Props {
@@ -43,23 +44,28 @@ function Details({ run, visit }: Props) {
   const address = { id: run.id, visit: visit.id, stamp: JSON.stringify(visit) }
   const [forking, setForking] = useState(false)
   const { session, subRun } = visit
-  const isLane = visit.parent !== undefined
+  const canFork = visit.parent === undefined && !visit.superseded && !visit.ending && run.block === undefined
   const waitingIn = visit.hold?.for === 'person' ? visit.hold.session : undefined
   const linked = waitingIn ?? session
 
   return (
     <div className="tw-runs-details">
       <div className="tw-row tw-wrap">
-        <StatePill state={visit.state} failedItems={failedItemsOf(visit)} />
+        {visit.skipped ? (
+          <Badge>{t('skipped')}</Badge>
+        ) : (
+          <StatePill state={visit.state} failedItems={failedItemsOf(visit)} />
+        )}
         <Duration visit={visit} />
         <VisitBadges run={run} visit={visit} />
         <span className="tw-grow" />
-        {!isLane && !visit.superseded && (
+        {canFork && (
           <Button small icon={GitFork} onClick={() => setForking(true)}>
             {t('forkHere')}
           </Button>
         )}
       </div>
+      {visit.skipped && <p className="tw-soft">{t('skippedHint')}</p>}
       {visit.error && <FaultNotice fault={visit.error} />}
       {visit.hold && visit.hold.for !== 'checkpoint' && <Notice tone="warn">{holdText(visit)}</Notice>}
       {visit.excused && <Notice tone="warn">{said(visit.excused)}</Notice>}
@@ -92,6 +98,9 @@ function Details({ run, visit }: Props) {
         </div>
       )}
       {(visit.kind === 'write' || visit.kind === 'fetch') && <Files {...address} />}
+      {subRun && visit.kind === 'block' && (
+        <InnerSteps id={subRun} details={(run, visit) => <Details run={run} visit={visit} />} />
+      )}
       {visit.lanes && (
         <Lanes run={run.id} visit={visit} lanes={visit.lanes} details={(lane) => <Details run={run} visit={lane} />} />
       )}
@@ -107,21 +116,6 @@ function Details({ run, visit }: Props) {
 
 function decisionText({ decision, reason }: Visit): string {
   return [decision !== undefined && t(decision ? 'yes' : 'no'), reason].filter(Boolean).join(' · ')
-}
-
-export function VisitBadges({ run, visit }: Props) {
-  const kept = run.forkedFrom && !visit.pinned && visit.startedAt < run.createdAt
-  return (
-    <>
-      {visit.round ? <Badge>{t('round', { n: visit.round })}</Badge> : null}
-      {visit.gaveUp && <Badge tone="warn">{t('gaveUp')}</Badge>}
-      {visit.attempts?.length ? <Badge tone="warn">{t('attempt', { n: visit.attempts.length + 1 })}</Badge> : null}
-      {visit.pinned && <Badge tone="accent">{t('pinned')}</Badge>}
-      {kept && <Badge tone="ok">{t('kept')}</Badge>}
-      {run.revision ? <Badge title={t('revisionHint')}>{revisionLabel(visit.revision)}</Badge> : null}
-      {visit.superseded && <Badge>{t('superseded')}</Badge>}
-    </>
-  )
 }
 
 function LiveOutput({ run, visit }: { run: string; visit: number }) {

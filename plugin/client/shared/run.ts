@@ -11,6 +11,7 @@ import {
   type VisitView,
 } from '../../protocol.generated.ts'
 import { formatTime } from './format.tsx'
+import { stateTone, type Tone } from './status.tsx'
 import { phrases } from './words.ts'
 
 const t = phrases({
@@ -33,6 +34,11 @@ export function holdText({ hold }: Visit): string | undefined {
 
 /** The items and lanes that failed in a visit: its own, and those of the run that it called. */
 export const failedItemsOf = ({ lanes, failedItems }: Visit): number => (lanes?.failed ?? 0) + (failedItems ?? 0)
+
+export function visitTone(visit: Visit): Tone {
+  if (visit.skipped) return 'neutral'
+  return visit.state === 'done' && failedItemsOf(visit) ? 'warn' : stateTone(visit.state)
+}
 
 export function laneText({ lanes, failedItems }: Visit): string | undefined {
   if (!lanes) return failedItems ? t('lanesFailed', { count: failedItems }) : undefined
