@@ -74,6 +74,9 @@ impl Store {
         }
         if !filter.sub_runs {
             sql += " AND parent IS NULL";
+        } else {
+            // The run of a block is a part of its caller, and there may be one for each item of a long list.
+            sql += r#" AND NOT instr(body, '"block":')"#;
         }
         if filter.library {
             sql += " AND flow IS NOT NULL";
