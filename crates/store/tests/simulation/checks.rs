@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
+use turnwise_flow::Ending;
 use turnwise_machine::{
     Commit, RunId,
     record::{LetterState, Run, RunState, StoredRun, Visit, VisitRecord, VisitRef, VisitState},
@@ -78,6 +79,27 @@ fn contents(run: &StoredRun) -> Value {
     json!([run.record.run, run.record.input, run.record.output, *run.record.plan, visits])
 }
 
+/// A run that is done or has failed has run its endings once each, after all else. A second Stop may have cut them.
+fn check_endings(StoredRun { record, visits }: &StoredRun) {
+    let Run { id, state, closing, culprit, unit, revision, .. } = &record.run;
+    assert_eq!(*closing, None, "{id} is still closing");
+    if *state == RunState::Stopped || revision.is_some() {
+        return;
+    }
+    let standing: Vec<&Visit> = visits
+        .iter()
+        .map(|record| &record.visit)
+        .filter(|visit| visit.parent.is_none() && visit.superseded.is_none())
+        .collect();
+    let path_failed = *state == RunState::Error && culprit.is_none_or(|id| visits[id as usize].visit.ending.is_none());
+    let flow = &record.plan.unit(unit).flow;
+    let is_due = |ending: &Ending| flow.ending(*ending).is_some() && (path_failed || *ending == Ending::Finally);
+    let due: Vec<Option<Ending>> = Ending::ALL.into_iter().filter(is_due).map(Some).collect();
+    let from_first: Vec<Option<Ending>> =
+        standing.iter().map(|visit| visit.ending).skip_while(Option::is_none).collect();
+    assert_eq!(from_first, due, "the endings of {id}");
+}
+
 impl World<'_> {
     /// The engine's jobs from `earlier_jobs` on came with this commit.
     pub fn check_commit(&self, index: usize, commit: &Commit, earlier_jobs: usize) {
@@ -85,6 +107,7 @@ impl World<'_> {
         for job in engine.jobs[earlier_jobs..].iter().filter(|job| job.does_work() && !job.is_cancelled) {
             let visit = self.committed.visit(&job.visit());
             assert!(visit.state.is_open() && visit.port.is_none(), "{} runs a finished step again", job.id);
+            assert!(!visit.was_skipped(), "{} runs a step that was skipped", job.id);
         }
         for run in engine.machine.roots() {
             assert_eq!(run, self.committed.run(&run.id), "a change was left out of the commit");
@@ -132,6 +155,7 @@ impl World<'_> {
             let is_closed =
                 run.record.run.state.is_over() && run.visits.iter().all(|record| !record.visit.state.is_open());
             assert!(is_closed, "a run is left open:{}", self.committed.describe_open());
+            check_endings(run);
         }
         for run in &self.runs {
             self.check_tokens(&run.id);

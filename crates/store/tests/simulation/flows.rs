@@ -4,12 +4,15 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
+use turnwise_flow::Ending;
 use turnwise_flow::{Flow, template};
 use turnwise_machine::record::{FlowLabel, Plan, Unit};
 
 /// A command that begins so never ends by itself.
 pub const HANG: &str = "hang";
 const SUB: &str = "sub";
+/// The ids of the steps of a block have this after the block's.
+const INNER: &str = "in";
 
 /// A flow, and the one that it may call.
 #[derive(Clone, Debug)]
@@ -48,7 +51,7 @@ impl Flows {
         let steps = flow["steps"].as_object_mut().unwrap();
         let chosen = rng.usize(..steps.len());
         let (id, step) = steps.iter_mut().nth(chosen).unwrap();
-        let mut edited = random_step(rng, &format!("edited{id}"), can_call);
+        let mut edited = random_step(rng, &format!("edited{id}"), can_call, false);
         if !decides(step) && !decides(&edited) {
             for key in ["next", "error", "on_error"] {
                 if let Some(kept) = step.get(key) {
@@ -79,9 +82,10 @@ fn decides(step: &Value) -> bool {
     step["kind"] == "branch" || step["kind"] == "loop"
 }
 
-fn random_step(rng: &mut Rng, name: &str, can_call: bool) -> Value {
+fn random_step(rng: &mut Rng, name: &str, can_call: bool, is_determined: bool) -> Value {
     let text = format!("{name} {{last}}");
-    match rng.usize(..14) {
+    let has_room_inside = name.matches(INNER).count() < 2;
+    match rng.usize(..15) {
         0 | 1 => json!({ "kind": "exec", "argv": [text], "retry": { "attempts": rng.u32(1..3) } }),
         2 => json!({ "kind": "prompt", "text": text }),
         3 => json!({ "kind": "agent", "text": text }),
@@ -94,8 +98,10 @@ fn random_step(rng: &mut Rng, name: &str, can_call: bool) -> Value {
         9 => json!({ "kind": "exec", "argv": [HANG], "timeout": "5s" }),
         10 if can_call => json!({ "kind": "call", "flow": SUB }),
         10 | 11 => json!({ "kind": "loop", "max": rng.u32(1..3) }),
+        12 if has_room_inside => random_block(rng, name, can_call, is_determined),
         _ => {
-            let body = match rng.usize(..3) {
+            let body = match rng.usize(..5) {
+                3 | 4 if has_room_inside => random_block(rng, name, can_call, is_determined),
                 0 if can_call => json!({ "kind": "call", "flow": SUB }),
                 1 => json!({ "kind": "prompt", "text": format!("{name} {{item}}") }),
                 _ => json!({ "kind": "exec", "argv": [format!("{name} {{item}}")] }),
@@ -105,25 +111,55 @@ fn random_step(rng: &mut Rng, name: &str, can_call: bool) -> Value {
     }
 }
 
+fn random_block(rng: &mut Rng, name: &str, can_call: bool, is_determined: bool) -> Value {
+    let shape = Shape { most: 3, can_call, may_fail: !is_determined, is_determined };
+    json!({ "kind": "block", "steps": random_steps(rng, &format!("{name}{INNER}"), shape) })
+}
+
 /// In a determined flow, only a sleep that counted as working time would reach the time-out.
 fn random_timeout(rng: &mut Rng, step: &Value, is_determined: bool) -> Option<String> {
     match step["kind"].as_str().unwrap() {
         _ if step.get("timeout").is_some() || rng.usize(..3) > 0 => None,
         "exec" | "prompt" | "agent" if is_determined => Some("1h".into()),
-        "exec" | "prompt" | "agent" | "checkpoint" | "call" | "each" | "fanout" | "wait" if !is_determined => {
+        "exec" | "prompt" | "agent" | "checkpoint" | "call" | "block" | "each" | "fanout" | "wait"
+            if !is_determined =>
+        {
             Some(format!("{}ms", rng.u64(2..60)))
         }
         _ => None,
     }
 }
 
-/// Only a loop's `again` leads back. Loops that restart one another end at `max_steps`.
+#[derive(Clone, Copy)]
+struct Shape {
+    most: usize,
+    can_call: bool,
+    /// A sub-run that fails leaves it to chance how far its other arms have come.
+    may_fail: bool,
+    is_determined: bool,
+}
+
 fn random_flow(rng: &mut Rng, name: &str, most: usize, is_determined: bool) -> Value {
+    let can_call = name != SUB;
+    let steps = random_steps(rng, name, Shape { most, can_call, may_fail: can_call || !is_determined, is_determined });
+    let mut flow = json!({ "name": name, "concurrency": rng.usize(1..5), "max_steps": 40, "steps": steps });
+    for ending in Ending::ALL.map(Ending::id) {
+        flow[ending] = match rng.usize(..6) {
+            0 => json!({ "kind": "exec", "argv": [format!("{ending} {{{{ error.code | default('') }}}}")] }),
+            1 => random_block(rng, &format!("{name}end"), can_call, is_determined),
+            _ => continue,
+        };
+    }
+    flow
+}
+
+/// Only a loop's `again` leads back. Loops that restart one another end at `max_steps`.
+fn random_steps(rng: &mut Rng, name: &str, Shape { most, can_call, may_fail, is_determined }: Shape) -> Value {
     let count = rng.usize(1..=most);
     let mut steps = Map::new();
     for index in 0..count {
         let mut id = format!("{name}{index}");
-        let mut step = random_step(rng, &id, name != SUB);
+        let mut step = random_step(rng, &id, can_call, is_determined);
         if step["kind"] == "send" && rng.usize(..3) > 0 {
             let wait = json!({ "kind": "wait", "for": id });
             step["next"] = json!(format!("{id}reply"));
@@ -132,6 +168,9 @@ fn random_flow(rng: &mut Rng, name: &str, most: usize, is_determined: bool) -> V
         }
         if let Some(timeout) = random_timeout(rng, &step, is_determined) {
             step["timeout"] = json!(timeout);
+        }
+        if rng.usize(..6) == 0 && step["kind"] != "wait" {
+            step["when"] = json!(rng.choice(["false", "last | tojson | length is odd", "last.output | default('')"]));
         }
         let onward = |rng: &mut Rng| {
             let targets: BTreeSet<_> = (0..rng.usize(1..3)).map(|_| index + rng.usize(1..4)).collect();
@@ -148,13 +187,12 @@ fn random_flow(rng: &mut Rng, name: &str, most: usize, is_determined: bool) -> V
             }
             _ => step["next"] = onward(rng),
         }
-        // A sub-run that fails leaves it to chance how far its other arms have come.
         match rng.usize(..10) {
-            0 if name != SUB || !is_determined => {}
+            0 if may_fail => {}
             1 | 2 if index + 1 < count => step["error"] = json!(format!("{name}{}", index + 1)),
             _ => step["on_error"] = json!("continue"),
         }
         steps.insert(id, step);
     }
-    json!({ "name": name, "concurrency": rng.usize(1..5), "max_steps": 40, "steps": steps })
+    steps.into()
 }

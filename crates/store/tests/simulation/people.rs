@@ -66,7 +66,8 @@ impl World<'_> {
         let is_loaded = loaded.is_some();
         let run = loaded.unwrap_or_else(|| self.committed.run(&id)).clone();
         // To stop a run that is failing, and then resume it, gives the failed step another try.
-        let may_meddle = run.state.is_active() && (run.reason.is_none() || !self.is_determined);
+        let is_failing = run.reason.is_some() || run.closing.as_ref().is_some_and(|closing| closing.reason.is_some());
+        let may_meddle = run.state.is_active() && (!is_failing || !self.is_determined);
         if may_meddle && self.troubles.meddling > 0 && self.rng.usize(..3) == 0 {
             self.troubles.meddling -= 1;
             self.meddle(index);
