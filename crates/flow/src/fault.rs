@@ -54,6 +54,8 @@ pub enum Code {
     ExpressionFailed,
     #[strum(serialize = "expression-too-slow")]
     ExpressionTooSlow,
+    #[strum(serialize = "failed")]
+    Failed,
     #[strum(serialize = "fetch-failed")]
     FetchFailed,
     #[strum(serialize = "http-status")]

@@ -35,6 +35,9 @@ pub(super) struct Edit {
 impl Edit {
     /// With no `target`, and if `with_session_flow`, a session's run takes that session's flow as it is now.
     pub fn of(engine: &Engine, asked: &Run, target: Option<&Target>, with_session_flow: bool) -> Result<Self, Fault> {
+        if let (Some(step), Some(caller), Some(_)) = (&asked.block, &asked.parent, target) {
+            return Err(Fault::new("invalid-request", words!(edits.block_has_no_flow, step, run = caller.run)));
+        }
         // An edit builds on the one before it, and the store keeps one revision a commit.
         engine.commits.flush()?;
         let root = engine.history.record(&engine.history.root_of(asked.clone())?.id)?;

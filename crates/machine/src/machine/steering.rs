@@ -48,8 +48,7 @@ impl Machine {
         for id in self.family(&root) {
             // Any other gets the plan from its caller when it is resumed.
             if self.runs[&id].state().is_active() {
-                self.look_around(&id, plan);
-                self.touch(&id, |run, cx| run.edit(plan, cx));
+                self.give_plan(&id, plan);
             }
         }
         Ok(())
@@ -93,25 +92,33 @@ impl Machine {
         if is_ending_done || calls.iter().any(|call| self.runs[&call.run].is_replaced(call.visit)) {
             return Err(left_behind(id));
         }
-        if run.state() == RunState::Done {
-            if self.with_failed_items(id).is_empty() && !plan.is_some_and(|plan| run.is_led_on_by(plan)) {
-                return Err(Fault::new("nothing-to-resume", words!(edits.nothing_to_resume)));
-            }
-            self.retry_failed_items(id, plan);
+        let is_done = run.state() == RunState::Done;
+        if is_done && self.with_failed_items(id).is_empty() && !plan.is_some_and(|plan| run.is_led_on_by(plan)) {
+            return Err(Fault::new("nothing-to-resume", words!(edits.nothing_to_resume)));
         }
-        for VisitRef { run, visit } in calls {
+        for VisitRef { run, visit } in calls.into_iter().rev() {
             self.go_back_to(&run, &[visit], plan);
+            // An edit has changed the call, which starts over with another sub-run.
+            if self.runs[&run].is_replaced(visit) {
+                return Ok(());
+            }
+        }
+        if is_done {
+            self.retry_failed_items(id, plan);
         }
         Ok(())
     }
 
     fn go_back_to(&mut self, id: &RunId, visits: &[VisitId], plan: Option<&Arc<Plan>>) {
-        self.touch(id, |run, cx| {
-            if let Some(plan) = plan {
-                run.edit(plan, cx);
-            }
-            run.go_back_to(visits, cx);
-        });
+        if let Some(plan) = plan {
+            self.give_plan(id, plan);
+        }
+        self.touch(id, |run, cx| run.go_back_to(visits, cx));
+    }
+
+    fn give_plan(&mut self, id: &RunId, plan: &Arc<Plan>) {
+        self.look_around(id, plan);
+        self.touch(id, |run, cx| run.edit(plan, cx));
     }
 
     fn with_failed_items(&self, id: &RunId) -> Vec<VisitId> {

@@ -5,7 +5,7 @@ use std::{
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Action, Block, Flow, Graph};
+use turnwise_flow::{Action, Block, Flow, Graph, renamed, template::NewNames};
 
 use crate::wire;
 
@@ -29,6 +29,16 @@ impl Plan {
         self.units.get(key).or_else(|| {
             let (outer, step) = key.rsplit_once('#')?;
             self.find(outer)?.blocks().get(step)
+        })
+    }
+
+    /// What this plan has for the unit that is under `key` in the edited one, reading the steps around it by the ids
+    /// that they have there.
+    pub(crate) fn before_edit(&self, edited: &Self, key: &str) -> Option<Arc<Unit>> {
+        self.units.get(key).cloned().or_else(|| {
+            let (outer, step) = key.rsplit_once('#')?;
+            let (_, around) = self.before_edit(edited, outer)?.under_ids_of(edited.find(outer)?);
+            around.blocks().get(step).cloned()
         })
     }
 
@@ -92,6 +102,12 @@ impl Unit {
         let mut flow = self.flow.clone();
         change(&mut flow);
         Self { stands_in: self.stands_in, ..Self::new(self.label.clone(), flow, self.secrets) }
+    }
+
+    /// The new ids of the steps that an edit has renamed, and this unit with those ids in it.
+    pub(crate) fn under_ids_of(&self, edited: &Self) -> (NewNames, Self) {
+        let (names, flow) = renamed::follow_ids(&self.flow, &edited.flow);
+        (names, Self { label: self.label.clone(), flow, secrets: self.secrets, ..Self::default() })
     }
 
     /// Whether the flows differ in no more than where their steps lie on the canvas.

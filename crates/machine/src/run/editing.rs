@@ -77,8 +77,8 @@ impl Active {
     /// Makes the plan the run's. Gives the flow that the run had, under the ids that its steps have now.
     pub(super) fn adopt(&mut self, plan: &Arc<Plan>) -> Option<Arc<Unit>> {
         let edited = self.edited_unit(plan)?;
-        let (names, flow) = renamed::follow_ids(&self.unit().flow, &edited.flow);
-        let old = Unit::new(self.unit().label.clone(), flow, self.unit().secrets);
+        let before = self.ledger.record.plan.before_edit(plan, &self.run().unit);
+        let (names, old) = before.as_deref().unwrap_or(self.unit()).under_ids_of(&edited);
         self.ledger.rename_steps(&names);
         let unfinished = on_path(self.ledger.records()).chain(self.ending_visits()).filter(|visit| visit.may_go_on());
         for id in unfinished.map(|visit| visit.id).collect::<Vec<_>>() {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use turnwise_flow::{Fault, Json, Port, StepId, Words, file, renamed, template, words};
+use turnwise_flow::{Fault, Json, Port, StepId, Words, file, template, words};
 
 use super::fork_session::origin;
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
         admit,
         rewind::{downstream, kept_start, on_path, rename_steps, retarget},
     },
-    record::{RunRecord, StoredRun, Unit, Visit, VisitRecord, VisitState},
+    record::{RunRecord, StoredRun, Visit, VisitRecord, VisitState},
 };
 
 pub struct Fork {
@@ -54,8 +54,7 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
         visits.push(VisitRecord { visit: kept, input: input.clone(), output: output.clone() });
     }
     file::check_ids_kept(&old.flow, &unit.flow, &on_path(&visits).map(|visit| &visit.step).collect())?;
-    let (names, flow) = renamed::follow_ids(&old.flow, &unit.flow);
-    let old = Unit::new(old.label.clone(), flow, old.secrets);
+    let (names, old) = old.under_ids_of(&unit);
     rename_steps(&mut record, &mut visits, &names);
     if let Some(output) = fork.output {
         let step = unit.flow.steps.get(names.get(&fork.step).unwrap_or(&fork.step));

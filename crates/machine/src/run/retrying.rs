@@ -1,8 +1,8 @@
 //! Which visits are taken up again when a run is resumed, and whether each goes on or starts over.
 
-use std::collections::HashSet;
+use std::{cell::LazyCell, collections::HashSet};
 
-use turnwise_flow::{Flow, Port, StepId, StepKind};
+use turnwise_flow::{Code, Flow, Port, StepId, StepKind};
 
 use super::{active::Active, revisions::Change};
 use crate::{
@@ -128,34 +128,32 @@ impl Active {
 
     /// The failed visits that led to a `fail` step. To try that step again by itself could only fail again.
     pub(super) fn failures_behind_fail_steps(&self) -> Vec<VisitId> {
-        let is_still_fail = |visit: &Visit| {
-            self.unit().flow.steps.get(&visit.step).is_some_and(|step| step.action.kind() == StepKind::Fail)
+        let flow = &self.unit().flow;
+        let ordinary = LazyCell::new(|| reached_without_errors(flow, &self.run().start));
+        let only_handles_errors = |visit: &Visit| !ordinary.contains(&visit.step);
+        let has_failed = |visit: &Visit| visit.state == VisitState::Failed;
+        let decides = |visit: &Visit| visit.decision.is_some() || visit.skipped.is_some();
+        let gives_up = |visit: &&Visit| {
+            let is_fail = flow.steps.get(&visit.step).is_some_and(|step| step.action.kind() == StepKind::Fail);
+            let holds_fail =
+                visit.sub_run.is_some() && visit.error.as_ref().is_some_and(|error| error.is(Code::Failed));
+            let has_ended_run = has_failed(visit) && visit.port.is_none() && !self.is_bypassed(visit);
+            has_ended_run && (is_fail || (holds_fail && only_handles_errors(visit)))
         };
-        let has_ended_run =
-            |visit: &&Visit| visit.state == VisitState::Failed && is_still_fail(visit) && !self.is_bypassed(visit);
-        let fails = on_path(self.ledger.records()).filter(has_ended_run);
-        // With each visit, whether control was bound to go from it to the `fail` step.
-        let mut left: Vec<(&Visit, bool)> = fails.map(|visit| (visit, true)).collect();
-        if left.is_empty() {
-            return Vec::new();
-        }
-        let ordinary = reached_without_errors(&self.unit().flow, &self.run().start);
+        // With each visit, whether control was bound to fail once it had come there.
+        let ends = on_path(self.ledger.records()).filter(gives_up);
+        let mut left: Vec<(&Visit, bool)> = ends.map(|visit| (visit, !decides(visit))).collect();
         let mut seen = HashSet::new();
         let mut found = Vec::new();
-        while let Some((visit, is_bound_to_fail)) = left.pop() {
-            let earlier = visit.after.iter().filter(|id| seen.insert(**id)).map(|id| self.visit(*id));
-            for earlier in earlier {
-                let handles_errors = !ordinary.contains(&earlier.step);
-                let is_decision = earlier.decision.is_some();
-                let has_failed = |visit: &Visit| visit.state == VisitState::Failed;
-                if has_failed(earlier) && !handles_errors {
-                    let is_cause = earlier.port == Some(Port::Error) || visit.kind == StepKind::Fail;
-                    found.extend((is_cause || visit.decision.is_some()).then_some(earlier.id));
-                } else if handles_errors
-                    || (is_bound_to_fail
-                        && (!is_decision || earlier.after.iter().any(|id| has_failed(self.visit(*id)))))
-                {
-                    left.push((earlier, is_bound_to_fail && !is_decision));
+        while let Some((visit, is_bound)) = left.pop() {
+            for earlier in visit.after.iter().filter(|id| seen.insert(**id)).map(|id| self.visit(*id)) {
+                let is_bound = is_bound && !decides(earlier);
+                let weighs_failure = decides(earlier) && earlier.after.iter().any(|id| has_failed(self.visit(*id)));
+                if has_failed(earlier) && !only_handles_errors(earlier) {
+                    let is_cause = earlier.port == Some(Port::Error) || visit.kind == StepKind::Fail || decides(visit);
+                    found.extend(is_cause.then_some(earlier.id));
+                } else if is_bound || weighs_failure || only_handles_errors(earlier) {
+                    left.push((earlier, is_bound));
                 }
             }
         }

@@ -163,6 +163,40 @@ fn a_resume_after_a_fail_step_tries_the_step_that_failed() {
 }
 
 #[test]
+fn a_resume_tries_the_step_that_failed_where_the_fail_step_has_a_when_or_is_in_a_block() {
+    let alert = "id: alert, kind: exec, argv: [alert]";
+    let with_when = format!(
+        "[{{ id: deploy, kind: exec, argv: [deploy], on_error: continue }},
+          {{ {alert}, when: up.deploy.exitCode != 0 }}, {{ kind: fail, when: up.deploy.exitCode != 0 }}]"
+    );
+    let in_block = format!(
+        "{{ deploy: {{ kind: exec, argv: [deploy], error: bad }},
+            bad: {{ kind: block, steps: [{{ {alert} }}, {{ kind: fail }}] }} }}"
+    );
+    for steps in [with_when, in_block] {
+        let mut world = World::start(&format!("steps: {steps}"));
+        assert_eq!((world.exits(&[1, 0]).as_str(), world.state()), ("deploy alert", RunState::Error));
+        world.resume();
+        assert_eq!((world.exit(0).as_str(), world.state()), ("deploy", RunState::Done));
+    }
+}
+
+#[test]
+fn a_step_of_an_item_goes_on_when_an_outer_step_that_it_reads_is_renamed() {
+    let flow = |id: &str| {
+        format!(
+            "steps:
+               - {{ id: {id}, kind: transform, template: it }}
+               - {{ kind: each, items: '[1]', do: [{{ kind: agent, text: 'fix {{up.{id}.output}}' }}, {{ kind: input }}] }}"
+        )
+    };
+    let mut world = World::start(&flow("old"));
+    world.reply(ended(End::Stopped));
+    world.resume_as(&flow("new"));
+    assert_eq!(world.agent().1.text, world.machine.continue_text());
+}
+
+#[test]
 fn a_failure_that_was_handled_is_not_tried_again_for_a_later_fail_step() {
     let mut world = World::start(
         "steps:

@@ -15,3 +15,4 @@ needs_person = run {$run} was paused or stopped, so only a person can resume it
 wider_policy = run {$run} has rights that you no longer have; start a new run
 node_at_work = the node `{$node}` is at work; pause or stop the flow first
 revision = revision {$revision}
+block_has_no_flow = These steps are part of step `{$step}` in run {$run}. Give the edited flow to that run.

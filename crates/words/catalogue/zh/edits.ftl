@@ -15,3 +15,4 @@ needs_person = 运行 {$run} 已被暂停或停止，只有人才能继续它
 wider_policy = 运行 {$run} 拥有你已不再具备的权限；请开始新的运行
 node_at_work = 节点 `{$node}` 正在执行；请先暂停或停止流程
 revision = 第 {$revision} 次修订
+block_has_no_flow = 这些步骤属于运行 {$run} 的步骤 `{$step}`。请把修改后的流程交给那个运行。

@@ -82,6 +82,8 @@ pub enum Nesting {
     Each,
     /// The same, which is done although an item has failed.
     Settled,
+    /// An `each` of two items with several steps for each.
+    Steps,
 }
 
 /// What differs between two revisions of a flow.
@@ -123,6 +125,11 @@ impl Cell {
             };
             let mut outer = match nesting {
                 Nesting::Call => call(steps),
+                Nesting::Steps => {
+                    let mut body = steps.as_array().unwrap().clone();
+                    body.push(read("{ kind: transform, template: '{item} {up.IDbefore.output}' }"));
+                    json!({ "kind": "each", "items": "[1, 2]", "concurrency": 1, "do": body })
+                }
                 Nesting::Each | Nesting::Settled => {
                     let mut body = if steps[1].is_null() { steps[0].take() } else { call(steps) };
                     body.as_object_mut().unwrap().remove("id");

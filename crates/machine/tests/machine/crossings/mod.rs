@@ -19,7 +19,7 @@ const AFTER: [&str; 2] = ["after before", "end"];
 fn cross(innermost: Option<Nesting>, test: impl Fn(&Cell)) {
     let mut failed = Vec::new();
     for subject in SUBJECTS {
-        for nesting in [None, Some(Nesting::Call), Some(Nesting::Each)] {
+        for nesting in [None, Some(Nesting::Call), Some(Nesting::Each), Some(Nesting::Steps)] {
             let cell = Cell { subject, nestings: innermost.into_iter().chain(nesting).collect() };
             let name = format!("{} in {:?}", subject.name, cell.nestings);
             println!("{name}");
@@ -108,12 +108,14 @@ fn a_resume_with_other_ids_keeps_every_result_count_and_conversation() {
 
 #[test]
 fn an_edit_while_it_runs_reaches_all_that_has_not_started() {
-    for edit in [NEW, Wording { id: "other", ..NEW }] {
+    for id in [OLD.id, "other"] {
         cross(None, |cell| {
             let first = cell.subject.sends.iter().position(|sent| *sent == "TASK").unwrap();
             let mut host = cell.start(OLD);
             let under_way = host.serve_until(2 + first);
-            host.world.tell(Event::Edit { run: RUN.into(), plan: cell.plan(Wording { is_longer: true, ..edit }) });
+            for edit in [Wording { id, ..OLD }, Wording { id, is_longer: true, ..NEW }] {
+                host.world.tell(Event::Edit { run: RUN.into(), plan: cell.plan(edit) });
+            }
             assert!(host.world.cancelled.is_empty());
             host.succeed(under_way);
             host.serve_all();
