@@ -7,7 +7,7 @@ use crate::support::{Done, Place, id};
 const FLOW: &str = r#"
 inputs: { n: { type: integer, default: 1 } }
 steps:
-  - { id: many, kind: each, items: "[1, 2]", collect: settled, do: { kind: exec, command: "exit {item}" } }
+  - { id: many, kind: each, items: "[0, 1]", collect: settled, do: { kind: exec, command: "exit {item}" } }
   - { id: last, kind: exec, command: "exit 3" }
 "#;
 
