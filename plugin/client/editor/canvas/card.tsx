@@ -21,8 +21,8 @@ import {
   said,
   say,
   shortModel,
-  stateTone,
   useLanguage,
+  visitTone,
 } from '../../shared/index.ts'
 import { listed } from '../draft/graph.ts'
 import { holdsSteps } from '../draft/levels.ts'
@@ -175,7 +175,7 @@ export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): React
       className="tw-step"
       data-step={id}
       data-state={visit?.skipped ? 'skipped' : visit?.state}
-      data-tw-tone={faulty ? 'bad' : visit && !visit.skipped ? stateTone(visit.state) : undefined}
+      data-tw-tone={faulty ? 'bad' : visit && visitTone(visit)}
     >
       {isStart && (
         <span className="tw-step-start">

@@ -11,7 +11,7 @@ import {
   IconButton,
   MenuList,
   portLabel,
-  stateTone,
+  visitTone,
 } from '../../shared/index.ts'
 import { t } from '../words.ts'
 import { useEditor, useView } from '../workbench.ts'
@@ -21,7 +21,7 @@ import { Palette } from './palette.tsx'
 
 const MINIMAP_WIDTH = 112
 
-const miniClass = ({ data }: CardNode) => (data.visit ? `tw-mini-${stateTone(data.visit.state)}` : '')
+const miniClass = ({ data }: CardNode) => (data.visit ? `tw-mini-${visitTone(data.visit)}` : '')
 
 /** It has a strip of its own beside the cards, so it covers none. */
 export function Overview(): ReactNode {

@@ -74,7 +74,7 @@ export function InlineStep({ value, onChange, update, problems }: ControlProps):
   const switchTo = useSwitching<Values>()
   const choose = (kind: Kind) => onChange(switchTo(String(step.kind), step, kind) ?? blankStep(kind))
   // Several steps are edited on the canvas.
-  if (step.kind === 'block') return <div className="tw-nest tw-soft">{summaryOf(step as Step)}</div>
+  if (step.kind === 'block') return <div className="tw-soft tw-mono">{summaryOf(step as Step)}</div>
   return (
     <div className="tw-stack tw-nest">
       <Select value={(step.kind ?? '') as Kind} options={options} onChange={choose} />

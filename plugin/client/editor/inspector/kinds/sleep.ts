@@ -1,5 +1,6 @@
 import { template } from '../controls.tsx'
 import { duration } from '../duration.tsx'
+import { orPlaceholder } from '../templated.tsx'
 import { either, has, type KindSpec, lacks } from './spec.ts'
 
 export const SLEEP_STEP: KindSpec<'sleep'> = {
@@ -9,7 +10,7 @@ export const SLEEP_STEP: KindSpec<'sleep'> = {
   summary: (step) => step.until ?? step.for,
   fields: [
     either('until', ['For a while', '一段时间'], ['Until a time', '直到某个时间'], '09:00', ['for']),
-    { name: 'for', label: ['Length', '时长'], control: duration, when: lacks('until') },
+    { name: 'for', label: ['Length', '时长'], control: orPlaceholder(duration), when: lacks('until') },
     {
       name: 'until',
       label: ['Time', '时间'],
