@@ -119,7 +119,11 @@ export type AddExamples = { ids: Array<string>, };
 /**
  * Gives a task to a fresh subagent.
  */
-export type Agent = { text?: string, model?: string, effort?: string, max_tokens?: number, persona?: string, 
+export type Agent = { text?: string, 
+/**
+ * A file beside the flow that holds the text.
+ */
+text_file?: string, model?: string, effort?: string, max_tokens?: number, persona?: string, 
 /**
  * The tools it may use. An empty list makes it a plain model call.
  */
@@ -268,6 +272,8 @@ token?: string, };
 export type CallTool = { name: string, args: JsonValue, caller?: string, };
 
 export type Cancel = { id: string, };
+
+export type CarriedFile = string | FileDetails;
 
 export type CatalogKind = "models" | "commands" | "skills" | "files";
 
@@ -661,7 +667,15 @@ messageZh?: string, };
 /**
  * Gives one prompt to several subagents.
  */
-export type Fanout = { text?: string, lanes?: Lanes, concurrency?: Templated<number>, collect?: Collect, };
+export type Fanout = { text?: string, 
+/**
+ * A file beside the flow that holds the text.
+ */
+text_file?: string, lanes?: Lanes, 
+/**
+ * By default `full`.
+ */
+context?: Context, concurrency?: Templated<number>, collect?: Collect, };
 
 /**
  * Anything that went wrong, as users see it: a stable code (listed in docs/errors.md) and a sentence.
@@ -696,6 +710,11 @@ encoding?: string,
  * Succeed whatever the HTTP status. A request that gets no answer still fails.
  */
 any_status?: boolean, };
+
+/**
+ * A file that can be run, or that is not text.
+ */
+export type FileDetails = { text?: string, base64?: string, executable?: boolean, };
 
 export type FilePart = { 
 /**
@@ -750,7 +769,7 @@ start?: Targets,
 /**
  * How many steps work at once.
  */
-concurrency?: number, 
+concurrency?: Templated<number>, 
 /**
  * The most visits that one run may make.
  */
@@ -758,7 +777,11 @@ max_steps?: number,
 /**
  * The most times that one step may call a model in one run.
  */
-max_turns?: number, budget?: Budget, queue?: Queue, steps?: { [key in string]: Step }, 
+max_turns?: number, budget?: Budget, queue?: Queue, defaults?: StepDefaults, 
+/**
+ * Files and folders beside the flow that its scripts need.
+ */
+include?: Array<string>, steps?: { [key in string]: Step }, 
 /**
  * What runs when the run has failed. It reads the failure as `error`.
  */
@@ -770,7 +793,11 @@ finally?: Step,
 /**
  * The attachments that were uploaded in the editor, in base64 by their SHA-256. An export writes this.
  */
-uploads?: { [key in string]: string }, };
+uploads?: { [key in string]: string }, 
+/**
+ * The files that it carries, by path. They are gathered when the flow is read from a folder.
+ */
+files?: { [key in string]: CarriedFile }, };
 
 /**
  * `/flow <name> key=value`. The answer is the text to show.
@@ -997,7 +1024,11 @@ export type Lane = { label?: string,
 /**
  * Its own prompt, in place of the fan-out's.
  */
-text?: string, model?: string, effort?: string, };
+text?: string, 
+/**
+ * A file beside the flow that holds the text.
+ */
+text_file?: string, model?: string, effort?: string, };
 
 export type LaneCount = { total: number, done: number, failed: number, };
 
@@ -1345,7 +1376,11 @@ messageZh?: string, };
 /**
  * One turn in the run's session.
  */
-export type Prompt = { text?: string, attachments?: Array<Attachment>, 
+export type Prompt = { text?: string, 
+/**
+ * A file beside the flow that holds the text.
+ */
+text_file?: string, attachments?: Array<Attachment>, 
 /**
  * `provider/model`, for this turn only.
  */
@@ -2024,6 +2059,19 @@ fallback?: Array<string>, on_error?: OnError,
 detached?: boolean, next?: Targets, then?: Targets, else?: Targets, again?: Targets, exit?: Targets, exhausted?: Targets, reject?: Targets, error?: Targets, } & ({ "kind": "prompt" } & Prompt | { "kind": "model" } & Model | { "kind": "command" } & Command | { "kind": "branch" } & Branch | { "kind": "loop" } & Loop | { "kind": "fail" } & Fail | { "kind": "checkpoint" } & Checkpoint | { "kind": "fanout" } & Fanout | { "kind": "send" } & SendLetter | { "kind": "wait" } & Wait | { "kind": "sleep" } & Sleep | { "kind": "input" } & Input | { "kind": "output" } & Output | { "kind": "exec" } & Exec | { "kind": "fetch" } & Fetch | { "kind": "transform" } & Transform | { "kind": "agent" } & Agent | { "kind": "call" } & Call | { "kind": "each" } & Each | { "kind": "block" } & Block | { "kind": "read" } & Read | { "kind": "write" } & Write);
 
 /**
+ * What the model steps, commands and requests have where they do not say otherwise.
+ */
+export type StepDefaults = { 
+/**
+ * `provider/model`.
+ */
+model?: string, effort?: string, context?: Context, timeout?: Templated<Span>, retry?: Retry, 
+/**
+ * Variables for each `exec`.
+ */
+env?: { [key in string]: JsonValue }, };
+
+/**
  *The kind of a step, without its fields.
  */
 export type StepKind = "prompt" | "model" | "command" | "branch" | "loop" | "fail" | "checkpoint" | "fanout" | "send" | "wait" | "sleep" | "input" | "output" | "exec" | "fetch" | "transform" | "agent" | "call" | "each" | "block" | "read" | "write";
@@ -2555,7 +2603,7 @@ export const impliedMethods = {
   withoutBody: "GET",
 }
 
-export const valueNames: string[] = ["input","up","last","run","item","index","error","usage"]
+export const valueNames: string[] = ["input","up","last","run","flow","item","index","error","usage"]
 
 export const commonFilters: string[] = ["default","length","lower","upper","title","capitalize","trim","replace","join","split","lines","first","last","list","map","select","reject","selectattr","rejectattr","sort","unique","reverse","sum","min","max","round","int","float","string","items","tojson","fromjson","format","indent","batch","groupby","flatten","fromyaml","toyaml","regex_search","regex_findall","regex_replace","date","dateadd","fromdate","timestamp"]
 

@@ -84,9 +84,12 @@ impl Executors {
             }),
             Effect::Cancel { id } => self.cancel(id),
             Effect::WindDown { id } => self.dsh.notify(&WindDown { id }),
-            Effect::MakeFolder { path } => {
+            Effect::MakeFolder { path, files } => {
                 // A step that needs the folder says so when it cannot use it.
                 private_folder(Path::new(&path)).or_log("make a run's folder");
+                if let Some((folder, files)) = files {
+                    crate::carried::place(Path::new(&path), &folder, &files).or_log("put a flow's files in place");
+                }
             }
         }
     }

@@ -40,6 +40,7 @@
 //! ```
 
 pub mod api;
+pub mod carried;
 mod carry_over;
 mod clock;
 mod commit_loop;

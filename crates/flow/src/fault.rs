@@ -62,6 +62,8 @@ pub enum Code {
     HttpStatus,
     #[strum(serialize = "interrupted")]
     Interrupted,
+    #[strum(serialize = "missing-file")]
+    MissingFile,
     #[strum(serialize = "missing-value")]
     MissingValue,
     #[strum(serialize = "no-session")]

@@ -2,6 +2,7 @@
 
 mod cache;
 mod calculation;
+pub mod carried;
 pub mod condition;
 pub mod control;
 pub mod effect;

@@ -6,6 +6,9 @@ pub const FILE_BYTES: usize = 32 << 20;
 /// Levels of lists and objects, in a file or a value.
 pub const NESTING: usize = 64;
 pub const STEPS: usize = 100_000;
+/// The files that a flow carries, and their size together.
+pub const CARRIED_FILES: usize = 1000;
+pub const CARRIED_BYTES: usize = 8 << 20;
 pub const LANES: usize = 128;
 pub const ITEMS: usize = 100_000;
 /// The items and lanes of all of a run's steps together.

@@ -21,6 +21,8 @@ pub struct Scope {
     pub clash: Option<Arc<Clash>>,
     pub run_id: Arc<str>,
     pub run_dir: Arc<str>,
+    /// Where the run has its copy of the files that its flow carries.
+    pub flow_dir: Option<Arc<str>>,
     /// When the run was started, in milliseconds since 1970.
     pub run_started: u64,
     /// Those of the `{% for %}` tags around a placeholder, from the outside in.

@@ -1,6 +1,6 @@
 //! What the machine hands out: records to commit, and then effects to carry out.
 
-use turnwise_flow::{Action, Operands, Process, Request, effect::FileJob};
+use turnwise_flow::{Action, Files, Operands, Process, Request, effect::FileJob};
 
 use crate::{
     Millis, OpId, RunId, SessionId,
@@ -45,49 +45,25 @@ pub struct VisitChange {
 #[derive(Debug)]
 pub enum Effect {
     /// Answered with `Event::Answered`.
-    Operate {
-        id: OpId,
-        operation: Operation,
-    },
+    Operate { id: OpId, operation: Operation },
     /// Answered with `Event::Answered`, in `session`.
-    Address {
-        id: OpId,
-        address: Address,
-    },
+    Address { id: OpId, address: Address },
     /// Answered with `Event::Finished`.
-    Exec {
-        id: OpId,
-        visit: VisitRef,
-        process: Process,
-        place: Place,
-    },
+    Exec { id: OpId, visit: VisitRef, process: Process, place: Place },
     /// Answered with `Event::Finished`.
-    Fetch {
-        id: OpId,
-        request: Request,
-    },
+    Fetch { id: OpId, request: Request },
     /// Answered with `Event::Finished`.
-    File {
-        id: OpId,
-        visit: VisitRef,
-        job: Box<FileJob>,
-    },
+    File { id: OpId, visit: VisitRef, job: Box<FileJob> },
     /// What would take the machine too long to work out. Answered with `Event::Calculated`.
-    Calculate {
-        id: OpId,
-        action: Box<Action>,
-        operands: Operands,
-    },
+    Calculate { id: OpId, action: Box<Action>, operands: Operands },
     /// Ends any of the above early. Its answer still comes.
-    Cancel {
-        id: OpId,
-    },
+    Cancel { id: OpId },
     /// Lets a step's work finish what is under way, with no further round of its goal.
-    WindDown {
-        id: OpId,
-    },
+    WindDown { id: OpId },
     MakeFolder {
         path: String,
+        /// A folder inside it, and the files that this is to hold.
+        files: Option<(String, Files)>,
     },
 }
 

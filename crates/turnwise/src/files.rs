@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use turnwise_engine::{
     api::Source,
+    carried,
     files::{self, has_flow_extension, is_cases, stem, unreadable},
 };
 use turnwise_flow::{Fault, Json, Parsed, Problem, file, limits, words};
@@ -85,7 +86,7 @@ pub struct Found {
 impl Found {
     pub fn all_in(path: &Path) -> Result<Vec<Self>, Fault> {
         let text = read(path)?;
-        let parsed = file::parse(&text);
+        let parsed = carried::parse(&text, || carried::folder_of(path));
         if parsed.flow.is_some() {
             return Ok(vec![Self { id: stem(path), path: path.into(), source: Source::Text(text), parsed }]);
         }

@@ -8,6 +8,7 @@ use turnwise_engine::{
         AllowSecrets, Entry, EntryView, ExportEntry, GetEntry, ImportFile, ImportFiles, Imported, ListLibrary, Publish,
         Release,
     },
+    carried,
     files::is_cases,
 };
 use turnwise_flow::{Fault, Reference, Words, file, words};
@@ -25,7 +26,9 @@ pub async fn bring_in(engine: &Engine, paths: impl IntoIterator<Item = PathBuf>)
     let (mut files, mut outcomes) = (Vec::new(), Vec::new());
     for path in paths {
         let name = path.to_string_lossy().into_owned();
-        match files::read_up_to(&path, turnwise_interop::FILE_BYTES) {
+        let with_files =
+            |text| carried::whole_text(text, || carried::folder_of(&path)).map_err(|fault| fault.within(&name));
+        match files::read_up_to(&path, turnwise_interop::FILE_BYTES).and_then(with_files) {
             Ok(text) => files.push(ImportFile { name, text }),
             Err(fault) => outcomes.push(Imported { file: name, refused: Some(fault), items: Vec::new() }),
         }

@@ -7,12 +7,14 @@ use std::{
     time::UNIX_EPOCH,
 };
 
+use cap_std::{ambient_authority, fs::Dir};
 use turnwise_flow::{Fault, limits};
 use turnwise_machine::Millis;
 use turnwise_store::Store;
 
 use crate::{
     api::{Document, Entry, Source},
+    carried,
     files::{self, has_flow_extension, is_cases, stem},
 };
 
@@ -41,23 +43,29 @@ fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The file with this name, with or without its extension.
+/// The file with this name, with or without its extension. Its text has the files that it names, so a person who allows
+/// it secrets allows those too.
 pub fn find(cwd: Option<&str>, id: &str) -> Option<FlowFile> {
     let path = paths(cwd).into_iter().find(|path| stem(path) == id || file_name(path) == id)?;
-    Some(FlowFile::read(id.to_owned(), &path))
+    let workspace = cwd?;
+    // Opened from the workspace, so that a link in the folder's place leads nowhere else.
+    let open_folder = || Dir::open_ambient_dir(workspace, ambient_authority())?.open_dir(FOLDER);
+    let text = files::read(&path, limits::FILE_BYTES).and_then(|text| carried::whole_text(text, open_folder));
+    Some(FlowFile::new(id.to_owned(), &path, text))
 }
 
 /// Adds the workspace's flows. One whose id is taken goes by its whole file name.
 pub fn list(cwd: Option<&str>, entries: &mut Vec<Entry>) {
     for path in paths(cwd) {
         let id = Some(stem(&path)).filter(|id| entries.iter().all(|entry| entry.id != *id));
-        entries.push(FlowFile::read(id.unwrap_or_else(|| file_name(&path)), &path).entry());
+        let text = files::read(&path, limits::FILE_BYTES);
+        entries.push(FlowFile::new(id.unwrap_or_else(|| file_name(&path)), &path, text).entry());
     }
 }
 
 impl FlowFile {
-    fn read(id: String, path: &Path) -> Self {
-        let document = files::read(path, limits::FILE_BYTES).map_or_else(
+    fn new(id: String, path: &Path, text: Result<String, Fault>) -> Self {
+        let document = text.map_or_else(
             |fault| Document { problems: vec![fault.into()], ..Document::default() },
             |text| Document::from_source(&Source::Text(text)),
         );

@@ -71,7 +71,7 @@ impl Handler for GetRunFlow {
                 .earlier_unit_of(&self.id, revision)?
                 .ok_or_else(|| Fault::new("not-found", words!(requests.no_revision, id = self.id, revision)))?,
         };
-        Ok(with_sure_start(unit.flow.clone()))
+        Ok(with_sure_start(unit.written()))
     }
 }
 

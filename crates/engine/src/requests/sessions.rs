@@ -183,10 +183,11 @@ impl Handler for SaveSessionFlow {
 impl Handler for LoadSessionFlow {
     async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
         let cwd = engine.dsh.describe(&self.session).await.ok().map(|info| info.cwd);
-        let mut unit = engine.library.resolve(&self.reference, cwd.as_deref())?;
+        let unit = engine.library.resolve(&self.reference, cwd.as_deref())?;
         // A session's flow counts as a person's work.
         check_secrets(&unit)?;
-        template::fill_variables(&mut unit.flow, &self.values.unwrap_or_default());
+        let mut flow = unit.written();
+        template::fill_variables(&mut flow, &self.values.unwrap_or_default());
         let mut earlier = None;
         let saved = change_session(engine, &self.session, |store, saved| {
             refuse_if_active(store, saved)?;
@@ -194,7 +195,7 @@ impl Handler for LoadSessionFlow {
             *saved = Saved {
                 revision: saved.revision + 1,
                 saved_at: Some(clock::now()),
-                text: Some(file::print(&unit.flow)),
+                text: Some(file::print(&flow)),
                 ..Saved::default()
             };
             Ok(())

@@ -95,6 +95,7 @@ fn pack(scope: &Scope, reads: &[&[String]]) -> Value {
         ("up", Value::object(up.into_iter().map(|(step, output)| (step, output.clone())))),
         ("id", Value::from(&*scope.run_id)),
         ("dir", Value::from(&*scope.run_dir)),
+        ("flow", Value::from(scope.flow_dir.as_deref().unwrap_or_default())),
         ("started", Json::from(scope.run_started).into()),
         ("variables", Value::object(scope.variables.iter().map(|(name, value)| (&**name, value.clone())))),
     ];
@@ -118,6 +119,7 @@ pub(crate) fn unpack(packed: &Value) -> Result<Scope, Fault> {
     let index = field("index")?.as_small().and_then(Json::as_u64).map(|index| index as usize);
     let variables = field("variables")?.fields()?.unwrap_or_default();
     Ok(Scope {
+        flow_dir: field("flow")?.text()?,
         run_started: field("started")?.as_small().and_then(Json::as_u64).unwrap_or_default(),
         variables: variables.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect(),
         input: field("input")?,

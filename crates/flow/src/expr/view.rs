@@ -134,7 +134,7 @@ struct Names {
 }
 
 impl Names {
-    /// In a placeholder, an input that is called `error` or `usage` comes first.
+    /// In a placeholder, an input that is called `error`, `usage` or `flow` comes first.
     fn is_hidden(&self, name: &str) -> bool {
         self.in_text && (self.scope.input.may_have(name) || self.scope.unset_input(name).is_some())
     }
@@ -158,6 +158,9 @@ impl Object for Names {
             ("up", _) => Value::from_object(Outputs(scope.up.clone())),
             ("run", _) => {
                 Value::from_pairs([("id", &*scope.run_id), ("dir", &*scope.run_dir), ("started", &scope.started())])
+            }
+            ("flow", _) if !self.is_hidden("flow") => {
+                Value::from_pairs([("dir", scope.flow_dir.as_deref().unwrap_or_default())])
             }
             ("item", Some((_, item))) => View::of(item),
             ("index", Some((index, _))) => Value::from(*index),

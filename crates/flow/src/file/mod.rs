@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde_saphyr::granit_parser::{Event, Parser};
 use yaml::Yaml;
 
-use crate::{Flow, Json, Problem, Words, limits, number, validate, words};
+use crate::{Files, Flow, Json, Problem, Words, limits, number, validate, words};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Parsed {
@@ -36,12 +36,17 @@ impl From<Problem> for Parsed {
 }
 
 pub fn parse(text: &str) -> Parsed {
+    parse_with(text, None)
+}
+
+/// As [`parse`], for a flow that is to carry these files.
+pub fn parse_with(text: &str, files: Option<Files>) -> Parsed {
     let text = text.trim_start_matches('\u{FEFF}');
-    read_value(text).map_or_else(Parsed::from, |value| read_flow(value, text))
+    read_value(text).map_or_else(Parsed::from, |value| read_flow(value, text, files))
 }
 
 pub fn from_json(value: Json) -> Parsed {
-    read_flow(value, "")
+    read_flow(value, "", None)
 }
 
 /// The value in a text that is no flow, such as a run's inputs. `schema` says where text or a number is meant.
@@ -146,7 +151,7 @@ fn count_colons(json: &str) -> usize {
     outside.count()
 }
 
-fn read_flow(mut value: Json, text: &str) -> Parsed {
+fn read_flow(mut value: Json, text: &str, files: Option<Files>) -> Parsed {
     if let Err(fault) = limits::check_value(|| words!(values.flow), &value) {
         return Problem::from(fault).into();
     }
@@ -171,6 +176,7 @@ fn read_flow(mut value: Json, text: &str) -> Parsed {
     let flow = match typed(value, &places) {
         Ok(mut flow) => {
             problems.extend(layout.link(&mut flow));
+            flow.files = files.unwrap_or(flow.files);
             problems.extend(validate(&flow));
             Some(flow)
         }

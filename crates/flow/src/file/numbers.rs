@@ -35,7 +35,7 @@ impl<'a> Numbers<'a> {
         self.parts(flow, |this, field, value| match field {
             "inputs" => this.parts(value, |this, _, schema| this.schema(schema)),
             "steps" => this.parts(value, |this, _, step| this.step(step)),
-            "on_failure" | "finally" => this.step(value),
+            "on_failure" | "finally" | "defaults" => this.step(value),
             _ => {}
         });
     }

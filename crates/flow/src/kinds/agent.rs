@@ -17,6 +17,8 @@ fields! {
     /// Gives a task to a fresh subagent.
     pub struct Agent {
         pub text: String,
+        /// A file beside the flow that holds the text.
+        pub text_file: Option<String>,
         pub model: Option<String>,
         pub effort: Option<String>,
         pub max_tokens: Option<u32>,
@@ -70,7 +72,9 @@ impl Definition for Agent {
     }
 
     fn check(&self, check: &mut Check) {
-        check.required("text", &self.text);
+        if self.text_file.is_none() {
+            check.required("text", &self.text);
+        }
         if self.cwd.is_some() && self.is_plain_call() {
             check.invalid("cwd", words!(sessions.cwd_without_tools));
         }

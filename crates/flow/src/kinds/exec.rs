@@ -71,11 +71,8 @@ impl Definition for Exec {
             check.passes("schema", Some(crate::schema::require_valid(schema)));
             check.keywords("schema", schema);
         }
-        let variables =
-            self.env.keys().map(|name| ("env", name)).chain(self.inherit.iter().map(|name| ("inherit", name)));
-        for (field, name) in variables.filter(|(_, name)| name.is_empty() || name.contains(['=', '\0'])) {
-            check.invalid(field, words!(checks.not_a_variable, name));
-        }
+        check.variable_names("env", self.env.keys());
+        check.variable_names("inherit", &self.inherit);
         check.passes("encoding", self.encoding.as_deref().map(effect::text_encoding));
     }
 }

@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use super::definition::Definition;
 use crate::{
-    AmountField, Json, Templated, limits,
+    AmountField, Context, Json, Templated, limits,
     model::fields,
     template::{Fields, Use},
     validate::Check,
@@ -16,7 +16,11 @@ fields! {
     /// Gives one prompt to several subagents.
     pub struct Fanout {
         pub text: String,
+        /// A file beside the flow that holds the text.
+        pub text_file: Option<String>,
         pub lanes: Lanes,
+        /// By default `full`.
+        pub context: Option<Context>,
         pub concurrency: Option<Templated<usize>>,
         pub collect: Collect,
     }
@@ -49,6 +53,8 @@ fields! {
         pub label: String,
         /// Its own prompt, in place of the fan-out's.
         pub text: Option<String>,
+        /// A file beside the flow that holds the text.
+        pub text_file: Option<String>,
         pub model: Option<String>,
         pub effort: Option<String>,
     }
@@ -98,8 +104,8 @@ impl Definition for Fanout {
         if !(1..=limits::LANES).contains(&lanes) {
             check.invalid("lanes", words!(checks.lane_count, limit = limits::LANES, lanes));
         }
-        let has_own_text = |lane: &Lane| lane.own_text().is_some();
-        if !matches!(&self.lanes, Lanes::List(lanes) if lanes.iter().all(has_own_text)) {
+        let has_own_text = |lane: &Lane| lane.own_text().is_some() || lane.text_file.is_some();
+        if self.text_file.is_none() && !matches!(&self.lanes, Lanes::List(lanes) if lanes.iter().all(has_own_text)) {
             check.expected("text", &self.text);
         }
         check.sharing(&self.concurrency, self.collect, lanes);

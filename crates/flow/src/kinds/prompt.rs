@@ -15,6 +15,8 @@ fields! {
     /// One turn in the run's session.
     pub struct Prompt {
         pub text: String,
+        /// A file beside the flow that holds the text.
+        pub text_file: Option<String>,
         pub attachments: Vec<Attachment>,
         /// `provider/model`, for this turn only.
         pub model: Option<String>,
@@ -52,7 +54,7 @@ impl Definition for Prompt {
     }
 
     fn check(&self, check: &mut Check) {
-        if self.attachments.is_empty() {
+        if self.attachments.is_empty() && self.text_file.is_none() {
             check.expected("text", &self.text);
         }
     }

@@ -2,7 +2,9 @@
 
 mod amount;
 mod condition;
+mod defaults;
 mod ending;
+mod files;
 mod json_schema;
 mod ports;
 mod span;
@@ -10,7 +12,9 @@ mod survey;
 
 pub use amount::{Amount, AmountField, Templated};
 pub use condition::{Condition, Test};
+pub use defaults::StepDefaults;
 pub use ending::Ending;
+pub use files::{CarriedFile, FileDetails, Files};
 use indexmap::IndexMap;
 pub(crate) use json_schema::WORD_CONDITIONS;
 pub use ports::{Port, Ports, Targets};
@@ -63,13 +67,16 @@ fields! {
         /// Where a run starts. By default, the first step.
         pub start: Targets,
         /// How many steps work at once.
-        pub concurrency: Option<usize>,
+        pub concurrency: Option<Templated<usize>>,
         /// The most visits that one run may make.
         pub max_steps: Option<u32>,
         /// The most times that one step may call a model in one run.
         pub max_turns: Option<u32>,
         pub budget: Budget,
         pub queue: Queue,
+        pub defaults: StepDefaults,
+        /// Files and folders beside the flow that its scripts need.
+        pub include: Vec<String>,
         pub steps: IndexMap<StepId, Step>,
         /// What runs when the run has failed. It reads the failure as `error`.
         pub on_failure: Option<Box<Step>>,
@@ -77,6 +84,8 @@ fields! {
         pub finally: Option<Box<Step>>,
         /// The attachments that were uploaded in the editor, in base64 by their SHA-256. An export writes this.
         pub uploads: IndexMap<String, String>,
+        /// The files that it carries, by path. They are gathered when the flow is read from a folder.
+        pub files: Files,
     }
 }
 

@@ -228,7 +228,7 @@ impl Flow {
 
     /// The names of the secrets that it reads and the credentials that it inherits, each once.
     pub fn secrets(&self) -> Vec<String> {
-        let fields = self.all_steps().flat_map(|(_, step)| step.fields());
+        let fields = self.all_steps().flat_map(|(_, step)| step.fields()).chain(self.own_fields());
         let sealed = fields.filter(|field| field.used_as.takes_secrets());
         let mut names: IndexSet<&str> = sealed.flat_map(|field| secrets_in(field.text)).collect();
         for (_, step) in self.all_steps() {

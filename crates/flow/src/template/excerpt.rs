@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use super::inputs::inputs_read;
 use crate::{Flow, Port, StepId};
 
-/// The chosen steps with the links between them and the inputs that they read. It starts where control enters them.
+/// The chosen steps with the links between them, and the inputs and files that they read. It starts where control
+/// enters them.
 pub fn excerpt(flow: &Flow, chosen: &[StepId]) -> Flow {
     let chosen: HashSet<&StepId> = chosen.iter().collect();
     let mut part = Flow::default();
@@ -24,10 +25,12 @@ pub fn excerpt(flow: &Flow, chosen: &[StepId]) -> Flow {
         part.start.0 = start;
     }
 
-    let reads = part.placed_steps().flat_map(|placed| inputs_read(&placed, &flow.inputs));
+    let reads = part.placed_steps().flat_map(|placed| inputs_read(&placed, flow));
     let names: HashSet<String> = reads.map(|(input, _)| input.name).collect();
     part.inputs = flow.inputs.clone();
     part.inputs.retain(|name, _| names.contains(name));
+    part.files = flow.files.clone();
+    part.drop_unnamed_files();
     part
 }
 

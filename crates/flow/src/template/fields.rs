@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::{Hole, Names, Part, Root, Tree, holes_with};
 use crate::{
-    Effort, Json, Step, Test, effect,
+    AmountField, Effort, Files, Flow, Json, Step, Test, effect,
     expr::{self, Presence},
 };
 
@@ -173,7 +173,35 @@ impl<'a> Fields<'a> {
     }
 }
 
+impl Flow {
+    /// Its texts that read values and belong to no step.
+    pub(crate) fn own_fields(&self) -> Vec<Field<'_>> {
+        let defaults = &self.defaults;
+        let mut out = Fields::default();
+        out.route("defaults.", defaults.model.as_ref(), &defaults.effort);
+        out.map("defaults.env", &defaults.env, Use::Effect);
+        let amounts = [
+            AmountField::of("concurrency", &self.concurrency),
+            AmountField::of("defaults.timeout", &defaults.timeout),
+            defaults.retry.as_ref().and_then(|retry| AmountField::of("defaults.retry.backoff", &retry.backoff)),
+        ];
+        for amount in amounts.into_iter().flatten() {
+            out.add(amount.name, [amount.text], Use::Amount);
+        }
+        out.0
+    }
+}
+
 impl Step {
+    /// Its [`Self::fields`], and the text of each `text_file` that is among these files.
+    pub(crate) fn fields_with<'a>(&'a self, files: &'a Files) -> Vec<Field<'a>> {
+        let mut out = Fields(self.fields());
+        for prompt in self.action.text_files() {
+            out.add(&prompt.field, crate::carried::prompt_in(files, prompt.path), Use::Prose);
+        }
+        out.0
+    }
+
     /// Its texts that read values, but for those of the steps inside it.
     pub(crate) fn fields(&self) -> Vec<Field<'_>> {
         let mut out = Fields::default();

@@ -48,7 +48,7 @@ pub fn undeclared_inputs(flow: &Flow, start: &[StepId]) -> Vec<Undeclared> {
     // An ending is always reached.
     let is_reached = |id: &StepId| flow.steps.get_index_of(id).is_none_or(|index| graph.reaches(index));
     for placed in flow.placed_steps() {
-        for (read, presence) in inputs_read(&placed, &flow.inputs) {
+        for (read, presence) in inputs_read(&placed, flow) {
             if flow.inputs.contains_key(&read.name) || !is_reached(placed.outermost) {
                 continue;
             }
@@ -70,7 +70,8 @@ pub fn undeclared_inputs(flow: &Flow, start: &[StepId]) -> Vec<Undeclared> {
 }
 
 /// Each time that a step reads an input by name.
-pub(super) fn inputs_read(placed: &Placed, inputs: &IndexMap<String, Json>) -> Vec<(Undeclared, Presence)> {
+pub(super) fn inputs_read(placed: &Placed, flow: &Flow) -> Vec<(Undeclared, Presence)> {
+    let inputs = &flow.inputs;
     let Placed { step, in_each, has_error, .. } = *placed;
     let mut reads = Vec::new();
     let mut note = |name: &str, field: &str, written: &str, presence: Presence, is_text: bool| {
@@ -92,8 +93,10 @@ pub(super) fn inputs_read(placed: &Placed, inputs: &IndexMap<String, Json>) -> V
             }
         }
     }
-    for field in
-        step.fields().into_iter().filter(|field| ["input", "{{", "{%"].iter().any(|sign| field.text.contains(sign)))
+    for field in step
+        .fields_with(&flow.files)
+        .into_iter()
+        .filter(|field| ["input", "{{", "{%"].iter().any(|sign| field.text.contains(sign)))
     {
         for reading in field.readings(Names::File { inputs, in_each, has_error }) {
             if let [root, name, keys @ ..] = &reading.path[..]

@@ -21,6 +21,7 @@ pub(crate) use fields::{Field, Fields, Reading};
 pub use inputs::{Undeclared, check_input_spelling, undeclared_inputs, unset_inputs, with_new_defaults};
 pub use mappings::{Mapped, check_passed_inputs, mappings, pick};
 pub(crate) use mappings::{Mapper, optional_key};
+pub(crate) use rename::range_in;
 pub use rename::{NewNames, rename, rename_within};
 pub use render::Rendering;
 pub(crate) use rewrite::{NEWER_PATHS, has_newer_markup, replace_texts};

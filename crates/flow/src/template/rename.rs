@@ -13,6 +13,10 @@ pub type NewNames = IndexMap<String, String>;
 
 /// Renames steps and inputs together with the links, placeholders and expressions that name them.
 pub fn rename(flow: &mut Flow, steps: &NewNames, inputs: &NewNames) -> Result<(), Fault> {
+    flow.with_prompts_in_steps(|flow| rename_in_flow(flow, steps, inputs))
+}
+
+fn rename_in_flow(flow: &mut Flow, steps: &NewNames, inputs: &NewNames) -> Result<(), Fault> {
     check_names(steps, |name| flow.own_step(name).is_some() || is_inside(flow.own_steps(), name))?;
     check_names(inputs, |name| flow.inputs.contains_key(name))?;
     let renaming = Renaming { steps, inputs, declared: &flow.inputs };
@@ -20,12 +24,19 @@ pub fn rename(flow: &mut Flow, steps: &NewNames, inputs: &NewNames) -> Result<()
         renaming.step(step, false);
     }
     renaming.own_steps(&mut flow.steps, &mut flow.start, false);
+    let names = Names::File { inputs: &flow.inputs, in_each: false, has_error: false };
+    let edits = Renaming { steps, inputs, declared: &flow.inputs }.edits(flow.own_fields(), names);
+    replace_texts(flow, &edits);
     rename_keys(&mut flow.inputs, inputs);
     Ok(())
 }
 
 /// Renames steps of the block that the ids in `within` lead to.
 pub fn rename_within(flow: &mut Flow, within: &[StepId], steps: &NewNames) -> Result<(), Fault> {
+    flow.with_prompts_in_steps(|flow| rename_in_block(flow, within, steps))
+}
+
+fn rename_in_block(flow: &mut Flow, within: &[StepId], steps: &NewNames) -> Result<(), Fault> {
     // A new id may not hide an outer step from a step that reads it.
     check_names(steps, |name| flow.steps.contains_key(name))?;
     let no_block = || Fault::new("not-found", words!(control.no_block, path = within.join("/")));
@@ -87,7 +98,7 @@ fn rename_keys<T>(map: &mut IndexMap<String, T>, names: &NewNames) {
 type Splice = (Range<usize>, String);
 
 /// Where `part`, which is a slice of `whole`, lies in it.
-fn range_in(whole: &str, part: &str) -> Range<usize> {
+pub(crate) fn range_in(whole: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();
     start..start + part.len()
 }
@@ -120,8 +131,7 @@ impl Renaming<'_> {
 
     fn step(&self, step: &mut Step, in_each: bool) {
         let names = Names::File { inputs: self.declared, in_each, has_error: true };
-        let edited = |field: Field| Some((field.name.clone(), field.text.to_owned(), self.field(&field, names)?));
-        let edits: Vec<_> = step.fields().into_iter().filter_map(edited).collect();
+        let edits = self.edits(step.fields(), names);
         replace_texts(step, &edits);
 
         for port in Port::ALL {
@@ -145,6 +155,12 @@ impl Renaming<'_> {
                 key.replace_range(..name.len(), new);
             }
         }
+    }
+
+    /// For [`replace_texts`].
+    fn edits(&self, fields: Vec<Field>, names: Names) -> Vec<(String, String, String)> {
+        let edited = |field: Field| Some((field.name.clone(), field.text.to_owned(), self.field(&field, names)?));
+        fields.into_iter().filter_map(edited).collect()
     }
 
     /// The field's new text, if it reads anything that is renamed.

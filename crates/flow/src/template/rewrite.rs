@@ -2,6 +2,8 @@
 
 use indexmap::IndexMap;
 
+use serde::{Serialize, de::DeserializeOwned};
+
 use super::{
     Field, Hole, Names, Root, Use,
     scan::{Token, tokens},
@@ -92,16 +94,16 @@ fn rewrite_step(step: &mut Step, names: Names, change: &mut Change) {
 }
 
 /// Each edit is the name of a field, a text in that field, and what takes its place.
-pub(crate) fn replace_texts(step: &mut Step, edits: &[(String, String, String)]) {
+pub(crate) fn replace_texts<T: Serialize + DeserializeOwned>(owner: &mut T, edits: &[(String, String, String)]) {
     if edits.is_empty() {
         return;
     }
     // Fields are listed by their names in a file, so that is the form in which they can be found again.
-    let mut written = serde_json::json!(step);
+    let mut written = serde_json::json!(owner);
     for (name, before, after) in edits {
         replace(&mut written, name, before, after);
     }
-    *step = serde_json::from_value(written).expect("other texts in a step leave it a step");
+    *owner = serde_json::from_value(written).expect("other texts leave a step or a flow what it is");
 }
 
 fn rewrite_field(step: &Step, field: &Field, names: Names, change: &mut Change) -> String {

@@ -43,6 +43,8 @@ pub(crate) enum Root {
     Up,
     Last,
     Run,
+    /// `flow.dir`.
+    Flow,
     Item,
     Index,
     Error,
@@ -96,7 +98,7 @@ impl Names<'_> {
             ("item" | "index", Self::Run(scope)) => scope.item.is_some(),
             ("item" | "index", Self::File { in_each, .. }) => in_each,
             // Flows had inputs of these names before they were ours.
-            ("error" | "usage", _) if self.is_input(name) => false,
+            ("error" | "usage" | "flow", _) if self.is_input(name) => false,
             ("error", _) => self.has_error(),
             _ => expr::NAMES.contains(&name),
         }
@@ -138,6 +140,7 @@ fn rooted<'a>(path: &'a str, names: Names) -> Option<(Root, &'a str)> {
         ("item", _) if names.is_root(name) => Root::Item,
         ("index", "") if names.is_root(name) => Root::Index,
         ("run", "id" | "dir" | "started") => Root::Run,
+        ("flow", "dir") => Root::Flow,
         // Code often has these two words in braces, so only their real keys are ours.
         ("error", key) if names.has_error() && (key.is_empty() || ERROR_KEYS.contains(&key)) => Root::Error,
         ("usage", _) if rest.split_once('.').is_some_and(|(_, key)| USAGE_KEYS.contains(&key)) => Root::Usage,
@@ -173,7 +176,9 @@ fn doubled<'a>(text: &'a str, names: Names) -> Option<Hole<'a>> {
     let is_word = !whole.contains('.') && whole.starts_with(|c: char| c.is_alphabetic() || c == '_');
     let (root, path) = match rooted(whole, names) {
         Some((Root::Last, "")) if names.is_input(whole) => (Root::Variable, whole),
-        Some((Root::Error | Root::Usage, _)) if names.is_input(first_key(whole)) => (Root::Variable, whole),
+        Some((Root::Error | Root::Usage | Root::Flow, _)) if names.is_input(first_key(whole)) => {
+            (Root::Variable, whole)
+        }
         Some(found) => found,
         None if is_word || names.is_input(first_key(whole)) => (Root::Variable, whole),
         None => return None,
@@ -393,6 +398,7 @@ impl<'a> Hole<'a> {
             Root::Up => "up",
             Root::Last => "last",
             Root::Run => "run",
+            Root::Flow => "flow",
             Root::Item => "item",
             Root::Index => "index",
             Root::Error => "error",

@@ -22,6 +22,7 @@ impl Hole<'_> {
                 scope.check_last(self.keys().next())?;
                 (&scope.last, 0)
             }
+            (Root::Flow, _) => return Ok(Some(Value::from(scope.flow_dir.as_deref().unwrap_or_default()))),
             (Root::Run, _) if self.path == "started" => return Ok(Some(scope.started().into())),
             (Root::Run, _) => {
                 return Ok(Some(Value::from(if self.path == "id" { &*scope.run_id } else { &*scope.run_dir })));

@@ -14,7 +14,7 @@ pub fn variables(flow: &Flow) -> Vec<String> {
     let mut found = IndexSet::new();
     for Placed { step, in_each, has_error, .. } in flow.placed_steps() {
         let names = Names::File { inputs: &flow.inputs, in_each, has_error };
-        let holes = step.fields().into_iter().flat_map(|field| field.holes(names));
+        let holes = step.fields_with(&flow.files).into_iter().flat_map(|field| field.holes(names));
         found.extend(holes.filter(|hole| hole.root == Root::Variable).map(|hole| hole.name()));
     }
     found.into_iter().map(str::to_owned).collect()

@@ -5,6 +5,7 @@ mod keys;
 mod keywords;
 mod order;
 mod readings;
+mod settings;
 mod sources;
 mod step;
 mod values;
@@ -206,7 +207,9 @@ impl<'a> Check<'a> {
         }
         self.targets("start", &flow.start);
         self.schemas("inputs", &flow.inputs);
-        self.positive("concurrency", flow.concurrency);
+        self.defaults();
+        self.files();
+        self.positive_amount("concurrency", &flow.concurrency);
         self.positive("max_steps", flow.max_steps);
         self.positive("max_turns", flow.max_turns);
         self.positive("queue.limit", flow.queue.limit);

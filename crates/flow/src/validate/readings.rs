@@ -39,6 +39,9 @@ impl Check<'_> {
             ("error", _) if self.has_error() || field.used_as == Use::Expression => {
                 return self.error_reading(&field.name, keys);
             }
+            ("flow", [key, ..]) if self.names().is_root(root) => {
+                return self.fixed_key(&field.name, root, key, &["dir"]);
+            }
             ("usage", _) => return self.usage_reading(&field.name, keys),
             ("last", _) => {
                 self.joined(&field.name, reader, keys.first());

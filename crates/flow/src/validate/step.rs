@@ -94,6 +94,12 @@ impl Check<'_> {
         }
     }
 
+    pub fn variable_names<'n>(&mut self, field: &str, names: impl IntoIterator<Item = &'n String>) {
+        for name in names.into_iter().filter(|name| name.is_empty() || name.contains(['=', '\0'])) {
+            self.invalid(field, words!(checks.not_a_variable, name));
+        }
+    }
+
     /// What placeholders give is checked when they are filled.
     pub fn positive_amount<T: Amount>(&mut self, field: &str, written: &Option<Templated<T>>) {
         self.positive(field, written.as_ref().and_then(Templated::plain).map(|amount| !amount.is_zero()));

@@ -11,8 +11,13 @@ use crate::{
 
 impl Check<'_> {
     pub(super) fn values(&mut self, step: &Step) {
-        for field in step.fields() {
+        self.settings_of(step);
+        for field in step.fields_with(&self.flow.files) {
             self.syntax(&field);
+            match (&step.action, &*field.name) {
+                (Action::Fetch(_), "save_to") | (Action::Write(_), "path") => self.destination(&field),
+                _ => self.named_files(&field),
+            }
             for reading in field.readings(self.names()) {
                 self.reading(&field, &reading);
                 if step.action.condition().is_some() {
@@ -33,13 +38,17 @@ impl Check<'_> {
             _ => return,
         };
         for (name, value) in values {
-            if let Some(path) = unquoted_placeholder(value) {
-                self.invalid(name, words!(checks.unquoted_placeholder, path));
-            }
+            self.quoted(name, value);
         }
     }
 
-    fn syntax(&mut self, field: &Field) {
+    pub(super) fn quoted(&mut self, name: &str, value: &Json) {
+        if let Some(path) = unquoted_placeholder(value) {
+            self.invalid(name, words!(checks.unquoted_placeholder, path));
+        }
+    }
+
+    pub(super) fn syntax(&mut self, field: &Field) {
         if field.used_as == Use::Expression {
             return self.expression(field, field.text, Words::default);
         }

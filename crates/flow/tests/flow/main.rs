@@ -13,6 +13,7 @@ mod placeholders;
 mod replies;
 mod requests;
 mod schemas;
+mod settings;
 mod tags;
 mod validation;
 mod wording;

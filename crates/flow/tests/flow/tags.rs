@@ -83,10 +83,10 @@ fn checking_reaches_inside_and_says_where_tags_cannot_go() {
     let tagged = "{% if on %}a{% endif %}";
     for (step, expected) in [
         (prompt("{% for r in rows %}{{ r.a | upper }}{{r}}{{ loop.index }}{% endfor %}"), ""),
-        (prompt("{% if up.a is defined %}{up.a.text}{% endif %}"), ""),
+        (prompt("{% if up.a is defined %}{up.a.text}{% endif %}"), "unordered-read"),
         (prompt("{% if input.x is defined %}{input.x}{% endif %}"), ""),
         (prompt("{% if on %}{up.b.text}{% endif %}"), "unknown-step"),
-        (prompt("{% if on %}{up.a.txet}{% endif %}"), "unknown-key"),
+        (prompt("{% if on %}{up.a.txet}{% endif %}"), "unknown-key unordered-read"),
         (prompt("{% if up.a %}{% endif %}"), "missing-value"),
         (prompt("{% for r in rows %}{{ r | uper }}{% endfor %}"), "invalid-expression"),
         (prompt("{% for r in rows %}{% endfor %}{{r}}"), "unknown-input"),

@@ -160,7 +160,7 @@ fn action(body: &Body) -> Action {
         Body::Dispatch { text, targets, collect, k, .. } => {
             let lanes = targets.iter().map(|target| {
                 let (model, effort) = route(&target.provider, &target.model, Some(&target.reasoning_effort));
-                Lane { label: target.label.clone(), model, effort, text: None }
+                Lane { label: target.label.clone(), model, effort, ..Lane::default() }
             });
             let collect = match &**collect {
                 "first" => Collect::First,
@@ -171,7 +171,7 @@ fn action(body: &Body) -> Action {
                 text: text.trim().into(),
                 lanes: Lanes::List(lanes.collect()),
                 collect,
-                concurrency: None,
+                ..Fanout::default()
             })
         }
         Body::Send { text, target_ref, attach_changes } => Action::Send(SendLetter {

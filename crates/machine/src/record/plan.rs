@@ -1,11 +1,12 @@
 use std::{
     collections::{HashMap, HashSet},
+    hash::{DefaultHasher, Hash, Hasher},
     sync::{Arc, OnceLock},
 };
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Action, Block, Flow, Graph, renamed, template::NewNames};
+use turnwise_flow::{Action, Block, Files, Flow, Graph, renamed, template::NewNames};
 
 use crate::wire;
 
@@ -80,7 +81,14 @@ impl Plan {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Unit {
     pub label: FlowLabel,
+    /// As it runs: its defaults and the texts of its `text_file`s are in its steps.
     pub flow: Flow,
+    /// As it was written, if that differs, and without its files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    written: Option<Box<Flow>>,
+    /// `flow.dir`, inside `run.dir`. Its name changes with the files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// False for a version that an agent wrote, until a person allows it.
     pub secrets: bool,
     /// It was put in the place of a called flow for this run, so an edit of its caller leaves it there.
@@ -94,12 +102,22 @@ pub struct Unit {
 
 impl Unit {
     pub fn new(label: FlowLabel, flow: Flow, secrets: bool) -> Self {
-        Self { label, flow, secrets, stands_in: false, graph: OnceLock::new(), blocks: OnceLock::new() }
+        let folder = flow.needs_folder().then(|| folder_name(&flow.files));
+        let (flow, written) = match flow.spelt_out() {
+            Some(spelt_out) => (spelt_out, Some(Box::new(Flow { files: Files::default(), ..flow }))),
+            None => (flow, None),
+        };
+        Self { label, flow, written, folder, secrets, ..Self::default() }
+    }
+
+    /// The flow for a person to read or edit.
+    pub fn written(&self) -> Flow {
+        Flow { files: self.flow.files.clone(), ..self.written.as_deref().unwrap_or(&self.flow).clone() }
     }
 
     /// The unit with a change made in its flow.
     pub fn changed(&self, change: impl FnOnce(&mut Flow)) -> Self {
-        let mut flow = self.flow.clone();
+        let mut flow = self.written();
         change(&mut flow);
         Self { stands_in: self.stands_in, ..Self::new(self.label.clone(), flow, self.secrets) }
     }
@@ -107,7 +125,16 @@ impl Unit {
     /// The new ids of the steps that an edit has renamed, and this unit with those ids in it.
     pub(crate) fn under_ids_of(&self, edited: &Self) -> (NewNames, Self) {
         let (names, flow) = renamed::follow_ids(&self.flow, &edited.flow);
-        (names, Self { label: self.label.clone(), flow, secrets: self.secrets, ..Self::default() })
+        (
+            names,
+            Self {
+                label: self.label.clone(),
+                flow,
+                secrets: self.secrets,
+                folder: self.folder.clone(),
+                ..Self::default()
+            },
+        )
     }
 
     /// Whether the flows differ in no more than where their steps lie on the canvas.
@@ -135,7 +162,7 @@ impl Unit {
     /// Its label has no id, so that its runs are not counted among those of a library flow.
     fn inner(&self, step: &str, flow: Flow) -> Arc<Unit> {
         let label = FlowLabel { name: format!("{} › {step}", self.label.name), ..FlowLabel::default() };
-        Arc::new(Self { label, flow, secrets: self.secrets, ..Self::default() })
+        Arc::new(Self { label, flow, secrets: self.secrets, folder: self.folder.clone(), ..Self::default() })
     }
 
     pub(crate) fn graph(&self, start: &[String]) -> Arc<Graph> {
@@ -147,6 +174,12 @@ impl Unit {
 /// A step's id, with no `#` in it.
 fn key_part(step: &str) -> String {
     step.replace('%', "%25").replace('#', "%23")
+}
+
+fn folder_name(files: &Files) -> String {
+    let mut hasher = DefaultHasher::new();
+    serde_json::json!(files).hash(&mut hasher);
+    format!(".flow-{:016x}", hasher.finish())
 }
 
 wire! {

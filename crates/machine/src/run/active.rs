@@ -23,6 +23,10 @@ pub(crate) struct Active {
     /// It is, or was called from, an item of an `each`.
     pub in_group: bool,
     pub(super) has_folder: bool,
+    /// The latest `flow.dir` whose files were put in place.
+    pub(super) placed_folder: Option<String>,
+    /// The flow's `concurrency` as it is written with placeholders, and what that came to.
+    pub(super) width: Option<(String, Result<usize, Fault>)>,
 }
 
 /// The visits that are to be looked at, each once and in order.
@@ -99,6 +103,8 @@ impl Active {
             gates: HashMap::new(),
             in_group: false,
             has_folder: false,
+            placed_folder: None,
+            width: None,
         }
     }
 

@@ -1,11 +1,31 @@
 //! Lengths of time and counts that are written with placeholders. A visit fills each once, before it does anything.
 
-use turnwise_flow::{Action, AmountField, Calculated, Effort, Fault, Json, Step, Transform};
+use turnwise_flow::{
+    Action, AmountField, Calculated, Effort, Fault, Json, Scope, Step, Templated, Transform, limits, template,
+};
 
 use super::active::{Active, Purpose};
 use crate::{VisitId, context::Context, effect::Effect};
 
 impl Active {
+    /// How many of the run's steps may work at once.
+    pub(super) fn width(&mut self) -> Result<usize, Fault> {
+        let flow = &self.ledger.unit.flow;
+        let Some(field) = AmountField::positive("concurrency", &flow.concurrency) else {
+            let written = flow.concurrency.as_ref().and_then(Templated::plain);
+            return Ok(written.map_or(limits::DEFAULT_CONCURRENCY, |width| (*width).max(1)));
+        };
+        self.width.take_if(|(written, _)| written != field.text);
+        let fill = || {
+            let input = self.ledger.record.input.clone();
+            let scope = Scope { unset: template::unset_inputs(&flow.inputs, &input), input, ..Scope::default() };
+            let given = template::mappings(&[(String::new(), field.text.as_str().into())].into(), &scope)?.values;
+            let filled = given.get("").map(|value| field.accept(&value.to_json()?)).transpose()?;
+            Ok(filled.and_then(|width| width.parse().ok()).unwrap_or(limits::DEFAULT_CONCURRENCY))
+        };
+        self.width.get_or_insert_with(|| (field.text.clone(), fill())).1.clone()
+    }
+
     /// Says whether the visit has them all. If not, they are being worked out, and it is looked at again afterwards.
     pub(super) fn fill_amounts(&mut self, id: VisitId, step: &Step, cx: &mut Context) -> Result<bool, Fault> {
         let known = self.visit(id).amounts.as_ref();

@@ -21,17 +21,18 @@ impl Active {
             self.attend(id, outside, cx);
             return true;
         }
-        let width = self.unit().flow.concurrency.unwrap_or(limits::DEFAULT_CONCURRENCY).max(1);
+        // A `concurrency` that cannot be filled fails the run at its next step.
+        let width = self.width();
         if self.ledger.is_going()
             && !self.is_closing()
-            && self.ledger.slots_taken() < width
+            && self.ledger.slots_taken() < *width.as_ref().unwrap_or(&1)
             && let Some((index, after)) = self.path.next_ready()
         {
             let (name, step) = self.unit().flow.steps.get_index(index).expect("control only names steps of its flow");
             let id =
                 self.add_visit(Visit { step: name.clone(), kind: step.action.kind(), after, ..Visit::default() }, cx);
             self.ledger.set_run_state(RunState::Running, cx.now);
-            match self.check_visit_limits(id, index) {
+            match width.and_then(|_| self.check_visit_limits(id, index)) {
                 Ok(()) => self.attend(id, outside, cx),
                 Err(fault) => self.fail_run(id, fault, cx),
             }
@@ -148,6 +149,7 @@ impl Active {
         if self.recall(id, cx) || !self.passes_when(id, &step, cx) {
             return;
         }
+        self.place_files(cx);
         match self.fill_amounts(id, &step, cx) {
             Ok(true) => {}
             Ok(false) => return,

@@ -98,7 +98,17 @@ impl Active {
     pub(super) fn make_folder(&mut self, cx: &mut Context) {
         if !self.has_folder {
             self.has_folder = true;
-            cx.effects.push(Effect::MakeFolder { path: self.run().place.dir.clone() });
+            cx.effects.push(Effect::MakeFolder { path: self.run().place.dir.clone(), files: None });
+        }
+    }
+
+    /// Has the files of `flow.dir` put in place: once after the run is loaded, and again when an edit changes them.
+    pub(super) fn place_files(&mut self, cx: &mut Context) {
+        let unit = &self.ledger.unit;
+        if let Some(folder) = unit.folder.as_ref().filter(|_| unit.folder != self.placed_folder) {
+            let files = Some((folder.clone(), unit.flow.files.clone()));
+            cx.effects.push(Effect::MakeFolder { path: self.run().place.dir.clone(), files });
+            self.placed_folder.clone_from(&unit.folder);
         }
     }
 }

@@ -64,7 +64,14 @@ impl Group for Fanout {
         let text = lane.own_text().unwrap_or(&self.text).clone();
         let Lane { label, model, effort, .. } = lane;
         let title = if step.title.is_empty() { name } else { &step.title };
-        let agent = Agent { text, label: Some(format!("{title} · {label}")), model, effort, ..Agent::default() };
+        let agent = Agent {
+            text,
+            label: Some(format!("{title} · {label}")),
+            model,
+            effort,
+            context: self.context,
+            ..Agent::default()
+        };
         let lane = Step { retry: step.retry.clone(), fallback: step.fallback.clone(), ..Action::Agent(agent).into() };
         Some(Cow::Owned(lane))
     }

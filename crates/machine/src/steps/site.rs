@@ -99,6 +99,12 @@ impl Site<'_> {
             clash: last.clash.clone(),
             run_id: outer.map_or_else(|| run.id.as_str().into(), |outer| outer.run_id.clone()),
             run_dir: run.place.dir.as_str().into(),
+            flow_dir: self
+                .ledger
+                .unit
+                .folder
+                .as_ref()
+                .map(|folder| [&run.place.dir, std::path::MAIN_SEPARATOR_STR, folder].concat().into()),
             run_started: outer.map_or(run.created_at, |outer| outer.run_started),
             variables: Vec::new(),
             item: item.or_else(|| outer?.item.clone()),

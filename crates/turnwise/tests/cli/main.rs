@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod blocks;
+mod carried;
 mod commands;
 mod control;
 mod coordination;
