@@ -1,7 +1,7 @@
 //! Inputs and pins, from the command line and from files.
 
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::json;
 use turnwise_flow::{Fault, Flow, Json, Map, file, words};
 use turnwise_machine::record::{Pin, Pins};
@@ -25,13 +25,17 @@ pub fn schema_of(flow: &Flow) -> Json {
 pub struct WrittenPins(IndexMap<String, WrittenPin>);
 
 #[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "a pin has `output`, `error`, `answer` or `item` and nothing else, or is a list of such pins"
-)]
+#[serde(untagged, remote = "Self")]
 enum WrittenPin {
     Many(Vec<StrictPin>),
     One(StrictPin),
+}
+
+/// Serde's own refusal would say only that no variant matched.
+impl<'de> Deserialize<'de> for WrittenPin {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        WrittenPin::deserialize(deserializer).map_err(|_| de::Error::custom(words!(terminal.not_a_pin).local()))
+    }
 }
 
 #[derive(Deserialize)]

@@ -79,3 +79,4 @@ has_errors = {$path} has {$errors} {$errors ->
   }
 batch_empty = The batch is empty.
 undeclared_input = warning: the flow declares no input `{$name}`; it has {$known}
+not_a_pin = a pin has `output`, `error`, `answer` or `item` and nothing else, or is a list of such pins

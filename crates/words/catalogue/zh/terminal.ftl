@@ -67,3 +67,4 @@ pick_one = 请用 --pick 选择 {$path} 中的一个流程：{$ids}
 has_errors = {$path} 有 {$errors} 个错误
 batch_empty = 批次是空的。
 undeclared_input = 警告：流程没有声明输入 `{$name}`；它的输入有 {$known}
+not_a_pin = 固定输出只能包含 `output`、`error`、`answer` 或 `item`，也可以是由这样的项组成的列表
