@@ -68,3 +68,30 @@ test('an each opens to its steps, which stay a list with their comments, and a s
   await editor.button('Next item').click()
   await expect(editor.card('show')).toContainText('Got 20')
 })
+
+test('defaults, a prompt in a file and a time from a placeholder are edited in forms', async ({ dsh, model, page }) => {
+  const editor = await EditorPage.open(
+    page,
+    dsh,
+    `inputs: { limit: { type: string, default: 1m } }
+defaults: { model: mock/small }
+steps: [{ id: ask, kind: agent, tools: [], text_file: ask.md }]
+files: { ask.md: Old words }`,
+  )
+  await editor.button('Flow settings').click()
+  await expect(editor.field('Model')).toHaveValue('mock/small')
+  await editor.field('Model').selectOption('mock/large')
+  await editor.inspector.locator('[data-field="timeout"]').getByLabel('Take it from a value').click()
+  await editor.field('Time limit').fill('{input.limit}')
+  expect((await editor.saved()).defaults).toEqual({ model: 'mock/large', timeout: '{input.limit}' })
+
+  await editor.card('ask').click()
+  await editor.field('What the file holds').fill('Words from the carried file')
+  const held = await model.hold('Words from the carried file')
+  await editor.button('Start').click()
+  await page.getByRole('dialog').getByRole('button', { name: 'Start' }).click()
+  await held.arrived()
+  await expect(editor.root).not.toContainText('The run does not have the flow')
+  await held.release('Read')
+  await expect(editor.card('ask')).toContainText('large')
+})

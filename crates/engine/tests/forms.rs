@@ -113,3 +113,10 @@ fn a_misspelt_type_is_named_at_any_depth() {
         assert!(problems[0].message.contains("no type `strng` (did you mean `string`?)"), "{problems:?}");
     }
 }
+
+#[test]
+fn an_excerpt_has_the_text_of_its_prompt_files_and_the_inputs_that_they_read() {
+    let text = "{ inputs: { word: {} }, steps: [{ kind: prompt, text_file: a.md }], files: { a.md: 'Say {{word}}' } }";
+    let excerpt = template::excerpt(&file::parse(text).flow.unwrap(), &["prompt".into()]);
+    assert_eq!(json!(excerpt), read("{ inputs: { word: {} }, steps: [{ kind: prompt, text: 'Say {{word}}' }] }"));
+}

@@ -111,6 +111,7 @@ export const t = phrases({
   path: ['File path', '文件路径'],
   tooLarge: ['{name} is larger than {limit}. Attach it by path instead.', '{name} 超过 {limit}，请改为按路径添加。'],
   fromValue: ['Take it from a value', '改用占位符取值'],
+  defaultModel: ["The flow's default: {model}", '流程的默认值：{model}'],
   unit: ['Unit', '单位'],
 
   flow: ['Flow', '流程'],

@@ -11,13 +11,19 @@ use crate::{Flow, Port, StepId};
 /// enters them.
 pub fn excerpt(flow: &Flow, chosen: &[StepId]) -> Flow {
     let chosen: HashSet<&StepId> = chosen.iter().collect();
-    let mut part = Flow::default();
+    let mut part = Flow { files: flow.files.clone(), ..Flow::default() };
     for (id, step) in flow.steps.iter().filter(|(id, _)| chosen.contains(id)) {
         let mut step = step.clone();
         for &port in Port::ALL {
             step.ports.get_mut(port).0.retain(|target| chosen.contains(target));
         }
         part.steps.insert(id.clone(), step);
+    }
+
+    // A copy gets its own prompts, so that new ids can be written into them without changing the original's file.
+    let mut part = part.spelt_out().unwrap_or(part);
+    if !part.needs_folder() {
+        part.files = Default::default();
     }
 
     let start = entries(flow, &chosen);

@@ -15,6 +15,7 @@ const t = phrases({
   started: ['When this run began', '本次运行的开始时间'],
   error: ['What went wrong', '出错信息'],
   usage: ['What it has used', '该步骤的用量'],
+  flowDir: ['The files that the flow carries', '流程自带文件所在的目录'],
   skill: ['Skill', '技能'],
 })
 
@@ -82,6 +83,7 @@ function valuesAt(where: Whereabouts): Offer[] {
     ...Object.keys(level.flow.inputs ?? {}).map((name): Offer => [['input', name], t('input')]),
     ...upstream.flatMap(({ id, keys, name }) => [...keys, []].map((path): Offer => [['up', id, ...path], name])),
     ...(['id', 'dir', 'started'] as const).map((key): Offer => [['run', key], t(key)]),
+    [['flow', 'dir'], t('flowDir')],
     ...before.flatMap(({ id }) => ['tokens', 'cost'].map((key): Offer => [['usage', id, key], t('usage')])),
   ]
 }

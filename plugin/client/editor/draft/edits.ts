@@ -133,5 +133,6 @@ export async function merge(level: Level, other: Flow, near: Point): Promise<{ f
   const steps = { ...place(flow).steps, ...shift(incoming, added, by).steps }
   const newInputs = Object.entries(other.inputs ?? {}).filter(([name]) => !Object.hasOwn(flow.inputs ?? {}, name))
   const start = places.size ? flow.start : incoming.start
-  return { flow: { ...flow, start, inputs: { ...flow.inputs, ...Object.fromEntries(newInputs) }, steps }, added }
+  const files = other.files ? { ...other.files, ...flow.files } : flow.files
+  return { flow: { ...flow, start, files, inputs: { ...flow.inputs, ...Object.fromEntries(newInputs) }, steps }, added }
 }

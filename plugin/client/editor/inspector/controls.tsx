@@ -1,7 +1,7 @@
 // The controls that field descriptions choose from.
 // biome-ignore-all lint/correctness/noComponentHookFactories: each is made once, when the tables of fields load
 import { type ReactNode, useId } from 'react'
-import type { JsonValue } from '../../../protocol.generated.ts'
+import { type JsonValue, kindsThatAskAModel } from '../../../protocol.generated.ts'
 import {
   asObject,
   Input,
@@ -24,7 +24,7 @@ import {
 import { TemplateInput, type TemplateOptions } from '../code/template-input.tsx'
 import { stepsOf } from '../draft/graph.ts'
 import { t } from '../words.ts'
-import { useEditor } from '../workbench.ts'
+import { useDraft, useEditor } from '../workbench.ts'
 import { type Change, type Control, type Values, write } from './fields.tsx'
 import { useSwitching } from './switching.ts'
 
@@ -138,17 +138,21 @@ export const modes = (...all: Mode[]): Control => ({
 
 /** With its sibling `effort`, unless told otherwise. */
 export const model = (placeholder: Pair, noEffort = false): Control => ({
-  View: ({ values, update }) => (
-    <ModelPicker
-      model={asText(values.model)}
-      effort={asText(values.effort)}
-      placeholder={say(placeholder)}
-      noEffort={noEffort}
-      onChange={(next, effort) =>
-        update((before) => write(write(before, 'model', next || undefined), 'effort', effort))
-      }
-    />
-  ),
+  View({ values, update }) {
+    const standard = useDraft(({ content }) => content.flow?.defaults?.model)
+    const takesDefault = standard && kindsThatAskAModel.some((kind) => kind === values.kind)
+    return (
+      <ModelPicker
+        model={asText(values.model)}
+        effort={asText(values.effort)}
+        placeholder={takesDefault ? t('defaultModel', { model: standard }) : say(placeholder)}
+        noEffort={noEffort}
+        onChange={(next, effort) =>
+          update((before) => write(write(before, 'model', next || undefined), 'effort', effort))
+        }
+      />
+    )
+  },
 })
 
 export const modelList: Control = {

@@ -1,14 +1,15 @@
 import { ListTree } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { type Flow, limits } from '../../../protocol.generated.ts'
-import { Button, Field, say } from '../../shared/index.ts'
+import { asObject, Button, Field, say } from '../../shared/index.ts'
 import { ENDINGS } from '../draft/levels.ts'
 import { t } from '../words.ts'
 import { useDraft, useEditor } from '../workbench.ts'
-import { amount, count, plain, someSteps } from './controls.tsx'
+import { amount, choice, count, model, pairs, plain, someSteps } from './controls.tsx'
 import { duration } from './duration.tsx'
-import { type FieldSpec, Fields, FoldedFields, type FormProps, Section } from './fields.tsx'
+import { type Control, type FieldSpec, Fields, FoldedFields, type FormProps, Section, write } from './fields.tsx'
 import { inputSchemas } from './schema-editor.tsx'
+import { FAILURE_FIELDS } from './step-form.tsx'
 
 const MAIN: FieldSpec[] = [
   { name: 'name', label: ['Flow name', '流程名称'], control: plain() },
@@ -39,6 +40,48 @@ const BUDGET: FieldSpec[] = [
     ],
   },
 ]
+
+const DEFAULTS: FieldSpec[] = [
+  { name: 'model', label: ['Model', '模型'], control: model(["The session's model", '会话当前的模型']) },
+  {
+    name: 'context',
+    label: ["An agent's context", '子智能体的上下文'],
+    control: choice({
+      full: ["With the workspace's instructions and skills", '包含工作区指令和技能'],
+      lean: ['Only the task', '仅任务本身'],
+    }),
+  },
+  ...FAILURE_FIELDS.filter(({ name }) => name === 'timeout' || name.startsWith('retry.')),
+  {
+    name: 'env',
+    label: ['Environment variables', '环境变量'],
+    control: pairs({ untyped: true }),
+    hint: [
+      'Model steps, commands and requests take these defaults unless they say otherwise.',
+      '模型步骤、命令和请求未单独设置时，使用这些默认值。',
+    ],
+  },
+]
+
+const defaults: Control = {
+  labelling: 'own',
+  nests: true,
+  View: ({ value, problems, update }) => (
+    <Fields
+      specs={DEFAULTS}
+      values={asObject(value)}
+      problems={problems}
+      update={(change) =>
+        update((before) => {
+          const next = change(asObject(before.defaults))
+          return write(before, 'defaults', Object.keys(next).length ? next : undefined)
+        })
+      }
+    />
+  ),
+}
+
+const DEFAULTS_FIELD: FieldSpec = { name: 'defaults', label: ['Defaults for steps', '步骤的默认值'], control: defaults }
 
 const LIMITS: FieldSpec[] = [
   {
@@ -79,6 +122,7 @@ export function FlowForm({ flow }: { flow: Flow }): ReactNode {
   return (
     <>
       <Fields specs={MAIN} {...form} />
+      <FoldedFields title={say(DEFAULTS_FIELD.label)} specs={[DEFAULTS_FIELD]} {...form} />
       <FoldedFields title={say(['Budget', '预算'])} specs={BUDGET} {...form} />
       <Section title={t('atTheEnd')} open={ENDINGS.some((ending) => flow[ending])}>
         <div className="tw-stack">

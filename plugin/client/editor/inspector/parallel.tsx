@@ -11,6 +11,7 @@ const t = phrases({
   label: ['Lane name', '名称'],
   model: ['Lane model', '该路的模型'],
   text: ['Its own task, in place of the shared one', '该路自己的任务，取代共用任务'],
+  textFile: ['File with its task', '该路任务所在的文件'],
   add: ['Add lane', '添加一路'],
   needed: ['How many must succeed', '需要成功的数量'],
 })
@@ -41,13 +42,22 @@ export const lanes: Control = {
                   effort={lane.effort}
                   onChange={(model, effort) => change({ ...lane, model, effort })}
                 />
-                <TemplateInput
-                  syntax="prompt"
-                  aria-label={t('text')}
-                  placeholder={t('text')}
-                  value={lane.text ?? ''}
-                  onChange={(text) => change({ ...lane, text: text || undefined })}
-                />
+                {lane.text_file === undefined ? (
+                  <TemplateInput
+                    syntax="prompt"
+                    aria-label={t('text')}
+                    placeholder={t('text')}
+                    value={lane.text ?? ''}
+                    onChange={(text) => change({ ...lane, text: text || undefined })}
+                  />
+                ) : (
+                  <Input
+                    mono
+                    aria-label={t('textFile')}
+                    value={lane.text_file}
+                    onChange={(path) => change({ ...lane, text_file: path || undefined })}
+                  />
+                )}
               </div>
             )}
           </ListEditor>

@@ -1,14 +1,26 @@
 import { limits } from '../../../../protocol.generated.ts'
 import { choice, count, model, names, template, toggle } from '../controls.tsx'
 import { oneSchema } from '../schema-editor.tsx'
-import { either, has, type KindSpec, line, MODEL, MODELS_FOLDER, SESSIONS_MODEL, task } from './spec.ts'
+import {
+  either,
+  has,
+  hasOwnText,
+  type KindSpec,
+  line,
+  MODEL,
+  MODELS_FOLDER,
+  SESSIONS_MODEL,
+  TEXT_FILE,
+  task,
+} from './spec.ts'
 
 export const AGENT_STEP: KindSpec<'agent'> = {
   group: 'agents',
   hint: ['Give a task to a fresh subagent', '把任务交给一个新的子智能体'],
-  summary: (step) => step.text,
+  summary: (step) => step.text || step.text_file,
   fields: [
-    { name: 'text', label: ['Task', '任务'], control: task },
+    { name: 'text', label: ['Task', '任务'], control: task, when: hasOwnText },
+    ...TEXT_FILE,
     { name: 'model', label: MODEL, control: model(SESSIONS_MODEL) },
     either(
       'schema',

@@ -6,6 +6,7 @@ import { type FieldSpec, type Values, write } from '../fields.tsx'
 import { collect } from '../parallel.tsx'
 import { PROMPT_EXAMPLE } from '../prompt.tsx'
 import { orPlaceholder } from '../templated.tsx'
+import { textFile } from '../text-file.tsx'
 
 export const GROUPS = {
   session: ['Conversation', '对话'],
@@ -78,3 +79,16 @@ export const MODELS_FOLDER: FieldSpec<'cwd'> = {
   ],
   more: true,
 }
+
+/** They follow the field `text`, which `text_file` takes the place of. */
+export const TEXT_FILE: FieldSpec<'text_file' | 'mode'>[] = [
+  { name: 'text_file', label: ['File with the text', '文本所在的文件'], control: textFile, when: has('text_file') },
+  {
+    ...either('text_file', ['Text written here', '直接填写文本'], ['Text in a file', '文本放在文件中'], 'prompt.md', [
+      'text',
+    ]),
+    more: true,
+  },
+]
+
+export const hasOwnText = (values: Values): boolean => values.text_file === undefined || !!values.text
