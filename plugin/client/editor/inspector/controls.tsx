@@ -140,7 +140,7 @@ export const modes = (...all: Mode[]): Control => ({
 export const model = (placeholder: Pair, noEffort = false): Control => ({
   View({ values, update }) {
     const standard = useDraft(({ content }) => content.flow?.defaults?.model)
-    const takesDefault = standard && kindsThatAskAModel.some((kind) => kind === values.kind)
+    const takesDefault = standard && ('judge' in values || kindsThatAskAModel.some((kind) => kind === values.kind))
     return (
       <ModelPicker
         model={asText(values.model)}
