@@ -10,6 +10,9 @@ use crate::{PATIENCE, StoreError, format_2, old_batches, values};
 /// Long enough for a command that only reads to end.
 const WAIT_TO_BE_ALONE: Duration = Duration::from_secs(3);
 
+/// What the migrations come to, for a new store. A test keeps it so.
+const SCHEMA: &str = include_str!("../schema.generated.sql");
+
 /// A released migration never changes: add another.
 pub(crate) fn migrations() -> Vec<M<'static>> {
     vec![
@@ -34,7 +37,9 @@ fn to_format_2(db: &Transaction) -> HookResult {
 /// It is one transaction, so a kill leaves the store in its old format or its new one. `found` is the old one.
 pub(crate) fn migrate(db: &mut Connection, found: usize) -> Result<(), StoreError> {
     if found == 0 {
-        return Ok(Migrations::new(migrations()).to_latest(db)?);
+        let creation = db.transaction()?;
+        creation.execute_batch(SCHEMA)?;
+        return Ok(creation.commit()?);
     }
     be_alone(db)?;
     // What SQLite sets aside meanwhile can be as large as the store.
@@ -66,4 +71,27 @@ pub(crate) fn let_file_shrink(db: &Connection) -> Result<(), StoreError> {
         db.execute_batch("PRAGMA temp_store = MEMORY")?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_store_has_the_tables_that_the_migrations_give() {
+        let mut db = Connection::open_in_memory().unwrap();
+        Migrations::new(migrations()).to_latest(&mut db).unwrap();
+        let mut all =
+            db.prepare("SELECT sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_%' ORDER BY rowid").unwrap();
+        let mut schema = "-- Made from the migrations by `UPDATE=1 cargo test --workspace`.\n\n".to_owned();
+        for statement in all.query_map([], |row| row.get::<_, String>(0)).unwrap() {
+            schema += &format!("{};\n\n", statement.unwrap());
+        }
+        schema += &format!("PRAGMA user_version = {};\n", migrations().len());
+        if std::env::var_os("UPDATE").is_some() {
+            std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/schema.generated.sql"), &schema).unwrap();
+        } else {
+            assert_eq!(SCHEMA, schema, "out of date: run `UPDATE=1 cargo test --workspace`");
+        }
+    }
 }
