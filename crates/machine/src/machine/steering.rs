@@ -146,7 +146,9 @@ impl Machine {
         if let Some(plan) = plan {
             self.look_around(id, plan);
         }
-        self.touch(id, |run, cx| run.requeue(plan, cx));
+        let call = self.run(id).and_then(|run| run.parent.as_ref());
+        let is_item = call.is_some_and(|call| self.runs[&call.run].visit(call.visit).parent.is_some());
+        self.touch(id, |run, cx| run.requeue(plan, is_item, cx));
         self.abandoned.remove(id);
         self.enqueue(id, immediate);
     }

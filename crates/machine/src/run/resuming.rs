@@ -12,13 +12,16 @@ use crate::{
 };
 
 impl Active {
-    /// Readies a paused or finished run to be started again.
-    pub fn requeue(&mut self, plan: Option<&Arc<Plan>>, cx: &mut Context) {
+    /// Readies a paused or finished run to be started again. `is_item` says that it is the work of one item.
+    pub fn requeue(&mut self, plan: Option<&Arc<Plan>>, is_item: bool, cx: &mut Context) {
         let old = plan.and_then(|plan| self.adopt(plan)).unwrap_or_else(|| self.ledger.unit.clone());
         if self.is_closing() {
             return self.requeue_closing(&old, cx);
         }
         self.withdraw_endings(cx);
+        if is_item && self.state() == RunState::Error {
+            self.rewind_item(&old, cx);
+        }
         let failures = self.failures_behind_fail_steps();
         if !failures.is_empty() {
             self.go_back_to(&failures, cx);

@@ -1,6 +1,9 @@
 //! Which visits are taken up again when a run is resumed, and whether each goes on or starts over.
 
-use std::{cell::LazyCell, collections::HashSet};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeSet, HashSet},
+};
 
 use turnwise_flow::{Code, Flow, Port, StepId, StepKind};
 
@@ -12,7 +15,7 @@ use crate::{
         Path,
         rewind::{downstream, on_path},
     },
-    record::{RunState, Visit, VisitState, interrupted},
+    record::{RunState, Unit, Visit, VisitState, interrupted},
     steps::{behaviour, step_of},
 };
 
@@ -124,6 +127,38 @@ impl Active {
         };
         visit.lanes.is_some_and(|lanes| lanes.done < lanes.total)
             && (visit.state == VisitState::Failed || !ended_early())
+    }
+
+    /// A failed item cannot be forked, so a resume takes back those of its finished steps that no longer stand: all of
+    /// them if it gave up, and else those from the first that an edit has changed. `old` is the flow that it had.
+    pub(super) fn rewind_item(&mut self, old: &Unit, cx: &mut Context) {
+        let has_given_up = self.has_given_up();
+        let action_in = |unit: &Unit, visit: &Visit| unit.flow.steps.get(&visit.step).map(|step| step.action.clone());
+        let is_void = |visit: &&Visit| {
+            has_given_up || (visit.state == VisitState::Done && action_in(old, visit) != action_in(self.unit(), visit))
+        };
+        let void: HashSet<VisitId> = on_path(self.ledger.records()).filter(is_void).map(|visit| visit.id).collect();
+        let later = downstream(self.ledger.records(), &void);
+        for id in void.into_iter().chain(later).collect::<BTreeSet<_>>() {
+            self.replace(id, cx);
+        }
+    }
+
+    /// Whether the run ended at a `fail` step, with no failed step to go on at. One that other steps have dealt with
+    /// does not count, since they may have undone the work before it.
+    fn has_given_up(&self) -> bool {
+        let ends_run =
+            |visit: &Visit| visit.port.is_none() && visit.error.as_ref().is_some_and(|error| error.is(Code::Failed));
+        if !on_path(self.ledger.records()).any(ends_run) {
+            return false;
+        }
+        let failures = HashSet::from_iter(self.failures_behind_fail_steps());
+        let has_acted = |id: &VisitId| {
+            let visit = self.visit(*id);
+            visit.skipped != Some(true)
+                && !matches!(visit.kind, StepKind::Fail | StepKind::Branch | StepKind::Transform)
+        };
+        failures.is_empty() || downstream(self.ledger.records(), &failures).iter().any(has_acted)
     }
 
     /// The failed visits that led to a `fail` step. To try that step again by itself could only fail again.

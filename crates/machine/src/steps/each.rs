@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::json;
-use turnwise_flow::{Action, Each, Fault, OnError, Step, Templated, Value, limits, words};
+use turnwise_flow::{Action, Each, Fault, OnError, Step, StepKind, Templated, Value, limits, words};
 
 use super::{
     kind::{Group, Kind, LaneRule, Stateless},
@@ -76,7 +76,10 @@ impl Group for Each {
 
     fn keeps_lanes(&self, edited: &Step) -> bool {
         let kind = |each: &Each| each.body.as_ref().map(|body| body.action.kind());
-        matches!(&edited.action, Action::Each(edited) if edited.items == self.items && kind(edited) == kind(self))
+        // A lone step becomes a block when another is added to it.
+        let is_alike =
+            |edited: &Each| kind(edited) == kind(self) || [kind(edited), kind(self)].contains(&Some(StepKind::Block));
+        matches!(&edited.action, Action::Each(edited) if edited.items == self.items && is_alike(edited))
     }
 
     fn pins_lanes(&self) -> bool {

@@ -95,3 +95,49 @@ finally: {kind: exec, command: 'echo > cleaning; sleep 600'}",
     place.run(&format!("stop {run}")).ok();
     assert_eq!(running.finish().line()["status"], "stopped");
 }
+
+fn for_a_and_b(steps: &str) -> String {
+    format!("steps: [{{id: all, kind: each, items: [a, b], concurrency: 1, collect: settled, do: {steps}}}]")
+}
+
+#[test]
+fn an_item_that_was_put_back_starts_over() {
+    let steps = "[{id: edit, kind: exec, command: 'touch {item}.edited'},
+        {id: verify, kind: exec, command: 'test {item} = a || test -f mended', error: undo, next: []},
+        {id: undo, kind: exec, command: 'rm {item}.edited'}, {kind: fail}]";
+    let called = format!("inputs: {{name: {{}}}}\nsteps: {}", steps.replace("{item}", "{input.name}"));
+    for body in [steps, "{kind: call, flow: migrate, inputs: {name: '{item}'}}"] {
+        let place = Place::new(&for_a_and_b(body));
+        place.write(".turnwise/migrate.yaml", &called);
+        let run = id(&place.run("run flow.yaml --json").ok().line());
+        assert!(!place.path("b.edited").exists());
+
+        place.write("mended", "");
+        assert_eq!(place.run(&format!("resume {run} --json")).ok().line()["failedItems"], json!(null));
+        assert!(place.path("b.edited").exists(), "{body}");
+    }
+}
+
+#[test]
+fn a_failed_item_goes_back_to_its_first_step_that_was_mended() {
+    let flow = |made: &str| {
+        for_a_and_b(&format!(
+            "[{{id: first, kind: exec, command: 'echo {{item}} >> log'}}, {{id: make, kind: exec, command: 'echo {made}'}},
+              {{id: check, kind: exec, command: 'test {{last.output}} = a'}}]"
+        ))
+    };
+    let place = Place::new(&flow("{item}"));
+    let run = id(&place.run("run flow.yaml --json").ok().line());
+    place.write("flow.yaml", flow("a"));
+    assert_eq!(place.run(&format!("resume {run} --flow flow.yaml --json")).ok().line()["failedItems"], json!(null));
+    assert_eq!(place.read("log"), "a\nb\n");
+}
+
+#[test]
+fn finished_items_stand_when_a_step_is_added_to_a_lone_one() {
+    let place = Place::new(&for_a_and_b("{kind: exec, command: 'echo {item} >> log; test {item} = a'}"));
+    let run = id(&place.run("run flow.yaml --json").ok().line());
+    place.write("flow.yaml", for_a_and_b("[{kind: exec, command: 'echo new {item} >> log'}, {kind: output}]"));
+    assert_eq!(place.run(&format!("resume {run} --flow flow.yaml --json")).ok().line()["failedItems"], json!(null));
+    assert_eq!(place.read("log"), "a\nb\nnew b\n");
+}
