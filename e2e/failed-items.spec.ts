@@ -1,7 +1,7 @@
 import { expect, test } from './support/index.ts'
 import { addToLibrary, settled, startRun } from './support/runs.ts'
 import { callTools } from './support/tools.ts'
-import { heading, openPanel } from './support/views.ts'
+import { heading, openPanel, tab } from './support/views.ts'
 
 test('items that failed inside a call show in the dock, the list, the run page and the tools', async ({
   dsh,
@@ -24,4 +24,6 @@ test('items that failed inside a call show in the dock, the list, the run page a
   await expect(heading(panel)).toContainText('Done · 9 failed')
   await expect(panel.getByRole('listbox', { name: 'Timeline' })).toContainText('9 failed')
   await expect(panel.getByRole('option').getByRole('img', { name: 'Done · 9 failed' })).toBeVisible()
+  await tab(panel, 'Canvas').click()
+  await expect(panel.locator('[data-step] .tw-badge')).toHaveAttribute('data-tw-tone', 'warn')
 })

@@ -66,6 +66,7 @@ test('a flow is made, published, compared, rehearsed, run, exported and deleted'
   await dialog.getByLabel('who').fill('Ada')
   await pickFromMenu(button(dialog, 'Pin a step'), 'hello')
   await dialog.getByRole('textbox', { name: 'Value' }).fill('Pinned hello')
+  for (const outcome of ['error', 'output']) await dialog.getByLabel('What hello does').selectOption(outcome)
   await button(dialog, 'Rehearse').click()
   await panel.getByRole('option', { name: 'hello' }).click()
   await expect(panel.getByRole('region', { name: 'Input' })).toContainText('Greet Ada')
@@ -175,6 +176,18 @@ test('a start asks for the inputs that a flow reads or hands on without declarin
   const panel = await openPanel(page)
   await button(panel, 'Run Both').click()
   await submit('Run', 'goodbye', 'Grace')
+
+  await test.step("an imported pipeline's input_schema is asked for", async () => {
+    const input_schema = { type: 'object', properties: { topic: { type: 'string' } }, required: ['topic'] }
+    const nodes = [{ id: 'in', type: 'input' }]
+    const text = JSON.stringify({ pipelines: [{ id: 'with-schema', name: 'With schema', input_schema, nodes }] })
+    await dsh.call('import.files', { files: [{ name: 'pipelines.json', text }] })
+    await page.goto(`${dsh.url}/#turnwise/library`)
+    await button(panel, 'Run With schema').click()
+    await dialog.getByLabel('topic').fill('green tea')
+    await button(dialog, 'Run').click()
+    await expect(panel.getByRole('region', { name: 'Output' })).toContainText('green tea')
+  })
 })
 
 test("a session's flow is saved to the library and loaded into another with its variables", async ({ dsh, page }) => {

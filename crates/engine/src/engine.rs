@@ -11,7 +11,7 @@ use tokio::{
     io::{AsyncBufRead, BufReader},
     sync::mpsc,
 };
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, Map};
 use turnwise_store::{Store, StoreError};
 
 use crate::{
@@ -89,6 +89,10 @@ pub trait Translator: Sync {
 
     /// Brings in a file of another plugin. `None` if it is not one.
     fn import(&self, engine: &Engine, name: &str, text: &str) -> Option<Result<Vec<ImportedItem>, Fault>>;
+
+    /// A schema for each input that a flow described before it was translated from `original`. They are asked for,
+    /// and never enforced.
+    fn described_inputs(&self, original: &Json) -> Map;
 
     /// Brings in the files that were put into another plugin's folder since the last look.
     fn bring_in_dropped_files(&self, engine: &Engine) -> Result<(), Fault>;

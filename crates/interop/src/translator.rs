@@ -6,11 +6,11 @@ use turnwise_engine::{
     api::{CallTool, ImportedItem, Tool},
     protocol::Registry,
 };
-use turnwise_flow::{Fault, Json};
+use turnwise_flow::{Fault, Json, Map};
 
 use crate::{
     api, files,
-    pipeline::{file::Taken, tools},
+    pipeline::{file::Taken, nodes::Definition, tools},
     switch::sweep_packages,
 };
 
@@ -32,6 +32,10 @@ impl Translator for OldPlugins {
 
     fn import(&self, engine: &Engine, name: &str, text: &str) -> Option<Result<Vec<ImportedItem>, Fault>> {
         files::import(engine, name, text, &mut Taken::default())
+    }
+
+    fn described_inputs(&self, original: &Json) -> Map {
+        Definition::from_original(Some(original)).map(|definition| definition.inputs()).unwrap_or_default()
     }
 
     fn bring_in_dropped_files(&self, engine: &Engine) -> Result<(), Fault> {

@@ -137,9 +137,9 @@ export const t = phrases({
   notStarted: ['Not started', '未开始'],
   skipped: ['Skipped', '已跳过'],
   skippedHint: ['Its condition did not hold, so it did nothing.', '条件不成立，此步骤没有执行。'],
-  on_failure: ['On failure', '失败时'],
-  finally: ['Finally', '最后执行'],
-  cleanUp: ['Closing', '收尾'],
+  on_failure: ['On failure', '失败后'],
+  finally: ['Finally', '收尾'],
+  cleanUp: ['At the end', '运行结束时'],
   'closing.done': ['The run is done, and its closing steps are at work', '运行已完成，正在执行收尾步骤'],
   'closing.error': ['The run has failed, and its closing steps are at work', '运行已失败，正在执行收尾步骤'],
   'closing.stopped': [

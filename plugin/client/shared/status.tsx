@@ -50,12 +50,19 @@ const t = phrases({ failedItems: ['{state} · {count} failed', '{state} · {coun
 export const outcomeLabel = (state: State, failedItems = 0): string =>
   failedItems ? t('failedItems', { state: stateLabel(state), count: failedItems }) : stateLabel(state)
 
-export function StatePill({ state, failedItems }: { state: State; failedItems?: number }): ReactNode {
+interface StatePillProps {
+  state: State
+  failedItems?: number
+  /** Failed items give it its look, and their number is shown elsewhere. */
+  brief?: boolean
+}
+
+export function StatePill({ state, failedItems, brief }: StatePillProps): ReactNode {
   const [tone, Icon] = state === 'done' && failedItems ? (['warn', TriangleAlert] as const) : STATES[state]
   return (
     <Badge tone={tone}>
       <Icon size={11} className={state === 'running' ? 'tw-spin' : undefined} />
-      {outcomeLabel(state, failedItems)}
+      {outcomeLabel(state, brief ? 0 : failedItems)}
     </Badge>
   )
 }

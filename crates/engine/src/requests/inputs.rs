@@ -8,7 +8,7 @@ use turnwise_flow::{
     template::{self, Undeclared},
     words,
 };
-use turnwise_machine::record::{Plan, Run};
+use turnwise_machine::record::{FlowLabel, Plan, Run};
 
 use crate::{
     Engine, Handler, Topic,
@@ -175,6 +175,27 @@ impl Handler for ListInputs {
 
     async fn handle(self, engine: &Engine) -> Result<Values, Fault> {
         let plan = engine.library.plan(&self.target, self.cwd.as_deref())?;
-        Ok(Inputs::of(&plan, self.from.as_slice())?.schemas)
+        let mut schemas = Inputs::of(&plan, self.from.as_slice())?.schemas;
+        let root = plan.unit(Plan::ROOT);
+        for (name, mut described) in described_inputs(engine, &root.label)? {
+            if root.flow.inputs.contains_key(&name) {
+                continue;
+            }
+            // The flow cannot run without it, whatever its description says.
+            if schemas.get(&name).is_some_and(schema::is_required) {
+                described["required"] = true.into();
+            }
+            schemas.insert(name, described);
+        }
+        Ok(schemas)
     }
+}
+
+/// What an imported flow said of its inputs in its own format.
+fn described_inputs(engine: &Engine, FlowLabel { id, version, .. }: &FlowLabel) -> Result<Map, Fault> {
+    let (Some(id), Some(version), Some(translator)) = (id, version, engine.translator()) else {
+        return Ok(Map::new());
+    };
+    let original = engine.library.original(id, version)?;
+    Ok(original.map(|original| translator.described_inputs(&original)).unwrap_or_default())
 }

@@ -5,7 +5,7 @@ mod compile;
 mod fields;
 pub mod file;
 mod history;
-mod nodes;
+pub mod nodes;
 mod records;
 pub mod routes;
 mod runs;

@@ -13,7 +13,7 @@ use turnwise_flow::{Json, Map};
 #[serde(rename_all = "camelCase")]
 pub struct Definition {
     pub nodes: Vec<Node>,
-    /// Kept, and never enforced.
+    /// Asked for in forms, and never enforced.
     pub input_schema: Option<Json>,
 }
 
@@ -72,6 +72,18 @@ impl Definition {
 
     pub fn from_original(original: Option<&Json>) -> Option<Self> {
         Self::deserialize(original?.get(KEY)?).ok()
+    }
+
+    /// An object for each property of its `input_schema`, marked as a flow's optional inputs are.
+    pub fn inputs(&self) -> Map {
+        let Some(schema) = &self.input_schema else { return Map::new() };
+        let required = schema["required"].as_array().map(Vec::as_slice).unwrap_or_default();
+        let input = |(name, property): (&String, &Json)| {
+            let mut property = property.as_object().cloned().unwrap_or_default();
+            property.insert("required".into(), required.iter().any(|listed| listed == name).into());
+            (name.clone(), Json::Object(property))
+        };
+        schema["properties"].as_object().into_iter().flatten().map(input).collect()
     }
 
     pub fn original(&self) -> Json {

@@ -8,6 +8,7 @@ import {
   call,
   classes,
   Elapsed,
+  failedItemsOf,
   formatTokens,
   holdText,
   IconButton,
@@ -206,7 +207,7 @@ export const Card = memo(function Card({ id, data }: NodeProps<CardNode>): React
             {t('skipped')}
           </Badge>
         ) : (
-          visit && <StatePill state={visit.state} />
+          visit && <StatePill brief state={visit.state} failedItems={failedItemsOf(visit)} />
         )}
         <IconButton
           small
