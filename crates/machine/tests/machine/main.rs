@@ -12,6 +12,7 @@ mod letters;
 mod recovery;
 mod revisions;
 mod runs;
+mod settings;
 mod sleep;
 mod sleep_step;
 mod turns;

@@ -199,3 +199,16 @@ fn stored_agents_stay_lean_in_flows_and_in_runs() {
     let contexts = r#"SELECT DISTINCT coalesce(body ->> '$.units."".flow.steps.ask.context', '') FROM plans"#;
     assert_eq!(rows(&place, contexts), ["lean"]);
 }
+
+#[test]
+fn what_now_reads_as_a_tag_stays_text_in_a_stored_flow() {
+    let place = released();
+    let template = "{% if user %}{{ input | upper }}{% endif %} {% for x %} {flow.dir}";
+    let text = format!("steps:\n  say: {{ kind: transform, template: '{template}' }}\n");
+    let sql = "UPDATE documents SET body = json_set(body, '$.text', ?) WHERE kind = 'session' AND key = 's3'";
+    assert_eq!(Connection::open(place.path(STORE)).unwrap().execute(sql, [text]), Ok(1));
+
+    let own = place.serve().ask("session.get", json!({ "session": "s3" }));
+    place.write("flow.yaml", own["document"]["text"].as_str().unwrap());
+    assert_eq!(place.run("run flow.yaml --json").ok().line()["output"]["output"], template);
+}
