@@ -1,7 +1,8 @@
 import { limits } from '../../../../protocol.generated.ts'
-import { choice, count, model, names, template, toggle } from '../controls.tsx'
+import { count, model, names, template, toggle } from '../controls.tsx'
 import { oneSchema } from '../schema-editor.tsx'
 import {
+  CONTEXT,
   either,
   has,
   hasOwnText,
@@ -47,16 +48,7 @@ export const AGENT_STEP: KindSpec<'agent'> = {
       when: has('tools'),
       more: true,
     },
-    {
-      name: 'context',
-      label: ['Context', '上下文'],
-      control: choice({
-        unset: ["The flow's default, or else all", '流程的默认值，否则为全部'],
-        full: ["With the workspace's instructions and skills", '包含工作区指令和技能'],
-        lean: ['Only the task', '仅任务本身'],
-      }),
-      more: true,
-    },
+    CONTEXT,
     MODELS_FOLDER,
     {
       name: 'label',

@@ -1,5 +1,5 @@
 import { lanes } from '../parallel.tsx'
-import { hasOwnText, joined, type KindSpec, SHARING, TEXT_FILE, task } from './spec.ts'
+import { CONTEXT, hasOwnText, joined, type KindSpec, SHARING, TEXT_FILE, task } from './spec.ts'
 
 export const FANOUT_STEP: KindSpec<'fanout'> = {
   group: 'agents',
@@ -14,5 +14,6 @@ export const FANOUT_STEP: KindSpec<'fanout'> = {
     ...TEXT_FILE,
     { name: 'lanes', label: ['Lanes', '并行路数'], control: lanes },
     ...SHARING,
+    CONTEXT,
   ],
 }

@@ -1,7 +1,7 @@
 // What describes a kind of step, and the pieces that several descriptions share.
 import { limits, type Step } from '../../../../protocol.generated.ts'
 import type { Kind, Pair } from '../../../shared/index.ts'
-import { count, type Mode, modes, template } from '../controls.tsx'
+import { choice, count, type Mode, modes, template } from '../controls.tsx'
 import { type FieldSpec, type Values, write } from '../fields.tsx'
 import { collect } from '../parallel.tsx'
 import { PROMPT_EXAMPLE } from '../prompt.tsx'
@@ -92,3 +92,14 @@ export const TEXT_FILE: FieldSpec<'text_file' | 'mode'>[] = [
 ]
 
 export const hasOwnText = (values: Values): boolean => values.text_file === undefined || !!values.text
+
+export const CONTEXT: FieldSpec<'context'> = {
+  name: 'context',
+  label: ['Context', '上下文'],
+  control: choice({
+    unset: ["The flow's default, or else all", '流程的默认值，否则为全部'],
+    full: ["With the workspace's instructions and skills", '包含工作区指令和技能'],
+    lean: ['Only the task', '仅任务本身'],
+  }),
+  more: true,
+}
