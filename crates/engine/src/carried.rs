@@ -202,7 +202,8 @@ fn unreadable(path: &str, error: &io::Error) -> Fault {
 }
 
 fn too_large(path: &str) -> Fault {
-    let (files, size) = (limits::CARRIED_FILES, limits::CARRIED_BYTES >> 20);
+    let files = limits::CARRIED_FILES;
+    let size = limits::CARRIED_BYTES >> 20;
     Fault::new("too-large", words!(text.carries_too_much, path = on_disk(path), files, size))
 }
 

@@ -15,10 +15,12 @@ const BATCH_BYTES: u64 = 2 << 20;
 /// fork, so the past run may be deleted from then on.
 pub(crate) async fn values(store: &Arc<StoreHandle>, mut fork: StoredRun, past_dir: &str) -> Result<StoredRun, Fault> {
     let mut replacement = Replacement::new(past_dir.to_owned(), fork.record.run.place.dir.clone());
-    let (store, id) = (store.clone(), fork.record.run.id.clone());
+    let store = store.clone();
+    let id = fork.record.run.id.clone();
     let keep = move |values: &[Value]| store.with(|store| store.keep_for(&id, values, now()));
     let work = move || {
-        let (mut batch, mut rewritten_bytes) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut rewritten_bytes = 0;
         for value in fork.values_mut() {
             if let Some(rewritten) = replacement.apply(value)? {
                 rewritten_bytes += rewritten.outline().size;

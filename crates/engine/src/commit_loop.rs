@@ -150,7 +150,7 @@ impl CommitLoop {
         Ok(())
     }
 
-    /// `None` if another process holds the store. The machine's changes are taken only once this one does.
+    /// `None` if another process holds the store. The machine then keeps its changes for the next try.
     fn write(&self, store: &Store, patience: Duration) -> Result<Option<Commit>, StoreError> {
         let has_changes = self.machine.read(Machine::has_changes);
         let mut commit = None;
@@ -163,10 +163,8 @@ impl CommitLoop {
             }
             store.commit(changes, &self.owner, self.dsh.profile().as_deref())
         };
-        let written = match has_changes {
-            true => store.with_patience(patience, |store| store.atomically(write)),
-            false => write(store),
-        };
+        let written =
+            if has_changes { store.with_patience(patience, |store| store.atomically(write)) } else { write(store) };
         match written {
             Err(error) if commit.is_some() || !error.is_busy() => Err(error),
             _ => Ok(commit),

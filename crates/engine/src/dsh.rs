@@ -79,9 +79,14 @@ impl Dsh {
         }
     }
 
+    /// `None` if DSH does not know the session.
+    pub(crate) async fn find_session(&self, id: &str) -> Result<Option<SessionInfo>, Fault> {
+        Ok(self.ask(DescribeSessions { ids: vec![id.to_owned()] }).await?.pop())
+    }
+
     /// A session's folder, unless DSH does not know the session.
     pub async fn workspace(&self, session: &SessionId) -> Result<Option<String>, Fault> {
-        Ok(self.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop().map(|session| session.cwd))
+        Ok(self.find_session(session).await?.map(|session| session.cwd))
     }
 
     /// Whether this plugin, one of the five that Turnwise replaces, is still enabled.
@@ -90,7 +95,7 @@ impl Dsh {
     }
 
     pub(crate) async fn describe(&self, session: &SessionId) -> Result<SessionInfo, Fault> {
-        let found = self.ask(DescribeSessions { ids: vec![session.clone()] }).await?.pop();
+        let found = self.find_session(session).await?;
         found.ok_or_else(|| Fault::new("no-session", words!(engine.no_session, session)))
     }
 }

@@ -12,7 +12,7 @@ use turnwise_flow::{Fault, Process};
 use turnwise_machine::{
     Effect, Event, Finished, OpId,
     host::Outcome,
-    record::{Place, SandboxMode, VisitRef},
+    record::{Place, Policy, VisitRef},
 };
 use turnwise_store::private_folder;
 
@@ -129,7 +129,7 @@ impl Executors {
         };
         let process = with_script.as_ref().map_or(process, |(process, _file)| process);
         let confine = |argv| async {
-            match place.policy.clone().filter(|policy| policy.mode != SandboxMode::FullAccess) {
+            match place.policy.clone().filter(Policy::confines) {
                 Some(policy) => self.dsh.ask(Confine { argv, policy, scratch: place.dir.clone() }).await,
                 None => Ok(argv),
             }
@@ -152,7 +152,11 @@ impl Executors {
     }
 
     pub fn cancel_all(&self) {
-        self.running.send_modify(|running| running.values_mut().for_each(|cancel| *cancel = None));
+        self.running.send_modify(|running| {
+            for cancel in running.values_mut() {
+                *cancel = None;
+            }
+        });
     }
 
     /// Resolves when no command, request or calculation is under way.

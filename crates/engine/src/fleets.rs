@@ -6,7 +6,7 @@ use turnwise_flow::{Fault, words};
 use turnwise_machine::{Address, SessionId, host::OpenSession, record::Origin};
 
 use crate::{
-    api::{DescribeSessions, Fleet, FleetLink, LinkKind, Member},
+    api::{Fleet, FleetLink, LinkKind, Member},
     dsh::Dsh,
     history::History,
     ids::random_id,
@@ -77,7 +77,7 @@ impl Fleets {
         match fleet.find(name) {
             Some(member) => Ok(Some(member.session.clone())),
             None if fleet.has(name) => Ok(Some(name.to_owned())),
-            None => Ok(self.dsh.ask(DescribeSessions { ids: vec![name.to_owned()] }).await?.pop().map(|info| info.id)),
+            None => Ok(self.dsh.find_session(name).await?.map(|info| info.id)),
         }
     }
 

@@ -135,12 +135,13 @@ impl History {
         }
     }
 
-    /// As [`Self::trim`], but at once and to the last byte, and it says what it did.
+    /// As [`Self::trim`], but it gives back all free room, waits until that is done, and says what it deleted.
     pub(crate) async fn prune(&self, keep: usize) -> Result<Pruned, Fault> {
         let bytes_before = self.store.with(Store::size)?.bytes;
         let deleted = self.store.with(|store| store.trim(keep))?;
         self.topics.announce(Topic::Runs);
-        let (runs, attachments) = (deleted.len(), self.store.with(|store| store.sweep(now())));
+        let runs = deleted.len();
+        let attachments = self.store.with(|store| store.sweep(now()));
         self.clean_up(deleted, 0);
         self.cleaned_up().await;
         Ok(Pruned { runs, attachments: attachments?, bytes_before, bytes: self.store.with(Store::size)?.bytes })
@@ -148,7 +149,9 @@ impl History {
 
     /// On another thread, removes the folders of deleted runs, and shrinks the store if more than `spare` is free.
     fn clean_up(&self, deleted: Vec<RunId>, spare: u64) {
-        let (home, store, under_way) = (self.home.clone(), self.store.clone(), self.cleaning.subscribe());
+        let home = self.home.clone();
+        let store = self.store.clone();
+        let under_way = self.cleaning.subscribe();
         spawn_blocking(move || {
             scratch::remove(&home, &deleted);
             shrink(&store, spare).or_log("shrink the store");
@@ -189,7 +192,8 @@ impl History {
 
     pub(crate) fn run_changes(&self, id: &str, since: u64, limit: usize) -> Result<RunChanges, Fault> {
         let (run, visits) = self.stored(id, |store, id| store.changes(id, since, limit))?;
-        let (revision, more) = (visits.last().map_or(since, |last| last.revision), visits.len() == limit);
+        let revision = visits.last().map_or(since, |last| last.revision);
+        let more = visits.len() == limit;
         let mut visits: Vec<VisitView> = visits.into_iter().map(view).collect();
         visits.sort_by_key(|view| view.visit.id);
         Ok(RunChanges { run, visits, revision, more })

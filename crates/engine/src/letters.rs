@@ -9,7 +9,7 @@ use turnwise_machine::{
 };
 
 use crate::{
-    api::{DescribeSessions, SendMessage, SessionInfo},
+    api::{SendMessage, SessionInfo},
     dsh::Dsh,
     machine_handle::MachineHandle,
     peers::Peers,
@@ -83,7 +83,7 @@ impl Letters {
             ("parent", Some(parent)) => parent.clone(),
             ("root", _) => root.clone(),
             (id, _) if id == sender.id => return Err(refuse(words!(letters.own_id))),
-            (id, _) => match self.dsh.ask(DescribeSessions { ids: vec![id.to_owned()] }).await?.pop() {
+            (id, _) => match self.dsh.find_session(id).await? {
                 Some(recipient) if *root_of(&recipient) == root => recipient.id,
                 _ => return Err(refuse(words!(letters.not_in_tree, id))),
             },

@@ -88,7 +88,9 @@ impl MachineHandle {
     /// Resolves when the machine lets go of the run. `None` if it does not have it.
     pub fn released(&self, id: &str) -> Option<oneshot::Receiver<()>> {
         let mut state = lock(&self.state);
-        state.machine.run(id).filter(|run| run.parent.is_none())?;
+        if state.machine.run(id)?.parent.is_some() {
+            return None;
+        }
         let (sender, receiver) = oneshot::channel();
         state.awaiting_release.entry(id.to_owned()).or_default().push(sender);
         Some(receiver)

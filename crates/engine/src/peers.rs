@@ -69,7 +69,8 @@ pub struct Invitation {
 
 impl Peers {
     pub(crate) fn join(home: &Path) -> io::Result<(Arc<Self>, mpsc::UnboundedReceiver<PeerEvent>)> {
-        let (id, folder) = (random_id(), home.join("engines"));
+        let id = random_id();
+        let folder = home.join("engines");
         private_folder(&folder)?;
         // It gets its name only once it is locked, so that nobody takes it for a dead engine's.
         let draft = tempfile::NamedTempFile::new_in(&folder)?;
@@ -163,7 +164,8 @@ impl Peers {
     }
 
     fn invitation(&self, to: &str) -> io::Result<Invitation> {
-        let (address, pass) = (fs::read_to_string(self.file(to, "address"))?, uuid::Uuid::new_v4().to_string());
+        let address = fs::read_to_string(self.file(to, "address"))?;
+        let pass = uuid::Uuid::new_v4().to_string();
         File::create_new(self.pass_file(to, &pass))?;
         Ok(Invitation { address, pass })
     }
@@ -192,14 +194,14 @@ impl Peers {
         *lock(&self.greeting) = Some(tokio::spawn(async move {
             for id in others {
                 if peers.link_to(&id).await.is_err() {
-                    tokio::spawn(peers.clone().outlive(id));
+                    tokio::spawn(peers.clone().await_end_of(id));
                 }
             }
         }));
     }
 
     /// An engine that does not answer may be dying: a command that it was starting holds its lock a moment longer.
-    async fn outlive(self: Arc<Self>, id: String) {
+    async fn await_end_of(self: Arc<Self>, id: String) {
         let (file, (tell, gone)) = (self.file(&id, "lock"), oneshot::channel());
         thread::spawn(move || tell.send(File::open(file).and_then(|file| file.lock_shared())));
         if let Ok(waited) = gone.await {

@@ -21,7 +21,7 @@ pub(crate) fn folder(home: &Path, run: &str) -> PathBuf {
     home.join("runs").join(if is_plain { run.to_owned() } else { sha256(run.as_bytes()) })
 }
 
-/// Removes the folders in the background. Most runs never made theirs.
+/// Removes the folders of these runs. Most runs never made theirs.
 pub(crate) fn remove(home: &Path, runs: &[RunId]) {
     for run in runs {
         unless_absent(fs::remove_dir_all(folder(home, run))).or_log("remove a run's folder");

@@ -34,7 +34,8 @@ pub(crate) struct Changes {
 
 impl Changes {
     pub async fn next(&mut self) {
-        let (topics, seen) = (self.topics, self.seen);
+        let topics = self.topics;
+        let seen = self.seen;
         let differs = |now: &Versions| topics.iter().any(|topic| now.0[*topic as usize] != seen.0[*topic as usize]);
         let _ = self.versions.wait_for(differs).await;
         self.catch_up();

@@ -39,7 +39,7 @@ impl Answer {
         if let (Some(text), [], End::Completed | End::MaxTokens) = (&report.text, turns, report.end) {
             reader.reply(text, false, false);
         }
-        reader.answer.cut |= report.end == End::MaxTokens && !turns.last().is_some_and(PastTurn::has_made_good);
+        reader.answer.cut |= report.end == End::MaxTokens && !turns.last().is_some_and(PastTurn::recovered_from_cut);
         reader.answer
     }
 
@@ -89,7 +89,7 @@ impl Answer {
 
 impl PastTurn {
     /// DSH ends a turn as cut off once any of its replies was, even if a notice has drawn a whole reply since.
-    pub(crate) fn has_made_good(&self) -> bool {
+    pub(crate) fn recovered_from_cut(&self) -> bool {
         let is_cut = |entry: &Utterance| matches!(entry, Utterance::Reply { cut: true, .. });
         let ends_whole = matches!(self.entries.last(), Some(Utterance::Reply { calls_tools: false, cut: false, .. }));
         ends_whole && self.entries.iter().any(is_cut)

@@ -73,7 +73,7 @@ impl Spent {
     }
 }
 
-/// The limits that a run of a batch is resumed with, by whose they become.
+/// The limits that a run of a batch is resumed with, divided into its own and the batch's.
 #[derive(Debug, Default, PartialEq)]
 pub struct NewLimits {
     pub own: Budget,

@@ -105,12 +105,14 @@ impl Context {
 
     pub fn leave(&mut self, session: &str, visit: &VisitRef) {
         let Some(line) = self.gates.get_mut(session) else { return };
-        let Some(place) = line.iter().position(|waiting| waiting == visit) else { return };
-        line.remove(place);
+        let Some(position) = line.iter().position(|waiting| waiting == visit) else { return };
+        line.remove(position);
         match line.front() {
-            Some(next) if place == 0 => self.signals.push_back(Signal::Wake(next.clone())),
+            Some(next) if position == 0 => self.signals.push_back(Signal::Wake(next.clone())),
             Some(_) => {}
-            None => drop(self.gates.remove(session)),
+            None => {
+                self.gates.remove(session);
+            }
         }
     }
 
@@ -123,7 +125,9 @@ impl Context {
     }
 
     pub fn unfollow(&mut self, session: &str, visit: &VisitRef) {
-        if self.followers.get_mut(session).is_some_and(|waits| waits.remove(visit) && waits.is_empty()) {
+        let Some(waits) = self.followers.get_mut(session) else { return };
+        let was_following = waits.remove(visit);
+        if was_following && waits.is_empty() {
             self.followers.remove(session);
         }
     }

@@ -44,13 +44,13 @@ pub enum Event {
         run: RunId,
         reason: Fault,
     },
-    /// For a sub-run, the outermost run is resumed, and `plan` and `budget` are that one's. A run that is at work takes
-    /// them as it is.
     /// Pauses a run, and ends what it and its sub-runs have under way.
     Interrupt {
         run: RunId,
         reason: Fault,
     },
+    /// For a sub-run, the outermost run is resumed, and `plan` and `budget` are that one's. A run that is at work takes
+    /// them with no pause.
     Resume {
         run: RunId,
         plan: Option<Arc<Plan>>,

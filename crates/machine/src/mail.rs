@@ -84,11 +84,14 @@ impl Mail {
     }
 
     pub fn reconfigure(&mut self, cx: &mut Context) {
-        self.boxes.keys().for_each(|to| cx.timers.set(Timer::Mailbox(to.clone()), cx.now));
+        for to in self.boxes.keys() {
+            cx.timers.set(Timer::Mailbox(to.clone()), cx.now);
+        }
     }
 
     pub fn post(&mut self, mut letter: Letter, cx: &mut Context) -> Result<(), Fault> {
-        let (to, settings) = (&letter.to, &cx.settings);
+        let to = &letter.to;
+        let settings = &cx.settings;
         let waiting = self.boxes.get(to).map_or(0, |mailbox| mailbox.letters.len());
         if waiting >= settings.max_letters {
             let message = words!(letters.queue_full, waiting, to);
@@ -123,15 +126,15 @@ impl Mail {
 
     fn find(&mut self, id: &str) -> Result<(&mut Mailbox, usize), Fault> {
         let found = self.boxes.values_mut().find_map(|mailbox| {
-            let place = mailbox.letters.iter().position(|letter| letter.id == id)?;
-            Some((mailbox, place))
+            let position = mailbox.letters.iter().position(|letter| letter.id == id)?;
+            Some((mailbox, position))
         });
         found.ok_or_else(|| Fault::new("not-found", words!(letters.not_waiting, id)))
     }
 
     pub fn retry(&mut self, id: &str, cx: &mut Context) -> Result<(), Fault> {
-        let (mailbox, place) = self.find(id)?;
-        let letter = &mut mailbox.letters[place];
+        let (mailbox, position) = self.find(id)?;
+        let letter = &mut mailbox.letters[position];
         letter.state = LetterState::Pending;
         letter.attempts = 0;
         letter.next_at = None;
@@ -142,12 +145,12 @@ impl Mail {
     }
 
     pub fn discard(&mut self, id: &str, stopped: bool, cx: &mut Context) -> Result<(), Fault> {
-        let (mailbox, place) = self.find(id)?;
-        mailbox.letters[place].stopped = stopped.then_some(true);
-        if let Some(handover) = mailbox.handover.as_mut().filter(|handover| place < handover.count) {
+        let (mailbox, position) = self.find(id)?;
+        mailbox.letters[position].stopped = stopped.then_some(true);
+        if let Some(handover) = mailbox.handover.as_mut().filter(|handover| position < handover.count) {
             handover.dropped.insert(id.to_owned());
             handover.withdraw(cx);
-        } else if let Some(letter) = mailbox.letters.remove(place) {
+        } else if let Some(letter) = mailbox.letters.remove(position) {
             let to = letter.to.clone();
             self.end(letter, LetterState::Dropped, cx);
             self.tend(&to, cx);
@@ -199,14 +202,17 @@ impl Mail {
         }
         let mailbox = self.boxes.entry(to.clone()).or_default();
         mailbox.recheck |= !kept.is_empty();
-        kept.into_iter().rev().for_each(|letter| mailbox.letters.push_front(letter));
+        for letter in kept.into_iter().rev() {
+            mailbox.letters.push_front(letter);
+        }
         self.tend(to, cx);
     }
 
     /// Expires what is too old, hands over what is due, and sets the timer for whichever comes next.
     pub fn tend(&mut self, to: &SessionId, cx: &mut Context) {
         let Some(mailbox) = self.boxes.get_mut(to) else { return };
-        let (now, max_wait) = (cx.now, cx.settings.max_wait_ms);
+        let now = cx.now;
+        let max_wait = cx.settings.max_wait_ms;
         let expiry =
             |letter: &Letter| (letter.kind != LetterKind::Send).then(|| letter.created_at.saturating_add(max_wait));
         let is_expired = |letter: &Letter| expiry(letter).is_some_and(|at| at <= now);
@@ -294,7 +300,8 @@ impl Mailbox {
 
 impl Handover {
     fn withdraw(&mut self, cx: &mut Context) {
-        if !std::mem::replace(&mut self.withdrawn, true) {
+        if !self.withdrawn {
+            self.withdrawn = true;
             cx.cancel(&self.op);
         }
     }

@@ -38,7 +38,7 @@ pub(crate) fn booking_for(run: &Run, unit: &Unit) -> Option<Booking> {
     let limit = rule.limit.filter(|_| !run.dry && run.parent.is_none())?.max(1);
     let line = match &rule.group {
         Some(group) => format!("group {group}"),
-        None => format!("flow {}", unit.label.id.as_ref().unwrap_or(&unit.label.name)),
+        None => format!("flow {}", unit.label.id_or_name()),
     };
     Some(Booking { run: run.id.clone(), line, limit })
 }

@@ -223,7 +223,7 @@ impl Streak {
                 self.turn.halted = None;
                 cx.timers.set(Timer::Continue(self.turn.session.clone()), at);
             }
-            // A cap of none is as good as the switch.
+            // With `maxContinues` at 0, automatic continuing is off.
             Err(Halt::UsedUp) if self.turn.tries == 0 => self.halt(Halt::Off, cx),
             Err(halt) => self.halt(halt, cx),
         }

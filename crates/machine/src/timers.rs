@@ -52,7 +52,9 @@ impl Timers {
     }
 
     pub fn take_due(&mut self, now: Millis) -> Option<Timer> {
-        self.next().filter(|at| *at <= now)?;
+        if self.next()? > now {
+            return None;
+        }
         let (_, timer) = self.by_time.pop_first()?;
         self.due.remove(&timer);
         Some(timer)

@@ -27,7 +27,7 @@ impl Store {
 
     /// Says whether the session had one.
     pub(crate) fn delete_countdown(&self, session: &str) -> Result<bool, StoreError> {
-        Ok(self.execute("DELETE FROM documents WHERE kind = ? AND key = ?", [KIND, session])? > 0)
+        self.delete_document(KIND, session)
     }
 
     /// Takes this profile's countdowns whose engines are gone. One that cannot be read is passed over.

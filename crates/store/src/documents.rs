@@ -22,6 +22,11 @@ impl Store {
             .map(drop)
     }
 
+    /// Says whether there was one.
+    pub(crate) fn delete_document(&self, kind: &str, key: &str) -> Result<bool, StoreError> {
+        Ok(self.execute("DELETE FROM documents WHERE kind = ? AND key = ?", [kind, key])? > 0)
+    }
+
     pub fn blob(&self, hash: &str) -> Result<Option<Vec<u8>>, StoreError> {
         self.one("SELECT data FROM blobs WHERE hash = ?", [hash], |row| Ok(row.get(0)?))
     }

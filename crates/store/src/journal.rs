@@ -23,7 +23,7 @@ impl Store {
             return Ok(());
         }
         let write = |_: &Self| {
-            let mut written = Written::new(self);
+            let mut written = WrittenSoFar::new(self);
             for change in &commit.runs {
                 let visits = change.visits.last().map_or(0, |last| last.record.visit.id as usize);
                 let point = Point { run: &change.record.run.id, visits };
@@ -56,10 +56,12 @@ impl Store {
     /// Adds finished runs that were made elsewhere. Known ids are skipped. Answers how many were new.
     pub fn import_runs(&self, runs: Vec<StoredRun>) -> Result<usize, StoreError> {
         self.atomically(|_| {
-            let (mut added, mut written) = (0, Written::new(self));
+            let mut added = 0;
+            let mut written = WrittenSoFar::new(self);
             for StoredRun { record, visits } in runs {
                 if self.run(&record.run.id)?.is_none() {
-                    let (id, made) = (record.run.id.clone(), record.run.created_at as i64);
+                    let id = record.run.id.clone();
+                    let made = record.run.created_at as i64;
                     let visits = visits.into_iter().map(|record| VisitChange { record, with_data: true }).collect();
                     self.put_run(&RunChange { record, with_data: true, visits }, None, &mut written)?;
                     self.execute("UPDATE OR FAIL runs SET listed_at = ? WHERE id = ?", params![made, id])?;
@@ -70,9 +72,11 @@ impl Store {
         })
     }
 
-    fn put_run(&self, change: &RunChange, owner: Option<&str>, so_far: &mut Written) -> Result<(), StoreError> {
+    fn put_run(&self, change: &RunChange, owner: Option<&str>, so_far: &mut WrittenSoFar) -> Result<(), StoreError> {
         let RunRecord { run, plan, input, output, pins } = &change.record;
-        let (state, body, written) = (state_name(run.state), serde_json::to_string(run)?, change.visits.len() as i64);
+        let state = state_name(run.state);
+        let body = serde_json::to_string(run)?;
+        let written = change.visits.len() as i64;
         let known = self.one("SELECT seq, revision, state FROM runs WHERE id = ?", [&run.id], |row| {
             Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?, row.get_ref(2)?.as_str() == Ok(&state)))
         })?;
@@ -145,7 +149,8 @@ impl Store {
         mut write: impl FnMut(&Value) -> Result<String, StoreError>,
     ) -> Result<(), StoreError> {
         let VisitRecord { visit, input, output } = &change.record;
-        let (parent, body) = (visit.parent.map_or(-1, i64::from), serde_json::to_string(visit)?);
+        let parent = visit.parent.map_or(-1, i64::from);
+        let body = serde_json::to_string(visit)?;
         let output_text = output.as_ref().map(&mut write).transpose()?;
         let preview = output.as_ref().zip(output_text.as_deref()).and_then(|(output, text)| preview(output, text));
         let key = (run << 32) + i64::from(visit.id);
@@ -182,7 +187,9 @@ impl Store {
             "SELECT body, plan, input, output, pins FROM runs JOIN run_data ON run = seq WHERE id = ?",
             [id],
             |row| {
-                let (run, plan, pins) = (json(row, 0)?, self.plan(row.get(1)?)?, json(row, 4)?);
+                let run = json(row, 0)?;
+                let plan = self.plan(row.get(1)?)?;
+                let pins = json(row, 4)?;
                 let input = self.value_in(row, 2)?.unwrap_or_default();
                 Ok(RunRecord { run, plan, input, output: self.value_in(row, 3)?, pins })
             },
@@ -227,13 +234,13 @@ impl Store {
 pub(crate) const ALL_VISITS: &str = "runs JOIN visits ON key >= seq << 32 AND key < (seq + 1) << 32 WHERE id = ?1";
 
 /// What one transaction has made sure of already.
-struct Written<'a> {
+struct WrittenSoFar<'a> {
     /// The latest plan, with its hash.
     plan: Option<(Arc<Plan>, String)>,
     values: Writer<'a>,
 }
 
-impl<'a> Written<'a> {
+impl<'a> WrittenSoFar<'a> {
     fn new(store: &'a Store) -> Self {
         Self { plan: None, values: Writer::new(&store.db) }
     }

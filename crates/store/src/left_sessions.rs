@@ -1,4 +1,5 @@
-//! The sessions that runs in a terminal are done with. That DSH has no archive, so one that has puts them away.
+//! The sessions that runs in a terminal are done with. A terminal's DSH cannot archive them, so they
+//! are noted here for the next DSH that can.
 
 use turnwise_machine::SessionId;
 

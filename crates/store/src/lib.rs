@@ -59,9 +59,10 @@ pub struct Store {
 impl Store {
     /// All of the work is on disk when this returns, or none of it. It may be nested.
     pub fn atomically<T, E: From<StoreError>>(&self, work: impl FnOnce(&Self) -> Result<T, E>) -> Result<T, E> {
-        let (begin, commit, undo) = match self.db.is_autocommit() {
-            true => ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"),
-            false => ("SAVEPOINT work", "RELEASE work", "ROLLBACK TO work; RELEASE work"),
+        let (begin, commit, undo) = if self.db.is_autocommit() {
+            ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK")
+        } else {
+            ("SAVEPOINT work", "RELEASE work", "ROLLBACK TO work; RELEASE work")
         };
         self.execute(begin, [])?;
         let result = work(self).and_then(|value| Ok(self.execute(commit, []).map(|_| value)?));

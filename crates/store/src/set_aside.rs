@@ -81,6 +81,6 @@ impl Store {
     }
 
     pub fn clear_suspicion(&self, id: &str) -> Result<(), StoreError> {
-        self.execute("DELETE FROM documents WHERE kind = ? AND key = ?", [SUSPECTS, id]).map(drop)
+        self.delete_document(SUSPECTS, id).map(drop)
     }
 }

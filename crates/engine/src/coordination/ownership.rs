@@ -6,7 +6,7 @@ use tokio::sync::Notify;
 use turnwise_flow::{Action, Budget, Code, Fault, words};
 use turnwise_machine::{
     Event, Millis, NewLimits, RunId, Spent,
-    record::{Letter, LetterState, Plan, Run, RunState, SandboxMode},
+    record::{Letter, LetterState, Plan, Policy, Run, RunState},
 };
 
 use turnwise_store::is_unreadable;
@@ -134,12 +134,16 @@ impl Coordination {
             store.atomically(|store| {
                 let mut claimed = Vec::new();
                 for run in store.unowned()?.iter().filter(wanted) {
-                    claimed.extend(store.claim(&run.id, &self.peers.id)?.then(|| run.id.clone()));
+                    if store.claim(&run.id, &self.peers.id)? {
+                        claimed.push(run.id.clone());
+                    }
                 }
                 Ok::<_, Fault>((store.claim_letters(&self.peers.id, &profile)?, claimed))
             })
         })?;
-        letters.into_iter().for_each(|letter| self.machine.tell(Event::Inherit(letter)));
+        for letter in letters {
+            self.machine.tell(Event::Inherit(letter));
+        }
         for run in claimed {
             if self.load(&run)?.is_ok() {
                 self.machine.tell(Event::Reconcile { run });
@@ -155,13 +159,10 @@ impl Coordination {
         let deadlines = self.store.with(|store| store.unowned_deadlines())?;
         let (passed, to_come): (Vec<_>, Vec<_>) = deadlines.into_iter().partition(|(_, deadline)| *deadline <= now());
         for (run, _) in passed {
-            if !self
+            let is_claimed = self
                 .store
-                .with(|store| Ok::<_, Fault>(store.owner(&run)?.is_none() && store.claim(&run, &self.peers.id)?))?
-            {
-                continue;
-            }
-            if self.load(&run)?.is_err() {
+                .with(|store| Ok::<_, Fault>(store.owner(&run)?.is_none() && store.claim(&run, &self.peers.id)?))?;
+            if !is_claimed || self.load(&run)?.is_err() {
                 continue;
             }
             let released = self.machine.released(&run);
@@ -223,9 +224,8 @@ impl Coordination {
 
     fn abandon(&self, run: RunId) {
         // Only a DSH takes up queued runs, and only those of its own profile.
-        if self.machine.read(|machine| {
-            machine.run(&run).is_some_and(|run| run.state == RunState::Queued && run.place.profile.is_none())
-        }) {
+        let is_queued_by_terminal = |run: &Run| run.state == RunState::Queued && run.place.profile.is_none();
+        if self.machine.read(|machine| machine.run(&run).is_some_and(is_queued_by_terminal)) {
             self.machine.tell(Event::Pause { run: run.clone(), reason: turnwise_machine::interrupted() });
         }
         self.machine.tell(Event::Abandon { run });
@@ -233,7 +233,9 @@ impl Coordination {
 
     pub(crate) fn abandon_all(&self) {
         let roots: Vec<RunId> = self.machine.read(|machine| machine.roots().map(|run| run.id.clone()).collect());
-        roots.into_iter().for_each(|run| self.abandon(run));
+        for run in roots {
+            self.abandon(run);
+        }
     }
 
     /// The living engine, other than this one, that has the run. A run at rest goes to the engine of its letters, or
@@ -254,7 +256,7 @@ impl Coordination {
     /// The living engine that has the run's letters, or delivered the latest. Only its DSH sees what comes of them.
     fn courier_of(&self, root: &str) -> Result<Option<String>, Fault> {
         let letters = self.store.with(|store| store.letters_of_run(root))?;
-        // Of equal ones, this gives the last.
+        // The latest pending letter, or else the latest of all: `max_by_key` gives the last of equals.
         let latest = letters
             .into_iter()
             .filter(|(letter, _)| letter.state != LetterState::Dropped)
@@ -380,6 +382,6 @@ impl Coordination {
 
 /// Whether only an engine with a DSH can run it.
 pub(crate) fn takes_dsh(run: &Run, plan: &Plan) -> bool {
-    let confined = run.place.policy.as_ref().is_some_and(|policy| policy.mode != SandboxMode::FullAccess);
+    let confined = run.place.policy.as_ref().is_some_and(Policy::confines);
     !run.dry && plan.actions().any(|action| action.needs_host() || (confined && matches!(action, Action::Exec(_))))
 }

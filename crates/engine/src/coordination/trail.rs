@@ -72,7 +72,9 @@ fn write(bytes: &mut [u8], point: Option<Point>) {
 }
 
 fn mark_panics(map: &Arc<Mutex<MmapMut>>) {
-    let (map, working_thread, next_hook) = (Arc::downgrade(map), thread::current().id(), panic::take_hook());
+    let map = Arc::downgrade(map);
+    let working_thread = thread::current().id();
+    let next_hook = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         if !guard::is_catching()
             && thread::current().id() == working_thread

@@ -7,7 +7,7 @@ use turnwise_flow::{Action, Calculated, Effort, Fault, Operands, words};
 use super::faults::cancelled;
 
 /// Only a few are worked out at once, since each may take hundreds of megabytes before it is refused.
-static PLACES: Semaphore = Semaphore::const_new(4);
+static PERMITS: Semaphore = Semaphore::const_new(4);
 
 pub async fn calculate(
     action: Box<Action>,
@@ -16,10 +16,10 @@ pub async fn calculate(
 ) -> Result<Calculated, Fault> {
     let cancellation = Cancellation::default();
     let work = async {
-        let place = PLACES.acquire().await.ok();
+        let permit = PERMITS.acquire().await.ok();
         let cancellation = cancellation.clone();
         let calculate = move || {
-            let _place = place;
+            let _permit = permit;
             cancellation.covering(|| action.calculate(&operands, Effort::Full))
         };
         spawn_blocking(calculate).await.expect("a panic in a calculation is caught within it")

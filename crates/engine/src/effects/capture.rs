@@ -39,13 +39,13 @@ pub struct Capture<'a> {
 
 impl<'a> Capture<'a> {
     pub fn new(secrets: &'a Secrets<'a>, encoding: &'static Encoding) -> Self {
-        let stream = |()| Stream {
+        let stream = || Stream {
             decoder: encoding.new_decoder_without_bom_handling(),
             text: String::new(),
             is_mangled: false,
             passed: 0,
         };
-        Self { secrets, streams: [(); 2].map(stream), lines: String::new() }
+        Self { secrets, streams: [stream(), stream()], lines: String::new() }
     }
 
     pub fn size(&self) -> usize {
@@ -83,7 +83,9 @@ impl<'a> Capture<'a> {
     /// Takes note that no more will come, and says whether all of standard output was text. Standard error is only
     /// for reading.
     pub fn finish(&mut self) -> bool {
-        self.streams.iter_mut().for_each(|stream| stream.decode(&[], true));
+        for stream in &mut self.streams {
+            stream.decode(&[], true);
+        }
         !self.streams[0].is_mangled
     }
 

@@ -1,3 +1,5 @@
+//! Running a command, and following it to its end.
+
 use std::{path::Path, pin::pin, process::ExitStatus, time::Duration};
 
 use encoding_rs::UTF_8;
@@ -20,6 +22,7 @@ use super::{
 
 /// How long background processes may keep the pipes open after the command has ended.
 const LINGER: Duration = Duration::from_millis(500);
+const CHUNK_BYTES: usize = 32 * 1024;
 const TAIL_EVERY: Duration = Duration::from_millis(100);
 
 /// Runs a command in `cwd`, or in the step's own folder relative to it, and then ends whatever it left running.
@@ -99,8 +102,11 @@ async fn follow(
             }
         }
     });
-    let [mut out, mut err] = [(); 2].map(|()| Vec::with_capacity(32 * 1024));
-    let (mut ended, mut give_up_at, mut tail_at) = (None, None, None);
+    let mut out = Vec::with_capacity(CHUNK_BYTES);
+    let mut err = Vec::with_capacity(CHUNK_BYTES);
+    let mut ended = None;
+    let mut give_up_at = None;
+    let mut tail_at = None;
     let until = async |moment: Option<Instant>| sleep_until(moment.unwrap_or_else(Instant::now)).await;
     let ended = loop {
         if capture.size() > MAX_BYTES {
@@ -120,7 +126,10 @@ async fn follow(
         // In this order, so that a busy engine still takes all that is in the pipes before it gives up on them.
         select! {
             biased;
-            result = &mut ending, if ended.is_none() => (ended, give_up_at) = (Some(result), Some(Instant::now() + LINGER)),
+            result = &mut ending, if ended.is_none() => {
+                ended = Some(result);
+                give_up_at = Some(Instant::now() + LINGER);
+            }
             () = until(tail_at), if tail_at.is_some() => {
                 tail(&capture.live());
                 tail_at = None;
@@ -128,7 +137,10 @@ async fn follow(
             () = &mut feed => {}
             () = read(&mut stdout, &mut out), if stdout.is_some() => capture.push(0, &out),
             () = read(&mut stderr, &mut err), if stderr.is_some() => capture.push(1, &err),
-            () = until(give_up_at), if give_up_at.is_some() => (stdout, stderr) = (None, None),
+            () = until(give_up_at), if give_up_at.is_some() => {
+                stdout = None;
+                stderr = None;
+            }
         }
         if capture.size() > size {
             tail_at.get_or_insert_with(|| Instant::now() + TAIL_EVERY);
@@ -157,7 +169,8 @@ fn how_it_ended(status: ExitStatus) -> Words {
 }
 
 fn not_text(process: &Process, status: ExitStatus) -> Fault {
-    let (how, encoding) = (how_it_ended(status), process.encoding.unwrap_or(UTF_8).name());
+    let how = how_it_ended(status);
+    let encoding = process.encoding.unwrap_or(UTF_8).name();
     let message = words!(commands.not_text, how, encoding);
     Fault::new("not-text", message)
 }

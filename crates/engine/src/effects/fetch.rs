@@ -47,7 +47,9 @@ async fn send(request: &Request, secrets: &mut Secrets<'_>) -> Result<Response, 
     let mut private = vec![header::AUTHORIZATION, header::COOKIE, header::PROXY_AUTHORIZATION, header::HOST];
     for (name, value) in &request.headers {
         let name = HeaderName::try_from(name).map_err(|error| failed(&error))?;
-        private.extend((!value.secrets().is_empty()).then(|| name.clone()));
+        if !value.secrets().is_empty() {
+            private.push(name.clone());
+        }
         headers
             .append(name, HeaderValue::from_bytes(secrets.reveal(value)?.as_bytes()).map_err(|error| failed(&error))?);
     }

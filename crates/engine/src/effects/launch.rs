@@ -98,7 +98,7 @@ impl Launch {
     }
 }
 
-/// The command would take it for empty, and go on.
+/// Refuses a command that reads a credential which it is not given. The shell would take it for empty, and go on.
 fn refuse_hidden_variables(written: &str, own: &Variables) -> Result<(), Fault> {
     let hidden = ENVIRONMENT.hidden.iter().filter_map(|(name, _)| name.to_str());
     let mut withheld = hidden.filter(|name| !own.iter().any(|(given, _)| is_same_variable(given, name)));
@@ -118,9 +118,11 @@ fn keep_from_sandbox_program(own: &mut Variables, argv: &mut Vec<String>) -> Res
     if cfg!(windows) {
         return own.iter().try_for_each(|(name, _)| refuse_if_read_by_node(name));
     }
-    let (mut unset, mut set) = (String::new(), String::new());
+    let mut unset = String::new();
+    let mut set = String::new();
     for (index, (name, value)) in own.iter_mut().enumerate() {
-        (*name, *value) = (format!("TW_ENV_{index}"), format!("{name}={value}"));
+        *value = format!("{name}={value}");
+        *name = format!("TW_ENV_{index}");
         unset += &format!("-u {name} ");
         set += &format!(" ${{{name}}}");
     }

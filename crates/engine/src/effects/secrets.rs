@@ -33,7 +33,8 @@ static ALL: LazyLock<Vec<Secret>> = LazyLock::new(|| {
 struct Secret {
     variable: String,
     value: String,
-    /// A step can have had it. Any other credential is only one by its name, and may well be a path or a number.
+    /// Some step may have been given it. Any other variable only sounds like a credential, and may be a path or a
+    /// number.
     is_in_use: AtomicBool,
     pattern: OnceLock<Regex>,
 }

@@ -147,7 +147,8 @@ fn free_id(store: &Store, name: &str) -> Result<String, Fault> {
     let name: String = name.to_lowercase().chars().take(60).collect();
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let stem = if words.is_empty() { "flow".to_owned() } else { words.join("-") };
-    let (mut id, mut count) = (stem.clone(), 1);
+    let mut id = stem.clone();
+    let mut count = 1;
     while store.flow(&id)?.is_some() {
         count += 1;
         id = format!("{stem}-{count}");
@@ -164,7 +165,7 @@ fn rewrite(store: &Store, flow: &mut FlowRecord, draft: &Draft, drawn: bool, by_
     if draft.repeats(&stored) || (drawn && draft.content.original.is_none() && redrawn()) {
         return Ok(false);
     }
-    // Moving a card is no review, so a person's edit does not clear the mark.
+    // A person's edit may only have moved a card, so an agent's version stays untrusted.
     let untrusted = by_agent || top.untrusted;
     let version = if top.published_at.is_some() { new_version(raise(&top.number, Release::Patch)) } else { top };
     draft.write(store, flow, VersionRecord { untrusted, imported: false, ..version })?;

@@ -17,15 +17,16 @@ impl Library {
 
     /// Stores flows, and reports each with its problems.
     pub fn import_and_report(&self, flows: Vec<FoundFlow>) -> Result<Vec<ImportedItem>, Fault> {
-        let items = self.import(flows)?.into_iter().map(|arrival| {
-            let view = self.view(&arrival.id, None, None)?;
-            let (name, problems) = (view.entry.name, view.document.problems);
+        let items = self.import(flows)?.into_iter().map(|imported| {
+            let view = self.view(&imported.id, None, None)?;
+            let name = view.entry.name;
+            let problems = view.document.problems;
             Ok(ImportedItem {
                 what: ItemKind::Flow,
-                id: arrival.id,
+                id: imported.id,
                 name,
-                status: arrival.status,
-                note: arrival.note,
+                status: imported.status,
+                note: imported.note,
                 problems,
             })
         });

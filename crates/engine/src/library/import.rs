@@ -63,14 +63,14 @@ pub struct FoundVersion {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Arrival {
+pub struct ImportedFlow {
     pub id: String,
     pub status: ImportStatus,
     pub note: Option<Words>,
 }
 
 impl Library {
-    pub fn import(&self, flows: Vec<FoundFlow>) -> Result<Vec<Arrival>, Fault> {
+    pub fn import(&self, flows: Vec<FoundFlow>) -> Result<Vec<ImportedFlow>, Fault> {
         let mut ids = HashSet::new();
         if let Some(twin) = flows.iter().find(|flow| !ids.insert(&flow.id)) {
             return Err(Fault::new("id-taken", words!(imports.id_twice, id = twin.id)));
@@ -79,7 +79,7 @@ impl Library {
     }
 }
 
-pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<Arrival, Fault> {
+pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<ImportedFlow, Fault> {
     let before = store.flow(&found.id)?;
     let mut flow = match &before {
         Some(flow) => flow.clone(),
@@ -101,7 +101,7 @@ pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<Arrival, Fault> {
             Some(top) if top.published_at.is_some() => raise(&top.number, Release::Patch),
             Some(top) if found.yield_to_draft => {
                 let note = words!(imports.draft_kept, number = top.number);
-                return Ok(Arrival { id: found.id, status: ImportStatus::Unchanged, note: Some(note) });
+                return Ok(ImportedFlow { id: found.id, status: ImportStatus::Unchanged, note: Some(note) });
             }
             Some(top) if top.imported => top.number,
             Some(top) => {
@@ -138,7 +138,7 @@ pub(super) fn bring(store: &Store, found: FoundFlow) -> Result<Arrival, Fault> {
     if status != ImportStatus::Unchanged {
         save(store, &mut flow)?;
     }
-    Ok(Arrival { id: found.id, status, note: (!notes.is_empty()).then(|| Words::clauses(notes)) })
+    Ok(ImportedFlow { id: found.id, status, note: (!notes.is_empty()).then(|| Words::clauses(notes)) })
 }
 
 /// Adds the versions that the flow lacks. Where two claim one number, a published one keeps it.
@@ -170,8 +170,11 @@ fn merge(
                 Some(_) => continue,
                 None if renumbered && claimed.contains(&number) => continue,
                 None => {
-                    notes.extend(renumbered.then(|| words!(imports.renumbered, old = found.number, number)));
-                    let (changelog, created_at) = (found.changelog.clone(), found.created_at);
+                    if renumbered {
+                        notes.push(words!(imports.renumbered, old = found.number, number));
+                    }
+                    let changelog = found.changelog.clone();
+                    let created_at = found.created_at;
                     let version = VersionRecord { changelog, created_at, published_at, ..new_version(number) };
                     // Nothing tells who wrote it, and agents could.
                     draft.write(store, flow, VersionRecord { untrusted: true, ..version })?;

@@ -16,7 +16,7 @@ mod uploads;
 mod versions;
 mod workspace;
 
-pub use import::{Arrival, FoundFlow, FoundVersion};
+pub use import::{FoundFlow, FoundVersion, ImportedFlow};
 pub(crate) use namesakes::ids_for;
 pub use records::Library;
 pub(crate) use resolve::Keep;

@@ -65,7 +65,9 @@ impl Library {
                     let message = words!(library.file_has_no_versions, id, number, path = file.path);
                     return Err(Fault::new("unknown-version", message));
                 }
-                let (entry, revision, untrusted) = (file.entry(), file.revision(), !file.is_allowed(store)?);
+                let entry = file.entry();
+                let revision = file.revision();
+                let untrusted = !file.is_allowed(store)?;
                 return Ok(EntryView { entry, revision, untrusted, document: file.document, ..EntryView::default() });
             };
             let chosen = match number {

@@ -29,7 +29,7 @@ impl Library {
         let number = version.map_or("latest".to_owned(), |version| version.to_string());
         let view = self.load(&id, Some(&number), cwd)?;
         let label = label(&view);
-        let flow = versions::runnable(&view.document, &spell(&label))?;
+        let flow = versions::runnable(&view.document, &reference_of(&label))?;
         Ok(Unit::new(label, flow, !view.untrusted))
     }
 
@@ -77,7 +77,8 @@ impl Library {
 
     /// A run's plan with another flow under `key`: its own, or one that it calls.
     pub(crate) fn edited_plan(&self, past: &RunRecord, key: &str, target: &Target, keep: Keep) -> Result<Plan, Fault> {
-        let (cwd, root_key) = (Some(past.run.place.cwd.as_str()), &past.run.unit);
+        let cwd = Some(past.run.place.cwd.as_str());
+        let root_key = &past.run.unit;
         let mut own = self.plan_after(Some((&past.plan, keep)), target, cwd)?;
         let mut unit = Arc::unwrap_or_clone(own.units.shift_remove(Plan::ROOT).unwrap_or_default());
         // An edited copy is still that flow, though no longer one of its versions.
@@ -140,9 +141,9 @@ fn label(view: &EntryView) -> FlowLabel {
     FlowLabel { id: Some(view.entry.id.clone()), version, name: view.entry.name.clone() }
 }
 
-fn spell(label: &FlowLabel) -> String {
-    let id = label.id.as_ref().unwrap_or(&label.name);
-    label.version.as_ref().map_or_else(|| id.clone(), |version| format!("{id}@{version}"))
+fn reference_of(label: &FlowLabel) -> String {
+    let id = label.id_or_name();
+    label.version.as_ref().map_or_else(|| id.to_owned(), |version| format!("{id}@{version}"))
 }
 
 struct Walk<'a> {
@@ -185,7 +186,7 @@ impl<'a> Walk<'a> {
         })?);
         let same = |caller: &FlowLabel| (&caller.id, &caller.version) == (&unit.label.id, &unit.label.version);
         if let Some(start) = self.path.iter().position(same) {
-            let trail = self.trail(start, &spell(&unit.label));
+            let trail = self.trail(start, &reference_of(&unit.label));
             return Err(Fault::new("reference-cycle", words!(library.call_cycle, trail)));
         }
         self.path.push(unit.label.clone());
@@ -224,7 +225,7 @@ impl<'a> Walk<'a> {
     }
 
     fn trail(&self, start: usize, end: &str) -> String {
-        let callers = self.path[start..].iter().map(spell).filter(|name| !name.is_empty());
+        let callers = self.path[start..].iter().map(reference_of).filter(|name| !name.is_empty());
         callers.chain([end.to_owned()]).collect::<Vec<_>>().join(" → ")
     }
 }

@@ -49,7 +49,8 @@ impl Library {
             let flow = file::parse(text).flow.unwrap_or_default();
             let called = flow.calls().into_iter().filter_map(|call| call.parse::<Reference>().ok());
             let needs = called.map(|reference| reference.id).collect();
-            let (id, text) = ((*id).to_owned(), (*text).to_owned());
+            let id = (*id).to_owned();
+            let text = (*text).to_owned();
             Example { id, name: flow.name, description: flow.description, text, needs }
         };
         Ok(EXAMPLES.iter().map(example).collect())

@@ -246,7 +246,9 @@ impl Link {
                 }
             }
         }
-        watches.values().for_each(AbortHandle::abort);
+        for watch in watches.values() {
+            watch.abort();
+        }
         *lock(&self.asked) = Asked { closed: true, ..Asked::default() };
     }
 
@@ -319,7 +321,8 @@ fn no_params() -> Raw {
 
 /// The next line that is not blank. One past the limit is read to its end and refused.
 async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Result<Vec<u8>, Words>> {
-    let (mut line, mut too_long) = (Vec::new(), false);
+    let mut line = Vec::new();
+    let mut too_long = false;
     loop {
         line.clear();
         let read =

@@ -19,7 +19,7 @@ pub(super) fn start_key(key: String, flow: &FlowLabel, inputs: Vec<Values>) -> R
     if key.trim().is_empty() || key.len() > KEY_BYTES {
         return Err(Fault::new("invalid-request", words!(requests.invalid_key, key_bytes = KEY_BYTES)));
     }
-    let mut request = json!([flow.id.as_ref().unwrap_or(&flow.name), inputs]);
+    let mut request = json!([flow.id_or_name(), inputs]);
     request.sort_all_objects();
     Ok(StartKey { key, request: sha256(request.to_string().as_bytes()) })
 }

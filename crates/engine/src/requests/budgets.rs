@@ -64,7 +64,7 @@ fn sub_runs_involved(engine: &Engine, asked: &Run) -> Result<Vec<Run>, Fault> {
     Ok(found)
 }
 
-/// The given limits, by whose they become.
+/// The given limits, divided among the budgets that they replace.
 pub(super) struct Raised {
     /// For the called flows whose own limits are used up, by their keys in the plan.
     pub called: Vec<(String, Budget)>,

@@ -74,7 +74,9 @@ impl Edit {
             for (name, value) in added {
                 let mut schema = wanted.schema(&name).and_then(Json::as_object).cloned().unwrap_or_default();
                 schema.insert("default".into(), value);
-                self.change_flow(&asked.unit, |flow| drop(flow.inputs.insert(name, json!(schema))));
+                self.change_flow(&asked.unit, |flow| {
+                    flow.inputs.insert(name, json!(schema));
+                });
             }
         }
         let RunRecord { run, input, .. } = &self.root;

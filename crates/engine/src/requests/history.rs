@@ -153,7 +153,9 @@ impl Handler for DeleteRuns {
             store.atomically(|store| {
                 let mut deleted = Vec::new();
                 for id in named {
-                    deleted.extend(store.delete_run(&id)?.then_some(id));
+                    if store.delete_run(&id)? {
+                        deleted.push(id);
+                    }
                 }
                 for state in self.states.unwrap_or_default() {
                     deleted.extend(store.delete_runs(state)?);

@@ -35,7 +35,8 @@ impl Handler for RetryLetter {
 
 impl Handler for DropLetters {
     async fn handle(self, engine: &Engine) -> Result<usize, Fault> {
-        let (mut dropped, mut own) = (0, Vec::new());
+        let mut dropped = 0;
+        let mut own = Vec::new();
         for id in self.ids {
             if engine.store.with(|store| store.drop_unreadable_letter(&id))? {
                 engine.topics.announce(Topic::Mail);
@@ -48,13 +49,11 @@ impl Handler for DropLetters {
             }
         }
         // From the back, or dropping one would hand over the next.
-        dropped += own
-            .into_iter()
-            .rev()
-            .filter(|id| {
-                engine.machine.apply(Event::DropLetter { id: id.clone(), stopped: self.stopped == Some(true) }).is_ok()
-            })
-            .count();
+        for id in own.into_iter().rev() {
+            if engine.machine.apply(Event::DropLetter { id, stopped: self.stopped == Some(true) }).is_ok() {
+                dropped += 1;
+            }
+        }
         engine.machine.committed().await.map(|()| dropped)
     }
 }

@@ -11,33 +11,33 @@ use turnwise_machine::{
 use crate::{Engine, api::GetDefaults, coordination::takes_dsh, dsh::needs_dsh};
 
 /// Where a run works, and the model that its steps inherit there.
-pub(super) struct Setting {
+pub(super) struct PlaceAndModel {
     pub place: Place,
     pub model: Option<String>,
 }
 
-pub(super) async fn setting(
+pub(super) async fn place_and_model(
     engine: &Engine,
     origin: Origin,
     caller: Option<SessionId>,
     cwd: Option<String>,
-) -> Result<Setting, Fault> {
+) -> Result<PlaceAndModel, Fault> {
     let place = Place { profile: engine.dsh.profile(), ..Place::default() };
     if let Some(caller) = caller {
         let info = engine.dsh.describe(&caller).await?;
         let place = Place { caller: Some(caller), cwd: info.cwd, policy: Some(info.policy), ..place };
-        return Ok(Setting { place, model: info.model });
+        return Ok(PlaceAndModel { place, model: info.model });
     }
     // Only a person at a terminal runs commands outside a sandbox policy.
     if engine.dsh.is_attached() && (engine.dsh.is_serving() || origin != Origin::Cli) {
         let defaults = engine.dsh.ask(GetDefaults { cwd }).await?;
-        return Ok(Setting {
+        return Ok(PlaceAndModel {
             place: Place { cwd: defaults.cwd, policy: Some(defaults.policy), ..place },
             model: defaults.model,
         });
     }
     let here = || std::env::current_dir().map(|here| here.display().to_string()).unwrap_or_default();
-    Ok(Setting { place: Place { cwd: cwd.unwrap_or_else(here), ..place }, model: None })
+    Ok(PlaceAndModel { place: Place { cwd: cwd.unwrap_or_else(here), ..place }, model: None })
 }
 
 /// Refuses what this engine cannot or may not run.
@@ -68,7 +68,8 @@ pub(super) fn check_prices(
 
 /// Every `send` and `wait` whose target is known from the inputs must have one, or a `send` that creates it.
 pub(super) async fn check_targets(engine: &Engine, plan: &Plan, inputs: &[Value], place: &Place) -> Result<(), Fault> {
-    let (mut named, mut created) = (BTreeSet::new(), BTreeSet::new());
+    let mut named = BTreeSet::new();
+    let mut created = BTreeSet::new();
     for (key, unit) in &plan.units {
         let unknown = [Value::default()];
         let inputs = if key == Plan::ROOT { inputs } else { &unknown };
@@ -80,11 +81,11 @@ pub(super) async fn check_targets(engine: &Engine, plan: &Plan, inputs: &[Value]
             };
             let fill =
                 |input: &Value| template::strict(written, &Scope { input: input.clone(), ..Scope::default() }).ok();
-            match template::reads_only_input(written) {
-                true => names.extend(inputs.iter().filter_map(fill).map(|name| name.trim().to_owned())),
+            if template::reads_only_input(written) {
+                names.extend(inputs.iter().filter_map(fill).map(|name| name.trim().to_owned()));
+            } else if matches!(&step.action, Action::Send(send) if send.create) {
                 // It may create any name.
-                false if matches!(&step.action, Action::Send(send) if send.create) => return Ok(()),
-                false => {}
+                return Ok(());
             }
         }
     }
@@ -99,7 +100,8 @@ pub(super) fn check_secrets(unit: &Unit) -> Result<(), Fault> {
     if names.is_empty() {
         return Ok(());
     }
-    let (flow, names) = (unit.label.id.as_ref().unwrap_or(&unit.label.name), names.join(", "));
+    let flow = unit.label.id_or_name();
+    let names = names.join(", ");
     let message = words!(requests.secrets_not_allowed, flow, names);
     Err(Fault::new("secrets-not-allowed", message))
 }

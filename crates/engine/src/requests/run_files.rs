@@ -12,7 +12,7 @@ use cap_std::{ambient_authority, fs::Dir};
 use turnwise_flow::{Fault, StepId, words};
 use turnwise_machine::{
     VisitId,
-    record::{Run, SandboxMode},
+    record::{Policy, Run},
 };
 use walkdir::WalkDir;
 
@@ -74,8 +74,7 @@ fn written(engine: &Engine, run: &Run, writer: &str, visit: VisitId) -> Result<O
     let Some(record) = engine.store.with(|store| store.writing_visit(writer, visit))? else { return Ok(None) };
     let path = record.output.unwrap_or_default().field("path")?.unwrap_or_default().text()?.unwrap_or_default();
     let path = Path::new(&*path);
-    let policy =
-        record.visit.place.and_then(|place| place.policy).filter(|policy| policy.mode != SandboxMode::FullAccess);
+    let policy = record.visit.place.and_then(|place| place.policy).filter(Policy::confines);
     let root = match &policy {
         _ if path.starts_with(&run.place.dir) => scratch_of(run),
         Some(policy) => Some(Path::new(&policy.workspace_root)),

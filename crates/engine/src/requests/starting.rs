@@ -13,7 +13,7 @@ use super::{
     batches,
     budgets::given_limits,
     inputs::Inputs,
-    preflight::{Setting, check_plan, check_prices, check_targets, setting},
+    preflight::{PlaceAndModel, check_plan, check_prices, check_targets, place_and_model},
 };
 use crate::{
     Engine, Handler,
@@ -27,7 +27,8 @@ use crate::{
 
 /// Checks everything, and makes the runs without starting them.
 pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<RunRecord>, Fault> {
-    let Setting { mut place, model } = setting(engine, request.origin, request.caller, request.cwd).await?;
+    let PlaceAndModel { mut place, model } =
+        place_and_model(engine, request.origin, request.caller, request.cwd).await?;
     place.session = place.caller.clone().filter(|_| request.in_session == Some(true));
     let plan = Arc::new(engine.library.plan(&request.target, Some(&place.cwd))?);
     let unit = root_unit(&plan, Plan::ROOT)?;
@@ -67,7 +68,7 @@ pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<R
     let mut ids: Vec<_> = inputs.iter().map(|_| random_id()).collect();
     ids.sort_unstable();
     let record = |(id, input)| RunRecord {
-        run: identify(engine, Run { id, ..run.clone() }),
+        run: with_time_and_folder(engine, Run { id, ..run.clone() }),
         plan: plan.clone(),
         input,
         output: None,
@@ -77,7 +78,7 @@ pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<R
 }
 
 /// Gives a new run its time and its folder.
-fn identify(engine: &Engine, mut run: Run) -> Run {
+fn with_time_and_folder(engine: &Engine, mut run: Run) -> Run {
     run.created_at = now();
     run.place.dir = engine.history.scratch_folder(&run.id);
     run
@@ -133,15 +134,17 @@ pub(super) async fn launch_one(engine: &Engine, run: StoredRun, waits: WaitsFor)
 }
 
 /// A new run like a past one. It keeps that one's policy, and has its batch's limits to itself.
-fn like(engine: &Engine, past: &RunRecord) -> Result<RunRecord, Fault> {
+fn new_run_like(engine: &Engine, past: &RunRecord) -> Result<RunRecord, Fault> {
     if let Some((step, caller)) = past.run.block.as_ref().zip(past.run.parent.as_ref()) {
         return Err(Fault::new("invalid-request", words!(control.block_is_no_flow, step, run = caller.run)));
     }
     let budget = batches::all_limits(engine, &past.run)?;
     let Run { flow, origin, place, unit, dry, start, .. } = past.run.clone();
     let origin = if matches!(origin, Origin::Session | Origin::Call) { Origin::Page } else { origin };
-    let mut run =
-        identify(engine, Run { id: random_id(), flow, origin, place, unit, dry, budget, start, ..Run::default() });
+    let mut run = with_time_and_folder(
+        engine,
+        Run { id: random_id(), flow, origin, place, unit, dry, budget, start, ..Run::default() },
+    );
     run.place.profile = engine.dsh.profile();
     Ok(RunRecord { run, output: None, ..past.clone() })
 }
@@ -183,7 +186,7 @@ impl Handler for StartRuns {
 
 impl Handler for RunAgain {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
-        let mut record = like(engine, &engine.history.record(&self.id)?)?;
+        let mut record = new_run_like(engine, &engine.history.record(&self.id)?)?;
         if self.dry == Some(true) {
             record.run.dry = true;
             record.pins = pins_from(&engine.history.stored(&self.id, Store::load)?.visits)?.into();
@@ -192,8 +195,10 @@ impl Handler for RunAgain {
         place.session = place.session.take().filter(|session| Some(session) == place.caller.as_ref());
         // It is a new run, so it has the rights that a new run would get now.
         if engine.dsh.is_serving() {
-            place.policy =
-                setting(engine, Origin::Page, place.caller.clone(), Some(place.cwd.clone())).await?.place.policy;
+            place.policy = place_and_model(engine, Origin::Page, place.caller.clone(), Some(place.cwd.clone()))
+                .await?
+                .place
+                .policy;
         }
         check_plan(engine, &record.run, &record.plan)?;
         add_inputs(&mut record, Map::new())?;
@@ -210,7 +215,7 @@ impl Handler for ForkRun {
             return engine.peers.link_to(&dsh).await?.ask_engine(&self).await;
         }
         let past = engine.history.stored(&self.id, Store::load)?;
-        let mut record = like(engine, &past.record)?;
+        let mut record = new_run_like(engine, &past.record)?;
         let run = &mut record.run;
         run.forked_from = Some(past.record.run.id.clone());
         run.only = (self.only == Some(true)).then(|| self.step.clone());

@@ -1,17 +1,17 @@
 //! Every change to a run's records goes through here, which keeps the counts true and notes what to commit.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use turnwise_flow::{
-    Fault, Map, Value, Words, limits,
+    Fault, Map, Value, limits,
     template::{self, NewNames},
     words,
 };
 
 use super::{
+    admission::admit,
+    asks::Asks,
+    counts::{Counts, StartedLanes},
     meter::Meter,
     rewind::rename_steps,
     surroundings::{Surroundings, visible},
@@ -26,15 +26,6 @@ use crate::{
     settings::Settings,
 };
 
-const ASKS_SHOWN: usize = 100;
-
-/// Every output of a visit or a run passes here before it is kept, so no later step and no store meets a value that is
-/// beyond the limits.
-pub(crate) fn admit(what: impl Fn() -> Words, value: Value) -> Result<Value, Fault> {
-    value.check(what)?;
-    Ok(value)
-}
-
 pub(crate) struct Ledger {
     pub record: RunRecord,
     /// The run's own flow in its plan.
@@ -42,36 +33,12 @@ pub(crate) struct Ledger {
     /// A dry run has made up an output, so a missing value may be no fault of the flow's.
     pub has_made_up_values: bool,
     /// For the run of a block.
-    pub around: Option<Box<Surroundings>>,
+    pub surroundings: Option<Box<Surroundings>>,
     pub meter: Meter,
     visits: Vec<VisitRecord>,
     counts: Counts,
-    /// The checkpoints and questions at or below each visit.
-    asks: BTreeMap<VisitId, (Vec<VisitRef>, Vec<SessionId>)>,
+    asks: Asks,
     uncommitted: Uncommitted,
-}
-
-#[derive(Default)]
-struct Counts {
-    open: BTreeSet<VisitId>,
-    /// How many visits on the path count against the flow's `concurrency`.
-    slots: usize,
-    /// How many lanes and items its steps have been given.
-    lanes: usize,
-    groups: HashMap<VisitId, Group>,
-}
-
-/// The lanes of one visit that have started, which they do in order.
-#[derive(Default)]
-pub(crate) struct Group {
-    pub lanes: Vec<VisitId>,
-    /// Lanes that were set aside and want a slot.
-    pub interrupted: BTreeSet<VisitId>,
-    pub slots: usize,
-    pub done: usize,
-    /// Those of `done` whose `when` was false.
-    pub skipped: usize,
-    pub failed: usize,
 }
 
 struct Uncommitted {
@@ -88,13 +55,13 @@ impl Ledger {
         let mut ledger = Self {
             unit: record.plan.unit(&record.run.unit),
             has_made_up_values: false,
-            around: None,
+            surroundings: None,
             meter: Meter::default(),
             uncommitted: Uncommitted { visits: BTreeMap::new(), data: false, before: record.run.clone() },
             record,
             visits,
             counts: Counts::default(),
-            asks: BTreeMap::new(),
+            asks: Asks::default(),
         };
         for id in ledger.ids() {
             ledger.enrol(id);
@@ -225,7 +192,7 @@ impl Ledger {
         self.counts.slots
     }
 
-    /// Gives a step its lanes. The limit ends an `each` in a cycle, or inside another, that would all but never end.
+    /// Gives a step its lanes. The limit ends an `each` in a cycle, or inside another, that would run almost for ever.
     pub fn plan_lanes(&mut self, id: VisitId, total: usize) -> Result<(), Fault> {
         if self.counts.lanes + total > limits::RUN_ITEMS {
             let message = words!(runs.too_many_items, total, limit = limits::RUN_ITEMS);
@@ -246,10 +213,8 @@ impl Ledger {
         count
     }
 
-    pub fn group(&self, id: VisitId) -> &Group {
-        static NONE: Group =
-            Group { lanes: Vec::new(), interrupted: BTreeSet::new(), slots: 0, done: 0, skipped: 0, failed: 0 };
-        self.counts.groups.get(&id).unwrap_or(&NONE)
+    pub fn group(&self, id: VisitId) -> &StartedLanes {
+        self.counts.group(id)
     }
 
     pub fn add(&mut self, visit: Visit, now: Millis) -> VisitId {
@@ -335,7 +300,7 @@ impl Ledger {
 
     /// Sets the meter from the visits.
     pub(super) fn read_meter(&mut self) {
-        let outer = self.around.as_ref().map(|around| visible(&around.scope.usage, &self.unit.flow));
+        let outer = self.surroundings.as_ref().map(|surroundings| visible(&surroundings.scope.usage, &self.unit.flow));
         self.meter = outer.map(Meter::showing).unwrap_or_default();
         for VisitRecord { visit, .. } in &self.visits {
             if let Some(usage) = visit.usage.as_ref().filter(|_| visit.parent.is_none()) {
@@ -378,15 +343,7 @@ impl Ledger {
     }
 
     fn enrol(&mut self, id: VisitId) {
-        let visit = &self.visits[id as usize].visit;
-        self.counts.lanes += visit.lanes.map_or(0, |lanes| lanes.total);
-        if let Some((parent, index)) = visit.parent.zip(visit.index) {
-            let lanes = &mut self.counts.groups.entry(parent).or_default().lanes;
-            match lanes.get_mut(index) {
-                Some(replaced) => *replaced = id,
-                None => lanes.push(id),
-            }
-        }
+        self.counts.enrol(id, &self.visits[id as usize].visit);
         self.count(id, 1);
     }
 
@@ -396,26 +353,7 @@ impl Ledger {
         if visit.superseded.is_some() {
             return;
         }
-        let tally =
-            |count: &mut usize, applies: bool| *count = count.saturating_add_signed(sign * isize::from(applies));
-        let list = |ids: &mut BTreeSet<VisitId>, applies: bool| {
-            if applies && sign > 0 {
-                ids.insert(id)
-            } else {
-                ids.remove(&id)
-            };
-        };
-        list(&mut self.counts.open, visit.state.is_open());
-        if let Some(parent) = visit.parent {
-            let group = self.counts.groups.entry(parent).or_default();
-            tally(&mut group.slots, visit.holds_slot());
-            tally(&mut group.done, visit.state == VisitState::Done);
-            tally(&mut group.skipped, visit.state == VisitState::Done && visit.was_skipped());
-            tally(&mut group.failed, visit.state == VisitState::Failed);
-            list(&mut group.interrupted, visit.state == VisitState::Interrupted);
-        } else {
-            tally(&mut self.counts.slots, visit.holds_slot());
-        }
+        self.counts.count(id, visit, sign);
         match &visit.hold {
             Some(Hold::Checkpoint | Hold::Person { .. }) if sign < 0 => self.set_asks(id, Vec::new(), Vec::new()),
             Some(Hold::Checkpoint) => self.set_asks(id, vec![self.reference(id)], Vec::new()),
@@ -425,15 +363,9 @@ impl Ledger {
     }
 
     pub fn set_asks(&mut self, id: VisitId, checkpoints: Vec<VisitRef>, questions: Vec<SessionId>) {
-        if !checkpoints.is_empty() || !questions.is_empty() {
-            self.asks.insert(id, (checkpoints, questions));
-        } else if self.asks.remove(&id).is_none() {
-            return;
+        if self.asks.set(id, checkpoints, questions) {
+            self.asks.show_on(&mut self.record.run);
         }
-        let first = || self.asks.values().take(ASKS_SHOWN);
-        let run = &mut self.record.run;
-        run.checkpoints = first().flat_map(|(checkpoints, _)| checkpoints).take(ASKS_SHOWN).cloned().collect();
-        run.questions = first().flat_map(|(_, questions)| questions).take(ASKS_SHOWN).cloned().collect();
     }
 
     /// For a run that is not in the store yet.

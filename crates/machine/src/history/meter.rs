@@ -31,9 +31,7 @@ impl Meter {
     pub fn add(&mut self, step: &StepId, usage: &Usage) {
         let Sum { tokens, cost } = self.sums.entry(step.clone()).or_default();
         for more in usage.models.values() {
-            tokens.input += more.input;
-            tokens.output += more.output;
-            tokens.cached += more.cached;
+            tokens.add(*more);
         }
         if let Some(more) = usage.cost {
             *cost.get_or_insert(0.0) += more;

@@ -3,6 +3,9 @@
 //! The [`Ledger`] holds the run's records and notes each change for the next commit. The [`Path`] is derived from them:
 //! which steps may start, and which values each visit sees.
 
+mod admission;
+mod asks;
+mod counts;
 mod errors;
 mod ledger;
 mod meter;
@@ -10,6 +13,7 @@ mod path;
 pub(crate) mod rewind;
 mod surroundings;
 
-pub(crate) use ledger::{Ledger, admit};
+pub(crate) use admission::admit;
+pub(crate) use ledger::Ledger;
 pub(crate) use path::Path;
 pub(crate) use surroundings::Surroundings;

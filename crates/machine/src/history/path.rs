@@ -70,7 +70,11 @@ impl Path {
         let mut path = Self {
             control: Control::new(graph.clone()),
             graph: graph.clone(),
-            up: ledger.around.as_ref().map(|around| visible(&around.scope.up, &unit.flow)).unwrap_or_default(),
+            up: ledger
+                .surroundings
+                .as_ref()
+                .map(|surroundings| visible(&surroundings.scope.up, &unit.flow))
+                .unwrap_or_default(),
             errors: Errors::default(),
             seen: Vec::new(),
             tallies: vec![Tally::default(); steps.len()],
@@ -193,7 +197,7 @@ impl Path {
         if visit.ending.is_some() {
             return Some(errors::of_run(ledger).unwrap_or_default());
         }
-        let outer = ledger.around.as_ref().and_then(|around| around.scope.error.clone());
+        let outer = ledger.surroundings.as_ref().and_then(|surroundings| surroundings.scope.error.clone());
         let handlers = self.graph.after_errors();
         let own = self.errors.of(ledger, visit.id);
         let may_have_own =
@@ -277,11 +281,13 @@ impl Path {
         sources.sort_by_key(|id| step_index(ledger, *id));
         let arms = outputs_of(ledger, &sources);
         let outputs: Vec<&Value> = arms.iter().map(|(_, output)| *output).collect();
+        if outputs.is_empty() {
+            return Arc::new(match &ledger.surroundings {
+                Some(outer) => Last { value: outer.scope.last.clone(), sources, clash: outer.scope.clash.clone() },
+                None => Last { value: ledger.record.input.clone(), sources, clash: None },
+            });
+        }
         let (value, clash) = match Clash::among(&arms).and_then(|clash| Ok((Value::merge(&outputs)?, clash))) {
-            _ if outputs.is_empty() => match &ledger.around {
-                Some(around) => (around.scope.last.clone(), around.scope.clash.clone()),
-                None => (ledger.record.input.clone(), None),
-            },
             Ok((merged, clash)) => (merged, clash.map(Arc::new)),
             Err(fault) => (Value::unreadable(fault), None),
         };
@@ -291,7 +297,7 @@ impl Path {
     /// `None` for a block in which no step has given an output. Like such a step, it passes `last` on.
     pub fn run_output(&self, ledger: &Ledger) -> Option<Value> {
         let last = self.join(ledger, &self.results(ledger));
-        (ledger.around.is_none() || !last.sources.is_empty()).then(|| last.whole(ledger))
+        (ledger.surroundings.is_none() || !last.sources.is_empty()).then(|| last.whole(ledger))
     }
 
     /// The visits that the run's output is made of: those of its `output` steps, or else those at which it ended.
@@ -313,7 +319,7 @@ impl Path {
 impl Last {
     fn has_failed(&self, ledger: &Ledger) -> bool {
         if self.sources.is_empty() {
-            return ledger.around.as_ref().is_some_and(|around| around.last_failed);
+            return ledger.surroundings.as_ref().is_some_and(|surroundings| surroundings.last_failed);
         }
         let failed = |id: &VisitId| judge_said_no(ledger, *id).unwrap_or(ledger.visit(*id).state == VisitState::Failed);
         self.sources.iter().any(failed)

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A budget, and what has been spent against it.
-struct Allowed<'a> {
+struct BudgetUse<'a> {
     /// The id of a run or of a batch.
     whose: &'a str,
     budget: &'a Budget,
@@ -26,20 +26,20 @@ impl Machine {
     }
 
     /// The budgets over a run: its own, those of its callers, and that of their batch.
-    fn budgets<'a>(&'a self, id: &str) -> impl Iterator<Item = Allowed<'a>> {
+    fn budgets<'a>(&'a self, id: &str) -> impl Iterator<Item = BudgetUse<'a>> {
         self.callers(id).flat_map(|run| self.own_budgets(run))
     }
 
     /// The run's own budget and its batch's, where they have a limit.
-    fn own_budgets<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = Allowed<'a>> {
+    fn own_budgets<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = BudgetUse<'a>> {
         let now = self.cx.now;
-        let own = (run.budget != Budget::default()).then(|| Allowed {
+        let own = (run.budget != Budget::default()).then(|| BudgetUse {
             whose: &run.id,
             budget: &run.budget,
             spent: Spent::by(run, now),
         });
         let batch = run.batch.as_ref().and_then(|batch| self.batches.get(batch));
-        let shared = batch.map(|batch| Allowed {
+        let shared = batch.map(|batch| BudgetUse {
             whose: &batch.stored.id,
             budget: &batch.stored.budget,
             spent: batch.spent(now),
@@ -52,12 +52,12 @@ impl Machine {
         if self.budgets(id).next().is_none() {
             return (false, None);
         }
-        let spent_out = self.budgets(id).find_map(|allowed| allowed.spent.forbids_request(allowed.budget));
+        let budget_refusal = self.budgets(id).find_map(|used| used.spent.forbids_request(used.budget));
         // A run whose time is up can still be cleaned up after.
         let running = self.run(id).filter(|run| run.state == RunState::Running && run.closing.is_none());
-        let timed = running.into_iter().flat_map(|run| self.own_budgets(run)).filter_map(|allowed| {
-            let left = allowed.budget.time?.millis.saturating_sub(allowed.spent.time);
-            Some((left, allowed.spent.forbids_work(allowed.budget)))
+        let timed = running.into_iter().flat_map(|run| self.own_budgets(run)).filter_map(|used| {
+            let left = used.budget.time?.millis.saturating_sub(used.spent.time);
+            Some((left, used.spent.forbids_work(used.budget)))
         });
         match timed.min_by_key(|(left, _)| *left) {
             Some((_, Some(reason))) => {
@@ -66,7 +66,7 @@ impl Machine {
             Some((left, None)) => self.cx.timers.set(Timer::TimeBudget(id.clone()), self.cx.after(left)),
             None => self.cx.timers.clear(&Timer::TimeBudget(id.clone())),
         }
-        (true, spent_out)
+        (true, budget_refusal)
     }
 
     /// The batches whose budgets the machine keeps, as it takes the store to have them.
@@ -98,7 +98,7 @@ impl Machine {
 
     pub(super) fn spend(&mut self, op: &str, model: &str) -> Result<(), Fault> {
         let Some(VisitRef { run: id, visit }) = self.visit_of(op).cloned() else { return Ok(()) };
-        let refusal = self.budgets(&id).find_map(|Allowed { budget, spent, .. }| {
+        let refusal = self.budgets(&id).find_map(|BudgetUse { budget, spent, .. }| {
             let unpriced = budget.cost.and_then(|_| self.cx.settings.require_price(model).err());
             unpriced.or_else(|| spent.forbids_request(budget))
         });
@@ -125,7 +125,7 @@ impl Machine {
             let Some((family, step)) = self.forecast_key(visit) else { return Spent::default() };
             Forecast::likely(self.forecasts.get(&family), &step, model, &self.cx.settings)
         };
-        self.budgets(&visit.run).all(|Allowed { whose, budget, mut spent }| {
+        self.budgets(&visit.run).all(|BudgetUse { whose, budget, mut spent }| {
             let shares = |other: &&VisitRef| self.budgets(&other.run).any(|other| other.whose == whose);
             let others: Vec<&VisitRef> = under_way.iter().filter_map(|op| self.visit_of(op)).filter(shares).collect();
             for visit in others.iter().chain([&visit]) {

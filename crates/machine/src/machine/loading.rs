@@ -18,8 +18,8 @@ impl Machine {
         let id = stored.record.run.id.clone();
         let point = Point { run: &id, visits: stored.visits.len() };
         let block_visit = stored.record.run.parent.as_ref().filter(|_| stored.record.run.block.is_some());
-        let around = block_visit.and_then(|visit| self.surroundings_of(visit));
-        let mut run = Box::new(self.witness.watch(point, || Active::new(stored, around)));
+        let surroundings = block_visit.and_then(|visit| self.surroundings_of(visit));
+        let mut run = Box::new(self.witness.watch(point, || Active::new(stored, surroundings)));
         let Run { parent, batch: batch_id, .. } = run.run();
         if let Some(batch) = batch_id.as_ref().and_then(|id| self.batches.get_mut(id)) {
             batch.loaded += 1;

@@ -229,10 +229,10 @@ impl Machine {
         }
         let Some(id) = self.runnable.pop_front() else { return false };
         self.is_runnable.remove(&id);
-        let (metered, spent_out) = self.check_budgets(&id);
+        let (metered, budget_refusal) = self.check_budgets(&id);
         if let Some(mut run) = self.runs.remove(&id) {
             let before = run.state();
-            let mut outside = Outside { mail: &mut self.mail, recovery: &self.recovery, metered, spent_out };
+            let mut outside = Outside { mail: &mut self.mail, recovery: &self.recovery, metered, budget_refusal };
             let point = Point { run: &id, visits: run.visit_count() };
             let worked = self.witness.watch(point, || run.work(&mut outside, &mut self.cx));
             self.put_back(id, run, before, worked);

@@ -10,7 +10,7 @@ use crate::{
 };
 
 impl Machine {
-    /// A person's Stop. The second ends what the first has left running.
+    /// A person's Stop. The first lets `finally` run, and a second ends that too.
     pub(super) fn stop(&mut self, id: &RunId) -> Result<(), Fault> {
         if self.steer(id, |run, _| run.is_stopping())? {
             for id in self.family(id) {
@@ -22,7 +22,7 @@ impl Machine {
         Ok(())
     }
 
-    /// It may be asked any number of times.
+    /// Cancels the run's steps and lets its `finally` run. Asking again does no harm.
     pub(super) fn begin_stopping(&mut self, id: &RunId) {
         self.touch(id, Active::stop);
         if self.run(id).is_none_or(|run| run.state != RunState::Queued) {

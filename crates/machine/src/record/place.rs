@@ -49,6 +49,11 @@ impl Place {
 }
 
 impl Policy {
+    /// Whether it keeps a command from writing anywhere it likes.
+    pub fn confines(&self) -> bool {
+        self.mode != SandboxMode::FullAccess
+    }
+
     /// Whether a command under `other` can write only where one under this can.
     pub fn covers(&self, other: &Self) -> bool {
         other.mode <= self.mode

@@ -38,8 +38,8 @@ impl Plan {
     pub(crate) fn before_edit(&self, edited: &Self, key: &str) -> Option<Arc<Unit>> {
         self.units.get(key).cloned().or_else(|| {
             let (outer, step) = key.rsplit_once('#')?;
-            let (_, around) = self.before_edit(edited, outer)?.under_ids_of(edited.find(outer)?);
-            around.blocks().get(step).cloned()
+            let (_, outer_unit) = self.before_edit(edited, outer)?.under_ids_of(edited.find(outer)?);
+            outer_unit.blocks().get(step).cloned()
         })
     }
 
@@ -188,5 +188,11 @@ wire! {
         pub id: Option<String>,
         pub version: Option<String>,
         pub name: String,
+    }
+}
+
+impl FlowLabel {
+    pub fn id_or_name(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.name)
     }
 }

@@ -26,6 +26,13 @@ impl Tokens {
         self.input + self.output + self.cached
     }
 
+    pub(crate) fn add(&mut self, more: Self) {
+        self.input += more.input;
+        self.output += more.output;
+        self.cached += more.cached;
+    }
+
+    /// What is not in `counted` yet.
     pub(crate) fn beyond(self, counted: Self) -> Self {
         Self {
             input: self.input.saturating_sub(counted.input),
@@ -38,9 +45,7 @@ impl Tokens {
 impl Usage {
     pub(crate) fn add(&mut self, model: &str, more: Tokens, settings: &Settings) {
         let tokens = self.models.entry(model.to_owned()).or_default();
-        tokens.input += more.input;
-        tokens.output += more.output;
-        tokens.cached += more.cached;
+        tokens.add(more);
         self.tokens += more.total();
         if let Some(price) = settings.price(model) {
             let per_million = more.input as f64 * price.input

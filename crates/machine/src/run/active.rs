@@ -90,10 +90,10 @@ impl Agenda {
 }
 
 impl Active {
-    /// `around` is for the run of a block.
-    pub fn new(stored: StoredRun, around: Option<Surroundings>) -> Self {
+    /// `surroundings` is for the run of a block.
+    pub fn new(stored: StoredRun, surroundings: Option<Surroundings>) -> Self {
         let mut ledger = Ledger::new(stored);
-        ledger.around = around.map(Box::new);
+        ledger.surroundings = surroundings.map(Box::new);
         Self {
             path: Path::derive(&mut ledger),
             ledger,
@@ -143,7 +143,7 @@ impl Active {
         id
     }
 
-    /// What the visit is a lane of hears of the change.
+    /// If the visit is a lane, its group is looked at again.
     pub(super) fn set_state(&mut self, id: VisitId, state: VisitState, hold: Option<Hold>) {
         if self.ledger.set_state(id, state, hold)
             && let Some(parent) = self.visit(id).parent
@@ -186,6 +186,11 @@ impl Active {
     ) -> T {
         let Self { ledger, path, calculations, .. } = self;
         ask(behaviour(&step.action), &mut Site { id, step, ledger, path, calculations, cx, has_session: false })
+    }
+
+    /// As [`Self::hear`], where a fault fails the visit.
+    pub(super) fn conclusion_after(&mut self, id: VisitId, event: Event, cx: &Context) -> Conclusion {
+        self.hear(id, event, cx).unwrap_or_else(Conclusion::from)
     }
 
     /// What the step's kind makes of an event. Nothing follows for a visit that has been replaced.

@@ -21,7 +21,7 @@ impl Active {
                 Err(fault) => self.fail(id, fault, None, cx),
             },
             Purpose::LookUp => {
-                let conclusion = self.hear(id, Event::Found(outcome), cx).unwrap_or_else(Conclusion::from);
+                let conclusion = self.conclusion_after(id, Event::Found(outcome), cx);
                 self.conclude(id, conclusion, cx);
             }
             Purpose::Compact => {
@@ -34,7 +34,7 @@ impl Active {
 
     pub fn finished(&mut self, id: VisitId, op: &str, finished: Finished, cx: &mut Context) {
         let Some(under_way) = self.take_answered(id, op, cx) else { return };
-        let conclusion = self.hear(id, Event::Finished(finished), cx).unwrap_or_else(Conclusion::from);
+        let conclusion = self.conclusion_after(id, Event::Finished(finished), cx);
         self.settle(id, under_way, conclusion, cx);
     }
 
@@ -60,7 +60,7 @@ impl Active {
         Ok(())
     }
 
-    /// The table for the end of an operation, the same for every kind. `conclusion` is what the kind makes of it.
+    /// Acts on the end of an operation, alike for every kind. `conclusion` is what the kind makes of it.
     fn settle(&mut self, id: VisitId, under_way: UnderWay, conclusion: Conclusion, cx: &mut Context) {
         match (conclusion, under_way.course) {
             (result @ Conclusion::Finish { .. }, _) if self.takes_result(id) => self.conclude(id, result, cx),
@@ -85,7 +85,7 @@ impl Active {
         if let Course::Aborted(fault) = &mut under_way.course {
             fault.message += still_at_work(&report.unfinished);
         }
-        let conclusion = self.hear(id, Event::Reported(report), cx).unwrap_or_else(Conclusion::from);
+        let conclusion = self.conclusion_after(id, Event::Reported(report), cx);
         self.settle(id, under_way, conclusion, cx);
     }
 
@@ -112,8 +112,11 @@ impl Active {
         self.forget_open_work(id, cx);
         self.ledger.work(id).open = None;
         // A subagent has ended, so there is room for one that waits.
-        if self.visit(id).kind == StepKind::Agent && report.logged {
-            cx.signals.extend(cx.crowded.pop_front().map(Signal::Wake));
+        if self.visit(id).kind == StepKind::Agent
+            && report.logged
+            && let Some(next) = cx.crowded.pop_front()
+        {
+            cx.signals.push_back(Signal::Wake(next));
         }
     }
 

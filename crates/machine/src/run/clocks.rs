@@ -56,8 +56,8 @@ impl Active {
     /// Whether the visit goes on waiting when its engine has gone. A `sleep` does if a DSH will take up its run.
     pub(super) fn outlasts_engine(&self, id: VisitId) -> bool {
         let place = &self.run().place;
-        let is_dshs = place.profile.is_some() && place.policy.is_some();
-        self.waits_by_wall_clock(id) && (is_dshs || !matches!(self.visit(id).hold, Some(Hold::Sleep { .. })))
+        let is_run_of_dsh = place.profile.is_some() && place.policy.is_some();
+        self.waits_by_wall_clock(id) && (is_run_of_dsh || !matches!(self.visit(id).hold, Some(Hold::Sleep { .. })))
     }
 
     /// It is a checkpoint or a `sleep`, or a call or a group in which nothing works.

@@ -38,11 +38,11 @@ impl Active {
             }
             return true;
         }
-        self.take_stock(cx)
+        self.update_run_state(cx)
     }
 
     /// With nothing left to start: notes whether the run works, waits or is over. Says whether it has work after all.
-    fn take_stock(&mut self, cx: &mut Context) -> bool {
+    fn update_run_state(&mut self, cx: &mut Context) -> bool {
         if !matches!(self.state(), RunState::Running | RunState::Waiting) {
             return false;
         }
@@ -207,9 +207,12 @@ impl Active {
         } else if let Some(sub_run) = self.visit(id).sub_run.clone() {
             self.await_sub_run(id, sub_run.clone());
             self.resume_sub_run(id, sub_run, cx);
-        } else if !(self.run().dry && self.rehearse(id, step, cx)?) {
-            let task = self.consult(id, step, cx, |kind, site| kind.begin(site, outside))?;
-            self.carry_out(id, step, task, outside, cx)?;
+        } else {
+            let was_rehearsed = self.run().dry && self.rehearse(id, step, cx)?;
+            if !was_rehearsed {
+                let task = self.consult(id, step, cx, |kind, site| kind.begin(site, outside))?;
+                self.carry_out(id, step, task, outside, cx)?;
+            }
         }
         Ok(())
     }
@@ -236,7 +239,7 @@ impl Active {
             }
             // Switching a session's model costs nothing.
             Task::Work(operation @ Operation::Select { .. }) => self.operate(id, Purpose::Work, operation, cx),
-            Task::Work(operation) => match outside.spent_out.clone() {
+            Task::Work(operation) => match outside.budget_refusal.clone() {
                 Some(reason) => self.interrupt(id, reason, cx),
                 None => {
                     self.make_folder(cx);

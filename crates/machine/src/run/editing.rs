@@ -25,7 +25,8 @@ impl Active {
     /// Refuses an edit that the run cannot take. With `at_work`, its steps under way are to go on.
     pub fn check_edit(&self, plan: &Arc<Plan>, at_work: bool) -> Result<(), Fault> {
         let Some(edited) = self.edited_unit(plan) else { return Ok(()) };
-        let (old, edited) = (&self.unit().flow, &edited.flow);
+        let old = &self.unit().flow;
+        let edited = &edited.flow;
         let visits = || on_path(self.ledger.records());
         let stands = |visit: &&Visit| at_work || visit.port.is_some();
         file::check_ids_kept(old, edited, &visits().filter(stands).map(|visit| &visit.step).collect())?;
@@ -67,11 +68,11 @@ impl Active {
     }
 
     /// For the run of a block, before it takes a plan: its caller may have given the block another id.
-    pub fn look_around(&mut self, around: Surroundings, plan: &Plan) {
-        if plan.find(&around.unit).is_some() {
-            self.ledger.record.run.unit.clone_from(&around.unit);
+    pub fn look_around(&mut self, surroundings: Surroundings, plan: &Plan) {
+        if plan.find(&surroundings.unit).is_some() {
+            self.ledger.record.run.unit.clone_from(&surroundings.unit);
         }
-        self.ledger.around = Some(Box::new(around));
+        self.ledger.surroundings = Some(Box::new(surroundings));
     }
 
     /// Makes the plan the run's. Gives the flow that the run had, under the ids that its steps have now.

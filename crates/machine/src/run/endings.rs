@@ -98,7 +98,8 @@ impl Active {
         };
         for visit in self.ending_visits().filter(counts) {
             let Some(fault) = &visit.error else { continue };
-            let (ending, why) = (&visit.step, &fault.message);
+            let ending = &visit.step;
+            let why = &fault.message;
             closing.culprit.get_or_insert(visit.id);
             closing.reason = Some(match closing.reason {
                 Some(first) => {

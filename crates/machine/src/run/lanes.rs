@@ -7,7 +7,7 @@ use crate::{
     VisitId,
     context::Context,
     record::{Visit, VisitState},
-    steps::{Conclusion, Event, Group, behaviour},
+    steps::{Event, Group, behaviour},
 };
 
 impl Active {
@@ -59,7 +59,7 @@ impl Active {
             self.cancel(lane, cx);
         }
         self.ledger.count_lanes(id);
-        let conclusion = self.hear(id, Event::LanesEnded { timeout }, cx).unwrap_or_else(Conclusion::from);
+        let conclusion = self.conclusion_after(id, Event::LanesEnded { timeout }, cx);
         self.conclude(id, conclusion, cx);
     }
 }

@@ -4,9 +4,9 @@
 //!
 //! 1. `active`: the run's parts, and its agenda of visits to look at.
 //! 2. `operations`: starting and cancelling what a visit has under way.
-//! 3. `closing`: a visit lets go of what it holds.
+//! 3. `releasing`: a visit lets go of what it holds.
 //! 4. `endings`, `halting`: the run pauses, fails or is stopped, and runs its `on_failure` and `finally`.
-//! 5. `ending`, `skipping`: a visit finishes, fails, is tried again or is skipped.
+//! 5. `concluding`, `skipping`: a visit finishes, fails, is tried again or is skipped.
 //! 6. `amounts`, `sessions`, `lanes`, `sub_runs`, `rehearsal`: the tasks that take more than one operation.
 //! 7. `revisions`: whether an edit has changed what a visit asks for.
 //! 8. `driver`: starts steps, and carries out their tasks.
@@ -17,10 +17,9 @@ mod active;
 mod amounts;
 mod answers;
 mod clocks;
-mod closing;
+mod concluding;
 mod driver;
 mod editing;
-mod ending;
 mod endings;
 mod fork;
 mod fork_session;
@@ -29,6 +28,7 @@ mod lanes;
 mod notices;
 mod operations;
 mod rehearsal;
+mod releasing;
 mod resuming;
 mod retrying;
 mod revisions;

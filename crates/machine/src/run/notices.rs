@@ -8,7 +8,7 @@ use crate::{
     context::Context,
     host::Notice,
     record::{Hold, VisitState},
-    steps::{Conclusion, Event},
+    steps::Event,
     timers::Timer,
 };
 
@@ -46,7 +46,7 @@ impl Active {
                 cx.timers.set(Timer::SlowCommands(reference), cx.after(SLOW_COMMANDS.millis));
             }
             Notice::GoalSet { goal, .. } => {
-                let conclusion = self.hear(id, Event::GoalSet(goal.clone()), cx).unwrap_or_else(Conclusion::from);
+                let conclusion = self.conclusion_after(id, Event::GoalSet(goal.clone()), cx);
                 self.conclude(id, conclusion, cx);
             }
             Notice::Used { model, tokens, .. } => {

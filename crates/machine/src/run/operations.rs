@@ -86,7 +86,9 @@ impl Active {
 
     /// The operation that an answer is for. `None` for an answer that is late or repeated.
     pub(super) fn take_answered(&mut self, id: VisitId, op: &str, cx: &mut Context) -> Option<UnderWay> {
-        self.under_way.get(&id).filter(|under_way| under_way.op == op)?;
+        if self.under_way.get(&id)?.op != op {
+            return None;
+        }
         cx.owners.remove(op);
         if !cx.timers.is_empty() {
             cx.timers.clear(&Timer::Stall(self.ledger.reference(id)));

@@ -56,8 +56,8 @@ impl Active {
         let visit = self.visit(id);
         let pins = self.ledger.record.pins.get(&visit.step)?;
         let pins_lanes = |step: &Step| behaviour(&step.action).group().is_some_and(|group| group.pins_lanes());
-        let around = visit.parent.and_then(|parent| step_of(&self.ledger.unit, &self.ledger, parent));
-        if pins_lanes(step) || around.is_some_and(|around| !pins_lanes(&around)) {
+        let group_step = visit.parent.and_then(|parent| step_of(&self.ledger.unit, &self.ledger, parent));
+        if pins_lanes(step) || group_step.is_some_and(|group_step| !pins_lanes(&group_step)) {
             return None;
         }
         pins.get(visit.index.unwrap_or_else(|| self.earlier_turns(id))).or(pins.last()).cloned()

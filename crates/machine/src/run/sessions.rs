@@ -26,8 +26,9 @@ impl Active {
         // Parallel steps share one fresh session, so only the first makes it.
         if item.is_some() || self.pass_gate(id, &format!("opening {}", self.run().id), cx) {
             let name = &self.run().flow.name;
-            let around = self.ledger.around.as_ref().and_then(|around| around.scope.item.as_ref());
-            let index = item.or(around.map(|(index, _)| *index));
+            let outer_item =
+                self.ledger.surroundings.as_ref().and_then(|surroundings| surroundings.scope.item.as_ref());
+            let index = item.or(outer_item.map(|(index, _)| *index));
             let title = index.map_or_else(|| name.clone(), |index| format!("{name} [{index}]"));
             let place = self.ledger.workplace(id);
             let open = OpenSession { cwd: place.cwd, title, policy: place.policy };

@@ -59,7 +59,8 @@ impl Active {
 
     /// The run's plan. A visit that goes on as its step was before an edit adds the block that the step had then.
     fn plan_for(&self, id: VisitId, step: &Step, key: &str) -> Arc<Plan> {
-        let (visit, mut plan) = (self.visit(id), self.ledger.record.plan.clone());
+        let visit = self.visit(id);
+        let mut plan = self.ledger.record.plan.clone();
         if let Action::Block(block) = &step.action
             && visit.revision != self.run().revision
         {

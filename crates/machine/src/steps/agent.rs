@@ -5,7 +5,7 @@ use serde_json::json;
 use turnwise_flow::{Agent, Context, Fault, Json, Value, limits, reply, review, schema};
 
 use super::{
-    conversation::{Conversation, Heard, Reading, Via, nothing_to_send, own_folder, show_task},
+    conversation::{Conversation, Heard, ReportRules, Via, nothing_to_send, own_folder, show_task},
     kind::Kind,
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
@@ -35,7 +35,7 @@ pub(super) struct State {
     #[serde(flatten)]
     conversation: Conversation,
     ticket: Ticket,
-    /// The visit's subagent has had its say, so the next attempt starts another.
+    /// The visit's subagent has ended without a usable answer, so the next attempt starts another.
     fresh: bool,
 }
 
@@ -175,8 +175,9 @@ fn reviewer(written: Option<String>) -> String {
 }
 
 fn reported(agent: &Agent, report: &Report, state: &mut State, site: &mut Site) -> Conclusion {
-    let reading = Reading { via: via(agent), length_limit: agent.max_tokens, output: |text| json!({ "output": text }) };
-    let setback = match state.conversation.hear(report, &reading, site) {
+    let rules =
+        ReportRules { via: via(agent), length_limit: agent.max_tokens, output: |text| json!({ "output": text }) };
+    let setback = match state.conversation.hear(report, &rules, site) {
         Heard::Other(conclusion) => return conclusion,
         Heard::Exhausted(setback) => setback,
         Heard::Whole(answer, mut output) => match read_answer(agent, &answer, &mut output) {

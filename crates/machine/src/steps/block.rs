@@ -10,7 +10,7 @@ use super::{
 use crate::record::Plan;
 
 impl Kind for Block {
-    /// Each of its steps has its own, and its sub-run compares those after an edit.
+    /// A block asks for nothing itself. After an edit, its sub-run compares the requests of its steps.
     type Request = ();
     type State = Stateless;
 

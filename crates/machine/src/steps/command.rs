@@ -4,7 +4,7 @@ use serde_json::json;
 use turnwise_flow::{Command, Fault, Value, words};
 
 use super::{
-    conversation::{Conversation, Reading, Via},
+    conversation::{Conversation, ReportRules, Via},
     kind::Kind,
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
@@ -51,8 +51,8 @@ impl Kind for Command {
     }
 
     fn on(&self, event: Event, state: &mut Conversation, site: &mut Site) -> Result<Conclusion, Fault> {
-        let reading = Reading { via: VIA, length_limit: None, output: |text| json!({ "text": text }) };
-        Ok(state.hear_plainly(event, &reading, site))
+        let rules = ReportRules { via: VIA, length_limit: None, output: |text| json!({ "text": text }) };
+        Ok(state.hear_plainly(event, &rules, site))
     }
 
     fn has_sent(state: &Conversation) -> bool {

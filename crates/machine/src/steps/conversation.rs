@@ -62,7 +62,7 @@ pub(super) enum Via {
 }
 
 /// What differs between the kinds in reading a report.
-pub(super) struct Reading {
+pub(super) struct ReportRules {
     pub via: Via,
     /// The step's `max_tokens`.
     pub length_limit: Option<u32>,
@@ -75,7 +75,7 @@ pub(super) enum Heard {
     /// The work has ended, and this is its answer and the output that holds it.
     Whole(Answer, Json),
     Other(Conclusion),
-    /// The model has had its say, and that was not enough.
+    /// The model may not be asked to go on any more, and its answer or its work is still not whole.
     Exhausted(Conclusion),
 }
 
@@ -217,10 +217,10 @@ impl Conversation {
         Conclusion::Unchanged
     }
 
-    /// The table of a step that gives the model's answer as it is.
-    pub fn hear_plainly(&mut self, event: Event, reading: &Reading, site: &Site) -> Conclusion {
+    /// What follows from an event for a step that gives the model's answer as it is.
+    pub fn hear_plainly(&mut self, event: Event, rules: &ReportRules, site: &Site) -> Conclusion {
         match event {
-            Event::Reported(report) => match self.hear(report, reading, site) {
+            Event::Reported(report) => match self.hear(report, rules, site) {
                 Heard::Whole(_, output) => Conclusion::success(output),
                 Heard::Other(conclusion) | Heard::Exhausted(conclusion) => conclusion,
             },
@@ -229,18 +229,18 @@ impl Conversation {
         }
     }
 
-    pub fn hear(&mut self, report: &Report, reading: &Reading, site: &Site) -> Heard {
+    pub fn hear(&mut self, report: &Report, rules: &ReportRules, site: &Site) -> Heard {
         let answer = self.note_progress(report);
         let text = report.text.clone().filter(|_| report.end == End::Error).unwrap_or_else(|| answer.text());
-        let output = with_findings((reading.output)(text), report);
+        let output = with_findings((rules.output)(text), report);
         // A slash command need not call the model at all.
         let has_answered = !answer.cut && (report.model.is_none() || !answer.is_empty());
         match report.end {
             End::Completed | End::MaxTokens if has_answered && report.unfinished.is_empty() => {
                 Heard::Whole(answer, output)
             }
-            End::Completed | End::MaxTokens => self.go_on(report, &answer, output.into(), reading, site),
-            _ => Heard::Other(broken_off(report, Some(output.into()), reading.via, site)),
+            End::Completed | End::MaxTokens => self.go_on(report, &answer, output.into(), rules, site),
+            _ => Heard::Other(broken_off(report, Some(output.into()), rules.via, site)),
         }
     }
 
@@ -268,7 +268,7 @@ impl Conversation {
     }
 
     /// The model's last turn ended without an error, but its answer or its work is not whole.
-    fn go_on(&mut self, report: &Report, answer: &Answer, output: Value, reading: &Reading, site: &Site) -> Heard {
+    fn go_on(&mut self, report: &Report, answer: &Answer, output: Value, rules: &ReportRules, site: &Site) -> Heard {
         let left = &report.unfinished;
         if let Some(fault) = left.iter().find_map(Unfinished::fault) {
             return Heard::Other(Conclusion::setback(fault, Some(output)));
@@ -282,10 +282,12 @@ impl Conversation {
         }
         let is_going = site.ledger.is_going();
         let cut = |message: Words| Fault::new("reply-cut", message);
-        let fault = match reading.length_limit {
+        let fault = match rules.length_limit {
             Some(limit) if answer.cut => cut(words!(steps.cut_at_max_tokens, limit)),
             _ if !is_going || self.continued < site.cx.settings.max_continues => {
-                self.continued += u32::from(is_going);
+                if is_going {
+                    self.continued += 1;
+                }
                 return Heard::Other(Conclusion::Again);
             }
             _ if answer.cut => cut(words!(steps.cut_at_length_limit, count = self.continued)),

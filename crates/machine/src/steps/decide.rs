@@ -6,7 +6,7 @@ use turnwise_flow::{
 };
 
 use super::{
-    conversation::{Conversation, Heard, Reading, Via},
+    conversation::{Conversation, Heard, ReportRules, Via},
     kind::Kind,
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
@@ -156,8 +156,8 @@ impl<D: Decider> Kind for D {
 
 fn judged(decider: &impl Decider, report: &Report, conversation: &mut Conversation, site: &mut Site) -> Conclusion {
     let Some((condition, statement)) = decider.judge() else { return Conclusion::Again };
-    let reading = Reading { via: via(condition), length_limit: None, output: |text| json!({ "text": text }) };
-    let setback = match conversation.hear(report, &reading, site) {
+    let rules = ReportRules { via: via(condition), length_limit: None, output: |text| json!({ "text": text }) };
+    let setback = match conversation.hear(report, &rules, site) {
         Heard::Other(conclusion) => return conclusion,
         Heard::Exhausted(setback) => setback,
         Heard::Whole(answer, output) => match judge::read(&answer.text()) {

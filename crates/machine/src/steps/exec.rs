@@ -35,7 +35,9 @@ impl Kind for Exec {
 
     fn on(&self, event: Event, _: &mut Stateless, _: &mut Site) -> Result<Conclusion, Fault> {
         let Event::Finished(mut finished) = event else { return Ok(Conclusion::Unchanged) };
-        finished.fault.take_if(|fault| self.any_status && fault.is(Code::ExitStatus));
+        if self.any_status && finished.fault.as_ref().is_some_and(|fault| fault.is(Code::ExitStatus)) {
+            finished.fault = None;
+        }
         if let (Some(schema), Some(output), None) = (&self.schema, &mut finished.output, &finished.fault) {
             match Exec::data(schema, &output.field("stdout")?.unwrap_or_default().text()?.unwrap_or_default()) {
                 Ok(data) => *output = Value::merge(&[output, &Value::object([("data", data.into())])])?,

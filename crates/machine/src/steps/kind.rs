@@ -34,7 +34,7 @@ pub(super) trait Kind: 'static {
         outside: &Outside,
     ) -> Result<Task, Fault>;
 
-    /// The kind's table: what follows from an event in this state. Late and repeated answers never get here.
+    /// What follows from an event in this state. Late and repeated answers never get here.
     fn on(&self, _event: Event, _state: &mut Self::State, _site: &mut Site) -> Result<Conclusion, Fault> {
         Ok(Conclusion::Unchanged)
     }
@@ -137,7 +137,7 @@ impl LaneRule {
     }
 }
 
-/// A [`Kind`] with its own types put away, as the run sees it.
+/// A [`Kind`] without its associated types, so that the run can treat all kinds alike.
 pub(crate) trait Behaviour: Any {
     /// Resolves the step, shows its request and names its next task.
     fn begin(&self, site: &mut Site, outside: &Outside) -> Result<Task, Fault>;

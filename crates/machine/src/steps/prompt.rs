@@ -5,7 +5,7 @@ use turnwise_flow::{Attachment, Fault, Prompt, Value};
 
 use super::{
     command::{check_command, command_name},
-    conversation::{Conversation, Reading, Via, nothing_to_send, own_folder, show_task},
+    conversation::{Conversation, ReportRules, Via, nothing_to_send, own_folder, show_task},
     kind::Kind,
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
@@ -56,8 +56,8 @@ impl Kind for Prompt {
 
     fn on(&self, event: Event, state: &mut Conversation, site: &mut Site) -> Result<Conclusion, Fault> {
         let output = |text| json!({ "text": text, "toolErrors": [] });
-        let reading = Reading { via: via(self), length_limit: None, output };
-        Ok(state.hear_plainly(event, &reading, site))
+        let rules = ReportRules { via: via(self), length_limit: None, output };
+        Ok(state.hear_plainly(event, &rules, site))
     }
 
     fn has_sent(state: &Conversation) -> bool {

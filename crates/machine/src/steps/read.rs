@@ -11,7 +11,7 @@ use super::{
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
 };
-use crate::record::SandboxMode;
+use crate::record::Policy;
 
 impl Kind for Read {
     type Request = Reading;
@@ -19,7 +19,7 @@ impl Kind for Read {
 
     fn resolve(&self, _: &Stateless, site: &mut Site) -> Result<Reading, Fault> {
         let place = site.ledger.workplace(site.id);
-        let is_confined = place.policy.is_some_and(|policy| policy.mode != SandboxMode::FullAccess);
+        let is_confined = place.policy.as_ref().is_some_and(Policy::confines);
         Ok(Reading { cwd: place.cwd, is_confined, ..Read::resolve(self, &site.scope())? })
     }
 

@@ -14,7 +14,7 @@ use crate::{
     context::Context,
     history::{Ledger, Path, Surroundings},
     mail::Mail,
-    record::{Plan, Run, SandboxMode, Visit, VisitRecord},
+    record::{Plan, Policy, Run, SandboxMode, Visit, VisitRecord},
     recovery::Recovery,
 };
 
@@ -40,7 +40,7 @@ pub(crate) struct Outside<'a> {
     /// This run or one above it has a budget.
     pub metered: bool,
     /// Why it may make no further model request.
-    pub spent_out: Option<Fault>,
+    pub budget_refusal: Option<Fault>,
 }
 
 impl Site<'_> {
@@ -90,7 +90,7 @@ impl Site<'_> {
         }
         let run = self.run();
         let last = self.path.last(id);
-        let outer = self.ledger.around.as_ref().map(|around| &around.scope);
+        let outer = self.ledger.surroundings.as_ref().map(|surroundings| &surroundings.scope);
         Scope {
             input: self.ledger.record.input.clone(),
             unset: template::unset_inputs(&self.ledger.unit.flow.inputs, &self.ledger.record.input),
@@ -121,7 +121,7 @@ impl Site<'_> {
     /// Adds the folders in which this visit may write a file.
     pub fn allow(&mut self, destination: &mut Destination) {
         let place = self.ledger.workplace(self.id);
-        let policy = place.policy.filter(|policy| policy.mode != SandboxMode::FullAccess);
+        let policy = place.policy.filter(Policy::confines);
         destination.scratch.clone_from(&self.run().place.dir);
         destination.is_confined = policy.is_some();
         destination.workspace = match policy {

@@ -242,7 +242,7 @@ fn read(history: &History, awaited: &Awaited) -> Result<Reply, Fault> {
         return Ok(Reply::NotYet);
     }
     let answer = Answer::of_turns(history.own_turns());
-    let is_whole = turn.end == End::MaxTokens && turn.has_made_good() && !answer.cut;
+    let is_whole = turn.end == End::MaxTokens && turn.recovered_from_cut() && !answer.cut;
     let end = if is_whole { End::Completed } else { turn.end };
     let fault = match end {
         End::Completed if unfinished.is_empty() && marker.is_some() => return Ok(Reply::NotYet),

@@ -44,7 +44,7 @@ impl Store {
             for value in values.iter().filter(|value| value.as_small().is_none()) {
                 writer.write(run, value)?;
             }
-            if writer.has_met_loss {
+            if writer.wrote_dangling_reference {
                 return Err(StoreError::ValueGone);
             }
             self.unload_after_commit(values);

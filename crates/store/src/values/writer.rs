@@ -23,7 +23,7 @@ pub(crate) struct Writer<'a> {
     /// The pieces that are known to be in the store.
     rows: HashMap<Hash, i64>,
     /// It has written a reference to a value that is no longer there.
-    pub has_met_loss: bool,
+    pub wrote_dangling_reference: bool,
 }
 
 /// The outermost level of a value, or an index, before it is cut.
@@ -36,7 +36,7 @@ struct Lines {
 
 impl<'a> Writer<'a> {
     pub fn new(db: &'a Connection) -> Self {
-        Self { db, rows: HashMap::new(), has_met_loss: false }
+        Self { db, rows: HashMap::new(), wrote_dangling_reference: false }
     }
 
     /// Answers with what to write in the value's column. The value stays in the store as long as this run does.
@@ -107,7 +107,7 @@ impl<'a> Writer<'a> {
             // Another process has deleted the run that it came from. The reference is written all the same: a step
             // that reads it fails and says so, whereas a failed commit would stop every run.
             _ => {
-                self.has_met_loss = true;
+                self.wrote_dangling_reference = true;
                 value.hash().ok_or(StoreError::ValueGone)?
             }
         };
@@ -119,7 +119,9 @@ impl<'a> Writer<'a> {
         // A command's output is kept both with its last line break and without, and the two share all the rest.
         let trimmed = text.trim_end().len();
         let mut ends = cuts(&text[..trimmed], TEXT_PIECE_BYTES, |at| text.ceil_char_boundary(at));
-        ends.extend((trimmed < text.len()).then_some(text.len()));
+        if trimmed < text.len() {
+            ends.push(text.len());
+        }
         let hashes = ranges(ends).map(|range| self.put_piece(Form::Text, &text[range], &[]));
         let hashes = hashes.collect::<Result<_, _>>()?;
         self.join(hashes)
@@ -174,7 +176,9 @@ impl<'a> Writer<'a> {
         }
         let mut select = self.db.prepare_cached("SELECT id FROM pieces WHERE hash = ?")?;
         let row = select.query_row([hash], |row| row.get(0)).optional()?;
-        self.rows.extend(row.map(|row| (*hash, row)));
+        if let Some(row) = row {
+            self.rows.insert(*hash, row);
+        }
         Ok(row)
     }
 }

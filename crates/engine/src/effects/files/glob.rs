@@ -50,7 +50,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// What is no folder has none.
+    /// A path that is not a folder has no entries.
     fn entries(&self, folder: &Path) -> Result<Vec<fs::DirEntry>, Fault> {
         self.stop.check()?;
         let folder = self.cwd.join(folder);

@@ -14,7 +14,7 @@ use turnwise_machine::{Finished, Repeat, record::VisitRef};
 use turnwise_tables::Stop;
 
 /// Only a few work at once, since a table may take hundreds of megabytes.
-static PLACES: Semaphore = Semaphore::const_new(4);
+static PERMITS: Semaphore = Semaphore::const_new(4);
 
 pub async fn file(job: Box<FileJob>, visit: VisitRef, cancel: impl Future<Output = ()>) -> Finished {
     match carry_out(*job, visit, cancel).await {
@@ -27,16 +27,16 @@ pub async fn file(job: Box<FileJob>, visit: VisitRef, cancel: impl Future<Output
 async fn carry_out(job: FileJob, visit: VisitRef, cancel: impl Future<Output = ()>) -> Result<Value, Fault> {
     let cancelled = || Fault::new("cancelled", words!(tables.cancelled));
     let mut cancel = pin!(cancel);
-    let place = select! {
+    let permit = select! {
         biased;
         () = &mut cancel => return Err(cancelled()),
-        place = PLACES.acquire() => place,
+        permit = PERMITS.acquire() => permit,
     };
     let writes = matches!(job, FileJob::Write(_));
     let stop = Stop::default();
     let stop_of_thread = stop.clone();
     let mut thread = spawn_blocking(move || {
-        let _place = place;
+        let _permit = permit;
         let result = guard::catching(|| match &job {
             FileJob::Read(reading) if let Some(pattern) = &reading.glob => {
                 glob::list(reading, pattern, &stop_of_thread).map(Value::from)

@@ -103,7 +103,7 @@ fn open_without_waiting(path: &Path) -> io::Result<File> {
 /// `/proc` has the engine's environment, and so its secrets.
 #[cfg(target_os = "linux")]
 fn shows_processes(file: &File) -> bool {
-    !rustix::fs::fstatfs(file).is_ok_and(|system| system.f_type != rustix::fs::PROC_SUPER_MAGIC)
+    rustix::fs::fstatfs(file).map_or(true, |system| system.f_type == rustix::fs::PROC_SUPER_MAGIC)
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -51,7 +51,10 @@ impl Active {
         let visit = self.ledger.edit(id);
         visit.error = None;
         // Items that failed may be retried, and are then compared with the step that they ran.
-        visit.work.take_if(|work| work.earlier.is_empty() || visit.lanes.is_none());
+        let has_earlier_steps = visit.work.as_ref().is_some_and(|work| !work.earlier.is_empty());
+        if !has_earlier_steps || visit.lanes.is_none() {
+            visit.work = None;
+        }
         self.close(id, VisitState::Done, cx);
         self.path.fire(&mut self.ledger, id, port);
     }
