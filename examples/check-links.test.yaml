@@ -1,7 +1,7 @@
 passes when every link answers:
   inputs: { urls: [https://example.com/a, https://example.com/b] }
   expect:
-    path: [visit, broken, any, fine]
+    path: [visit, fine]
     given: { visit: https://example.com/b }
 
 names the broken link:

@@ -19,4 +19,4 @@ passes when nothing changed:
   pins:
     changed: { output: { stdout: "" } }
   expect:
-    path: [changed, review, bugs, any, pass]
+    path: [changed, review, bugs, pass]

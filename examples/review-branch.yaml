@@ -4,11 +4,10 @@ inputs:
   base: { type: string, default: main, description: The branch to compare with }
 budget: { tokens: 2000000 }
 steps:
-  changed:
+  - id: changed
     kind: exec
     argv: [git, diff, --name-only, -z, --relative, --diff-filter=d, --end-of-options, "{input.base}...HEAD"]
-    next: review
-  review:
+  - id: review
     kind: each
     items: up.changed.stdout | split("\u0000") | select | list
     concurrency: 4
@@ -25,15 +24,6 @@ steps:
             type: array
             default: []
             items: { type: string, description: "The file, the line and what goes wrong" }
-    next: bugs
-  bugs:
-    kind: transform
-    expr: up.review.results | map(attribute="data.bugs") | select | map("join", "\n") | join("\n")
-    next: any
-  any:
-    kind: branch
-    if: { expr: up.bugs != "" }
-    then: block
-    else: pass
-  block: { kind: fail, message: "The review found bugs:\n{up.bugs}" }
-  pass: { kind: transform, template: The review found no bugs. }
+  - { id: bugs, kind: transform, expr: 'up.review.rows | map(attribute="bugs") | flatten | join("\n")' }
+  - { id: block, kind: fail, when: up.bugs, message: "The review found bugs:\n{up.bugs}" }
+  - { id: pass, kind: transform, template: The review found no bugs. }

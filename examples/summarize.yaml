@@ -4,14 +4,11 @@ inputs:
   text: { type: string, description: What to sum up }
   language: { type: string, default: the text's own language, description: The language of the summary }
 steps:
-  write:
+  - id: write
     kind: agent
     tools: []
     text: |
       Sum up the text below in five points at most, in {input.language}.
 
       {input.text}
-    next: result
-  result:
-    kind: transform
-    mappings: { summary: up.write.output }
+  - { id: result, kind: transform, mappings: { summary: up.write.output } }

@@ -8,10 +8,5 @@ inputs:
     minItems: 1
     description: A program and its arguments. It gets the audio's path last, and prints the text
 steps:
-  recognise:
-    kind: exec
-    argv: ["{input.transcriber}", "{input.audio}"]
-    next: result
-  result:
-    kind: transform
-    mappings: { transcript: up.recognise.output }
+  - { id: recognise, kind: exec, argv: ["{input.transcriber}", "{input.audio}"] }
+  - { id: result, kind: transform, mappings: { transcript: up.recognise.output } }

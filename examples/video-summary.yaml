@@ -10,21 +10,7 @@ inputs:
     items: { type: string }
     description: A program and its arguments. It gets the audio's path last, and prints the text
 steps:
-  audio:
-    kind: call
-    flow: extract-audio@latest
-    inputs: { video: input.video }
-    next: transcript
-  transcript:
-    kind: call
-    flow: transcribe@latest
-    inputs: { audio: up.audio.audio, transcriber: input.transcriber }
-    next: summary
-  summary:
-    kind: call
-    flow: summarize@latest
-    inputs: { text: up.transcript.transcript }
-    next: result
-  result:
-    kind: output
-    from: [transcript, summary]
+  - { id: audio, kind: call, flow: extract-audio@latest, inputs: { video: input.video } }
+  - { id: transcript, kind: call, flow: transcribe@latest, inputs: { audio: up.audio.audio, transcriber: input.transcriber } }
+  - { id: summary, kind: call, flow: summarize@latest, inputs: { text: up.transcript.transcript } }
+  - { id: result, kind: output, from: [transcript, summary] }

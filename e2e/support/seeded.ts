@@ -9,7 +9,7 @@ import type { Dsh } from './dsh.ts'
 import { type ModelRequest, tokensBilled } from './model.ts'
 import { finish } from './process.ts'
 import { outputOf, startRun, visitsOf } from './runs.ts'
-import { type Subject, sh, type Trial, VERSION } from './trials.ts'
+import { FIRST_ANSWERS, type Subject, sh, type Trial } from './trials.ts'
 import type { LastingHabit, UntidyRecord } from './untidy.ts'
 
 export type Door = 'library' | 'page' | 'session' | 'terminal'
@@ -104,8 +104,8 @@ export class SeededRun {
 
   /** An `agent` that has tools and no `retry` is not tried again, so a passing error is a true cause for it to fail. */
   private agentMetHiccup(visits: VisitView[], reason?: Fault): boolean {
-    // The only `each` among the examples runs agents.
-    const failed = visits.filter(({ kind, error }) => error && ['agent', 'each'].includes(kind))
+    // Every `each` among the examples runs agents, and a lane is one too.
+    const failed = visits.filter(({ kind, error }) => error && ['agent', 'each', 'fanout'].includes(kind))
     const named = this.record.hiccups.filter((words) => reason?.message.includes(words))
     return named.some((words) => failed.some(({ error }) => error?.message.includes(words)))
   }
@@ -156,9 +156,11 @@ export class SeededRun {
 /** Answers every checkpoint as a person would, until `work` is over. */
 export async function approving(dsh: Dsh, work: Promise<unknown>): Promise<void> {
   const isOver = work.then(() => true)
+  const answered = new Set<string>()
   while (!(await Promise.race([isOver, setTimeout(200, false)]))) {
-    for (const { flow, checkpoints } of await dsh.call<Run[]>('run.list', { states: ['waiting'] })) {
-      const values = flow.name === 'Tag a release' ? { version: VERSION } : {}
+    for (const { id, flow, checkpoints } of await dsh.call<Run[]>('run.list', { states: ['waiting'] })) {
+      const values = answered.has(id) ? {} : (FIRST_ANSWERS[flow.name] ?? {})
+      if (checkpoints.length > 0) answered.add(id)
       for (const { run, visit } of checkpoints) await dsh.call('run.answer', { id: run, visit, approve: true, values })
     }
   }

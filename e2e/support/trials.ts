@@ -11,8 +11,13 @@ import { type Habit, type Job, shell } from './untidy.ts'
 export const EXAMPLES = fileURLToPath(new URL('../../examples', import.meta.url))
 /** The folder, in each run's own, that must be on `PATH`. A real `cargo test` is too slow for a long run. */
 export const TOOLS = 'tools'
-/** What the person answers at a checkpoint that has a form. */
-export const VERSION = '1.4.0'
+const VERSION = '1.4.0'
+const FEEDBACK = 'Add -v too'
+/** What the person enters at a flow's first checkpoint, by the flow's name. Later forms are left as they are. */
+export const FIRST_ANSWERS: Record<string, object> = {
+  'Tag a release': { version: VERSION },
+  'Plan to commit': { feedback: FEEDBACK },
+}
 export const MAKE_VIDEO = 'ffmpeg -v error -f lavfi -i sine=d=0.2 talk.mkv'
 
 export interface Ended extends RunData {
@@ -159,6 +164,82 @@ const videoSummary = example('video-summary', (mark) => ({
     expect(output).toEqual({ transcript: `A tone sounds. ${mark}`, summary: answers['A tone sounds'] }),
 }))
 
+const labelTickets = example('label-tickets', (mark) => ({
+  // As Excel saves it in much of Europe.
+  setUp: `printf '\\357\\273\\277id;text\\r\\n007;Charged twice ${mark}\\r\\n008;The site is down ${mark}\\r\\n' > tickets.csv`,
+  inputs: { file: 'tickets.csv', save_as: 'labelled.csv' },
+  jobs: [
+    { asked: 'Charged twice', answer: { json: { team: 'billing', urgent: false } } },
+    { asked: 'The site is down', answer: { json: { team: 'technical', urgent: true } } },
+  ],
+  check({ cwd }) {
+    expect(read(cwd, 'labelled.csv').trimEnd().split(/\r?\n/)).toEqual([
+      'id,text,team,urgent',
+      `007,Charged twice ${mark},billing,false`,
+      `008,The site is down ${mark},technical,true`,
+    ])
+  },
+}))
+
+const planToCommit = example('plan-to-commit', (mark) => {
+  const task = `Add a --verbose flag ${mark}`
+  const review = (asked: string, text: string): Job => ({ asked, work: shell('git status'), answer: { text } })
+  return {
+    // Git sees only flags.txt, and not the files that a terminal run is started with.
+    setUp: `${REPOSITORY}
+      printf '*\\n!flags.txt\\n' > .git/info/exclude`,
+    inputs: { task },
+    jobs: [
+      {
+        asked: 'Mend what these reviews',
+        work: shell('printf "%s\\n" --verbose -v > flags.txt'),
+        answer: { text: 'I have added -v.' },
+      },
+      { asked: 'Write a short plan', answer: { text: 'I will add --verbose to flags.txt.' } },
+      { asked: FEEDBACK, answer: { text: 'I will add --verbose and -v to flags.txt.' } },
+      {
+        asked: 'Carry out the plan',
+        work: shell('echo --verbose > flags.txt'),
+        answer: { text: 'The flag is there.' },
+      },
+      review('Report bugs', 'The short flag is missing.'),
+      review('Report untested cases', 'Every case has a test.'),
+      review('Report needless code', 'All of it is needed.'),
+    ],
+    async check({ cwd, path, answers, outputOf }) {
+      const planning = ['plan', 'approve', 'agreed']
+      expect(path).toEqual(['status', 'dirty', ...planning, ...planning, 'work', 'review', 'mend', 'stage', 'commit'])
+      const { text } = (await outputOf('review')) as { text: string }
+      for (const brief of ['bugs', 'untested cases', 'needless code'])
+        expect(text).toContain(answers[`Report ${brief}`])
+      expect(await sh('git log --format=%s', cwd)).toBe(`${task}\nBegin\n`)
+      expect(await sh('git show HEAD:flags.txt', cwd)).toBe('--verbose\n-v\n')
+    },
+  }
+})
+
+const research = example('research', (mark) => {
+  const questions = [`Who uses it? ${mark}`, `What does it cost? ${mark}`]
+  return {
+    setUp: `echo 'Schools use it for nothing.' > notes.txt`,
+    inputs: { questions },
+    jobs: [
+      // The summary's prompt holds the questions too, so its job comes first.
+      { asked: 'Sum up these findings', answer: { text: 'It is free for schools. The findings agree.' } },
+      { asked: 'Who uses it?', work: shell('cat notes.txt'), answer: { text: 'Schools do, says notes.txt.' } },
+      { asked: 'What does it cost?', work: shell('cat notes.txt'), answer: { text: 'Nothing, says notes.txt.' } },
+    ],
+    check({ cwd, answers }) {
+      const [summary, users, cost] = read(cwd, 'report.md').split('\n## ')
+      expect(summary).toBe(`# Report\n\n${answers['Sum up these findings']}\n`)
+      expect(users).toContain(`${questions[0]}\n\n`)
+      expect(users).toContain(answers['Who uses it?'])
+      expect(cost).toContain(`${questions[1]}\n\n`)
+      expect(cost).toContain(answers['What does it cost?'])
+    },
+  }
+})
+
 /** No example has a judge or a verdict. */
 const gates: Subject = {
   name: 'gates',
@@ -193,4 +274,15 @@ steps:
   }),
 }
 
-export const SUBJECTS: Subject[] = [readme, fixUntilGreen, reviewBranch, summarize, tagRelease, videoSummary, gates]
+export const SUBJECTS: Subject[] = [
+  readme,
+  fixUntilGreen,
+  reviewBranch,
+  summarize,
+  tagRelease,
+  videoSummary,
+  labelTickets,
+  planToCommit,
+  research,
+  gates,
+]

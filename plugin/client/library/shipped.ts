@@ -53,6 +53,36 @@ const SHIPPED = new Map<string | undefined, { name: Pair; description: Pair }>([
     },
   ],
   [
+    'label-tickets',
+    {
+      name: ['Label tickets', '给工单打标签'],
+      description: [
+        'Gives each row of a spreadsheet a team and an urgency, and saves the rows as a new one.',
+        '为表格的每一行标出负责团队和是否紧急，并另存为新表格。',
+      ],
+    },
+  ],
+  [
+    'plan-to-commit',
+    {
+      name: ['Plan to commit', '从计划到提交'],
+      description: [
+        'Plans a task until you approve, does it, has three reviewers check it, and commits it.',
+        '修改计划直到你批准，然后执行，经三位评审者检查后提交。',
+      ],
+    },
+  ],
+  [
+    'research',
+    {
+      name: ['Research questions', '调研问题'],
+      description: [
+        'Gives each question to a researcher of its own, and writes one report with a summary.',
+        '每个问题交给单独的调研者，汇总成一份带摘要的报告。',
+      ],
+    },
+  ],
+  [
     'review-branch',
     {
       name: ['Review a branch', '评审分支'],
