@@ -51,7 +51,7 @@ fn source(path: &Path) -> String {
 
 #[test]
 fn every_relative_link_resolves() {
-    let files = entries(&root()).chain(entries(&root().join("docs")));
+    let files = entries(&root()).chain(entries(&root().join("docs"))).chain(entries(&root().join("docs/zh")));
     let (mut checked, mut broken) = (0, Vec::new());
     for page in files.filter(|file| file.extension().is_some_and(|end| end == "md")) {
         for link in captures(r"\]\(([^):]+)\)", &prose(&page)) {

@@ -1,4 +1,4 @@
-use std::{fs, path::PathBuf};
+use std::{collections::HashSet, fs, path::PathBuf};
 
 use serde_json::json;
 use turnwise_flow::{file, schema::flow_schema};
@@ -39,10 +39,13 @@ fn the_schema_takes_what_a_file_may_hold() {
 #[test]
 fn every_flow_in_the_docs_and_every_built_in_one_is_sound() {
     let mut flows: Vec<_> = files("crates/engine/builtin", "yaml").collect();
-    for (path, page) in files(".", "md").chain(files("docs", "md")) {
+    for (path, page) in files(".", "md").chain(files("docs", "md")).chain(files("docs/zh", "md")) {
         let blocks = page.split("```yaml").skip(1).map(|rest| rest.split("```").next().unwrap());
         flows.extend(blocks.filter(|block| block.contains("steps:")).map(|block| (path.clone(), block.to_owned())));
     }
+    // Most flows stand on several pages, since the manual has two languages.
+    let mut seen = HashSet::new();
+    flows.retain(|(_, text)| seen.insert(text.clone()));
     assert!(flows.len() > 2);
     let validator = jsonschema::validator_for(&flow_schema()).unwrap();
     for (path, text) in flows {

@@ -1,6 +1,6 @@
 //! The manual's command lines and sample files, run as a reader would.
 
-use std::{fs, os::unix::fs::symlink};
+use std::{collections::BTreeSet, fs, os::unix::fs::symlink};
 
 use crate::{
     server,
@@ -15,7 +15,7 @@ steps:
   end: { kind: input }";
 
 fn pages() -> Vec<String> {
-    let files = [".", "docs"].into_iter().flat_map(|folder| fs::read_dir(repository(folder)).unwrap());
+    let files = [".", "docs", "docs/zh"].into_iter().flat_map(|folder| fs::read_dir(repository(folder)).unwrap());
     let paths = files.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "md"));
     paths.map(|path| fs::read_to_string(path).unwrap()).collect()
 }
@@ -46,34 +46,45 @@ fn run_for(place: &Place, command: &str) -> String {
     id(&place.run("run flow.yaml --json").line())
 }
 
-#[test]
-fn every_turnwise_command_in_the_manual_works() {
-    let (server, mut count) = (server::start(), 0);
-    for page in pages() {
-        for command in commands(&page, "turnwise ") {
-            let place = beside_the_examples();
-            place.write("fix.yaml", blocks(&page, "yaml").next().unwrap_or_default());
-            place.run("import flow.yaml").ok();
-            let words = command.split(' ').map(|word| match word.trim_matches(['[', ']']) {
-                "RUN" => run_for(&place, command),
-                "FILE" | "PATH" => "flow.yaml".into(),
-                "FLOW" | "ID" => "flow".into(),
-                "STEP" => "STEP".into(),
-                "COMMAND" => "run".into(),
-                "N" => "1000".into(),
-                // Its turns need DSH, in which e2e/terminal.spec.ts runs such a flow.
-                "fix.yaml" => "fix.yaml --dry-run".into(),
-                _ => word.replace("https://example.com", &server),
-            });
-            let only_named = !command.contains(' ') && command != "runs";
-            let line = words.collect::<Vec<_>>().join(" ") + if only_named { " --help" } else { "" };
-            place.write("mended", "");
-            println!("turnwise {line}");
-            Done::from(place.program("sh").args(["-c", &format!("\"$0\" {line}"), TURNWISE]).output().unwrap()).ok();
-            count += 1;
+/// Each `turnwise` command once, with the flow that its page calls `fix.yaml` if it names that.
+fn distinct_commands(pages: &[String]) -> BTreeSet<(&str, &str)> {
+    let mut distinct = BTreeSet::new();
+    for page in pages {
+        for command in commands(page, "turnwise ") {
+            let flow = blocks(page, "yaml").next().filter(|_| command.contains("fix.yaml"));
+            distinct.insert((command, flow.unwrap_or_default()));
         }
     }
-    assert!(count > 25, "only {count} commands were found");
+    distinct
+}
+
+#[test]
+fn every_turnwise_command_in_the_manual_works() {
+    let server = server::start();
+    let pages = pages();
+    let commands = distinct_commands(&pages);
+    assert!(commands.len() > 25, "only {} commands were found", commands.len());
+    for (command, flow) in commands {
+        let place = beside_the_examples();
+        place.write("fix.yaml", flow);
+        place.run("import flow.yaml").ok();
+        let words = command.split(' ').map(|word| match word.trim_matches(['[', ']']) {
+            "RUN" => run_for(&place, command),
+            "FILE" | "PATH" => "flow.yaml".into(),
+            "FLOW" | "ID" => "flow".into(),
+            "STEP" => "STEP".into(),
+            "COMMAND" => "run".into(),
+            "N" => "1000".into(),
+            // Its turns need DSH, in which e2e/terminal.spec.ts runs such a flow.
+            "fix.yaml" => "fix.yaml --dry-run".into(),
+            _ => word.replace("https://example.com", &server),
+        });
+        let only_named = !command.contains(' ') && command != "runs";
+        let line = words.collect::<Vec<_>>().join(" ") + if only_named { " --help" } else { "" };
+        place.write("mended", "");
+        println!("turnwise {line}");
+        Done::from(place.program("sh").args(["-c", &format!("\"$0\" {line}"), TURNWISE]).output().unwrap()).ok();
+    }
 }
 
 #[test]
