@@ -110,7 +110,10 @@ impl Engine {
         let (peers, peer_events) = Peers::join(&home).map_err(StoreError::from)?;
         // On a full disk there is no trail, and the history can still be read.
         let witness = trail::begin(&peers.folder, &peers.id);
-        witness.map(|witness| store.witness = witness).or_log("keep a trail of the work");
+        witness.as_ref().or_log("keep a trail of the work");
+        if let Ok(witness) = witness {
+            store.witness = witness;
+        }
         let engine = Self::assemble(&home, store, peers, registry);
         engine.preferences.restore()?;
         // In this order, each other engine is either gone by now or watched until it goes.

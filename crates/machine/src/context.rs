@@ -23,7 +23,7 @@ pub(crate) struct Context {
     pub timers: Timers,
     pub effects: Vec<Effect>,
     /// Who awaits each open operation. An answer to any other id is late or repeated, and is ignored.
-    pub owners: HashMap<OpId, Owner>,
+    pub awaiters: HashMap<OpId, Awaiter>,
     pub signals: VecDeque<Signal>,
     /// Sessions with a turn running.
     pub busy: HashSet<SessionId>,
@@ -35,8 +35,9 @@ pub(crate) struct Context {
     pub crowded: VecDeque<VisitRef>,
 }
 
+/// Who awaits the answer to an operation.
 #[derive(Clone)]
-pub(crate) enum Owner {
+pub(crate) enum Awaiter {
     Visit(VisitRef),
     Mailbox(SessionId),
     Recovery(SessionId),
@@ -73,8 +74,8 @@ pub(crate) enum Signal {
 }
 
 impl Context {
-    pub fn operate(&mut self, id: OpId, owner: Owner, operation: Operation) {
-        self.owners.insert(id.clone(), owner);
+    pub fn operate(&mut self, id: OpId, awaiter: Awaiter, operation: Operation) {
+        self.awaiters.insert(id.clone(), awaiter);
         self.effects.push(Effect::Operate { id, operation });
     }
 

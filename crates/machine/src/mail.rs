@@ -6,7 +6,7 @@ use turnwise_flow::{Fault, Words, words};
 
 use crate::{
     Millis, OpId, SessionId,
-    context::{Context, Owner},
+    context::{Awaiter, Context},
     host::{Deliver, Envelope, Failure, Operation, Outcome},
     record::{Delivery, Letter, LetterKind, LetterState},
     retry::{self, FIRST_BACKOFF},
@@ -292,7 +292,7 @@ impl Mailbox {
         };
         let op = format!("turnwise-deliver-{}-{number}", cx.now);
         let ready_by = Some(cx.after(cx.settings.ready_timeout_ms.max(1)));
-        cx.operate(op.clone(), Owner::Mailbox(first.to.clone()), Operation::Deliver(deliver));
+        cx.operate(op.clone(), Awaiter::Mailbox(first.to.clone()), Operation::Deliver(deliver));
         self.handover =
             Some(Handover { op, count, ready_by, withdrawn: false, is_behind_failure: false, dropped: HashSet::new() });
     }

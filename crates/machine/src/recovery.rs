@@ -5,7 +5,7 @@ use turnwise_flow::{Fault, route::Route, words};
 
 use crate::{
     Commit, OpId, SessionId,
-    context::{Context, Owner},
+    context::{Awaiter, Context},
     host::{End, Failure, ModelChoice, Notice, Operation, Outcome, RunTurn},
     record::{Countdown, FailedTurn, Halt},
     retry::{self, Class, FIRST_BACKOFF, NextTry, Tries},
@@ -259,6 +259,6 @@ impl Streak {
         self.sent += 1;
         let id = format!("{CONTINUE_PREFIX}{session}-{}-{}", self.turn.seq, self.sent);
         self.op = Some(id.clone());
-        cx.operate(id, Owner::Recovery(session), operation);
+        cx.operate(id, Awaiter::Recovery(session), operation);
     }
 }

@@ -5,7 +5,7 @@ use turnwise_flow::{Budget, Fault, StepId};
 use super::Machine;
 use crate::{
     OpId, RunId, Spent,
-    context::Owner,
+    context::Awaiter,
     forecast::Forecast,
     record::{Batch, Run, RunState, Tokens, VisitRef},
     timers::Timer,
@@ -143,8 +143,8 @@ impl Machine {
     }
 
     fn visit_of(&self, op: &str) -> Option<&VisitRef> {
-        match self.cx.owners.get(op)? {
-            Owner::Visit(visit) => Some(visit),
+        match self.cx.awaiters.get(op)? {
+            Awaiter::Visit(visit) => Some(visit),
             _ => None,
         }
     }

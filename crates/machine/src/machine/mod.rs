@@ -15,7 +15,7 @@ use turnwise_flow::{Fault, words};
 use crate::{
     Commit, Event, Millis, RunId, SessionId, Settings,
     batch::Account,
-    context::{Context, Owner, Signal},
+    context::{Awaiter, Context, Signal},
     forecast::Forecast,
     host::{End, Notice},
     mail::Mail,
@@ -106,27 +106,27 @@ impl Machine {
                 self.steer(&run, |run, cx| run.answer(visit, approve, values, cx))??;
             }
             Event::Spend { op, model } => self.spend(&op, &model)?,
-            Event::Answered { id, outcome } => match cx.owners.get(&id).cloned() {
-                Some(Owner::Visit(VisitRef { run, visit })) => {
+            Event::Answered { id, outcome } => match cx.awaiters.get(&id).cloned() {
+                Some(Awaiter::Visit(VisitRef { run, visit })) => {
                     self.touch(&run, |run, cx| run.answered(visit, &id, *outcome, cx))
                 }
-                Some(Owner::Mailbox(to)) => {
-                    cx.owners.remove(&id);
+                Some(Awaiter::Mailbox(to)) => {
+                    cx.awaiters.remove(&id);
                     self.mail.answered(&to, *outcome, cx);
                 }
-                Some(Owner::Recovery(session)) => {
-                    cx.owners.remove(&id);
+                Some(Awaiter::Recovery(session)) => {
+                    cx.awaiters.remove(&id);
                     self.recovery.answered(&session, &id, *outcome, cx);
                 }
                 None => {}
             },
             Event::Finished { id, finished } => {
-                if let Some(Owner::Visit(VisitRef { run, visit })) = cx.owners.get(&id).cloned() {
+                if let Some(Awaiter::Visit(VisitRef { run, visit })) = cx.awaiters.get(&id).cloned() {
                     self.touch(&run, |run, cx| run.finished(visit, &id, finished, cx));
                 }
             }
             Event::Calculated { id, result } => {
-                if let Some(Owner::Visit(VisitRef { run, visit })) = cx.owners.get(&id).cloned() {
+                if let Some(Awaiter::Visit(VisitRef { run, visit })) = cx.awaiters.get(&id).cloned() {
                     self.touch(&run, |run, cx| run.calculated(visit, &id, result, cx));
                 }
             }
@@ -152,13 +152,13 @@ impl Machine {
             self.stop_next_tries(session);
         }
         let cx = &mut self.cx;
-        let owner = match notice {
+        let awaiter = match notice {
             Notice::Queued { op }
             | Notice::Began { op }
             | Notice::Used { op, .. }
             | Notice::Blocked { op, .. }
             | Notice::WaitsForCommands { op, .. }
-            | Notice::GoalSet { op, .. } => cx.owners.get(op).cloned(),
+            | Notice::GoalSet { op, .. } => cx.awaiters.get(op).cloned(),
             Notice::TurnStarted { session, .. } => {
                 cx.busy.insert(session.clone());
                 None
@@ -174,7 +174,7 @@ impl Machine {
             Notice::Idle { session } => {
                 cx.busy.remove(session);
                 cx.wake_followers(session);
-                cx.holder(session).cloned().map(Owner::Visit)
+                cx.holder(session).cloned().map(Awaiter::Visit)
             }
             Notice::PersonSpoke { session } => {
                 self.mail.person_spoke(session);
@@ -182,20 +182,20 @@ impl Machine {
             }
         };
         self.recovery.notice(notice, cx);
-        match (owner, notice) {
+        match (awaiter, notice) {
             // These leave the run's records alone, and so cost no commit.
             (
-                Some(Owner::Visit(VisitRef { run, visit })),
+                Some(Awaiter::Visit(VisitRef { run, visit })),
                 Notice::Queued { .. } | Notice::Began { .. } | Notice::Idle { .. },
             ) => {
                 if let Some(run) = self.runs.get_mut(&run) {
                     run.notice(visit, notice, cx);
                 }
             }
-            (Some(Owner::Visit(VisitRef { run, visit })), _) => {
+            (Some(Awaiter::Visit(VisitRef { run, visit })), _) => {
                 self.touch(&run, |run, cx| run.notice(visit, notice, cx))
             }
-            (Some(Owner::Mailbox(to)), Notice::Queued { .. }) => self.mail.queued(&to, cx),
+            (Some(Awaiter::Mailbox(to)), Notice::Queued { .. }) => self.mail.queued(&to, cx),
             _ => {}
         }
     }

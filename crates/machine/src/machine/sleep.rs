@@ -10,7 +10,7 @@ use crate::{
 impl Machine {
     /// Whether working time is being counted, so that the engine must watch for sleep.
     pub fn is_at_work(&self) -> bool {
-        !self.cx.owners.is_empty() || self.cx.timers.iter().any(|(timer, _)| !self.goes_by_wall_clock(timer))
+        !self.cx.awaiters.is_empty() || self.cx.timers.iter().any(|(timer, _)| !self.goes_by_wall_clock(timer))
     }
 
     /// A person can answer a checkpoint whenever they like, so its time-out goes by the wall clock. So does a `sleep`.

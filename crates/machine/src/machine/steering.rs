@@ -34,7 +34,7 @@ impl Machine {
     pub(super) fn edit(&mut self, id: &RunId, plan: &Arc<Plan>) -> Result<(), Fault> {
         let (root, state) = self.root_of(id)?;
         if state == RunState::Done {
-            if !self.runs[&root].is_led_on_by(plan) {
+            if !self.runs[&root].is_extended_by(plan) {
                 return Err(Fault::new("nothing-to-resume", words!(edits.done_before_edit)));
             }
             self.check_edit(&root, plan, false)?;
@@ -93,7 +93,7 @@ impl Machine {
             return Err(left_behind(id));
         }
         let is_done = run.state() == RunState::Done;
-        if is_done && self.with_failed_items(id).is_empty() && !plan.is_some_and(|plan| run.is_led_on_by(plan)) {
+        if is_done && self.with_failed_items(id).is_empty() && !plan.is_some_and(|plan| run.is_extended_by(plan)) {
             return Err(Fault::new("nothing-to-resume", words!(edits.nothing_to_resume)));
         }
         for VisitRef { run, visit } in calls.into_iter().rev() {
@@ -117,7 +117,7 @@ impl Machine {
     }
 
     fn give_plan(&mut self, id: &RunId, plan: &Arc<Plan>) {
-        self.look_around(id, plan);
+        self.refresh_surroundings(id, plan);
         self.touch(id, |run, cx| run.edit(plan, cx));
     }
 
@@ -144,7 +144,7 @@ impl Machine {
     /// Has a run that is not at work go on from where it stands.
     pub(super) fn go_on(&mut self, id: &RunId, plan: Option<&Arc<Plan>>, immediate: bool) {
         if let Some(plan) = plan {
-            self.look_around(id, plan);
+            self.refresh_surroundings(id, plan);
         }
         let call = self.run(id).and_then(|run| run.parent.as_ref());
         let is_item = call.is_some_and(|call| self.runs[&call.run].visit(call.visit).parent.is_some());
@@ -154,10 +154,10 @@ impl Machine {
     }
 
     /// Shows the run of a block how its caller stands now.
-    fn look_around(&mut self, id: &RunId, plan: &Plan) {
+    fn refresh_surroundings(&mut self, id: &RunId, plan: &Plan) {
         let block_visit = self.run(id).filter(|run| run.block.is_some()).and_then(|run| run.parent.clone());
-        if let Some(around) = block_visit.and_then(|visit| self.surroundings_of(&visit)) {
-            self.touch(id, |run, _| run.look_around(around, plan));
+        if let Some(surroundings) = block_visit.and_then(|visit| self.surroundings_of(&visit)) {
+            self.touch(id, |run, _| run.set_surroundings(surroundings, plan));
         }
     }
 

@@ -5,7 +5,7 @@ use turnwise_flow::{Action, Fault, Step, limits, words};
 use super::active::{Active, Purpose};
 use crate::{
     VisitId,
-    context::{Context, Owner},
+    context::{Awaiter, Context},
     effect::Effect,
     history::admit,
     host::Operation,
@@ -185,7 +185,7 @@ impl Active {
             self.line_up(id, session, cx);
         }
         // The host goes on telling of it under its own id.
-        cx.owners.insert(op.clone(), Owner::Visit(self.ledger.reference(id)));
+        cx.awaiters.insert(op.clone(), Awaiter::Visit(self.ledger.reference(id)));
         self.operate(id, Purpose::Recall, Operation::Recall { op, session }, cx);
         if !self.ledger.is_going() {
             self.wind_down(id, cx);

@@ -45,7 +45,7 @@ impl Active {
     }
 
     /// Whether the edit links a further step to one at which the run has ended.
-    pub fn is_led_on_by(&self, plan: &Arc<Plan>) -> bool {
+    pub fn is_extended_by(&self, plan: &Arc<Plan>) -> bool {
         let Some(edited) = self.edited_unit(plan).filter(|_| self.run().only.is_none()) else { return false };
         let (names, _) = renamed::follow_ids(&self.unit().flow, &edited.flow);
         ends(self.ledger.records()).any(|visit| {
@@ -68,7 +68,7 @@ impl Active {
     }
 
     /// For the run of a block, before it takes a plan: its caller may have given the block another id.
-    pub fn look_around(&mut self, surroundings: Surroundings, plan: &Plan) {
+    pub fn set_surroundings(&mut self, surroundings: Surroundings, plan: &Plan) {
         if plan.find(&surroundings.unit).is_some() {
             self.ledger.record.run.unit.clone_from(&surroundings.unit);
         }

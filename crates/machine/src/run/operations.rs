@@ -5,7 +5,7 @@ use turnwise_flow::Fault;
 use super::active::{Active, Course, Purpose, UnderWay};
 use crate::{
     OpId, VisitId,
-    context::{Context, Owner, Signal},
+    context::{Awaiter, Context, Signal},
     effect::Effect,
     host::Operation,
     record::Usage,
@@ -30,7 +30,7 @@ impl Active {
             work.open = Some(op.clone());
             work.counted = Usage::default();
         }
-        cx.owners.insert(op.clone(), Owner::Visit(self.ledger.reference(id)));
+        cx.awaiters.insert(op.clone(), Awaiter::Visit(self.ledger.reference(id)));
         self.await_answer(id, op.clone(), purpose);
         cx.effects.push(effect(op));
     }
@@ -67,7 +67,7 @@ impl Active {
     /// Stops listening to the visit's open `Work`.
     pub(super) fn forget_open_work(&self, id: VisitId, cx: &mut Context) {
         if let Some(op) = self.open_work(id) {
-            cx.owners.remove(op);
+            cx.awaiters.remove(op);
         }
     }
 
@@ -80,7 +80,7 @@ impl Active {
             Purpose::Calculation => cx.cancel(op),
             _ => return,
         }
-        cx.owners.remove(op);
+        cx.awaiters.remove(op);
         self.under_way.remove(&id);
     }
 
@@ -89,7 +89,7 @@ impl Active {
         if self.under_way.get(&id)?.op != op {
             return None;
         }
-        cx.owners.remove(op);
+        cx.awaiters.remove(op);
         if !cx.timers.is_empty() {
             cx.timers.clear(&Timer::Stall(self.ledger.reference(id)));
             cx.timers.clear(&Timer::SlowCommands(self.ledger.reference(id)));

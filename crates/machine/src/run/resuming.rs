@@ -72,7 +72,7 @@ impl Active {
     /// Nothing is behind the run's open visits any more. Only checkpoints and sleeps outlast that.
     pub fn orphan(&mut self, cx: &mut Context) {
         for (id, under_way) in std::mem::take(&mut self.under_way) {
-            cx.owners.remove(&under_way.op);
+            cx.awaiters.remove(&under_way.op);
             self.forget_open_work(id, cx);
             if !matches!(under_way.purpose, Purpose::SubRun | Purpose::LookUp | Purpose::OpenSession) {
                 cx.cancel(&under_way.op);
