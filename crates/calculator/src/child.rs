@@ -93,7 +93,7 @@ impl Source for Parent {
     }
 }
 
-/// It is told the time at which a job must end, and `None` when the job has.
+/// Ends the process if a job passes its deadline. It receives each deadline, and `None` when the job is over.
 fn keep_time(times: &Receiver<Option<Duration>>) {
     let mut deadline = None;
     loop {

@@ -62,7 +62,8 @@ impl Packed {
     fn add(&mut self, value: &Value, lend: &mut impl FnMut(&Value) -> Option<Loan>) -> Result<(), Fault> {
         let content = if value.is_small() { None } else { value.content()? };
         for part in content.iter().flat_map(Content::parts) {
-            match (!part.is_small()).then(|| lend(part)).flatten() {
+            let loan = if part.is_small() { None } else { lend(part) };
+            match loan {
                 Some(loan) => self.0.push(Token::Loan(loan)),
                 None => self.add(part, lend)?,
             }
@@ -104,7 +105,8 @@ pub struct Lender {
 }
 
 impl Lender {
-    /// Takes back what was lent for the last job. Says whether that included the lasting loans, as there were many.
+    /// Takes back what was lent for the last job, and the lasting loans too if there are too many.
+    /// Returns whether it took those.
     pub fn end_job(&mut self) -> bool {
         self.passing = HashMap::new();
         let has_too_many = self.lasting.len() > 2 * limits::ITEMS;

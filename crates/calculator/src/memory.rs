@@ -7,7 +7,7 @@ use std::{
 
 use crate::wire::OUT_OF_MEMORY;
 
-/// Only a calculator counts, and only during a job. To all else the meter costs one read of this.
+/// True only in a calculator, during a job. At any other time an allocation only reads this flag.
 static IS_LIMITED: AtomicBool = AtomicBool::new(false);
 static BYTES_LEFT: AtomicIsize = AtomicIsize::new(0);
 

@@ -1,12 +1,12 @@
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 /// Compiled forms by their source text. It starts over when full, so a long-lived engine does not grow.
-pub(crate) struct Cache<T> {
+pub(crate) struct CompiledCache<T> {
     capacity: usize,
     entries: RefCell<HashMap<String, Rc<T>>>,
 }
 
-impl<T> Cache<T> {
+impl<T> CompiledCache<T> {
     pub fn new(capacity: usize) -> Self {
         Self { capacity, entries: RefCell::default() }
     }

@@ -168,7 +168,7 @@ impl Flow {
         !self.files.is_empty() && self.wanted_files().iter().any(|wanted| !wanted.is_prompt)
     }
 
-    /// A script may read any file, so only a flow that has none loses files.
+    /// Drops the files that no `text_file` names. A flow that needs its folder keeps all, since a script may read any.
     pub(crate) fn drop_unnamed_files(&mut self) {
         if !self.needs_folder() {
             let named: Vec<String> = self.wanted_files().iter().flat_map(Wanted::keys).collect();

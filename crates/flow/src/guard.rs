@@ -129,7 +129,7 @@ impl Job<'_> {
     /// Whether its cost is known to be small from its form and its size alone.
     fn is_small(&self) -> bool {
         match self {
-            // An expression becomes a job only once it has proved not to be.
+            // These become jobs only when they are not known to be small.
             Self::Expression(_) | Self::Text(_) => false,
             Self::Pattern { pattern, text, .. } => pattern::is_small(pattern, text),
             Self::Schema { schema } => schema::check::is_small(schema, 1),

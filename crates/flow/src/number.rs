@@ -14,7 +14,7 @@ pub fn read_json(text: &str) -> serde_json::Result<Json> {
 fn quote_long(json: &str) -> Cow<'_, str> {
     let (mut quoted, mut copied) = (String::new(), 0);
     for at in numbers_in(json).filter(|at| is_too_long(&json[at.clone()])) {
-        // Quotes would make a key of what is none.
+        // A number in the place of a key is invalid JSON, and quotes would make it valid.
         if json[at.end..].trim_start().starts_with(':') {
             continue;
         }

@@ -6,7 +6,7 @@ use fancy_regex::{Assertion, Expr, Regex, RegexBuilder};
 
 use crate::{
     Fault, Json, Words,
-    cache::Cache,
+    cache::CompiledCache,
     guard::{Job, Limits, Stopped},
     limits::{self, Effort},
     words,
@@ -15,7 +15,7 @@ use crate::{
 const WORD: &str = "0-9A-Za-z_";
 const SPACE: &str = r"\t-\r \x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}";
 
-thread_local!(static COMPILED: Cache<Regex> = Cache::new(256));
+thread_local!(static COMPILED: CompiledCache<Regex> = CompiledCache::new(256));
 
 pub fn matches(pattern: &str, text: &str, effort: Effort) -> Result<bool, Fault> {
     run(pattern, text, effort, Limits::of(effort))
@@ -26,7 +26,7 @@ pub fn matches_at_once(pattern: &str, text: &str) -> Result<bool, Fault> {
     run(pattern, text, Effort::Full, Limits::of_check(text.len()))
 }
 
-/// Refuses what is no pattern.
+/// Refuses a pattern that is not valid.
 pub fn check(pattern: &str) -> Result<(), Fault> {
     matches_at_once(pattern, "").map(drop)
 }

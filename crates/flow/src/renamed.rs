@@ -113,5 +113,5 @@ fn may_be_one_step(before: &Step, after: &Step) -> bool {
 }
 
 fn start_of(flow: &Flow) -> Vec<StepId> {
-    if flow.start.is_empty() { flow.steps.keys().take(1).cloned().collect() } else { flow.start.to_vec() }
+    flow.start_ids().cloned().collect()
 }

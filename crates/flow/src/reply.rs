@@ -132,9 +132,13 @@ fn candidates(reply: &str) -> Vec<Candidate> {
         at += offset;
         let rest = &reply[at..];
         if rest.starts_with('`') {
-            let (value, length) = fenced_scalar(rest).unzip();
-            found.extend(value.map(|value| Candidate { value: Ok(value), stands_out: true }));
-            at += length.unwrap_or(1);
+            match fenced_scalar(rest) {
+                Some((value, length)) => {
+                    found.push(Candidate { value: Ok(value), stands_out: true });
+                    at += length;
+                }
+                None => at += 1,
+            }
             continue;
         }
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<serde::de::IgnoredAny>();

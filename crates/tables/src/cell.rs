@@ -15,8 +15,8 @@ pub(crate) fn looks_like_value(text: &str) -> bool {
     (is_figure && !is_year) || is_mail || text.contains("://")
 }
 
-/// Whether it gets a `'` in a CSV file, so that a spreadsheet does not run it. Text that would look as if it had got
-/// one gets another, which makes it safe to take one off again.
+/// Whether it gets a `'` in a CSV file, so that a spreadsheet does not run it. Such text that already begins with `'`
+/// gets another, so that reading can always take one off.
 pub(crate) fn needs_guard(text: &str) -> bool {
     let text = text.trim_start_matches('\'');
     text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_number(text)

@@ -6,7 +6,7 @@ use crate::grid::{Grid, Row};
 
 /// How many rows are looked at.
 const SAMPLE: usize = 200;
-/// How many rows may stand above a header that is found unasked, with and without a blank row below them.
+/// How many rows may stand above a header whose row is not stated, with and without a blank row below them.
 const NOTES: usize = 20;
 const TITLES: usize = 3;
 

@@ -55,9 +55,13 @@ pub fn columns_of(rows: &[Value]) -> Result<Vec<String>, Fault> {
     };
     for row in rows {
         if row.is_small() {
-            row.json()?.as_object().into_iter().flat_map(|fields| fields.keys()).for_each(&mut add);
+            for key in row.json()?.as_object().into_iter().flat_map(|fields| fields.keys()) {
+                add(key);
+            }
         } else {
-            row.fields()?.unwrap_or_default().keys().for_each(&mut add);
+            for key in row.fields()?.unwrap_or_default().keys() {
+                add(key);
+            }
         }
     }
     let mut columns: Vec<String> = columns.into_iter().collect();

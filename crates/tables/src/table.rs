@@ -28,7 +28,7 @@ pub struct Record {
 }
 
 /// The columns' names by their index in a row. A column that has none holds nothing, and is left out.
-type Names = Vec<(usize, String)>;
+type ColumnNames = Vec<(usize, String)>;
 
 impl Table {
     pub(crate) fn of(mut grid: Grid, layout: &Layout, stop: &Stop) -> Result<Self, Fault> {
@@ -99,10 +99,10 @@ fn first_uses<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Vec<Option<usize>>
 }
 
 /// The names in the header, or else the columns' letters.
-fn own_names(header: Option<&Row>, body: &[Row], is_delimited: bool, layout: &Layout) -> Result<Names, Fault> {
+fn own_names(header: Option<&Row>, body: &[Row], is_delimited: bool, layout: &Layout) -> Result<ColumnNames, Fault> {
     let uses = first_uses(body);
     let Some(header) = header else { return Ok((0..uses.len()).map(|index| (index, column_letters(index))).collect()) };
-    let mut names = Names::new();
+    let mut names = ColumnNames::new();
     for index in 0..uses.len().max(header.end()) {
         let written = header.cells.get(index).map(print).unwrap_or_default();
         // Spaces around a name cannot be seen, so they are meant only inside quotes.
@@ -127,7 +127,7 @@ fn given_names(
     body: &[Row],
     is_delimited: bool,
     layout: &Layout,
-) -> Result<Names, Fault> {
+) -> Result<ColumnNames, Fault> {
     let uses = first_uses(header.into_iter().chain(body));
     // A table may stand anywhere in its sheet.
     let start = if is_delimited { 0 } else { uses.iter().position(Option::is_some).unwrap_or(0) };
@@ -139,7 +139,7 @@ fn given_names(
     Ok((start..).zip(given.iter().cloned().chain(further)).collect())
 }
 
-fn check_distinct(names: &Names, layout: &Layout) -> Result<(), Fault> {
+fn check_distinct(names: &ColumnNames, layout: &Layout) -> Result<(), Fault> {
     let mut seen = HashMap::new();
     for (index, name) in names {
         if let Some(earlier) = seen.insert(name, *index) {

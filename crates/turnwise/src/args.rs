@@ -116,7 +116,7 @@ pub struct Run {
     #[arg(long, value_name = "STEP")]
     pub from: Option<String>,
     #[command(flatten)]
-    pub format: Format,
+    pub format: OutputFormat,
     #[arg(help = described(|| words!(help.dry_run)))]
     #[arg(long, help_heading = described(|| words!(help.rehearsal_heading)))]
     pub dry_run: bool,
@@ -129,11 +129,11 @@ pub struct Run {
     #[command(flatten)]
     pub limits: Limits,
     #[command(flatten)]
-    pub table: crate::batch::Table,
+    pub table: crate::batch::TableOptions,
 }
 
 #[derive(Args, Clone, Copy)]
-pub struct Format {
+pub struct OutputFormat {
     #[arg(help = described(|| words!(help.json_run)))]
     #[arg(long)]
     pub json: bool,
@@ -164,7 +164,7 @@ impl Limits {
 pub struct Steer {
     pub run: String,
     #[command(flatten)]
-    pub format: Format,
+    pub format: OutputFormat,
 }
 
 #[derive(Args)]
@@ -177,7 +177,7 @@ pub struct Resume {
     #[command(flatten)]
     pub inputs: NewInputs,
     #[command(flatten)]
-    pub format: Format,
+    pub format: OutputFormat,
     #[command(flatten)]
     pub limits: Limits,
 }
@@ -191,7 +191,7 @@ pub struct Edit {
     #[command(flatten)]
     pub inputs: NewInputs,
     #[command(flatten)]
-    pub format: Format,
+    pub format: OutputFormat,
 }
 
 #[derive(Args)]
@@ -223,7 +223,7 @@ pub struct Fork {
     #[arg(long, conflicts_with = "output")]
     pub only: bool,
     #[command(flatten)]
-    pub format: Format,
+    pub format: OutputFormat,
 }
 
 #[derive(Args)]
@@ -234,7 +234,7 @@ pub struct Delete {
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(["done", "error", "stopped"]))]
     pub status: Vec<String>,
     #[command(flatten)]
-    pub format: Format,
+    pub format: OutputFormat,
 }
 
 #[derive(Args)]
@@ -243,7 +243,7 @@ pub struct Prune {
     #[arg(long, value_name = "N")]
     pub keep: Option<usize>,
     #[command(flatten)]
-    pub format: Format,
+    pub format: OutputFormat,
 }
 
 #[derive(Args)]
@@ -286,7 +286,7 @@ pub struct Answer {
     #[arg(long, value_name = "N")]
     pub visit: Option<u32>,
     #[command(flatten)]
-    pub format: Format,
+    pub format: OutputFormat,
 }
 
 #[derive(Args)]

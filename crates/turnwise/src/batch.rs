@@ -18,7 +18,7 @@ use crate::help::described;
 /// The fields of the step `read` that settle how a table is read.
 #[derive(clap::Args)]
 #[command(next_help_heading = described(|| words!(help.table_heading)))]
-pub struct Table {
+pub struct TableOptions {
     #[arg(help = described(|| words!(help.sheet)))]
     #[arg(long, value_name = "NAME", requires = "batch")]
     sheet: Option<String>,
@@ -51,7 +51,7 @@ fn delimiter(text: &str) -> Result<u8, String> {
     turnwise_flow::delimiter(text).map_err(|fault| fault.message.to_local())
 }
 
-impl Table {
+impl TableOptions {
     fn layout(&self) -> Result<Layout, Fault> {
         Ok(Layout {
             encoding: self.encoding.as_deref().map(effect::text_encoding).transpose()?,
@@ -67,7 +67,7 @@ impl Table {
 }
 
 /// One set of inputs for each row or object in the file, with the row or line that it starts on. `-` is standard input.
-pub fn read(path: &Path, table: &Table, schemas: &IndexMap<String, Json>) -> Result<Vec<(usize, Map)>, Fault> {
+pub fn read(path: &Path, table: &TableOptions, schemas: &IndexMap<String, Json>) -> Result<Vec<(usize, Map)>, Fault> {
     let bytes = bytes_of(path)?;
     let layout = table.layout()?;
     let in_file = |fault: Fault| fault.within(path);

@@ -7,7 +7,7 @@ use turnwise_machine::{RunId, record::Visit};
 use crate::trace;
 
 /// The visits of one step in one run or block.
-pub struct Found {
+pub struct StepVisits {
     pub run: RunId,
     /// The blocks around them, such as `label[2]`.
     pub within: Vec<String>,
@@ -26,10 +26,10 @@ pub fn inside(engine: &Engine, visit: &Visit) -> Result<Option<(RunId, Vec<Visit
 }
 
 /// The visits of the step with this id, or with a name such as `label/verify`. `visits` are those of `run`.
-pub async fn find(engine: &Engine, run: &RunId, visits: &[VisitView], name: &str) -> Result<Vec<Found>, Fault> {
+pub async fn find(engine: &Engine, run: &RunId, visits: &[VisitView], name: &str) -> Result<Vec<StepVisits>, Fault> {
     let own: Vec<VisitView> = visits.iter().filter(|view| view.visit.step == name).cloned().collect();
     if !own.is_empty() {
-        return Ok(vec![Found { run: run.clone(), within: Vec::new(), visits: own }]);
+        return Ok(vec![StepVisits { run: run.clone(), within: Vec::new(), visits: own }]);
     }
     let mut found = Vec::new();
     let mut left: Vec<Visit> = visits.iter().rev().map(|view| view.visit.clone()).collect();

@@ -18,7 +18,7 @@ use turnwise_machine::record::{Origin, RunState};
 
 use crate::{
     Outcome, args,
-    blocks::{self, Found},
+    blocks::{self, StepVisits},
     files, history, home,
     inputs::{self, WrittenPins},
     library,
@@ -60,7 +60,15 @@ pub async fn test(args: &args::Test) -> Outcome {
         let mut neighbours = Some(&folder);
         for path in paths {
             match test_file(&engine, &path, &mut neighbours).await {
-                Ok(verdicts) => verdicts.into_iter().for_each(|ok| *(if ok { &mut passed } else { &mut failed }) += 1),
+                Ok(verdicts) => {
+                    for has_passed in verdicts {
+                        if has_passed {
+                            passed += 1;
+                        } else {
+                            failed += 1;
+                        }
+                    }
+                }
                 Err(fault) => {
                     say::fault(&fault);
                     failed += 1;
@@ -159,7 +167,7 @@ async fn try_case(engine: &Engine, chosen: &Chosen, Case { inputs, pins, expect 
     }
     for (step, part) in expect.given {
         let mut texts = Vec::new();
-        for Found { run, visits, .. } in blocks::find(engine, &id, &visits, &step).await? {
+        for StepVisits { run, visits, .. } in blocks::find(engine, &id, &visits, &step).await? {
             for view in &visits {
                 let lanes = trace::lanes(engine, &run, view.visit.id, None).await?;
                 for visit in [view].into_iter().chain(&lanes).map(|view| view.visit.id) {

@@ -117,7 +117,9 @@ impl<'a> Asker<'a> {
                 continue;
             }
             let mut shown = checkpoint.input.clone().unwrap_or_default().into_json()?;
-            shown.as_object_mut().map(|fields| fields.shift_remove("form"));
+            if let Some(fields) = shown.as_object_mut() {
+                fields.shift_remove("form");
+            }
             let shown = say::indented(&trace::given(&shown.into()), "  ");
             let notice =
                 words!(terminal.waits_at, id = at.run, step = trace::name(&checkpoint.visit), shown).to_local();

@@ -25,6 +25,8 @@ const PATCH: &str = "cordis.patch.yml";
 const PROFILE: &str = "sdk";
 const BOOT: Duration = Duration::from_secs(90);
 const SHUTDOWN: Duration = Duration::from_secs(10);
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 pub struct Dsh {
     child: Child,
@@ -59,7 +61,7 @@ impl Dsh {
         #[cfg(unix)]
         command.process_group(0);
         #[cfg(windows)]
-        command.creation_flags(0x200);
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP);
         let mut child = command.spawn().map_err(not_started)?;
 
         let mut dsh = Self { stdin: child.stdin.take(), child, scratch };

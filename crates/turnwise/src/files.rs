@@ -48,7 +48,11 @@ pub fn expand(paths: &[PathBuf], wanted: fn(&Path) -> bool) -> Result<Vec<PathBu
             continue;
         }
         let start = files.len();
-        walk(path, &mut |file| files.extend(Some(file).filter(|file| has_flow_extension(file) && wanted(file))))?;
+        walk(path, &mut |file| {
+            if has_flow_extension(&file) && wanted(&file) {
+                files.push(file);
+            }
+        })?;
         if files.len() == start {
             return Err(Fault::new("not-found", words!(terminal.no_file_in, path)));
         }
@@ -161,7 +165,9 @@ pub async fn check(args: &args::Files) -> Outcome {
             say::json(&json!({ "file": path.to_string_lossy(), "ok": sound, "problems": problems }))?;
             continue;
         }
-        flows.iter().for_each(Found::report);
+        for found in &flows {
+            found.report();
+        }
         if sound {
             say::out(words!(terminal.sound, path).local())?;
         }

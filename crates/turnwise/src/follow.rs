@@ -21,7 +21,7 @@ use turnwise_machine::{
 
 use crate::{
     Outcome,
-    args::Format,
+    args::OutputFormat,
     checkpoint::Asker,
     dsh::Dsh,
     history,
@@ -38,7 +38,7 @@ use crate::{
 pub async fn follow(
     engine: &Engine,
     needs_host: bool,
-    format: Format,
+    format: OutputFormat,
     start: impl Future<Output = Result<Vec<Run>, Fault>>,
 ) -> Outcome {
     let mut signals = Signals::listen()?;
@@ -60,7 +60,7 @@ pub async fn follow(
 async fn attend(
     engine: &Engine,
     runs: &[Run],
-    format: Format,
+    format: OutputFormat,
     signals: &mut Signals,
     dsh: Option<&mut Dsh>,
 ) -> Outcome {
@@ -153,7 +153,7 @@ async fn accompany(
 
 struct Reporter<'a> {
     engine: &'a Engine,
-    format: Format,
+    format: OutputFormat,
     screen: &'a Screen,
     total: usize,
     reported: usize,

@@ -15,7 +15,7 @@ use turnwise_machine::{
 
 use crate::{
     Outcome, args,
-    blocks::{self, Found},
+    blocks::{self, StepVisits},
     printout::Printout,
     say,
     trace::{self, Detail},
@@ -86,7 +86,7 @@ pub fn error(run: &Run) -> Option<Words> {
     run.reason.as_ref().map(|reason| reason.message.within(&reason.code))
 }
 
-pub async fn acknowledge(engine: &Engine, run: Run, format: args::Format) -> Outcome {
+pub async fn acknowledge(engine: &Engine, run: Run, format: args::OutputFormat) -> Outcome {
     if format.json {
         return say::json(&Line::from(&engine.call(GetRunData { id: run.id }).await?)).map(|()| 0);
     }
@@ -134,14 +134,14 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
     let data = engine.call(GetRunData { id: run.id.clone() }).await?;
     if args.json {
         let mut all = if args.step.is_some() { Vec::new() } else { shown(engine, &run.id, visits).await? };
-        for Found { run, visits, .. } in found {
+        for StepVisits { run, visits, .. } in found {
             all.extend(shown(engine, &run, visits).await?);
         }
         return say::json(&Shown { summary: summary(&data), input: data.input, visits: all }).map(|()| 0);
     }
     if args.step.is_some() {
         let mut printout = Printout::default();
-        for Found { run, within, visits } in found {
+        for StepVisits { run, within, visits } in found {
             if !within.is_empty() {
                 printout.text(format!("{}\n", style(within.join(" › ")).bold()));
             }

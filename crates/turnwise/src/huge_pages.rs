@@ -4,7 +4,7 @@ use std::{env, io, os::unix::process::CommandExt, process::Command};
 
 use nix::sys::prctl;
 
-/// The allocator has taken some before `main` begins, so this starts the program over in the same process.
+/// Turns huge pages off. The allocator has some before `main` begins, so this restarts the program in the same process.
 pub fn do_without() -> io::Result<()> {
     if prctl::get_thp_disable()? {
         return Ok(());

@@ -44,7 +44,9 @@ pub async fn import(engine: &Engine, args: args::Files) -> Outcome {
             say::json(&in_json(imported))?;
             continue;
         }
-        imported.refused.iter().for_each(say::fault);
+        if let Some(fault) = &imported.refused {
+            say::fault(fault);
+        }
         for item in &imported.items {
             let line = words!(terminal.imported, status = say::name(item.status), id = item.id, file = imported.file);
             let note = item.note.as_ref().map(|note| words!(joints.aside, note)).unwrap_or_default();

@@ -45,7 +45,7 @@ use crate::{
 #[global_allocator]
 static ALLOCATOR: Metered<MiMalloc> = Metered(MiMalloc);
 
-/// Each running command holds two, and a terminal on macOS allows only 256 until more are asked for.
+/// Each running command holds two files open, and a terminal on macOS allows only 256 until more are asked for.
 const OPEN_FILES: u64 = 65_536;
 
 /// How a command ended: with its exit status, or with a fault that has not been reported yet.

@@ -154,7 +154,7 @@ async fn input_sets(engine: &Engine, args: &args::Run, chosen: &Chosen) -> Resul
     };
     let checked = batch::read(path, &args.table, &flow.inputs)?.into_iter().map(|(line, own)| {
         schema::check_inputs(&flow.inputs, shared.clone().into_iter().chain(own).collect())
-            .map_err(|fault| fault.within(format!("{}:{line}", path.display())))
+            .map_err(|fault| fault.within(batch::place(path, line)))
     });
     checked.collect()
 }
@@ -171,9 +171,10 @@ pub async fn resume(engine: &Engine, args: args::Resume) -> Outcome {
             if runs.contains_key(&run.id) {
                 continue;
             }
-            let mates = engine.coordination.sharing_budget(&run, &request.budget.clone().unwrap_or_default())?;
+            let sharing_budget =
+                engine.coordination.sharing_budget(&run, &request.budget.clone().unwrap_or_default())?;
             let resumed = engine.call(ResumeRun { id: run.id, ..request.clone() }).await?;
-            runs.extend([resumed].into_iter().chain(mates).map(|run| (run.id.clone(), run)));
+            runs.extend([resumed].into_iter().chain(sharing_budget).map(|run| (run.id.clone(), run)));
         }
         Ok(runs.into_values().collect())
     };

@@ -52,15 +52,17 @@ pub async fn describe(
                 text.indented_json(output, deeper.clone());
             }
         }
-        let mut inner = (id.to_owned(), Vec::new());
-        if visit.lanes.is_some() {
-            inner.1 = lanes(engine, id, visit.id, (detail == Detail::Brief).then_some(VisitState::Failed)).await?;
+        let (inner_run, inner_visits) = if visit.lanes.is_some() {
+            let only_state = (detail == Detail::Brief).then_some(VisitState::Failed);
+            (id.to_owned(), lanes(engine, id, visit.id, only_state).await?)
         } else if let Some(block) = blocks::inside(engine, visit)? {
-            inner = block;
+            block
         } else if let Some(sub_run) = visit.sub_run.as_ref().filter(|_| detail == Detail::Given) {
-            inner = (sub_run.clone(), engine.history.visits_since(sub_run, 0)?.visits);
-        }
-        text.append(Box::pin(describe(engine, &inner.0, &inner.1, detail, &format!("{indent}  "))).await?);
+            (sub_run.clone(), engine.history.visits_since(sub_run, 0)?.visits)
+        } else {
+            continue;
+        };
+        text.append(Box::pin(describe(engine, &inner_run, &inner_visits, detail, &format!("{indent}  "))).await?);
     }
     Ok(text)
 }

@@ -13,11 +13,11 @@ pub struct Graph {
     /// For each node, the nodes that wait on it.
     pub(super) waiters: Vec<Vec<usize>>,
     /// The head of each end node.
-    pub(super) heads: Vec<usize>,
+    heads: Vec<usize>,
     /// For each step, the end node of the cycle that it heads.
-    pub(super) ends: Vec<Option<usize>>,
+    ends: Vec<Option<usize>>,
     /// For each step, the head of the nearest cycle around it, other than its own.
-    pub(super) around: Vec<Option<usize>>,
+    around: Vec<Option<usize>>,
     spans: Vec<Range<usize>>,
     reachable: usize,
     after_errors: HashSet<usize>,
@@ -34,7 +34,8 @@ impl Graph {
     }
 
     pub(crate) fn through(flow: &Flow, start: &[StepId], follows: impl Fn(Port) -> bool) -> Self {
-        let start: Vec<usize> = match if start.is_empty() { &flow.start } else { start } {
+        let named: &[StepId] = if start.is_empty() { &flow.start } else { start };
+        let start: Vec<usize> = match named {
             [] => (0..flow.steps.len().min(1)).collect(),
             ids => indexes(flow, ids).collect::<indexmap::IndexSet<_>>().into_iter().collect(),
         };
@@ -84,7 +85,9 @@ impl Graph {
                     inside.append(&mut entering[member]);
                 }
             }
-            members.into_iter().for_each(|member| folded[member] = head);
+            for member in members {
+                folded[member] = head;
+            }
             self.ends[head] = Some(end);
         }
         for (from, to) in entering.into_iter().flatten().chain(take(&mut walk.edges_under[count])) {
@@ -127,11 +130,13 @@ impl Graph {
 
     /// The head of the smallest cycle that has both steps.
     pub fn innermost_cycle(&self, one: usize, other: usize) -> Option<usize> {
-        let cycles = |step: usize| {
-            let first = if self.is_head(step) { Some(step) } else { self.around[step] };
-            std::iter::successors(first, |head| self.around[*head])
-        };
-        cycles(one).find(|head| cycles(other).any(|shared| shared == *head))
+        self.cycles(one).find(|head| self.cycles(other).any(|shared| shared == *head))
+    }
+
+    /// The heads of the cycles that contain a step, from the inside out.
+    pub(super) fn cycles(&self, step: usize) -> impl Iterator<Item = usize> {
+        let nearest = if self.is_head(step) { Some(step) } else { self.around[step] };
+        std::iter::successors(nearest, |&head| self.around[head])
     }
 
     pub(super) fn is_ancestor(&self, ancestor: usize, step: usize) -> bool {
@@ -140,7 +145,10 @@ impl Graph {
 
     /// The node at which an arrival waits.
     pub(super) fn entry(&self, from: Option<usize>, to: usize) -> usize {
-        self.ends[to].filter(|_| from.is_some_and(|from| self.is_ancestor(to, from))).unwrap_or(to)
+        match (self.ends[to], from) {
+            (Some(end), Some(from)) if self.is_ancestor(to, from) => end,
+            _ => to,
+        }
     }
 
     /// The step that a node's arrivals start.

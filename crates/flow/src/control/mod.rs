@@ -49,7 +49,7 @@ impl<T> Control<T> {
     pub fn next_ready(&mut self) -> Option<(usize, Vec<T>)> {
         let (step, node) = self.ready.pop_first()?;
         let mut arrivals = self.arrivals.remove(&node)?;
-        // The head goes live before its cycle's end lets go, so that what follows the cycle is not touched.
+        // A head is marked as running before its cycle's end node is settled, so the steps after the cycle stay blocked.
         self.occupy(step);
         self.settle(node);
         arrivals.sort_by_key(|(from, _)| *from);
@@ -98,6 +98,7 @@ impl<T> Control<T> {
             for &waiter in &self.graph.waiters[index] {
                 let blockers = &mut self.nodes[waiter].blockers;
                 *blockers = if active { *blockers + 1 } else { *blockers - 1 };
+                // Only its first blocker, or the loss of its last, changes a node.
                 if *blockers == u32::from(active) {
                     pending.push(waiter);
                 }

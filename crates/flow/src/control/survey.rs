@@ -20,10 +20,9 @@ impl<'a> Survey<'a> {
         self.work_left > 0
     }
 
-    /// The heads of the cycles that contain a step, from the inside out.
+    /// As [`Graph::cycles`], within the bound on work.
     fn cycles(&mut self, step: usize) -> Vec<usize> {
-        let nearest = if self.graph.ends[step].is_some() { Some(step) } else { self.graph.around[step] };
-        let heads: Vec<usize> = std::iter::successors(nearest, |&head| self.graph.around[head]).take(64).collect();
+        let heads: Vec<usize> = self.graph.cycles(step).take(64).collect();
         self.spend(heads.len());
         heads
     }
@@ -81,7 +80,9 @@ impl<'a> Survey<'a> {
             let nodes = arms.iter().map(|&arm| self.graph.entry(from, arm));
             let mut front: BTreeMap<usize, (usize, usize)> = nodes.map(|node| (ranks[node], (node, node))).collect();
             let mut direct: HashSet<usize> = front.values().map(|(node, _)| *node).collect();
-            while let Some((_, (node, label))) = front.pop_first().filter(|_| !front.is_empty()) {
+            while front.len() > 1
+                && let Some((_, (node, label))) = front.pop_first()
+            {
                 if !self.spend(self.graph.waiters[node].len()) {
                     return joins;
                 }
@@ -101,7 +102,9 @@ impl<'a> Survey<'a> {
     fn ranks(&self) -> Vec<usize> {
         let waiters = &self.graph.waiters;
         let mut blockers = vec![0; waiters.len()];
-        waiters.iter().flatten().for_each(|&waiter| blockers[waiter] += 1);
+        for &waiter in waiters.iter().flatten() {
+            blockers[waiter] += 1;
+        }
         let mut free: Vec<usize> = (0..waiters.len()).filter(|&node| blockers[node] == 0).collect();
         let mut ranks = vec![0; waiters.len()];
         for rank in 0.. {
@@ -109,7 +112,9 @@ impl<'a> Survey<'a> {
             ranks[node] = rank;
             for &waiter in &waiters[node] {
                 blockers[waiter] -= 1;
-                free.extend((blockers[waiter] == 0).then_some(waiter));
+                if blockers[waiter] == 0 {
+                    free.push(waiter);
+                }
             }
         }
         ranks

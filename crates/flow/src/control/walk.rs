@@ -24,13 +24,17 @@ impl Walk {
             returns: vec![Vec::new(); count],
             edges_under: vec![Vec::new(); count + 1],
         };
-        start.iter().for_each(|&root| walk.descend(targets, root));
+        for &root in start {
+            walk.descend(targets, root);
+        }
         walk.reachable = walk.order.len();
-        (0..count).for_each(|root| walk.descend(targets, root));
+        for root in 0..count {
+            walk.descend(targets, root);
+        }
         walk
     }
 
-    /// A step's span has no end while the step is on the path.
+    /// Returns whether the step is new. Its span ends at `usize::MAX` for as long as it is on the path.
     fn meet(&mut self, step: usize) -> bool {
         let new = self.spans[step].is_empty();
         if new {

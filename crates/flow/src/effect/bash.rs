@@ -7,10 +7,10 @@ use std::{
     ops::Range,
 };
 
-use super::exec::{IN_INNER_SCRIPT, Place, Script, Token, precede_script, unsafe_place};
+use super::exec::{IN_INNER_SCRIPT, Script, Token, UnsafePlace, precede_script, unsafe_place};
 use crate::{Fault, limits, template::Hole, words};
 
-const IN_ARITHMETIC: Place = || words!(commands.in_arithmetic);
+const IN_ARITHMETIC: UnsafePlace = || words!(commands.in_arithmetic);
 const COMPARISONS: [&str; 6] = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 /// Words that come before a command's name.
 const LEADERS: [&str; 13] =
@@ -23,9 +23,10 @@ pub(super) fn script<'a>(tokens: &[Token<'a>]) -> Result<Script<'a>, Fault> {
     lexer.script.marks = lexer.commands(None)?;
     // Arithmetic reads a variable's text as more arithmetic. Only its length, `${#name}`, is safe.
     let mut names = lexer.arithmetic.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '#');
-    names
-        .find_map(|name| lexer.assigned.get(name))
-        .map_or(Ok(lexer.script), |hole| Err(unsafe_place(*hole, IN_ARITHMETIC)))
+    match names.find_map(|name| lexer.assigned.get(name)) {
+        Some(hole) => Err(unsafe_place(*hole, IN_ARITHMETIC)),
+        None => Ok(lexer.script),
+    }
 }
 
 /// A part of the script, and where it stands in the script's text.
@@ -48,7 +49,7 @@ struct Lexer<'t, 'a> {
     rest: &'t [Token<'a>],
     script: Script<'a>,
     /// Why no value may stand here, if none may.
-    forbidden: Option<Place>,
+    forbidden: Option<UnsafePlace>,
     depth: usize,
     /// Here-documents whose text starts on the next line.
     documents: VecDeque<Document>,
@@ -112,7 +113,7 @@ impl<'a> Lexer<'_, 'a> {
 
     fn nested<T>(
         &mut self,
-        forbidden: Option<Place>,
+        forbidden: Option<UnsafePlace>,
         read: impl FnOnce(&mut Self) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         if self.depth >= limits::NESTING {
@@ -136,8 +137,9 @@ impl<'a> Lexer<'_, 'a> {
 
     /// Notes a word that sets a variable to a value, or that `let` or `[[ ]]` takes for arithmetic.
     fn note_variables(&mut self, before: &[Word], word: &Word<'a>) {
-        if let Some(((name, _), hole)) =
-            word.text.split_once('=').filter(|(_, value)| value.contains(OPAQUE)).zip(word.hole)
+        if let Some(hole) = word.hole
+            && let Some((name, value)) = word.text.split_once('=')
+            && value.contains(OPAQUE)
         {
             self.assigned.insert(name.to_owned(), hole);
         }
@@ -218,7 +220,14 @@ impl<'a> Lexer<'_, 'a> {
                 Some(Token::Char('\\')) if self.at_hole() => {
                     self.script.text.pop();
                 }
-                Some(Token::Char('\\')) => word.text.extend(self.peek().filter(|&c| self.eat(c) && c != '\n')),
+                Some(Token::Char('\\')) => {
+                    if let Some(escaped) = self.peek() {
+                        self.next();
+                        if escaped != '\n' {
+                            word.text.push(escaped);
+                        }
+                    }
+                }
                 Some(Token::Char('\'')) => self.single_quoted(&mut word, false)?,
                 Some(Token::Char('$')) if self.eat('\'') => self.single_quoted(&mut word, true)?,
                 Some(Token::Char('"')) => self.expanding(&mut word, '"')?,
@@ -279,7 +288,7 @@ impl<'a> Lexer<'_, 'a> {
                 // Backticks take backslashes away before the command in them is read.
                 let mut inside = self.rest.iter().take_while(|token| **token != Token::Char('`'));
                 let escaped = inside.any(|token| matches!(token, Token::Char('\\' | '$')));
-                let place: Place = || words!(commands.in_backticks);
+                let place: UnsafePlace = || words!(commands.in_backticks);
                 let marks = self.nested(escaped.then_some(place), |lexer| lexer.commands(Some('`')))?;
                 word.substitutions.push(if escaped { Vec::new() } else { marks });
             }
@@ -336,7 +345,7 @@ impl<'a> Lexer<'_, 'a> {
                 }
                 for _ in 0..=line.len() {
                     if let Some(Token::Hole(hole)) = self.next() {
-                        let place: Place = || words!(commands.in_quoted_document);
+                        let place: UnsafePlace = || words!(commands.in_quoted_document);
                         return Err(unsafe_place(hole, place));
                     }
                 }
@@ -358,11 +367,12 @@ pub(super) fn is_assignment(word: &str) -> bool {
 
 /// Refuses a value where the command that gets it would read it as code.
 fn check_word(before: &[Word], word: &Word) -> Result<(), Fault> {
-    const AS_NAME: Place = || words!(commands.as_variable_name);
+    const AS_NAME: UnsafePlace = || words!(commands.as_variable_name);
     let name = before.first().map_or("", AsRef::as_ref);
     let previous = before.last().map_or("", AsRef::as_ref);
-    if let Some(hole) =
-        before.last().and_then(|last| last.hole).filter(|_| name == "[[" && COMPARISONS.contains(&&*word.text))
+    if name == "[["
+        && COMPARISONS.contains(&&*word.text)
+        && let Some(hole) = before.last().and_then(|last| last.hole)
     {
         return Err(unsafe_place(hole, || words!(commands.in_number_test)));
     }
@@ -371,7 +381,7 @@ fn check_word(before: &[Word], word: &Word) -> Result<(), Fault> {
     let in_name = target.is_none_or(|target| target.contains([OPAQUE, '$', '`']));
     let has_flag =
         |letters: &[char]| before.iter().take(8).any(|flag| flag.text.starts_with('-') && flag.text.contains(letters));
-    let place: Place = match name {
+    let place: UnsafePlace = match name {
         "eval" | "trap" | "alias" => || words!(commands.in_reread_text),
         "let" => IN_ARITHMETIC,
         "[[" if COMPARISONS.contains(&previous) => || words!(commands.in_number_test),

@@ -93,13 +93,13 @@ fn variable_name(index: usize) -> String {
 }
 
 /// Says where a value cannot stand, and what to do instead.
-pub(super) type Place = fn() -> Words;
+pub(super) type UnsafePlace = fn() -> Words;
 
-pub(super) fn unsafe_place(hole: Hole, place: Place) -> Fault {
+pub(super) fn unsafe_place(hole: Hole, place: UnsafePlace) -> Fault {
     Fault::new("unsafe-placeholder", words!(commands.unsafe_place, written = hole.written, place = place()))
 }
 
-pub(super) const IN_INNER_SCRIPT: Place = || words!(commands.in_inner_script);
+pub(super) const IN_INNER_SCRIPT: UnsafePlace = || words!(commands.in_inner_script);
 
 /// Whether the word after these is a script, as after `sh -c`.
 pub(super) fn precede_script<S: AsRef<str>>(words: &[S]) -> bool {
@@ -210,10 +210,10 @@ impl Exec {
     pub fn data(schema: &Json, stdout: &str) -> Result<Json, Fault> {
         let invalid = |message| Fault::new("invalid-data", message);
         let data = crate::number::read_json(stdout.trim_start_matches('\u{FEFF}'))
-            .map_err(|error| invalid(crate::words!(interpreters.not_json, why = error.to_string())))?;
+            .map_err(|error| invalid(words!(interpreters.not_json, why = error.to_string())))?;
         match crate::schema::complaints(schema, &data)? {
             None => Ok(data),
-            Some(why) => Err(invalid(crate::words!(interpreters.misfit, why))),
+            Some(why) => Err(invalid(words!(interpreters.misfit, why))),
         }
     }
 

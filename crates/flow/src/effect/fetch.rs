@@ -71,7 +71,9 @@ fn url(written: &str, scope: &Scope) -> Result<Sealed, Fault> {
             Piece::Hole(hole) => {
                 let before = url.to_string();
                 let in_host = before.split_once("://").is_some_and(|(_, after)| !after.contains(['/', '?', '#']));
-                in_path.extend((!in_host && !before.contains(['?', '#'])).then_some((hole, before.len())));
+                if !in_host && !before.contains(['?', '#']) {
+                    in_path.push((hole, before.len()));
+                }
                 url.push_hole(hole, scope, if in_host { Encoding::UrlHost } else { Encoding::UrlPart })?;
             }
         }
@@ -79,7 +81,8 @@ fn url(written: &str, scope: &Scope) -> Result<Sealed, Fault> {
     let text = url.to_string();
     for (hole, at) in in_path {
         // No encoding keeps these from moving up the path.
-        let segment = text[text[..at].rfind('/').map_or(0, |slash| slash + 1)..].split(['/', '?', '#']).next();
+        let segment_start = text[..at].rfind('/').map_or(0, |slash| slash + 1);
+        let segment = text[segment_start..].split(['/', '?', '#']).next();
         if let Some(dots @ ("." | "..")) = segment {
             return Err(Fault::new("invalid-value", words!(http.dots_in_url, written = hole.written, dots)));
         }

@@ -76,7 +76,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Until the run has added its folders, it may be nowhere.
+    /// It allows no path until the run has added its folders.
     pub(super) fn of(path: Sealed) -> Self {
         Self { path, is_confined: true, ..Self::default() }
     }

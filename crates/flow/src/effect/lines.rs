@@ -145,11 +145,14 @@ impl<'a> Parser<'a> {
         // The first command that is no question and has `&&` after it. `||` deals with whatever failed before it.
         let mut unchecked = None;
         loop {
-            let (start, kind) = (self.start()?, self.pipe()?);
+            let start = self.start()?;
+            let kind = self.pipe()?;
             if self.eat(&["||"]) {
                 unchecked = None;
             } else if self.eat(&["&&"]) {
-                unchecked = unchecked.or((kind != Kind::Question).then_some(start));
+                if kind != Kind::Question {
+                    unchecked.get_or_insert(start);
+                }
             } else {
                 break;
             }

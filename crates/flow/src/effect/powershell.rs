@@ -1,6 +1,6 @@
 //! Writes each word or string that holds a placeholder as one double-quoted string that reads variables.
 
-use super::exec::{Place, Script, Token, unsafe_place};
+use super::exec::{Script, Token, UnsafePlace, unsafe_place};
 use crate::{Fault, Words, limits, words};
 
 const SINGLE: &str = "'‘’‚‛";
@@ -28,7 +28,7 @@ fn has_hole(tokens: &[Token]) -> bool {
 }
 
 /// Copies tokens among which no value may stand.
-fn copy(tokens: &[Token], script: &mut Script, place: Place) -> Result<(), Fault> {
+fn copy(tokens: &[Token], script: &mut Script, place: UnsafePlace) -> Result<(), Fault> {
     for token in tokens {
         match *token {
             Token::Char(c) => script.text.push(c),

@@ -44,7 +44,7 @@ impl Shell {
 fn bash(script: &str, marks: &[Mark]) -> String {
     let checks = Checks::find(script, marks).filter(|_| !LEFT_AS_WRITTEN.iter().any(|word| script.contains(word)));
     let (options, text) = match checks {
-        // Bash becomes a lone command in place of starting it, but not once it has a trap.
+        // Bash replaces itself with a lone command, which saves a process. A trap would prevent that.
         Some(checks) if checks.is_needless() => return script.to_owned(),
         Some(checks) => (if checks.has_functions { "-eE" } else { "-e" }, checks.insert_into(script)),
         None => ("-eE -o pipefail", script.to_owned()),

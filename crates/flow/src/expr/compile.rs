@@ -10,7 +10,7 @@ use minijinja::{
 use super::{LENGTH_KEY, Outline, compare, cost, outline::Callable, reason, view};
 use crate::{
     Fault, Words,
-    cache::Cache,
+    cache::CompiledCache,
     guard,
     limits::{self, Effort},
     problem::suggestion,
@@ -22,7 +22,7 @@ use crate::{
 static ENVIRONMENTS: LazyLock<[Environment<'static>; 2]> =
     LazyLock::new(|| [Effort::Quick, Effort::Full].map(environment));
 
-thread_local!(static COMPILED: [Cache<Compiled>; 2] = [Cache::new(16_384), Cache::new(256)]);
+thread_local!(static COMPILED: [CompiledCache<Compiled>; 2] = [CompiledCache::new(16_384), CompiledCache::new(256)]);
 
 fn environment(effort: Effort) -> Environment<'static> {
     let mut environment = Environment::new();
@@ -166,7 +166,13 @@ fn depth(source: &str) -> usize {
     while let Some(c) = chars.next() {
         match c {
             '\'' | '"' => {
-                while chars.next().is_some_and(|next| next != c && (next != '\\' || chars.next().is_some())) {}
+                while let Some(inside) = chars.next()
+                    && inside != c
+                {
+                    if inside == '\\' {
+                        chars.next();
+                    }
+                }
             }
             '(' | '[' | '{' => outer.push(std::mem::take(&mut level)),
             ')' | ']' | '}' => {

@@ -106,7 +106,9 @@ impl Estimate {
             Expr::Map(map) => Bound::Any(self.of_all(map.keys.iter().chain(&map.values))?.checked_add(VALUE_BYTES)?),
             Expr::Test(test) => {
                 let operands = self.of_all([&test.expr].into_iter().chain(test.args.iter().map(argument)))?;
-                is_linear_test(test.name).then_some(())?;
+                if !is_linear_test(test.name) {
+                    return None;
+                }
                 self.charge(Bound::Any(operands)).map(|_| Bound::Number)?
             }
             Expr::Filter(filter) => {
@@ -149,7 +151,9 @@ impl Estimate {
         if matches!(name, "default" | "d") {
             return Some(Bound::Any(subject.bytes().checked_add(given)?));
         }
-        args.iter().all(written_out).then_some(())?;
+        if !args.iter().all(written_out) {
+            return None;
+        }
         // What the subject grows to if each of its items or characters brings a copy of the arguments.
         let copies = 1 + given / VALUE_BYTES;
         let items = Bound::Any(subject.listed().checked_mul(copies)?);

@@ -72,7 +72,7 @@ impl Moment {
         })
     }
 
-    /// It says no more than was known.
+    /// In ISO 8601, without a time of day or an offset that the written date did not have.
     fn iso(&self) -> String {
         let at = &self.at;
         match at.offset() {

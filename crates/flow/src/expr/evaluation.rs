@@ -16,13 +16,13 @@ pub struct Evaluation<'a> {
     pub(super) source: Cow<'a, str>,
     /// How a message quotes it.
     pub(super) shown: Cow<'a, str>,
-    pub(super) wanted: Wanted,
+    pub(super) wanted: WantedResult,
     #[serde(with = "guard::EffortForm")]
     pub(super) effort: Effort,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Wanted {
+pub(super) enum WantedResult {
     Value,
     Truth,
     /// The value of a placeholder, which may be none.

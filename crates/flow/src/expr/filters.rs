@@ -36,7 +36,7 @@ pub(super) fn refusal(why: Words) -> Error {
     Error::new(ErrorKind::InvalidOperation, why.to_string()).with_source(Fault::new("expression-failed", why))
 }
 
-/// An expression's own escapes have made control characters of `\b` and of `\1` to `\7`. No pattern means those.
+/// Restores `\b` and `\1` to `\7`, which an expression's string turns into control characters.
 pub(super) fn pattern_as_meant(written: &str) -> String {
     let mut meant = String::new();
     for c in written.chars() {
@@ -123,7 +123,9 @@ fn flatten(state: &State, list: &Value, levels: Option<usize>) -> Result<Vec<Val
     while let Some(items) = open.last_mut() {
         state.consume_fuel(1)?;
         match items.next() {
-            None => drop(open.pop()),
+            None => {
+                open.pop();
+            }
             Some(inner) if is_list(&inner) && levels.is_none_or(|levels| open.len() <= levels) => {
                 open.push(inner.try_iter()?);
             }

@@ -13,7 +13,7 @@ pub use compile::COMMON_FILTERS;
 use compile::Compiled;
 pub(crate) use compile::compile;
 pub use evaluation::Evaluation;
-use evaluation::Wanted;
+use evaluation::WantedResult;
 pub(crate) use evaluation::{run_as_job, unpack};
 use filters::refusal;
 use minijinja::{Error, ErrorKind, Value, value::ValueKind};
@@ -40,20 +40,20 @@ const GIVEN: &str = "_given";
 const NOT_A_NUMBER: [&str; 2] = ["invalid float literal", "cannot parse float from empty string"];
 
 pub fn eval(source: &str, scope: &Scope, effort: Effort) -> Result<Data, Fault> {
-    run(source, source, Wanted::Value, scope, effort).map(Option::unwrap_or_default)
+    run(source, source, WantedResult::Value, scope, effort).map(Option::unwrap_or_default)
 }
 
 /// Whether the result is true. Zero, `none` and anything empty are not.
 pub fn holds(source: &str, scope: &Scope, effort: Effort) -> Result<bool, Fault> {
-    Ok(run(source, source, Wanted::Truth, scope, effort)?.is_some_and(|truth| truth == Json::Bool(true)))
+    Ok(run(source, source, WantedResult::Truth, scope, effort)?.is_some_and(|truth| truth == Json::Bool(true)))
 }
 
 /// The value of the expression in a placeholder, where an input goes by its own name too. `None` for `omit`.
 pub(crate) fn eval_in_text(source: &str, written: &str, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
-    run(source, written, Wanted::InText, scope, effort)
+    run(source, written, WantedResult::InText, scope, effort)
 }
 
-fn run(source: &str, shown: &str, wanted: Wanted, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
+fn run(source: &str, shown: &str, wanted: WantedResult, scope: &Scope, effort: Effort) -> Result<Option<Data>, Fault> {
     Evaluation { source: source.into(), shown: shown.into(), wanted, effort }.run(scope).map_err(|mut fault| {
         if scope.excuses(&fault) {
             fault.message += words!(expressions.made_up);
@@ -65,14 +65,14 @@ fn run(source: &str, shown: &str, wanted: Wanted, scope: &Scope, effort: Effort)
 /// Works it out on this thread, reading at most `room` bytes of the scope. `None` for `omit`.
 fn evaluate(evaluation: &Evaluation, compiled: &Compiled, scope: &Scope, room: usize) -> Result<Option<Data>, Fault> {
     let Evaluation { shown, wanted, effort, .. } = evaluation;
-    let result = match compiled.eval(view::open(scope, *wanted == Wanted::InText, room)) {
+    let result = match compiled.eval(view::open(scope, *wanted == WantedResult::InText, room)) {
         Err(error) => Err(failed(shown, &error)),
         Ok(value) if value.is_undefined() => Err(failed(shown, &ErrorKind::UndefinedError.into())),
         Ok(value) if value.downcast_object_ref::<Omit>().is_some() => match wanted {
-            Wanted::InText => Ok(None),
+            WantedResult::InText => Ok(None),
             _ => Err(failed(shown, &refusal(words!(expressions.gives_nothing)))),
         },
-        Ok(value) if *wanted == Wanted::Truth => Ok(Some(Json::from(value.is_true()).into())),
+        Ok(value) if *wanted == WantedResult::Truth => Ok(Some(Json::from(value.is_true()).into())),
         Ok(value) => {
             let room = Allowance::new(&|| words!(values.result), *effort);
             Export { source: shown, room }.data(&value, 0).map(Some)

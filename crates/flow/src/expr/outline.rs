@@ -179,7 +179,9 @@ impl Outline {
         match &filter.expr {
             Some(subject) if is_default => self.asked_about(subject, presence),
             Some(Expr::List(list)) if inner.as_ref().is_some_and(|(_, name)| asks_for_presence(name)) => {
-                list.items.iter().for_each(|item| self.asked_about(item, presence));
+                for item in &list.items {
+                    self.asked_about(item, presence);
+                }
             }
             subject => self.walk_all(subject, presence),
         }
@@ -193,7 +195,9 @@ impl Outline {
         match expr {
             Expr::Var(_) | Expr::GetAttr(_) | Expr::GetItem(_) => self.path(expr, presence, true),
             Expr::Filter(filter) if filter.name == LENGTH_KEY => {
-                filter.expr.iter().for_each(|subject| self.asked_about(subject, presence));
+                if let Some(subject) = &filter.expr {
+                    self.asked_about(subject, presence);
+                }
             }
             other => self.walk(other, presence),
         }

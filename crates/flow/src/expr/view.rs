@@ -38,7 +38,7 @@ pub(super) fn open(scope: &Scope, in_text: bool, room: usize) -> Value {
     MISSED.set(None);
     TEXTS.take();
     UNREAD.set(None);
-    Value::from_object(Names { scope: scope.clone(), in_text })
+    Value::from_object(Roots { scope: scope.clone(), in_text })
 }
 
 /// Fails if a value could not be read, whatever the expression made of that.
@@ -93,7 +93,7 @@ pub(super) fn from_yaml(text: &str) -> Result<Value, Error> {
     if reads_too_much(4 * text.len()) {
         return Err(ErrorKind::OutOfFuel.into());
     }
-    let refuse = |problem: Problem| super::filters::refusal(words!(text.no_yaml, why = problem.message));
+    let refuse = |problem: Problem| super::refusal(words!(text.no_yaml, why = problem.message));
     Ok(View::of(&Data::from(crate::file::read_value(text).map_err(refuse)?)))
 }
 
@@ -127,13 +127,13 @@ fn noting<T: Object + 'static>(parent: &Arc<T>, key: &Value, found: Option<Value
 }
 
 #[derive(Debug)]
-struct Names {
+struct Roots {
     scope: Scope,
     /// In a placeholder, an input also goes by its own name.
     in_text: bool,
 }
 
-impl Names {
+impl Roots {
     /// In a placeholder, an input that is called `error`, `usage` or `flow` comes first.
     fn is_hidden(&self, name: &str) -> bool {
         self.in_text && (self.scope.input.may_have(name) || self.scope.unset_input(name).is_some())
@@ -148,7 +148,7 @@ impl Names {
     }
 }
 
-impl Object for Names {
+impl Object for Roots {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let scope = &self.scope;
         let found = match (key.as_str()?, &scope.item) {

@@ -3,12 +3,12 @@
 use indexmap::IndexMap;
 use serde_json::json;
 
-use super::{Places, list::List};
+use super::{Positions, list::List};
 use crate::{Ending, Flow, Json, Problem, StepId};
 
 /// How a file has written its steps, and those of each block: by the ids around them, from the outside in.
 #[derive(Default)]
-pub(super) struct Layout(pub IndexMap<Vec<StepId>, Written>);
+pub(super) struct StepLayout(pub IndexMap<Vec<StepId>, Written>);
 
 pub(super) struct Written {
     /// The dotted path of these steps in the flow's own form.
@@ -18,10 +18,10 @@ pub(super) struct Written {
     pub list: Option<List>,
 }
 
-impl Layout {
+impl StepLayout {
     /// Gives the flow its own form. `text` is what it was read from.
     pub fn take(flow: &mut Json, text: &str) -> (Self, Vec<Problem>) {
-        let mut reader = Reader { places: Places::new(text), layout: Self::default(), problems: Vec::new() };
+        let mut reader = Reader { positions: Positions::new(text), layout: Self::default(), problems: Vec::new() };
         if let Some(steps) = flow.get_mut("steps") {
             reader.steps(steps, Trail::at("steps", Vec::new()), false);
         }
@@ -70,14 +70,14 @@ impl Trail {
 }
 
 struct Reader<'a> {
-    places: Places<'a>,
-    layout: Layout,
+    positions: Positions<'a>,
+    layout: StepLayout,
     problems: Vec<Problem>,
 }
 
 impl Reader<'_> {
     fn steps(&mut self, steps: &mut Json, trail: Trail, is_bare: bool) {
-        let list = List::take(steps, &trail.path_in_text, &self.places).unwrap_or_else(|problems| {
+        let list = List::take(steps, &trail.path_in_text, &self.positions).unwrap_or_else(|problems| {
             self.problems.extend(problems);
             Some(List::default())
         });

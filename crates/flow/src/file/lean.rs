@@ -27,17 +27,17 @@ fn keep_step_lean(step: &mut Step) {
 /// unless something such as an anchor stands in the way.
 pub fn write_lean(lean: &Flow, written: &str) -> String {
     let mut lines: Vec<String> = written.split('\n').map(str::to_owned).collect();
-    let mut places = agents_in(written);
-    places.sort_by_key(|place| (place.end.line(), place.end.col()));
-    for place in places.iter().rev() {
-        add_context(&mut lines, place);
+    let mut agents = agents_in(written);
+    agents.sort_by_key(|agent| (agent.end.line(), agent.end.col()));
+    for agent in agents.iter().rev() {
+        add_context(&mut lines, agent);
     }
     let edited = lines.join("\n");
     if parse(&edited).flow.as_ref() == Some(lean) { edited } else { comments(written) + &print_like(lean, written) }
 }
 
 /// Where `kind: agent` stands.
-struct Place {
+struct KindField {
     mapping: Marker,
     key: Marker,
     end: Marker,
@@ -50,12 +50,12 @@ struct Open {
     /// Its items so far, or its keys and values.
     nodes: usize,
     key: (String, Marker),
-    agent: Option<Place>,
+    agent: Option<KindField>,
     /// It names a context, or has no tools.
     stays: bool,
 }
 
-fn agents_in(text: &str) -> Vec<Place> {
+fn agents_in(text: &str) -> Vec<KindField> {
     let mut found = Vec::new();
     let mut open: Vec<Open> = Vec::new();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
@@ -73,7 +73,7 @@ fn agents_in(text: &str) -> Vec<Place> {
                 parent.key = (scalar.to_owned(), span.start);
                 parent.stays |= scalar == "context";
             } else if parent.key.0 == "kind" && scalar == "agent" {
-                parent.agent = Some(Place { mapping: parent.start, key: parent.key.1, end: span.end });
+                parent.agent = Some(KindField { mapping: parent.start, key: parent.key.1, end: span.end });
             }
             parent.nodes += 1;
         }
@@ -86,7 +86,7 @@ fn agents_in(text: &str) -> Vec<Place> {
     found
 }
 
-fn add_context(lines: &mut Vec<String>, Place { mapping, key, end }: &Place) {
+fn add_context(lines: &mut Vec<String>, KindField { mapping, key, end }: &KindField) {
     let opening = lines.get(mapping.line() - 1).and_then(|line| line.chars().nth(mapping.col()));
     let Some(line) = lines.get_mut(end.line() - 1) else { return };
     if opening == Some('{') {

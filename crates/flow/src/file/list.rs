@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::json;
 
-use super::Places;
+use super::Positions;
 use crate::{Action, Ending, Fault, Flow, Json, Map, Port, Problem, Step, StepId, Targets, Words, template, words};
 
 /// What the list said that its steps no longer show.
@@ -19,9 +19,9 @@ pub(super) struct List {
 impl List {
     /// Turns a list of steps into a mapping by id. A step with no `id` is called after its kind: `exec`, `exec2`.
     /// `path` is where the list stands in the text.
-    pub fn take(steps: &mut Json, path: &str, places: &Places) -> Result<Option<Self>, Vec<Problem>> {
+    pub fn take(steps: &mut Json, path: &str, positions: &Positions) -> Result<Option<Self>, Vec<Problem>> {
         let Json::Array(items) = steps else { return Ok(None) };
-        let written = written_ids(items, path, places)?;
+        let written = written_ids(items, path, positions)?;
         let mut taken: HashSet<StepId> = written.iter().flatten().cloned().collect();
         let mut counts: HashMap<String, usize> = HashMap::new();
         let (mut list, mut by_id) = (Self::default(), Map::new());
@@ -80,13 +80,13 @@ impl List {
 }
 
 /// Takes each step's `id` out of it.
-fn written_ids(steps: &mut [Json], path: &str, places: &Places) -> Result<Vec<Option<StepId>>, Vec<Problem>> {
+fn written_ids(steps: &mut [Json], path: &str, positions: &Positions) -> Result<Vec<Option<StepId>>, Vec<Problem>> {
     let (mut ids, mut seen, mut problems) = (Vec::new(), HashSet::new(), Vec::new());
     for (index, step) in steps.iter_mut().enumerate() {
         let field = format!("{path}.{index}.id");
         let mut refuse = |message: Words| {
             let mut problem = Problem::error("invalid-field", message).in_field(&field);
-            places.locate(&mut problem);
+            positions.locate(&mut problem);
             problems.push(problem);
         };
         let id = match step.as_object_mut().and_then(|fields| fields.shift_remove("id")) {
@@ -96,7 +96,7 @@ fn written_ids(steps: &mut [Json], path: &str, places: &Places) -> Result<Vec<Op
                 refuse(words!(files.must_be_text));
                 None
             }
-            Some(plain) => places.spelling(std::slice::from_ref(&field)).or(Some(template::print(&plain).into())),
+            Some(plain) => positions.spelling(std::slice::from_ref(&field)).or(Some(template::print(&plain).into())),
         };
         if let Some(id) = id.as_ref().filter(|id| !seen.insert(id.to_string())) {
             refuse(words!(files.id_twice, id));

@@ -5,16 +5,16 @@ mod layout;
 pub mod lean;
 pub(crate) mod list;
 mod numbers;
-mod places;
+mod positions;
 mod print;
 mod shape;
 mod yaml;
 
 pub use amend::amend;
-use layout::Layout;
+use layout::StepLayout;
 pub use list::check_ids_kept;
 use numbers::Numbers;
-use places::Places;
+use positions::Positions;
 pub use print::{print, print_like, print_value};
 use serde::Deserialize;
 use serde_saphyr::granit_parser::{Event, Parser};
@@ -59,7 +59,7 @@ pub fn read_data(text: &str, schema: &Json) -> Result<Json, Problem> {
 /// The value in a YAML file that was not written for us, so that its numbers mean what YAML says.
 pub fn read_foreign(text: &str) -> Result<Json, Problem> {
     let mut value = read_value(text)?;
-    Numbers::new(&Places::new(text)).keep_long(&mut value);
+    Numbers::new(&Positions::new(text)).keep_long(&mut value);
     Ok(value)
 }
 
@@ -79,11 +79,11 @@ pub fn read_typed(schema: Option<&Json>, text: &str) -> Result<Json, Problem> {
 }
 
 fn settle_numbers(value: &mut Json, text: &str, schema: &Json) -> Result<(), Problem> {
-    let places = Places::new(text);
-    let mut numbers = Numbers::new(&places);
+    let positions = Positions::new(text);
+    let mut numbers = Numbers::new(&positions);
     numbers.value(value, schema);
     let Some(mut problem) = numbers.problems.into_iter().next() else { return Ok(()) };
-    places.locate(&mut problem);
+    positions.locate(&mut problem);
     Err(problem)
 }
 
@@ -159,7 +159,7 @@ fn read_flow(mut value: Json, text: &str, files: Option<Files>) -> Parsed {
         return Problem::error("not-a-flow", words!(files.not_a_flow)).into();
     };
     fields.shift_remove("$schema");
-    let (layout, problems) = Layout::take(&mut value, text);
+    let (layout, problems) = StepLayout::take(&mut value, text);
     if !problems.is_empty() {
         return Parsed { flow: None, problems };
     }
@@ -169,11 +169,11 @@ fn read_flow(mut value: Json, text: &str, files: Option<Files>) -> Parsed {
     {
         return Problem::from(fault).into();
     }
-    let places = Places::of_flow(text, &layout);
-    let mut numbers = Numbers::new(&places);
+    let positions = Positions::of_flow(text, &layout);
+    let mut numbers = Numbers::new(&positions);
     numbers.flow(&mut value);
     let mut problems = numbers.problems;
-    let flow = match typed(value, &places) {
+    let flow = match typed(value, &positions) {
         Ok(mut flow) => {
             problems.extend(layout.link(&mut flow));
             flow.files = files.unwrap_or(flow.files);
@@ -185,14 +185,16 @@ fn read_flow(mut value: Json, text: &str, files: Option<Files>) -> Parsed {
             None
         }
     };
-    problems.iter_mut().for_each(|problem| places.locate(problem));
+    for problem in &mut problems {
+        positions.locate(problem);
+    }
     Parsed { flow, problems }
 }
 
-fn typed(mut value: Json, places: &Places) -> Result<Flow, Vec<Problem>> {
+fn typed(mut value: Json, positions: &Positions) -> Result<Flow, Vec<Problem>> {
     // Most flows are written in full, and need no second look.
     Flow::deserialize(&value).or_else(|_| {
-        shape::tidy(&mut value, places)?;
+        shape::tidy(&mut value, positions)?;
         serde_path_to_error::deserialize(&value).map_err(|error| {
             let path: Vec<String> = error.path().iter().map(ToString::to_string).collect();
             vec![shape::placed(

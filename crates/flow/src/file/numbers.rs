@@ -1,18 +1,18 @@
 //! Numbers that would not print as they are written, such as `3.10`, `1e3` and `0x1F`. Where text is meant they are
 //! text, and where a number is meant they are numbers. Where nothing says which, the writer is asked.
 
-use super::{Places, shape::placed};
+use super::{Positions, shape::placed};
 use crate::{Json, Problem, number, words};
 
 pub(super) struct Numbers<'a> {
-    places: &'a Places<'a>,
+    positions: &'a Positions<'a>,
     path: Vec<String>,
     pub problems: Vec<Problem>,
 }
 
 impl<'a> Numbers<'a> {
-    pub fn new(places: &'a Places<'a>) -> Self {
-        Self { places, path: Vec::new(), problems: Vec::new() }
+    pub fn new(positions: &'a Positions<'a>) -> Self {
+        Self { positions, path: Vec::new(), problems: Vec::new() }
     }
 
     /// Looks at each item of a list or field of a mapping.
@@ -25,8 +25,16 @@ impl<'a> Numbers<'a> {
             }
         };
         match value {
-            Json::Array(items) => items.iter_mut().enumerate().for_each(|(at, item)| inside(&at.to_string(), item)),
-            Json::Object(fields) => fields.iter_mut().for_each(|(key, field)| inside(key, field)),
+            Json::Array(items) => {
+                for (at, item) in items.iter_mut().enumerate() {
+                    inside(&at.to_string(), item);
+                }
+            }
+            Json::Object(fields) => {
+                for (key, field) in fields {
+                    inside(key, field);
+                }
+            }
             _ => {}
         }
     }
@@ -108,10 +116,10 @@ impl<'a> Numbers<'a> {
     /// How a number is written, if it prints otherwise.
     fn respelt(&self, value: &Json) -> Option<String> {
         let printed = value.as_number()?.to_string();
-        self.places.spelling(&self.path).filter(|written| *written != printed)
+        self.positions.spelling(&self.path).filter(|written| *written != printed)
     }
 
-    /// One that is reckoned with or compared is plainly a number. One that stands alone or is joined to text is not.
+    /// Asks for quotes around a number that stands alone or is joined to text. In a sum or a comparison it needs none.
     fn expression(&mut self, source: &str) {
         for at in number::numbers_in(source) {
             let (before, after) = (source[..at.start].trim_end(), source[at.end..].trim_start());

@@ -4,21 +4,21 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Serialize, Serializer};
 use serde_saphyr::FlowSeq;
 
-use super::{Layout, list, read_value};
+use super::{StepLayout, list, read_value};
 use crate::{Action, Flow, Json, Port, Step, StepId};
 
 /// The flow as YAML: each step's kind first and its ports last. Its own steps are a mapping, and a block's a list.
 pub fn print(flow: &Flow) -> String {
-    laid_out(flow, &Layout::default())
+    laid_out(flow, &StepLayout::default())
 }
 
 /// As [`print`], for a flow that was edited from the text `written`. A list stays a list, and a mapping a mapping.
 pub fn print_like(flow: &Flow, written: &str) -> String {
-    let (layout, _) = Layout::take(&mut read_value(written).unwrap_or_default(), written);
+    let (layout, _) = StepLayout::take(&mut read_value(written).unwrap_or_default(), written);
     laid_out(flow, &layout)
 }
 
-fn laid_out(flow: &Flow, layout: &Layout) -> String {
+fn laid_out(flow: &Flow, layout: &StepLayout) -> String {
     let mut value = serde_json::to_value(flow).expect("a flow is JSON");
     let mut printer = Printer { layout, within: Vec::new() };
     if !flow.steps.is_empty() || printer.list().is_some() {
@@ -38,7 +38,7 @@ pub fn print_value(value: &Json) -> String {
 
 /// Rewrites a flow's JSON in the form that it is to be printed in.
 struct Printer<'a> {
-    layout: &'a Layout,
+    layout: &'a StepLayout,
     /// The ids around the steps that are being written.
     within: Vec<StepId>,
 }

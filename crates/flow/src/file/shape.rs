@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use super::Places;
+use super::Positions;
 use crate::{
     Ending, Json, Map, Port, Problem, Span, WORD_CONDITIONS, Words, problem::suggestion, schema::flow_schema, template,
     words,
@@ -12,8 +12,8 @@ use crate::{
 
 static SCHEMA: LazyLock<Json> = LazyLock::new(flow_schema);
 
-pub(super) fn tidy(flow: &mut Json, places: &Places) -> Result<(), Vec<Problem>> {
-    let mut shaper = Shaper { places, path: Vec::new(), problems: Vec::new() };
+pub(super) fn tidy(flow: &mut Json, positions: &Positions) -> Result<(), Vec<Problem>> {
+    let mut shaper = Shaper { positions, path: Vec::new(), problems: Vec::new() };
     shaper.value(flow, &SCHEMA);
     if shaper.problems.is_empty() { Ok(()) } else { Err(shaper.problems) }
 }
@@ -100,7 +100,7 @@ fn describe(schema: &Json) -> Vec<Words> {
 }
 
 struct Shaper<'a> {
-    places: &'a Places<'a>,
+    positions: &'a Positions<'a>,
     path: Vec<String>,
     problems: Vec<Problem>,
 }
@@ -118,7 +118,9 @@ impl Shaper<'_> {
 
     fn value(&mut self, value: &mut Json, schema: &Json) {
         let options = options(schema);
-        options.iter().for_each(|(_, option)| crate::schema::make_whole(value, option));
+        for (_, option) in &options {
+            crate::schema::make_whole(value, option);
+        }
         if let [(_, only)] = options[..]
             && value.is_string()
             && fits(&json!([]), only)
@@ -128,11 +130,16 @@ impl Shaper<'_> {
             *value = json!([value]);
         }
         let is_text = |(_, option): &&(&str, &Json)| fits(&json!(""), option);
-        let Some(&(name, schema)) = options.iter().find(|(_, option)| fits(value, option)).or_else(|| {
-            let text = options.iter().find(is_text).filter(|_| value.is_number() || value.is_boolean())?;
-            *value = self.places.spelling(&self.path).unwrap_or_else(|| value.to_string()).into();
-            Some(text)
-        }) else {
+        let mut chosen = options.iter().find(|(_, option)| fits(value, option));
+        // A number or a truth value where only text fits is taken as it was spelt.
+        if chosen.is_none()
+            && (value.is_number() || value.is_boolean())
+            && let Some(text) = options.iter().find(is_text)
+        {
+            *value = self.positions.spelling(&self.path).unwrap_or_else(|| value.to_string()).into();
+            chosen = Some(text);
+        }
+        let Some(&(name, schema)) = chosen else {
             let expected: indexmap::IndexSet<Words> = options
                 .iter()
                 .filter(|(_, option)| !is_template(option))
@@ -155,10 +162,9 @@ impl Shaper<'_> {
             (_, Json::Object(fields)) if fields.contains_key("held") && schema["properties"].get("blob").is_some() => {}
             (_, Json::Object(fields)) => self.fields(fields, schema, &|| words!(files.fields_here)),
             (_, Json::Array(items)) => {
-                items
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(at, item)| self.inside(at, |this| this.value(item, &schema["items"])));
+                for (at, item) in items.iter_mut().enumerate() {
+                    self.inside(at, |this| this.value(item, &schema["items"]));
+                }
             }
             _ => {}
         }
@@ -167,7 +173,10 @@ impl Shaper<'_> {
     fn fields(&mut self, fields: &mut Map, schema: &Json, heading: &dyn Fn() -> Words) {
         let Some(known) = schema["properties"].as_object() else {
             let each = &schema["additionalProperties"];
-            return fields.iter_mut().for_each(|(key, value)| self.inside(key, |this| this.value(value, each)));
+            for (key, value) in fields {
+                self.inside(key, |this| this.value(value, each));
+            }
+            return;
         };
         // `next:` with nothing after it.
         fields.retain(|key, value| !(value.is_null() && known.contains_key(key)));

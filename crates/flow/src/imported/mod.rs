@@ -10,7 +10,7 @@ mod text;
 pub use loops::END;
 pub use text::{declare_unfilled, is_unfilled, keep_text};
 
-use crate::{Action, Branch, Condition, Flow, Graph, Input, Json, Loop, Output, Step, Test, effect, marker};
+use crate::{Action, Branch, Condition, Each, Flow, Graph, Input, Json, Loop, Output, Step, Test, effect, marker};
 
 /// The queue that all pipelines share.
 pub const PIPELINE_QUEUE: &str = "dsh-pipeline";
@@ -36,7 +36,7 @@ fn keep_step_shell(step: &mut Step) {
     };
     match &mut step.action {
         Action::Exec(exec) if exec.command.as_deref().is_some_and(names_another) => exec.shell = Some(shell.into()),
-        Action::Each(crate::Each { body: Some(body), .. }) => keep_step_shell(body),
+        Action::Each(Each { body: Some(body), .. }) => keep_step_shell(body),
         _ => {}
     }
 }
@@ -83,9 +83,11 @@ fn keep_step(step: &mut Step) {
         Action::Wait(wait) => wait.anywhere = wait.marker.is_some(),
         // A key that was not there was left out.
         Action::Input(Input { keys: Some(keys) }) | Action::Output(Output { pick: Some(keys), .. }) => {
-            keys.iter_mut().for_each(|key| key.push('?'));
+            for key in keys {
+                key.push('?');
+            }
         }
-        Action::Each(each) => each.body.iter_mut().for_each(|body| keep_step(body)),
+        Action::Each(Each { body: Some(body), .. }) => keep_step(body),
         _ => {}
     }
 }

@@ -68,7 +68,9 @@ pub fn declare_unfilled(flow: &mut Flow) {
     for name in names {
         let schema = flow.inputs.entry(name.clone()).or_insert(json!({ "type": "string", "required": false }));
         if schema["required"] == false && schema.get("default").is_none() {
-            schema.as_object_mut().map(|keywords| keywords.shift_remove("required"));
+            if let Some(keywords) = schema.as_object_mut() {
+                keywords.shift_remove("required");
+            }
             schema["default"] = json!(braced(&name));
         }
     }
@@ -134,8 +136,10 @@ fn protect_braces(step: &mut Step, is_wanted: &dyn Fn(&Field) -> bool) {
         .filter(|(_, before, after)| before != after)
         .collect();
     template::replace_texts(step, &edits);
-    if let Action::Each(each) = &mut step.action {
-        each.body.iter_mut().for_each(|body| protect_braces(body, is_wanted));
+    if let Action::Each(each) = &mut step.action
+        && let Some(body) = &mut each.body
+    {
+        protect_braces(body, is_wanted);
     }
 }
 

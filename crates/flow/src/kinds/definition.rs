@@ -9,7 +9,7 @@ pub(crate) trait Definition {
         true
     }
 
-    /// Adds its fields that take placeholders, but for those of a condition.
+    /// Adds its fields that take placeholders, except those of a condition.
     fn list_fields<'a>(&'a self, _fields: &mut Fields<'a>) {}
 
     /// Its own length of time or count, if that is written with placeholders.

@@ -65,7 +65,7 @@ impl Definition for Exec {
             (None, Some(_)) => check.invalid("argv", words!(checks.not_arguments)),
         }
         if self.shell.is_some() && self.argv.is_some() {
-            check.invalid("shell", crate::words!(interpreters.shell_with_argv));
+            check.invalid("shell", words!(interpreters.shell_with_argv));
         }
         if let Some(schema) = &self.schema {
             check.passes("schema", Some(crate::schema::require_valid(schema)));

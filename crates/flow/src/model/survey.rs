@@ -141,6 +141,12 @@ impl Flow {
         Ending::ALL.into_iter().filter_map(|ending| Some((ending.id(), self.ending(ending)?)))
     }
 
+    /// The ids that a run starts at: those in `start`, or else the first step's.
+    pub(crate) fn start_ids(&self) -> impl Iterator<Item = &StepId> {
+        let first = self.steps.keys().next().filter(|_| self.start.is_empty());
+        self.start.iter().chain(first)
+    }
+
     /// The steps that are inside no other: its `steps`, and then its endings.
     pub fn own_steps(&self) -> impl Iterator<Item = (&StepId, &Step)> {
         self.steps.iter().chain(self.endings())

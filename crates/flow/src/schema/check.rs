@@ -7,15 +7,15 @@ use jsonschema::{JsonType, JsonTypeSet, Validator, json::SerdeJson};
 use super::wording;
 use crate::{
     Fault, Json, Words,
-    cache::Cache,
+    cache::CompiledCache,
     guard::{Answer, Detail, Job, Limits, Stopped},
     value::Kind,
     words,
 };
 
-thread_local!(static COMPILED: Cache<Validator> = Cache::new(256));
+thread_local!(static COMPILED: CompiledCache<Validator> = CompiledCache::new(256));
 
-/// Refuses what is no JSON Schema.
+/// Refuses a value that is not a valid JSON Schema.
 pub(crate) fn require_valid(schema: &Json) -> Result<(), Fault> {
     if lone_type(schema).is_some() {
         return Ok(());
@@ -47,7 +47,8 @@ fn lone_type(schema: &Json) -> Option<JsonType> {
         "required" => value.is_boolean(),
         _ => false,
     };
-    schema["type"].as_str().filter(|_| schema.as_object().is_some_and(|all| all.iter().all(asks_nothing)))?.parse().ok()
+    let kind = schema["type"].as_str()?;
+    if schema.as_object()?.iter().all(asks_nothing) { kind.parse().ok() } else { None }
 }
 
 /// Asks for the verdict, and only about a wrong value for the places. If those are out of reach, the verdict stands.

@@ -62,7 +62,9 @@ pub fn check_inputs(declared: &IndexMap<String, Json>, mut given: Map) -> Result
             (Some(value), _) => {
                 wrong.extend(complaints(schema, value)?.map(|why| words!(schemas.wrong_input, name, why)))
             }
-            (None, Some(default)) => drop(given.insert(name.clone(), default.clone())),
+            (None, Some(default)) => {
+                given.insert(name.clone(), default.clone());
+            }
             (None, None) if is_required(schema) => {
                 wrong.push(match schema["description"].as_str() {
                     Some(about) => words!(schemas.described_input_required, name, about),

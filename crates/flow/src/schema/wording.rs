@@ -8,10 +8,10 @@ use jsonschema::{
 use crate::{Json, Words, problem::suggestion, words};
 
 const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
-/// Of the values or forms that are allowed.
+/// How many of the allowed values or forms a message lists.
 const LISTED: usize = 12;
 
-/// Why a schema is none.
+/// Why a schema is not valid.
 pub(super) fn of_schema(error: &ValidationError) -> Words {
     if !error.instance_path().as_str().ends_with("/type") {
         return of_value(error);

@@ -42,8 +42,7 @@ pub fn excerpt(flow: &Flow, chosen: &[StepId]) -> Flow {
 
 /// The chosen steps that a run starts at, or else the one nearest to its start.
 fn entries(flow: &Flow, chosen: &HashSet<&StepId>) -> Vec<StepId> {
-    let mut reached: IndexSet<&StepId> =
-        if flow.start.is_empty() { flow.steps.keys().take(1).collect() } else { flow.start.iter().collect() };
+    let mut reached: IndexSet<&StepId> = flow.start_ids().collect();
     let starts: Vec<StepId> = reached.iter().copied().filter(|id| chosen.contains(id)).cloned().collect();
     if !starts.is_empty() {
         return starts;

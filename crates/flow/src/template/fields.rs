@@ -202,7 +202,7 @@ impl Step {
         out.0
     }
 
-    /// Its texts that read values, but for those of the steps inside it.
+    /// Its texts that read values, except those of the steps inside it.
     pub(crate) fn fields(&self) -> Vec<Field<'_>> {
         let mut out = Fields::default();
         out.add("when", Some(&self.when).filter(|when| !when.is_empty()), Use::Expression);

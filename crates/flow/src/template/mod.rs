@@ -58,7 +58,7 @@ pub fn strict(text: &str, scope: &Scope) -> Result<String, Fault> {
 }
 
 fn fill(text: &str, scope: &Scope, is_lenient: bool) -> Result<Filled, Fault> {
-    let mut out = Output::new(is_lenient);
+    let mut out = Filling::new(is_lenient);
     out.text.reserve(text.len());
     for piece in pieces(text, Names::Run(scope)) {
         match piece {
@@ -73,14 +73,14 @@ fn fill(text: &str, scope: &Scope, is_lenient: bool) -> Result<Filled, Fault> {
 }
 
 /// A text that is being filled.
-struct Output<'a> {
+struct Filling<'a> {
     text: String,
     missing: indexmap::IndexSet<&'a str>,
     /// What a dry run has no value for may stay as written.
     is_lenient: bool,
 }
 
-impl<'a> Output<'a> {
+impl<'a> Filling<'a> {
     fn new(is_lenient: bool) -> Self {
         Self { text: String::new(), missing: Default::default(), is_lenient }
     }
@@ -110,8 +110,8 @@ impl<'a> Output<'a> {
     }
 }
 
-impl From<Output<'_>> for Filled {
-    fn from(out: Output) -> Self {
+impl From<Filling<'_>> for Filled {
+    fn from(out: Filling) -> Self {
         Self { text: out.text, missing: out.missing.into_iter().map(str::to_owned).collect() }
     }
 }

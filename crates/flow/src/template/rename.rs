@@ -25,7 +25,7 @@ fn rename_in_flow(flow: &mut Flow, steps: &NewNames, inputs: &NewNames) -> Resul
     }
     renaming.own_steps(&mut flow.steps, &mut flow.start, false);
     let names = Names::File { inputs: &flow.inputs, in_each: false, has_error: false };
-    let edits = Renaming { steps, inputs, declared: &flow.inputs }.edits(flow.own_fields(), names);
+    let edits = renaming.edits(flow.own_fields(), names);
     replace_texts(flow, &edits);
     rename_keys(&mut flow.inputs, inputs);
     Ok(())

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Filled, Hole, Names, Output,
+    Filled, Filling, Hole, Names,
     scan::Token,
     tree::{LOOP, Node, Repeat, Tree},
 };
@@ -58,7 +58,7 @@ impl Rendering<'_> {
 
 struct Renderer<'a> {
     scope: Scope,
-    out: Output<'a>,
+    out: Filling<'a>,
     /// For a program that has no calculator to keep the time.
     rounds_left: usize,
 }
@@ -69,7 +69,7 @@ impl<'a> Renderer<'a> {
             return Err(fault);
         }
         let rounds_left = scope.effort.share_of(limits::EXPRESSION_FUEL);
-        let mut renderer = Self { scope, out: Output::new(is_lenient), rounds_left };
+        let mut renderer = Self { scope, out: Filling::new(is_lenient), rounds_left };
         renderer.nodes(&tree.nodes)?;
         Ok(renderer.out.into())
     }

@@ -88,7 +88,9 @@ fn rewrite_step(step: &mut Step, names: Names, change: &mut Change) {
     let mut edits = Vec::new();
     for field in step.fields() {
         let text = rewrite_field(step, &field, names, change);
-        edits.extend((text != field.text).then(|| (field.name, field.text.to_owned(), text)));
+        if text != field.text {
+            edits.push((field.name, field.text.to_owned(), text));
+        }
     }
     replace_texts(step, &edits);
 }

@@ -270,12 +270,16 @@ pub(super) fn tokens<'a>(text: &'a str, names: Names) -> Vec<Token<'a>> {
             return vec![Token::Hole(Hole { written: text, root: Root::Tagged, path: "" })];
         }
         if let Some(token) = markup(&text[start..], names, &mut has_endraw) {
-            tokens.extend((start > done).then(|| Token::Text(&text[done..start])));
+            if start > done {
+                tokens.push(Token::Text(&text[done..start]));
+            }
             tokens.push(token);
             done = start + token.written().len();
         }
     }
-    tokens.extend((done < text.len()).then(|| Token::Text(&text[done..])));
+    if done < text.len() {
+        tokens.push(Token::Text(&text[done..]));
+    }
     tokens
 }
 

@@ -65,35 +65,35 @@ impl<'a> Tree<'a> {
 
     /// In the order of the text.
     pub fn parts(&self) -> Vec<Part<'a>> {
-        self.survey().parts
+        self.inventory().parts
     }
 
     /// What is taken as written although it is in no raw block.
     pub fn plain_texts(&self) -> Vec<&'a str> {
-        self.survey().plain_texts
+        self.inventory().plain_texts
     }
 
     /// The tag of its first loop.
     pub(super) fn first_loop(&self) -> Option<&'a str> {
-        self.survey().first_loop
+        self.inventory().first_loop
     }
 
-    fn survey(&self) -> Survey<'a> {
-        let mut survey = Survey::default();
-        survey.nodes(&self.nodes, false);
-        survey
+    fn inventory(&self) -> Inventory<'a> {
+        let mut inventory = Inventory::default();
+        inventory.nodes(&self.nodes, false);
+        inventory
     }
 }
 
 #[derive(Default)]
-struct Survey<'a> {
+struct Inventory<'a> {
     parts: Vec<Part<'a>>,
     plain_texts: Vec<&'a str>,
     first_loop: Option<&'a str>,
     variables: Vec<&'a str>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Inventory<'a> {
     fn note(&mut self, hole: Hole<'a>, is_inside: bool, is_of_tag: bool) {
         self.parts.push(Part { hole, variables: self.variables.clone(), is_inside, is_of_tag });
     }

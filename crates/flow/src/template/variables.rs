@@ -66,7 +66,9 @@ fn write_in(text: &mut String, values: &Map, names: Names) {
             _ => None,
         };
         let value = value.filter(|value| !value.contains("{%") && !tokens(value, names).iter().any(is_markup));
-        kept.extend((value.is_none() && is_markup(&token)).then_some(token));
+        if value.is_none() && is_markup(&token) {
+            kept.push(token);
+        }
         filled += value.as_deref().unwrap_or(token.written());
     }
     // A value can also make a placeholder together with the text around it, or make a prompt a slash command.

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{Check, Spot};
+use super::{Check, Location};
 use crate::{Block, Flow, Problem, StepId, expr::Presence, problem::suggestion, template::Reading, words};
 
 /// What lies around the steps that are being checked.
 #[derive(Clone, Default)]
-pub(super) struct Around<'a> {
+pub(super) struct Surroundings<'a> {
     /// The ids of the steps around them, and the flows that those belong to, from the outside in.
     pub within: Vec<StepId>,
     flows: Vec<&'a Flow>,
@@ -20,8 +20,8 @@ pub(super) struct Around<'a> {
 }
 
 /// A reading of an outer step's output, which is checked where that step is.
-pub(super) struct Outward {
-    spot: Spot,
+pub(super) struct OuterRead {
+    location: Location,
     written: String,
     path: Vec<String>,
     presence: Presence,
@@ -41,7 +41,7 @@ impl Check<'_> {
 
     /// `inner` is the block of the step that has just been checked.
     pub(super) fn block(&mut self, id: &StepId, inner: &Flow) {
-        let mut around = Around {
+        let mut around = Surroundings {
             in_each: self.in_each(),
             has_error: self.has_error(),
             is_guarded: self.is_guarded,
@@ -61,11 +61,14 @@ impl Check<'_> {
                 self.report(id, Problem::error("id-taken", words!(control.ending_id_taken, id)));
             }
             let alone = Flow { steps: [(id.clone(), step.clone())].into(), ..flow.settings_for_inner_steps() };
-            self.inside(&alone, Around { flows: vec![flow], has_error: true, is_ending: true, ..Around::default() });
+            self.inside(
+                &alone,
+                Surroundings { flows: vec![flow], has_error: true, is_ending: true, ..Surroundings::default() },
+            );
         }
     }
 
-    fn inside(&mut self, flow: &Flow, around: Around) {
+    fn inside(&mut self, flow: &Flow, around: Surroundings) {
         let mut inner = Check::new(flow, around);
         inner.steps();
         if !inner.around.is_ending {
@@ -73,28 +76,28 @@ impl Check<'_> {
         }
         self.problems.append(&mut inner.problems);
         self.reads_undeclared |= inner.reads_undeclared;
-        for read in inner.outward {
+        for read in inner.outer_reads {
             self.read_from_inside(read);
         }
     }
 
     /// The step around the reader counts as the one that reads, but a problem is the reader's.
-    fn read_from_inside(&mut self, read: Outward) {
+    fn read_from_inside(&mut self, read: OuterRead) {
         let id = &read.path[1];
         if !self.flow.steps.contains_key(id) {
-            return self.outward.push(read);
+            return self.outer_reads.push(read);
         }
         let was_guarded = std::mem::replace(&mut self.is_guarded, read.is_guarded);
-        self.reports_at = Some(read.spot.clone());
+        self.reports_at = Some(read.location.clone());
         let reading = Reading { written: &read.written, path: read.path.clone(), presence: read.presence };
-        self.output(&read.spot.field, &reading, id);
+        self.output(&read.location.field, &reading, id);
         self.reports_at = None;
         self.is_guarded = was_guarded;
     }
 
     pub(super) fn read_outer_step(&mut self, field: &str, reading: &Reading) {
-        self.outward.push(Outward {
-            spot: self.spot(field),
+        self.outer_reads.push(OuterRead {
+            location: self.location(field),
             written: reading.written.to_owned(),
             path: reading.path.clone(),
             presence: reading.presence,

@@ -15,7 +15,7 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use blocks::{Around, Outward};
+use blocks::{OuterRead, Surroundings};
 use indexmap::IndexMap;
 
 use crate::{Action, Flow, Json, Problem, StepId, Words, after_errors, limits, schema, template::Names, words};
@@ -31,7 +31,7 @@ pub fn validate(flow: &Flow) -> Vec<Problem> {
             Problem::error("too-large", words!(checks.too_many_steps, limit = limits::STEPS)).in_field("steps"),
         ];
     }
-    let mut check = Check::new(flow, Around::default());
+    let mut check = Check::new(flow, Surroundings::default());
     check.settings();
     check.steps();
     check.endings();
@@ -45,17 +45,17 @@ pub fn validate(flow: &Flow) -> Vec<Problem> {
 
 pub(crate) struct Check<'a> {
     flow: &'a Flow,
-    around: Around<'a>,
+    around: Surroundings<'a>,
     /// The step being checked, and how many `do`s deep in it.
     step: Option<usize>,
     depth: usize,
     /// That step, or one around it, has a `when`.
     is_guarded: bool,
     /// Where problems are reported, while that is a step inside the one being checked.
-    reports_at: Option<Spot>,
+    reports_at: Option<Location>,
     problems: Vec<Problem>,
     reads: Vec<Read>,
-    outward: Vec<Outward>,
+    outer_reads: Vec<OuterRead>,
     after_errors: HashSet<usize>,
     owners: OnceCell<HashMap<StepId, StepId>>,
     sources: sources::Sources<'a>,
@@ -69,19 +69,19 @@ struct Read {
     field: String,
     source: usize,
     /// Where it is written, if that is inside the reader.
-    spot: Option<Spot>,
+    location: Option<Location>,
 }
 
 /// Where a problem is.
 #[derive(Clone)]
-struct Spot {
+struct Location {
     within: Vec<StepId>,
     step: Option<StepId>,
     field: String,
 }
 
 impl<'a> Check<'a> {
-    fn new(flow: &'a Flow, around: Around<'a>) -> Self {
+    fn new(flow: &'a Flow, around: Surroundings<'a>) -> Self {
         Self {
             flow,
             around,
@@ -91,7 +91,7 @@ impl<'a> Check<'a> {
             reports_at: None,
             problems: Vec::new(),
             reads: Vec::new(),
-            outward: Vec::new(),
+            outer_reads: Vec::new(),
             after_errors: after_errors(&flow.steps),
             owners: OnceCell::new(),
             sources: sources::Sources::new(flow),
@@ -138,8 +138,8 @@ impl<'a> Check<'a> {
         "do.".repeat(self.depth) + name
     }
 
-    fn spot(&self, field: &str) -> Spot {
-        self.reports_at.clone().unwrap_or_else(|| Spot {
+    fn location(&self, field: &str) -> Location {
+        self.reports_at.clone().unwrap_or_else(|| Location {
             within: self.around.within.clone(),
             step: self.step.map(|step| self.id(step).clone()),
             field: self.field(field),
@@ -147,7 +147,7 @@ impl<'a> Check<'a> {
     }
 
     pub fn report(&mut self, field: &str, problem: impl Into<Problem>) {
-        let Spot { within, step, field } = self.spot(field);
+        let Location { within, step, field } = self.location(field);
         let field = Some(field).filter(|field| !field.is_empty());
         let problem = Problem { step, field, ..problem.into() }.inside(&within);
         if self.problems.last() != Some(&problem) {

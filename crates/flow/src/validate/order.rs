@@ -27,7 +27,7 @@ impl Check<'_> {
             }
         }
         for read in std::mem::take(&mut self.reads) {
-            self.reports_at.clone_from(&read.spot);
+            self.reports_at.clone_from(&read.location);
             self.read_in_order(&mut survey, &read, !forks.is_empty());
         }
         self.reports_at = None;

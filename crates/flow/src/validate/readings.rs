@@ -17,7 +17,7 @@ impl Check<'_> {
     pub(super) fn read(&mut self, field: &str, id: &str, must: bool) {
         match (self.find(id), self.step) {
             (Ok(source), Some(reader)) => {
-                self.reads.push(Read { reader, field: self.field(field), source, spot: self.reports_at.clone() });
+                self.reads.push(Read { reader, field: self.field(field), source, location: self.reports_at.clone() });
             }
             (Err(problem), _) => self.lacking(field, problem, must),
             (Ok(_), None) => {}
@@ -143,7 +143,7 @@ impl Check<'_> {
         self.lacking(field, Problem::error("unknown-key", message), must);
     }
 
-    /// Reports a key of `last`, or all of it, that two parallel arms each fill with what they have to say.
+    /// Reports a key of `last`, or all of it, that two parallel arms both give a value.
     fn joined(&mut self, field: &str, reader: usize, key: Option<&String>) {
         const TEXTS: [&str; 4] = ["text", "output", "stdout", "body"];
         for text in TEXTS.into_iter().filter(|text| key.is_none_or(|key| key == text)) {

@@ -85,7 +85,9 @@ impl<'a> Sources<'a> {
         while let Some(step) = left.pop() {
             for link in self.links_to(step)? {
                 let Some((from, _)) = link else { return Some(true) };
-                left.extend(seen.insert(*from).then_some(from));
+                if seen.insert(*from) {
+                    left.push(*from);
+                }
             }
         }
         Some(false)
@@ -126,18 +128,19 @@ impl<'a> Sources<'a> {
 
 fn links(flow: &Flow) -> Vec<Vec<Link>> {
     let mut links = vec![Vec::new(); flow.steps.len()];
-    let first = flow.steps.keys().take(usize::from(flow.start.is_empty()));
     let mut link = |id: &String, link: Link| {
         if let Some(to) = flow.steps.get_index_of(id).filter(|to| links[*to].last() != Some(&link)) {
             links[to].push(link);
         }
     };
-    for id in flow.start.iter().chain(first) {
+    for id in flow.start_ids() {
         link(id, None);
     }
     for (from, step) in flow.steps.values().enumerate() {
         for &port in step.exits() {
-            step.ports.get(port).iter().for_each(|id| link(id, Some((from, port))));
+            for id in step.ports.get(port).iter() {
+                link(id, Some((from, port)));
+            }
         }
     }
     links

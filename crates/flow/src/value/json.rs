@@ -105,7 +105,7 @@ impl Value {
         Ok(beginning(&text, chars))
     }
 
-    /// Says whether there is room for more.
+    /// Appends its JSON until the text has more than `chars` characters. Returns whether there is room for more.
     fn write_up_to(&self, chars: usize, text: &mut String) -> Result<bool, Fault> {
         let quoted = |text: &str| Json::from(beginning(text, chars)).to_string();
         if let Some(json) = self.peek() {
@@ -116,8 +116,12 @@ impl Value {
             let keys = if let Content::Object(fields) = &content { Some(fields) } else { None };
             text.push(if keys.is_some() { '{' } else { '[' });
             for (index, part) in content.parts().enumerate() {
-                text.extend((index > 0).then_some(','));
-                text.extend(keys.and_then(|fields| fields.get_index(index)).map(|(key, _)| quoted(key) + ":"));
+                if index > 0 {
+                    text.push(',');
+                }
+                if let Some((key, _)) = keys.and_then(|fields| fields.get_index(index)) {
+                    *text += &(quoted(key) + ":");
+                }
                 if !part.write_up_to(chars, text)? {
                     return Ok(false);
                 }

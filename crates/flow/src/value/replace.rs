@@ -34,7 +34,9 @@ impl Replacement {
                 self.apply_to_all(fields.values())?.map(|replaced| Value::object(fields.keys().zip(replaced)))
             }
         };
-        self.known.extend(value.hash().map(|hash| (hash, replaced.clone())));
+        if let Some(hash) = value.hash() {
+            self.known.insert(hash, replaced.clone());
+        }
         Ok(replaced)
     }
 

@@ -75,7 +75,9 @@ impl Graph {
 
     fn add_node(&mut self, request: &Json, now: Millis) -> Result<String, Fault> {
         let mut json = request.clone();
-        (json["title"], json["attachments"], json["createdAt"]) = (Json::Null, Json::Null, json!(now));
+        json["title"] = Json::Null;
+        json["attachments"] = Json::Null;
+        json["createdAt"] = json!(now);
         let id = new_id("n_", 18);
         let node = Node::read(id.clone(), &json, 60);
         self.nodes.push(

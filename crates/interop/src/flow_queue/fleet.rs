@@ -79,7 +79,8 @@ pub async fn show(engine: &Engine, session: &str) -> Result<Json, Fault> {
         let count =
             |state| letters.iter().filter(|letter| letter.to == member.session && letter.state == state).count();
         let mut row = member_json(member);
-        (row["agentStatus"], row["lastTurnEndAt"]) = (json!(info.activity), json!(info.last_turn_end_at));
+        row["agentStatus"] = json!(info.activity);
+        row["lastTurnEndAt"] = json!(info.last_turn_end_at);
         row["outbox"] = json!({ "pending": count(LetterState::Pending), "dead": count(LetterState::Dead) });
         if let Some(tokens) = info.tokens {
             row["contextTokens"] = json!(tokens);

@@ -42,7 +42,9 @@ fn node(id: &str, step: &Step, index: usize) -> Node {
     let mut json = settings(&step.action);
     let [x, y] =
         step.at.map_or([40 + 240 * (index % 3), 40 + 150 * (index / 3)].map(Json::from), |at| at.map(Json::from));
-    (json["x"], json["y"], json["title"]) = (x, y, json!(step.title));
+    json["x"] = x;
+    json["y"] = y;
+    json["title"] = json!(step.title);
     json["timeoutMs"] = json!(step.timeout.as_ref().and_then(|timeout| Some(timeout.plain()?.millis)));
     let mut body = Body::read(&json).unwrap_or(Body::Other { kind: step.action.kind().to_string() });
     if let Body::Branch { condition } | Body::Loop { condition, .. } = &mut body {
@@ -53,7 +55,9 @@ fn node(id: &str, step: &Step, index: usize) -> Node {
 
 fn with_route(mut json: Json, name: Option<&String>, effort: &Option<String>) -> Json {
     let (provider, model) = name.map_or(("", ""), |name| name.split_once('/').unwrap_or(("", name)));
-    (json["provider"], json["model"], json["reasoningEffort"]) = (json!(provider), json!(model), json!(effort));
+    json["provider"] = json!(provider);
+    json["model"] = json!(model);
+    json["reasoningEffort"] = json!(effort);
     json
 }
 

@@ -102,7 +102,9 @@ impl Graph {
 
     pub fn edges_by_node(&self) -> HashMap<&str, Vec<&Edge>> {
         let mut leaving: HashMap<&str, Vec<&Edge>> = HashMap::new();
-        self.edges.iter().for_each(|edge| leaving.entry(&edge.from).or_default().push(edge));
+        for edge in &self.edges {
+            leaving.entry(&edge.from).or_default().push(edge);
+        }
         leaving
     }
 

@@ -101,7 +101,9 @@ async fn mention(engine: &Engine, session: &str, fields: &Json) -> Result<Json, 
     let mut commands = list(CatalogKind::Commands, "commands", &["name", "description"]).await?;
     let mut skills = list(CatalogKind::Skills, "skills", &["name", "description"]).await?;
     // DSH lists only the skills that a person may invoke.
-    skills.iter_mut().for_each(|skill| skill["userInvocable"] = json!(true));
+    for skill in &mut skills {
+        skill["userInvocable"] = json!(true);
+    }
     for rows in [&mut commands, &mut skills] {
         rows.sort_by(|one, other| text(one, "name").cmp(text(other, "name")));
     }

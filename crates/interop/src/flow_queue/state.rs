@@ -22,8 +22,11 @@ impl Canvas<'_> {
             let mut shown = json!(node);
             shown["status"] = json!("idle");
             if let Some(visit) = latest.get(&*node.id) {
-                let progress = self.progress(node, visit).await?;
-                progress.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(key, value)| shown[key] = value);
+                for (key, value) in self.progress(node, visit).await? {
+                    if !value.is_null() {
+                        shown[key] = value;
+                    }
+                }
             }
             nodes.push(shown);
         }
@@ -101,9 +104,9 @@ impl Canvas<'_> {
                 .map(|holds| if holds { "条件成立" } else { "条件不成立" }.into()),
         };
         fields.push(("result", json!(result)));
-        fields.extend(
-            matches!(node.body, Body::Send { .. } | Body::Wait { .. }).then(|| ("target", json!(visit.session))),
-        );
+        if matches!(node.body, Body::Send { .. } | Body::Wait { .. }) {
+            fields.push(("target", json!(visit.session)));
+        }
         Ok(fields)
     }
 

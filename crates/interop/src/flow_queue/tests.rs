@@ -25,8 +25,10 @@ fn import(json: &Json) -> (Flow, Vec<String>) {
 fn round_trips(flow: &Flow) -> [Flow; 2] {
     let package = Package::of(flow);
     let mut exported = json!(package.graph);
-    (exported["version"], exported["vars"]) = (json!(2), json!(package.vars));
-    (exported["name"], exported["description"]) = (json!(flow.name), json!(flow.description));
+    exported["version"] = json!(2);
+    exported["vars"] = json!(package.vars);
+    exported["name"] = json!(flow.name);
+    exported["description"] = json!(flow.description);
     [file::parse(&file::print(flow)).flow.unwrap(), import(&exported).0]
 }
 

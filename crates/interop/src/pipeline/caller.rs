@@ -92,14 +92,14 @@ impl Caller<'_> {
         }
     }
 
-    fn claim(&self, name: &str) -> Result<(), Fault> {
+    fn check_name_is_free(&self, name: &str) -> Result<(), Fault> {
         let taken = self.engine.library.entries()?.iter().any(|entry| entry.name == name.trim());
         if taken { Err(file::duplicate_name(name)) } else { Ok(()) }
     }
 
     pub async fn create(&self, args: Args) -> Result<EntryView, Fault> {
         let name = args.name.unwrap_or_default();
-        self.claim(&name)?;
+        self.check_name_is_free(&name)?;
         let Translation { source, original, problems } =
             Definition::blank().translate(name.trim(), args.description.as_deref().unwrap_or_default());
         let create = CreateEntry {
@@ -120,7 +120,9 @@ impl Caller<'_> {
     pub async fn update(&self, args: Args) -> Result<(EntryView, bool), Fault> {
         let before = self.changeable(args.id(), None).await?;
         let name = args.name.filter(|name| !name.trim().is_empty() && name.trim() != before.entry.name);
-        name.iter().try_for_each(|name| self.claim(name))?;
+        if let Some(name) = &name {
+            self.check_name_is_free(name)?;
+        }
         let held = Definition::from_original(before.original.as_ref());
         let refuse = |message: Words| Err(Fault::new("invalid-arguments", message));
         let translate = |definition: Definition| {

@@ -90,7 +90,9 @@ impl<'a> Chain<'a> {
     }
 
     fn add(&mut self, node: &'a Node) {
-        node.config.values().for_each(|value| self.note_reads(value));
+        for value in node.config.values() {
+            self.note_reads(value);
+        }
         let (action, timeout) = match &*node.kind {
             "input" => (Action::Input(Input { keys: node.list("keys").filter(|keys| !keys.is_empty()) }), None),
             "output" => (self.output(&node.inputs, node.list("pick")), None),

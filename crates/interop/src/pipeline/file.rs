@@ -142,8 +142,8 @@ impl Taken {
         self.0.is_empty()
     }
 
-    /// Leaves a flow only its new versions, and tells whether there is anything to bring.
-    fn keep_news(&mut self, flow: &mut FoundFlow) -> bool {
+    /// Removes the versions that have come in before. Returns whether anything is left to import.
+    fn keep_new_versions(&mut self, flow: &mut FoundFlow) -> bool {
         let numbered = !flow.history.is_empty();
         flow.history.retain(|version| {
             let digest = Sha256::digest(json!([version.original, version.published_at]).to_string());
@@ -167,9 +167,11 @@ pub fn import(engine: &Engine, json: &Json, by_agent: bool, taken: &mut Taken) -
             return Err(duplicate_name(name));
         }
     }
-    flows.iter_mut().for_each(|flow| flow.by_agent = by_agent);
+    for flow in &mut flows {
+        flow.by_agent = by_agent;
+    }
     let mut runs = history::translate(runs.filter(|_| !by_agent).unwrap_or_default(), &flows);
-    flows.retain_mut(|flow| taken.keep_news(flow));
+    flows.retain_mut(|flow| taken.keep_new_versions(flow));
     runs.retain(|stored| taken.0.insert(stored.record.run.id.clone()));
     let mut items = engine.library.import_and_report(flows)?;
     items.extend(history::keep(engine, runs)?);

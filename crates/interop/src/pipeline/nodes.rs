@@ -107,7 +107,9 @@ impl Definition {
         }
         let mut frees = vec![Vec::new(); nodes.len()];
         for (at, needed) in needs.iter().enumerate() {
-            needed.iter().for_each(|&earlier| frees[earlier].push(at));
+            for &earlier in needed {
+                frees[earlier].push(at);
+            }
         }
 
         let mut ready: VecDeque<usize> = sorted.into_iter().filter(|&at| needs[at].is_empty()).collect();
@@ -116,7 +118,9 @@ impl Definition {
             running.push(&nodes[at]);
             for &later in &frees[at] {
                 needs[later].swap_remove(&at);
-                ready.extend(needs[later].is_empty().then_some(later));
+                if needs[later].is_empty() {
+                    ready.push_back(later);
+                }
             }
         }
         let stuck = nodes.iter().zip(&needs).filter(|(_, needed)| !needed.is_empty());

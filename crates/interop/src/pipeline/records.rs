@@ -84,7 +84,9 @@ pub fn detail(engine: &Engine, view: &EntryView) -> Result<Json, Fault> {
         let mut record = version(engine, &view.entry.id, held)?;
         let nodes = record["nodes"].as_array_mut().expect("a version has nodes");
         if held.version != view.entry.latest {
-            nodes.iter_mut().filter_map(Json::as_object_mut).for_each(|node| drop(node.shift_remove("config")));
+            for node in nodes.iter_mut().filter_map(Json::as_object_mut) {
+                node.shift_remove("config");
+            }
         }
         record["nodeCount"] = nodes.len().into();
         Ok(record)

@@ -96,11 +96,17 @@ async fn dock(engine: &Engine) -> Result<Vec<Json>, Fault> {
     let mut rows = Vec::new();
     for run in listed.into_iter().take(DOCKED_RUNS) {
         let Some(data) = runs::data(engine, &run.id).await? else { continue };
-        let (mut row, nodes) = (runs::outline(engine, &data, PIPELINE_KEY).await?, runs::nodes(engine, &data.run)?);
+        let mut row = runs::outline(engine, &data, PIPELINE_KEY).await?;
+        let nodes = runs::nodes(engine, &data.run)?;
         let done = nodes.values().filter(|visit| matches!(runs::node_status(visit.as_ref()), "success" | "failed"));
-        (row["done"], row["total"], row["pipelineName"]) =
-            (json!(done.count()), json!(nodes.len()), json!(run.flow.name));
-        (row["error"], row["output"]) = (json!(row["error"].as_str().unwrap_or_default()), row["output"].take());
+        row["done"] = json!(done.count());
+        row["total"] = json!(nodes.len());
+        row["pipelineName"] = json!(run.flow.name);
+        // An outline may lack these two keys, and a row always has them.
+        if row.get("output").is_none() {
+            row["output"] = Json::Null;
+        }
+        row["error"] = json!(row["error"].as_str().unwrap_or_default());
         rows.push(row);
     }
     Ok(rows)

@@ -168,7 +168,8 @@ pub async fn record(engine: &Engine, id: &str, pipeline_key: &str) -> Result<Opt
         Origin::Call => "engine",
         Origin::Session | Origin::Page | Origin::Cli | Origin::Command => "ui",
     });
-    (record["inputs"], record["nodes"]) = (data.input.to_json()?, node_records(engine, &data.run)?);
+    record["inputs"] = data.input.to_json()?;
+    record["nodes"] = node_records(engine, &data.run)?;
     Ok(Some(record))
 }
 

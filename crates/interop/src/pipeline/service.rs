@@ -72,7 +72,9 @@ impl Handler for CallService {
             "run" => {
                 // Registered before anything is awaited, so that no abort comes too early.
                 let abort = Arc::new(Notify::new());
-                aborts().extend(self.token.clone().map(|token| (token, abort.clone())));
+                if let Some(token) = &self.token {
+                    aborts().insert(token.clone(), abort.clone());
+                }
                 let result = async { run(&caller, run_args()?, &abort).await }.await;
                 if let Some(token) = &self.token {
                     aborts().remove(token);

@@ -23,14 +23,14 @@ const PIPELINE_KEY: &str = "pipeline_id";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Definition {
+struct ToolDefinition {
     description: String,
     changes_library: bool,
     required: Map,
     optional: Map,
 }
 
-static DEFINITIONS: LazyLock<IndexMap<String, Definition>> =
+static DEFINITIONS: LazyLock<IndexMap<String, ToolDefinition>> =
     LazyLock::new(|| serde_json::from_str(include_str!("tools.json")).expect("the definitions are valid"));
 
 /// None while dsh-pipeline is still enabled, since it keeps its own.
@@ -39,12 +39,13 @@ pub fn offered(engine: &Engine) -> Vec<Tool> {
     if !settings.pipeline_tools || engine.dsh.has_rival(Rival::Pipeline) {
         return Vec::new();
     }
-    let tools = DEFINITIONS.iter().map(|(name, Definition { description, changes_library, required, optional })| {
-        let properties: Map = required.clone().into_iter().chain(optional.clone()).collect();
-        let parameters =
-            json!({ "type": "object", "properties": properties, "required": Vec::from_iter(required.keys()) });
-        Tool { name: name.clone(), description: description.clone(), parameters, changes_library: *changes_library }
-    });
+    let tools =
+        DEFINITIONS.iter().map(|(name, ToolDefinition { description, changes_library, required, optional })| {
+            let properties: Map = required.clone().into_iter().chain(optional.clone()).collect();
+            let parameters =
+                json!({ "type": "object", "properties": properties, "required": Vec::from_iter(required.keys()) });
+            Tool { name: name.clone(), description: description.clone(), parameters, changes_library: *changes_library }
+        });
     tools.collect()
 }
 

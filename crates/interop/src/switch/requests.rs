@@ -25,12 +25,12 @@ const TAKEN_PARTS: &str = "switch-parts";
 /// Brings in files that hold library flows.
 fn import(sweep: &mut Sweep, files: impl IntoIterator<Item = OldFile>) {
     for file in files {
-        let items = import_news(sweep.engine, &file);
+        let items = import_new_parts(sweep.engine, &file);
         sweep.settle(file, items);
     }
 }
 
-fn import_news(engine: &Engine, OldFile { name, text, path, .. }: &OldFile) -> Result<Vec<ImportedItem>, Fault> {
+fn import_new_parts(engine: &Engine, OldFile { name, text, path, .. }: &OldFile) -> Result<Vec<ImportedItem>, Fault> {
     let mut taken: Taken = engine.notes.get(TAKEN_PARTS, path)?.unwrap_or_default();
     let items = files::import(engine, name, text, &mut taken).unwrap_or_else(|| engine.library.import_file(name, text));
     let items = items.map_err(|fault| files::named(name, fault))?;

@@ -2,18 +2,18 @@ use std::{cell::OnceCell, collections::HashMap};
 
 use serde_saphyr::granit_parser::{Event, Parser};
 
-use super::layout::{Layout, Written};
+use super::layout::{StepLayout, Written};
 use crate::{Ending, Problem, limits};
 
 /// Where each key and item stands in a file, and how its value is spelt. Worked out only if someone asks.
-pub(super) struct Places<'a> {
+pub(super) struct Positions<'a> {
     text: &'a str,
     /// For a flow: how its steps are written. Paths go by the flow's own form, whatever the text's.
-    layout: Option<&'a Layout>,
-    by_path: OnceCell<HashMap<String, Place>>,
+    layout: Option<&'a StepLayout>,
+    by_path: OnceCell<HashMap<String, Position>>,
 }
 
-struct Place {
+struct Position {
     line: u32,
     column: u32,
     spelling: Option<String>,
@@ -30,16 +30,16 @@ struct Open {
     key: String,
 }
 
-impl<'a> Places<'a> {
+impl<'a> Positions<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, layout: None, by_path: OnceCell::new() }
     }
 
-    pub fn of_flow(text: &'a str, layout: &'a Layout) -> Self {
+    pub fn of_flow(text: &'a str, layout: &'a StepLayout) -> Self {
         Self { layout: Some(layout), ..Self::new(text) }
     }
 
-    fn get(&self, path: &str) -> Option<&Place> {
+    fn get(&self, path: &str) -> Option<&Position> {
         self.by_path.get_or_init(|| index(self.text, self.layout)).get(path)
     }
 
@@ -49,14 +49,14 @@ impl<'a> Places<'a> {
     }
 
     /// Where a value is really written, through at most `hops` aliases and merges.
-    fn source(&self, path: &str, hops: usize) -> Option<&Place> {
+    fn source(&self, path: &str, hops: usize) -> Option<&Position> {
         let hops = hops.checked_sub(1)?;
-        if let Some(place) = self.get(path) {
-            return place.anchor.as_ref().map_or(Some(place), |anchor| self.source(anchor, hops));
+        if let Some(position) = self.get(path) {
+            return position.anchor.as_ref().map_or(Some(position), |anchor| self.source(anchor, hops));
         }
         let mut outer = path.rmatch_indices('.').map(|(at, _)| path.split_at(at));
-        let (outer, rest, place) = outer.find_map(|(outer, rest)| Some((outer, rest, self.get(outer)?)))?;
-        if let Some(anchor) = &place.anchor {
+        let (outer, rest, position) = outer.find_map(|(outer, rest)| Some((outer, rest, self.get(outer)?)))?;
+        if let Some(anchor) = &position.anchor {
             return self.source(&format!("{anchor}{rest}"), hops);
         }
         let several = (0..).map(|at| format!("{outer}.<<.{at}")).take_while(|merged| self.get(merged).is_some());
@@ -75,16 +75,17 @@ impl<'a> Places<'a> {
         let step = problem.step.as_ref().map(|id| if is_ending(id) { id.clone() } else { format!("{steps}.{id}") });
         let path = step.as_deref().into_iter().chain(problem.field.as_deref()).collect::<Vec<_>>().join(".");
         let mut around = std::iter::successors(Some(&*path), |path| Some(path.rsplit_once('.')?.0));
-        if let Some(place) = around.find_map(|path| self.get(path)) {
-            (problem.line, problem.column) = (Some(place.line), Some(place.column));
+        if let Some(position) = around.find_map(|path| self.get(path)) {
+            problem.line = Some(position.line);
+            problem.column = Some(position.column);
         }
     }
 }
 
-fn index(text: &str, layout: Option<&Layout>) -> HashMap<String, Place> {
+fn index(text: &str, layout: Option<&StepLayout>) -> HashMap<String, Position> {
     let all_steps = layout.into_iter().flat_map(|layout| layout.0.values());
     let steps_at: HashMap<&str, &Written> = all_steps.map(|written| (&*written.path, written)).collect();
-    let mut places = HashMap::new();
+    let mut positions = HashMap::new();
     let mut anchors = HashMap::new();
     let mut open: Vec<Open> = Vec::new();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
@@ -100,18 +101,19 @@ fn index(text: &str, layout: Option<&Layout>) -> HashMap<String, Place> {
             let is_key = !parent.is_list && parent.nodes % 2 == 0;
             if parent.is_list || is_key {
                 let id = steps_at.get(&*parent.path).and_then(|written| written.list.as_ref()?.ids.get(parent.nodes));
-                parent.key =
-                    if is_key { scalar.as_ref() } else { id }.cloned().unwrap_or_else(|| parent.nodes.to_string());
+                let name = if is_key { scalar.as_ref() } else { id };
+                parent.key = name.cloned().unwrap_or_else(|| parent.nodes.to_string());
             }
             parent.nodes += 1;
             path = if parent.path.is_empty() { parent.key.clone() } else { format!("{}.{}", parent.path, parent.key) };
             let (line, column) = (span.start.line() as u32, span.start.col() as u32 + 1);
-            let place = places.entry(path.clone()).or_insert(Place { line, column, spelling: None, anchor: None });
-            place.spelling = scalar.filter(|_| !is_key);
-            place.anchor = event.alias_id().and_then(|id| anchors.get(&id).cloned());
+            let position =
+                positions.entry(path.clone()).or_insert(Position { line, column, spelling: None, anchor: None });
+            position.spelling = scalar.filter(|_| !is_key);
+            position.anchor = event.alias_id().and_then(|id| anchors.get(&id).cloned());
             anchors.extend(event.anchor_id().map(|id| (id, path.clone())));
         } else if scalar.is_some() {
-            places.insert(String::new(), Place { line: 1, column: 1, spelling: scalar, anchor: None });
+            positions.insert(String::new(), Position { line: 1, column: 1, spelling: scalar, anchor: None });
         }
         if matches!(event, Event::MappingStart { .. } | Event::SequenceStart { .. }) {
             let is_list = matches!(event, Event::SequenceStart { .. });
@@ -122,5 +124,5 @@ fn index(text: &str, layout: Option<&Layout>) -> HashMap<String, Place> {
             open.push(Open { path, is_list, nodes: 0, key: String::new() });
         }
     }
-    places
+    positions
 }
