@@ -133,10 +133,14 @@ impl Active {
     /// them if it gave up, and else those from the first that an edit has changed. `old` is the flow that it had.
     pub(super) fn rewind_item(&mut self, old: &Unit, cx: &mut Context) {
         let has_given_up = self.has_given_up();
-        let action_in = |unit: &Unit, visit: &Visit| unit.flow.steps.get(&visit.step).map(|step| step.action.clone());
-        let is_void = |visit: &&Visit| {
-            has_given_up || (visit.state == VisitState::Done && action_in(old, visit) != action_in(self.unit(), visit))
+        // The edit reaches an unfinished step anyway, and its earlier rounds stand. So do a called flow's results.
+        let unfinished = on_path(self.ledger.records()).filter(|visit| visit.port.is_none());
+        let unfinished: HashSet<&StepId> = unfinished.map(|visit| &visit.step).collect();
+        let is_edited = |id: &StepId| {
+            let [before, now] = [old, self.unit()].map(|unit| unit.flow.steps.get(id).map(|step| &step.action));
+            self.run().block.is_some() && !unfinished.contains(id) && before != now
         };
+        let is_void = |visit: &&Visit| has_given_up || is_edited(&visit.step);
         let void: HashSet<VisitId> = on_path(self.ledger.records()).filter(is_void).map(|visit| visit.id).collect();
         let later = downstream(self.ledger.records(), &void);
         for id in void.into_iter().chain(later).collect::<BTreeSet<_>>() {

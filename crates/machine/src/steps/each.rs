@@ -77,8 +77,7 @@ impl Group for Each {
     fn keeps_lanes(&self, edited: &Step) -> bool {
         let kind = |each: &Each| each.body.as_ref().map(|body| body.action.kind());
         // A lone step becomes a block when another is added to it.
-        let is_alike =
-            |edited: &Each| kind(edited) == kind(self) || [kind(edited), kind(self)].contains(&Some(StepKind::Block));
+        let is_alike = |edited: &Each| kind(edited) == kind(self) || kind(edited) == Some(StepKind::Block);
         matches!(&edited.action, Action::Each(edited) if edited.items == self.items && is_alike(edited))
     }
 

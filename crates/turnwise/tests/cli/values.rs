@@ -149,7 +149,10 @@ fn commands_do_not_inherit_credentials() {
     let printed = place.run("run flow.yaml").ok().stdout;
     let mut names: Vec<_> = printed.lines().filter_map(|line| line.split('=').next()).collect();
     names.sort_unstable();
-    assert_eq!(names, ["DSH_HOME", "EDITOR", "OWN_TOKEN", "PATH", "PWD", "TURNWISE_DSH", "TURNWISE_STEP"]);
+    assert_eq!(
+        names,
+        ["DSH_HOME", "EDITOR", "OWN_TOKEN", "PATH", "PWD", "TURNWISE_DSH", "TURNWISE_LANG", "TURNWISE_STEP"]
+    );
 }
 
 #[test]
