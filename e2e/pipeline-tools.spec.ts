@@ -11,7 +11,7 @@ test('an agent creates, mends, publishes, composes, runs and polls with the tool
     const unit = (yield tool('pipeline_create', { name: 'Count lines' })).pipeline_id
     const slip = yield tool('pipeline_update', { pipeline_id: unit, flow: 'steps: {count: {kind: shell}}' })
     expect(slip.problems[0]).toContain('shell')
-    expect(slip.help).toMatch(/- exec: command, argv/)
+    expect(slip.help).toMatch(/- exec: command, shell, argv/)
     const flow = 'steps: {count: {kind: exec, command: "wc -l < {input.file}"}}'
     expect(yield tool('pipeline_update', { pipeline_id: unit, flow })).not.toHaveProperty('problems')
     const version = (yield tool('pipeline_publish_version', { pipeline_id: unit, release: 'minor' })).published_version
