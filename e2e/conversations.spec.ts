@@ -1,6 +1,6 @@
 // What a model is sent of its session's past: in a fork, and after a prompt that it never answered.
 
-import { expect, test } from './support/index.ts'
+import { expect, test, tool } from './support/index.ts'
 import { chain, settled, startRun } from './support/runs.ts'
 import { said } from './support/sessions.ts'
 
@@ -79,4 +79,18 @@ test('a step whose message was withdrawn for another run’s is sent again when 
   await settled(dsh, await start('Other'))
   await settled(dsh, await dsh.call('run.resume', { id: run.id }))
   expect(await conversation(model, session.id)).toEqual(['Other', 'Other done', 'Mine'])
+})
+
+test('a step that is resumed after its `finally` has had a turn is told which work to go on with', async ({
+  dsh,
+  model,
+}) => {
+  const session = await dsh.newSession()
+  const look = tool('bash', { command: 'ls', description: 'Look' })
+  await model.on({ session: session.id }, look, { status: 400 }, 'Tidied', 'Built', 'Tidied')
+  const flow = { steps: { build: prompt('Build it') }, finally: prompt('Tidy up') }
+  const { run } = await settled(dsh, await startRun(dsh, flow, { caller: session.id, inSession: true }), 'error')
+  await settled(dsh, await dsh.call('run.resume', { id: run.id }))
+  const goOn = expect.stringMatching(/an earlier message:\n\nBuild it$/)
+  expect(await said(dsh, session)).toEqual(['Build it', 'Tidy up', goOn, 'Tidy up'])
 })

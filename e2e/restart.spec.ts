@@ -38,7 +38,8 @@ test('killing DSH mid-turn pauses the run, which resumes with nothing lost or se
     await dsh.call('run.resume', { id: paused.id })
     await settled(dsh, paused)
   }
-  expect(await said(dsh, session)).toEqual(['one', 'two', 'mine', '继续', 'after the rest'])
+  const goOn = expect.stringMatching(/^继续\n.*\n\ntwo$/s)
+  expect(await said(dsh, session)).toEqual(['one', 'two', 'mine', goOn, 'after the rest'])
   expect(await said(dsh, behind)).toEqual(['busy', 'not sent yet'])
 })
 

@@ -5,7 +5,7 @@ import * as words from '../../words.generated.ts'
 import { need } from '../dsh/context.ts'
 import { markedMessage, ownMessage, textBlock } from '../dsh/messages.ts'
 import { newRunSessionId } from '../dsh/run-sessions.ts'
-import type { Agent, Block } from '../dsh/types.ts'
+import type { Agent, Block, Session } from '../dsh/types.ts'
 import { CodedError, wordsOf } from '../fault.ts'
 import type { Host } from '../host.ts'
 import { orAbort } from '../signals.ts'
@@ -64,9 +64,17 @@ export async function select(host: Host, work: Work, session: string, route: Rou
 }
 
 /** Readies the conversation for a step's turn, and gives the content of its message. */
-function readyConversation({ session }: Agent, idPrefix: string, isFollowUp: boolean, content: Block[]): Block[] {
+function readyConversation({ session }: Agent, idPrefix: string, step: RunTurn, content: Block[]): Block[] {
   withdrawUnanswered(session, idPrefix)
-  return (isFollowUp && withdrawnContent(session, idPrefix)) || content
+  const withdrawn = step.first && withdrawnContent(session, idPrefix)
+  if (withdrawn) return withdrawn
+  return step.textAfterOthers && !wroteLast(session, idPrefix) ? [textBlock(step.textAfterOthers)] : content
+}
+
+/** Whether the latest message that reads as the user's is this step's. */
+function wroteLast(session: Session, idPrefix: string): boolean {
+  const messages = session.snapshotEvents().filter((event) => event.type === 'user/message')
+  return messages.findLast(({ data }) => data.source.kind === 'user')?.data.id.startsWith(idPrefix) ?? false
 }
 
 export async function turn(host: Host, work: Work, step: RunTurn): Promise<Report> {
@@ -94,7 +102,7 @@ export async function turn(host: Host, work: Work, step: RunTurn): Promise<Repor
     const { leftCwd, cwd } = logs.factsOf(agent.session)
     leaves = folder && (leftCwd ?? cwd)
     moveTo(logs, agent, folder ?? leftCwd)
-    const blocks = readyConversation(agent, step.terms.idPrefix, step.first, content)
+    const blocks = readyConversation(agent, step.terms.idPrefix, step, content)
     return inboxes.post(agent, markedMessage(work.id, blocks, { step: true, ...(leaves && { leaves }) }), place, work)
   })
   if (!posting) return bareReport({ end: 'cancelled' })

@@ -15,5 +15,5 @@ mod surroundings;
 
 pub(crate) use admission::admit;
 pub(crate) use ledger::Ledger;
-pub(crate) use path::Path;
+pub(crate) use path::{LETTERS, Path};
 pub(crate) use surroundings::Surroundings;

@@ -1,14 +1,14 @@
 //! What is derived from a run's visits: which steps may start, and which values each visit sees.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeSet, HashSet},
     sync::Arc,
 };
 
 use indexmap::IndexMap;
 use turnwise_flow::{
     Action, Condition, Control, Graph, Port, Step, StepId, StepKind, Test, Value, condition::has_tool_errors,
-    template::Clash,
+    template::Clash, value::Fields,
 };
 
 use super::{
@@ -17,7 +17,10 @@ use super::{
     rewind::pending_arrivals,
     surroundings::visible,
 };
-use crate::{SessionId, VisitId, record::VisitState};
+use crate::{
+    SessionId, VisitId,
+    record::{VisitRecord, VisitState},
+};
 
 pub(crate) struct Path {
     graph: Arc<Graph>,
@@ -32,9 +35,12 @@ pub(crate) struct Path {
     tallies: Vec<Tally>,
     /// How many visits there have been on the path.
     pub length: u32,
-    /// The latest finished `send` to each session.
-    sent: HashMap<SessionId, VisitId>,
+    /// The latest letter to each session: the `send` or block that posted it, and the request of the `send`.
+    sent: IndexMap<SessionId, (VisitId, Value)>,
 }
+
+/// The key in the input of a block's visit under which it keeps the letters that its steps have posted.
+pub(crate) const LETTERS: &str = "letters";
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
@@ -79,7 +85,7 @@ impl Path {
             seen: Vec::new(),
             tallies: vec![Tally::default(); steps.len()],
             length: 0,
-            sent: HashMap::new(),
+            sent: IndexMap::new(),
         };
         ledger.read_meter();
         ledger.record.run.finished = 0;
@@ -140,9 +146,18 @@ impl Path {
     }
 
     pub fn note_closed(&mut self, ledger: &Ledger, id: VisitId) {
-        let visit = ledger.visit(id);
-        if let (VisitState::Done, StepKind::Send, Some(session)) = (visit.state, visit.kind, &visit.session) {
-            self.sent.insert(session.clone(), id);
+        let VisitRecord { visit, input: Some(input), .. } = &ledger.records()[id as usize] else { return };
+        match (visit.kind, &visit.session) {
+            (StepKind::Send, Some(session)) if visit.state == VisitState::Done => {
+                self.sent.insert(session.clone(), (id, input.clone()));
+            }
+            (StepKind::Block, _) => {
+                let letters = input.field(LETTERS).and_then(|letters| letters.unwrap_or_default().fields());
+                for (session, request) in letters.ok().flatten().unwrap_or_default().iter() {
+                    self.sent.insert(session.clone(), (id, request.clone()));
+                }
+            }
+            _ => {}
         }
     }
 
@@ -210,8 +225,18 @@ impl Path {
         self.last(id).has_failed(ledger)
     }
 
-    pub fn latest_send(&self, session: &str) -> Option<VisitId> {
-        self.sent.get(session).copied()
+    /// By session, the request of the latest `send` of this run and its blocks. With `after`, only of later visits.
+    pub fn letters_sent(&self, after: Option<VisitId>) -> Fields {
+        let later = self.sent.iter().filter(|(_, (id, _))| after < Some(*id));
+        later.map(|(session, (_, request))| (session.clone(), request.clone())).collect()
+    }
+
+    /// As [`Self::letters_sent`], with those that were sent around this run before it began.
+    pub fn letters_to_follow(&self, ledger: &Ledger, after: Option<VisitId>) -> Fields {
+        let around = ledger.surroundings.as_ref().filter(|_| after.is_none());
+        let mut letters = around.map(|around| around.letters.clone()).unwrap_or_default();
+        letters.extend(self.letters_sent(after));
+        letters
     }
 
     /// How often the `loop` of this visit has taken `again` since control last came into its cycle.

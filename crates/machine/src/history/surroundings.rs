@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use turnwise_flow::{Flow, Scope, StepId, Value};
+use turnwise_flow::{Flow, Scope, StepId, Value, value::Fields};
+
+use crate::Millis;
 
 /// It is not stored: a sub-run is loaded only with its caller, and gets this from it.
 pub(crate) struct Surroundings {
@@ -13,6 +15,10 @@ pub(crate) struct Surroundings {
     pub scope: Scope,
     /// Whether `last` is the output of a step that failed.
     pub last_failed: bool,
+    /// By session, the request of the `send` before the block that a `wait` inside it follows.
+    pub letters: Fields,
+    /// When a run around it was last resumed.
+    pub resumed_at: Option<Millis>,
 }
 
 /// Values by the ids of outer steps, without those that an id of the block hides.

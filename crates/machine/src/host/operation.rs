@@ -65,6 +65,8 @@ wire! {
     pub struct RunTurn {
         pub session: SessionId,
         pub text: String,
+        /// Sent in place of `text` if a person or another step has written to the session since this step last did.
+        pub text_after_others: Option<String>,
         /// A path is relative to `cwd`. A blob's bytes come from `blob.get`.
         pub attachments: Vec<Attachment>,
         pub cwd: String,

@@ -8,7 +8,7 @@ use super::active::{Active, Course, Purpose};
 use crate::{
     RunId, VisitId,
     context::{Context, Signal},
-    history::{Ledger, Surroundings},
+    history::{LETTERS, Ledger, Surroundings},
     record::{Origin, Place, Plan, Run, RunRecord, RunState, VisitState},
     steps::{Conclusion, step_of},
 };
@@ -134,8 +134,19 @@ impl Active {
             RunState::Waiting | RunState::Paused if is_awaited && has_failed => self.cancel(id, cx),
             RunState::Running if is_awaited => self.set_running(id),
             RunState::Waiting if is_awaited => self.set_state(id, VisitState::Waiting, None),
-            _ if sub.is_at_rest() => self.sub_run_rests(id, &sub.ledger, is_awaited, cx),
+            _ if sub.is_at_rest() => {
+                self.keep_letters(id, sub);
+                self.sub_run_rests(id, &sub.ledger, is_awaited, cx);
+            }
             _ => {}
+        }
+    }
+
+    /// A `wait` after a block follows a `send` inside it, when the block's run is no longer loaded.
+    fn keep_letters(&mut self, id: VisitId, sub: &Active) {
+        let letters = sub.path.letters_sent(None);
+        if sub.run().block.is_some() && !letters.is_empty() {
+            self.ledger.set_input(id, Value::object([(LETTERS, Value::object(letters))]));
         }
     }
 

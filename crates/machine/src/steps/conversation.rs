@@ -150,6 +150,11 @@ pub(super) fn with_lost(request: &str, lost: &[String]) -> String {
     )
 }
 
+/// A request to go on, for a session that has turned to something else since it had the task.
+pub(super) fn with_task(request: &str, task: &str) -> String {
+    format!("{request}\n\nThis is about your unfinished work on an earlier message:\n\n{task}")
+}
+
 impl Conversation {
     /// Whether the model has had the task.
     pub fn has_begun(&self) -> bool {
@@ -181,6 +186,7 @@ impl Conversation {
         }
         let turn = match self.follow_up(site) {
             Some(text) => RunTurn {
+                text_after_others: Some(with_task(&text, &first.text)),
                 text,
                 folder: first.folder,
                 choice: first.choice,

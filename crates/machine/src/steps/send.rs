@@ -11,7 +11,7 @@ use super::{
     task::{Conclusion, Event, Task},
 };
 use crate::{
-    SessionId, VisitId,
+    SessionId,
     effect::Address,
     host::{Operation, Outcome},
     record::Letter,
@@ -93,10 +93,10 @@ pub(super) fn letter(id: String, to: SessionId, text: String, site: &Site) -> Le
     Letter { id, from: site.parent_session(), to, text, scope, run: Some(run.id.clone()), ..Letter::default() }
 }
 
-/// The id of the letter that a finished `send` posted, which its request names.
-pub(super) fn letter_of(send: VisitId, site: &Site) -> Result<Option<String>, Fault> {
-    let id = site.ledger.given(send, "letter")?.map_or(Ok(None), |id| id.text())?;
-    Ok(id.map(|id| id.to_string()))
+/// The `letter` (its id) or the `text` in the request of a finished `send`, if there is one.
+pub(super) fn part_of(send: Option<Value>, key: &str) -> Result<Option<String>, Fault> {
+    let part = send.unwrap_or_default().field(key)?.unwrap_or_default().text()?;
+    Ok(part.map(|part| part.to_string()))
 }
 
 fn own_sessions(site: &Site) -> Vec<SessionId> {

@@ -10,7 +10,7 @@ use turnwise_flow::{
 };
 
 use crate::{
-    SessionId, VisitId,
+    Millis, SessionId, VisitId,
     context::Context,
     history::{Ledger, Path, Surroundings},
     mail::Mail,
@@ -133,11 +133,21 @@ impl Site<'_> {
 
     /// For the visit of a block: what its steps see.
     pub fn surroundings(&self) -> Surroundings {
+        // In a loop, the letters from before the block's last round have had their replies.
+        let own = self.ledger.outermost(self.id).id;
+        let last_round = self.path.tally(self.ledger, self.id).latest.filter(|latest| *latest < own);
         Surroundings {
             unit: Plan::block_key(&self.run().unit, &self.visit().step),
             scope: self.scope(),
             last_failed: self.path.last_failed(self.ledger, self.id),
+            letters: self.path.letters_to_follow(self.ledger, last_round),
+            resumed_at: self.resumed_at(),
         }
+    }
+
+    /// When the run was last resumed. For a block, that may have been before it began.
+    pub fn resumed_at(&self) -> Option<Millis> {
+        self.run().resumed_at.max(self.ledger.surroundings.as_ref().and_then(|around| around.resumed_at))
     }
 
     /// Fills text that people or models read. What a dry run has no value for stays as written and is flagged.

@@ -5,14 +5,14 @@ use serde_json::json;
 use turnwise_flow::{Fault, Json, Value, Wait, marker, words};
 
 use super::{
-    conversation::{GO_ON, with_lost},
+    conversation::{GO_ON, with_lost, with_task},
     kind::Kind,
-    send::{letter, letter_of, target_name},
+    send::{letter, part_of, target_name},
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
 };
 use crate::{
-    Millis, SessionId, VisitId,
+    Millis, SessionId,
     answer::Answer,
     effect::Address,
     host::{End, History, Operation, PastTurn, Unfinished, still_at_work},
@@ -93,7 +93,7 @@ impl Kind for Wait {
             return Ok(Task::Address(Address { name, create: false, sends: false, run: site.run().id.clone() }));
         };
         let (send, since) = counts_from(&session, site);
-        let sent = send.map_or(Ok(None), |send| letter_of(send, site))?;
+        let sent = part_of(send, "letter")?;
         let (text, reminder) = match std::mem::take(state) {
             State::Addressing => (None, None),
             State::Listening(awaited) => (None, awaited.reminder),
@@ -131,7 +131,7 @@ impl Kind for Wait {
             Reply::BrokenOff(end, conclusion) => (end, conclusion),
         };
         // Whoever has resumed the run since wants its work to go on.
-        let resumed_at = site.run().resumed_at;
+        let resumed_at = site.resumed_at();
         let is_old_news = resumed_at.is_some_and(|at| history.ended_at < at);
         // Only the work of the run's own letter is the run's to continue.
         if !awaited.after_letter {
@@ -160,15 +160,15 @@ fn output(text: String) -> Json {
     }
 }
 
-/// The `send` whose letter a wait follows; and for a wait with none, the time after which turns count.
-fn counts_from(session: &str, site: &Site) -> (Option<VisitId>, Millis) {
+/// The request of the `send` whose letter a wait follows; and for a wait with none, the time after which turns count.
+fn counts_from(session: &str, site: &Site) -> (Option<Value>, Millis) {
     let visit = site.visit();
     let earlier = site.path.tally(site.ledger, site.id).latest.filter(|_| visit.parent.is_none());
     // In a loop with no new letter, the reply that ended the last round is an old one.
     let used = earlier
         .map(|earlier| site.ledger.visit(earlier))
         .filter(|earlier| earlier.state == VisitState::Done && earlier.session.as_deref() == Some(session));
-    let send = site.path.latest_send(session).filter(|send| used.is_none_or(|used| used.id < *send));
+    let send = site.path.letters_to_follow(site.ledger, used.map(|used| used.id)).swap_remove(session);
     (send, used.and_then(|used| used.ended_at).unwrap_or(visit.started_at))
 }
 
@@ -200,11 +200,7 @@ fn request_to_go_on(history: &History, site: &Site) -> Result<String, Fault> {
     }
     // The target has turned to something else since.
     let send = site.visit().session.as_ref().and_then(|session| counts_from(session, site).0);
-    let text = send.map_or(Ok(None), |send| site.ledger.given(send, "text"))?.map_or(Ok(None), |text| text.text())?;
-    Ok(format!(
-        "{request}\n\nThis is about your unfinished work on an earlier message:\n\n{}",
-        text.unwrap_or_default()
-    ))
+    Ok(with_task(&request, &part_of(send, "text")?.unwrap_or_default()))
 }
 
 enum Reply {

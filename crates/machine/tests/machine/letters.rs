@@ -312,3 +312,54 @@ fn a_continue_goes_before_the_letters_that_wait_behind_the_failed_turn() {
     assert_eq!(world.deliver().letters[0].id, "2");
     assert_eq!(world.letters["2"].attempts, 0);
 }
+
+const SEND: &str = "{kind: send, to: w, text: hi}";
+const WAIT: &str = "{kind: wait, for: w}";
+
+fn block(step: &str) -> String {
+    format!("{{kind: block, steps: [{step}]}}")
+}
+
+fn each(step: &str) -> String {
+    format!("{{kind: each, items: [1], do: [{step}]}}")
+}
+
+#[test]
+fn a_wait_follows_a_send_across_the_edge_of_a_block_also_after_a_restart() {
+    for (send, wait) in [
+        (SEND.to_owned(), block(WAIT)),
+        (SEND.to_owned(), each(&block(WAIT))),
+        (block(SEND), WAIT.to_owned()),
+        (each(&block(SEND)), block(WAIT)),
+    ] {
+        let mut world = World::start(&format!("steps: [{send}, {{kind: exec, argv: [between]}}, {wait}]"));
+        world.address();
+        world.effects.sort_by_key(|effect| matches!(effect, Effect::Exec { .. }));
+        let letter = Some(world.deliver().letters.remove(0).id);
+        world.crash();
+        world.pass(10);
+        world.resume();
+        world.exit(0);
+        world.address();
+
+        let cut_off = past_turn(End::Stopped, "");
+        let asked = world.reply(idle_after(vec![cut_off.clone()], 0));
+        assert!(matches!(asked, Operation::History { letter: followed, .. } if followed == letter), "{send} {wait}");
+        assert_eq!(world.deliver().letters[0].blocks, ["继续"]);
+        world.reply(idle_after(vec![cut_off, past_turn(End::Completed, "Done")], 30));
+        assert_eq!(world.state(), RunState::Done);
+    }
+}
+
+#[test]
+fn a_block_in_a_loop_does_not_take_the_reply_that_ended_its_last_round() {
+    let steps = format!("steps: [{SEND}, {}, {{kind: loop, max: 1, again: block}}]", block(WAIT));
+    let mut world = World::start(&steps);
+    world.address();
+    world.effects.sort_by_key(|effect| matches!(effect, Effect::Address { .. }));
+    world.deliver();
+    world.address();
+    world.history(&[(End::Completed, "letter", "First")], true);
+    world.address();
+    assert!(matches!(world.operation().1, Operation::History { letter: None, .. }));
+}

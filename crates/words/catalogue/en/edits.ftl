@@ -5,7 +5,7 @@ caller_at_work = Run {$run} has ended, and the run that called it is still at wo
 nothing_to_resume = The run is done, and none of its items failed.
 left_behind = The run that called {$run} has no more use for it. Resume or fork that one.
 other_answer = This checkpoint has had another answer.
-never_reached = Run {$run} never reached a step `{$step}`.
+never_reached = Run {$run} cannot be forked at `{$step}`. A fork starts at a step that the run has reached, and not inside an `each`, a block, `on_failure` or `finally`.
 no_such_visit = Visit {$visit} is not one from which step `{$step}` can be forked. A fork takes the step with all its items; give one of these numbers: {$visits}.
 input_taken = The run has had another value for the input `{$name}`, which its finished steps may have used. Start a new run to change it.
 input_lacking = {$why}. The run keeps the inputs that it has: give a new one with the edit (`--input NAME=VALUE` in the terminal), or declare it with a `default`

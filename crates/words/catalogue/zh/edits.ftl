@@ -5,7 +5,7 @@ caller_at_work = 运行 {$run} 已结束，而调用它的运行仍在执行。�
 nothing_to_resume = 运行已完成，且没有失败的项。
 left_behind = 调用 {$run} 的运行已不再需要它。请继续或分叉那个运行。
 other_answer = 该检查点已有另一个答复。
-never_reached = 运行 {$run} 从未到达步骤 `{$step}`。
+never_reached = 无法在 `{$step}` 处分叉运行 {$run}。分叉只能从运行到达过的步骤开始，不能从 `each`、`block`、`on_failure` 或 `finally` 的内部开始。
 no_such_visit = 不能从编号 {$visit} 分叉步骤 `{$step}`。分叉针对整个步骤及其所有项；请使用以下编号之一：{$visits}。
 input_taken = 该运行的输入 `{$name}` 已有另一个值，已完成的步骤可能用过它。如需更改，请开始新的运行。
 input_lacking = {$why}。运行会保留已有的输入：请随修改一并提供新的输入（终端中用 `--input NAME=VALUE`），或为它声明 `default`
