@@ -1682,7 +1682,7 @@ dry: boolean, budget: Budget,
  */
 usage: Usage, 
 /**
- * Time spent `running`, up to `workingSince`.
+ * Time spent `running`, or finishing work in a pause, up to `workingSince`.
  */
 workedMs: number, workingSince?: number, 
 /**
@@ -1784,6 +1784,10 @@ export type RunState = "queued" | "running" | "waiting" | "paused" | "done" | "e
  * The messages of other steps that the model never answered are not sent along.
  */
 export type RunTurn = { session: string, text: string, 
+/**
+ * Sent in place of `text` if a person or another step has written to the session since this step last did.
+ */
+textAfterOthers?: string, 
 /**
  * A path is relative to `cwd`. A blob's bytes come from `blob.get`.
  */

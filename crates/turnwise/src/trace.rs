@@ -1,5 +1,7 @@
 //! A run's visits, read and put into words.
 
+use std::sync::Arc;
+
 use console::{StyledObject, style};
 use turnwise_engine::{
     Engine,
@@ -12,6 +14,8 @@ use turnwise_machine::{
 };
 
 use crate::{blocks, printout::Printout, say};
+
+const ITEM_WIDTH: usize = 200;
 
 pub async fn lanes(
     engine: &Engine,
@@ -41,8 +45,13 @@ pub async fn describe(
 ) -> Result<Printout, Fault> {
     let mut text = Printout::default();
     let deeper = format!("{indent}       ");
+    // With more detail, an item shows in what its step was given.
+    let items = if detail == Detail::Brief { items_of(engine, id, visits).await? } else { Arc::default() };
     for view @ VisitView { visit, .. } in visits {
         text.text(format!("{indent}{:>4} {}\n", visit.id, line(view, detail == Detail::Brief)));
+        if let Some(item) = visit.index.and_then(|index| items.get(index)) {
+            text.text(format!("{deeper}> item: {}\n", say::brief(&item.beginning(2 * ITEM_WIDTH)?, ITEM_WIDTH)));
+        }
         if detail != Detail::Brief || matches!(visit.hold, Some(Hold::Checkpoint | Hold::Sleep { .. })) {
             let data = engine.call(GetVisit { id: id.to_owned(), visit: visit.id }).await?;
             if let Some(input) = data.input {
@@ -65,6 +74,13 @@ pub async fn describe(
         text.append(Box::pin(describe(engine, &inner_run, &inner_visits, detail, &format!("{indent}  "))).await?);
     }
     Ok(text)
+}
+
+/// The items of the `each` whose lanes these are. Other visits have none.
+async fn items_of(engine: &Engine, id: &str, lanes: &[VisitView]) -> Result<Arc<[Value]>, Fault> {
+    let Some(visit) = lanes.first().and_then(|lane| lane.visit.parent) else { return Ok(Arc::default()) };
+    let input = engine.call(GetVisit { id: id.to_owned(), visit }).await?.input.unwrap_or_default();
+    Ok(input.field("items")?.unwrap_or_default().items()?.unwrap_or_default())
 }
 
 /// What a step was given: its prompt or command as it is, and any other fields by name.

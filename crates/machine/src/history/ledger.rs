@@ -79,11 +79,14 @@ impl Ledger {
     }
 
     pub fn set_run_state(&mut self, state: RunState, now: Millis) {
-        let run = &mut self.record.run;
-        if run.state == state {
+        if self.run().state == state {
             return;
         }
-        run.worked_ms += run.working_since.take().map_or(0, |since| now.saturating_sub(since));
+        // In a pause the clock runs on, for as long as the work under way does.
+        if state != RunState::Paused {
+            self.stop_clock(now);
+        }
+        let run = &mut self.record.run;
         if state == RunState::Running {
             run.working_since = Some(now);
             run.started_at.get_or_insert(now);
@@ -91,6 +94,11 @@ impl Ledger {
         run.ended_at = state.is_over().then_some(now);
         run.failed_items = state.is_over().then(|| failed_items(&self.visits)).filter(|count| *count > 0);
         run.state = state;
+    }
+
+    pub fn stop_clock(&mut self, now: Millis) {
+        let run = &mut self.record.run;
+        run.worked_ms += run.working_since.take().map_or(0, |since| now.saturating_sub(since));
     }
 
     pub fn clear_reason(&mut self) {

@@ -257,7 +257,8 @@ impl Machine {
         let _ = self.steer(id, change);
     }
 
-    fn put_back(&mut self, id: RunId, run: Box<Active>, before: RunState, may_have_work: bool) {
+    fn put_back(&mut self, id: RunId, mut run: Box<Active>, before: RunState, may_have_work: bool) {
+        run.stop_clock_if_idle(self.cx.now);
         let state = run.state();
         if state != before {
             self.queue.update(&id, state);

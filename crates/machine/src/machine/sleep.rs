@@ -1,11 +1,7 @@
 //! Time in which the engine could not run is not working time.
 
 use super::Machine;
-use crate::{
-    Millis, RunId,
-    record::{RunState, VisitRef},
-    timers::Timer,
-};
+use crate::{Millis, RunId, record::VisitRef, timers::Timer};
 
 impl Machine {
     /// Whether working time is being counted, so that the engine must watch for sleep.
@@ -28,7 +24,7 @@ impl Machine {
         for batch in self.batches.values_mut() {
             batch.slept(millis);
         }
-        let running = self.runs.iter().filter(|(_, run)| run.state() == RunState::Running);
+        let running = self.runs.iter().filter(|(_, run)| run.run().working_since.is_some());
         for id in running.map(|(id, _)| id.clone()).collect::<Vec<RunId>>() {
             self.touch(&id, |run, _| run.slept(millis));
         }

@@ -68,7 +68,7 @@ wire! {
         pub budget: Budget,
         /// Subagents and sub-runs included.
         pub usage: Usage,
-        /// Time spent `running`, up to `workingSince`.
+        /// Time spent `running`, or finishing work in a pause, up to `workingSince`.
         pub worked_ms: Millis,
         pub working_since: Option<Millis>,
         /// How many of the flow's `steps` have finished at least once.

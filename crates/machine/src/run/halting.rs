@@ -4,7 +4,7 @@ use turnwise_flow::{Ending, Fault, StepKind, words};
 
 use super::active::{Active, Course, Purpose, UnderWay};
 use crate::{
-    SessionId, VisitId,
+    Millis, SessionId, VisitId,
     context::{Context, Signal},
     host::End,
     record::{Hold, RunState, VisitState},
@@ -31,6 +31,14 @@ impl Active {
             }
         }
         self.ledger.record.run.reason = Some(reason);
+    }
+
+    /// The working time of a paused run ends with the last work that was under way.
+    pub fn stop_clock_if_idle(&mut self, now: Millis) {
+        let works = |id: &VisitId| self.visit(*id).state == VisitState::Running;
+        if self.state() == RunState::Paused && !self.under_way.keys().any(works) {
+            self.ledger.stop_clock(now);
+        }
     }
 
     /// Pauses, and ends the work under way instead of letting it finish. A resume takes that up again.

@@ -51,3 +51,21 @@ fn a_checkpoint_times_out_by_the_wall_clock() {
         assert_eq!(state(&world), RunState::Error, "{step}");
     }
 }
+
+#[test]
+fn work_that_finishes_after_a_pause_is_working_time_and_the_rest_of_the_pause_is_not() {
+    let command = "{kind: exec, argv: [a]}";
+    for first in [command.to_owned(), format!("{{kind: each, items: [1], do: [{command}]}}")] {
+        let mut world = World::start(&format!("steps: [{first}, {{kind: exec, argv: [b]}}]"));
+        world.pass(100);
+        world.pause();
+        world.pass(900);
+        world.exit(0);
+        world.pass(5_000);
+        assert_eq!((world.run().worked_ms, world.run().working_since), (1_000, None));
+        world.resume();
+        world.pass(10);
+        world.exit(0);
+        assert_eq!(world.run().worked_ms, 1_010);
+    }
+}

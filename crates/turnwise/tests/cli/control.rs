@@ -227,3 +227,15 @@ fn a_run_starts_from_a_named_step() {
     assert_eq!(place.run("run flow.yaml --from c -i output=0").ok().stdout, "03\n");
     place.run("run flow.yaml --from d").fails("`d`");
 }
+
+#[test]
+fn a_failed_item_is_shown_with_its_value_and_a_fork_inside_it_says_where_forks_start() {
+    let place = Place::new(
+        "steps: [{kind: each, items: [here.txt, gone.txt], do: [{id: look, kind: exec, command: 'test -e {item}'}]}]",
+    );
+    place.write("here.txt", "");
+    let run = id(&place.run("run flow.yaml --json").line());
+    let shown = place.run(&format!("show {run}")).ok().stdout;
+    assert!(shown.contains(r#"> item: "gone.txt""#) && !shown.contains(r#"item: "here.txt""#), "{shown}");
+    place.run(&format!("fork {run} look")).fails("not inside an `each`");
+}
