@@ -83,3 +83,110 @@ fn the_errors_page_has_the_codes_of_the_source() {
     let stale: Vec<_> = listed.difference(&quoted).collect();
     assert!(stale.is_empty(), "nothing gives these: {stale:?}");
 }
+
+/// What a translation keeps of a line.
+#[derive(Debug, PartialEq)]
+enum Part {
+    Heading { level: usize },
+    Row { cells: usize },
+    ListItem,
+    Paragraph,
+    Code(String),
+}
+
+/// The parts of a page, each with the number of its line. Code is without its comments.
+fn outline(page: &str) -> Vec<(usize, Part)> {
+    let comment = Regex::new(r"(^|\s+)# .*").unwrap();
+    let list_item = Regex::new(r"^\s*(-|\d+\.) ").unwrap();
+    let mut parts = Vec::new();
+    let mut in_code = false;
+    let mut previous = "";
+    for (number, line) in (1..).zip(page.lines()) {
+        let is_fence = line.starts_with("```");
+        if in_code || is_fence {
+            parts.push((number, Part::Code(comment.replace(line, "").into_owned())));
+        } else if line.starts_with('#') {
+            parts.push((number, Part::Heading { level: line.chars().take_while(|sign| *sign == '#').count() }));
+        } else if line.starts_with('|') {
+            parts.push((number, Part::Row { cells: line.replace(r"\|", "").matches('|').count() - 1 }));
+        } else if list_item.is_match(line) {
+            parts.push((number, Part::ListItem));
+        } else if previous.is_empty() && !line.is_empty() {
+            parts.push((number, Part::Paragraph));
+        }
+        if is_fence {
+            in_code = !in_code;
+        }
+        previous = line;
+    }
+    parts
+}
+
+/// Where two outlines first differ.
+fn drift(english: &[(usize, Part)], chinese: &[(usize, Part)]) -> Option<String> {
+    let agreed = english.iter().zip(chinese).take_while(|((_, one), (_, other))| one == other).count();
+    let describe = |outline: &[(usize, Part)]| match outline.get(agreed) {
+        Some((line, part)) => format!("{part:?} on line {line}"),
+        None => "no more".to_owned(),
+    };
+    (agreed < english.len().max(chinese.len()))
+        .then(|| format!("the English has {}, and the Chinese has {}", describe(english), describe(chinese)))
+}
+
+fn page_names(folder: &str) -> BTreeSet<String> {
+    let names = entries(&root().join(folder)).map(|path| path.file_name().unwrap().to_str().unwrap().to_owned());
+    names.filter(|name| name.ends_with(".md")).collect()
+}
+
+#[test]
+fn every_task_page_is_in_both_languages_and_they_link_to_each_other() {
+    const ENGLISH_ONLY: [&str; 4] = ["architecture.md", "errors.md", "performance.md", "testing.md"];
+    let mut tasks = page_names("docs");
+    tasks.retain(|name| !ENGLISH_ONLY.contains(&name.as_str()));
+    assert_eq!(page_names("docs/zh"), tasks);
+    for name in tasks {
+        let links = [
+            (format!("docs/{name}"), format!("[中文](zh/{name})")),
+            (format!("docs/zh/{name}"), format!("[English](../{name})")),
+            ("README.zh.md".to_owned(), format!("](docs/zh/{name})")),
+        ];
+        for (page, link) in links {
+            assert!(read(&root().join(&page)).contains(&link), "{page} lacks {link}");
+        }
+    }
+}
+
+#[test]
+fn the_chinese_pages_are_in_step_with_the_english() {
+    let mut drifts = Vec::new();
+    for name in page_names("docs/zh") {
+        let [english, chinese] = ["docs", "docs/zh"].map(|folder| outline(&read(&root().join(folder).join(&name))));
+        drifts.extend(drift(&english, &chinese).map(|place| format!("{name}: {place}")));
+    }
+    // The README's flow has its prompts in Chinese.
+    let [english, chinese] = ["README.md", "README.zh.md"].map(|name| {
+        let mut parts = outline(&read(&root().join(name)));
+        parts.retain(|(_, part)| !matches!(part, Part::Code(_)));
+        parts
+    });
+    drifts.extend(drift(&english, &chinese).map(|place| format!("README.md: {place}")));
+    assert!(drifts.is_empty(), "{drifts:#?}");
+}
+
+#[test]
+fn a_translation_may_change_only_words_and_comments() {
+    let english = "# Title\n\nTwo\nlines\n\n- Item\n\n| a \\| b | c |\n\n```sh\nls # lists\n```\n";
+    let chinese = "# 标题\n\n一行\n\n- 条目\n\n| 甲 | 乙 |\n\n```sh\nls # 列出\n```\n";
+    assert_eq!(drift(&outline(english), &outline(chinese)), None);
+    let slips = [
+        ("# 标题", "## 标题"),
+        ("一行\n", ""),
+        ("- 条目\n", ""),
+        ("| 乙 ", ""),
+        ("ls", "ls -l"),
+        ("\n```\n", "\n```\n\n多余"),
+    ];
+    for (kept, changed) in slips {
+        assert!(drift(&outline(english), &outline(&chinese.replace(kept, changed))).is_some(), "{kept}");
+    }
+}
