@@ -67,13 +67,17 @@ impl Preferences {
         self.configure(self.settings())
     }
 
+    /// The tag of the language that is saved in DSH, or else of the one that its page last had.
+    pub(crate) fn language(&self) -> Result<Option<String>, Fault> {
+        match self.dsh.hello().and_then(|hello| hello.configuration.language) {
+            None => self.stored("page-language", || None),
+            preferred => Ok(preferred),
+        }
+    }
+
     fn configure(&self, settings: Settings) -> Result<(), Fault> {
         let configuration = self.dsh.hello().map(|hello| hello.configuration).unwrap_or_default();
-        let language = match configuration.language {
-            None => self.stored::<String>("page-language", || None)?,
-            preferred => preferred,
-        };
-        let english = language.is_some_and(|language| language.starts_with("en"));
+        let english = self.language()?.is_some_and(|language| language.starts_with("en"));
         let rival_continues = configuration.rivals.contains(&Rival::InterruptionNotifier);
         self.machine.apply(Event::Configure { settings, english, rival_continues })
     }

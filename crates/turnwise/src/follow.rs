@@ -201,6 +201,9 @@ fn ending(run: &Run) -> String {
     if run.state != RunState::Done && !run.dry {
         let next = if run.state == RunState::Waiting { "approve" } else { "resume" };
         text += &say::indented(words!(progress.see_more, id, next).local(), "  ");
+        if run.state == RunState::Error {
+            text += &say::indented(words!(hints.resume_with_flow).local(), "  ");
+        }
     } else if run.failed_items.is_some() && !run.dry {
         text += &say::indented(words!(progress.see_which, id).local(), "  ");
     }

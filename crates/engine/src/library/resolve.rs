@@ -106,7 +106,7 @@ impl Library {
     /// Whether a run takes DSH once it has this flow.
     pub fn needs_host_after_edit(&self, run: &RunRecord, target: &Target) -> Result<bool, Fault> {
         let plan = self.plan_after(Some((&run.plan, Keep::StandIns)), target, Some(&run.run.place.cwd))?;
-        Ok(plan.actions().any(Action::needs_host))
+        Ok(!run.run.dry && plan.actions().any(Action::needs_host))
     }
 
     /// As [`Self::load`], with the secrets that it reads and the problems of its calls.

@@ -11,8 +11,7 @@ use crate::{
 
 impl Handler for FlowCommand {
     async fn handle(self, engine: &Engine) -> Result<String, Fault> {
-        let tag = engine.dsh.hello().and_then(|hello| hello.configuration.language);
-        let language = Language::of(&tag.unwrap_or_default());
+        let language = Language::of(&engine.preferences.language()?.unwrap_or_default());
         // DSH shows the text as it is, so the language is picked here.
         match self.start(engine).await {
             Ok(said) => Ok(said.in_language(language).to_owned()),

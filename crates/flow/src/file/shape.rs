@@ -198,7 +198,11 @@ impl Shaper<'_> {
                 }
                 None => {
                     let names: Vec<&str> = known.keys().map(String::as_str).filter(|name| *name != "kind").collect();
-                    let hint = suggestion(key, names.iter().copied());
+                    let hint = match key.as_str() {
+                        "steps" if names.contains(&"do") => words!(checks.did_you_mean, word = "do"),
+                        "if" if names.contains(&"when") => words!(checks.did_you_mean, word = "when"),
+                        _ => suggestion(key, names.iter().copied()),
+                    };
                     this.complain(
                         "unknown-field",
                         words!(files.no_field, key, hint, heading = heading(), fields = names.join(", ")),

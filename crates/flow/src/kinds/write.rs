@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Fault, Json,
     model::fields,
-    template::{Fields, Hole, Names, Use},
+    template::{Field, Fields, Hole, Names, Use},
     validate::Check,
     words,
 };
@@ -86,6 +86,11 @@ impl Definition for Write {
         }
         if let Some((field, Json::String(source))) = self.value() {
             check.required(field, source);
+            // Braces that read none of the run's values are plain text, which would be written as it stands.
+            let written = Field { name: field.to_owned(), text: source, used_as: Use::InMapping };
+            if source.starts_with("{{") && written.holes(check.names()).is_empty() {
+                check.invalid(field, words!(hints.needless_braces, field));
+            }
         }
         match Format::known(self.format, &self.path).map(|named| self.format_for(named)) {
             None => {}

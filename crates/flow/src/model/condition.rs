@@ -38,7 +38,7 @@ pub enum Test {
     /// A JavaScript pattern, with the multiline flag.
     Regex(String),
     Contains(String),
-    /// As `contains`; blank means `[[FLOW:DONE]]`.
+    /// Text that begins or ends a line; blank means `[[FLOW:DONE]]`.
     Marker(String),
     ToolFailed(bool),
     LastFailed(bool),

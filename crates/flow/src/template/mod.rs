@@ -27,7 +27,7 @@ pub use render::Rendering;
 pub(crate) use rewrite::{NEWER_PATHS, has_newer_markup, replace_texts};
 pub use rewrite::{Placeholder, raw, rewrite};
 pub(crate) use scan::{
-    Hole, Names, Piece, Root, holes, holes_with, opens_raw, pieces, secrets_in, split_path, unclaimed,
+    Hole, Names, Piece, Root, holes, holes_with, is_key, opens_raw, pieces, secrets_in, split_path, unclaimed,
 };
 pub(crate) use tree::{Part, Tree};
 pub use variables::{fill_variables, variables};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use minijinja::machinery::{Token, tokenize};
 
-use super::{Field, Names, Part, Root, Use, mappings::optional_key, replace_texts, split_path, value::spell};
+use super::{Field, Names, Part, Root, Use, is_key, mappings::optional_key, replace_texts, value::spell};
 use crate::{Action, Block, Each, Fault, Flow, Json, Port, Step, StepId, Targets, expr, words};
 
 /// New names, by old name.
@@ -71,8 +71,7 @@ fn is_inside<'a>(steps: impl Iterator<Item = (&'a StepId, &'a Step)>, id: &str) 
 fn check_names(names: &NewNames, is_taken: impl Fn(&str) -> bool) -> Result<(), Fault> {
     let mut given = std::collections::HashSet::new();
     for name in names.values() {
-        let is_key = split_path(name).1.is_empty() && !name.contains('.');
-        if !is_key || name.bytes().all(|byte| byte.is_ascii_digit()) {
+        if !is_key(name) || name.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(Fault::new("invalid-id", words!(placeholders.invalid_name, name)));
         }
         if is_taken(name) || !given.insert(name) {

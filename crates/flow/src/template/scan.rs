@@ -128,6 +128,11 @@ pub(crate) fn split_path(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !is_path_char(c)).unwrap_or(text.len()))
 }
 
+/// Whether a name can be written as one key of a path.
+pub(crate) fn is_key(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c != '.' && is_path_char(c))
+}
+
 fn first_key(path: &str) -> &str {
     path.split('.').next().unwrap_or_default()
 }

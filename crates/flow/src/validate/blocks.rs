@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Check, Location};
-use crate::{Block, Flow, Problem, StepId, expr::Presence, problem::suggestion, template::Reading, words};
+use crate::{Block, Ending, Flow, Problem, StepId, expr::Presence, problem::suggestion, template::Reading, words};
 
 /// What lies around the steps that are being checked.
 #[derive(Clone, Default)]
@@ -13,6 +13,8 @@ pub(super) struct Surroundings<'a> {
     flows: Vec<&'a Flow>,
     pub in_each: bool,
     pub has_error: bool,
+    /// They are in `finally`, which runs after a success too, and no `error` port leads to them.
+    pub may_have_succeeded: bool,
     /// One of those steps has a `when`.
     pub is_guarded: bool,
     /// The one step is an ending.
@@ -44,6 +46,7 @@ impl Check<'_> {
         let mut around = Surroundings {
             in_each: self.in_each(),
             has_error: self.has_error(),
+            may_have_succeeded: self.may_have_succeeded(),
             is_guarded: self.is_guarded,
             is_ending: false,
             ..self.around.clone()
@@ -61,10 +64,14 @@ impl Check<'_> {
                 self.report(id, Problem::error("id-taken", words!(control.ending_id_taken, id)));
             }
             let alone = Flow { steps: [(id.clone(), step.clone())].into(), ..flow.settings_for_inner_steps() };
-            self.inside(
-                &alone,
-                Surroundings { flows: vec![flow], has_error: true, is_ending: true, ..Surroundings::default() },
-            );
+            let around = Surroundings {
+                flows: vec![flow],
+                has_error: true,
+                may_have_succeeded: id == Ending::Finally.id(),
+                is_ending: true,
+                ..Surroundings::default()
+            };
+            self.inside(&alone, around);
         }
     }
 

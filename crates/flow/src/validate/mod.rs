@@ -123,7 +123,16 @@ impl<'a> Check<'a> {
     }
 
     fn has_error(&self) -> bool {
-        self.around.has_error || self.step.is_some_and(|step| self.after_errors.contains(&step))
+        self.around.has_error || self.is_after_error_port()
+    }
+
+    /// Whether `error` can be read here, and yet is `none` in a run that has not failed.
+    fn may_have_succeeded(&self) -> bool {
+        self.around.may_have_succeeded && !self.is_after_error_port()
+    }
+
+    fn is_after_error_port(&self) -> bool {
+        self.step.is_some_and(|step| self.after_errors.contains(&step))
     }
 
     pub fn names(&self) -> Names<'a> {
@@ -207,6 +216,7 @@ impl<'a> Check<'a> {
         }
         self.targets("start", &flow.start);
         self.schemas("inputs", &flow.inputs);
+        self.input_names();
         self.defaults();
         self.files();
         self.positive_amount("concurrency", &flow.concurrency);

@@ -37,7 +37,7 @@ impl Check<'_> {
             ("up", [id, ..]) if self.is_outer(id) => return self.read_outer_step(&field.name, reading),
             ("up", [id, ..]) => return self.output(&field.name, reading, id),
             ("error", _) if self.has_error() || field.used_as == Use::Expression => {
-                return self.error_reading(&field.name, keys);
+                return self.error_reading(&field.name, keys, reading.presence);
             }
             ("flow", [key, ..]) if self.names().is_root(root) => {
                 return self.fixed_key(&field.name, root, key, &["dir"]);
@@ -65,7 +65,11 @@ impl Check<'_> {
             ("item" | "index", _) => words!(checks.only_in_each, root),
             _ => {
                 let inputs = self.flow.inputs.keys().map(String::as_str).filter(|_| field.used_as != Use::Expression);
-                let hint = suggestion(root, expr::NAMES.into_iter().chain(inputs));
+                let hint = if self.flow.inputs.contains_key(root) {
+                    words!(checks.did_you_mean, word = format!("input.{root}"))
+                } else {
+                    suggestion(root, expr::NAMES.into_iter().chain(inputs))
+                };
                 words!(checks.no_name, root, hint, names = expr::NAMES.join(", "))
             }
         };
@@ -73,11 +77,15 @@ impl Check<'_> {
         self.report(&field.name, Problem::error("invalid-expression", why + remedy));
     }
 
-    fn error_reading(&mut self, field: &str, keys: &[String]) {
+    fn error_reading(&mut self, field: &str, keys: &[String], presence: Presence) {
         if !self.has_error() {
             self.report(field, Problem::error("invalid-expression", words!(control.no_error_here)));
         } else if let Some(key) = keys.first() {
             self.fixed_key(field, "error", key, &ERROR_KEYS);
+            let is_guarded = if field == "when" { self.around.is_guarded } else { self.is_guarded };
+            if presence == Presence::Needed && self.may_have_succeeded() && !is_guarded {
+                self.report(field, Problem::warning("missing-value", words!(hints.error_may_be_none, key)));
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Check;
 use crate::{
-    Action, Problem, Step,
+    Action, Json, Problem, Step,
     carried::{Wanted, file_key},
     limits,
     template::{self, Field},
@@ -10,6 +10,15 @@ use crate::{
 };
 
 impl Check<'_> {
+    pub(super) fn input_names(&mut self) {
+        let flow = self.flow;
+        for name in flow.inputs.keys().filter(|name| !template::is_key(name)) {
+            let expression = format!("{{{{ input[{}] }}}}", Json::from(name.as_str()));
+            let message = words!(hints.unreadable_input, name, expression);
+            self.report(&format!("inputs.{name}"), Problem::warning("not-a-placeholder", message));
+        }
+    }
+
     pub(super) fn defaults(&mut self) {
         let flow = self.flow;
         self.positive_amount("defaults.timeout", &flow.defaults.timeout);

@@ -12,7 +12,9 @@ use crate::{
 impl Check<'_> {
     pub(super) fn values(&mut self, step: &Step) {
         self.settings_of(step);
+        let prompts = step.action.text_files();
         for field in step.fields_with(&self.flow.files) {
+            let known_problems = self.problems.len();
             self.syntax(&field);
             match (&step.action, &*field.name) {
                 (Action::Fetch(_), "save_to") | (Action::Write(_), "path") => self.destination(&field),
@@ -22,6 +24,11 @@ impl Check<'_> {
                 self.reading(&field, &reading);
                 if step.action.condition().is_some() {
                     self.status_reading(&field, &reading);
+                }
+            }
+            if let Some(prompt) = prompts.iter().find(|prompt| prompt.field == field.name) {
+                for problem in &mut self.problems[known_problems..] {
+                    problem.message = problem.message.within(prompt.path);
                 }
             }
         }

@@ -6,6 +6,7 @@ mod documents;
 mod expressions;
 mod files;
 mod filters;
+mod hints;
 mod lists;
 mod long_lists;
 mod numbers;

@@ -41,11 +41,11 @@ impl Kind for Read {
     fn on(&self, event: Event, _: &mut Stateless, site: &mut Site) -> Result<Conclusion, Fault> {
         let Event::Finished(finished) = event else { return Ok(Conclusion::Unchanged) };
         // A step that a dry run stood in for may be the one that makes the file.
-        if let Some(fault) = finished.fault.as_ref().filter(|fault| fault.is(Code::NotFound))
+        if finished.fault.as_ref().is_some_and(|fault| fault.is(Code::NotFound))
             && site.run().dry
             && (site.scope().made_up || site.ledger.records().iter().any(|record| record.visit.pinned == Some(true)))
         {
-            site.ledger.flag_missing(site.id, vec![fault.message.to_string()]);
+            site.ledger.flag_missing(site.id, vec![self.path.clone()]);
             site.ledger.has_made_up_values = true;
             site.notes().pinned = Some(true);
             return Ok(Conclusion::success(site.step.action.blank_output()));

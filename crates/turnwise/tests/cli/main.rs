@@ -15,6 +15,7 @@ mod failed_items;
 mod faults;
 mod files;
 mod fuzz;
+mod hints;
 mod interpreters;
 mod kills;
 mod languages;

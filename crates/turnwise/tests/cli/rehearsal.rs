@@ -84,3 +84,18 @@ fn a_reply_is_printed_as_text_although_its_model_left_a_job() {
     let printed = place.run("run flow.yaml --dry-run --pins pins.yaml").ok().stdout;
     assert!(printed.ends_with("\nIt is up\n"), "{printed}");
 }
+
+#[test]
+fn a_dry_run_that_is_resumed_with_an_edited_flow_needs_no_dsh() {
+    let place = Place::new("steps: [{ id: a, kind: agent, text: hi }, { id: b, kind: fail, message: broken }]");
+    let run = id(&place.run("run flow.yaml --dry-run --json").line());
+    place.write("flow.yaml", "steps: [{ id: a, kind: agent, text: hi }, { id: b, kind: agent, text: mended }]");
+    assert_eq!(place.run(&format!("resume {run} --flow flow.yaml --json")).ok().line()["status"], "done");
+}
+
+#[test]
+fn a_dry_run_names_the_file_that_a_stand_in_did_not_write() {
+    let place = Place::new("steps: [{ kind: exec, command: make }, { kind: read, path: state.json }]");
+    let shown = place.run("run flow.yaml --dry-run").ok().stdout;
+    assert!(shown.contains("no value for state.json") && !shown.contains("does not exist"), "{shown}");
+}
