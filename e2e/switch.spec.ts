@@ -34,7 +34,7 @@ test("the first start brings in the old plugins' work and settings, once", async
   expect(refused).toMatchObject([{ file: join(dsh.home, 'flow-queue/packages/pkg_cut.json') }])
   const items = report.files.flatMap((file) => file.items)
   expect(items.map(({ id }) => id)).toEqual(expect.arrayContaining(['pgreet', 'runs', 'pkg_whole']))
-  expect(items.find(({ id }) => id === 'flow-queue').note).toContain('outboxPumpMs')
+  expect(items.find(({ id }) => id === 'flow-queue').note.message).toContain('outboxPumpMs')
 
   expect((await pipelineRoute(dsh, 'load')).doc.runs.map(({ id }) => id)).toEqual(['rqueued', 'rfailed', 'rdone'])
   const again = await dsh.call('run.again', { id: 'rqueued' })
