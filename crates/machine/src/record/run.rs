@@ -3,7 +3,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use turnwise_flow::{Budget, Code, Fault, Json, StepId, Value, words};
 
-use super::{FlowLabel, Place, Plan, Usage, VisitRecord};
+use super::{FlowLabel, Place, Plan, Usage, VisitRecord, VisitRef};
 use crate::{Millis, RunId, SessionId, VisitId, wire};
 
 wire! {
@@ -94,12 +94,6 @@ wire! {
         pub culprit: Option<VisitId>,
     }
 
-    #[derive(Eq, Hash, PartialOrd, Ord)]
-    pub struct VisitRef {
-        pub run: RunId,
-        pub visit: VisitId,
-    }
-
     /// What stands in for a step in a dry run.
     pub struct Pin {
         pub output: Option<Json>,
@@ -118,13 +112,6 @@ pub type Pins = IndexMap<StepId, Vec<Pin>>;
 /// Why a run is paused after a crash.
 pub fn interrupted() -> Fault {
     Fault::new(Code::Interrupted, words!(runs.interrupted))
-}
-
-impl VisitRef {
-    /// How the ids of the visit's operations begin, and those of its sub-run's.
-    pub(crate) fn id_prefix(&self) -> String {
-        format!("turnwise-{}-{}-", self.run, self.visit)
-    }
 }
 
 impl RunState {

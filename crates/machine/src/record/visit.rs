@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 
 use turnwise_flow::{Amount, Ending, Fault, Json, Map, Port, Step, StepId, StepKind, Templated, Value, schema, words};
 
-use super::{Usage, VisitRef, Workplace};
+use super::{Usage, Workplace};
 use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
 
 wire! {
@@ -103,6 +103,12 @@ wire! {
         pub deadline: Option<Millis>,
         #[ts(skip)]
         pub work: Option<Work>,
+    }
+
+    #[derive(Eq, Hash, PartialOrd, Ord)]
+    pub struct VisitRef {
+        pub run: RunId,
+        pub visit: VisitId,
     }
 
     #[derive(Copy)]
@@ -230,5 +236,12 @@ impl VisitRecord {
         }
         let values = if approve { schema::check_inputs(&form, values.clone())? } else { values.clone() };
         Ok(self.output.clone().unwrap_or_default().into_json()? == Json::Object(values))
+    }
+}
+
+impl VisitRef {
+    /// How the ids of the visit's operations begin, and those of its sub-run's.
+    pub(crate) fn id_prefix(&self) -> String {
+        format!("turnwise-{}-{}-", self.run, self.visit)
     }
 }
