@@ -71,8 +71,9 @@ export function SessionEditor({ stored, live }: { stored: SessionFlow; live: Liv
 
   const launch = async ({ from, dry }: Start, inputs?: JsonObject) => {
     if (inputs) lastInputs.set(session, inputs)
-    await call('session.start', { session, from, inputs, rehearsal: dry ? {} : undefined })
+    // Not afterwards, when the person may have selected a step to add to.
     bench.refit()
+    await call('session.start', { session, from, inputs, rehearsal: dry ? {} : undefined })
   }
 
   const start = (how: Start) =>
