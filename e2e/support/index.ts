@@ -6,6 +6,9 @@ export { tool } from './model.ts'
 export { setting } from './testkit.ts'
 export { expect }
 
+/** DSH's own sidebar logs this whenever a session is left before it has finished loading. Nothing has gone wrong. */
+const LEFT_WHILE_LOADING = /^Sidebar Session opening failed: Error: Session reference "[^"]+" is released/
+
 interface TestFixtures {
   /** Set with `test.use` to give each test a DSH of its own. With `start: false` the test starts it. */
   privateDsh: (StartOptions & { start?: boolean }) | undefined
@@ -53,7 +56,8 @@ export const test = base.extend<TestFixtures, { sharedDsh: () => Promise<Dsh> }>
   page: async ({ page, dsh, pageErrors }, use) => {
     page.on('pageerror', (error) => pageErrors.push(error.stack ?? error.message))
     page.on('console', (message) => {
-      if (message.type() === 'error') pageErrors.push(`${message.text()} (${message.location().url})`)
+      if (message.type() !== 'error' || LEFT_WHILE_LOADING.test(message.text())) return
+      pageErrors.push(`${message.text()} (${message.location().url})`)
     })
     if (dsh.url) await dsh.login(page)
     await use(page)
