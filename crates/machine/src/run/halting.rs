@@ -104,9 +104,16 @@ impl Active {
         if !self.can_fail() || self.is_closing() {
             return;
         }
+        let is_held = matches!(self.state(), RunState::Paused | RunState::Queued) && self.run().working_since.is_none();
         let run = &mut self.ledger.record.run;
-        run.reason = Some(reason);
+        let reason_for_pause = run.reason.replace(reason);
         run.culprit = Some(id);
+        // It has no place in the queue now, so its endings wait until it goes on.
+        if is_held && self.will_close() {
+            self.begin_closing(RunState::Error);
+            self.ledger.record.run.reason = reason_for_pause;
+            return self.cancel_all(cx);
+        }
         self.ledger.set_run_state(RunState::Running, cx.now);
         for other in self.ledger.open_visits() {
             let visit = self.visit(other);

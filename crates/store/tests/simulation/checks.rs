@@ -196,7 +196,13 @@ impl World<'_> {
                 .map(|record| json!([record.visit.step, record.visit.port, record.output]).to_string())
                 .collect();
             results.sort();
-            results.push(json!(run.record.output).to_string());
+            // Where two arms end at one step, the output is that of the later visit, and a fork changes their order.
+            let visits = run.visits.iter().map(|record| &record.visit);
+            let mut ends = visits.filter(|visit| visit.is_on_path() && visit.to.is_empty());
+            let mut steps = BTreeSet::new();
+            if ends.all(|visit| steps.insert(&visit.step)) {
+                results.push(json!(run.record.output).to_string());
+            }
             (state, if state == RunState::Done { results } else { Vec::new() })
         };
         self.runs.iter().map(|run| ending(&self.committed.runs[&run.id])).collect()
