@@ -150,3 +150,17 @@ finally: [{kind: checkpoint}, {kind: exec, argv: ['{up.each.failed.length}']}]",
     world.approve(world.run().checkpoints[0].clone(), true).unwrap();
     assert_eq!((world.exit(0), world.state()), ("0".to_owned(), RunState::Done));
 }
+
+#[test]
+fn a_run_that_fails_while_paused_keeps_its_endings_until_it_goes_on() {
+    let mut world = World::start("steps: [{kind: checkpoint}]\non_failure: {kind: exec, argv: [tell]}");
+    world.load();
+    world.pause();
+    world.approve(world.run().checkpoints[0].clone(), false).unwrap();
+    assert_eq!(world.state(), RunState::Paused);
+    assert!(world.effects.is_empty());
+
+    world.resume();
+    assert_eq!(world.exit(0), "tell");
+    assert_eq!(world.state(), RunState::Error);
+}
