@@ -195,6 +195,8 @@ impl World<'_> {
             let mut results: Vec<_> = on_path
                 .map(|record| json!([record.visit.step, record.visit.port, record.output]).to_string())
                 .collect();
+            // An endless cycle makes one more visit with each retry, so it fails at another step.
+            results.retain(|result| !result.contains("step-budget"));
             results.sort();
             // Where two arms end at one step, the output is that of the later visit, and a fork changes their order.
             let visits = run.visits.iter().map(|record| &record.visit);
