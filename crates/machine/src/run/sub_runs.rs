@@ -117,8 +117,12 @@ impl Active {
             }
         }
         // Once this run is resumed, so is the sub-run about to be: that it is paused or stopped is old news.
-        let is_resuming = self.state() == RunState::Queued
-            || (self.ledger.is_going() && self.agenda.has(id) && self.visit(id).state.is_open());
+        let is_open = self.visit(id).state.is_open();
+        let is_resuming = match self.state() {
+            // A cancelled visit still has to let go of a sub-run that has ended.
+            RunState::Queued => is_open || !run.state.is_over(),
+            _ => is_open && self.ledger.is_going() && self.agenda.has(id),
+        };
         if is_resuming || self.under_way.get(&id).is_none_or(|under_way| under_way.op != run.id) {
             return;
         }
