@@ -79,3 +79,12 @@ fn runs_keep_their_promises_wherever_they_are_broken() {
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
 }
+
+/// Each stands for its fault only while the random choices stay as they are.
+#[test]
+fn a_queue_holds_and_moves_on_when_steps_time_out_in_runs_that_do_not_work() {
+    let (stores, _home) = new_store();
+    for seed in [3167, 7183, 19525] {
+        simulate(seed, &stores);
+    }
+}
