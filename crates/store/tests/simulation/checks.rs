@@ -196,7 +196,7 @@ impl World<'_> {
                 .map(|record| json!([record.visit.step, record.visit.port, record.output]).to_string())
                 .collect();
             // An endless cycle makes one more visit with each retry, so it fails at another step.
-            results.retain(|result| !result.contains("step-budget"));
+            let is_endless = results.iter().any(|result| result.contains("step-budget"));
             results.sort();
             // Where two arms end at one step, the output is that of the later visit, and a fork changes their order.
             let visits = run.visits.iter().map(|record| &record.visit);
@@ -205,7 +205,7 @@ impl World<'_> {
             if ends.all(|visit| steps.insert(&visit.step)) {
                 results.push(json!(run.record.output).to_string());
             }
-            (state, if state == RunState::Done { results } else { Vec::new() })
+            (state, if state == RunState::Done && !is_endless { results } else { Vec::new() })
         };
         self.runs.iter().map(|run| ending(&self.committed.runs[&run.id])).collect()
     }
