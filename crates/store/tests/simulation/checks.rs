@@ -63,6 +63,11 @@ impl Committed {
         &self.runs[&at.run].visits[at.visit as usize].visit
     }
 
+    pub fn has_endless_cycle(&self) -> bool {
+        let visits = self.runs.values().flat_map(|run| &run.visits);
+        visits.filter_map(|record| record.visit.error.as_ref()).any(|error| error.code == "step-budget")
+    }
+
     pub fn describe_open(&self) -> String {
         let describe = |run: &StoredRun| {
             let visits = run.visits.iter().map(|record| &record.visit).filter(|visit| visit.state.is_open());
@@ -195,8 +200,6 @@ impl World<'_> {
             let mut results: Vec<_> = on_path
                 .map(|record| json!([record.visit.step, record.visit.port, record.output]).to_string())
                 .collect();
-            // An endless cycle makes one more visit with each retry, so it fails at another step.
-            let is_endless = results.iter().any(|result| result.contains("step-budget"));
             results.sort();
             // Where two arms end at one step, the output is that of the later visit, and a fork changes their order.
             let visits = run.visits.iter().map(|record| &record.visit);
@@ -205,7 +208,7 @@ impl World<'_> {
             if ends.all(|visit| steps.insert(&visit.step)) {
                 results.push(json!(run.record.output).to_string());
             }
-            (state, if state == RunState::Done && !is_endless { results } else { Vec::new() })
+            (state, if state == RunState::Done { results } else { Vec::new() })
         };
         self.runs.iter().map(|run| ending(&self.committed.runs[&run.id])).collect()
     }

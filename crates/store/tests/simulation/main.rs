@@ -44,6 +44,8 @@ fn simulate(seed: u64, stores: &[Store; 2]) {
     if let Some(expected) = &expected {
         assert_eq!(world.endings(), *expected, "the broken runs end otherwise");
     }
+    // An endless cycle makes one more visit when it is retried, and its error then names another step.
+    let expected = expected.filter(|_| !world.committed.has_endless_cycle());
     world.retry_and_fork();
     world.run_to_rest(Troubles { crashes: 3, meddling: 2, sleeps: 1 });
     if let Some(expected) = &expected {
