@@ -59,6 +59,7 @@ export const exampleText = (name: string): string => readFileSync(join(EXAMPLES,
 
 const example = (name: string, trial: Subject['trial']): Subject => ({ name, text: exampleText(name), trial })
 const read = (cwd: string, name: string): string => readFileSync(join(cwd, name), 'utf8')
+const firstFlowOf = (page: string): string => read(join(EXAMPLES, '..'), page).match(/```yaml\r?\n(.*?)```/s)?.[1] ?? ''
 
 const REPOSITORY = `
   git init -q -b main
@@ -85,9 +86,9 @@ const tests = (hard: boolean): string[] => ['test', 'green', ...(hard ? ['repair
 
 const WAITS_FOR_HELPER = 'I have started a helper, and will report back.'
 
-const readme: Subject = {
-  name: 'readme',
-  text: read(join(EXAMPLES, '..'), 'README.md').match(/```yaml\r?\n(.*?)```/s)?.[1] ?? '',
+const stepsPage: Subject = {
+  name: 'steps-page',
+  text: firstFlowOf('docs/steps.md'),
   trial: (mark, hard) => ({
     setUp: RED_PROJECT,
     inputs: { task: `Add a --verbose flag ${mark}` },
@@ -330,6 +331,34 @@ const migration = example('migration', (mark, hard) => {
   }
 })
 
+const readme: Subject = {
+  name: 'readme',
+  text: firstFlowOf('README.md'),
+  trial(mark, hard) {
+    const files = ['src/a.js', 'src/b.js']
+    const edit = (file: string, text: string): Job => ({
+      asked: `Change only ${file}`,
+      work: shell(`echo '${text}' > ${file}`),
+      answer: { text: 'It uses async/await.' },
+    })
+    return {
+      setUp: `mkdir src ${TOOLS}
+        echo old | tee ${files.join(' ')}
+        printf '#!/bin/sh\\n! grep -r broken src\\n' > ${TOOLS}/npm
+        chmod +x ${TOOLS}/npm`,
+      inputs: { change: `Use async/await ${mark}` },
+      jobs: [edit('src/a.js', 'new'), edit('src/b.js', hard ? 'broken' : 'new')],
+      leavesOutFailures: true,
+      async check({ cwd, path, outputOf }) {
+        expect(path).toEqual(['find', 'migrate', 'checkpoint', 'apply'])
+        const { results } = (await outputOf('migrate')) as { results: unknown[] }
+        expect(files.map((file) => read(cwd, file))).toEqual(results.map((result) => (result ? 'new\n' : 'old\n')))
+        if (hard) expect(results[1]).toBeNull()
+      },
+    }
+  },
+}
+
 /** No example has a judge or a verdict. */
 const gates: Subject = {
   name: 'gates',
@@ -365,7 +394,7 @@ steps:
 }
 
 export const SUBJECTS: Subject[] = [
-  readme,
+  stepsPage,
   fixUntilGreen,
   reviewBranch,
   summarize,
@@ -380,4 +409,5 @@ export const SUBJECTS: Subject[] = [
   gates,
   bestOfThree,
   migration,
+  readme,
 ]

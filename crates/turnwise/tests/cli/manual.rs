@@ -1,6 +1,10 @@
 //! The manual's command lines and sample files, run as a reader would.
 
-use std::{collections::BTreeSet, fs, os::unix::fs::symlink};
+use std::{
+    collections::BTreeSet,
+    env, fs,
+    os::unix::fs::{PermissionsExt, symlink},
+};
 
 use crate::{
     server,
@@ -23,6 +27,10 @@ fn pages() -> Vec<String> {
 
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
     page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language))
+}
+
+fn first_flow(page: &str) -> String {
+    blocks(&fs::read_to_string(repository(page)).unwrap(), "yaml").next().unwrap().to_owned()
 }
 
 /// From its shell blocks and from the code in its prose.
@@ -50,12 +58,12 @@ fn run_for(place: &Place, command: &str) -> String {
     id(&place.run("run flow.yaml --json").line())
 }
 
-/// Each `turnwise` command once, with the flow that its page calls `fix.yaml` if it names that.
+/// Each `turnwise` command once, with the flow that its page calls `migrate.yaml` if it names that.
 fn distinct_commands(pages: &[String]) -> BTreeSet<(&str, &str)> {
     let mut distinct = BTreeSet::new();
     for page in pages {
         for command in commands(page, "turnwise ") {
-            let flow = blocks(page, "yaml").next().filter(|_| command.contains("fix.yaml"));
+            let flow = blocks(page, "yaml").next().filter(|_| command.contains("migrate.yaml"));
             distinct.insert((command, flow.unwrap_or_default()));
         }
     }
@@ -70,7 +78,7 @@ fn every_turnwise_command_in_the_manual_works() {
     assert!(commands.len() > 25, "only {} commands were found", commands.len());
     for (command, flow) in commands {
         let place = beside_the_examples();
-        place.write("fix.yaml", flow);
+        place.write("migrate.yaml", flow);
         place.run("import flow.yaml").ok();
         let words = command.split(' ').map(|word| match word.trim_matches(['[', ']']) {
             "RUN" => run_for(&place, command),
@@ -79,8 +87,8 @@ fn every_turnwise_command_in_the_manual_works() {
             "STEP" => "STEP".into(),
             "COMMAND" => "run".into(),
             "N" => "1000".into(),
-            // Its turns need DSH, in which e2e/terminal.spec.ts runs such a flow.
-            "fix.yaml" => "fix.yaml --dry-run".into(),
+            // Its turns need DSH, in which e2e/seeds.spec.ts runs it.
+            "migrate.yaml" => "migrate.yaml --dry-run".into(),
             _ => word.replace("https://example.com", &server),
         });
         let only_named = !command.contains(' ') && command != "runs";
@@ -108,8 +116,41 @@ fn the_manuals_pins_and_cases_fit_the_flows_that_they_are_for() {
     place.write("flow.test.yaml", cases);
     assert!(place.run("test flow.yaml").ok().stdout.ends_with("1 passed, 0 failed\n"));
 
-    place.write("flow.yaml", blocks(&fs::read_to_string(repository("README.md")).unwrap(), "yaml").next().unwrap());
+    place.write("flow.yaml", first_flow("docs/steps.md"));
     place.write("pins.yaml", pins);
     let path = place.run("run flow.yaml -i task=x --dry-run --pins pins.yaml").fails("rejected").stdout;
     assert!(path.contains("2 failed"), "{path}");
+}
+
+#[test]
+fn the_readmes_migration_does_what_the_readme_says() {
+    // A command stands in for the agent, and a script for `npm`. Its tests fail once src/b.js is changed.
+    let agent = r#"kind: agent, text: "{input.change} Change only {item}.""#;
+    let stand_in = r#"kind: exec, command: "echo {input.change} > {item}""#;
+    let mut place = Place::new(&first_flow("README.md").replace(agent, stand_in));
+    place.write("tools/npm", "#!/bin/sh\ntest $1 = ci || grep -q old src/b.js\n");
+    fs::set_permissions(place.path("tools/npm"), fs::Permissions::from_mode(0o755)).unwrap();
+    place.env.push(("PATH", format!("{}:{}", place.path("tools").display(), env::var("PATH").unwrap())));
+    place.write(".gitignore", ".dsh\n");
+    let names = ["src/a.js", "src/b.js", "src/c.js"];
+    for name in names {
+        place.write(name, "old\n");
+    }
+    let sources = || names.map(|name| place.read(name)).concat();
+
+    for is_second_run in [false, true] {
+        let running = place.start("run flow.yaml -i change=new");
+        let run = place.run_that_is("waiting");
+        let shown = place.run(&format!("show {run}")).ok().stdout;
+        assert!(shown.contains(r#"diff: ["src/a.js","src/c.js"]"#), "{shown}");
+        assert!(shown.contains(r#"item: "src/b.js""#) && shown.contains("exit-status"), "{shown}");
+        assert_eq!(shown.contains("2 from the cache"), is_second_run, "{shown}");
+        assert_eq!(sources(), "old\nold\nold\n");
+
+        place.run(&format!("approve {run}")).ok();
+        running.finish().ok();
+        assert_eq!(sources(), "new\nold\nnew\n");
+        place.run(&format!("undo {run}")).ok();
+        assert_eq!(sources(), "old\nold\nold\n");
+    }
 }
