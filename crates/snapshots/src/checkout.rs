@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
+    fs::{self, File},
     io::{self, BufRead, ErrorKind},
     path::{Path, PathBuf},
 };
@@ -12,13 +12,12 @@ use walkdir::WalkDir;
 
 use crate::{
     diff::Difference,
-    disk::{self, LINK, Stamp},
+    disk::{self, LINK, SYNCED_TOGETHER, Stamp},
     error::{At, Error, Result},
     git::{Git, read_blobs},
     paths::{FilePath, folders_of, from_bytes, is_safe, native, parent_of, to_bytes, without_slash},
     record::Known,
     snapshot::{Edit, Notes},
-    vault::name_of_folder,
 };
 
 #[derive(Default)]
@@ -85,21 +84,30 @@ pub fn blocked(root: &Path, edits: &[Edit]) -> BTreeSet<FilePath> {
     edits.iter().filter(is_blocked).map(|edit| edit.path.clone()).collect()
 }
 
+/// A file that is written under another name, and still open. A link has no `file`.
+struct Staged<'a> {
+    edit: &'a Edit,
+    file: Option<File>,
+}
+
+/// The name beside a file under which it is written.
+fn temporary_for(path: &[u8]) -> PathBuf {
+    native(parent_of(path)).join(format!(".turnwise-{}.tmp", disk::name_for(path)))
+}
+
 pub struct Writer<'a> {
     place: &'a Path,
     root: Dir,
     /// For a folder that a person works in: its files as they were just recorded. One that has changed since stops the
     /// writing, and all that is written is synced.
     guarded: Option<&'a BTreeMap<FilePath, Known>>,
-    temporary: String,
     /// The folders that are known to be real.
     checked: BTreeSet<FilePath>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(place: &'a Path, guarded: Option<&'a BTreeMap<FilePath, Known>>) -> Result<Self> {
-        let temporary = format!(".turnwise-{}.tmp", name_of_folder(place));
-        Ok(Self { place, root: disk::confined_to(place)?, guarded, temporary, checked: BTreeSet::new() })
+        Ok(Self { place, root: disk::confined_to(place)?, guarded, checked: BTreeSet::new() })
     }
 
     pub fn write(&mut self, git: &Git, plan: &Plan) -> Result<()> {
@@ -115,23 +123,52 @@ impl<'a> Writer<'a> {
         }
         let written: Vec<_> = plan.edits.iter().filter_map(|edit| Some((edit, edit.new.as_ref()?))).collect();
         let blobs: Vec<&str> = written.iter().map(|(_, version)| version.blob.as_str()).collect();
+        let together = if self.guarded.is_some() { SYNCED_TOGETHER } else { 1 };
+        let mut staged = Vec::new();
         read_blobs(git, &blobs, |at, content| {
             let (edit, version) = written[at];
             self.make_folders(parent_of(&edit.path), &plan.unusual).at(self.full(&edit.path))?;
-            let temporary = self.stage(&edit.path, version.mode, content).at(self.full(&edit.path))?;
-            self.check_untouched(edit)?;
-            self.move_into_place(&temporary, &edit.path).at(self.full(&edit.path))
+            let file = self.stage(&edit.path, version.mode, content).at(self.full(&edit.path))?;
+            staged.push(Staged { edit, file });
+            if staged.len() == together || at + 1 == written.len() {
+                self.put_in_place(std::mem::take(&mut staged))?;
+            }
+            Ok(())
         })?;
         for folder in plan.wanted.iter().filter(|folder| is_safe(folder)) {
             // An empty folder gives way to whatever has its name.
             self.make_folders(folder, &plan.unusual).ok();
         }
         if self.guarded.is_some() {
-            for folder in plan.edits.iter().map(|edit| parent_of(&edit.path)).collect::<BTreeSet<_>>() {
-                if self.full(folder).is_dir() {
-                    disk::sync_folder(&self.full(folder));
-                }
-            }
+            self.sync_folders(&plan.edits)?;
+        }
+        Ok(())
+    }
+
+    fn put_in_place(&self, staged: Vec<Staged>) -> Result<()> {
+        if self.guarded.is_some() {
+            disk::side_by_side(&staged, |Staged { edit, file }| {
+                file.as_ref().map_or(Ok(()), File::sync_all).at(self.full(&edit.path))
+            })?;
+        }
+        for Staged { edit, file } in staged {
+            // Windows renames no file that is open.
+            drop(file);
+            self.check_untouched(edit)?;
+            self.move_into_place(&edit.path).at(self.full(&edit.path))?;
+        }
+        Ok(())
+    }
+
+    fn sync_folders(&self, edits: &[Edit]) -> Result<()> {
+        let folders: BTreeSet<&[u8]> = edits.iter().map(|edit| parent_of(&edit.path)).collect();
+        let folders: Vec<PathBuf> =
+            folders.into_iter().map(|path| self.full(path)).filter(|path| path.is_dir()).collect();
+        for some in folders.chunks(SYNCED_TOGETHER) {
+            disk::side_by_side(some, |folder| {
+                disk::sync_folder(folder);
+                Ok(())
+            })?;
         }
         Ok(())
     }
@@ -139,14 +176,14 @@ impl<'a> Writer<'a> {
     /// Writes one file or link that comes from elsewhere.
     pub fn write_one(&mut self, path: &[u8], mode: u32, content: &mut dyn BufRead) -> io::Result<()> {
         self.make_folders(parent_of(path), &BTreeMap::new())?;
-        let temporary = self.stage(path, mode, content)?;
-        self.move_into_place(&temporary, path)
+        self.stage(path, mode, content)?;
+        self.move_into_place(path)
     }
 
     /// Removes what a write of these edits that was cut short may have left.
     pub fn remove_temporaries(&self, edits: &[Edit]) {
         for edit in edits.iter().filter(|edit| disk::has_real_folders(self.place, &edit.path)) {
-            self.root.remove_file(native(parent_of(&edit.path)).join(&self.temporary)).ok();
+            self.root.remove_file(temporary_for(&edit.path)).ok();
         }
     }
 
@@ -182,26 +219,24 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the content beside its place, under another name.
-    fn stage(&self, path: &[u8], mode: u32, content: &mut dyn BufRead) -> io::Result<PathBuf> {
-        let temporary = native(parent_of(path)).join(&self.temporary);
+    fn stage(&self, path: &[u8], mode: u32, content: &mut dyn BufRead) -> io::Result<Option<File>> {
+        let temporary = temporary_for(path);
         if mode == LINK {
             let mut target = Vec::new();
             content.read_to_end(&mut target)?;
             disk::make_link(&self.root, &from_bytes(&target), &temporary)?;
-            return Ok(temporary);
+            return Ok(None);
         }
         let mut file = self.root.open_with(&temporary, OpenOptions::new().write(true).create_new(true))?.into_std();
         if let Some(permissions) = disk::permissions(mode) {
             file.set_permissions(permissions)?;
         }
         io::copy(content, &mut file)?;
-        if self.guarded.is_some() {
-            file.sync_all()?;
-        }
-        Ok(temporary)
+        Ok(Some(file))
     }
 
-    fn move_into_place(&self, temporary: &Path, path: &[u8]) -> io::Result<()> {
+    fn move_into_place(&self, path: &[u8]) -> io::Result<()> {
+        let temporary = &temporary_for(path);
         let path = native(path);
         if self.root.rename(temporary, &self.root, &path).is_ok() {
             return Ok(());

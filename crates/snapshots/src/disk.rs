@@ -4,6 +4,7 @@ use std::{
     fs::{self, File, Metadata},
     io::{self, ErrorKind, Write},
     path::Path,
+    thread,
     time::{SystemTime, UNIX_EPOCH},
 };
 
@@ -177,6 +178,19 @@ pub fn entries_of(folder: &Path) -> Result<Vec<std::path::PathBuf>> {
 /// Makes the names in a folder outlast a loss of power, where the system can.
 pub fn sync_folder(folder: &Path) {
     File::open(folder).and_then(|folder| folder.sync_all()).ok();
+}
+
+/// How many files are synced at once.
+pub const SYNCED_TOGETHER: usize = 32;
+
+/// Calls `sync` for each item on a thread of its own, since syncs that wait together share one write to the disk.
+pub fn side_by_side<T: Sync>(items: &[T], sync: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
+    let Some((first, others)) = items.split_first() else { return Ok(()) };
+    thread::scope(|scope| {
+        let threads: Vec<_> = others.iter().map(|item| scope.spawn(|| sync(item))).collect();
+        sync(first)?;
+        threads.into_iter().try_for_each(|thread| thread.join().expect("a sync does not panic"))
+    })
 }
 
 /// A short name for a file that stands for any text.

@@ -17,6 +17,7 @@ mod import;
 mod keeping;
 mod merge;
 mod paths;
+mod recent;
 mod record;
 mod repository;
 mod snapshot;

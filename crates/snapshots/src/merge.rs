@@ -7,6 +7,7 @@ use std::{
     collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use serde::{Deserialize, Serialize};
@@ -52,25 +53,22 @@ struct Prepared {
 impl Snapshots {
     /// Records the files that the folder's rules do not ignore.
     pub fn snapshot(&self, folder: &Path, owner: &str) -> Result<Snapshot> {
-        let vault = self.open()?;
-        let folder = vault.hold_whole(folder)?;
-        let mut index = Index::load(&vault, &folder);
-        let snapshot = index.record(&vault, &folder, BTreeSet::new())?;
-        index.save(&vault, &folder)?;
-        vault.keep(owner, &[&snapshot])?;
-        Ok(snapshot)
+        self.take(folder, None, owner)
     }
 
     /// Records the folder by the ignore rules of `before`. So a file that was ignored then never seems to be new.
     pub fn snapshot_after(&self, folder: &Path, before: &Snapshot, owner: &str) -> Result<Snapshot> {
+        self.take(folder, Some(before), owner)
+    }
+
+    fn take(&self, folder: &Path, before: Option<&Snapshot>, owner: &str) -> Result<Snapshot> {
         let vault = self.open()?;
-        let folder = vault.hold_whole(folder)?;
-        let mut index = Index::load(&vault, &folder);
-        let notes = index.notes_of(&vault, before)?;
-        let moved_in = index.moved_in_since(&vault, before)?;
-        let snapshot = index.record_after(&vault, &folder, &notes, moved_in)?;
-        index.check_readable(&vault, before, &notes)?;
-        index.save(&vault, &folder)?;
+        let asked = Instant::now();
+        let folder = vault.hold(folder)?;
+        let snapshot = self.recent.or_take((folder.name.clone(), before.cloned()), asked, || {
+            vault.roll_back(&folder)?;
+            vault.record(&folder, before)
+        })?;
         vault.keep(owner, &[&snapshot])?;
         Ok(snapshot)
     }
@@ -156,6 +154,22 @@ impl Vault {
 
     fn receipt_of(&self, owner: &str, key: &str) -> PathBuf {
         self.folder_of(owner).join(format!("merged-{}", disk::name_for(key)))
+    }
+
+    fn record(&self, folder: &Folder, before: Option<&Snapshot>) -> Result<Snapshot> {
+        let mut index = Index::load(self, folder);
+        let snapshot = match before {
+            None => index.record(self, folder, BTreeSet::new())?,
+            Some(before) => {
+                let notes = index.notes_of(self, before)?;
+                let moved_in = index.moved_in_since(self, before)?;
+                let snapshot = index.record_after(self, folder, &notes, moved_in)?;
+                index.check_readable(self, before, &notes)?;
+                snapshot
+            }
+        };
+        index.save(self, folder)?;
+        Ok(snapshot)
     }
 
     /// Takes a folder, with no half of a merge left in it.
