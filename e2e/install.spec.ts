@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
 import { JSONRPCClient } from 'json-rpc-2.0'
 import { expect, test, tool } from './support/index.ts'
-import { finish } from './support/process.ts'
+import { printed } from './support/process.ts'
 import { chain, settled, startRun } from './support/runs.ts'
 
 const TASK = 'Run the greeting flow'
@@ -46,12 +46,6 @@ function isAlive(pid) {
   } catch {
     return false
   }
-}
-
-async function printed(child) {
-  const { code, stdout, stderr } = await finish(child)
-  expect(code, stderr).toBe(0)
-  return stdout
 }
 
 test.use({ privateDsh: { start: false } })

@@ -104,6 +104,7 @@ fn playwright(sh: &Shell, tarball: &Path, args: &[&str]) -> Result<()> {
         ("TESTKIT_DSH", setup::dsh(sh)?),
         ("TESTKIT_ENGINE", executable(sh, "debug", "turnwise")),
         ("TESTKIT_TARBALL", tarball.to_owned()),
+        ("TESTKIT_XTASK", executable(sh, "debug", "xtask")),
     ];
     Ok(npm(sh)?.args(["exec", "--no", "--", "playwright", "test"]).args(args).envs(paths).run()?)
 }

@@ -12,7 +12,9 @@ use xshell::{Cmd, Shell};
 /// A shell in the checkout's root, with the npm packages' programs on `PATH`: DSH looks for pnpm there.
 pub fn shell() -> Result<Shell> {
     let sh = Shell::new()?;
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask is inside the checkout")?;
+    // The tests of installing run this program on other trees than the one that it was built in.
+    let own_folder = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    let root = Path::new(&own_folder).parent().context("xtask is inside the checkout")?;
     sh.change_dir(root);
     let path = env::var_os("PATH").unwrap_or_default();
     let tools = root.join("node_modules").join(".bin");
