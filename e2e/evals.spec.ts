@@ -1,10 +1,9 @@
 // `turnwise eval` with model steps and a judge, and its view on the page.
-import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { text } from 'node:stream/consumers'
 import type { Dsh } from './support/dsh.ts'
 import { expect, test, tool } from './support/index.ts'
+import { finish } from './support/process.ts'
 import { openPanel, tab } from './support/views.ts'
 
 const manual = readFileSync(new URL('../docs/evals.md', import.meta.url), 'utf8')
@@ -12,8 +11,7 @@ const sample = (language: string): string => manual.split(`\`\`\`${language}\n`)
 const FILES = { 'label.yaml': sample('yaml'), 'cases.csv': sample('csv') }
 
 async function evaluate(dsh: Dsh, cwd: string, args: string[]) {
-  const child = await dsh.turnwise([...args, '--json'], cwd)
-  const [out, said, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')])
+  const { code: status, stdout: out, stderr: said } = await finish(await dsh.turnwise([...args, '--json'], cwd))
   expect(out, said).not.toBe('')
   return {
     status,

@@ -1,23 +1,20 @@
 // Notices, windows and the published prices, as the page has them.
-import { once } from 'node:events'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { EditorPage } from './support/editor.ts'
 import { expect, test } from './support/index.ts'
 import { runIn, settled, startRun } from './support/runs.ts'
+import { serve } from './support/server.ts'
 import { savedSettings, withSettings } from './support/settings.ts'
 import { button, openRun, openSettings, tab } from './support/views.ts'
 
 /** A server that takes JSON, and answers with `status`. */
 async function channel() {
   const state = { url: '', status: 200, posts: [] as Record<string, string>[] }
-  const server = createServer(async (request, response) => {
+  const origin = await serve(async (request, response) => {
     state.posts.push(JSON.parse(await text(request)))
     response.writeHead(state.status).end()
   })
-  await once(server.listen(0, '127.0.0.1').unref(), 'listening')
-  state.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/hook`
+  state.url = `${origin}/hook`
   return state
 }
 

@@ -6,7 +6,9 @@ import { Button, Empty, type FlowEditorProps, Spinner, Surface, useRun } from '.
 import { Bar, SaveNotice } from './bar.tsx'
 import canvasCss from './canvas/canvas.css'
 import { Canvas } from './canvas/canvas.tsx'
+import cardCss from './canvas/card.css'
 import { KeysDialog } from './canvas/keys.tsx'
+import linkCss from './canvas/link.css'
 import { YamlView } from './code/yaml-view.tsx'
 import { useCardDoubleClick } from './double-click.ts'
 import editorCss from './editor.css'
@@ -17,7 +19,7 @@ import { NO_RUN, Trail } from './trail.tsx'
 import { t } from './words.ts'
 import { EditorContext, useDraft, useEditor, useLevel, useView, workbenchFor } from './workbench.ts'
 
-export const CSS = xyflowCss + canvasCss + editorCss
+export const CSS = xyflowCss + cardCss + linkCss + canvasCss + editorCss
 
 type EditorProps = Omit<FlowEditorProps, 'run'> & { live: ShownRun }
 

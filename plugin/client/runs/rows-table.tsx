@@ -16,6 +16,7 @@ import {
   common,
   Dialog,
   download,
+  formatCount,
   IconButton,
   Menu,
   QueryFault,
@@ -29,8 +30,6 @@ import { t } from './words.ts'
 export const PAGE = 50
 const VIEWS = ['table', 'json'] as const
 const FILES: TableFile[] = ['csv', 'xlsx']
-
-const counted = (count: number): string => count.toLocaleString('en')
 
 /** Ascending, descending, and then in their own order again. */
 function nextSort(sort: Sort | undefined, column: string): Sort | undefined {
@@ -93,7 +92,11 @@ export function Pager({
     { icon: ChevronRight, label: t('nextRows'), to: Math.min(last, offset + PAGE) },
     { icon: ChevronsRight, label: t('lastRows'), to: last },
   ]
-  const range = { from: counted(offset + 1), to: counted(Math.min(total, offset + PAGE)), total: counted(total) }
+  const range = {
+    from: formatCount(offset + 1),
+    to: formatCount(Math.min(total, offset + PAGE)),
+    total: formatCount(total),
+  }
   return (
     <div className="tw-row tw-small tw-runs-pager">
       <span className="tw-grow tw-faint">{total > PAGE ? t('rowRange', range) : t('rowCount', { count: total })}</span>

@@ -1,7 +1,16 @@
 import { Coins } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Flow, Run, Usage, Visit } from '../../protocol.generated.ts'
-import { Empty, formatCost, formatDuration, formatTokens, say, stateTone, useLive } from '../shared/index.ts'
+import {
+  Empty,
+  formatCost,
+  formatCount,
+  formatDuration,
+  formatTokens,
+  say,
+  stateTone,
+  useLive,
+} from '../shared/index.ts'
 import { Gauge, Section, WorkedTime } from './bits.tsx'
 import { SAVED, savings } from './cache.tsx'
 import { stepName } from './facts.ts'
@@ -149,7 +158,6 @@ export function UsageTables({ run: { usage }, flow, visits }: { run: Run; flow: 
   const steps = usageByStep(visits)
   if (!usage.tokens && !steps.length) return <Empty icon={Coins} title={t('noUsage')} />
   const priced = usage.cost !== undefined
-  const exact = (count: number): string => count.toLocaleString()
   return (
     <div className="tw-runs-usage">
       <Table
@@ -159,7 +167,7 @@ export function UsageTables({ run: { usage }, flow, visits }: { run: Run; flow: 
           key: name,
           name,
           share: (input + cached + output) / usage.tokens,
-          figures: [input, cached, output].map(exact),
+          figures: [input, cached, output].map(formatCount),
         }))}
       />
       <Table
@@ -169,7 +177,7 @@ export function UsageTables({ run: { usage }, flow, visits }: { run: Run; flow: 
           key: step,
           name: stepName(flow, step),
           share: tokens / usage.tokens,
-          figures: [exact(visits), exact(tokens), formatCost(cost)],
+          figures: [formatCount(visits), formatCount(tokens), formatCost(cost)],
         }))}
       />
       {!priced && <p className="tw-small tw-faint">{t('noPrices')}</p>}

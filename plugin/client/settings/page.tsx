@@ -3,6 +3,7 @@ import { type Delivery, defaultSettings, type Settings, settingRanges } from '..
 import {
   Confirm,
   EngineBanner,
+  formatCount,
   Notice,
   numberIn,
   Select,
@@ -44,7 +45,7 @@ function Whole({ setting }: { setting: Setting<number> }): ReactNode {
     const number = numberIn(text)
     const value = number * unit
     if (Number.isInteger(number) && value >= least && value <= most) return setting.save(() => value)
-    throw new Error(t('whole', { min: least / unit, max: (most / unit).toLocaleString('en') }))
+    throw new Error(t('whole', { min: least / unit, max: formatCount(most / unit) }))
   }
   return (
     <Row setting={setting}>

@@ -18,6 +18,8 @@ const COST = new Intl.NumberFormat('en', {
   roundingPriority: 'morePrecision',
 })
 
+export const formatCount = (count: number): string => count.toLocaleString('en')
+
 export const formatTokens = (tokens: number): string => COMPACT.format(tokens)
 
 /** The currency is that of the user's own prices, so it has no sign. */

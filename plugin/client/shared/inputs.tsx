@@ -11,6 +11,7 @@ import {
 import { isLongNumber, type LongNumber, parseExact } from '../../numbers.ts'
 import type { JsonValue } from '../../protocol.generated.ts'
 import { Button } from './buttons.tsx'
+import { formatCount } from './format.tsx'
 import { classes } from './surface.tsx'
 import { phrases } from './words.ts'
 
@@ -101,9 +102,7 @@ export function Textarea({
   if (rest.value.length > EDITABLE_CHARS) {
     return (
       <div className="tw-row">
-        <span className="tw-grow tw-small tw-faint">
-          {t('tooLong', { count: rest.value.length.toLocaleString('en') })}
-        </span>
+        <span className="tw-grow tw-small tw-faint">{t('tooLong', { count: formatCount(rest.value.length) })}</span>
         <Button small onClick={() => onChange('')}>
           {t('replace')}
         </Button>

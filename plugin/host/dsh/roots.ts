@@ -1,4 +1,5 @@
 import type { Context } from './context.ts'
+import { wrap } from './wrap.ts'
 
 /**
  * Gives a subagent a sandbox root other than its parent's. DSH reads the root from a session's header, which a
@@ -11,16 +12,16 @@ export class Roots {
 
   constructor(ctx: Context) {
     const { wanted } = this
-    const { agents } = ctx
-    const { create } = agents
-    ctx.effect(() => {
-      // DSH reads from `this` which plugin owns the agent.
-      agents.create = function (options) {
-        const cwd = wanted.get(options.sessionId)
-        return create.call(this, cwd ? { ...options, meta: { ...options.meta, cwd } } : options)
-      }
-      return () => Reflect.deleteProperty(agents, 'create')
-    })
+    wrap(
+      ctx,
+      ctx.agents,
+      'create',
+      (create) =>
+        function (this: unknown, options) {
+          const cwd = wanted.get(options.sessionId)
+          return create.call(this, cwd ? { ...options, meta: { ...options.meta, cwd } } : options)
+        },
+    )
   }
 
   /** If `start` makes the subagent `id`, that is rooted at `root`. */

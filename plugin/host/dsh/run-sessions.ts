@@ -5,6 +5,7 @@ import type { AgentHandle, ChangeSummary, Context } from './context.ts'
 import { type Logs, loadedParent } from './logs.ts'
 import { endedJob } from './messages.ts'
 import type { Agent } from './types.ts'
+import { wrap } from './wrap.ts'
 
 /** The id is the one mark on a session that outlasts a restart and can be read without its log. */
 const ID_PREFIX = 'session-turnwise-'
@@ -81,18 +82,18 @@ export class RunSessions {
   /** DSH's session controller drops the handles of the agents that it loads, so they are taken on their way to it. */
   private keepHandles(): void {
     const { ctx, handles } = this
-    const { agents } = ctx
     for (const name of ['create', 'resume'] as const) {
-      const load = agents[name]
-      ctx.effect(() => {
-        // DSH reads from `this` which plugin owns the agent.
-        Reflect.set(agents, name, async function (this: unknown, options: unknown) {
-          const handle: AgentHandle = await Reflect.apply(load, this, [options])
-          if (isRunSession(handle.agent.id)) handles.set(handle.agent.id, handle)
-          return handle
-        })
-        return () => Reflect.deleteProperty(agents, name)
-      })
+      wrap(
+        ctx,
+        ctx.agents,
+        name,
+        (load) =>
+          async function (this: unknown, options: unknown) {
+            const handle: AgentHandle = await Reflect.apply(load, this, [options])
+            if (isRunSession(handle.agent.id)) handles.set(handle.agent.id, handle)
+            return handle
+          },
+      )
     }
   }
 
@@ -104,17 +105,19 @@ export class RunSessions {
       const root = header && (await this.logs.ancestors(header)).at(-1)
       if (root && isRunSession(root)) this.opened.add(root)
     }
-    this.ctx.inject(['sessionController'], ({ sessionController, effect }) => {
-      const { follow } = sessionController
-      effect(() => {
-        sessionController.follow = function (request, signal) {
-          const { sessionId, parentSessionId } = request.address
-          // DSH itself tells the page of a session that cannot be read.
-          notice(sessionId ?? parentSessionId ?? '').catch(() => {})
-          return follow.call(this, request, signal)
-        }
-        return () => Reflect.deleteProperty(sessionController, 'follow')
-      })
+    this.ctx.inject(['sessionController'], (scope) => {
+      wrap(
+        scope,
+        scope.sessionController,
+        'follow',
+        (follow) =>
+          function (this: unknown, request, signal) {
+            const { sessionId, parentSessionId } = request.address
+            // DSH itself tells the page of a session that cannot be read.
+            notice(sessionId ?? parentSessionId ?? '').catch(() => {})
+            return follow.call(this, request, signal)
+          },
+      )
     })
   }
 

@@ -1,6 +1,7 @@
 // The steps of a terminal that has borrowed this DSH work as they would in a DSH of its own.
 
 import { type Context, OUTERMOST } from '../dsh/context.ts'
+import { wrap } from '../dsh/wrap.ts'
 import type { Tracker } from './tracker.ts'
 
 /** DSH sets these itself, so that no command waits for a person or prints colours. */
@@ -33,15 +34,17 @@ export function giveBorrowersVariables(ctx: Context, tracker: Tracker): void {
     const all = [...own.map((name) => [name, undefined] as const), ...Object.entries(variables)]
     return Object.fromEntries(all.filter(([name]) => !SET_BY_DSH.test(name)))
   }
-  ctx.inject(['shell'], ({ shell, effect }) => {
-    const { resolve } = shell
-    effect(() => {
-      shell.resolve = function (request) {
-        const borrower = tracker.workOf(ctx.agents.get(request.dshEnv?.DSH_SESSION_ID ?? ''))?.borrower
-        const env = borrower && { ...inPlaceOfOwn(borrower.variables), ...request.env }
-        return resolve.call(this, env ? { ...request, env } : request)
-      }
-      return () => Reflect.deleteProperty(shell, 'resolve')
-    })
+  ctx.inject(['shell'], (scope) => {
+    wrap(
+      scope,
+      scope.shell,
+      'resolve',
+      (resolve) =>
+        function (this: unknown, request) {
+          const borrower = tracker.workOf(ctx.agents.get(request.dshEnv?.DSH_SESSION_ID ?? ''))?.borrower
+          const env = borrower && { ...inPlaceOfOwn(borrower.variables), ...request.env }
+          return resolve.call(this, env ? { ...request, env } : request)
+        },
+    )
   })
 }

@@ -1,7 +1,7 @@
 import { FileMinus, FilePen, FilePlus } from 'lucide-react'
 import { type ReactNode, useMemo, useState } from 'react'
 import type { FileChange } from '../../../protocol.generated.ts'
-import { Input } from '../../shared/index.ts'
+import { formatCount, Input } from '../../shared/index.ts'
 import { RowList } from '../row-list.tsx'
 import { FilePatch, Remark } from './patch.tsx'
 import type { Subject } from './subject.ts'
@@ -14,7 +14,7 @@ const LOOKS = { added: [FilePlus, 'ok'], modified: [FilePen, 'warn'], deleted: [
 export function LineCounts({ files }: { files: FileChange[] }): ReactNode {
   if (files.length > 0 && files.every((file) => file.binary))
     return <span className="tw-small tw-faint">{t('binary')}</span>
-  const sum = (key: 'added' | 'removed'): string => files.reduce((all, file) => all + file[key], 0).toLocaleString()
+  const sum = (key: 'added' | 'removed'): string => formatCount(files.reduce((all, file) => all + file[key], 0))
   return (
     <span className="tw-changes-counts tw-mono">
       <span data-tw-tone="ok">+{sum('added')}</span>
