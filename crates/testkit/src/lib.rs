@@ -1,8 +1,10 @@
 //! Real DSH with only the model faked: a scripted model server, a launcher, and an HTTP API that drives both.
+//! Also the real servers that workers need.
 
 pub mod control;
 pub mod dsh;
 pub mod model;
+pub mod servers;
 
 use axum::{Router, extract::DefaultBodyLimit, serve::ListenerExt};
 use tokio::net::TcpListener;
