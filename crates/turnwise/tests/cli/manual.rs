@@ -14,6 +14,8 @@ use crate::{
 /// Fails until there is a file `mended`.
 const FLOW: &str =
     "on: { every: 1d }\ninputs: { key: { default: '' } }\nsteps: { STEP: { kind: exec, command: test -e mended } }";
+/// The names under which pages have the reader save their first flow.
+const SAVED_AS: [&str; 2] = ["migrate.yaml", "commits.yaml"];
 const CHECKPOINT: &str = "
 steps:
   ask: { kind: checkpoint, form: { version: { default: '' }, tag: { default: '' } }, reject: end }
@@ -58,12 +60,12 @@ fn run_for(place: &Place, command: &str) -> String {
     id(&place.run("run flow.yaml --json").line())
 }
 
-/// Each `turnwise` command once, with the flow that its page calls `migrate.yaml` if it names that.
+/// Each `turnwise` command once, with its page's first flow if it runs that.
 fn distinct_commands(pages: &[String]) -> BTreeSet<(&str, &str)> {
     let mut distinct = BTreeSet::new();
     for page in pages {
         for command in commands(page, "turnwise ") {
-            let flow = blocks(page, "yaml").next().filter(|_| command.contains("migrate.yaml"));
+            let flow = blocks(page, "yaml").next().filter(|_| SAVED_AS.iter().any(|name| command.contains(name)));
             distinct.insert((command, flow.unwrap_or_default()));
         }
     }
@@ -78,7 +80,9 @@ fn every_turnwise_command_in_the_manual_works() {
     assert!(commands.len() > 25, "only {} commands were found", commands.len());
     for (command, flow) in commands {
         let place = beside_the_examples();
-        place.write("migrate.yaml", flow);
+        for name in SAVED_AS {
+            place.write(name, flow);
+        }
         place.run("import flow.yaml").ok();
         let words = command.split(' ').map(|word| match word.trim_matches(['[', ']']) {
             "RUN" => run_for(&place, command),
