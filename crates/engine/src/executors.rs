@@ -92,6 +92,11 @@ impl Executors {
                 id,
                 finished: executors.exec(visit, &process, &place, cancel).await,
             }),
+            Effect::Job { id, .. } | Effect::CancelJob { id } => {
+                let fault = Fault::new("workers-unavailable", turnwise_flow::words!(queues.no_temporal));
+                self.machine.tell(Event::Finished { id, finished: fault.into() });
+            }
+            Effect::LeaveJob { .. } => {}
             Effect::Fetch { id, request } => self.spawn(id, async move |id, cancel| Event::Finished {
                 id,
                 finished: effects::fetch(&request, cancel.map(drop)).await,

@@ -44,6 +44,8 @@ pub enum Code {
     AliasTaken,
     #[strum(serialize = "budget")]
     Budget,
+    #[strum(serialize = "cancelled")]
+    Cancelled,
     #[strum(serialize = "command-failed")]
     CommandFailed,
     #[strum(serialize = "conflict")]
@@ -62,6 +64,10 @@ pub enum Code {
     HttpStatus,
     #[strum(serialize = "interrupted")]
     Interrupted,
+    #[strum(serialize = "job-lost")]
+    JobLost,
+    #[strum(serialize = "job-unreached")]
+    JobUnreached,
     #[strum(serialize = "missing-file")]
     MissingFile,
     #[strum(serialize = "missing-value")]

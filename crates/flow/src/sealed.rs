@@ -11,7 +11,7 @@ const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(
 const HOST: &AsciiSet = &COMPONENT.remove(b':').remove(b'[').remove(b']');
 
 /// How text is written so that it stays data where it stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Encoding {
     Plain,
     /// An argument or environment value.
@@ -59,7 +59,7 @@ pub struct Variable {
     pub written: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 enum Part {
     Text(String),
     Secret(String, Encoding),
@@ -68,6 +68,22 @@ enum Part {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Sealed(Vec<Part>);
+
+/// A [`Sealed`] whose JSON can be read back. That of a `Sealed` is only for showing.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Parts(Vec<Part>);
+
+impl From<Sealed> for Parts {
+    fn from(sealed: Sealed) -> Self {
+        Self(sealed.0)
+    }
+}
+
+impl From<Parts> for Sealed {
+    fn from(parts: Parts) -> Self {
+        Self(parts.0)
+    }
+}
 
 impl Sealed {
     pub(crate) fn push(&mut self, text: &str) {
@@ -92,6 +108,19 @@ impl Sealed {
             other => Ok(other.clone()),
         });
         parts.collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(crate) fn contains(&self, wanted: &str) -> bool {
+        self.0.iter().any(|part| matches!(part, Part::Text(text) if text.contains(wanted)))
+    }
+
+    /// The same holes, with a change made in the texts between them.
+    pub(crate) fn with_texts(&self, change: impl Fn(&str) -> String) -> Self {
+        let parts = self.0.iter().map(|part| match part {
+            Part::Text(text) => Part::Text(change(text)),
+            hole => hole.clone(),
+        });
+        Self(parts.collect())
     }
 
     /// A path as a list of its texts and variables, so that it can be part of a value. A path holds no secret.

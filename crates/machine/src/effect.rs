@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Action, Files, Operands, Process, Request, effect::FileJob};
+use turnwise_flow::{Action, Files, Operands, Process, Request, Span, effect::FileJob};
 
 use crate::{
     Millis, News, OpId, RunId, SessionId,
@@ -55,6 +55,13 @@ pub enum Effect {
     Address { id: OpId, address: Address },
     /// Answered with `Event::Finished`.
     Exec { id: OpId, visit: VisitRef, process: Process, place: Place },
+    /// Has a worker run a command, and merges its changes. Followed by `Event::JobMoved`, and answered with
+    /// `Event::Finished`.
+    Job { id: OpId, job: Box<JobOrder> },
+    /// Cancels a job that is not being followed, and merges nothing. Answered with `Event::Finished`.
+    CancelJob { id: OpId },
+    /// Stops following a job, which goes on. Its answer no longer comes.
+    LeaveJob { id: OpId },
     /// Answered with `Event::Finished`.
     Fetch { id: OpId, request: Request },
     /// Answered with `Event::Finished`.
@@ -67,13 +74,29 @@ pub enum Effect {
     Calculate { id: OpId, action: Box<Action>, operands: Operands },
     /// Ends any of the above early. Its answer still comes.
     Cancel { id: OpId },
-    /// Lets a step's work finish what is under way, with no further round of its goal.
+    /// Lets a step's work finish what is under way, with no further round of its goal. A job is cancelled unless a
+    /// worker has begun it.
     WindDown { id: OpId },
     MakeFolder {
         path: String,
         /// A folder inside it, and the files that this is to hold.
         files: Option<(String, Files)>,
     },
+}
+
+/// A command for a worker.
+#[derive(Debug)]
+pub struct JobOrder {
+    pub visit: VisitRef,
+    pub queue: String,
+    pub process: Process,
+    /// The commands that prepare an isolated copy. What they make there does not travel, so the worker runs them too.
+    pub setup: Vec<Process>,
+    /// The worker keeps to it, counting from when it starts the command.
+    pub timeout: Option<Span>,
+    pub place: Place,
+    /// Temporal has had the job. If it no longer knows the id, the job may have run, and is not started again.
+    pub only_find: bool,
 }
 
 /// Find the session that a `send` or a `wait` means.

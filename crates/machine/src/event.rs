@@ -7,7 +7,7 @@ use turnwise_flow::{Budget, Calculated, Code, Fault, Json, Value, words};
 use crate::{
     OpId, RunId, SessionId, Settings, VisitId,
     host::{Notice, Outcome},
-    record::{Batch, Countdown, Letter, Plan, StoredRun, Tracking, VisitRef},
+    record::{Batch, Countdown, JobStatus, Letter, Plan, StoredRun, Tracking, VisitRef},
 };
 
 /// Everything that can happen to the machine.
@@ -102,6 +102,10 @@ pub enum Event {
     Finished {
         id: OpId,
         finished: Finished,
+    },
+    JobMoved {
+        id: OpId,
+        status: JobStatus,
     },
     Calculated {
         id: OpId,

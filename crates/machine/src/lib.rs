@@ -31,7 +31,7 @@ mod work_tree;
 
 pub use batch::NewLimits;
 pub use budget::{NO_LIMITS, Spent, cost_text, overlay};
-pub use effect::{Address, Commit, Effect, RunChange, VisitChange};
+pub use effect::{Address, Commit, Effect, JobOrder, RunChange, VisitChange};
 pub use event::{Event, Finished, Repeat};
 pub use ids::{Millis, OpId, RunId, SessionId, VisitId};
 pub use machine::Machine;

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::{bash, interpreter::Interpreter, powershell, text_encoding};
+use super::{bash, interpreter::Interpreter, powershell, process::Process, text_encoding};
 use crate::{
     Exec, Fault, Json, Scope, Sealed, Words, limits,
     sealed::Encoding,
@@ -34,25 +34,6 @@ impl Shell {
             Self::PowerShell => &["pwsh", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command"],
         }
     }
-}
-
-/// A program to start.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Process {
-    pub argv: Vec<Sealed>,
-    /// A script to put in a file, whose path is then the last argument.
-    pub script: Option<String>,
-    pub cwd: Option<Sealed>,
-    /// The step's own variables, and those that carry values into its command.
-    pub env: Vec<(String, Sealed)>,
-    pub inherit: Vec<String>,
-    pub stdin: Option<Sealed>,
-    #[serde(skip)]
-    pub encoding: Option<&'static encoding_rs::Encoding>,
-    /// The command or the arguments as the flow has them, without values.
-    pub written: String,
-    /// The command for a person to read. It is never run.
-    pub shown: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -203,7 +184,12 @@ fn quoted(word: &Sealed) -> String {
 
 impl Exec {
     pub(crate) fn check_command(&self, command: &str, names: Names) -> Result<(), Fault> {
-        Interpreter::of(self.shell.as_deref(), command, Shell::NATIVE).script(command, names).map(drop)
+        self.interpreter(command, Shell::NATIVE).script(command, names).map(drop)
+    }
+
+    /// A worker's platform is not known here, so its shell is bash unless the step names another.
+    fn interpreter<'a>(&'a self, command: &'a str, native: Shell) -> Interpreter<'a> {
+        Interpreter::of(self.shell.as_deref(), command, if self.queue().is_some() { Shell::Bash } else { native })
     }
 
     /// The value that it printed, if that meets `schema`.
@@ -230,7 +216,7 @@ impl Exec {
         let mut script_for_file = None;
         let (argv, shown) = match (&self.command, &self.argv) {
             (Some(command), _) => {
-                let interpreter = Interpreter::of(self.shell.as_deref(), command, shell);
+                let interpreter = self.interpreter(command, shell);
                 let script = interpreter.script(command, Names::Run(scope))?;
                 for (index, hole) in script.values.iter().enumerate() {
                     let mut value = Sealed::default();

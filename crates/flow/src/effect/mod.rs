@@ -9,15 +9,17 @@ mod interpreter;
 mod lines;
 mod literals;
 mod powershell;
+mod process;
 mod strict;
 mod variables;
 
 pub use channel::is_loopback;
-pub use exec::{Process, Shell};
+pub use exec::Shell;
 pub(crate) use exec::{check_argv, command_holes};
 pub use fetch::Request;
 pub(crate) use fetch::is_token;
 pub use files::{Destination, FileJob, Layout, Reading, Style, Writing};
+pub use process::Process;
 pub(crate) use strict::LENIENT;
 pub use strict::STOPPED_AT;
 pub use variables::reads_variable;

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::definition::Definition;
 use crate::{
     Json, effect,
-    model::fields,
+    model::{check_runs_on, fields},
     template::{Fields, Hole, Use},
     validate::Check,
     words,
@@ -29,6 +29,8 @@ fields! {
         pub schema: Option<Json>,
         /// Succeed whatever the exit code. A time-out, or a command that cannot start, still fails.
         pub any_status: bool,
+        /// The queue whose workers run it. If blank, it runs on this machine whatever `defaults` says.
+        pub runs_on: Option<String>,
     }
 }
 
@@ -38,12 +40,16 @@ impl Definition for Exec {
         if self.schema.is_some() {
             output["data"] = Json::Null;
         }
+        if self.queue().is_some() {
+            output["left_behind"] = Json::Null;
+        }
         output
     }
 
     fn list_fields<'a>(&'a self, fields: &mut Fields<'a>) {
         fields.add("command", &self.command, Use::Shell);
         fields.add("cwd", &self.cwd, Use::Strict);
+        fields.add("runs_on", &self.runs_on, Use::Strict);
         fields.add("stdin", &self.stdin, Use::Content);
         fields.map("env", &self.env, Use::Effect);
         if let Some(argv) = &self.argv {
@@ -71,6 +77,7 @@ impl Definition for Exec {
             check.passes("schema", Some(crate::schema::require_valid(schema)));
             check.keywords("schema", schema);
         }
+        check.passes("runs_on", self.runs_on.as_deref().map(check_runs_on));
         check.variable_names("env", self.env.keys());
         check.variable_names("inherit", &self.inherit);
         check.passes("encoding", self.encoding.as_deref().map(effect::text_encoding));

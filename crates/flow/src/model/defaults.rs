@@ -17,6 +17,8 @@ fields! {
         pub track: Option<bool>,
         /// Variables for each `exec`.
         pub env: IndexMap<String, Json>,
+        /// The queue whose workers run each `exec`.
+        pub runs_on: Option<String>,
     }
 }
 
@@ -48,6 +50,7 @@ impl StepDefaults {
             Action::Exec(exec) => {
                 let own = std::mem::replace(&mut exec.env, self.env.clone());
                 exec.env.extend(own);
+                fill_in(&mut exec.runs_on, &self.runs_on);
             }
             Action::Command(_) | Action::Fetch(_) => {}
             // What turns tracking off for a step turns it off for the steps inside it.

@@ -14,6 +14,7 @@ mod ports;
 mod span;
 mod survey;
 mod tracking;
+mod workers;
 
 pub use amount::{Amount, AmountField, Templated};
 pub use cache::{Cache, CacheRules};
@@ -32,6 +33,8 @@ use serde::{Deserialize, Serialize};
 pub use span::Span;
 pub(crate) use survey::{Placed, after_errors};
 use ts_rs::TS;
+pub(crate) use workers::check_runs_on;
+pub use workers::{check_queue_name, is_computed_queue};
 
 use crate::{Action, Json};
 

@@ -187,6 +187,7 @@ impl Flow {
         let mut out = Fields::default();
         out.route("defaults.", defaults.model.as_ref(), &defaults.effort);
         out.map("defaults.env", &defaults.env, Use::Effect);
+        out.add("defaults.runs_on", &defaults.runs_on, Use::Strict);
         out.add("isolate.setup", self.isolate.setup(), Use::Shell);
         let amounts = [
             AmountField::of("concurrency", &self.concurrency),

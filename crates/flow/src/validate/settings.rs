@@ -5,6 +5,7 @@ use crate::{
     Action, Json, Problem, Step,
     carried::{Wanted, file_key},
     limits,
+    model::check_runs_on,
     template::{self, Field},
     words,
 };
@@ -23,6 +24,7 @@ impl Check<'_> {
         let flow = self.flow;
         self.positive_amount("defaults.timeout", &flow.defaults.timeout);
         self.positive("defaults.retry.attempts", flow.defaults.retry.as_ref().and_then(|retry| retry.attempts));
+        self.passes("defaults.runs_on", flow.defaults.runs_on.as_deref().map(check_runs_on));
         self.variable_names("defaults.env", flow.defaults.env.keys());
         for value in flow.defaults.env.values() {
             self.quoted("defaults.env", value);

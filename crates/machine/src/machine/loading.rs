@@ -75,6 +75,7 @@ impl Machine {
         self.orphan(&ids);
         for id in &ids {
             self.touch(id, |run, cx| run.arm_deadlines(cx));
+            self.touch(id, Active::cancel_left_jobs);
             if self.run(id).is_some_and(|run| run.state == RunState::Queued) {
                 self.enqueue(id, false);
             }

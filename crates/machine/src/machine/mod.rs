@@ -137,6 +137,11 @@ impl Machine {
                 Some(Awaiter::Run(run)) => self.touch(&run, |run, cx| run.run_stage_answered(finished, cx)),
                 _ => {}
             },
+            Event::JobMoved { id, status } => {
+                if let Some(Awaiter::Visit(VisitRef { run, visit })) = cx.awaiters.get(&id).cloned() {
+                    self.touch(&run, |run, _| run.job_moved(visit, &id, status));
+                }
+            }
             Event::Calculated { id, result } => {
                 if let Some(Awaiter::Visit(VisitRef { run, visit })) = cx.awaiters.get(&id).cloned() {
                     self.touch(&run, |run, cx| run.calculated(visit, &id, result, cx));

@@ -1,5 +1,7 @@
 //! How far a visit or a run has come with its copy of the workspace.
 
+use turnwise_flow::Process;
+
 use super::InCopy;
 use crate::wire;
 
@@ -22,6 +24,10 @@ wire! {
         pub state: CopyState,
         /// The one that it has, or had last.
         pub copy: Option<InCopy>,
+        /// While it takes a copy: the `setup` that this is to have.
+        #[ts(skip)]
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub setup: Vec<Process>,
         /// How many it has asked for. Each is held under a name of its own.
         pub taken: u32,
         /// If it is taken up again, it does all its work anew.

@@ -1,3 +1,5 @@
+use turnwise_flow::Process;
+
 use crate::{SessionId, wire};
 
 wire! {
@@ -36,6 +38,10 @@ wire! {
         pub of: String,
         /// What Git in the copy reads elsewhere, which a sandbox must not hide.
         pub borrowed: Vec<String>,
+        /// Its `setup` commands, as a worker is to run them.
+        #[ts(skip)]
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub setup: Vec<Process>,
     }
 
     /// DSH's sandbox policy.

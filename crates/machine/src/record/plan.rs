@@ -6,8 +6,9 @@ use std::{
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Action, Block, Files, Flow, Graph, renamed, template::NewNames};
+use turnwise_flow::{Action, Block, Fault, Files, Flow, Graph, renamed, template::NewNames, words};
 
+use super::Policy;
 use crate::wire;
 
 /// A flow and every flow that it calls, as they were when a run started.
@@ -90,6 +91,28 @@ impl Plan {
         false
     }
 
+    /// Whether any of its commands goes to a worker.
+    pub fn uses_workers(&self) -> bool {
+        self.actions().any(Action::runs_on_worker)
+    }
+
+    /// Whether its flows may use only the queues that a person has allowed them. A worker has no sandbox, and a flow
+    /// that an agent wrote may pass a command on to one that a person wrote.
+    pub fn needs_allowed_queues(&self, policy: Option<&Policy>) -> bool {
+        policy.is_some_and(Policy::confines) || self.units.values().any(|unit| !unit.secrets)
+    }
+
+    /// Whether its commands run on this machine, whatever queues they name.
+    pub fn is_local(&self) -> bool {
+        self.units.values().any(|unit| unit.is_local)
+    }
+
+    pub fn make_local(&mut self) {
+        for unit in self.units.values_mut().filter(|unit| !unit.is_local) {
+            Arc::make_mut(unit).make_local();
+        }
+    }
+
     /// The actions of all its flows, inner ones included.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         self.units.values().flat_map(|unit| unit.flow.all_steps()).map(|(_, step)| &step.action)
@@ -112,6 +135,12 @@ pub struct Unit {
     /// It was put in the place of a called flow for this run, so an edit of its caller leaves it there.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stands_in: bool,
+    /// The queues that a person has allowed it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed_queues: Vec<String>,
+    /// As it runs, its steps have no `runs_on`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_local: bool,
     #[serde(skip)]
     graph: OnceLock<Arc<Graph>>,
     #[serde(skip)]
@@ -142,7 +171,29 @@ impl Unit {
     pub fn changed(&self, change: impl FnOnce(&mut Flow)) -> Self {
         let mut flow = self.written();
         change(&mut flow);
-        Self { stands_in: self.stands_in, ..Self::new(self.label.clone(), flow, self.secrets) }
+        let mut changed = Self::new(self.label.clone(), flow, self.secrets);
+        changed.stands_in = self.stands_in;
+        changed.allowed_queues.clone_from(&self.allowed_queues);
+        if self.is_local {
+            changed.make_local();
+        }
+        changed
+    }
+
+    fn make_local(&mut self) {
+        self.is_local = true;
+        if self.flow.queues().next().is_some() {
+            self.written.get_or_insert_with(|| Box::new(Flow { files: Files::default(), ..Flow::clone(&self.flow) }));
+            Arc::make_mut(&mut self.flow).keep_commands_here();
+            self.blocks = OnceLock::new();
+        }
+    }
+
+    pub fn require_allowed(&self, queue: &str) -> Result<(), Fault> {
+        if self.allowed_queues.iter().any(|allowed| allowed == queue) {
+            return Ok(());
+        }
+        Err(Fault::new("queue-not-allowed", words!(queues.not_allowed, flow = self.label.id_or_name(), queue)))
     }
 
     /// The new ids of the steps that an edit has renamed, and this unit with those ids in it.
@@ -154,6 +205,7 @@ impl Unit {
                 label: self.label.clone(),
                 flow: flow.into(),
                 secrets: self.secrets,
+                allowed_queues: self.allowed_queues.clone(),
                 folder: self.folder.clone(),
                 ..Self::default()
             },
@@ -193,6 +245,7 @@ impl Unit {
             label,
             flow: flow.into(),
             secrets: self.secrets,
+            allowed_queues: self.allowed_queues.clone(),
             folder: self.folder.clone(),
             ..Self::default()
         })

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 
 use turnwise_flow::{Amount, Ending, Fault, Json, Map, Port, Step, StepId, StepKind, Templated, Value, schema, words};
 
-use super::{CacheUse, Isolated, Saved, Stages, Tracking, Usage, Workplace};
+use super::{CacheUse, Isolated, Job, Saved, Stages, Tracking, Usage, Workplace};
 use crate::{Millis, OpId, RunId, SessionId, VisitId, wire};
 
 wire! {
@@ -87,6 +87,8 @@ wire! {
         /// The session of its turn, its subagent, or the target of a `send` or `wait`.
         pub session: Option<SessionId>,
         pub sub_run: Option<RunId>,
+        /// For an `exec` with `runs_on`.
+        pub job: Option<Box<Job>>,
         /// For a `call`: how many items and lanes failed in its sub-run.
         pub failed_items: Option<usize>,
         /// Its output was pinned, stubbed or edited rather than made.
@@ -199,6 +201,11 @@ impl Visit {
     pub(crate) fn holds_slot(&self) -> bool {
         self.state == VisitState::Running
             || matches!(self.hold, Some(Hold::Retry { .. } | Hold::Window { .. } | Hold::Capacity))
+    }
+
+    /// Its job, until the end of that has been heard.
+    pub fn open_job(&self) -> Option<&Job> {
+        self.job.as_deref().filter(|job| job.is_open())
     }
 
     /// Whether a resume may take it up again: it has not succeeded, or not with all that is inside it.

@@ -20,6 +20,8 @@ pub(crate) struct Active {
     pub(super) path: Path,
     pub(super) agenda: Agenda,
     pub(super) under_way: HashMap<VisitId, UnderWay>,
+    /// The jobs that are being cancelled without being followed. Their visits may have a stage under way meanwhile.
+    pub(super) cancelling: HashMap<VisitId, OpId>,
     /// What is under way for the run as a whole.
     pub(super) run_stage: Option<(OpId, Stage)>,
     pub(super) calculations: Calculations,
@@ -69,6 +71,8 @@ pub(super) enum Purpose {
     Calculation,
     /// A shell command or a request.
     Effect,
+    /// A command on a worker.
+    Job,
     /// `op` is the sub-run's id.
     SubRun,
     /// Work before or after the step's own.
@@ -112,6 +116,7 @@ impl Active {
             ledger,
             agenda: Agenda::default(),
             under_way: HashMap::new(),
+            cancelling: HashMap::new(),
             run_stage: None,
             calculations: Calculations::new(),
             gates: HashMap::new(),
@@ -153,6 +158,7 @@ impl Active {
     pub fn is_at_rest(&self) -> bool {
         !self.state().is_active()
             && self.under_way.is_empty()
+            && self.cancelling.is_empty()
             && self.run_stage.is_none()
             && self.agenda.order.is_empty()
     }

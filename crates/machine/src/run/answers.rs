@@ -48,9 +48,14 @@ impl Active {
     }
 
     pub fn finished(&mut self, id: VisitId, op: &str, finished: Finished, cx: &mut Context) {
-        let Some(under_way) = self.take_answered(id, op, cx) else { return };
-        if let Purpose::Stage(stage) = under_way.purpose {
-            return self.stage_answered(id, stage, under_way.course, finished, cx);
+        if self.job_cancelled(id, op, &finished, cx) {
+            return;
+        }
+        let Some(mut under_way) = self.take_answered(id, op, cx) else { return };
+        match under_way.purpose {
+            Purpose::Stage(stage) => return self.stage_answered(id, stage, under_way.course, finished, cx),
+            Purpose::Job => self.job_answered(id, &mut under_way, &finished),
+            _ => {}
         }
         let conclusion = self.conclusion_after(id, Event::Finished(finished), cx);
         self.settle(id, under_way, conclusion, cx);

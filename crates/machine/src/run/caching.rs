@@ -40,7 +40,8 @@ impl Active {
         let Some(source) = CacheSource::of(id, step, &self.ledger) else { return Ok(Progress::Passed) };
         // An edit may have given a `cache` to a step that is under way.
         let visit = self.visit(id);
-        let has_begun = visit.session.is_some() || visit.sub_run.is_some() || visit.lanes.is_some();
+        let has_begun =
+            visit.session.is_some() || visit.sub_run.is_some() || visit.lanes.is_some() || visit.job.is_some();
         if has_begun || visit.tracking.is_some() || self.run_lacks_copy() {
             return Ok(Progress::Passed);
         }

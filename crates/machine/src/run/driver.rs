@@ -167,8 +167,8 @@ impl Active {
                 return self.work_out(id, &step, fault, cx).unwrap_or_else(|fault| self.fail(id, fault, None, cx));
             }
         }
-        // A turn's time counts from when it has the session.
-        if !step.action.takes_session() {
+        // A turn's time counts from when it has the session, and a job's is kept by its worker.
+        if !step.action.takes_session() && !step.action.runs_on_worker() {
             self.start_clock(id, &step, cx);
         }
         if let Err(fault) = self.advance(id, &step, outside, cx).or_else(|fault| self.work_out(id, &step, fault, cx)) {
@@ -276,6 +276,7 @@ impl Active {
                 self.make_folder(cx);
                 self.launch(id, Purpose::Effect, |id| Effect::Exec { id, visit, process, place }, cx);
             }
+            Task::Job { queue, process } => self.send_job(id, queue, process, time_limit(step, self.visit(id)), cx),
             Task::Fetch(request) => {
                 if request.save_to.is_some() {
                     self.make_folder(cx);

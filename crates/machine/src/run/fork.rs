@@ -61,6 +61,8 @@ pub fn fork(past: &StoredRun, mut record: RunRecord, fork: Fork) -> Result<Store
             revision: None,
             ..visit.clone()
         };
+        // A job that is still open is the past run's.
+        kept.job.take_if(|job| job.is_open());
         // The fork has neither the past run's sub-runs nor its agents to go on with.
         if let Some(isolated) = &mut kept.isolated {
             isolated.state = CopyState::Absent;

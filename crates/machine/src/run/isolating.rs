@@ -3,7 +3,7 @@
 //! What was done in a copy is kept as its holder's tracking. So a copy serves the next item as soon as its holder has
 //! ended, and a holder that is taken up again gets a new copy with its earlier changes in it.
 
-use turnwise_flow::{Fault, Process, Step, StepKind, Templated, words};
+use turnwise_flow::{Action, Fault, Process, Shell, Step, StepKind, Templated, words};
 
 use super::{active::Active, verdicts::Progress};
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     effect::Effect,
     event::Finished,
     record::{CopyState, InCopy, Isolated, Stage, Stretch, Tracking, Verdict},
-    steps::{isolated_callee, setup_at, setup_of_callee, step_of, time_limit},
+    steps::{is_only_for_workers, isolated_callee, setup_at, setup_of_callee, step_of, time_limit},
     timers::Timer,
     work_tree::WorkTreeJob,
 };
@@ -123,7 +123,7 @@ impl Active {
     /// Starts the next operation that the holder's copy needs. The visit `id` waits for it.
     fn go_on_taking(&mut self, holder: Holder, id: VisitId, step: &Step, cx: &mut Context) -> Result<Progress, Fault> {
         self.has_removed_copies = false;
-        let setups = self.setups(holder, id, step, cx)?;
+        let setups = self.setups_here(holder, id, step, cx)?;
         let job = match self.state_of(holder) {
             CopyState::SettingUp { done } => match setups.into_iter().nth(done) {
                 Some(process) => return Ok(self.run_setup(holder, id, step, process, cx)),
@@ -132,31 +132,67 @@ impl Active {
                     holder: self.latest_name(holder).unwrap_or_default(),
                 },
             },
-            _ => CopyJob::Take(self.ask_for_copy(holder, id, &setups)?),
+            _ => {
+                self.edit_holder(holder).0.setup = self.setups_for_workers(holder, id, step, cx)?;
+                CopyJob::Take(self.ask_for_copy(holder, id, &setups)?)
+            }
         };
         let job = WorkTreeJob::Copy(job);
         Ok(self.launch_stage(id, Stage::TakeCopy, |id| Effect::WorkTree { id, job: job.into() }, cx))
     }
 
     pub(super) fn setups_of_visit(&mut self, id: VisitId, step: &Step, cx: &Context) -> Result<Vec<Process>, Fault> {
-        self.setups(Holder::Visit(id), id, step, cx)
+        self.setups(Holder::Visit(id), id, step, Shell::NATIVE, cx)
+    }
+
+    fn setups_here(&mut self, holder: Holder, id: VisitId, step: &Step, cx: &Context) -> Result<Vec<Process>, Fault> {
+        let plan = &self.ledger.record.plan;
+        let reaches = |test: fn(&Action) -> bool| match holder {
+            Holder::Run => plan.actions().any(test),
+            Holder::Visit(_) => plan.reaches(&step.action, test),
+        };
+        if is_only_for_workers(reaches) { Ok(Vec::new()) } else { self.setups(holder, id, step, Shell::NATIVE, cx) }
+    }
+
+    /// They are kept with any copy, since an edit may yet send one of its steps to a worker.
+    fn setups_for_workers(
+        &mut self,
+        holder: Holder,
+        id: VisitId,
+        step: &Step,
+        cx: &Context,
+    ) -> Result<Vec<Process>, Fault> {
+        match self.setups(holder, id, step, Shell::Bash, cx) {
+            // On Windows they may be written for PowerShell.
+            Err(_) if !self.ledger.record.plan.uses_workers() => Ok(Vec::new()),
+            setups => setups,
+        }
     }
 
     /// The commands that prepare the holder's copy, from the outermost step inwards.
-    fn setups(&mut self, holder: Holder, id: VisitId, step: &Step, cx: &Context) -> Result<Vec<Process>, Fault> {
+    fn setups(
+        &mut self,
+        holder: Holder,
+        id: VisitId,
+        step: &Step,
+        shell: Shell,
+        cx: &Context,
+    ) -> Result<Vec<Process>, Fault> {
         let unit = self.ledger.unit.clone();
         if holder == Holder::Run {
-            return Ok(Vec::from_iter(self.consult(id, step, cx, |_, site| setup_at(site, Some(&unit.flow.isolate)))?));
+            return Ok(Vec::from_iter(
+                self.consult(id, step, cx, |_, site| setup_at(site, Some(&unit.flow.isolate), shell))?,
+            ));
         }
         let mut setups = Vec::new();
         if let Some(parent) = self.visit(id).parent
             && let Some(group) = step_of(&unit, &self.ledger, parent)
         {
-            setups.extend(self.consult(parent, &group, cx, |_, site| setup_at(site, group.action.isolation()))?);
+            setups.extend(self.consult(parent, &group, cx, |_, site| setup_at(site, group.action.isolation(), shell))?);
         }
         let own = step.action.isolation().filter(|_| !step.action.isolates_lanes());
-        setups.extend(self.consult(id, step, cx, |_, site| setup_at(site, own))?);
-        setups.extend(self.consult(id, step, cx, |_, site| setup_of_callee(site))?);
+        setups.extend(self.consult(id, step, cx, |_, site| setup_at(site, own, shell))?);
+        setups.extend(self.consult(id, step, cx, |_, site| setup_of_callee(site, shell))?);
         Ok(setups)
     }
 
@@ -225,7 +261,7 @@ impl Active {
         let (isolated, tracking) = self.edit_holder(holder);
         if let Some(NewlyTaken { carried, mut borrowed }) = first {
             borrowed.extend(outer.into_iter().flat_map(|outer| outer.borrowed));
-            isolated.copy = Some(InCopy { root: path, of, borrowed });
+            isolated.copy = Some(InCopy { root: path, of, borrowed, setup: std::mem::take(&mut isolated.setup) });
             let stretches = carried.into_iter().map(|pair| Stretch::at(pair, cx.now)).collect();
             *tracking = Some(Box::new(Tracking { stretches, ..Tracking::default() }));
         }

@@ -30,6 +30,17 @@ impl Active {
             work.open = Some(op.clone());
             work.counted = Usage::default();
         }
+        self.launch_as(id, op, purpose, effect, cx);
+    }
+
+    pub(super) fn launch_as(
+        &mut self,
+        id: VisitId,
+        op: OpId,
+        purpose: Purpose,
+        effect: impl FnOnce(OpId) -> Effect,
+        cx: &mut Context,
+    ) {
         cx.awaiters.insert(op.clone(), Awaiter::Visit(self.ledger.reference(id)));
         self.await_answer(id, op.clone(), purpose);
         cx.effects.push(effect(op));
@@ -47,9 +58,22 @@ impl Active {
         self.visit(id).work.as_ref()?.open.as_ref()
     }
 
+    pub(super) fn follows_job(&self, id: VisitId) -> bool {
+        self.under_way.get(&id).is_some_and(|under_way| under_way.purpose == Purpose::Job)
+    }
+
+    pub(super) fn note_called_off(&mut self, id: VisitId) {
+        if let Some(job) = &mut self.ledger.edit(id).job {
+            job.is_called_off = true;
+        }
+    }
+
     /// Has whatever the visit has under way end early. With a fault, the attempt then fails.
     pub(super) fn abort(&mut self, id: VisitId, fault: Option<Fault>, cx: &mut Context) {
         let open = self.open_work(id).cloned();
+        if self.follows_job(id) {
+            self.note_called_off(id);
+        }
         let Some(under_way) = self.under_way.get_mut(&id) else { return };
         under_way.course = fault.map_or(Course::Cancelled, Course::Aborted);
         match (under_way.purpose, open) {
@@ -61,8 +85,13 @@ impl Active {
         }
     }
 
-    /// Lets the visit's model finish what it is doing, but not take up further rounds of a goal.
-    pub(super) fn wind_down(&self, id: VisitId, cx: &mut Context) {
+    /// Lets the visit's model finish what it is doing, but not take up further rounds of a goal. A job that no worker
+    /// has begun is withdrawn.
+    pub(super) fn wind_down(&mut self, id: VisitId, cx: &mut Context) {
+        if let Some(job) = self.visit(id).open_job().filter(|job| job.worker.is_none() && self.follows_job(id)) {
+            cx.effects.push(Effect::WindDown { id: job.id.clone() });
+            self.note_called_off(id);
+        }
         if let Some(op) = self.open_work(id) {
             cx.effects.push(Effect::WindDown { id: op.clone() });
         }

@@ -48,6 +48,7 @@ impl Active {
         let visit = self.ledger.edit(id);
         visit.ended_at = Some(cx.now);
         visit.deadline = None;
+        self.cancel_unfollowed_job(id, cx);
         self.note_cut_off(id);
         self.release(id, cx);
         self.path.note_closed(&self.ledger, id);

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::active::{Active, Agenda, Purpose};
+use super::active::{Active, Agenda, Course, Purpose};
 use crate::{
     VisitId,
     context::{Context, Signal},
+    effect::Effect,
     history::rewind::on_path,
     record::{Plan, RunState, Unit, VisitState, interrupted},
     timers::Timer,
@@ -69,13 +70,15 @@ impl Active {
         }
     }
 
-    /// Nothing is behind the run's open visits any more. Only checkpoints and sleeps outlast that.
+    /// Nothing is behind the run's open visits any more. Only checkpoints, sleeps and jobs outlast that.
     pub fn orphan(&mut self, cx: &mut Context) {
         for (id, under_way) in std::mem::take(&mut self.under_way) {
             cx.awaiters.remove(&under_way.op);
             self.forget_open_work(id, cx);
-            if !matches!(under_way.purpose, Purpose::SubRun | Purpose::LookUp | Purpose::OpenSession) {
-                cx.cancel(&under_way.op);
+            match (under_way.purpose, under_way.course) {
+                (Purpose::Job, Course::Free) => cx.effects.push(Effect::LeaveJob { id: under_way.op }),
+                (Purpose::Job | Purpose::SubRun | Purpose::LookUp | Purpose::OpenSession, _) => {}
+                _ => cx.cancel(&under_way.op),
             }
             self.release(id, cx);
         }
@@ -150,6 +153,9 @@ impl Active {
         // An answer that a visit still awaits will not reach it now.
         for (id, gate) in std::mem::take(&mut self.gates) {
             cx.leave(&gate, &self.ledger.reference(id));
+        }
+        for op in self.cancelling.values() {
+            cx.awaiters.remove(op);
         }
         self.forget_run_stage(cx);
         let watched = cx.watched.len();

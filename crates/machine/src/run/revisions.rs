@@ -45,6 +45,10 @@ impl Active {
         if before.action == after.action {
             return if before.when == after.when { Change::None } else { Change::Compatible };
         }
+        // Its result would be that of the command as it was.
+        if self.visit(id).open_job().is_some() && !self.follows_job(id) {
+            return Change::Request;
+        }
         let goes_on = self.consult(id, &before, cx, |kind, site| match kind.group() {
             Some(group) => group.keeps_lanes(&after),
             None => kind.goes_on_as(behaviour(&after.action), site),

@@ -148,7 +148,7 @@ impl Active {
     /// The folder whose files the visit's operation may be changing.
     pub fn folder_written_by(&self, id: VisitId) -> Option<&str> {
         let writes = match self.under_way.get(&id)?.purpose {
-            Purpose::Work | Purpose::Recall | Purpose::Effect => {
+            Purpose::Work | Purpose::Recall | Purpose::Effect | Purpose::Job => {
                 step_of(&self.ledger.unit, &self.ledger, id)?.action.may_change_files()
             }
             purpose => matches!(purpose, Purpose::Stage(Stage::UndoOnError | Stage::CacheReplay)),

@@ -84,6 +84,7 @@ impl Active {
             self.ledger.record.run.has_replaced_lanes = true;
         }
         self.forget_open_work(id, cx);
+        self.discard_job(id, cx);
         let visit = self.ledger.edit(id);
         visit.tracking = None;
         visit.failed_items = None;

@@ -101,6 +101,10 @@ pub(crate) fn cache_query(source: CacheSource, site: &mut Site) -> Result<CacheQ
 
     let alone = step.as_bare_flow(&unit.flow);
     let called = called_flows(&alone, &plan);
+    let mut steps = [&alone].into_iter().chain(called.values()).flat_map(Flow::all_steps);
+    if steps.any(|(_, step)| step.action.runs_on_worker() && !step.as_bare_flow(&unit.flow).secrets().is_empty()) {
+        return Err(Fault::new("not-cached", words!(queues.secrets_of_worker)));
+    }
     let (request, values) = match behaviour(&step.action).describe(site)? {
         Some(resolved) => (json!(resolved), Default::default()),
         None => {
@@ -135,7 +139,7 @@ pub(crate) fn cache_query(source: CacheSource, site: &mut Site) -> Result<CacheQ
         request,
         values,
         secrets: [&alone].into_iter().chain(called.values()).flat_map(Flow::secrets).collect(),
-        has_commands: reaches(|action| matches!(action, Action::Exec(_))),
+        has_commands: reaches(|action| matches!(action, Action::Exec(exec) if exec.queue().is_none())),
         has_instructions: reaches(reads_instructions),
         inherits_model: reaches(may_inherit_model),
         session: site.parent_session(),

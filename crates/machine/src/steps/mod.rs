@@ -38,7 +38,7 @@ mod write;
 use std::borrow::Cow;
 
 pub(crate) use kind::{Behaviour, Group};
-pub(crate) use setup::{isolated_callee, setup_at, setup_of_callee};
+pub(crate) use setup::{is_only_for_workers, isolated_callee, setup_at, setup_of_callee};
 pub(crate) use site::{Calculations, Outside, Site};
 pub(crate) use task::{Conclusion, Event, Setback, Task};
 use turnwise_flow::{Action, Span, Step};

@@ -29,6 +29,8 @@ pub(crate) enum Task {
     /// Answered with [`Event::Finished`].
     Exec(Process),
     /// Answered with [`Event::Finished`].
+    Job { queue: String, process: Process },
+    /// Answered with [`Event::Finished`].
     Fetch(Request),
     /// Answered with [`Event::Finished`].
     File(Box<FileJob>),

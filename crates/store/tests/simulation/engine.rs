@@ -77,6 +77,9 @@ impl<'a> Engine<'a> {
                     }
                 }
                 Effect::MakeFolder { .. } | Effect::WindDown { .. } => {}
+                Effect::Job { .. } | Effect::CancelJob { .. } | Effect::LeaveJob { .. } => {
+                    unreachable!("no flow here names a queue")
+                }
                 Effect::Exec { id, .. }
                 | Effect::Fetch { id, .. }
                 | Effect::File { id, .. }

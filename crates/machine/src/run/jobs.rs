@@ -1,0 +1,126 @@
+//! A visit's job on a worker: sending it, finding it again, and cancelling one that nobody follows.
+//!
+//! A job outlives its engine. So it stays open on its visit until its end has been heard, and a visit that is taken up
+//! again looks for that job before it would send another.
+
+use turnwise_flow::{Code, Process, Span};
+
+use super::active::{Active, Course, Purpose, UnderWay};
+use crate::{
+    OpId, VisitId,
+    context::{Awaiter, Context},
+    effect::{Effect, JobOrder},
+    event::Finished,
+    record::{Job, JobStatus, VisitState},
+};
+
+impl Active {
+    pub(super) fn send_job(
+        &mut self,
+        id: VisitId,
+        queue: String,
+        process: Process,
+        timeout: Option<Span>,
+        cx: &mut Context,
+    ) {
+        // The visit is looked at again when its earlier job has been cancelled.
+        if self.cancelling.contains_key(&id) {
+            return;
+        }
+        let job = self.visit(id).open_job().cloned().unwrap_or_else(|| {
+            // A visit that is done again counts its operations anew, and Temporal remembers the ids that it has had.
+            let op = format!("turnwise-{}-{}", self.ledger.next_id(id), cx.now);
+            Job { id: op, queue, ..Job::default() }
+        });
+        let workplace = self.ledger.workplace(id);
+        let order = Box::new(JobOrder {
+            visit: self.ledger.reference(id),
+            queue: job.queue.clone(),
+            process,
+            setup: workplace.copy.as_ref().map(|copy| copy.setup.clone()).unwrap_or_default(),
+            timeout,
+            place: self.run().place.at(workplace),
+            only_find: job.has_arrived,
+        });
+        let op = job.id.clone();
+        // It may have finished before it was cancelled, so nothing is known of it until it has been found.
+        let status = if job.status == JobStatus::Cancelled { JobStatus::Sending } else { job.status.clone() };
+        self.ledger.edit(id).job = Some(Box::new(Job { status, ..job }));
+        self.make_folder(cx);
+        self.launch_as(id, op, Purpose::Job, |id| Effect::Job { id, job: order }, cx);
+    }
+
+    pub fn job_moved(&mut self, id: VisitId, op: &str, status: JobStatus) {
+        let is_news = self.visit(id).open_job().is_some_and(|job| job.id == op && job.status != status);
+        if !is_news || !self.follows_job(id) {
+            return;
+        }
+        let Some(job) = &mut self.ledger.edit(id).job else { return };
+        job.has_arrived |= !matches!(status, JobStatus::Sending | JobStatus::Unreachable { .. });
+        if let JobStatus::Working { worker } = &status {
+            job.worker = Some(worker.clone());
+        }
+        job.status = status;
+    }
+
+    /// Notes the answer on the job. One that has ended because it was called off costs the visit no try.
+    pub(super) fn job_answered(&mut self, id: VisitId, under_way: &mut UnderWay, finished: &Finished) {
+        let is_going = self.ledger.is_going();
+        let Some(job) = &mut self.ledger.edit(id).job else { return };
+        job.status = JobStatus::Ended;
+        let Some(fault) = &finished.fault else { return };
+        let is_excused = if fault.is(Code::JobUnreached) {
+            job.status = JobStatus::Unreachable { fault: fault.clone() };
+            !is_going
+        } else {
+            fault.is(Code::Cancelled) || fault.is(Code::JobLost)
+        };
+        if is_excused && job.is_called_off {
+            under_way.course = Course::Cancelled;
+        }
+    }
+
+    /// Cancels the visit's job if nobody follows it. None of its changes are merged.
+    pub(super) fn cancel_unfollowed_job(&mut self, id: VisitId, cx: &mut Context) {
+        let Some(job) = self.visit(id).job.as_ref().filter(|job| job.may_work()) else { return };
+        if self.follows_job(id) || self.cancelling.contains_key(&id) {
+            return;
+        }
+        let op = job.id.clone();
+        self.note_called_off(id);
+        cx.awaiters.insert(op.clone(), Awaiter::Visit(self.ledger.reference(id)));
+        self.cancelling.insert(id, op.clone());
+        cx.effects.push(Effect::CancelJob { id: op });
+    }
+
+    /// Takes the answer if it is to [`Self::cancel_unfollowed_job`], and says whether it is.
+    pub(super) fn job_cancelled(&mut self, id: VisitId, op: &str, finished: &Finished, cx: &mut Context) -> bool {
+        if self.cancelling.get(&id).map(OpId::as_str) != Some(op) {
+            return false;
+        }
+        self.cancelling.remove(&id);
+        cx.awaiters.remove(op);
+        if let Some(job) = self.ledger.edit(id).job.as_mut().filter(|job| job.is_open()) {
+            job.status = finished.fault.clone().map_or(JobStatus::Cancelled, |fault| JobStatus::Unreachable { fault });
+        }
+        if self.visit(id).state == VisitState::Running {
+            self.agenda.add(id);
+        }
+        true
+    }
+
+    /// The visit starts over, and has no use for its job's result.
+    pub(super) fn discard_job(&mut self, id: VisitId, cx: &mut Context) {
+        self.cancel_unfollowed_job(id, cx);
+        self.ledger.edit(id).job = None;
+    }
+
+    /// An earlier engine ended these visits, and died or could not reach Temporal before their jobs were cancelled.
+    pub fn cancel_left_jobs(&mut self, cx: &mut Context) {
+        for id in self.ledger.ids() {
+            if !self.visit(id).state.is_open() {
+                self.cancel_unfollowed_job(id, cx);
+            }
+        }
+    }
+}
