@@ -18,6 +18,7 @@ use crate::{
     paths::{FilePath, folders_of, from_bytes, is_safe, native, parent_of, to_bytes, without_slash},
     record::Known,
     snapshot::{Edit, Notes},
+    spelling::Spelling,
 };
 
 #[derive(Default)]
@@ -59,26 +60,28 @@ fn with_folders_above<'a>(folders: impl Iterator<Item = &'a [u8]>) -> BTreeSet<F
 /// The paths that cannot be written without harm to something that no snapshot holds, such as an ignored file.
 pub fn blocked(root: &Path, edits: &[Edit]) -> BTreeSet<FilePath> {
     let deleted: BTreeSet<&[u8]> = edits.iter().filter(|edit| edit.new.is_none()).map(|edit| &edit.path[..]).collect();
-    let is_taken = |path: &[u8]| {
-        for folder in folders_of(path) {
-            match fs::symlink_metadata(root.join(native(folder))) {
-                Ok(found) if found.is_dir() => {}
-                Ok(_) => return !deleted.contains(without_slash(folder)),
-                Err(error) => return error.kind() != ErrorKind::NotFound,
-            }
-        }
-        let is_cleared = |entry: &walkdir::DirEntry| {
+    let is_cleared = |path: FilePath| {
+        let is_gone_after = |entry: walkdir::DirEntry| {
             let path = entry.path().strip_prefix(root).map(to_bytes);
             entry.file_type().is_dir() || path.is_ok_and(|path| deleted.contains(&path[..]))
         };
-        let place = root.join(native(path));
-        match fs::symlink_metadata(&place) {
-            Ok(_) => !WalkDir::new(place)
-                .follow_root_links(false)
-                .into_iter()
-                .all(|entry| entry.is_ok_and(|e| is_cleared(&e))),
-            Err(error) => error.kind() != ErrorKind::NotFound,
+        let entries = WalkDir::new(root.join(native(&path))).follow_root_links(false);
+        entries.into_iter().all(|entry| entry.is_ok_and(is_gone_after))
+    };
+    let mut spelling = Spelling::of(root);
+    let mut is_taken = |path: &[u8]| {
+        for part in folders_of(path).chain([path]) {
+            let found = match fs::symlink_metadata(root.join(native(part))) {
+                Ok(found) => found,
+                Err(error) => return error.kind() != ErrorKind::NotFound,
+            };
+            let on_disk = spelling.on_disk(part);
+            let leads_on = part != path && found.is_dir() && on_disk.as_deref() == Some(without_slash(part));
+            if !leads_on {
+                return !on_disk.is_some_and(is_cleared);
+            }
         }
+        false
     };
     let is_blocked = |edit: &&Edit| !is_safe(&edit.path) || (edit.old.is_none() && is_taken(&edit.path));
     edits.iter().filter(is_blocked).map(|edit| edit.path.clone()).collect()
@@ -192,7 +195,11 @@ impl<'a> Writer<'a> {
     }
 
     fn check_untouched(&self, edit: &Edit) -> Result<()> {
-        let Some(files) = self.guarded else { return Ok(()) };
+        let Some(files) = self.guarded else {
+            // Where capitals do not count, two new files can be one, and the second would replace the first.
+            let is_taken = edit.old.is_none() && Stamp::at(&self.full(&edit.path)).is_some();
+            return if is_taken { Err(Error::conflict([&edit.path])) } else { Ok(()) };
+        };
         match (files.get(&edit.path), Stamp::at(&self.full(&edit.path))) {
             (None, None) => Ok(()),
             (Some(known), Some(now)) if known.stamp.is_same_file(&now) => Ok(()),

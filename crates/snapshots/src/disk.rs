@@ -46,8 +46,9 @@ impl Stamp {
             use std::os::unix::fs::MetadataExt;
             (metadata.ctime().saturating_mul(SECOND).saturating_add(metadata.ctime_nsec()), metadata.ino())
         };
+        // A copy keeps the time of its last write, but is created anew.
         #[cfg(not(unix))]
-        let (changed, inode) = (modified, 0);
+        let (changed, inode) = (modified.max(metadata.created().map_or(0, nanoseconds)), 0);
         Some(Self { mode, size: metadata.len(), modified, changed, inode })
     }
 
@@ -118,8 +119,12 @@ pub fn permissions(mode: u32) -> Option<fs::Permissions> {
 pub fn make_link(root: &Dir, target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return root.symlink_contents(target, link);
+    // Windows has one kind of link for files and another for folders.
     #[cfg(not(unix))]
-    return root.symlink_file(target, link);
+    return match root.is_dir(link.with_file_name("").join(target)) {
+        true => root.symlink_dir(target, link),
+        false => root.symlink_file(target, link),
+    };
 }
 
 /// No path that is opened through the answer leads out of the folder.

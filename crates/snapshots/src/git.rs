@@ -23,7 +23,9 @@ const LEAST_VERSION: (u32, u32) = (2, 38);
 const NOTHING: &str = "/dev/null";
 
 /// These outrank every file of settings.
-const ALWAYS: [(&str, &str); 5] = [
+const ALWAYS: [(&str, &str); 6] = [
+    // Without it, Git for Windows opens no path of more than 260 characters.
+    ("core.longpaths", "true"),
     ("core.hooksPath", NOTHING),
     ("core.fsmonitor", "false"),
     ("core.fsync", "committed"),

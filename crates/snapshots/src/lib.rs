@@ -21,6 +21,7 @@ mod recent;
 mod record;
 mod repository;
 mod snapshot;
+mod spelling;
 mod vault;
 mod walk;
 mod written;

@@ -49,8 +49,11 @@ pub fn is_git_folder(name: &[u8]) -> bool {
 /// Whether a path stays in its folder and out of every `.git`.
 pub fn is_safe(path: &[u8]) -> bool {
     without_slash(path).split(|&byte| byte == b'/').all(|name| {
-        let is_special_on_windows =
-            name.contains(&b'\\') || name.contains(&b':') || name.eq_ignore_ascii_case(b"git~1");
+        // Windows drops a dot or a space at the end of a name, which would make `.git.` the same as `.git`.
+        let is_special_on_windows = name.contains(&b'\\')
+            || name.contains(&b':')
+            || matches!(name.last(), Some(b'.' | b' '))
+            || name.eq_ignore_ascii_case(b"git~1");
         !(matches!(name, b"" | b"." | b"..") || is_git_folder(name) || (cfg!(windows) && is_special_on_windows))
     })
 }
@@ -65,9 +68,10 @@ pub fn from_bytes(bytes: &[u8]) -> PathBuf {
     <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
 }
 
+/// Windows takes `/` in most paths, but not in a link's target or in a path that begins with `\\?\`.
 #[cfg(not(unix))]
 pub fn from_bytes(bytes: &[u8]) -> PathBuf {
-    shown(bytes).into()
+    shown(bytes).replace('/', "\\").into()
 }
 
 pub fn to_bytes(path: &Path) -> Vec<u8> {

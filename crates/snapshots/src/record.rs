@@ -19,6 +19,7 @@ use crate::{
     import::{Content, Mark, Script, import},
     paths::{FilePath, inside, native, to_bytes},
     snapshot::{Notes, Rules, Snapshot, Version, is_same_to_git},
+    spelling::Spelling,
     vault::{Folder, Vault},
     walk::{Earlier, Found, RulesFrom, Walk, is_gone},
 };
@@ -192,16 +193,13 @@ impl Index {
     ) -> Result<Snapshot> {
         let Terms { forced, umask, moved_in } = terms;
         let Found { rules, mut files, folders, empty, ignored, skipped, repositories } = found;
-        let reachable =
-            forced.iter().filter(|path| !skipped.contains(*path) && disk::has_real_folders(&folder.path, path));
-        files.extend(reachable.filter_map(|path| Some((path.clone(), Stamp::at(&folder.path.join(native(path)))?))));
         files.sort_unstable_by(|one, other| one.0.cmp(&other.0));
-        files.dedup_by(|one, other| one.0 == other.0);
+        add_unwalked(&mut files, folder, forced.difference(&skipped));
 
         let mut notes = Notes { rules, forced, skipped, empty, umask, ..Notes::default() };
         notes.unusual.extend(folders.into_iter().filter(|(_, permissions)| *permissions != PERMISSIONS & !vault.umask));
         for (path, stamp) in &files {
-            notes.note_mode(path, stamp.mode);
+            notes.note_mode(path, self.mode_of(path, stamp));
         }
         let repositories = repositories.into_keys().collect();
         self.has_changed |= self.is_outdated || self.ignored != ignored || self.repositories != repositories;
@@ -240,7 +238,9 @@ impl Index {
                 }
             }
             let notes_blob = script.blob(&disk::encode(&notes)).at("git")?;
-            let written = read.iter().map(|(path, stamp, blob)| (path, Content::New { mode: stamp.mode, blob: *blob }));
+            let written = read
+                .iter()
+                .map(|(path, stamp, blob)| (path, Content::New { mode: self.mode_of(path, stamp), blob: *blob }));
             let paths = removed.iter().map(|path| (path, Content::Absent)).chain(written);
             let tree = script.commit(None, last, paths).at("git")?.tree;
             Ok((read, tree, notes_blob))
@@ -251,7 +251,7 @@ impl Index {
             self.moved_in.remove(path);
         }
         for (path, stamp, blob) in read {
-            let version = Version { mode: stamp.mode, blob: hashes.of(blob).to_owned() };
+            let version = Version { mode: self.mode_of(&path, &stamp), blob: hashes.of(blob).to_owned() };
             let former = self.files.get(&path);
             if newly_moved_in.contains(&path) && former.is_none_or(|former| former.version != version) {
                 self.moved_in.insert(path.clone(), former.map(|former| former.version.clone()));
@@ -265,6 +265,14 @@ impl Index {
         self.notes = notes;
         self.has_changed = true;
         Ok(snapshot)
+    }
+
+    /// Windows has no permissions, so there a file that was checked out keeps those that it came with.
+    fn mode_of(&self, path: &[u8], stamp: &Stamp) -> u32 {
+        if cfg!(unix) || stamp.mode == LINK {
+            return stamp.mode;
+        }
+        self.files.get(path).map(|known| known.version.mode).filter(|&mode| mode != LINK).unwrap_or(stamp.mode)
     }
 
     /// Of the files that are there, in order, those that must be read; and the known files that are not there.
@@ -307,6 +315,24 @@ impl Index {
             return Ok(());
         }
         Err(Error::about("snapshot-failed", lost, |files| words!(snapshots.unreadable, files)))
+    }
+}
+
+/// Adds those of the `wanted` files that exist and that the walk passed over. `files` stays in order.
+fn add_unwalked<'a>(files: &mut Vec<(FilePath, Stamp)>, folder: &Folder, wanted: impl Iterator<Item = &'a FilePath>) {
+    let walked = files.len();
+    let mut spelling = Spelling::of(&folder.path);
+    for path in wanted {
+        if files[..walked].binary_search_by(|(other, _)| other.cmp(path)).is_err()
+            && disk::has_real_folders(&folder.path, path)
+            && let Some(stamp) = Stamp::at(&folder.path.join(native(path)))
+            && spelling.is_exact(path)
+        {
+            files.push((path.clone(), stamp));
+        }
+    }
+    if files.len() > walked {
+        files.sort_unstable_by(|one, other| one.0.cmp(&other.0));
     }
 }
 

@@ -114,14 +114,18 @@ pub(super) fn flow_dirs(run_dir: &str) -> String {
 
 /// JSON or debug text, without the folders whose names differ from run to run. Refused if it names `run.dir`.
 pub(super) fn portable(text: &str, query: &CacheQuery) -> Result<String, Fault> {
-    // A path is escaped once or twice in such text, which changes only its backslashes.
-    let plain = |text: &str| if cfg!(windows) { text.replace('\\', "") } else { text.to_owned() };
-    let mut text = plain(text).replace(&plain(&flow_dirs(&query.run_dir)), "{flow.dir}");
-    if text.contains(&plain(&query.run_dir)) {
-        return Err(not_cached(words!(cache.uses_run_dir)));
-    }
-    if let Some(copy) = &query.place.copy {
-        text = text.replace(&plain(&copy.root), &plain(&copy.of));
+    // A path may be escaped once or twice in such text, which doubles the backslashes of Windows each time.
+    let backslashes: &[&str] = if query.run_dir.contains('\\') { &[r"\", r"\\", r"\\\\"] } else { &[r"\"] };
+    let mut text = text.to_owned();
+    for backslash in backslashes {
+        let escaped = |path: &str| path.replace('\\', backslash);
+        text = text.replace(&escaped(&flow_dirs(&query.run_dir)), "{flow.dir}");
+        if text.contains(&escaped(&query.run_dir)) {
+            return Err(not_cached(words!(cache.uses_run_dir)));
+        }
+        if let Some(copy) = &query.place.copy {
+            text = text.replace(&escaped(&copy.root), &escaped(&copy.of));
+        }
     }
     Ok(text)
 }
@@ -158,4 +162,18 @@ fn instructions(workspace: &Path, setting: &Setting) -> Result<Vec<(PathBuf, Opt
         }
     }
     files.into_iter().map(|file| hash_of(&file, &setting.stop).map(|hash| (file, hash))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_folder_is_found_however_it_is_escaped_and_other_backslashes_stay() {
+        let query = CacheQuery { run_dir: r"C:\store\run".into(), ..CacheQuery::default() };
+        let escaped = |text: &str| json!(text).to_string();
+        let script = escaped(&format!(r"{}1 a\b", flow_dirs(&query.run_dir)));
+        assert_eq!(portable(&script, &query).unwrap(), r#""{flow.dir}1 a\\b""#);
+        assert!(portable(&escaped(&escaped(&query.run_dir)), &query).is_err());
+    }
 }

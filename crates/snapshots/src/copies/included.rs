@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, OpenOptions};
 use walkdir::WalkDir;
 
 use super::reset::Reset;
@@ -60,8 +60,10 @@ fn copy(source: &Dir, target: &Dir, writer: &mut Writer, path: &[u8], mode: u32)
     let file: File = source.open(&name)?.into_std();
     let modified = file.metadata()?.modified()?;
     writer.write_one(path, mode, &mut BufReader::new(file))?;
+    // Windows sets a time only on a file that is open for writing.
+    let written = target.open_with(name, OpenOptions::new().read(true).write(cfg!(windows)))?;
     // Where this is not allowed, the file is copied again for the next holder.
-    target.open(name)?.into_std().set_modified(modified).ok();
+    written.into_std().set_modified(modified).ok();
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod branches;
+mod capitals;
 mod copies;
 mod hard_cases;
 mod keeping;
