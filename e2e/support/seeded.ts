@@ -93,8 +93,10 @@ export class SeededRun {
     const cause = faults.find((fault) => isCause(fault, reason))
     if (cause && state !== 'done') return cause.habit
     if (state === 'error' && this.agentMetHiccup(visits, reason)) return 'passing-error'
-    const isLeftOut = trial.leavesOutFailures && ended.run.failedItems
-    if (faults.length > 0 && !isLeftOut) throw new Error(`ended ${ending}, despite ${JSON.stringify(faults)}`)
+    // A fault lasts for one conversation, so the fresh agent of a `retry` may get past it.
+    const isAnswered = trial.jobs.every(({ asked }) => asked in answers)
+    const isSurvived = trial.leavesOutFailures && (ended.run.failedItems || isAnswered)
+    if (faults.length > 0 && !isSurvived) throw new Error(`ended ${ending}, despite ${JSON.stringify(faults)}`)
     const isRight = trial.rejection ? state === 'error' && reason?.message.includes(trial.rejection) : state === 'done'
     if (!isRight) throw new Error(`ended ${ending}, with no lasting fault`)
     const path = visits.map(({ step }) => step)

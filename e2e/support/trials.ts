@@ -39,7 +39,7 @@ export interface Trial {
   jobs: Job[]
   /** The message with which the flow itself fails, given these answers. */
   rejection?: string
-  /** The flow goes on without an item that has failed, so a lasting fault need not end it. */
+  /** The flow tries an item again or goes on without it, so a lasting fault need not end it. */
   leavesOutFailures?: boolean
   check(ended: Ended): void | Promise<void>
 }
