@@ -15,7 +15,7 @@ test('a Chinese page gives problems, errors and refusals in Chinese', async ({ d
   const { reason } = (await settled(dsh, run, 'error')).run
   expect(reason?.message).toContain('Step `ask`: Cannot use mock/absent')
   const panel = await openRun(page, run)
-  await expect(panel.getByRole('alert').first()).toContainText('步骤 `ask`：无法使用 mock/absent：它的提供方只提供')
+  await expect(panel.getByRole('alert').first()).toContainText('步骤 `ask`：无法使用 mock/absent：它的服务商只提供')
   await expect(panel).not.toContainText('Cannot use')
 
   await expect(dsh.call('run.stop', { id: 'absent' })).rejects.toMatchObject({ messageZh: '没有运行 `absent`。' })

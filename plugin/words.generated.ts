@@ -103,12 +103,12 @@ export const notInCopy = ({ path }: Record<'path', Argument>): Words => ({
 
 export const providerOffers = ({ models }: Record<'models', Argument>): Words => ({
   message: `its provider offers ${en(models)}`,
-  messageZh: `它的提供方只提供 ${zh(models)}`,
+  messageZh: `它的服务商只提供 ${zh(models)}`,
 })
 
 export const providerOffersNone = (): Words => ({
   message: `its provider offers no models`,
-  messageZh: `它的提供方没有提供任何模型`,
+  messageZh: `它的服务商没有提供任何模型`,
 })
 
 export const replyCutOff = (): Words => ({

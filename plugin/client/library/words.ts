@@ -28,10 +28,10 @@ export const t = phrases({
 
   import: ['Import', '导入'],
   importFiles: ['Files…', '文件…'],
-  importFolder: ['A folder…', '文件夹…'],
+  importFolder: ['A folder…', '目录…'],
   importReport: ['Import report', '导入结果'],
   importSummary: ['{count} of {total} files came in.', '{total} 个文件中导入了 {count} 个。'],
-  importNothing: ['There is no YAML or JSON file in that folder.', '该文件夹中没有 YAML 或 JSON 文件。'],
+  importNothing: ['There is no YAML or JSON file in that folder.', '该目录中没有 YAML 或 JSON 文件。'],
   unreadable: ['It cannot be read as UTF-8 text: {reason}', '无法按 UTF-8 文本读取：{reason}'],
   done: ['Done', '完成'],
   refused: ['Refused', '未导入'],

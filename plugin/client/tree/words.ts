@@ -18,7 +18,7 @@ export const t = phrases({
   busy: ['{count} running', '{count} 个运行中'],
   root: ['Main', '主智能体'],
   level: ['Level {level}', '第 {level} 层'],
-  withBelow: ['{tokens} tokens with its subagents', '连同其子智能体共 {tokens} tokens'],
+  withBelow: ['{tokens} tokens with its subagents', '连同其子智能体共 {tokens} 个 token'],
   waiting: ['{count} waiting', '{count} 条待送达'],
   stop: ['Stop {name}', '停止 {name}'],
   stopTitle: [

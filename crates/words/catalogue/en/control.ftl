@@ -15,4 +15,4 @@ ending_failed_too = {$first}
     `{$ending}` failed too: {$why}
 block_is_no_flow = These are the steps inside `{$step}`, which need the run around them. Fork run {$run} at `{$step}`, or retry its failed items.
 skipped = skipped
-stopping = Run {$run} is stopping, and runs its `finally` first. Stop it again to end that too.
+stopping = Run {$run} is stopping, and cleans up first. Stop it again to end any `finally` steps too.

@@ -28,7 +28,7 @@ no_known_session = DSH knows none of its sessions, so its workspace cannot be to
 alias_twice = two members had the alias `{$alias}`; one is now `{$renamed}`
 edge_left_out = an edge was left out: {$fault}
 letter_given_up = dsh-flow-queue gave it up
-damaged_letter = line {$line} is not a whole letter
+damaged_letter = line {$line} is not a whole message
 undelivered = {$count} undelivered
 unfinished_runs = {$unfinished ->
     [one] 1 run had not finished; it is stopped

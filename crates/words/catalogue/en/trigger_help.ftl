@@ -1,8 +1,8 @@
 enable = Let a flow start by itself, as its `on` says, in this folder
 disable = Keep a flow from starting by itself
 triggers = List the enabled flows with their next and last firings
-fire = Set an enabled flow off now
-daemon = Fire triggers while no DSH is running
+fire = Start an enabled flow now
+daemon = Start enabled flows when they are due, with no DSH running
 one_trigger = Show this flow's latest firings
 trigger = Fields of `trigger`, such as its body or its path
 listen = Take webhooks there. A port by itself is on 127.0.0.1

@@ -1,6 +1,6 @@
 invalid = it is not `off-peak`, and {$why}
 never_opens = The peak hours in the settings never end, so `window: off-peak` would never open.
-help_go = Let a run's model steps start outside its flow's window
+help_go = Let a run that waits for off-peak hours, or another window, go on now
 help_batch = Also the other runs of its batch
 help_now = Do not wait for the flow's window
 deed = let a run go outside its window

@@ -1,7 +1,7 @@
 has_no_on = `{$id}` 没有 `on`，因此没有什么会启动它。如果刚在草稿里添加了 `on`，请发布草稿或写明它的版本
 not_armed = `{$id}` 尚未启用
 changed_since = `{$id}` 在你上次查看之后已被修改。请重新阅读后再启用
-armed_elsewhere = `{$id}` 已在 {$cwd} 启用。请先停用它，或给这个流程另取一个 id
+armed_elsewhere = `{$id}` 已在 {$cwd} 启用。请先停用它，或给这个流程另取一个 ID
 disabled_before_start = 还没轮到这次运行，`{$id}` 就被停用了
 paused = `{$id}` 的触发器已暂停，重新启用后才会继续：{$why}
 keeps_failing = 连续 {$count} 次运行失败或用完预算。最后一次是 {$run}：{$why}

@@ -15,4 +15,4 @@ ending_failed_too = {$first}
     `{$ending}` 也失败了：{$why}
 block_is_no_flow = 这些是 `{$step}` 里面的步骤，不能脱离外层的运行。请在 `{$step}` 处分叉运行 {$run}，或重试它失败的项。
 skipped = 已跳过
-stopping = 运行 {$run} 正在停止，会先执行 `finally`。再停止一次可立即结束。
+stopping = 运行 {$run} 正在停止，会先做清理。如果流程有 `finally`，再停止一次可以把它也结束。

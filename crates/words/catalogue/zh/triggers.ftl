@@ -1,7 +1,7 @@
 the_value = `trigger` 的值
 schedule_and_every = `schedule` 和 `every` 只能写一个
 every_in_seconds = `every` 须是整数秒，且至少为 1s
-not_a_schedule = `{$text}` 不是有效的时间表：{$why}
+not_a_schedule = `{$text}` 不是有效的定时规则：{$why}
 five_fields = 请写五个字段（分、时、日、月、星期），如 `0 2 * * 1-5`；要按秒运行，请用 `every`
 no_such_day = 没有这样的日期
 nothing_starts_it = `on` 需要 `schedule`、`every`、`webhook` 或 `files`

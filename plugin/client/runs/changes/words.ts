@@ -38,7 +38,7 @@ export const t = phrases({
   applied: ['Applied', '已应用'],
   together: [
     'Other steps or runs worked in this folder at the same time, so their changes are here too.',
-    '其他步骤或运行同时在此文件夹中工作，因此这里也包含它们的改动。',
+    '其他步骤或运行同时在此目录中工作，因此这里也包含它们的改动。',
   ],
   undo: ['Undo', '撤销'],
   redo: ['Redo', '重做'],

@@ -29,7 +29,7 @@ export const READ_STEP: KindSpec<'read'> = {
       hint: ['The output has their paths as files.', '输出中的 files 即各文件的路径。'],
       when: has('glob'),
     },
-    { name: 'path', label: ['In the folder', '所在文件夹'], control: line(), when: has('glob'), more: true },
+    { name: 'path', label: ['In the folder', '所在目录'], control: line(), when: has('glob'), more: true },
     { name: 'sheet', label: ['Sheet', '工作表'], control: line(), when: forFormats('sheet', 'xlsx') },
     { ...FORMAT, when: lacks('glob') },
     {
