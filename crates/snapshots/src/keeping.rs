@@ -110,6 +110,19 @@ impl Vault {
         Ok(())
     }
 
+    pub fn is_kept(&self, owner: &str, snapshot: &Snapshot) -> bool {
+        self.folder_of(owner).join(snapshot.to_string()).exists()
+    }
+
+    /// Lets go of all the owner's snapshots but these.
+    pub fn keep_only(&self, owner: &str, snapshots: &[&Snapshot]) -> Result<()> {
+        let folder = self.folder_of(owner);
+        for other in marks_in(&folder)?.iter().filter(|mark| !snapshots.contains(mark)) {
+            disk::remove_all(&folder.join(other.to_string()))?;
+        }
+        Ok(())
+    }
+
     fn kept(&self) -> Result<BTreeSet<Snapshot>> {
         let mut kept = BTreeSet::new();
         for owner in disk::entries_of(&self.root.join("owners"))? {

@@ -1,4 +1,4 @@
-//! Snapshots of a folder: what changed in it, taking that back, merging changes, and isolated copies.
+//! Snapshots of a folder: what changed in it, taking that back, merging changes, isolated copies, and travel to workers.
 //!
 //! Files are kept in a private Git repository. This crate reads and writes the folder itself and gives Git only bytes,
 //! so no line end is converted and nothing that a repository configures is run. Every call blocks, and is safe beside
@@ -22,6 +22,7 @@ mod record;
 mod repository;
 mod snapshot;
 mod spelling;
+mod travel;
 mod vault;
 mod walk;
 mod written;
@@ -33,4 +34,5 @@ pub use error::{Error, Result};
 pub use merge::Merged;
 pub use repository::{git_state, in_repository};
 pub use snapshot::{Change, Snapshot};
+pub use travel::{Bucket, FILES_MISSING, JobChanges, JobFolder, JobRequest, Object, Parcel, Piece};
 pub use vault::Snapshots;

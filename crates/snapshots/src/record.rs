@@ -41,7 +41,7 @@ pub struct Index {
     pub notes: Notes,
     #[serde(with = "by_path")]
     pub files: BTreeMap<FilePath, Known>,
-    ignored: BTreeSet<FilePath>,
+    pub ignored: BTreeSet<FilePath>,
     tracked: TrackedButIgnored,
     /// The repositories inside the folder.
     pub repositories: BTreeSet<FilePath>,
@@ -109,10 +109,20 @@ impl Index {
 
     /// Records the folder by the rules that it has now, and the files of `also` whatever those say.
     pub fn record(&mut self, vault: &Vault, folder: &Folder, also: BTreeSet<FilePath>) -> Result<Snapshot> {
+        self.record_by(vault, folder, &Sources::of(vault, &folder.path)?, also)
+    }
+
+    /// The same, with the rules from outside the folder given.
+    pub fn record_by(
+        &mut self,
+        vault: &Vault,
+        folder: &Folder,
+        sources: &Sources,
+        also: BTreeSet<FilePath>,
+    ) -> Result<Snapshot> {
         let began = SystemTime::now();
-        let sources = Sources::of(vault, &folder.path)?;
-        let found = Walk { vault, folder, rules: RulesFrom::Disk(&sources), earlier: self }.run()?;
-        self.learn_tracked(folder, &sources, &found)?;
+        let found = Walk { vault, folder, rules: RulesFrom::Disk(sources), earlier: self }.run()?;
+        self.learn_tracked(folder, sources, &found)?;
         let forced = also.into_iter().chain(self.tracked.files.iter().cloned()).collect();
         let umask = commonest_umask(&found.files).unwrap_or(vault.umask);
         self.update(vault, folder, found, Terms { forced, umask, moved_in: None }, began)

@@ -23,6 +23,7 @@ use crate::{
     vault::{Snapshots, Vault, name_of_folder},
 };
 use reset::Contents;
+pub(crate) use reset::write_differences;
 
 #[derive(Debug, Clone, Copy)]
 pub struct CopyRequest<'a> {
@@ -270,6 +271,15 @@ impl Snapshots {
         let vault = self.open()?;
         let pool = Pool::open(&vault, owner)?;
         Ok(Some((vault, pool)))
+    }
+}
+
+/// The workspace that a folder is a copy of, or a copy of a copy of. Any other folder is its own.
+pub(crate) fn workspace_of(vault: &Vault, folder: PathBuf) -> PathBuf {
+    let slot = folder.ancestors().nth(2).filter(|slot| slot.starts_with(vault.root.join("copies")));
+    match slot.and_then(|slot| disk::load::<Claim>(&slot.join("claim"))) {
+        Some(claim) => workspace_of(vault, from_bytes(&claim.workspace)),
+        None => folder,
     }
 }
 

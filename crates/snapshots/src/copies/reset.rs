@@ -82,36 +82,49 @@ impl Reset<'_> {
             }
             _ => index.record_like(vault, copy, &notes)?,
         };
-        if index.notes.skipped != notes.skipped {
-            return Err(Error::conflict(&index.notes.skipped));
-        }
-        for repository in index.repositories.difference(&contents.repositories) {
-            disk::remove_all(&copy.path.join(native(repository)).join(".git"))?;
-        }
-        index.repositories.retain(|repository| contents.repositories.contains(repository));
-        if now != contents.start {
-            let plan = Plan::new(vault.difference(&Change { before: now, after: contents.start.clone() })?);
-            let blocked = blocked(&copy.path, &plan.edits);
-            if !blocked.is_empty() {
-                return Err(Error::conflict(&blocked));
-            }
-            Writer::new(&copy.path, None)?.write(&vault.git, &plan)?;
-            // Nobody else writes here yet, so what was written need not be read back.
-            let written = SystemTime::now();
-            for edit in plan.edits {
-                let Some(version) = edit.new else {
-                    index.files.remove(&edit.path);
-                    continue;
-                };
-                let stamp =
-                    Stamp::at(&copy.path.join(native(&edit.path))).ok_or_else(|| Error::conflict([&edit.path]))?;
-                index.files.insert(edit.path, Known { version, stamp, is_settled: stamp.is_settled(written) });
-            }
-            index.snapshot = Some(contents.start.clone());
-            index.notes = notes.clone();
-            index.has_changed = true;
-        }
-        index.save(vault, copy)?;
+        let change = Change { before: now, after: contents.start.clone() };
+        write_differences(vault, copy, &mut index, &change, &notes, &contents.repositories)?;
         Ok(notes)
     }
+}
+
+/// Takes a folder that nobody else writes from the snapshot that its index has to another, whose notes are `notes`.
+/// Of the repositories inside it, only those in `repositories` stay.
+pub fn write_differences(
+    vault: &Vault,
+    copy: &Folder,
+    index: &mut Index,
+    change: &Change,
+    notes: &Notes,
+    repositories: &BTreeSet<FilePath>,
+) -> Result<()> {
+    if index.notes.skipped != notes.skipped {
+        return Err(Error::conflict(&index.notes.skipped));
+    }
+    for repository in index.repositories.difference(repositories) {
+        disk::remove_all(&copy.path.join(native(repository)).join(".git"))?;
+    }
+    index.repositories.retain(|repository| repositories.contains(repository));
+    if change.before != change.after {
+        let plan = Plan::new(vault.difference(change)?);
+        let blocked = blocked(&copy.path, &plan.edits);
+        if !blocked.is_empty() {
+            return Err(Error::conflict(&blocked));
+        }
+        Writer::new(&copy.path, None)?.write(&vault.git, &plan)?;
+        // Nobody else writes here yet, so what was written need not be read back.
+        let written = SystemTime::now();
+        for edit in plan.edits {
+            let Some(version) = edit.new else {
+                index.files.remove(&edit.path);
+                continue;
+            };
+            let stamp = Stamp::at(&copy.path.join(native(&edit.path))).ok_or_else(|| Error::conflict([&edit.path]))?;
+            index.files.insert(edit.path, Known { version, stamp, is_settled: stamp.is_settled(written) });
+        }
+        index.snapshot = Some(change.after.clone());
+        index.notes = notes.clone();
+        index.has_changed = true;
+    }
+    index.save(vault, copy)
 }

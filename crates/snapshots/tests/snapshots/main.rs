@@ -9,4 +9,5 @@ mod keeping;
 mod kills;
 mod properties;
 mod support;
+mod travel;
 mod untrusted;

@@ -1,0 +1,14 @@
+bad_url = TURNWISE_FILES must be a URL such as file:///srv/turnwise or s3://bucket/folder, with no keys or options in it. Those go in the AWS_ variables
+bad_disk = TURNWISE_WORKER_DISK must be a whole number of GiB, and is `{$text}`
+refused = the store for files at {$url} cannot be used. Check TURNWISE_FILES, and for a bucket the AWS_ variables: {$why}
+unreachable = the store for files at {$url} has failed or did not answer: {$why}
+missing = the store for files does not have `{$name}`. It was emptied, or the engine and the worker do not have the same TURNWISE_FILES
+damaged = `{$name}` in the store for files does not match its hash
+malformed = the list of files in the store is not that of the snapshot that it was sent for
+unsafe_paths = these files were refused, because they would lie outside the folder or in `.git`, or this system does not allow their names: {$files}
+is_link = {$path} has been replaced by a link, which is not followed
+cancelled = the transfer of files was stopped
+read_only = this run may not change files there
+unmerged = the job has run, but its changes were not merged into {$folder}: {$why}. The files that it wrote are in {$place}
+unmerged_and_unwritten = the job has run, but its changes were not merged into {$folder}: {$why}. Nor could its files be put in run.dir: {$other}
+not_tidied = old files could not be removed: {$fault}

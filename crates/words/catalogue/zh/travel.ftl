@@ -1,0 +1,14 @@
+bad_url = TURNWISE_FILES 必须是 file:///srv/turnwise 或 s3://bucket/folder 这样的 URL，其中不能带密钥或选项。这些请写在 AWS_ 开头的变量中
+bad_disk = TURNWISE_WORKER_DISK 必须是以 GiB 计的整数，当前是 `{$text}`
+refused = 无法使用位于 {$url} 的文件存储。请检查 TURNWISE_FILES，若是存储桶还要检查 AWS_ 开头的变量：{$why}
+unreachable = 位于 {$url} 的文件存储出错或没有响应：{$why}
+missing = 文件存储中没有 `{$name}`。它已被清空，或者引擎与工作节点的 TURNWISE_FILES 不一致
+damaged = 文件存储中的 `{$name}` 与其哈希不符
+malformed = 存储中的文件清单与它所属的快照不符
+unsafe_paths = 以下文件被拒绝，因为它们会落在文件夹之外或 `.git` 之内，或者本系统不允许这样的名称：{$files}
+is_link = {$path} 已被换成链接，不会跟随它
+cancelled = 文件传输已停止
+read_only = 本次运行无权改动那里的文件
+unmerged = 作业已运行，但它的改动没有合并到 {$folder}：{$why}。它写下的文件在 {$place}
+unmerged_and_unwritten = 作业已运行，但它的改动没有合并到 {$folder}：{$why}。它的文件也无法放入 run.dir：{$other}
+not_tidied = 无法清除旧文件：{$fault}

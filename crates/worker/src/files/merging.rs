@@ -1,0 +1,71 @@
+//! Brings a job's changes into the folders that it was sent from.
+
+use std::path::Path;
+
+use turnwise_flow::{Fault, words};
+use turnwise_snapshots::{Bucket, Error, JobChanges, Result, Snapshots};
+
+use super::{Files, Origin, Returned, store::error};
+
+/// In `run.dir`. It holds the files of the jobs whose changes could not be merged.
+const UNMERGED: &str = "unmerged";
+
+impl Files {
+    /// Merging the same job's changes again does nothing.
+    pub async fn merge(&self, origin: &Origin, job: &str, returned: &Returned) -> std::result::Result<(), Fault> {
+        if returned.folder.parcels.is_empty() && returned.run_dir.parcels.is_empty() {
+            return Ok(());
+        }
+        let origin = origin.clone();
+        let job = job.to_owned();
+        let returned = returned.clone();
+        let merging = self.transfer(move |snapshots, bucket| {
+            let merging = Merging { snapshots, bucket, origin: &origin };
+            let of_folder = merging.merge(&returned.folder, &origin.folder, origin.is_read_only, &job);
+            if !origin.sends_run_dir {
+                return of_folder;
+            }
+            let name = format!("{job}-run-dir");
+            of_folder.and(merging.merge(&returned.run_dir, origin.make_run_dir()?, false, &name))
+        });
+        merging.await
+    }
+}
+
+struct Merging<'a> {
+    snapshots: &'a Snapshots,
+    bucket: &'a dyn Bucket,
+    origin: &'a Origin,
+}
+
+impl Merging<'_> {
+    /// `name` is this merge's alone.
+    fn merge(&self, changes: &JobChanges, folder: &Path, is_read_only: bool, name: &str) -> Result<()> {
+        let Some(change) = changes.change() else { return Ok(()) };
+        let owner = self.origin.owner();
+        let key = format!("job {name}");
+        if self.snapshots.finished_merge(&owner, &key)?.is_some() {
+            return Ok(());
+        }
+        for parcel in &changes.parcels {
+            self.snapshots.fetch(self.bucket, parcel, &owner)?;
+        }
+        let refusal = if is_read_only {
+            error("read-only", words!(travel.read_only))
+        } else {
+            match self.snapshots.merge(folder, std::slice::from_ref(&change), &owner, Some(&key)) {
+                Ok(_) => return Ok(()),
+                Err(refusal) => refusal,
+            }
+        };
+        let inner = Path::new(UNMERGED).join(name);
+        let written =
+            self.origin.make_run_dir().and_then(|run_dir| self.snapshots.write_aside(&change, run_dir, &inner));
+        let why = &refusal.message;
+        let message = match written {
+            Ok(()) => words!(travel.unmerged, folder, why, place = self.origin.run_dir.join(inner)),
+            Err(other) => words!(travel.unmerged_and_unwritten, folder, why, other = other.message),
+        };
+        Err(Error { message, ..refusal })
+    }
+}
