@@ -12,6 +12,8 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   use: {
     locale: 'en-US',
+    // Without a GPU, drawing animations takes a seventh of the tests' time.
+    contextOptions: { reducedMotion: 'reduce' },
     viewport: { width: 1400, height: 900 },
     actionTimeout: 20_000,
     screenshot: 'only-on-failure',
