@@ -20,7 +20,7 @@ export function CacheBadge({ visit: { cache, saved } }: { visit: Visit }): React
 }
 
 export const cacheFacts = ({ cache, saved }: Visit): [string, string][] => [
-  [say(SAVED), saved ? savings(saved) : ''],
+  [say(['Saved', '节省']), saved ? savings(saved) : ''],
   [say(['Result made', '结果生成于']), cache?.madeAt ? `${formatTime(cache.madeAt)} · ${cache.run}` : ''],
 ]
 

@@ -51,7 +51,7 @@ export function EventSwitches({ value, onChange }: EventSwitchesProps): ReactNod
     onChange(next.join() === USUAL_EVENTS.join() ? undefined : next)
   }
   return (
-    <div className="tw-row tw-wrap">
+    <div className="tw-row tw-wrap tw-switches">
       {EVENTS.map((event) => (
         <Switch
           key={event}

@@ -131,7 +131,7 @@ function Details({ trigger, listening }: CardProps): ReactNode {
       {value?.outdated && (
         <Notice
           tone="warn"
-          title={t('outdated')}
+          title={t('changedOrGone')}
           actions={
             <Button small onClick={() => navigate.flow(id)}>
               {t('review')}

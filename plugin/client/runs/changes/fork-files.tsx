@@ -31,10 +31,9 @@ export function useForkFiles(request: Params<'run.forkFiles'>): ForkFiles {
     return isAsked && !choice ? undefined : { files: isAsked ? choice : undefined }
   }
 
-  const count = new Set([...files.map((file) => file.path), ...conflicts]).size
   const view = isAsked && (
     <fieldset className="tw-changes-fork">
-      <legend>{error ? t('changedFiles') : t('forkFiles', { count })}</legend>
+      <legend>{canRestore ? t('forkFiles', { count: files.length }) : t('forkChanged')}</legend>
       {error && <FaultNotice fault={error} tone="warn" />}
       {files.length > 0 && (
         <div className="tw-changes-list">
