@@ -9,6 +9,7 @@ mod peer;
 mod prompt;
 mod report;
 mod scale;
+mod scripted;
 mod syncs;
 mod tables;
 mod terminal;

@@ -12,18 +12,11 @@ use std::{
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tokio::{
-    runtime::{self, Runtime},
-    task::spawn_blocking,
-};
-use turnwise_testkit::{
-    dsh::Launcher,
-    model::{Filter, Model, Reply, Request, Rule, Service, shared_length},
-};
+use turnwise_testkit::model::{Filter, Request, Service, shared_length};
 
 use crate::{
     report::{Report, time},
-    turnwise,
+    scripted::Scripted,
 };
 
 const ITEMS: usize = 200;
@@ -37,7 +30,7 @@ const WIDTH: usize = 64;
 const LIMIT: usize = 10;
 
 pub fn measure(report: &mut Report, program: &Path, dsh: &Path, tarball: &Path) -> Result<()> {
-    let bench = Bench::start(program, dsh, tarball)?;
+    let bench = Bench { scripted: Scripted::install(dsh, tarball)?, program: program.into() };
     let agents = [("agents with tools", Value::Null), ("bare model calls", json!([]))];
 
     report.table(&["Requests of a 200-file job", "At first", "After 5 changes", "Unchanged", "Its time", "At most"]);
@@ -148,11 +141,8 @@ fn without_nulls(mut step: Value) -> Value {
 }
 
 struct Bench {
-    runtime: Runtime,
-    model: Model,
-    launcher: Launcher,
+    scripted: Scripted,
     program: PathBuf,
-    folder: TempDir,
 }
 
 struct Ran {
@@ -162,15 +152,6 @@ struct Ran {
 }
 
 impl Bench {
-    fn start(program: &Path, dsh: &Path, tarball: &Path) -> Result<Self> {
-        let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-        let folder = TempDir::new()?;
-        let model = Model::default();
-        let launcher = Launcher::new(dsh, &folder.path().join("home"), Some(&runtime.block_on(model.listen())?))?;
-        runtime.block_on(launcher.install("web", tarball))?;
-        Ok(Self { runtime, model, launcher, program: program.into(), folder })
-    }
-
     fn workspace(&self) -> Result<TempDir> {
         let folder = TempDir::new()?;
         ensure!(Command::new("git").args(["init", "-q"]).current_dir(&folder).status()?.success(), "git init failed");
@@ -179,18 +160,15 @@ impl Bench {
 
     /// Runs the steps from the terminal, against a model that has seen nothing yet.
     fn run(&self, workspace: &TempDir, steps: &[Value], service: Service) -> Result<Ran> {
-        let Self { runtime, model, launcher, program, folder } = self;
+        let Scripted { runtime, model, folder, .. } = &self.scripted;
         model.reset();
         model.serve_as(service);
-        model.script(Rule { name: None, when: Filter::default(), replies: [Reply::text("{}")].into(), repeat: true });
+        model.always_say("{}");
         let flow = folder.path().join("flow.json");
         fs::write(&flow, json!({ "steps": steps }).to_string())?;
-        let mut command = Command::new(program);
+        let mut command = self.scripted.command(&self.program);
         command.arg("run").arg(flow).arg("--json").current_dir(workspace);
-        command.envs(&launcher.env).env_remove("TURNWISE_HOME").env("TURNWISE_DSH", &launcher.program);
-        // This thread serves the model meanwhile.
-        let (took, printed) =
-            runtime.block_on(async { spawn_blocking(move || turnwise::time(&mut command)).await })??;
+        let (took, printed) = self.scripted.time(command)?;
         let output = serde_json::from_str::<Value>(&printed)?["output"].take();
         Ok(Ran { requests: runtime.block_on(model.requests(&Filter::default(), 0)), output, took })
     }

@@ -104,8 +104,7 @@ impl Dsh {
     async fn item_times(&self) -> Result<[Duration; 2]> {
         let workspace = TempDir::new_in(&self.folder)?.keep();
         self.model.reset();
-        let replies = [Reply::text("Done.")].into();
-        self.model.script(Rule { name: None, when: Filter::default(), replies, repeat: true });
+        self.model.always_say("Done.");
         let items: Vec<usize> = (0..ITEMS).collect();
         let each = json!({ "kind": "each", "items": "input.items", "do": { "kind": "prompt", "text": "Task {item}" } });
         let flow = json!({ "inputs": { "items": { "type": "array" } }, "steps": { "all": each } });

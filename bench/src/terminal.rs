@@ -1,18 +1,13 @@
 //! `turnwise run` of one model step, with a real DSH that it starts and ends, and with one that is up. The model answers at once.
 
-use std::{fs, path::Path, process::Command, time::Duration};
+use std::{fs, path::Path, time::Duration};
 
 use anyhow::{Result, ensure};
-use tempfile::TempDir;
-use tokio::{runtime, task::spawn_blocking};
-use turnwise_testkit::{
-    dsh::{Launcher, Web},
-    model::{Filter, Model, Reply, Rule},
-};
+use turnwise_testkit::dsh::Web;
 
 use crate::{
     report::{Report, medians, time},
-    turnwise,
+    scripted::Scripted,
 };
 
 const TARGET: Duration = Duration::from_secs(1);
@@ -21,21 +16,15 @@ const BORROWED_TARGET: Duration = Duration::from_millis(150);
 const WARM_UP: u8 = 5;
 
 pub fn measure(report: &mut Report, program: &Path, dsh: &Path, tarball: &Path, rounds: u8) -> Result<()> {
-    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-    let folder = TempDir::new()?;
-    let model = Model::default();
-    model.script(Rule { name: None, when: Filter::default(), replies: [Reply::text("Done.")].into(), repeat: true });
-    let launcher = Launcher::new(dsh, &folder.path().join("home"), Some(&runtime.block_on(model.listen())?))?;
-    runtime.block_on(launcher.install("web", tarball))?;
+    let scripted = Scripted::install(dsh, tarball)?;
+    let Scripted { runtime, model, launcher, folder } = &scripted;
+    model.always_say("Done.");
     fs::write(folder.path().join("flow.yaml"), "steps: { ask: { kind: agent, tools: [], text: Say it } }")?;
 
     let round = |dsh_to_start: &Path| {
-        let mut command = Command::new(program);
-        command.args(["run", "flow.yaml"]).current_dir(&folder);
-        command.envs(&launcher.env).env_remove("TURNWISE_HOME").env("TURNWISE_DSH", dsh_to_start);
-        // This thread serves the model meanwhile.
-        let (took, printed) =
-            runtime.block_on(async { spawn_blocking(move || turnwise::time(&mut command)).await })??;
+        let mut command = scripted.command(program);
+        command.args(["run", "flow.yaml"]).current_dir(folder).env("TURNWISE_DSH", dsh_to_start);
+        let (took, printed) = scripted.time(command)?;
         ensure!(printed == "Done.\n", "turnwise gave a wrong result: {printed:.500}");
         Ok([took])
     };
@@ -43,7 +32,7 @@ pub fn measure(report: &mut Report, program: &Path, dsh: &Path, tarball: &Path, 
     round(dsh)?;
     let [took] = medians(rounds, || round(dsh))?;
 
-    let web = runtime.block_on(Web::start(&launcher, &["--no-open", "--port", "0"]))?;
+    let web = runtime.block_on(Web::start(launcher, &["--no-open", "--port", "0"]))?;
     // With no DSH to start, a run that does not borrow fails.
     let borrowing = || round(Path::new("no-dsh-here"));
     medians(WARM_UP, borrowing)?;

@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use crate::{flows::Job, syncs::Syncs};
 
@@ -114,9 +115,11 @@ pub fn time(command: &mut Command) -> Result<(Duration, String)> {
 
 fn bytes_in(folder: &Path) -> Result<u64> {
     let mut bytes = 0;
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        bytes += if entry.file_type()?.is_dir() { bytes_in(&entry.path())? } else { entry.metadata()?.len() };
+    for entry in WalkDir::new(folder) {
+        let about = entry?.metadata()?;
+        if !about.is_dir() {
+            bytes += about.len();
+        }
     }
     Ok(bytes)
 }

@@ -74,6 +74,11 @@ impl Model {
         self.0.send_modify(|book| book.rules.push(rule));
     }
 
+    /// Adds a rule that gives this text to every request but those for a title.
+    pub fn always_say(&self, text: &str) {
+        self.script(Rule { replies: [Reply::text(text)].into(), repeat: true, ..Rule::default() });
+    }
+
     /// Adds a model with habits, for the requests that no rule answers.
     pub fn add_untidy(&self, model: Untidy) {
         self.0.send_modify(|book| book.untidy.push(model));
@@ -123,7 +128,9 @@ impl Model {
         let input = service.prefix_cache.then(|| request.as_read());
         let bill = input.as_ref().map(|input| self.0.borrow().cache.bill(&model, input));
         let (release, released) = oneshot::channel();
-        let (mut id, mut reply, mut place) = (0, Reply::default(), None);
+        let mut id = 0;
+        let mut reply = Reply::default();
+        let mut place = None;
         self.0.send_modify(|book| {
             book.last_id += 1;
             id = book.last_id;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Done, Place, eventually, id};
+use crate::support::{Place, eventually, id};
 
 const TEN_LINES: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n";
 const TWO_STEPS: &str = "
@@ -17,15 +17,8 @@ fn repository(flow: &str) -> Place {
     place.write("a.txt", TEN_LINES);
     place.write("gone.txt", "old\n");
     place.write(".gitignore", "*.log\n");
-    shell(
-        &place,
-        "git init -q -b main && git add . && git -c user.name=T -c user.email=t@example.com commit -qm Begin",
-    );
+    place.shell("git init -q -b main && git add . && git -c user.name=T -c user.email=t@example.com commit -qm Begin");
     place
-}
-
-fn shell(place: &Place, line: &str) -> String {
-    Done::from(place.program("sh").args(["-c", line]).output().unwrap()).ok().stdout
 }
 
 fn run(place: &Place) -> Value {
@@ -53,7 +46,7 @@ fn a_tracked_step_lists_its_files_and_its_diff_is_a_patch_that_git_takes_back() 
     place.run(&format!("diff {run} third")).fails("has no step `third`");
 
     place.write("patch.log", place.run(&format!("diff {run}")).ok().stdout);
-    assert_eq!(shell(&place, "git apply -R patch.log && git status --porcelain -- . ':!.dsh'"), "");
+    assert_eq!(place.shell("git apply -R patch.log && git status --porcelain -- . ':!.dsh'"), "");
 }
 
 #[test]
@@ -224,7 +217,7 @@ fn a_fork_must_say_what_becomes_of_the_files_and_outlives_its_past_run() {
     place.run(&format!("undo {kept} first")).ok();
     assert_eq!(place.read("gone.txt"), "old\n");
     place.run(&format!("delete {kept}")).ok();
-    assert_eq!(shell(&place, "ls .dsh/turnwise/snapshots/owners"), "");
+    assert_eq!(place.shell("ls .dsh/turnwise/snapshots/owners"), "");
 }
 
 /// Its first step makes changes that are gone again by the time of the `apply`.
@@ -276,7 +269,7 @@ fn an_apply_that_conflicts_changes_nothing_and_goes_on_once_that_is_mended() {
     let error = failed["error"].as_str().unwrap();
     assert!(error.starts_with("merge-conflict") && error.contains("made.txt"), "{error}");
     assert_eq!(place.read("a.txt"), TEN_LINES);
-    shell(&place, "rm made.txt");
+    place.shell("rm made.txt");
     place.run(&format!("resume {}", id(&failed))).ok();
     assert_eq!(place.read("made.txt"), "new\n");
 }
@@ -285,9 +278,9 @@ fn an_apply_that_conflicts_changes_nothing_and_goes_on_once_that_is_mended() {
 fn apply_with_a_branch_commits_and_leaves_the_files_alone() {
     let place = applying("changes: up.edit, branch: fix, message: 'Count to {last.exitCode}'");
     let output = &run(&place)["output"];
-    assert_eq!(output["commit"].as_str().unwrap(), shell(&place, "git rev-parse fix").trim());
-    assert_eq!(shell(&place, "git show --format=%s --name-only fix"), "Count to 0\n\na.txt\nmade.txt\n");
-    assert_eq!([place.read("a.txt"), shell(&place, "git branch --show-current")], [TEN_LINES, "main\n"]);
+    assert_eq!(output["commit"].as_str().unwrap(), place.shell("git rev-parse fix").trim());
+    assert_eq!(place.shell("git show --format=%s --name-only fix"), "Count to 0\n\na.txt\nmade.txt\n");
+    assert_eq!([place.read("a.txt"), place.shell("git branch --show-current")], [TEN_LINES, "main\n"]);
 }
 
 #[test]

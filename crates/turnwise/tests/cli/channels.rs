@@ -2,9 +2,7 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    net::TcpListener,
     sync::{Arc, Mutex},
-    thread,
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
@@ -70,14 +68,7 @@ impl Channels {
                 }
             }
         };
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        listener.set_nonblocking(true).unwrap();
-        let base = format!("http://{}", listener.local_addr().unwrap());
-        let routes = Router::new().route(&format!("/{{format}}/{TOKEN}"), post(serve));
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        thread::spawn(move || {
-            runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes).await })
-        });
+        let base = crate::server::serve(Router::new().route(&format!("/{{format}}/{TOKEN}"), post(serve)));
         Self { base, log }
     }
 

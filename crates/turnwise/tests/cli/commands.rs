@@ -9,7 +9,7 @@ use crate::support::{Done, Place};
 
 fn with_step(mut fields: Value) -> Place {
     fields["kind"] = "exec".into();
-    Place::new(&json!({ "steps": { "a": fields } }).to_string())
+    Place::with_step(fields)
 }
 
 fn run(command: &str) -> Done {

@@ -86,7 +86,7 @@ fn the_doctor_takes_the_versions_of_dsh_that_the_package_does() {
 fn the_doctor_finds_damage_that_opening_the_store_does_not() {
     let place = Place::new("steps: { a: { kind: transform, expr: '1' } }");
     place.run("run flow.yaml").ok();
-    let store = rusqlite::Connection::open(place.path(STORE)).unwrap();
+    let store = place.store();
     let find = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'letters_by_scope'";
     let page: u32 = store.query_row(find, [], |row| row.get(0)).unwrap();
     store.close().unwrap();
@@ -105,7 +105,7 @@ fn the_doctor_names_a_run_that_is_set_aside_until_it_is_deleted() {
     let started = place.start("run flow.yaml");
     let run = place.run_that_is("waiting");
     drop(started);
-    let store = rusqlite::Connection::open(place.path(STORE)).unwrap();
+    let store = place.store();
     store.execute("UPDATE visits SET body = 'not a record'", []).unwrap();
     place.run("runs").ok();
 

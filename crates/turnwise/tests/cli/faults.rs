@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use rusqlite::{Connection, config::DbConfig};
+use rusqlite::config::DbConfig;
 
 use crate::support::{Place, STORE, TURNWISE};
 
@@ -38,7 +38,7 @@ fn a_damaged_store_is_named_and_left_untouched() {
     ];
     for damage in damages {
         let place = with_one_run();
-        Connection::open(place.path(STORE)).unwrap().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+        place.store().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
         let mut bytes = fs::read(place.path(STORE)).unwrap();
         damage(&mut bytes);
         place.write(STORE, bytes);
@@ -50,7 +50,7 @@ fn a_damaged_store_is_named_and_left_untouched() {
 fn another_programs_database_is_left_untouched() {
     let place = Place::new(FLOW);
     place.write(STORE, "");
-    Connection::open(place.path(STORE)).unwrap().execute_batch("CREATE TABLE recipes (name)").unwrap();
+    place.store().execute_batch("CREATE TABLE recipes (name)").unwrap();
     refused_and_untouched(&place, "store-damaged");
 }
 
@@ -58,7 +58,7 @@ fn another_programs_database_is_left_untouched() {
 fn a_newer_store_is_left_untouched_even_if_its_writer_crashed() {
     for crashed in [false, true] {
         let place = with_one_run();
-        let newer = Connection::open(place.path(STORE)).unwrap();
+        let newer = place.store();
         newer.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, crashed).unwrap();
         newer.pragma_update(None, "user_version", 9999).unwrap();
         drop(newer);

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Done, Place, STORE, id};
+use crate::support::{Done, Place, id};
 
 /// A repository with a committed, a changed, an untracked and an ignored file. What the commands note in `$NOTES`, and
 /// the files that they look for there, are outside every copy.
@@ -14,15 +14,11 @@ fn workspace(flow: &str) -> Place {
     place.env.push(("NOTES", place.path("notes").display().to_string()));
     place.write(".gitignore", "/.dsh\n/notes\n/cache\n*.env\n");
     place.write("src/a.txt", "1\n2\n3\n4\n5\n");
-    shell(&place, "git init -q && git add -A && git -c user.name=T -c user.email=t@example.com commit -qm Begin");
+    place.shell("git init -q && git add -A && git -c user.name=T -c user.email=t@example.com commit -qm Begin");
     place.write("src/a.txt", "1\n2\nuncommitted\n4\n5\n");
     place.write("untracked.txt", "mine\n");
     place.write("local.env", "ignored\n");
     place
-}
-
-fn shell(place: &Place, script: &str) -> String {
-    Done::from(place.program("sh").args(["-ec", script]).output().unwrap()).ok().stdout
 }
 
 const UNTOUCHED: &str = " M src/a.txt\n?? untracked.txt\n";
@@ -66,7 +62,7 @@ fn items_share_a_few_copies_that_are_set_up_once_and_reset_between_them() {
     let longest = output["results"].as_array().unwrap().iter().filter_map(|result| result["output"].as_str());
     assert!(longest.map(|seen| seen.lines().count()).max() >= Some(2), "a copy keeps its ignored files: {output}");
     assert_eq!(place.read("notes/setups").lines().count(), 2);
-    assert_eq!(shell(&place, "ls -d item* by-setup cache 2>/dev/null | xargs"), "item0 item2 item3 item4 item5\n");
+    assert_eq!(place.shell("ls -d item* by-setup cache 2>/dev/null | xargs"), "item0 item2 item3 item4 item5\n");
     assert_no_copies(&place);
 }
 
@@ -97,7 +93,7 @@ steps: [{ kind: exec, command: 'touch {input.name}; xargs < cache' }]",
     assert_eq!(files(&output[0]), &json!(["y", "y1", "y2", "y3"]));
     assert_eq!((files(&output[1]), &output[1]["output"]), (&json!(["b"]), &json!("call b")));
     assert_eq!((files(&output[2]), &output[2]["output"]), (&json!(["c"]), &json!("c")));
-    assert_eq!(shell(&place, "git status --short"), " M src/a.txt\n?? .turnwise/\n?? untracked.txt\n");
+    assert_eq!(place.shell("git status --short"), " M src/a.txt\n?? .turnwise/\n?? untracked.txt\n");
     assert_no_copies(&place);
 }
 
@@ -206,7 +202,7 @@ fn an_open_item_keeps_its_copy_through_a_kill_and_its_changes_through_a_stop() {
         let result = place.run(&format!("resume {run} --json")).ok().line()["output"]["results"][0].take();
         assert_eq!(result["stdout"], if is_stopped { "edit\nhalf\n" } else { "edit\nhalf\ncache\n" });
         assert_eq!(files(&result), &json!(["a"]));
-        assert_eq!(shell(&place, "git status --short"), UNTOUCHED);
+        assert_eq!(place.shell("git status --short"), UNTOUCHED);
         assert_no_copies(&place);
     }
 }
@@ -234,7 +230,7 @@ fn a_whole_run_works_in_one_copy_and_is_resumed_and_forked_with_its_files() {
     assert!(place.run(&format!("diff {run}")).ok().stdout.contains("+right"));
 
     assert_eq!(place.run(&format!("fork {run} check")).ok().stdout, "left\nright\ntry\n");
-    assert_eq!(shell(&place, "git status --short"), UNTOUCHED);
+    assert_eq!(place.shell("git status --short"), UNTOUCHED);
     assert_no_copies(&place);
 }
 
@@ -317,7 +313,7 @@ fn an_apply_or_undo_that_ended_between_the_files_and_the_record_is_finished_at_t
     let run = id(&place.run("run flow.yaml --json").ok().line());
     // A store that refuses the record ends the process at the same point as a kill would.
     let cut_short = |command: &str| {
-        let store = rusqlite::Connection::open(place.path(STORE)).unwrap();
+        let store = place.store();
         store
             .execute_batch("CREATE TRIGGER cut BEFORE UPDATE ON visits BEGIN SELECT RAISE(ABORT, 'cut'); END")
             .unwrap();
@@ -332,7 +328,7 @@ fn an_apply_or_undo_that_ended_between_the_files_and_the_record_is_finished_at_t
     assert!(!place.path("made").exists());
     place.run(&format!("undo {run} --redo")).ok();
     assert_eq!(place.read("made"), "y\n");
-    assert_eq!(shell(&place, "ls .dsh/turnwise/merging"), "");
+    assert_eq!(place.shell("ls .dsh/turnwise/merging"), "");
 }
 
 #[test]
@@ -360,7 +356,7 @@ fn a_written_file_is_opened_only_while_its_item_has_the_copy() {
     let running = place.start("run flow.yaml");
     place.written("notes/began");
     let run = place.run_that_is("running");
-    let store = rusqlite::Connection::open(place.path(STORE)).unwrap();
+    let store = place.store();
     let mut items = store.prepare("SELECT id FROM runs WHERE id != ? ORDER BY seq").unwrap();
     let items: Vec<String> = items.query_map([run], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
     let mut engine = place.serve();
@@ -380,15 +376,15 @@ fn a_retry_moves_the_runs_own_branch_unless_somebody_has_moved_it_or_checked_it_
         let place = workspace(&RETRIED.replace("up.items.results", "up.items.results, branch: ported"));
         let run = id(&place.run("run flow.yaml --json").ok().line());
         place.write("ready", "");
-        shell(&place, meanwhile);
-        let before = shell(&place, "git rev-parse ported");
+        place.shell(meanwhile);
+        let before = place.shell("git rev-parse ported");
         let retried = place.run(&format!("resume {run}"));
         if is_free {
             retried.ok();
-            assert_eq!(shell(&place, "git diff --name-only HEAD ported"), "a\nb\nc\n");
+            assert_eq!(place.shell("git diff --name-only HEAD ported"), "a\nb\nc\n");
         } else {
             retried.fails("branch-refused");
-            assert_eq!(shell(&place, "git rev-parse ported"), before);
+            assert_eq!(place.shell("git rev-parse ported"), before);
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    env,
     fs::{self, File},
     io::{BufRead, BufReader, Lines, Write},
     process::{ChildStdin, ChildStdout, Stdio},
@@ -13,7 +12,7 @@ use std::{
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::support::{Place, Started, eventually, id};
+use crate::support::{Place, Started, eventually, id, number_in_environment};
 
 /// Each command notes that it ran, and gives an output that no other execution would.
 const FLOW: &str = r#"
@@ -30,8 +29,8 @@ const RUNS_AT_ONCE: usize = 3;
 
 #[test]
 fn a_killed_engine_loses_nothing_acknowledged_and_repeats_no_finished_command() {
-    let setting = |name, default| env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
-    let (kills, mut rng) = (setting("KILLS", KILLS_PER_STORE), Rng::with_seed(setting("SEED", 1)));
+    let kills = number_in_environment("KILLS", KILLS_PER_STORE);
+    let mut rng = Rng::with_seed(number_in_environment("SEED", 1));
     let (mut runs, mut cut_off) = (0, 0);
     for _ in 0..kills.div_ceil(KILLS_PER_STORE) {
         let mut witness = Witness { place: Place::new(FLOW), runs: BTreeMap::new() };
@@ -153,7 +152,7 @@ impl Witness {
             let output = |step: &str| told.finished[step]["preview"].as_str().unwrap().trim();
             assert_eq!(output("join"), format!("{}+{}", output("left"), output("right")));
         }
-        let store = rusqlite::Connection::open(self.place.path(".dsh/turnwise/turnwise.db")).unwrap();
+        let store = self.place.store();
         assert_eq!(store.pragma_query_value(None, "integrity_check", |row| row.get::<_, String>(0)).unwrap(), "ok");
     }
 }

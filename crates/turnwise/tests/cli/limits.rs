@@ -6,12 +6,11 @@ use turnwise_flow::limits;
 use crate::support::{Done, Place, TURNWISE};
 
 fn capped(place: &Place, line: &str) -> Done {
-    let script = format!("ulimit -d 2000000; ulimit -t 120; exec \"$0\" {line}");
-    place.program("sh").args(["-c", &script, TURNWISE]).output().unwrap().into()
+    place.run_capped(2000, line)
 }
 
 fn one_step(step: serde_json::Value) -> Done {
-    capped(&Place::new(&json!({ "steps": { "a": step } }).to_string()), "run flow.yaml")
+    capped(&Place::with_step(step), "run flow.yaml")
 }
 
 #[test]

@@ -6,33 +6,27 @@
 
 use std::{collections::BTreeMap, thread::sleep, time::Duration};
 
-use rusqlite::{Connection, params};
+use rusqlite::params;
 use serde_json::{Value, json};
 
 use crate::{
     large::{noise, store_bytes},
-    support::Place,
+    support::{Place, STORE},
 };
-
-const FILE: &str = ".dsh/turnwise/turnwise.db";
 
 fn released() -> Place {
     let place = Place::new("");
-    place.write(FILE, include_bytes!("../stores/0.1.0-large.db"));
+    place.write(STORE, include_bytes!("../stores/0.1.0-large.db"));
     place
 }
 
-fn open(place: &Place) -> Connection {
-    Connection::open(place.path(FILE)).unwrap()
-}
-
 fn format(place: &Place) -> u32 {
-    open(place).pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
+    place.store().pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
 }
 
 fn run_of(place: &Place, flow: &str) -> String {
     let sql = "SELECT id FROM runs WHERE body ->> '$.flow.name' = ?";
-    open(place).query_row(sql, [flow], |row| row.get(0)).unwrap()
+    place.store().query_row(sql, [flow], |row| row.get(0)).unwrap()
 }
 
 type Values = BTreeMap<String, Vec<[Value; 2]>>;
@@ -41,7 +35,7 @@ type Values = BTreeMap<String, Vec<[Value; 2]>>;
 fn stored_values(place: &Place) -> Values {
     let sql = "SELECT id, input, output, -1 AS key FROM runs JOIN run_data ON run = seq
                UNION ALL SELECT id, input, output, key FROM runs JOIN visit_data ON key >> 32 = seq ORDER BY key";
-    let (db, deep, mut values) = (open(place), run_of(place, "deep"), Values::new());
+    let (db, deep, mut values) = (place.store(), run_of(place, "deep"), Values::new());
     let mut statement = db.prepare(sql).unwrap();
     let mut rows = statement.query([]).unwrap();
     while let Some(row) = rows.next().unwrap() {
@@ -91,7 +85,7 @@ fn every_value_is_kept_in_less_room_and_the_runs_go_on() {
         place.run(&format!("delete {run}")).ok();
     }
     place.run("prune --keep 0").ok();
-    assert_eq!(open(&place).query_row("SELECT count(*) FROM pieces", [], |row| row.get(0)), Ok(0));
+    assert_eq!(place.store().query_row("SELECT count(*) FROM pieces", [], |row| row.get(0)), Ok(0));
 }
 
 #[test]
@@ -102,7 +96,7 @@ fn a_kill_at_any_moment_loses_nothing() {
     for visit in 0..8 {
         let list: Vec<Value> = (0..50).map(|item| json!({ "text": noise(visit * 50 + item, 20_000) })).collect();
         let row = params![json!({ "list": list }), run_of(&place, "chain"), visit as i64];
-        assert_eq!(open(&place).execute(sql, row), Ok(1));
+        assert_eq!(place.store().execute(sql, row), Ok(1));
     }
     let values = stored_values(&place);
 
@@ -117,7 +111,7 @@ fn a_kill_at_any_moment_loses_nothing() {
         drop(upgrading);
         kills += 1;
         wait = wait * 5 / 4;
-        assert_eq!(open(&place).query_row("PRAGMA integrity_check", [], |row| row.get(0)), Ok("ok".to_owned()));
+        assert_eq!(place.store().query_row("PRAGMA integrity_check", [], |row| row.get(0)), Ok("ok".to_owned()));
         assert!(format(&place) > 1 || stored_values(&place) == values);
     }
     assert!(kills > 3);
@@ -128,7 +122,7 @@ fn a_kill_at_any_moment_loses_nothing() {
 fn a_store_that_an_older_program_has_open_is_left_alone_until_that_ends() {
     let place = released();
     let values = stored_values(&place);
-    let older = open(&place);
+    let older = place.store();
     older.execute("UPDATE runs SET dock = NULL", []).unwrap();
     place.run("list").fails("store-in-use");
     assert_eq!(older.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(1));

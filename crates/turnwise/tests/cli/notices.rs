@@ -6,13 +6,13 @@ use serde_json::json;
 
 use crate::{
     channels::{Channels, KEY, Mishap, TOKEN},
-    support::{Place, STORE, Started, eventually, id},
+    support::{Place, Started, eventually, id},
 };
 
 const FAILS: &str = "steps: [{ id: build, kind: fail, message: it broke }]";
 
 /// A flow whose channel has this format, and these further fields.
-fn place_with(format: &str, more: &str, rest: &str) -> (Place, Channels) {
+pub fn place_with(format: &str, more: &str, rest: &str) -> (Place, Channels) {
     let key = if matches!(format, "slack" | "wecom") { "" } else { ", secret: '{secret.SIGN}'" };
     let notify = format!("notify: {{ url: '{{secret.CHAT}}', format: {format}{key}{more} }}");
     let mut place = Place::new(&format!("name: Nightly\n{notify}\n{rest}"));
@@ -205,7 +205,7 @@ fn a_run_that_is_set_aside_is_told_of() {
     let running = place.start("run flow.yaml");
     place.run_that_is("waiting");
     drop(running);
-    rusqlite::Connection::open(place.path(STORE)).unwrap().execute("UPDATE visits SET body = '{'", []).unwrap();
+    place.store().execute("UPDATE visits SET body = '{'", []).unwrap();
     place.run("runs").ok();
     let [paused] = &channels.taken()[..] else { panic!("{:?}", channels.taken()) };
     assert!(paused.text.contains("is paused") && paused.text.contains("cannot be read"), "{}", paused.text);

@@ -5,20 +5,17 @@ use std::io::{BufRead, BufReader};
 use serde_json::{Value, json};
 
 use crate::{
-    channels::{Channels, KEY},
+    channels::Channels,
+    notices,
     played_host::{Host, worked},
-    support::{Place, STORE, eventually, id},
+    support::{Place, eventually, id},
 };
 
 /// Holds the second item or row back until there is a file `go`.
 const SECOND_WAITS: &str = "{ kind: exec, command: 'until [ N = 1 -o -e go ]; do sleep 0.02; done' }";
 
 fn place_with(events: &str, rest: &str) -> (Place, Channels) {
-    let notify = format!("notify: {{ url: '{{secret.CHAT}}', secret: '{{secret.SIGN}}', on: [{events}] }}");
-    let mut place = Place::new(&format!("name: Nightly\n{notify}\n{rest}"));
-    let channels = Channels::start();
-    place.env = vec![("TURNWISE_SECRET_CHAT", channels.url("json")), ("TURNWISE_SECRET_SIGN", KEY.into())];
-    (place, channels)
+    notices::place_with("json", &format!(", on: [{events}]"), rest)
 }
 
 /// Waits for a notice that is being held back, and checks that this is for a minute.
@@ -95,7 +92,7 @@ fn further_checkpoints_of_a_run_are_gathered_for_a_minute_and_told_of_together()
 
     // The minute is over.
     let earlier = "UPDATE notices SET due = due - 60000, body = json_set(body, '$.view.due', due - 60000) WHERE due";
-    rusqlite::Connection::open(place.path(STORE)).unwrap().execute(earlier, []).unwrap();
+    place.store().execute(earlier, []).unwrap();
     let _engine = place.serve();
     let told = channels.once_it_has(2).remove(1).text;
     assert!(["Item 1?", "Item 2?", "Item 3?"].iter().all(|note| told.contains(note)), "{told}");

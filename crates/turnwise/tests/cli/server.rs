@@ -14,7 +14,7 @@ type Fields = Query<HashMap<String, String>>;
 const GZIPPED: &[u8] =
     b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\xab\x56\xca\x53\xb2\x32\xac\x05\x00\x7e\x3b\x4b\xd4\x07\x00\x00\x00";
 
-/// Serves on a loopback port for the rest of the process, and gives its URL. Any other path echoes the request.
+/// Gives the URL of a server for `fetch` steps. Any path that is not listed echoes the request.
 pub fn start() -> String {
     let status = |code| StatusCode::from_u16(code).unwrap();
     let echo = async |method: Method, uri: Uri, Query(query): Fields, headers: HeaderMap, body: String| {
@@ -43,6 +43,11 @@ pub fn start() -> String {
         .route("/huge", any(async || vec![b'x'; 31 << 20]))
         .route("/never", any(std::future::pending::<()>))
         .fallback(echo);
+    serve(routes)
+}
+
+/// Serves on a loopback port for the rest of the process, and gives its URL.
+pub fn serve(routes: Router) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());

@@ -1,15 +1,10 @@
 //! One record that cannot be read, or one run that kills the engine, is named and hurts nothing else.
 
-use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use crate::support::{Place, id};
 
 const ASK: &str = "steps: [{ id: make, kind: transform, expr: '[1]' }, { id: ask, kind: checkpoint }]";
-
-fn store(place: &Place) -> Connection {
-    Connection::open(place.path(".dsh/turnwise/turnwise.db")).unwrap()
-}
 
 /// A run whose engine was killed while it waited.
 fn left_behind(place: &Place) -> String {
@@ -17,7 +12,7 @@ fn left_behind(place: &Place) -> String {
     let run = place.run_that_is("waiting");
     waiting.signal("KILL");
     waiting.finish();
-    store(place).execute("UPDATE runs SET owner = 'gone' WHERE id = ?", [&run]).unwrap();
+    place.store().execute("UPDATE runs SET owner = 'gone' WHERE id = ?", [&run]).unwrap();
     run
 }
 
@@ -48,7 +43,7 @@ fn a_run_that_cannot_be_read_is_set_aside_and_can_be_deleted() {
     ] {
         let place = Place::new(ASK);
         let run = left_behind(&place);
-        store(&place).execute_batch(damage).unwrap();
+        place.store().execute_batch(damage).unwrap();
 
         others_work(&place);
         let reason = &listed(&place, &run)["reason"];
@@ -64,10 +59,10 @@ fn a_run_that_cannot_be_read_is_set_aside_and_can_be_deleted() {
 fn a_run_that_needed_a_newer_program_goes_on_once_it_can_be_read() {
     let place = Place::new(ASK);
     let run = left_behind(&place);
-    store(&place).execute_batch(r#"UPDATE plans SET body = replace(body, '"expr"', '"novelty": 1, "expr"')"#).unwrap();
+    place.store().execute_batch(r#"UPDATE plans SET body = replace(body, '"expr"', '"novelty": 1, "expr"')"#).unwrap();
     assert_eq!(listed(&place, &run)["state"], "paused");
 
-    store(&place).execute_batch(r#"UPDATE plans SET body = replace(body, '"novelty": 1, ', '')"#).unwrap();
+    place.store().execute_batch(r#"UPDATE plans SET body = replace(body, '"novelty": 1, ', '')"#).unwrap();
     let resumed = place.start(&format!("resume {run}"));
     place.run_that_is("waiting");
     place.run(&format!("approve {run}")).ok();
@@ -81,12 +76,12 @@ fn a_run_that_has_killed_the_engine_is_set_aside_until_a_person_resumes_it() {
     // A visit that follows one which does not exist can be read, and makes the machine panic.
     let follows =
         |visit| format!("UPDATE visits SET body = json_set(body, '$.after[0]', {visit}) WHERE body ->> 'id' = 1");
-    store(&place).execute_batch(&follows(99)).unwrap();
+    place.store().execute_batch(&follows(99)).unwrap();
     assert!(place.run("runs").stderr.contains("panicked"));
 
     others_work(&place);
     assert_eq!(listed(&place, &run)["reason"]["code"], "killed-engine");
-    store(&place).execute_batch(&follows(0)).unwrap();
+    place.store().execute_batch(&follows(0)).unwrap();
     let resumed = place.start(&format!("resume {run}"));
     place.run_that_is("waiting");
     place.run(&format!("approve {run}")).ok();
@@ -98,7 +93,7 @@ fn die_at(place: &Place, run: &str, visits: u64) {
     let mut trail = [&[1][..], &visits.to_le_bytes(), &[run.len() as u8], run.as_bytes()].concat();
     trail.resize(265, 0);
     place.write(".dsh/turnwise/engines/gone.work", trail);
-    store(place).execute("UPDATE runs SET owner = 'gone' WHERE id = ?", [run]).unwrap();
+    place.store().execute("UPDATE runs SET owner = 'gone' WHERE id = ?", [run]).unwrap();
 }
 
 #[test]
@@ -128,7 +123,7 @@ fn damaged_settings_letters_and_flows_are_named_and_the_rest_work() {
                   INSERT INTO letters (id, open, scope, body) VALUES ('lost', 1, 'root', '{');
                   UPDATE flows SET record = '{' WHERE id = 'flow';
                   UPDATE flow_versions SET content = '{' WHERE flow = 'second'";
-    store(&place).execute_batch(damage).unwrap();
+    place.store().execute_batch(damage).unwrap();
 
     others_work(&place);
     assert!(place.run("list").ok().stdout.contains("second"));

@@ -5,14 +5,14 @@ use turnwise_store::Store;
 
 use crate::{
     large::{EMPTY_STORE, noise, store_bytes},
-    support::{Place, STORE, id},
+    support::{Place, id},
 };
 
 const DAY: u64 = 24 * 60 * 60 * 1000;
 const PRINTS: &str = "steps: { print: { kind: exec, command: 'touch {run.dir}/made; cat text' } }";
 
 fn pieces(place: &Place) -> u32 {
-    let db = rusqlite::Connection::open(place.path(".dsh/turnwise/turnwise.db")).unwrap();
+    let db = place.store();
     db.query_row("SELECT count(*) FROM pieces", [], |row| row.get(0)).unwrap()
 }
 
@@ -113,6 +113,6 @@ fn an_edited_run_keeps_its_earlier_flow_for_as_long_as_it_is_kept() {
     drop(engine);
 
     place.run(&format!("delete {run}")).ok();
-    let db = rusqlite::Connection::open(place.path(STORE)).unwrap();
+    let db = place.store();
     assert_eq!(db.query_row("SELECT count(*) FROM plans", [], |row| row.get(0)), Ok(0));
 }

@@ -28,6 +28,11 @@ impl Place {
         place
     }
 
+    /// With a flow of this one step, whose id is `a`.
+    pub fn with_step(step: Value) -> Self {
+        Self::new(&json!({ "steps": { "a": step } }).to_string())
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -60,6 +65,23 @@ impl Place {
 
     pub fn run(&self, line: &str) -> Done {
         self.command(line).output().unwrap().into()
+    }
+
+    /// As [`Self::run`], with at most this much memory and two minutes of the processor. A shell reads the line.
+    pub fn run_capped(&self, megabytes: u32, line: &str) -> Done {
+        let script = format!("ulimit -d {}; ulimit -t 120; exec \"$0\" {line}", megabytes * 1000);
+        self.program("sh").args(["-c", &script, TURNWISE]).output().unwrap().into()
+    }
+
+    /// What the script prints. Each of its commands must succeed.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        Done::from(self.program("sh").args(["-ec", script]).output().unwrap()).ok().stdout
+    }
+
+    /// A connection of the test's own.
+    pub fn store(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path(STORE)).unwrap()
     }
 
     pub fn start(&self, line: &str) -> Started {
@@ -180,6 +202,11 @@ pub fn all_end(process_ids: &str) {
         let states = Command::new("ps").args(["-o", "stat=", "-p", &list]).output().unwrap().stdout;
         String::from_utf8(states).unwrap().lines().all(|state| state.trim().starts_with('Z')).then_some(())
     });
+}
+
+/// A variable such as `KILLS`, which asks for the long form of a test.
+pub fn number_in_environment(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 pub fn repository(path: &str) -> String {

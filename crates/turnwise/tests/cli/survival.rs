@@ -4,16 +4,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Done, Place, TURNWISE, all_end, eventually};
+use crate::support::{Done, Place, all_end, eventually};
 
 /// Far less memory than any of these would take unchecked.
 fn capped(place: &Place, line: &str) -> Done {
-    let script = format!("ulimit -d 1000000; ulimit -t 120; exec \"$0\" {line}");
-    place.program("sh").args(["-c", &script, TURNWISE]).output().unwrap().into()
-}
-
-fn flow_of(step: Value) -> Place {
-    Place::new(&json!({ "steps": { "a": step } }).to_string())
+    place.run_capped(1000, line)
 }
 
 /// The same expression in each place that takes one.
@@ -43,13 +38,13 @@ const ENDLESS: &str = "([[[1] * 10000] * 10000] * 10000) == ([[[1] * 10000] * 10
 #[test]
 fn a_panic_in_a_filter_fails_its_step() {
     for step in steps_with(r#""%(名前)s" | format({"名前": "x"})"#) {
-        capped(&flow_of(step), "run flow.yaml").fails("expression-failed");
+        capped(&Place::with_step(step), "run flow.yaml").fails("expression-failed");
     }
 }
 
 #[test]
 fn the_runs_queued_behind_a_huge_allocation_go_on() {
-    let place = flow_of(json!({ "kind": "transform", "expr": "[[1]] | tojson(input.indent)" }));
+    let place = Place::with_step(json!({ "kind": "transform", "expr": "[[1]] | tojson(input.indent)" }));
     place.write("batch.jsonl", "{\"indent\": 99999999999}\n{\"indent\": 1}\n");
     let runs = capped(&place, "run flow.yaml --batch batch.jsonl --json").fails("more work or memory").lines();
     assert_eq!(runs.iter().map(|run| &run["status"]).collect::<Vec<_>>(), ["error", "done"]);
@@ -59,7 +54,7 @@ fn the_runs_queued_behind_a_huge_allocation_go_on() {
 fn a_time_out_ends_a_calculation_wherever_it_is_written() {
     for mut step in steps_with(ENDLESS) {
         step["timeout"] = json!("300ms");
-        let place = flow_of(step);
+        let place = Place::with_step(step);
         capped(&place, "check flow.yaml").ok();
         capped(&place, "run flow.yaml").fails("timeout");
     }
@@ -78,7 +73,7 @@ fn a_calculation_that_is_cancelled_stops_using_the_processor() {
 
 #[test]
 fn a_calculation_ends_with_an_engine_that_is_killed() {
-    let place = flow_of(json!({ "kind": "transform", "expr": ENDLESS }));
+    let place = Place::with_step(json!({ "kind": "transform", "expr": ENDLESS }));
     let running = place.start("run flow.yaml");
     let calculator = busy_calculator(running.0.as_ref().unwrap().id());
     running.signal("KILL");
@@ -118,7 +113,7 @@ fn a_wrong_leaf_under_a_schema_that_branches_at_each_level_is_refused_in_little_
     with_default["default"] = ten_deep("pow");
     capped(&Place::new(&flow(with_default)), "check flow.yaml").fails("its default does not fit");
 
-    let place = flow_of(json!({ "kind": "checkpoint", "form": { "term": terms() } }));
+    let place = Place::with_step(json!({ "kind": "checkpoint", "form": { "term": terms() } }));
     let _waiting = place.start("run flow.yaml");
     let run = place.run_that_is("waiting");
     let answer = place.command(&format!("approve {run} --field")).arg(format!("term={}", ten_deep("pow"))).output();
@@ -137,5 +132,9 @@ fn a_runaway_pattern_in_a_schema_refuses_the_value() {
 fn the_sample_of_a_schema_stays_small() {
     let list = |items| json!({ "type": "array", "minItems": 1000, "items": items });
     let schema = list(list(json!({ "const": "x".repeat(500_000) })));
-    capped(&flow_of(json!({ "kind": "agent", "text": "x", "schema": schema })), "run flow.yaml --dry-run --json").ok();
+    capped(
+        &Place::with_step(json!({ "kind": "agent", "text": "x", "schema": schema })),
+        "run flow.yaml --dry-run --json",
+    )
+    .ok();
 }

@@ -5,7 +5,7 @@ use std::{process::Command, thread::sleep, time::Duration};
 use rusqlite::Connection;
 use serde_json::json;
 
-use crate::support::{LOG, Place, STORE, Started, eventually};
+use crate::support::{LOG, Place, Started, eventually};
 
 /// Notes each start in `starts`, and ends once there is a file `go`.
 const GATED: &str = "kind: exec, command: 'echo >> starts; until test -e go; do sleep 0.05; done'";
@@ -18,7 +18,7 @@ fn suspend(started: &Started, signal: &str) {
 }
 
 fn hold_store(place: &Place) -> Connection {
-    let store = Connection::open(place.path(STORE)).unwrap();
+    let store = place.store();
     store.execute_batch("BEGIN IMMEDIATE").expect("no other process holds the store");
     store
 }

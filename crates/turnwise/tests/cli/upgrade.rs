@@ -1,7 +1,6 @@
 //! `stores/0.1.0-full.db` was written by version 0.1.0. It has flows of dsh-pipeline and dsh-flow-queue and a user's
 //! own, versions, session flows, runs in every state, a fleet, letters and attachments.
 
-use rusqlite::Connection;
 use serde_json::{Value, json};
 use turnwise_engine::Engine;
 
@@ -17,7 +16,7 @@ fn released() -> Place {
 }
 
 fn rows(place: &Place, sql: &str) -> Vec<String> {
-    let db = Connection::open(place.path(STORE)).unwrap();
+    let db = place.store();
     db.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
 }
 
@@ -122,7 +121,7 @@ fn stored_runs_say_how_many_items_failed() {
 #[test]
 fn an_upgrade_that_fails_changes_nothing_and_is_made_the_next_time() {
     let place = released();
-    let change = |sql: &str| Connection::open(place.path(STORE)).unwrap().execute_batch(sql).unwrap();
+    let change = |sql: &str| place.store().execute_batch(sql).unwrap();
     let state = || {
         let format = "SELECT CAST(user_version AS TEXT) FROM pragma_user_version";
         [format, "SELECT content FROM flow_versions", "SELECT body FROM plans"].map(|sql| rows(&place, sql))
@@ -145,7 +144,7 @@ fn an_upgrade_that_fails_changes_nothing_and_is_made_the_next_time() {
 fn comments_added_to_an_imported_flow_are_kept() {
     let place = released();
     let sql = "UPDATE flow_versions SET content = json_set(content, '$.text', (content ->> 'text') || '# Mine\n')";
-    Connection::open(place.path(STORE)).unwrap().execute_batch(sql).unwrap();
+    place.store().execute_batch(sql).unwrap();
     let text = place.run("export rounds").ok().stdout;
     assert!(text.starts_with("# Mine\n") && text.contains("exhausted"), "{text}");
 }
@@ -153,7 +152,7 @@ fn comments_added_to_an_imported_flow_are_kept() {
 #[test]
 fn a_prompt_that_was_in_its_session_is_still_to_be_continued() {
     let place = released();
-    let db = Connection::open(place.path(STORE)).unwrap();
+    let db = place.store();
     let logged =
         "UPDATE visits SET body = json_set(body, '$.work.logged', json('true')) WHERE body -> '$.work.open' NOT NULL";
     assert_eq!(db.execute(logged, []).unwrap(), 1);
@@ -174,7 +173,7 @@ fn a_stored_batch_keeps_its_shared_limit_and_its_runs_get_the_flows_own_back() {
             '$.budget', json('{"tokens": 500, "time": "1h"}'))
         WHERE seq IN (SELECT seq FROM runs WHERE parent IS NULL LIMIT 2);
         UPDATE plans SET body = json_set(body, '$.units."".flow.budget', json('{"time": "1h"}'))"#;
-    Connection::open(place.path(STORE)).unwrap().execute_batch(as_batch).unwrap();
+    place.store().execute_batch(as_batch).unwrap();
     let batch = place.serve().ask("batch.get", json!({ "id": "b" }));
     assert_eq!(
         [&batch["size"], &batch["tokens"], &batch["budget"]],
@@ -186,7 +185,7 @@ fn a_stored_batch_keeps_its_shared_limit_and_its_runs_get_the_flows_own_back() {
 #[test]
 fn stored_agents_stay_lean_in_flows_and_in_runs() {
     let place = released();
-    let db = Connection::open(place.path(STORE)).unwrap();
+    let db = place.store();
     let text = "steps:\n  ask: # Mine\n    kind: agent\n    text: Look\n";
     let sql = "UPDATE documents SET body = json_set(body, '$.text', ?) WHERE kind = 'session' AND key = 's3'";
     assert_eq!(db.execute(sql, [text]), Ok(1));
@@ -206,7 +205,7 @@ fn what_now_reads_as_a_tag_stays_text_in_a_stored_flow() {
     let template = "{% if user %}{{ input | upper }}{% endif %} {% for x %} {flow.dir}";
     let text = format!("steps:\n  say: {{ kind: transform, template: '{template}' }}\n");
     let sql = "UPDATE documents SET body = json_set(body, '$.text', ?) WHERE kind = 'session' AND key = 's3'";
-    assert_eq!(Connection::open(place.path(STORE)).unwrap().execute(sql, [text]), Ok(1));
+    assert_eq!(place.store().execute(sql, [text]), Ok(1));
 
     let own = place.serve().ask("session.get", json!({ "session": "s3" }));
     place.write("flow.yaml", own["document"]["text"].as_str().unwrap());

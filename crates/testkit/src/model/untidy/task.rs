@@ -76,7 +76,9 @@ impl Task {
                 }
                 Action::Wait(event, words) => match heard.news(*event) {
                     News::NotYet => return Reply::text(words),
-                    News::Happened => drop(steps.pop_front()),
+                    News::Happened => {
+                        steps.pop_front();
+                    }
                     News::FellThrough => {
                         *steps = self.job.work.iter().cloned().map(Action::Call).map(Step::plain).collect()
                     }

@@ -2,12 +2,15 @@
 //!
 //! In a subject, `<>` stands for a random word and `<a|b>` for a choice. `CACHE_SEEDS` asks for more seeds.
 
-use std::{env, ops::Range};
+use std::ops::Range;
 
 use fastrand::Rng;
 
 use super::{Model, PATCH};
-use crate::{server, support::Place};
+use crate::{
+    server,
+    support::{Place, number_in_environment},
+};
 
 /// Files by their names, with `flow.yaml` among them. A name that begins with `$` is a variable's, and `-` has options.
 type Subject = [(&'static str, String)];
@@ -65,7 +68,7 @@ fn hits(place: &mut Place, subject: &Subject, parts: &[Part]) -> bool {
 fn each_change_misses(subject: &[(&'static str, &str)]) {
     let url = server::start();
     let subject: Vec<_> = subject.iter().map(|(name, text)| (*name, text.replace("SERVER", &url))).collect();
-    for seed in 0..env::var("CACHE_SEEDS").map_or(1, |count| count.parse().unwrap()) {
+    for seed in 0..number_in_environment("CACHE_SEEDS", 1) {
         let random = &mut Rng::with_seed(seed);
         let place = &mut Place::new("");
         // The flow is a file of the workspace too, so a change to it would give a miss whatever the key holds.

@@ -1,13 +1,13 @@
 use std::{
     collections::{HashMap, HashSet},
-    env, thread,
+    thread,
     time::Duration,
 };
 
 use serde_json::json;
 
 use super::*;
-use crate::support::STORE;
+use crate::support::number_in_environment;
 
 #[test]
 fn a_delivery_needs_the_secret_and_is_data_within_limits() {
@@ -127,8 +127,8 @@ impl Sender {
 
 #[test]
 fn kills_during_deliveries_lose_and_double_nothing() {
-    let number = |name, usual| env::var(name).map_or(usual, |text| text.parse().unwrap());
-    let (kills, mut rng) = (number("KILLS", 6), fastrand::Rng::with_seed(number("SEED", 1)));
+    let kills = number_in_environment("KILLS", 6);
+    let mut rng = fastrand::Rng::with_seed(number_in_environment("SEED", 1));
     let place = armed("webhook: { secret: HOOK }, overlap: allow", "echo {trigger.body} >> log");
     let mut senders: Vec<_> = (0..3).map(|name| Sender { name, sent: 0, acknowledged: HashMap::new() }).collect();
     for _ in 0..kills {
@@ -146,7 +146,7 @@ fn kills_during_deliveries_lose_and_double_nothing() {
     }
 
     let _daemon = Daemon::start(&place);
-    let store = rusqlite::Connection::open(place.path(STORE)).unwrap();
+    let store = place.store();
     let mut query =
         store.prepare("SELECT trigger_value ->> 'body', id, state FROM runs JOIN run_data ON run = seq").unwrap();
     let runs = eventually("the end of every run", || {
