@@ -218,13 +218,10 @@ fn read_plain(folder: &Dir, path: &Path, limit: usize) -> io::Result<(Vec<u8>, b
     if !about.is_file() {
         return Err(if about.is_dir() { ErrorKind::IsADirectory } else { ErrorKind::Unsupported }.into());
     }
-    #[cfg(unix)]
-    let executable = std::os::unix::fs::PermissionsExt::mode(&about.permissions()) & 0o100 != 0;
-    #[cfg(not(unix))]
-    let executable = false;
+
     let mut bytes = Vec::new();
     file.take(limit as u64).read_to_end(&mut bytes)?;
-    Ok((bytes, executable))
+    Ok((bytes, files::is_executable(&about)))
 }
 
 /// Writes the files into this folder of a run's own. One that is there already is left alone, since it may be running.

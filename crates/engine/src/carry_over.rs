@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use tokio::task::spawn_blocking;
 use turnwise_flow::{Fault, Value, value::Replacement};
 use turnwise_machine::record::StoredRun;
 
-use crate::{now, store_handle::StoreHandle};
+use crate::{now, store_handle::StoreHandle, threads::on_other_thread};
 
 /// Rewritten values stay in memory until they are stored, which is done once they come to this size.
 const BATCH_BYTES: u64 = 2 << 20;
@@ -39,5 +38,5 @@ pub(crate) async fn values(store: &Arc<StoreHandle>, mut fork: StoredRun, past_d
         }
         Ok(fork)
     };
-    spawn_blocking(work).await.expect("rewriting values does not panic")
+    on_other_thread(work).await
 }

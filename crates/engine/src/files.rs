@@ -1,6 +1,10 @@
 //! Flow files on disk: which they are, and their text.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::{File, Metadata},
+    io::Read,
+    path::Path,
+};
 
 use turnwise_flow::{Argument, Fault, words};
 
@@ -32,18 +36,33 @@ pub fn read(path: &Path, limit: usize) -> Result<String, Fault> {
 
 /// UTF-8, or UTF-16 with a byte order mark. `path` names it in errors.
 pub fn read_from(source: impl Read, path: &Path, limit: usize) -> Result<String, Fault> {
-    let mut bytes = Vec::new();
-    if source.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, error))? > limit {
-        let message = words!(files.named_too_large, path, limit = limit >> 20);
-        return Err(Fault::new("too-large", message));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
+    match encoding_rs::UTF_8.decode(&read_bytes(source, path, limit)?) {
         (text, _, false) => Ok(text.into_owned()),
         (text, ..) => {
             let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
             Err(unreadable(path, words!(files.not_utf8, line)))
         }
     }
+}
+
+/// Refused if it has more than `limit` bytes. `path` names it in errors.
+pub fn read_bytes(source: impl Read, path: &Path, limit: usize) -> Result<Vec<u8>, Fault> {
+    let mut bytes = Vec::new();
+    source.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, error))?;
+    if bytes.len() > limit {
+        return Err(Fault::new("too-large", words!(files.named_too_large, path, limit = limit >> 20)));
+    }
+    Ok(bytes)
+}
+
+#[cfg(unix)]
+pub(crate) fn is_executable(file: &Metadata) -> bool {
+    std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_executable(_: &Metadata) -> bool {
+    false
 }
 
 pub fn unreadable(path: &Path, why: impl Argument) -> Fault {

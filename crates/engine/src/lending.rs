@@ -96,13 +96,13 @@ impl Lending {
     /// Takes a request that the engine has no handler for. `None` if it has nothing to do with a loan. Requests are
     /// passed on at once, so that they reach DSH in their order.
     pub fn serve(self: &Arc<Self>, from: &Link, method: &str, params: &Raw) -> Result<Option<Answer>, Fault> {
-        let now = |reply: Result<Raw, Fault>| -> Answer { Box::pin(async { reply }) };
+        let answered = |reply: Result<Raw, Fault>| -> Answer { Box::pin(async { reply }) };
         if method == BeginLoan::NAME {
-            return Ok(Some(now(encode(&self.begin(from, decode_request(params)?)))));
+            return Ok(Some(answered(encode(&self.begin(from, decode_request(params)?)))));
         }
         if method == EndLoan::NAME {
             self.end(from);
-            return Ok(Some(now(encode(&()))));
+            return Ok(Some(answered(encode(&()))));
         }
         let mut loans = lock(&self.loans);
         let Some(loan) = loans.iter_mut().find(|loan| loan.link.is(from)) else { return Ok(None) };

@@ -90,11 +90,10 @@ impl Letters {
         };
         let delivery =
             if to == root { Delivery::Steer } else { self.machine.read(|machine| machine.settings().delivery) };
-        let (id, from) = (uuid::Uuid::new_v4().to_string(), Some(sender.id));
         Ok(Letter {
-            id,
+            id: uuid::Uuid::new_v4().to_string(),
             kind: LetterKind::Message,
-            from,
+            from: Some(sender.id),
             to,
             text: message.text,
             delivery,

@@ -215,7 +215,8 @@ impl Peers {
 
     /// An engine that does not answer may be dying: a command that it was starting holds its lock a moment longer.
     async fn await_end_of(self: Arc<Self>, id: String) {
-        let (file, (tell, gone)) = (self.file(&id, "lock"), oneshot::channel());
+        let file = self.file(&id, "lock");
+        let (tell, gone) = oneshot::channel();
         thread::spawn(move || tell.send(File::open(file).and_then(|file| file.lock_shared())));
         if let Ok(waited) = gone.await {
             unless_absent(waited).or_log("wait for another engine's end");

@@ -5,7 +5,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tokio::task::spawn_blocking;
 use turnwise_flow::{Fault, words};
 use turnwise_machine::RunId;
 use turnwise_store::sha256;
@@ -13,6 +12,7 @@ use turnwise_store::sha256;
 use crate::{
     copy,
     log::{OrLog, unless_absent},
+    threads::on_other_thread,
 };
 
 /// The name of a run's folder, and of the owner of its snapshots. An id from an imported file must not choose a folder,
@@ -42,5 +42,5 @@ pub(crate) async fn copy(from: PathBuf, to: PathBuf) -> Result<(), Fault> {
             Fault::new("no-folder", words!(engine.folder_not_copied, folder = from, error))
         })
     };
-    spawn_blocking(work).await.expect("copying does not panic")
+    on_other_thread(work).await
 }

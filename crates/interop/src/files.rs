@@ -35,11 +35,7 @@ pub fn read_file(name: &str, text: &str) -> Result<Vec<FoundFlow>, Fault> {
         Format::Pipelines(json) => pipeline::file::read(&json),
         Format::Graph(json) => flow_queue::read(name, &json).map(|flow| vec![flow]),
     });
-    flows.map_err(|fault| named(name, fault))
-}
-
-pub fn named(name: &str, fault: Fault) -> Fault {
-    fault.within(name)
+    flows.map_err(|fault| fault.within(name))
 }
 
 /// Brings in one file of either plugin, whole or not at all. `None` if it is neither's.

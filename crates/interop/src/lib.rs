@@ -15,10 +15,11 @@
 pub mod api;
 mod files;
 mod flow_queue;
+mod ids;
 mod pipeline;
 mod report;
 mod routes;
-mod shape;
+
 mod sweep;
 mod switch;
 mod translator;

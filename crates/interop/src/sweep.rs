@@ -25,7 +25,8 @@ const TAKEN: &str = "switch-file";
 /// dsh-pipeline keeps its run history in the same file as its flows.
 pub const FILE_BYTES: usize = 8 * limits::FILE_BYTES;
 
-type Items = Result<Vec<ImportedItem>, Fault>;
+/// What came in from one file.
+pub(crate) type Items = Result<Vec<ImportedItem>, Fault>;
 
 pub(crate) struct OldFile {
     pub name: String,
@@ -62,7 +63,8 @@ impl<'a> Sweep<'a> {
     pub fn file(&mut self, path: &Path) -> Option<OldFile> {
         let text = self.readable(path, read(path, FILE_BYTES))?;
         let name = path.file_name()?.to_string_lossy().into_owned();
-        let (path, digest) = (path.display().to_string(), Sha256::digest(&text).to_vec());
+        let path = path.display().to_string();
+        let digest = Sha256::digest(&text).to_vec();
         let taken = self.engine.notes.get::<Vec<u8>>(TAKEN, &path);
         (!taken.is_ok_and(|taken| taken.as_ref() == Some(&digest))).then_some(OldFile { name, text, path, digest })
     }

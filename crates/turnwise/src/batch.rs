@@ -1,13 +1,9 @@
 //! The file of `--batch`: a table, or JSON objects.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::{fs::File, io, path::Path};
 
 use indexmap::IndexMap;
-use turnwise_engine::files::unreadable;
+use turnwise_engine::files::{read_bytes, unreadable};
 use turnwise_flow::{
     Fault, Format, HeaderRow, Json, Layout, Map, Value, effect, file, limits, schema, template, words,
 };
@@ -92,17 +88,10 @@ pub fn place(path: &Path, line: usize) -> String {
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>, Fault> {
-    let source: Box<dyn Read> = if path == "-" {
-        Box::new(io::stdin())
-    } else {
-        Box::new(File::open(path).map_err(|error| unreadable(path, error))?)
-    };
-    let mut bytes = Vec::new();
-    let most = limits::FILE_BYTES;
-    if source.take(most as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, error))? > most {
-        return Err(Fault::new("too-large", words!(file_steps.file_too_large, path, mebibytes = most >> 20)));
+    if path == "-" {
+        return read_bytes(io::stdin(), path, limits::FILE_BYTES);
     }
-    Ok(bytes)
+    read_bytes(File::open(path).map_err(|error| unreadable(path, error))?, path, limits::FILE_BYTES)
 }
 
 /// Each cell is read as `-i` reads its text. An empty one gives no value, so that a default applies.
@@ -134,7 +123,10 @@ fn needs_text(schema: &Json) -> bool {
 fn objects(text: &str, path: &Path, schemas: &IndexMap<String, Json>) -> Result<Vec<(usize, Map)>, Fault> {
     let schema = serde_json::json!({ "properties": schemas });
     let mut objects = serde_json::Deserializer::from_str(text).into_iter::<Map>();
-    let (mut sets, mut line, mut counted) = (Vec::new(), 1, 0);
+    let mut sets = Vec::new();
+    // The line on which the latest object starts, and where that is in the text.
+    let mut line = 1;
+    let mut counted = 0;
     loop {
         let start = text.len() - text[objects.byte_offset()..].trim_start().len();
         line += text[counted..start].matches('\n').count();

@@ -16,7 +16,10 @@ use super::{
     entry::{not_cached, unreadable},
     shelf::Shelf,
 };
-use crate::effects::{expand, matching_files};
+use crate::{
+    effects::{expand, matching_files},
+    files::is_executable,
+};
 
 /// What DSH reads in each folder that an agent works in.
 pub(super) const INSTRUCTION_FILES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md"];
@@ -111,7 +114,7 @@ pub(super) fn hash_of(path: &Path, stop: &Stop) -> Result<Option<String>, Fault>
     let Some(found) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { return Ok(None) };
     let mut file = File::open(path).map_err(|error| unreadable(path, error))?;
     let mut hasher = blake3::Hasher::new();
-    hasher.update(&[u8::from(may_be_run(&found))]);
+    hasher.update(&[u8::from(is_executable(&found))]);
     while io::copy(&mut file.by_ref().take(CHUNK_BYTES), &mut hasher).map_err(|error| unreadable(path, error))? > 0 {
         stop.check()?;
     }
@@ -126,14 +129,4 @@ pub(super) fn fingerprint_of(path: &Path, stop: &Stop) -> Result<Option<String>,
         }
         _ => hash_of(path, stop),
     }
-}
-
-#[cfg(unix)]
-fn may_be_run(file: &fs::Metadata) -> bool {
-    std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn may_be_run(_: &fs::Metadata) -> bool {
-    false
 }

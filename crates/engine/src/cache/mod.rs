@@ -16,8 +16,8 @@ use std::{
 };
 
 use serde_json::json;
-use tokio::{select, sync::Semaphore, task::spawn_blocking};
-use turnwise_flow::{Fault, Value, words};
+use tokio::{select, sync::Semaphore};
+use turnwise_flow::{Fault, Value};
 use turnwise_machine::{
     Finished,
     cache::{CacheJob, CacheQuery},
@@ -25,7 +25,11 @@ use turnwise_machine::{
 use turnwise_tables::Stop;
 
 use self::{default_model::DefaultModel, key::Setting, shelf::Shelf};
-use crate::{dsh::Dsh, store_handle::StoreHandle};
+use crate::{
+    dsh::Dsh,
+    store_handle::StoreHandle,
+    threads::{cancelled, on_other_thread, until_stopped},
+};
 
 /// Each job has a thread, which reads files.
 static PERMITS: Semaphore = Semaphore::const_new(16);
@@ -50,16 +54,16 @@ impl Cache {
     }
 
     async fn answer(&self, job: CacheJob, cancel: impl Future<Output = ()>) -> Result<Value, Fault> {
-        let cancelled = || Fault::new("cancelled", words!(tables.cancelled));
         let mut cancel = pin!(cancel);
         let (CacheJob::LookUp { query, .. } | CacheJob::Store { query, .. }) = &job;
         let (setting, permit) = select! {
             ready = async { (self.setting(query).await, PERMITS.acquire().await) } => ready,
             () = &mut cancel => return Err(cancelled()),
         };
-        let (setting, shelf) = (setting?, self.shelf.clone());
+        let setting = setting?;
+        let shelf = self.shelf.clone();
         let stop = setting.stop.clone();
-        let mut thread = spawn_blocking(move || {
+        let work = move || {
             let _permit = permit;
             match job {
                 CacheJob::LookUp { query, terms } => {
@@ -69,14 +73,8 @@ impl Cache {
                     keep::store(&shelf, &query, &setting, &key, made).map(|()| Value::default())
                 }
             }
-        });
-        select! {
-            biased;
-            answer = &mut thread => return answer.unwrap_or_else(|_| Err(cancelled())),
-            () = cancel => stop.ask(),
-        }
-        // It may be writing files, and the visit is not over until it has finished.
-        thread.await.unwrap_or_else(|_| Err(cancelled()))
+        };
+        until_stopped(&stop, cancel, work).await
     }
 
     async fn setting(&self, query: &CacheQuery) -> Result<Setting, Fault> {
@@ -92,6 +90,6 @@ impl Cache {
     /// Answers how many results there were.
     pub async fn clear(&self) -> Result<usize, Fault> {
         let shelf = self.shelf.clone();
-        spawn_blocking(move || shelf.trim(0)).await.expect("clearing the cache does not panic")
+        on_other_thread(move || shelf.trim(0)).await
     }
 }

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Action, Branch, Fault, Flow, Json, Lanes, Loop, Map, Route, Test, Words, file, words};
+use turnwise_flow::{Action, Branch, Fault, Flow, Json, Lanes, Loop, Map, Route, Test, Words, words};
 use turnwise_machine::record::Plan;
 
-use crate::api::{Variant, Vary};
+use crate::{
+    api::{Variant, Vary},
+    reading::typed_input,
+};
 
 const MODEL: &str = "model";
 const MOST_VARIANTS: usize = 64;
 
 /// What a variant changes.
 #[derive(Clone, Default)]
-pub(crate) struct Setting {
+pub(crate) struct Variation {
     pub shown: Variant,
     pub inputs: Map,
     pub model: Option<String>,
@@ -23,13 +26,13 @@ fn refusal(why: Words) -> Fault {
 }
 
 /// Every combination, with the last key changing fastest. `taken` has a schema for each input of the plan's flow.
-pub(crate) fn combine(vary: &[Vary], plan: &Plan, taken: &Map) -> Result<Vec<Setting>, Fault> {
-    let mut settings = vec![Setting::default()];
+pub(crate) fn combine(vary: &[Vary], plan: &Plan, taken: &Map) -> Result<Vec<Variation>, Fault> {
+    let mut variations = vec![Variation::default()];
     for (at, Vary { key, values }) in vary.iter().enumerate() {
         if vary[..at].iter().any(|earlier| earlier.key == *key) {
             return Err(refusal(words!(evals.key_twice, key)));
         }
-        if values.is_empty() || settings.len() * values.len() > MOST_VARIANTS {
+        if values.is_empty() || variations.len() * values.len() > MOST_VARIANTS {
             return Err(refusal(words!(evals.variant_count, limit = MOST_VARIANTS)));
         }
         let is_model = key == MODEL && !taken.contains_key(MODEL);
@@ -42,12 +45,12 @@ pub(crate) fn combine(vary: &[Vary], plan: &Plan, taken: &Map) -> Result<Vec<Set
             }
             read.push((text, value));
         }
-        let with_each_value = |setting: &Setting| {
-            read.iter().map(|(text, value)| setting.with(key, text, value, is_model)).collect::<Vec<_>>()
+        let with_each_value = |variation: &Variation| {
+            read.iter().map(|(text, value)| variation.with(key, text, value, is_model)).collect::<Vec<_>>()
         };
-        settings = settings.iter().flat_map(with_each_value).collect();
+        variations = variations.iter().flat_map(with_each_value).collect();
     }
-    Ok(settings)
+    Ok(variations)
 }
 
 /// Variants that differ in nothing that the flow reads would be told apart by chance alone.
@@ -67,22 +70,21 @@ fn check_key(key: &str, is_model: bool, plan: &Plan, taken: &Map) -> Result<(), 
 }
 
 fn typed(key: &str, text: &str, taken: &Map) -> Result<Json, Fault> {
-    file::read_typed(taken.get(key), text)
-        .map_err(|problem| refusal(words!(schemas.wrong_input, name = key, why = problem.message)))
+    typed_input(key, text, taken.get(key)).map_err(|fault| refusal(fault.message))
 }
 
-impl Setting {
+impl Variation {
     fn with(&self, key: &str, text: &str, value: &Json, is_model: bool) -> Self {
-        let mut setting = self.clone();
-        let separator = if setting.shown.name.is_empty() { "" } else { ", " };
-        setting.shown.name += &format!("{separator}{key}={text}");
-        setting.shown.values.insert(key.to_owned(), value.clone());
+        let mut variation = self.clone();
+        let separator = if variation.shown.name.is_empty() { "" } else { ", " };
+        variation.shown.name += &format!("{separator}{key}={text}");
+        variation.shown.values.insert(key.to_owned(), value.clone());
         if is_model {
-            setting.model = value.as_str().map(str::to_owned);
+            variation.model = value.as_str().map(str::to_owned);
         } else {
-            setting.inputs.insert(key.to_owned(), value.clone());
+            variation.inputs.insert(key.to_owned(), value.clone());
         }
-        setting
+        variation
     }
 
     /// The plan with this variant's model, if it has one, in all its flows.

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     api::{AllowSecrets, CreateEntry, DeleteEntry, EntryKind, EntryView, Publish, Release, Source, UpdateEntry},
     clock::now,
+    ids::numbered,
 };
 
 impl Library {
@@ -147,13 +148,12 @@ fn free_id(store: &Store, name: &str) -> Result<String, Fault> {
     let name: String = name.to_lowercase().chars().take(60).collect();
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let stem = if words.is_empty() { "flow".to_owned() } else { words.join("-") };
-    let mut id = stem.clone();
-    let mut count = 1;
-    while store.flow(&id)?.is_some() {
-        count += 1;
-        id = format!("{stem}-{count}");
+    for id in numbered(&stem) {
+        if store.flow(&id)?.is_none() {
+            return Ok(id);
+        }
     }
-    Ok(id)
+    unreachable!("the numbers have no end")
 }
 
 /// Edits the highest version if it is a draft, and else opens one. Answers whether there was anything to write.

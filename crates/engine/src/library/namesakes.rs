@@ -8,6 +8,7 @@ use std::{
 use crate::{
     api::ImportFile,
     files::{may_be_flow, stem},
+    ids::numbered,
 };
 
 /// What tells a file from others of its name. One that is named twice is the same file.
@@ -52,22 +53,11 @@ pub fn ids_for(files: &[ImportFile]) -> Vec<String> {
             if neighbours.any(|other| other.folders == identity.folders) {
                 parts.push(identity.extension);
             }
-            let id = claim(&mut taken, &parts.join("-"));
+            let id = numbered(&parts.join("-")).find(|id| taken.insert(id.clone())).expect("the numbers have no end");
             for index in indexes {
                 ids[*index].clone_from(&id);
             }
         }
     }
     ids
-}
-
-/// `wanted`, with a number if it is taken.
-fn claim(taken: &mut HashSet<String>, wanted: &str) -> String {
-    let mut id = wanted.to_owned();
-    let mut count = 1;
-    while !taken.insert(id.clone()) {
-        count += 1;
-        id = format!("{wanted}-{count}");
-    }
-    id
 }

@@ -1,6 +1,6 @@
 //! `/flow <name> key=value`: run a library or workspace flow in the current session. `/flow save` is in `drafts`.
 
-use turnwise_flow::{Fault, Language, Reference, Words, file, words};
+use turnwise_flow::{Fault, Language, Reference, Words, words};
 use turnwise_machine::record::Origin;
 
 use super::{
@@ -10,6 +10,7 @@ use super::{
 use crate::{
     Engine, Handler,
     api::{Entry, FlowCommand, ListInputs, ListLibrary, StartRuns, Target},
+    typed_input,
 };
 
 impl Handler for FlowCommand {
@@ -46,13 +47,8 @@ impl FlowCommand {
         let unit = engine.library.resolve(&reference, cwd.as_deref())?;
         let list = ListInputs { target: Target::Reference(reference.clone()), cwd, from: None };
         let schemas = engine.call(list).await?;
-        let typed = |(key, text): (&str, _)| match file::read_typed(schemas.get(key), text) {
-            Ok(value) => Ok((key.to_owned(), value)),
-            Err(problem) => {
-                Err(Fault::new(problem.code, words!(schemas.wrong_input, name = key, why = problem.message)))
-            }
-        };
-        let inputs = pairs.into_iter().map(typed).collect::<Result<_, _>>()?;
+        let typed = |(key, text): (&str, _)| Ok((key.to_owned(), typed_input(key, text, schemas.get(key))?));
+        let inputs = pairs.into_iter().map(typed).collect::<Result<_, Fault>>()?;
         let start = StartRuns {
             target: Target::Reference(reference),
             inputs: vec![inputs],

@@ -21,7 +21,7 @@ use crate::{
     evals::{
         harness::Harness,
         trials::MOST_TRIALS,
-        variants::{self, Setting},
+        variants::{self, Variation},
     },
     ids::random_id,
 };
@@ -36,14 +36,14 @@ impl Handler for StartEval {
     async fn handle(self, engine: &Engine) -> Result<Vec<Run>, Fault> {
         let plan = engine.library.plan(&self.target, self.cwd.as_deref())?;
         let taken = engine.call(ListInputs { target: self.target.clone(), cwd: self.cwd.clone(), from: None }).await?;
-        let settings = variants::combine(&self.vary, &plan, &taken)?;
+        let variations = variants::combine(&self.vary, &plan, &taken)?;
         let repeat = self.repeat.unwrap_or(1);
-        self.check_size(repeat, settings.len())?;
-        let inputs = self.inputs(&plan, &settings)?;
+        self.check_size(repeat, variations.len())?;
+        let inputs = self.inputs(&plan, &variations)?;
         let grading = self.settled_grading(engine).await?;
-        let plans = self.plans(&plan, &settings, &grading)?;
+        let plans = self.plans(&plan, &variations, &grading)?;
 
-        let like = self.first_run(engine, &settings[0]).await?;
+        let like = self.first_run(engine, &variations[0]).await?;
         for plan in &plans {
             check_plan(engine, &like.run, plan)?;
             check_prices(engine, &self.budget.clone().unwrap_or_default(), plan, None)?;
@@ -57,7 +57,7 @@ impl Handler for StartEval {
             grading,
             cases: self.cases.len(),
             repeat,
-            variants: settings.into_iter().map(|setting| setting.shown).collect(),
+            variants: variations.into_iter().map(|variation| variation.shown).collect(),
             isolated: plans[0].unit(Plan::ROOT).flow.isolate.is_on(),
             created_at: like.run.created_at,
         };
@@ -88,21 +88,22 @@ impl StartEval {
     }
 
     /// For each case, and in it for each variant.
-    fn inputs(&self, plan: &Plan, settings: &[Setting]) -> Result<Vec<Value>, Fault> {
+    fn inputs(&self, plan: &Plan, variations: &[Variation]) -> Result<Vec<Value>, Fault> {
         let wanted = Inputs::of(plan, &[])?;
         let flow = &plan.unit(Plan::ROOT).flow;
-        let check = |case: &EvalCase, setting: &Setting| {
-            if let Some(key) = setting.inputs.keys().find(|key| case.inputs.contains_key(*key)) {
+        let check = |case: &EvalCase, variation: &Variation| {
+            if let Some(key) = variation.inputs.keys().find(|key| case.inputs.contains_key(*key)) {
                 return Err(refusal(words!(evals.given_and_varied, key)));
             }
-            let input = Json::Object(wanted.check_new(flow, given(case, setting))?);
+            let input = Json::Object(wanted.check_new(flow, given(case, variation))?);
             limits::check_value(|| words!(values.input), &input).map(|()| Value::from(input))
         };
         let mut inputs = Vec::new();
         for case in &self.cases {
-            for setting in settings {
-                inputs
-                    .push(check(case, setting).map_err(|fault| fault.within(format!("{}:{}", self.table, case.row)))?);
+            for variation in variations {
+                inputs.push(
+                    check(case, variation).map_err(|fault| fault.within(format!("{}:{}", self.table, case.row)))?,
+                );
             }
         }
         Ok(inputs)
@@ -120,23 +121,23 @@ impl StartEval {
     }
 
     /// One for each variant. Those with the same model share theirs.
-    fn plans(&self, plan: &Plan, settings: &[Setting], grading: &Grading) -> Result<Vec<Arc<Plan>>, Fault> {
+    fn plans(&self, plan: &Plan, variations: &[Variation], grading: &Grading) -> Result<Vec<Arc<Plan>>, Fault> {
         let of_cases = self.cases.iter().flat_map(|case| case.inputs.keys());
-        let columns: BTreeSet<&String> = of_cases.chain(settings[0].inputs.keys()).collect();
+        let columns: BTreeSet<&String> = of_cases.chain(variations[0].inputs.keys()).collect();
         let harness = Harness::new(grading, &plan.unit(Plan::ROOT).flow, columns)?;
         let mut by_model = HashMap::new();
-        let plan_of = |setting: &Setting| {
-            let make = || Arc::new(harness.around(setting.applied_to(plan)));
-            by_model.entry(setting.model.clone()).or_insert_with(make).clone()
+        let plan_of = |variation: &Variation| {
+            let make = || Arc::new(harness.around(variation.applied_to(plan)));
+            by_model.entry(variation.model.clone()).or_insert_with(make).clone()
         };
-        Ok(settings.iter().map(plan_of).collect())
+        Ok(variations.iter().map(plan_of).collect())
     }
 
     /// An ordinary run of the first case, checked as any is. The trials have its place and its rights.
-    async fn first_run(&self, engine: &Engine, setting: &Setting) -> Result<RunRecord, Fault> {
+    async fn first_run(&self, engine: &Engine, variation: &Variation) -> Result<RunRecord, Fault> {
         let start = StartRuns {
             target: self.target.clone(),
-            inputs: vec![given(&self.cases[0], setting)],
+            inputs: vec![given(&self.cases[0], variation)],
             origin: self.origin,
             cwd: self.cwd.clone(),
             now: self.now,
@@ -181,6 +182,6 @@ impl StartEval {
     }
 }
 
-fn given(case: &EvalCase, setting: &Setting) -> Map {
-    case.inputs.clone().into_iter().chain(setting.inputs.clone()).collect()
+fn given(case: &EvalCase, variation: &Variation) -> Map {
+    case.inputs.clone().into_iter().chain(variation.inputs.clone()).collect()
 }

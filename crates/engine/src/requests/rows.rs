@@ -6,10 +6,11 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use turnwise_flow::{Fault, Format, Json, Style, Value, template, value::beginning, words};
 use turnwise_tables::{Stop, columns_of};
 
-use super::values::{is_table, on_other_thread};
+use super::values::is_table;
 use crate::{
     Engine, Handler,
     api::{ExportRows, GetRows, RowPage, ShownRow, Sort, TableFile, check_sendable},
+    threads::on_other_thread,
 };
 
 const ROWS_A_PAGE: usize = 200;

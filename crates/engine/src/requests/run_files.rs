@@ -17,10 +17,10 @@ use turnwise_machine::{
 use turnwise_store::{Store, StoreError};
 use walkdir::WalkDir;
 
-use super::values::on_other_thread;
 use crate::{
     Engine, Handler,
     api::{FilePart, FileSource, ListFiles, ReadFile, RunFile, RunFiles},
+    threads::on_other_thread,
 };
 
 const FILES_LISTED: usize = 200;
@@ -37,6 +37,10 @@ struct Located {
 }
 
 impl Located {
+    fn in_scratch(root: &Path, inside: &Path) -> Self {
+        Self { root: root.to_owned(), inside: inside.to_owned(), is_given_back: false }
+    }
+
     fn path(&self) -> PathBuf {
         self.root.join(&self.inside)
     }
@@ -116,10 +120,7 @@ fn scratch_files(run: &Run) -> Vec<RunFile> {
     let files = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
         let inside = entry.path().strip_prefix(root).ok()?;
         let source = FileSource::Scratch { run: run.id.clone(), name: inside.to_str()?.to_owned() };
-        Some(
-            Located { root: root.to_owned(), inside: inside.to_owned(), is_given_back: false }
-                .describe(run, source, None),
-        )
+        Some(Located::in_scratch(root, inside).describe(run, source, None))
     });
     files.take(FILES_LISTED + 1).collect()
 }
@@ -165,11 +166,9 @@ fn locate(engine: &Engine, source: &FileSource) -> Result<Located, Fault> {
             let run = engine.history.find_run(run)?;
             written(engine, &run, &run.id, *visit)?.map(|(file, _)| file)
         }
-        FileSource::Scratch { run, name } => scratch_of(&engine.history.find_run(run)?).map(|root| Located {
-            root: root.to_owned(),
-            inside: name.into(),
-            is_given_back: false,
-        }),
+        FileSource::Scratch { run, name } => {
+            scratch_of(&engine.history.find_run(run)?).map(|root| Located::in_scratch(root, Path::new(name)))
+        }
     };
     match located {
         None => Err(Fault::new("not-found", words!(results.no_file))),

@@ -7,6 +7,7 @@ use turnwise_flow::{Fault, Json, Map, Words, words};
 use crate::{
     Engine, Handler, Topic,
     api::{CallTool, ListTools, Rival, SendMessage, Tool},
+    shaped,
 };
 
 const AGENT_MESSAGE: &str = "agent_message";
@@ -82,8 +83,8 @@ async fn send_message(engine: &Engine, call: CallTool) -> Result<Json, Fault> {
         agent_id: String,
         message: String,
     }
-    let Message { agent_id: to, message: text } = serde_path_to_error::deserialize(&call.args)
-        .map_err(|error| invalid_arguments(AGENT_MESSAGE, words!(files.misfit, why = error.to_string())))?;
+    let Message { agent_id: to, message: text } =
+        shaped("invalid-arguments", &call.args).map_err(|fault| fault.within(AGENT_MESSAGE))?;
     let no_caller = || Fault::new("no-session", words!(requests.only_agents_send, agent_message = AGENT_MESSAGE));
     let letter = engine.call(SendMessage { from: call.caller.ok_or_else(no_caller)?, to, text }).await?;
     Ok(json!({ "messageId": letter.id, "target": letter.to, "status": "queued" }))

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 
 use serde_json::json;
-use tokio::task::spawn_blocking;
+
 use turnwise_flow::{Fault, Value, Words, value::Kind, words};
 
 use crate::{
     Engine, Handler,
     api::{Excerpt, GetValueText, ShowValue, check_sendable},
+    threads::on_other_thread,
 };
 
 const PART_BYTES: usize = 20_000;
@@ -117,11 +118,6 @@ fn whole_text(value: &Value) -> Result<String, Fault> {
     let mut text = Vec::new();
     write_text(value, &mut text)?;
     Ok(String::from_utf8(text).expect("texts and JSON are UTF-8"))
-}
-
-/// Reading a large value takes long enough to hold up the runs.
-pub(super) async fn on_other_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    spawn_blocking(work).await.expect("reading a value does not panic")
 }
 
 impl Handler for ShowValue {

@@ -20,25 +20,33 @@ use crate::{clock::now, sleep_watch::LONGEST_WAIT};
 /// It has a thread only while it is set.
 #[derive(Default)]
 pub(super) struct Alarm {
-    /// The time, and what ends the thread when it is dropped.
-    set: Option<(Millis, mpsc::Sender<Millis>)>,
+    set: Option<Setting>,
     rung: Arc<Notify>,
+}
+
+struct Setting {
+    time: Millis,
+    /// Gives the thread another time. Dropping it ends the thread.
+    thread: mpsc::Sender<Millis>,
 }
 
 impl Alarm {
     pub fn set(&mut self, time: Option<Millis>) {
-        self.set = match (self.set.take(), time) {
-            (_, None) => None,
-            (Some((earlier, thread)), Some(time)) if earlier == time || thread.send(time).is_ok() => {
-                Some((time, thread))
-            }
-            (_, Some(time)) => {
-                let (thread, times) = mpsc::channel();
-                let rung = self.rung.clone();
-                thread::spawn(move || keep(time, &times, &rung));
-                Some((time, thread))
-            }
+        let Some(time) = time else {
+            self.set = None;
+            return;
         };
+        // A thread that has rung takes no further time.
+        if let Some(set) = &mut self.set
+            && (set.time == time || set.thread.send(time).is_ok())
+        {
+            set.time = time;
+            return;
+        }
+        let (thread, times) = mpsc::channel();
+        let rung = self.rung.clone();
+        thread::spawn(move || ring_at(time, &times, &rung));
+        self.set = Some(Setting { time, thread });
     }
 
     /// It is no longer set then.
@@ -48,7 +56,7 @@ impl Alarm {
     }
 }
 
-fn keep(mut due: Millis, times: &mpsc::Receiver<Millis>, rung: &Notify) {
+fn ring_at(mut due: Millis, times: &mpsc::Receiver<Millis>, rung: &Notify) {
     while let Some(left) = due.checked_sub(now()).filter(|left| *left > 0) {
         match times.recv_timeout(Duration::from_millis(left.min(LONGEST_WAIT))) {
             Ok(time) => due = time,

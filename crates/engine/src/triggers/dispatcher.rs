@@ -60,7 +60,7 @@ impl Dispatcher<'_> {
         for id in ledger.store.busy_triggers()? {
             let taken = with_trigger(ledger, &id, |armed| {
                 let moves = self.moves(ledger.store, armed, &mut orders)?;
-                self.make(ledger, armed, moves)
+                self.write_moves(ledger, armed, moves)
             });
             orders.taken.extend(taken?);
         }
@@ -106,7 +106,8 @@ impl Dispatcher<'_> {
         store.record(run).ok().flatten().is_none_or(|record| (self.can_run)(armed, &record))
     }
 
-    fn make(&self, ledger: &Ledger, armed: &mut Armed, moves: Moves) -> Result<Vec<RunId>, Fault> {
+    /// Gives the runs that it has taken.
+    fn write_moves(&self, ledger: &Ledger, armed: &mut Armed, moves: Moves) -> Result<Vec<RunId>, Fault> {
         for run in &moves.take {
             ledger.store.claim_triggered(run, self.engine, self.profile)?;
         }
@@ -136,13 +137,15 @@ fn with_trigger<T: Default>(
         return Ok(T::default());
     };
     match ledger.store.atomically(|_| work(&mut armed.clone())) {
-        Err(fault)
-            if armed.state == TriggerState::On && !fault.code.starts_with("store-") && fault.code != "disk-full" =>
-        {
+        Err(fault) if armed.state == TriggerState::On && !is_of_store(&fault) => {
             ledger.pause(&mut armed, &fault).map(|()| T::default())
         }
         result => result,
     }
+}
+
+fn is_of_store(fault: &Fault) -> bool {
+    fault.code.starts_with("store-") || fault.code == "disk-full"
 }
 
 fn keeps_failing(store: &Store, armed: &Armed) -> Result<Option<Fault>, Fault> {

@@ -6,12 +6,11 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use tokio::task::spawn_blocking;
-use turnwise_flow::{Fault, Words};
+use turnwise_flow::Fault;
 use turnwise_machine::Millis;
 use turnwise_tables::Stop;
 
-use crate::effects::matching_files;
+use crate::{effects::matching_files, threads::on_other_thread};
 
 #[derive(Default)]
 pub(crate) struct Listing {
@@ -38,7 +37,7 @@ impl Listing {
             let paths = matching_files(&cwd, PathBuf::new(), &pattern, &Stop::default())?;
             Ok(Self { files: paths.into_iter().filter_map(|path| File::at(&cwd, path)).collect() })
         };
-        spawn_blocking(list).await.map_err(|error| Fault::new("internal", Words::verbatim(error.to_string())))?
+        on_other_thread(list).await
     }
 }
 

@@ -128,8 +128,10 @@ fn unquoted(text: &str) -> String {
 impl Writing {
     /// Whether it names a file other than the one that set its run off.
     fn names(&self, path: &Path) -> bool {
-        let (source, path) = (unquoted(&self.source), unquoted(&path.to_string_lossy()));
-        let (source_name, name) = (text(Path::new(&source).file_name()), text(Path::new(&path).file_name()));
+        let source = unquoted(&self.source);
+        let path = unquoted(&path.to_string_lossy());
+        let source_name = text(Path::new(&source).file_name());
+        let name = text(Path::new(&path).file_name());
         // To say `Copy of b.csv` is not to say `b.csv`.
         let is_built_on_source = name != source_name && name.contains(source_name);
         let request = if is_built_on_source { self.request.clone() } else { self.request.replace(&source, "") };
@@ -157,7 +159,9 @@ fn pattern_for(path: &Path, source: &Path) -> Option<String> {
     let varying = Regex::new(&choices.join("|")).ok()?;
 
     let stem = text(path.file_stem());
-    let (mut pattern, mut has_word, mut done) = (String::new(), false, 0);
+    let mut pattern = String::new();
+    let mut has_word = false;
+    let mut done = 0;
     let mut add_fixed = |pattern: &mut String, fixed: &str| {
         has_word |= fixed.contains(char::is_alphabetic);
         *pattern += &escape(fixed);

@@ -17,7 +17,7 @@ use std::{
 use intents::{Intent, Noted};
 pub(crate) use pairs::{changes_of, pair_of};
 use serde_json::json;
-use tokio::{select, task::spawn_blocking};
+use tokio::select;
 use turnwise_flow::{Fault, Json, Words, words};
 use turnwise_machine::{
     Applied, Finished, WorkTreeJob,
@@ -26,7 +26,10 @@ use turnwise_machine::{
 use turnwise_snapshots::{Change, ChangedFile, Error, Snapshots};
 use turnwise_store::StoreError;
 
-use crate::store_handle::StoreHandle;
+use crate::{
+    store_handle::StoreHandle,
+    threads::{cancelled, on_other_thread},
+};
 
 /// How many files or entries a message names.
 const MOST_NAMED: usize = 10;
@@ -42,7 +45,7 @@ pub(crate) fn fault(error: Error) -> Fault {
 }
 
 /// Adds to a conflict which entries of a list have changed its files, so that one of them can be left out.
-fn naming(entries: &[BTreeSet<String>], error: Error) -> Error {
+fn with_sources_of_conflict(entries: &[BTreeSet<String>], error: Error) -> Error {
     if error.code != "merge-conflict" || entries.len() < 2 {
         return error;
     }
@@ -100,7 +103,7 @@ impl WorkTree {
         call: impl FnOnce(&Snapshots) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Fault> {
         let snapshots = self.snapshots.clone();
-        spawn_blocking(move || call(&snapshots)).await.expect("a panic ends the process").map_err(fault)
+        on_other_thread(move || call(&snapshots)).await.map_err(fault)
     }
 
     /// Only a first snapshot can be cancelled, since that of a large folder takes long. Any other job is done whole or
@@ -109,7 +112,7 @@ impl WorkTree {
         let can_be_cancelled = matches!(job, WorkTreeJob::Snapshot { .. });
         let answer = select! {
             answer = self.answer(job) => answer,
-            () = cancel, if can_be_cancelled => Err(Fault::new("cancelled", words!(tables.cancelled))),
+            () = cancel, if can_be_cancelled => Err(cancelled()),
         };
         match answer {
             Ok(answer) => Finished { output: Some(answer.into()), ..Finished::default() },
@@ -131,7 +134,7 @@ impl WorkTree {
                 let merge = move |snapshots: &Snapshots| {
                     snapshots
                         .merge(&folder, &changes_of(&changes)?, &owner, key.as_deref())
-                        .map_err(|error| naming(&entries, error))
+                        .map_err(|error| with_sources_of_conflict(&entries, error))
                 };
                 let merged = self.run(merge).await?;
                 Ok(json!(Applied { files: paths(merged.files), change: Some(pair_of(&merged.change)), commit: None }))
@@ -140,7 +143,7 @@ impl WorkTree {
                 let folder = policy::folder_to_commit_from(&place)?;
                 let commit = move |snapshots: &Snapshots| {
                     let committed = snapshots.commit(&folder, &changes_of(&changes)?, &branch, &message, &outdated);
-                    committed.map_err(|error| naming(&entries, error))
+                    committed.map_err(|error| with_sources_of_conflict(&entries, error))
                 };
                 let committed = self.run(commit).await?;
                 Ok(json!(Applied { files: paths(committed.files), change: None, commit: committed.commit }))

@@ -15,11 +15,10 @@ fn check_not_read_only(policy: Option<&Policy>) -> Result<(), Fault> {
 
 /// Refuses a plan that would be refused halfway.
 pub fn check_plan(plan: &Plan, policy: Option<&Policy>) -> Result<(), Fault> {
-    check_not_read_only(policy).or_else(|refusal| {
-        let mut steps = plan.units.values().flat_map(|unit| unit.flow.all_steps());
-        let writes = steps.any(|(_, step)| step.undo_on_error || matches!(step.action, Action::Apply(_)));
-        if writes { Err(refusal) } else { Ok(()) }
-    })
+    let Err(refusal) = check_not_read_only(policy) else { return Ok(()) };
+    let mut steps = plan.units.values().flat_map(|unit| unit.flow.all_steps());
+    let writes = steps.any(|(_, step)| step.undo_on_error || matches!(step.action, Action::Apply(_)));
+    if writes { Err(refusal) } else { Ok(()) }
 }
 
 /// The folder in which files may be changed, with no link in its path.

@@ -11,7 +11,7 @@ use turnwise_engine::{
     now,
 };
 use turnwise_flow::{Code, Fault, Flow, Json, words};
-use turnwise_machine::record::{Run, RunState};
+use turnwise_machine::record::{Run, RunState, VisitRef};
 
 use super::{
     graph::Graph,
@@ -90,7 +90,7 @@ impl<'a> Canvas<'a> {
         if !run.state.is_active() {
             self.engine.call(ResumeRun { id: run.id.clone(), ..Default::default() }).await?;
         } else if let Some(checkpoint) = run.checkpoints.first() {
-            let (id, visit) = (checkpoint.run.clone(), checkpoint.visit);
+            let VisitRef { run: id, visit } = checkpoint.clone();
             self.engine.call(AnswerCheckpoint { id, visit, approve: true, values: None }).await?;
         }
         Ok(())
@@ -98,7 +98,8 @@ impl<'a> Canvas<'a> {
 
     /// Carries out an op that changes the graph.
     async fn edit(&self, request: &Json) -> Result<Applied, Fault> {
-        let (mut graph, id) = (self.graph.clone(), text(request, "id"));
+        let mut graph = self.graph.clone();
+        let id = text(request, "id");
         let node = match text(request, "op") {
             "graph.clear" => {
                 self.check_removable(None)?;
@@ -146,7 +147,8 @@ pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<J
 }
 
 async fn apply(mut canvas: Canvas<'_>, request: &Json) -> Result<Applied, Fault> {
-    let (engine, id) = (canvas.engine, text(request, "id"));
+    let engine = canvas.engine;
+    let id = text(request, "id");
     let run_if = |wanted: fn(&Run) -> bool| canvas.run.as_ref().filter(|run| wanted(run)).map(|run| run.id.clone());
     match text(request, "op") {
         "graph.reset" => canvas.reset().await?,

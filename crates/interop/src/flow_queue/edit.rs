@@ -8,11 +8,7 @@ use super::{
     graph::{Edge, Graph},
     node::{Body, Node, text, unknown_op},
 };
-
-/// A prefix and random hex digits.
-pub fn new_id(prefix: &str, digits: usize) -> String {
-    format!("{prefix}{:.digits$}", uuid::Uuid::new_v4().simple().to_string())
-}
+use crate::ids::new_id;
 
 impl Graph {
     pub fn node(&mut self, id: &str) -> Result<&mut Node, Fault> {
@@ -35,11 +31,10 @@ impl Graph {
             "node.update" => {
                 let node = self.node(id)?;
                 let mut json = json!(node);
-                let patch = request["patch"].as_object().into_iter().flatten();
-                for (key, value) in
-                    patch.filter(|(key, _)| !["id", "kind", "attachments", "createdAt"].contains(&&***key))
-                {
-                    json[key] = value.clone();
+                for (key, value) in request["patch"].as_object().into_iter().flatten() {
+                    if !["id", "kind", "attachments", "createdAt"].contains(&key.as_str()) {
+                        json[key] = value.clone();
+                    }
                 }
                 let mut body = Body::read(&json).unwrap_or_else(|| node.body.clone());
                 // A test that only Turnwise has would be read back as `always`.

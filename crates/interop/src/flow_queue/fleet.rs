@@ -15,10 +15,8 @@ use turnwise_machine::{
     record::{LetterKind, LetterState},
 };
 
-use super::{
-    edit::new_id,
-    node::{is_id, text, unknown_op},
-};
+use super::node::{is_id, text, unknown_op};
+use crate::ids::new_id;
 
 /// The kind of stored document that holds, by workspace, when its count of sends was last reset.
 const HOPS_RESET: &str = "flow-queue-hops-reset";
@@ -100,7 +98,8 @@ pub async fn show(engine: &Engine, session: &str) -> Result<Json, Fault> {
 pub async fn perform(engine: &Engine, session: &str, request: &Json) -> Result<Json, Fault> {
     let session = session.to_owned();
     let FleetView { workspace, fleet, letters, .. } = engine.call(GetFleet { session: session.clone() }).await?;
-    let (target, node) = (text(request, "targetSessionId"), text(request, "nodeId"));
+    let target = text(request, "targetSessionId");
+    let node = text(request, "nodeId");
     let put = async |member: Member| match engine
         .call(PutMember { session: session.clone(), member: described(member, request) })
         .await

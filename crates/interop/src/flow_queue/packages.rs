@@ -12,10 +12,10 @@ use turnwise_machine::Millis;
 
 use super::{
     command::Canvas,
-    edit::new_id,
     node::{Body, number, text, unknown_op},
     package::{Package, Variable},
 };
+use crate::ids::new_id;
 
 /// dsh-flow-queue wrote packages with the ids of our built-in flows, and people may have edited them.
 const STOCK: [&str; 2] = ["report-protocol", "superagent-review"];
@@ -103,8 +103,14 @@ async fn save(canvas: Canvas<'_>, request: &Json) -> Result<Json, Fault> {
     vars.extend(undeclared.into_iter().map(|name| Variable::of(&name, flow.inputs.get(&name).unwrap_or(&Json::Null))));
     let package = Package::new(vars, graph);
     package.describe(&mut flow, request);
-    let (id, source, original) = (Some(new_id("pkg_", 16)), Some(Source::Flow(json!(flow))), Some(json!(package)));
-    let entry = engine.call(CreateEntry { id, name: flow.name, source, original, ..Default::default() }).await?.entry;
+    let create = CreateEntry {
+        id: Some(new_id("pkg_", 16)),
+        source: Some(Source::Flow(json!(flow))),
+        original: Some(json!(package)),
+        name: flow.name,
+        ..Default::default()
+    };
+    let entry = engine.call(create).await?.entry;
     Ok(json!({ "id": entry.id, "name": entry.name }))
 }
 

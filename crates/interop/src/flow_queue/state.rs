@@ -113,9 +113,11 @@ impl Canvas<'_> {
     async fn children(&self, node: &Node, visit: &Visit) -> Result<Json, Fault> {
         let Body::Dispatch { targets, .. } = &node.body else { return Ok(Json::Null) };
         let list = ListLanes { id: self.run_id(), visit: visit.id, limit: Some(limits::LANES), ..Default::default() };
-        let (lanes, output) = (self.engine.call(list).await?, self.output(visit).await?);
+        let lanes = self.engine.call(list).await?;
+        let output = self.output(visit).await?;
         let children = targets.iter().enumerate().map(|(index, target)| {
-            let (lane, ended) = (lanes.get(index), items(&output, "lanes").get(index).unwrap_or(&Json::Null));
+            let lane = lanes.get(index);
+            let ended = items(&output, "lanes").get(index).unwrap_or(&Json::Null);
             let status = ended["status"].as_str().unwrap_or(match lane.map(|lane| lane.visit.state) {
                 None => "pending",
                 Some(VisitState::Running | VisitState::Waiting) => "running",

@@ -16,14 +16,14 @@ use turnwise_machine::{
 
 use super::{
     command::Canvas,
-    edit::new_id,
     fleet,
     graph::{Graph, check_file},
     node::{filled, is_id, items, number, text},
 };
-use crate::sweep::Sweep;
-
-type Items = Result<Vec<ImportedItem>, Fault>;
+use crate::{
+    ids::new_id,
+    sweep::{Items, Sweep},
+};
 
 pub async fn switch_over(sweep: &mut Sweep<'_>, base: &Path) {
     let engine = sweep.engine;
@@ -53,7 +53,8 @@ async fn session(engine: &Engine, name: &str, file: &str) -> Items {
     if graph.nodes.is_empty() && problems.is_empty() {
         return Ok(Vec::new());
     }
-    let (id, flow) = (stem(name), graph.to_flow()?);
+    let id = stem(name);
+    let flow = graph.to_flow()?;
     let canvas = Canvas::open(engine, &id).await?;
     let status = if canvas.flow == flow {
         ImportStatus::Unchanged
@@ -77,8 +78,8 @@ async fn fleets(engine: &Engine, name: &str, file: &str, graphs: &Path) -> Items
     let json = &parse(file)?;
     check_file(json, 1, "sessions")?;
     let read = |written| {
-        let (session, key) = (text(written, "sessionId").to_owned(), filled(text(written, "nodeId")));
-        fleet::described(Member { session, key, ..Default::default() }, written)
+        let session = text(written, "sessionId").to_owned();
+        fleet::described(Member { session, key: filled(text(written, "nodeId")), ..Default::default() }, written)
     };
     let members: Vec<Member> = items(json, "sessions").iter().map(read).collect();
     if members.is_empty() {

@@ -21,6 +21,7 @@ use super::{
     file,
     nodes::{Definition, Node},
 };
+use crate::ids::new_id;
 
 /// The arguments of every tool and route.
 #[derive(Default, Deserialize)]
@@ -113,7 +114,7 @@ impl Caller<'_> {
         let Translation { source, original, problems } =
             Definition::blank().translate(name.trim(), args.description.as_deref().unwrap_or_default());
         let create = CreateEntry {
-            id: Some(format!("p{}", &uuid::Uuid::new_v4().simple().to_string()[..12])),
+            id: Some(new_id("p", 12)),
             name,
             description: args.description,
             kind: Some(file::kind(args.kind.as_deref())),
@@ -195,7 +196,7 @@ impl Caller<'_> {
         let rows = items.into_iter().filter(|item| item.what == ItemKind::Flow).map(|item| {
             let status = if item.status == ImportStatus::Created { "created" } else { "updated" };
             let row =
-                json!({ "id": item.id, "status": status, "note": item.note.as_deref(), "problems": spelled(&item.problems) });
+                json!({ "id": item.id, "status": status, "note": item.note.as_deref(), "problems": problem_lines(&item.problems) });
             without_absent(row, &["note", "problems"])
         });
         Ok(json!({ "imported": rows.collect::<Json>() }))
@@ -224,7 +225,8 @@ impl Caller<'_> {
             return Err(Fault::new("invalid-arguments", words!(edits.not_yours, run = run.id)));
         }
         self.check_rights(&root).await?;
-        let (target, inputs) = (Some(self.target(&args).await?), args.inputs);
+        let target = Some(self.target(&args).await?);
+        let inputs = args.inputs;
         match root.state {
             RunState::Paused | RunState::Stopped => {
                 Err(Fault::new("person-required", words!(edits.needs_person, run = root.id)))
@@ -264,7 +266,7 @@ impl Caller<'_> {
 }
 
 /// One line for each problem, if there are any.
-pub fn spelled(problems: &[Problem]) -> Option<Vec<String>> {
+pub fn problem_lines(problems: &[Problem]) -> Option<Vec<String>> {
     let line = |problem: &Problem| {
         let severity = if problem.is_error() { "error" } else { "warning" };
         let place = problem.line.map(|line| format!(" at line {line}")).unwrap_or_default();

@@ -45,7 +45,7 @@ pub fn compile(definition: &Definition, name: &str, description: &str) -> (Flow,
         chain.add(node);
     }
     chain.end(definition.nodes.iter().find(|node| node.kind == "output"));
-    chain.tolerate();
+    chain.tolerate_statuses_that_are_read();
 
     let Chain { mut steps, problems, .. } = chain;
     let followers: Vec<String> = steps.keys().skip(1).cloned().collect();
@@ -170,7 +170,7 @@ impl<'a> Chain<'a> {
     }
 
     /// A bad exit code or status is data only for a file that looks at it, or that says so.
-    fn tolerate(&mut self) {
+    fn tolerate_statuses_that_are_read(&mut self) {
         for (id, node) in &self.done {
             let is_read = |field: &&str| self.read.contains(&(node.id.clone(), (*field).to_owned()));
             let tolerated = node.flag("allowFailure").unwrap_or_else(|| status_fields(&node.kind).iter().any(is_read));

@@ -9,6 +9,7 @@ use turnwise_engine::{
     Engine,
     api::{EntryKind, ImportedItem},
     library::{FoundFlow, FoundVersion},
+    shaped,
 };
 use turnwise_flow::{Fault, Json, words};
 
@@ -18,7 +19,6 @@ use super::{
     history::{self, OldRun},
     nodes::{Definition, Node},
 };
-use crate::shape::shaped;
 
 const FORMAT: f64 = 1.0;
 

@@ -1,7 +1,7 @@
 //! The routes under `/pipeline-api/`.
 
 use serde_json::json;
-use turnwise_engine::{Engine, api::DeleteRuns};
+use turnwise_engine::{Engine, api::DeleteRuns, shaped};
 use turnwise_flow::{Fault, Json, words};
 use turnwise_machine::record::{Origin, RunState};
 
@@ -10,17 +10,15 @@ use super::{
     fields::iso,
     records, runs,
 };
-use crate::{
-    api::{HandleRoute, RouteReply},
-    shape::shaped,
-};
+use crate::api::{HandleRoute, RouteReply};
 
 const READS: [&str; 4] = ["load", "get", "run-status", "dock-runs"];
 const CHANGES: [&str; 9] =
     ["create", "update", "publish", "delete", "delete-version", "import", "run", "delete-run", "clear-runs"];
 const LOADED_RUNS: usize = 200;
 const DOCKED_RUNS: usize = 20;
-const PIPELINE_KEY: &str = "pipelineId";
+/// What the routes and the service call the pipeline of a run.
+pub const PIPELINE_KEY: &str = "pipelineId";
 
 pub async fn answer(engine: &Engine, name: &str, request: &HandleRoute) -> RouteReply {
     let refusal = |status, fault| RouteReply { status, body: reply(Err(fault)) };
@@ -72,7 +70,8 @@ async fn perform(caller: &Caller<'_>, name: &str, args: Args) -> Result<Json, Fa
             0 => return Err(runs::not_found(&args.run_id)),
             _ => json!({ "deleted": true }),
         },
-        _ => json!({ "removed": clear(engine, &args.statuses).await? }),
+        "clear-runs" => json!({ "removed": clear(engine, &args.statuses).await? }),
+        _ => unreachable!("`answer` lets only the listed routes through"),
     })
 }
 

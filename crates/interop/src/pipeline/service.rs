@@ -4,6 +4,7 @@ use serde_json::json;
 use turnwise_engine::{
     Engine, Handler,
     api::{CommentOnTicket, RunData, WaitForRun},
+    shaped,
 };
 use turnwise_flow::{Fault, Json, Words, words};
 use turnwise_machine::{
@@ -14,9 +15,11 @@ use turnwise_machine::{
 use super::{
     aborts::Abort,
     caller::{Args, Caller},
-    records, runs,
+    records,
+    routes::PIPELINE_KEY,
+    runs,
 };
-use crate::{api::CallService, shape::shaped};
+use crate::api::CallService;
 
 /// The kanban board's own limit.
 const COMMENT_CHARS: usize = 2000;
@@ -42,7 +45,7 @@ impl Handler for CallService {
                 let number = arg(1).as_str().filter(|number| !number.is_empty()).unwrap_or("latest");
                 or_null(caller.view(id, Some(number)).await.and_then(|view| records::shown_version(engine, &view)))
             }
-            "status" => Ok(runs::record(engine, id, "pipelineId").await?.into()),
+            "status" => Ok(runs::record(engine, id, PIPELINE_KEY).await?.into()),
             "runAsync" => Ok(json!({ "runId": caller.start(run_args()?, false).await?.id, "status": "queued" })),
             "run" => {
                 let abort = Abort::listen(self.token);

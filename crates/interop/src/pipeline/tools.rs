@@ -8,19 +8,18 @@ use serde_json::json;
 use turnwise_engine::{
     Engine,
     api::{CallTool, EntryView, ListLibrary, Rival, ShowDraft, Tool},
-    guide,
+    guide, shaped,
 };
-use turnwise_flow::{Fault, Json, Map, Problem, Words};
+use turnwise_flow::{Fault, Json, Map, Problem, Words, words};
 use turnwise_machine::record::Origin;
 
 use super::{
     aborts::Abort,
-    caller::{Args, Caller, reply, spelled},
+    caller::{Args, Caller, problem_lines, reply},
     records,
     run_tool::{self, PIPELINE_KEY},
     runs,
 };
-use crate::shape::shaped;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -133,16 +132,17 @@ async fn perform(caller: &Caller<'_>, name: &str, args: Args, abort: &Abort) -> 
             json!({ "queue": runs::queue(engine).await?, "total": total, "runs": listed })
         }
         "pipeline_import_config" => caller.import(&args)?,
-        _ => {
+        "pipeline_catalog" => {
             let catalog = records::catalog(engine)?;
             json!({ "total": catalog.len(), "catalog": catalog })
         }
+        _ => return Err(Fault::new("unknown-tool", words!(requests.unknown_tool, name))),
     })
 }
 
 fn with_problems(mut fields: Json, view: &EntryView) -> Json {
     let problems = &view.document.problems;
-    if let Some(lines) = spelled(problems) {
+    if let Some(lines) = problem_lines(problems) {
         fields["problems"] = lines.into();
     }
     if problems.iter().any(Problem::is_error) {

@@ -33,7 +33,7 @@ fn import(sweep: &mut Sweep, files: impl IntoIterator<Item = OldFile>) {
 fn import_new_parts(engine: &Engine, OldFile { name, text, path, .. }: &OldFile) -> Result<Vec<ImportedItem>, Fault> {
     let mut taken: Taken = engine.notes.get(TAKEN_PARTS, path)?.unwrap_or_default();
     let items = files::import(engine, name, text, &mut taken).unwrap_or_else(|| engine.library.import_file(name, text));
-    let items = items.map_err(|fault| files::named(name, fault))?;
+    let items = items.map_err(|fault| fault.within(name))?;
     if !taken.is_empty() {
         engine.notes.put(TAKEN_PARTS, path, &taken)?;
     }

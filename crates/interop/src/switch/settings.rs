@@ -1,11 +1,14 @@
 //! The old plugins' settings, under our names.
 
 use serde_json::json;
-use turnwise_engine::api::{Hello, ImportedItem, ItemKind, Rival};
+use turnwise_engine::{
+    api::{Hello, ImportedItem, ItemKind, Rival},
+    shaped,
+};
 use turnwise_flow::{Fault, Json, Map, Words, words};
 use turnwise_machine::Settings;
 
-use crate::{shape::shaped, sweep::Sweep};
+use crate::sweep::Sweep;
 
 /// The kind of stored document that marks, by profile and row, settings that were looked at.
 const CARRIED: &str = "switch-settings";
