@@ -24,6 +24,7 @@ use crate::{
     executors::Executors,
     fleets::Fleets,
     history::History,
+    jobs::Jobs,
     lending::Lending,
     letters::Letters,
     library::Library,
@@ -155,7 +156,8 @@ impl Engine {
         let notices = Notices::new(&store, &machine, &topics, &dsh, &peers, &preferences);
         let work_tree = WorkTree::new(home);
         let cache = Cache::new(home, &store, &dsh);
-        let executors = Executors::new(&machine, &topics, &dsh, &fleets, &cache, &work_tree);
+        let jobs = Jobs::new(home, &machine, &topics);
+        let executors = Executors::new(&machine, &topics, &dsh, &fleets, &cache, &work_tree, &jobs);
         let commits =
             CommitLoop::new(&peers.id, &machine, &store, &topics, &history, &dsh, &executors, &quotas, &notices);
         let coordination = Coordination::new(&store, &machine, &history, &dsh, &peers, &commits, &quotas, &notices);

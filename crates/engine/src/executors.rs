@@ -22,6 +22,7 @@ use crate::{
     dsh::Dsh,
     effects,
     fleets::Fleets,
+    jobs::{Jobs, Wish},
     lock::lock,
     log::OrLog,
     machine_handle::MachineHandle,
@@ -39,6 +40,7 @@ pub(crate) struct Executors {
     /// What is for a DSH that has been summoned and has yet to come, in order.
     held_back: Mutex<Vec<Effect>>,
     work_tree: Arc<WorkTree>,
+    jobs: Arc<Jobs>,
     /// The commands, requests and calculations under way. Dropping a sender cancels its own.
     running: watch::Sender<HashMap<OpId, Option<oneshot::Sender<()>>>>,
     /// The latest output of the running commands.
@@ -55,6 +57,7 @@ impl Executors {
         fleets: &Arc<Fleets>,
         cache: &Arc<Cache>,
         work_tree: &Arc<WorkTree>,
+        jobs: &Arc<Jobs>,
     ) -> Arc<Self> {
         Arc::new(Self {
             machine: machine.clone(),
@@ -64,6 +67,7 @@ impl Executors {
             cache: cache.clone(),
             held_back: Default::default(),
             work_tree: work_tree.clone(),
+            jobs: jobs.clone(),
             running: Default::default(),
             tails: Default::default(),
             unanswered: Default::default(),
@@ -92,11 +96,9 @@ impl Executors {
                 id,
                 finished: executors.exec(visit, &process, &place, cancel).await,
             }),
-            Effect::Job { id, .. } | Effect::CancelJob { id } => {
-                let fault = Fault::new("workers-unavailable", turnwise_flow::words!(queues.no_temporal));
-                self.machine.tell(Event::Finished { id, finished: fault.into() });
-            }
-            Effect::LeaveJob { .. } => {}
+            Effect::Job { id, job } => self.jobs.follow(id, *job),
+            Effect::CancelJob { id } => self.jobs.cancel_unfollowed(id),
+            Effect::LeaveJob { id } => self.jobs.wish(&id, Wish::Leave),
             Effect::Fetch { id, request } => self.spawn(id, async move |id, cancel| Event::Finished {
                 id,
                 finished: effects::fetch(&request, cancel.map(drop)).await,
@@ -117,7 +119,9 @@ impl Executors {
                 id,
                 result: effects::calculate(action, operands, cancel.map(drop)).await,
             }),
+            Effect::Cancel { id } if self.jobs.follows(&id) => self.jobs.wish(&id, Wish::Cancel),
             Effect::Cancel { id } => self.cancel(id),
+            Effect::WindDown { id } if self.jobs.follows(&id) => self.jobs.wish(&id, Wish::WindDown),
             Effect::WindDown { id } => self.dsh.notify(&WindDown { id }),
             Effect::MakeFolder { path, files } => {
                 // A step that needs the folder says so when it cannot use it.
@@ -145,7 +149,7 @@ impl Executors {
         let is_held_back = match &effect {
             Effect::Operate { .. } | Effect::Address { .. } => self.dsh.is_yet_to_come() || !held_back().is_empty(),
             Effect::Cancel { id } | Effect::WindDown { id } => {
-                !held_back().is_empty() && !self.running.borrow().contains_key(id)
+                !held_back().is_empty() && !self.running.borrow().contains_key(id) && !self.jobs.follows(id)
             }
             _ => false,
         };
@@ -231,7 +235,9 @@ impl Executors {
         }
     }
 
+    /// Jobs on workers go on.
     pub fn cancel_all(&self) {
+        self.jobs.leave_all();
         self.running.send_modify(|running| {
             for cancel in running.values_mut() {
                 *cancel = None;
@@ -242,10 +248,11 @@ impl Executors {
     /// Resolves when no command, request or calculation is under way.
     pub async fn ended(&self) {
         let _ = self.running.subscribe().wait_for(HashMap::is_empty).await;
+        self.jobs.left().await;
     }
 
     /// The latest output of a command that is running.
     pub fn tail(&self, visit: &VisitRef) -> String {
-        lock(&self.tails).get(visit).cloned().unwrap_or_default()
+        lock(&self.tails).get(visit).cloned().or_else(|| self.jobs.tail(visit)).unwrap_or_default()
     }
 }

@@ -16,6 +16,7 @@
 //! - `Cache` finds and stores the results that are reused across runs.
 //! - `Pacer` says when each model request of a wide step may go.
 //! - [`Notices`] tells people of their runs, through the channels that flows and the settings name.
+//! - `Jobs` hands commands to workers, through the program `turnwise-worker`.
 //! - `Executors` carry out effects: commands, HTTP requests, long calculations and what is asked of DSH.
 //! - `CommitLoop` lets the machine work, commits, and passes the effects to the executors.
 //! - [`Coordination`] settles which engine has which run.
@@ -64,6 +65,7 @@ mod fleets;
 mod guide;
 mod history;
 mod ids;
+pub mod jobs;
 mod lending;
 mod letters;
 pub mod library;

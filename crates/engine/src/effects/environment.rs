@@ -23,9 +23,15 @@ pub static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     Environment { visible, hidden }
 });
 
+/// These carry Temporal's credentials under names that do not sound like it.
+const TEMPORAL_CREDENTIALS: [&str; 2] = ["TEMPORAL_GRPC_META_", "TEMPORAL_CODEC_AUTH"];
+
 /// As in DSH's own shell, a name that sounds like a credential is one.
 fn is_credential(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
+    if TEMPORAL_CREDENTIALS.iter().any(|start| name.starts_with(start)) {
+        return true;
+    }
     // Git refuses to start when GIT_CONFIG_COUNT counts a key that is gone.
     ["KEY", "PASSWORD", "SECRET", "TOKEN"].iter().any(|word| name.contains(word))
         && !name.starts_with("GIT_CONFIG_KEY_")

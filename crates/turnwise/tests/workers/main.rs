@@ -2,7 +2,10 @@
 #![cfg(unix)]
 
 mod farm;
+mod jobs;
+mod outages;
 mod servers;
+mod settings;
 #[allow(dead_code, reason = "the tests of the command line use the rest")]
 #[path = "../cli/support.rs"]
 mod support;
