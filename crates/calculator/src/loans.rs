@@ -8,7 +8,7 @@ use std::{collections::HashMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use turnwise_flow::{
     Fault, Json, Value, limits,
-    value::{Content, Hash, Kind, Outline, Source},
+    value::{Content, Hash, Outline, Source},
     words,
 };
 
@@ -20,7 +20,7 @@ pub struct Packed(Vec<Token>);
 enum Token {
     Json(Json),
     /// An item of a long list, which neither side parses unless it looks into it.
-    Written(#[serde(with = "OutlineForm")] Outline, String),
+    Written(Outline, String),
     Loan(Loan),
     List {
         length: usize,
@@ -33,28 +33,9 @@ enum Token {
 #[derive(Serialize, Deserialize)]
 struct Loan {
     name: Hash,
-    #[serde(with = "OutlineForm")]
     outline: Outline,
     /// The value has this name in the store, so later jobs may use what has been read of it.
     is_lasting: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Outline")]
-struct OutlineForm {
-    #[serde(with = "KindForm")]
-    kind: Kind,
-    size: u64,
-    depth: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Kind")]
-enum KindForm {
-    Plain,
-    Text,
-    List,
-    Object,
 }
 
 impl Packed {

@@ -71,8 +71,7 @@ impl Step {
 
 impl Block {
     fn reads_last(&self, names: Names) -> bool {
-        let first = self.steps.keys().next().filter(|_| self.start.is_empty());
-        let mut left: Vec<&StepId> = self.start.iter().chain(first).collect();
+        let mut left: Vec<&StepId> = self.start_ids().collect();
         let mut seen = HashSet::new();
         while let Some(id) = left.pop() {
             let Some(step) = self.steps.get(id).filter(|_| seen.insert(id)) else { continue };
@@ -80,7 +79,7 @@ impl Block {
                 return true;
             }
             if step.may_pass_last_on() {
-                left.extend(step.exits().iter().flat_map(|port| step.ports.get(*port).iter()));
+                left.extend(step.followers());
             }
         }
         false
@@ -126,8 +125,15 @@ impl Flow {
         if self.steps.values().any(|step| step.reads_last(Names::Run(&inside))) {
             paths.insert(path(&["last"]));
         }
-        let read = paths.iter().map(|path| Ok((format!("{path:?}"), Value::list(scope.value_at(path)?))));
-        Ok(Value::object(read.collect::<Result<Vec<_>, Fault>>()?))
+        scope.values_at(&paths)
+    }
+
+    /// For a flow that is called from `scope`: what it reads of the run around it, and so does not get as an input.
+    pub fn values_read_of_run(&self, scope: &Scope) -> Result<Value, Fault> {
+        let names = Names::File { inputs: &self.inputs, in_each: true, has_error: true };
+        let fields = self.all_steps().flat_map(|(_, step)| step.fields()).chain(self.own_fields());
+        let paths = fields.flat_map(|field| field.readings(names)).map(|reading| reading.path);
+        scope.values_at(&paths.filter(|path| path[0] == "trigger" || path[0] == "run").collect())
     }
 
     /// For [`Step::as_bare_flow`], with the scope of that step.
@@ -191,6 +197,12 @@ impl Scope {
         Self { item: Some(Default::default()), error: Some(Value::default()), ..self.clone() }
     }
 
+    /// By path, a list of the value that is there. It is empty if there is none.
+    fn values_at(&self, paths: &BTreeSet<ValuePath>) -> Result<Value, Fault> {
+        let read = paths.iter().map(|path| Ok((format!("{path:?}"), Value::list(self.value_at(path)?))));
+        Ok(Value::object(read.collect::<Result<Vec<_>, Fault>>()?))
+    }
+
     /// The value at a path, or the last one on the way that has no keys. `None` if there is none.
     fn value_at(&self, path: &[String]) -> Result<Option<Value>, Fault> {
         let by_step = |values: &IndexMap<StepId, Value>| Value::object(values.clone());
@@ -203,6 +215,7 @@ impl Scope {
             ("error", keys) => (self.error.clone(), keys),
             ("item", keys) => (self.item.as_ref().map(|(_, item)| item.clone()), keys),
             ("index", keys) => (self.item.as_ref().map(|(index, _)| Json::from(*index).into()), keys),
+            ("trigger", keys) => (Some(self.trigger()), keys),
             ("flow", keys) => (self.flow_dir.as_deref().map(Value::from), keys),
             ("run", keys) => {
                 let started = self.started();

@@ -23,25 +23,13 @@ pub enum Job<'a> {
     /// A text with a loop. Its operand is the scope.
     Text(template::Rendering<'a>),
     /// Gives whether the pattern matches.
-    Pattern {
-        pattern: Cow<'a, str>,
-        text: Cow<'a, str>,
-        #[serde(with = "EffortForm")]
-        effort: Effort,
-    },
+    Pattern { pattern: Cow<'a, str>, text: Cow<'a, str>, effort: Effort },
     /// Only finds out whether this is a schema.
     Schema { schema: Cow<'a, Json> },
     /// Gives what is wrong with the value, or `null`.
     Check { schema: Cow<'a, Json>, value: Cow<'a, Json>, detail: Detail },
     /// Gives the value in a model's reply.
     Reply { schema: Cow<'a, Json>, text: Cow<'a, str>, detail: Detail },
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Effort")]
-pub(crate) enum EffortForm {
-    Quick,
-    Full,
 }
 
 /// How much to say about a value that does not meet its schema. Finding the places can cost far more than the verdict.

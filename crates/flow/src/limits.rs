@@ -1,5 +1,7 @@
 //! Every size limit, and the defaults that several crates share.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Code, Fault, Json, Value, Words, words};
 
 pub const FILE_BYTES: usize = 32 << 20;
@@ -58,7 +60,7 @@ pub const DEFAULT_MAX_STEPS: u32 = 100_000;
 pub const DEFAULT_MAX_TURNS: u32 = 100;
 
 /// How much of its limits a pattern, an expression or a mapping may use.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Effort {
     /// So little that nobody has to wait for it.
     #[default]

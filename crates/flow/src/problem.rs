@@ -75,15 +75,7 @@ impl Problem {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
-}
 
-impl From<Fault> for Problem {
-    fn from(fault: Fault) -> Self {
-        Self::error(fault.code, fault.message)
-    }
-}
-
-impl Problem {
     /// The message, after the step and the field that it is about.
     pub fn described(&self) -> Words {
         let message = &self.message;
@@ -93,6 +85,12 @@ impl Problem {
             (None, Some(field)) => words!(checks.in_field, field, message),
             (None, None) => message.clone(),
         }
+    }
+}
+
+impl From<Fault> for Problem {
+    fn from(fault: Fault) -> Self {
+        Self::error(fault.code, fault.message)
     }
 }
 

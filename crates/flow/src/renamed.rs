@@ -68,7 +68,7 @@ fn neighbours(flow: &Flow) -> HashMap<StepId, HashSet<Neighbour<'_>>> {
     let mut found: HashMap<_, _> =
         start_of(flow).into_iter().map(|id| (id, HashSet::from([Neighbour::Start]))).collect();
     for (id, step) in &flow.steps {
-        for target in Port::ALL.iter().flat_map(|port| step.ports.get(*port).iter()) {
+        for target in step.ports.all() {
             found.entry(id.clone()).or_default().insert(Neighbour::To(target));
             found.entry(target.clone()).or_default().insert(Neighbour::From(id));
         }
@@ -105,7 +105,7 @@ fn add_those_in_the_same_place(old: &Flow, edited: &Flow, names: &mut NewNames) 
 
 /// At the end of a path, a step that does something else has more likely taken the other's place.
 fn may_be_one_step(before: &Step, after: &Step) -> bool {
-    let leads_on = Port::ALL.iter().any(|port| !before.ports.get(*port).is_empty());
+    let leads_on = before.ports.all().next().is_some();
     match (&before.action, &after.action) {
         (Action::Each(before), Action::Each(after)) if before.items == after.items => true,
         (one, other) => one.kind() == other.kind() && (leads_on || one == other),

@@ -6,7 +6,7 @@ use turnwise_machine::{
     record::{Booking, BookingChange},
 };
 
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, integer};
 
 impl Store {
     pub(crate) fn change_booking(&self, change: &BookingChange, owner: &str) -> Result<(), StoreError> {
@@ -16,7 +16,7 @@ impl Store {
                 self.execute(
                     "INSERT INTO bookings (run, line, run_limit, owner) VALUES (?1, ?2, ?3, ?4)
                      ON CONFLICT (run) DO UPDATE SET owner = ?4",
-                    params![run, line, i64::try_from(*limit).unwrap_or(i64::MAX), owner],
+                    params![run, line, integer(*limit), owner],
                 )?;
             }
             BookingChange::Return(run) => {

@@ -3,7 +3,7 @@
 use serde::{Serialize, de::DeserializeOwned};
 use turnwise_machine::{RunId, record::RunState};
 
-use crate::{Store, StoreError, first_json, journal::state_name, json};
+use crate::{Store, StoreError, first_json, journal::state_named, json};
 
 /// Enough of a run to tell whether it has changed.
 #[derive(Clone, PartialEq)]
@@ -35,8 +35,7 @@ impl Store {
 
     pub fn stamps_of_batch(&self, id: &str) -> Result<Vec<RunStamp>, StoreError> {
         self.all("SELECT id, state, revision FROM runs WHERE batch = ? ORDER BY seq", [id], |row| {
-            let name: String = row.get(1)?;
-            let state = RunState::ALL.into_iter().find(|state| state_name(*state) == name).unwrap_or_default();
+            let state = state_named(&row.get::<_, String>(1)?).unwrap_or_default();
             Ok(RunStamp { id: row.get(0)?, state, revision: row.get::<_, i64>(2)? as u64 })
         })
     }

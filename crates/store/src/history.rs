@@ -8,7 +8,7 @@ use turnwise_machine::{
 };
 
 use crate::{
-    Store, StoreError, first_text,
+    Store, StoreError, first_text, integer,
     journal::{ALL_VISITS, state_name},
     json,
     unreadable::{RUN, run_or_stand_in},
@@ -82,7 +82,7 @@ impl Store {
             sql += " AND flow IS NOT NULL";
         }
         // Each state's newest rows lie together in an index, so asking state by state reads only what is listed.
-        let limit = SqlValue::from(count(filter.limit));
+        let limit = SqlValue::from(integer(filter.limit));
         let by_state = filter.states.is_some() || index != BY_TIME;
         let states = filter.states.clone().unwrap_or_else(|| RunState::ALL.into());
         let wanted: Vec<Option<RunState>> = if by_state { states.into_iter().map(Some).collect() } else { vec![None] };
@@ -121,7 +121,7 @@ impl Store {
                 "SELECT {STORED_VISIT} FROM runs JOIN visits ON run = seq
                  WHERE id = ? AND visits.parent = -1 AND visits.revision > ? ORDER BY visits.revision LIMIT ?"
             );
-            Ok(Some((run, self.all(&sql, params![id, since as i64, count(limit)], stored_visit)?)))
+            Ok(Some((run, self.all(&sql, params![id, since as i64, integer(limit)], stored_visit)?)))
         })
     }
 
@@ -145,7 +145,11 @@ impl Store {
              WHERE id = ?1 AND visits.parent = ?2 AND (?3 = 'null' OR visits.body -> 'state' = ?3)
              {in_order} LIMIT ?4 OFFSET ?5"
         );
-        self.all(&sql, params![id, visit, serde_json::to_string(&state)?, count(limit), count(offset)], stored_visit)
+        self.all(
+            &sql,
+            params![id, visit, serde_json::to_string(&state)?, integer(limit), integer(offset)],
+            stored_visit,
+        )
     }
 
     pub fn visit(&self, id: &str, visit: VisitId) -> Result<Option<VisitRecord>, StoreError> {
@@ -202,10 +206,6 @@ impl Store {
                    RETURNING id";
         self.all(sql, newest, first_text)
     }
-}
-
-fn count(rows: usize) -> i64 {
-    rows.try_into().unwrap_or(i64::MAX)
 }
 
 const STORED_VISIT: &str = "visits.body, preview, visits.revision";

@@ -244,6 +244,12 @@ impl Store {
 /// The visits of the run whose id is the first parameter.
 pub(crate) const ALL_VISITS: &str = "runs JOIN visits ON key >= seq << 32 AND key < (seq + 1) << 32 WHERE id = ?1";
 
+/// Begins a statement that can read `family`: the run whose id is the first parameter, and its sub-runs at any depth.
+pub(crate) const WITH_FAMILY: &str = "WITH RECURSIVE family(seq, id) AS (
+    SELECT seq, id FROM runs WHERE id = ?1
+    UNION SELECT runs.seq, runs.id FROM family JOIN runs ON runs.parent = family.id
+)";
+
 /// What one transaction has made sure of already.
 struct WrittenSoFar<'a> {
     /// The latest plan, with its hash.
@@ -267,4 +273,8 @@ fn values_in(change: &RunChange) -> impl Iterator<Item = &Value> {
 
 pub(crate) fn state_name(state: RunState) -> String {
     format!("{state:?}").to_lowercase()
+}
+
+pub(crate) fn state_named(name: &str) -> Option<RunState> {
+    RunState::ALL.into_iter().find(|state| state_name(*state) == name)
 }

@@ -144,6 +144,11 @@ fn first_text(row: &Row) -> Result<String, StoreError> {
     Ok(row.get(0)?)
 }
 
+/// A count or a time as SQLite takes it. One that is too large stands for no limit.
+fn integer(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}
+
 pub fn sha256(data: &[u8]) -> String {
     Sha256::digest(data).iter().map(|byte| format!("{byte:02x}")).collect()
 }

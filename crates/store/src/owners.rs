@@ -4,7 +4,7 @@ use rusqlite::params;
 use turnwise_machine::{Millis, RunId, record::Run};
 
 use crate::{
-    Store, StoreError, first_text,
+    Store, StoreError, first_text, integer,
     unreadable::{RUN, run_or_stand_in},
 };
 
@@ -58,8 +58,7 @@ impl Store {
     }
 
     pub(crate) fn put_deadline(&self, run: &str, at: Millis) -> Result<(), StoreError> {
-        let at = i64::try_from(at).unwrap_or(i64::MAX);
-        self.execute("INSERT OR REPLACE INTO deadlines VALUES (?, ?)", params![run, at])?;
+        self.execute("INSERT OR REPLACE INTO deadlines VALUES (?, ?)", params![run, integer(at)])?;
         Ok(())
     }
 

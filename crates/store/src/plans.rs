@@ -45,7 +45,7 @@ impl Store {
             return Ok(plan);
         }
         let plan = self.one("SELECT body FROM plans WHERE hash = ?", [&hash], first_json)?;
-        let plan = Arc::new(plan.ok_or(rusqlite::Error::QueryReturnedNoRows)?);
+        let plan = Arc::new(plan.ok_or_else(StoreError::missing_part)?);
         plans.remember(hash, &plan);
         Ok(plans.latest_read.insert(plan).clone())
     }

@@ -12,7 +12,7 @@ use turnwise_machine::{
 
 use crate::{
     Store, StoreError,
-    journal::state_name,
+    journal::{WITH_FAMILY, state_name},
     unreadable::{NEEDS_NEWER, UNREADABLE},
 };
 
@@ -70,12 +70,11 @@ impl Store {
         if state.is_over() {
             patch["checkpoints"] = serde_json::json!([]);
         }
-        let sql = "WITH RECURSIVE family(id) AS (
-                       SELECT ?1 UNION SELECT runs.id FROM runs JOIN family ON runs.parent = family.id
-                   )
-                   UPDATE runs SET state = ?2, body = iif(json_valid(body), json_patch(body, ?3), body)
-                   WHERE id IN family AND state NOT IN ('done', 'error', 'stopped')";
-        self.execute(sql, params![id, state_name(state), patch]).map(drop)
+        let sql = format!(
+            "{WITH_FAMILY} UPDATE runs SET state = ?2, body = iif(json_valid(body), json_patch(body, ?3), body)
+             WHERE seq IN (SELECT seq FROM family) AND state NOT IN ('done', 'error', 'stopped')"
+        );
+        self.execute(&sql, params![id, state_name(state), patch]).map(drop)
     }
 
     /// Notes that an engine has died at this point of a run. Answers how many have died just there, in a row.

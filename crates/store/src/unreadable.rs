@@ -2,9 +2,9 @@
 
 use rusqlite::Row;
 use turnwise_flow::{Fault, Words, words};
-use turnwise_machine::record::{FlowLabel, Letter, LetterState, Run, VisitRef};
+use turnwise_machine::record::{FlowLabel, Letter, LetterState, Run, RunState, VisitRef};
 
-use crate::{FlowRecord, StoreError, VersionRecord, first_json};
+use crate::{FlowRecord, StoreError, VersionRecord, first_json, journal::state_named};
 
 pub(crate) const UNREADABLE: &str = "unreadable";
 pub(crate) const NEEDS_NEWER: &str = "needs-newer";
@@ -56,9 +56,8 @@ pub(crate) fn run_or_stand_in(row: &Row) -> Result<Run, StoreError> {
     first_json(row).or_else(|error| {
         let id: String = row.get(1)?;
         let reason = error.of_record(words!(store.run, id)).ok_or(error)?;
-        let state = serde_json::from_value(row.get::<_, String>(2)?.into());
         Ok(Run {
-            state: state.unwrap_or(turnwise_machine::record::RunState::Paused),
+            state: state_named(&row.get::<_, String>(2)?).unwrap_or(RunState::Paused),
             parent: row.get::<_, Option<String>>(3)?.map(|run| VisitRef { run, visit: 0 }),
             flow: FlowLabel { id: row.get(4)?, name: id.clone(), version: None },
             reason: Some(reason),

@@ -3,7 +3,7 @@
 use rusqlite::params;
 use turnwise_machine::{RunId, VisitId, record::VisitRecord};
 
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, integer, journal::WITH_FAMILY};
 
 /// A `fetch` has a place only if it saves its reply. An output that was pinned, edited or imported can name any path,
 /// so those do not count. The first test spares reading the JSON of most visits.
@@ -15,14 +15,11 @@ impl Store {
     /// Those of a run and of its sub-runs, the latest of each run first.
     pub fn writing_visits(&self, id: &str, limit: usize) -> Result<Vec<(RunId, VisitId)>, StoreError> {
         let sql = format!(
-            "WITH RECURSIVE family(id, seq) AS (
-                 SELECT id, seq FROM runs WHERE id = ?
-                 UNION ALL SELECT runs.id, runs.seq FROM family JOIN runs ON runs.parent = family.id
-             )
+            "{WITH_FAMILY}
              SELECT id, key - (seq << 32) FROM family CROSS JOIN visits ON key >= seq << 32 AND key < (seq + 1) << 32
              WHERE {HAS_WRITTEN} ORDER BY seq, key DESC LIMIT ?"
         );
-        self.all(&sql, params![id, limit as i64], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.all(&sql, params![id, integer(limit)], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// `None` unless it is such a visit.

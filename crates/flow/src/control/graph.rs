@@ -33,7 +33,8 @@ impl Graph {
         Self::through(flow, start, |_| true)
     }
 
-    pub(crate) fn through(flow: &Flow, start: &[StepId], follows: impl Fn(Port) -> bool) -> Self {
+    /// As [`Self::new`], with only the links of the ports that `follows` accepts.
+    pub fn through(flow: &Flow, start: &[StepId], follows: impl Fn(Port) -> bool) -> Self {
         let named: &[StepId] = if start.is_empty() { &flow.start } else { start };
         let start: Vec<usize> = match named {
             [] => (0..flow.steps.len().min(1)).collect(),

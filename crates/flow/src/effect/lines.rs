@@ -2,7 +2,7 @@
 //! a subshell, and in the `$(...)` of an assignment.
 
 use super::bash::{Mark, Part, is_assignment};
-use crate::limits;
+use crate::{limits, template::with_insertions};
 
 /// Longest first. Any other operator is a redirection.
 const CONTROL: [&str; 11] = [";;&", ";;", ";&", ";", "&&", "||", "|&", "|", "&", "\n", ")"];
@@ -37,14 +37,8 @@ impl Checks {
         self.statements <= 1 && !self.has_pipes
     }
 
-    pub fn insert_into(mut self, script: &str) -> String {
-        self.insertions.sort_by_key(|(at, _)| *at);
-        let (mut text, mut copied) = (String::new(), 0);
-        for (at, insertion) in self.insertions {
-            text.extend([&script[copied..at], insertion]);
-            copied = at;
-        }
-        text + &script[copied..]
+    pub fn insert_into(self, script: &str) -> String {
+        with_insertions(script, self.insertions)
     }
 }
 

@@ -17,7 +17,6 @@ pub struct Evaluation<'a> {
     /// How a message quotes it.
     pub(super) shown: Cow<'a, str>,
     pub(super) wanted: WantedResult,
-    #[serde(with = "guard::EffortForm")]
     pub(super) effort: Effort,
 }
 

@@ -1,8 +1,11 @@
 //! What an expression reads and calls, from its syntax tree.
 
+use std::{collections::HashSet, mem::take};
+
 use minijinja::machinery::ast::{BinOpKind, CallArg, Expr, Filter};
 
 use super::{GIVEN, LENGTH_KEY, compare, compile::is_global, filters};
+use crate::template::with_insertions;
 
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
@@ -68,7 +71,7 @@ impl Outline {
             _ => {}
         }
         let optional = outline.reads.iter().filter(|read| read.presence == Presence::Optional);
-        let tested: std::collections::HashSet<Vec<String>> = optional.map(|read| read.path.clone()).collect();
+        let tested: HashSet<Vec<String>> = optional.map(|read| read.path.clone()).collect();
         for read in outline.reads.iter_mut().filter(|read| read.presence == Presence::Conditional) {
             if (1..=read.path.len()).any(|end| tested.contains(&read.path[..end])) {
                 read.presence = Presence::Optional;
@@ -80,15 +83,7 @@ impl Outline {
 
     /// The source to run. MiniJinja's own `default` covers only the last key of a path.
     pub(super) fn runnable(&mut self) -> String {
-        let source = std::mem::take(&mut self.source);
-        let mut insertions = std::mem::take(&mut self.insertions);
-        insertions.sort_by_key(|(at, _)| *at);
-        let (mut out, mut done) = (String::new(), 0);
-        for (at, text) in insertions {
-            out.extend([&source[done..at], &text]);
-            done = at;
-        }
-        out + &source[done..]
+        with_insertions(&take(&mut self.source), take(&mut self.insertions))
     }
 
     fn walk(&mut self, expr: &Expr, presence: Presence) {

@@ -4,23 +4,17 @@
 use serde_saphyr::granit_parser::{Event, Marker, Parser};
 
 use super::{comments, parse, print_like};
-use crate::{Action, Context, Flow, Step};
+use crate::{Action, Context, Flow};
 
 /// Gives `context: lean` to each agent with tools that names no context.
 pub fn keep_lean(flow: &mut Flow) {
-    flow.steps.values_mut().for_each(keep_step_lean);
-}
-
-fn keep_step_lean(step: &mut Step) {
-    match &mut step.action {
-        Action::Agent(agent) if !agent.is_plain_call() => agent.context = agent.context.or(Some(Context::Lean)),
-        Action::Each(each) => {
-            if let Some(body) = &mut each.body {
-                keep_step_lean(body);
-            }
+    flow.for_each_step_mut(|step, _| {
+        if let Action::Agent(agent) = &mut step.action
+            && !agent.is_plain_call()
+        {
+            agent.context.get_or_insert(Context::Lean);
         }
-        _ => {}
-    }
+    });
 }
 
 /// The text of `lean`, which [`keep_lean`] made of the flow in `written`. Its layout and its comments stay in place,

@@ -1,6 +1,6 @@
 //! In dsh-flow-queue, a loop that has used up its rounds takes its exit.
 
-use crate::{Action, Branch, Flow, Port, Step, StepId, Targets, Test};
+use crate::{Action, Branch, Flow, Step, StepId, Targets, Test};
 
 /// Where such a loop leads if its exit leads nowhere. No node can have this id.
 pub const END: &str = "(end)";
@@ -32,8 +32,7 @@ pub(super) fn drop_unused_end(flow: &mut Flow) {
 }
 
 fn is_end_used(flow: &Flow) -> bool {
-    let targets = flow.steps.values().flat_map(|step| Port::ALL.iter().map(|port| step.ports.get(*port)));
-    targets.flat_map(|targets| targets.iter()).any(|id| id == END)
+    flow.steps.values().flat_map(|step| step.ports.all()).any(|id| id == END)
 }
 
 fn implied_targets(step: &Step) -> Targets {

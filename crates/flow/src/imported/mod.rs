@@ -25,20 +25,18 @@ pub fn keep_meaning(flow: &mut Flow) {
 
 /// For a flow that was written for version 0.1.0, which ran every command in the platform's shell, whatever its shebang.
 pub fn keep_shell(flow: &mut Flow) {
-    flow.steps.values_mut().for_each(keep_step_shell);
-}
-
-fn keep_step_shell(step: &mut Step) {
     let shell = if cfg!(windows) { "pwsh" } else { "bash" };
     let names_another = |command: &str| {
         let first_line = command.lines().next().unwrap_or_default();
         first_line.starts_with("#!") && !first_line.trim_end().ends_with(shell)
     };
-    match &mut step.action {
-        Action::Exec(exec) if exec.command.as_deref().is_some_and(names_another) => exec.shell = Some(shell.into()),
-        Action::Each(Each { body: Some(body), .. }) => keep_step_shell(body),
-        _ => {}
-    }
+    flow.for_each_step_mut(|step, _| {
+        if let Action::Exec(exec) = &mut step.action
+            && exec.command.as_deref().is_some_and(names_another)
+        {
+            exec.shell = Some(shell.into());
+        }
+    });
 }
 
 /// The flow without what [`keep_meaning`] adds to its texts and its loops, for those who show it as nodes.

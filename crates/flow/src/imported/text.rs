@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use crate::{
-    Action, Flow, Json, OnError, Step,
+    Action, Flow, Json, OnError, Step, follow_in_order,
     template::{self, Field, Placeholder, Use},
 };
 
@@ -102,14 +102,9 @@ fn variable(found: &Placeholder) -> Option<String> {
 
 /// Whether each step runs once, after those before it have succeeded.
 fn is_chain(flow: &Flow) -> bool {
-    let followers = flow.steps.keys().skip(1).map(std::slice::from_ref).chain([&[][..]]);
-    let leads_on = |(step, follower): (&Step, &[String])| {
-        *step.ports.next == *follower
-            && step.ports.error.is_empty()
-            && step.ports.reject.is_empty()
-            && step.on_error == OnError::Stop
-    };
-    flow.start.is_empty() && flow.steps.values().zip(followers).all(leads_on)
+    let stops_on_failure =
+        |step: &Step| step.ports.error.is_empty() && step.ports.reject.is_empty() && step.on_error == OnError::Stop;
+    follow_in_order(&flow.start, &flow.steps) && flow.steps.values().all(stops_on_failure)
 }
 
 /// Whether a step of a chain is sure to have given this value before the reader starts. It then needs no default.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Span, Step, Templated, fields};
-use crate::{Action, Words, words};
+use crate::{Action, StepKind, Words, words};
 
 /// Whether a success is reused across runs, and what it depends on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
@@ -72,20 +72,18 @@ impl Action {
 impl Step {
     /// Why it cannot have the `cache` that it has. `is_item` says that it is the whole `do` of an `each`.
     pub fn why_not_cached(&self, is_item: bool, reaches: Reach) -> Option<Words> {
+        use StepKind::{Agent, Apply, Block, Call, Checkpoint, Each, Exec, Fanout, Fetch, Prompt, Send, Wait};
         if !self.cache.is_on() {
             return None;
         }
         let action = &self.action;
         let has_own_session = is_item || matches!(action, Action::Each(_));
-        let is_offered = matches!(
-            action.kind().name(),
-            "agent" | "fanout" | "prompt" | "exec" | "fetch" | "each" | "call" | "block"
-        );
+        let is_offered = matches!(action.kind(), Agent | Fanout | Prompt | Exec | Fetch | Each | Call | Block);
         if !has_own_session && reaches(action, Action::takes_session) {
             Some(words!(cache.in_conversation))
         } else if !is_offered {
             Some(words!(cache.not_for_kind, kind = action.kind().to_string()))
-        } else if reaches(action, |inner| matches!(inner.kind().name(), "checkpoint" | "send" | "wait" | "apply")) {
+        } else if reaches(action, |inner| matches!(inner.kind(), Checkpoint | Send | Wait | Apply)) {
             Some(words!(cache.would_skip))
         } else if reaches(action, |inner| matches!(inner, Action::Agent(agent) if agent.ticket.is_some())) {
             Some(words!(cache.reads_ticket))

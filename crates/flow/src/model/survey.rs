@@ -1,10 +1,10 @@
 //! The steps inside a flow, and what it uses.
 
-use std::{cell::LazyCell, collections::HashSet};
+use std::cell::LazyCell;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Budget, Ending, Flow, Port, Queue, Step, StepId};
+use super::{Budget, Ending, Flow, Queue, Step, StepId, after_errors};
 use crate::{Action, Block, Each, StepKind, template::secrets_in};
 
 /// A step, and where it stands in its flow.
@@ -20,23 +20,6 @@ pub(crate) struct Placed<'a> {
 }
 
 impl Step {
-    /// Its kind's ports. A `fail` has none, unless it may be skipped.
-    pub fn exits(&self) -> &'static [Port] {
-        match self.action.ports() {
-            [] if !self.when.is_empty() => &[Port::Next],
-            ports => ports,
-        }
-    }
-
-    /// The port that it leaves by when its `when` is false.
-    pub fn port_when_skipped(&self) -> Port {
-        match self.action {
-            Action::Branch(_) => Port::Else,
-            Action::Loop(_) => Port::Exit,
-            _ => Port::Next,
-        }
-    }
-
     /// The `do` of an `each`.
     pub fn body(&self) -> Option<&Step> {
         if let Action::Each(each) = &self.action { each.body.as_deref() } else { None }
@@ -77,20 +60,6 @@ impl Step {
             _ => {}
         }
     }
-}
-
-/// The places of the steps that an `error` port leads to, at once or later.
-pub(crate) fn after_errors(steps: &IndexMap<StepId, Step>) -> HashSet<usize> {
-    let mut left: Vec<&StepId> = steps.values().flat_map(|step| step.ports.error.iter()).collect();
-    let mut found = HashSet::new();
-    while let Some(id) = left.pop() {
-        if let Some((index, _, step)) = steps.get_full(id)
-            && found.insert(index)
-        {
-            left.extend(step.exits().iter().flat_map(|port| step.ports.get(*port).iter()));
-        }
-    }
-    found
 }
 
 impl<'a> Placed<'a> {
@@ -139,12 +108,6 @@ impl Flow {
     /// Its `on_failure` and its `finally`, with their ids.
     pub fn endings(&self) -> impl Iterator<Item = (&StepId, &Step)> {
         Ending::ALL.into_iter().filter_map(|ending| Some((ending.id(), self.ending(ending)?)))
-    }
-
-    /// The ids that a run starts at: those in `start`, or else the first step's.
-    pub(crate) fn start_ids(&self) -> impl Iterator<Item = &StepId> {
-        let first = self.steps.keys().next().filter(|_| self.start.is_empty());
-        self.start.iter().chain(first)
     }
 
     /// The steps that are inside no other: its `steps`, and then its endings.

@@ -53,7 +53,7 @@ fn entries(flow: &Flow, chosen: &HashSet<&StepId>) -> Vec<StepId> {
             return vec![id.clone()];
         }
         if let Some(step) = flow.steps.get(id) {
-            reached.extend(Port::ALL.iter().flat_map(|port| step.ports.get(*port).iter()));
+            reached.extend(step.ports.all());
         }
         walked += 1;
     }

@@ -4,10 +4,12 @@ mod excerpt;
 mod fields;
 mod inputs;
 mod mappings;
+mod names;
 mod rename;
 mod render;
 mod rewrite;
 mod scan;
+mod splice;
 mod tags;
 mod tree;
 mod value;
@@ -21,14 +23,15 @@ pub(crate) use fields::{Field, Fields, Reading};
 pub use inputs::{Undeclared, check_input_spelling, undeclared_inputs, unset_inputs, with_new_defaults};
 pub use mappings::{Mapped, check_passed_inputs, mappings, pick};
 pub(crate) use mappings::{Mapper, optional_key};
-pub(crate) use rename::range_in;
+pub(crate) use names::Names;
 pub use rename::{NewNames, reading_step, rename, rename_within};
 pub use render::Rendering;
 pub(crate) use rewrite::{NEWER_PATHS, has_newer_markup, replace_texts};
 pub use rewrite::{Placeholder, raw, rewrite};
 pub(crate) use scan::{
-    Hole, Names, Piece, Root, holes, holes_with, is_key, opens_raw, pieces, secrets_in, split_path, unclaimed,
+    Hole, Piece, Root, holes, holes_with, is_key, opens_raw, pieces, secrets_in, split_path, unclaimed,
 };
+pub(crate) use splice::{range_in, with_insertions};
 pub(crate) use tree::{Part, Tree};
 pub use variables::{fill_variables, variables};
 

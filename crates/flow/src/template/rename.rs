@@ -5,7 +5,13 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use minijinja::machinery::{Token, tokenize};
 
-use super::{Field, Names, Part, Root, Use, is_key, mappings::optional_key, replace_texts, value::spell};
+use super::{
+    Field, Names, Part, Root, Use, is_key,
+    mappings::optional_key,
+    replace_texts,
+    splice::{range_in, spliced},
+    value::spell,
+};
 use crate::{Action, Block, Each, Fault, Flow, Json, Port, Step, StepId, Targets, expr, words};
 
 /// New names, by old name.
@@ -96,12 +102,6 @@ fn rename_keys<T>(map: &mut IndexMap<String, T>, names: &NewNames) {
 /// A part of a text, and what takes its place.
 type Splice = (Range<usize>, String);
 
-/// Where `part`, which is a slice of `whole`, lies in it.
-pub(crate) fn range_in(whole: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.len()
-}
-
 struct Renaming<'a> {
     steps: &'a NewNames,
     inputs: &'a NewNames,
@@ -169,15 +169,7 @@ impl Renaming<'_> {
             Use::Expression => self.expression(text, text, |_| false),
             _ => field.parts(names).iter().flat_map(|part| self.placeholder(text, part, names)).collect(),
         };
-        if splices.is_empty() {
-            return None;
-        }
-        let (mut renamed, mut done) = (String::new(), 0);
-        for (range, new) in &splices {
-            renamed.extend([&text[done..range.start], new]);
-            done = range.end;
-        }
-        Some(renamed + &text[done..])
+        (!splices.is_empty()).then(|| spliced(text, splices))
     }
 
     fn below(&self, root: &str) -> Option<&NewNames> {

@@ -13,13 +13,7 @@ use super::{
     scan::Token,
     tree::{LOOP, Node, Repeat, Tree},
 };
-use crate::{
-    Effort, Fault, Json, Scope, Value, expr,
-    guard::{self, Job},
-    limits,
-    value::Kind,
-    words,
-};
+use crate::{Effort, Fault, Json, Scope, Value, expr, guard::Job, limits, value::Kind, words};
 
 /// A text with a loop, to be filled from the scope that is the job's operand.
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,7 +21,6 @@ pub struct Rendering<'a> {
     text: Cow<'a, str>,
     /// What has no value stays as written.
     is_lenient: bool,
-    #[serde(with = "guard::EffortForm")]
     effort: Effort,
 }
 

@@ -50,19 +50,19 @@ impl Hole<'_> {
     }
 
     /// As [`Self::look_up`], read whole.
-    pub fn find<'s>(&self, scope: &'s Scope) -> Result<Option<Cow<'s, Json>>, Fault> {
-        self.look_up(scope)?.map(|value| value.into_json().map(Cow::Owned)).transpose()
+    pub fn find(&self, scope: &Scope) -> Result<Option<Json>, Fault> {
+        self.look_up(scope)?.map(Value::into_json).transpose()
     }
 
     /// Its value where one is needed. Where it has none, that is empty.
     pub fn value<'s>(&self, scope: &'s Scope) -> Result<Cow<'s, Json>, Fault> {
         let is_whole_input = matches!(self.root, Root::Input | Root::Variable);
         let typed = || scope.unset_input(self.path).filter(|_| is_whole_input).map(Cow::Borrowed);
-        Ok(self.find(scope)?.or_else(typed).unwrap_or_else(|| Cow::Owned("".into())))
+        Ok(self.find(scope)?.map(Cow::Owned).or_else(typed).unwrap_or_else(|| Cow::Owned("".into())))
     }
 
     pub fn text<'s>(&self, scope: &'s Scope) -> Result<Cow<'s, str>, Fault> {
-        Ok(match self.look_up(scope)?.map(Value::into_json).transpose()? {
+        Ok(match self.find(scope)? {
             Some(Json::String(text)) => text.into(),
             Some(other) => print(&other).into_owned().into(),
             None => "".into(),

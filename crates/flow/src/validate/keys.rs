@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::{Action, Block, Effort, Json, Port, Step, Transform, expr, template::optional_key};
+use crate::{Action, Block, Effort, Json, Port, Step, Transform, expr, follow_in_order, template::optional_key};
 
 #[derive(Debug, Clone)]
 pub(super) enum Shape {
@@ -149,12 +149,11 @@ impl Shape {
 /// The step whose output is sure to be the block's: the last of a plain chain, if it cannot be skipped.
 fn result_step(block: &Block) -> Option<&Step> {
     let (_, last) = block.steps.last()?;
-    let followers = block.steps.keys().skip(1).map(std::slice::from_ref).chain([&[][..]]);
-    let leads_on = |(step, follower): (&Step, &[String])| {
+    let is_plain = |step: &Step| {
         let has_other_link = Port::ALL.iter().any(|port| *port != Port::Next && !step.ports.get(*port).is_empty());
-        let sets_output = matches!(step.action, Action::Output(_)) && !follower.is_empty();
-        *step.ports.next == *follower && !has_other_link && !sets_output
+        let sets_output_early = matches!(step.action, Action::Output(_)) && !step.ports.next.is_empty();
+        !has_other_link && !sets_output_early
     };
-    let is_chain = block.start.is_empty() && block.steps.values().zip(followers).all(leads_on);
+    let is_chain = follow_in_order(&block.start, &block.steps) && block.steps.values().all(is_plain);
     (is_chain && last.action.has_output() && last.when.is_empty()).then_some(last)
 }

@@ -3,8 +3,8 @@
 mod blocks;
 mod keys;
 mod keywords;
+mod notify_and_window;
 mod order;
-mod reaching;
 mod readings;
 mod settings;
 mod sources;

@@ -15,8 +15,7 @@ impl Check<'_> {
         self.reach(&survey.graph);
         if !survey.graph.heads().is_empty() {
             for &head in Graph::through(flow, &[], |port| port != Port::Again).heads().iter().rev() {
-                let message = words!(checks.unbounded_cycle);
-                self.warn(head, "", "unbounded-cycle", message);
+                self.warn(head, "", "unbounded-cycle", words!(checks.unbounded_cycle));
             }
         }
         let forks = survey.forks();
@@ -39,23 +38,16 @@ impl Check<'_> {
     /// A run that leaves out a step because a link was forgotten would end as `done`.
     fn reach(&mut self, graph: &Graph) {
         let steps = &self.flow.steps;
-        let has_links = steps.values().any(|step| Port::ALL.iter().any(|port| !step.ports.get(*port).is_empty()));
+        let has_links = steps.values().any(|step| step.ports.all().next().is_some());
         let is_unlinked = !has_links && steps.values().all(|step| !step.exits().is_empty());
         for (index, step) in steps.values().enumerate() {
             self.step = Some(index);
             match (graph.reaches(index), step.detached) {
                 (false, false) if is_unlinked => {
-                    let message = words!(checks.unlinked_steps);
-                    return self.report("", Problem::error("unlinked-steps", message));
+                    return self.report("", Problem::error("unlinked-steps", words!(checks.unlinked_steps)));
                 }
-                (false, false) => {
-                    let message = words!(checks.unreachable_step);
-                    self.report("", Problem::error("unreachable-step", message));
-                }
-                (true, true) => {
-                    let message = words!(checks.detached_but_reached);
-                    self.report("detached", Problem::warning("invalid-field", message));
-                }
+                (false, false) => self.report("", Problem::error("unreachable-step", words!(checks.unreachable_step))),
+                (true, true) => self.warn(index, "detached", "invalid-field", words!(checks.detached_but_reached)),
                 _ => {}
             }
         }
@@ -96,8 +88,7 @@ impl Check<'_> {
             if step.action.has_output() && step.when.is_empty() {
                 continue;
             }
-            let targets = step.exits().iter().flat_map(|port| step.ports.get(*port).iter());
-            merged.extend(targets.filter_map(|id| flow.steps.get_index_of(id)));
+            merged.extend(step.followers().filter_map(|id| flow.steps.get_index_of(id)));
         }
     }
 }

@@ -30,6 +30,7 @@ use large::Large;
 pub use large::{Content, Hash, Source};
 
 pub use replace::Replacement;
+use serde::{Deserialize, Serialize};
 use small::Small;
 
 use crate::{Fault, Json, Map, Words, limits, words};
@@ -50,7 +51,7 @@ enum Handle {
 }
 
 /// What is known of a value without reading it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outline {
     pub kind: Kind,
     /// About how many bytes it takes when it is written out. A shared part counts each time that it appears.
@@ -59,7 +60,7 @@ pub struct Outline {
     pub depth: u32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// `null`, a boolean or a number.
     Plain,

@@ -2,6 +2,7 @@ mod blocks;
 mod commands;
 mod conditions;
 mod control;
+mod dependencies;
 mod documents;
 mod expressions;
 mod files;

@@ -8,7 +8,10 @@ use turnwise_machine::{
     record::{RunRecord, RunState, VisitRecord},
 };
 
-use crate::{Store, StoreError, first_text, journal::state_name};
+use crate::{
+    Store, StoreError, first_text, integer,
+    journal::{WITH_FAMILY, state_name},
+};
 
 /// How many of a trigger's runs in each state are looked at for what they did lately.
 const RECENT_RUNS: u32 = 1000;
@@ -40,7 +43,7 @@ impl Store {
     pub fn unowned_runs_of(&self, armed: &str, state: RunState, limit: usize) -> Result<Vec<RunId>, StoreError> {
         let sql = "SELECT id FROM runs INDEXED BY runs_by_trigger
                    WHERE fired_by = ? AND state = ? AND owner IS NULL ORDER BY seq LIMIT ?";
-        self.all(sql, params![armed, state_name(state), i64::try_from(limit).unwrap_or(i64::MAX)], first_text)
+        self.all(sql, params![armed, state_name(state), integer(limit)], first_text)
     }
 
     /// A trigger's runs that an engine has running or queued, each with that engine.
@@ -86,7 +89,7 @@ impl Store {
                    )
                    WHERE state = 'error' OR iif(json_valid(body), body ->> '$.reason.code' = 'budget', 0)
                    ORDER BY seq DESC LIMIT ?3";
-        self.all(sql, params![armed, place, limit as i64], first_text)
+        self.all(sql, params![armed, place, integer(limit)], first_text)
     }
 
     /// The visits of a trigger's runs that were open at some time between the two.
@@ -99,20 +102,18 @@ impl Store {
                         )
                     ) JOIN run_data ON run = seq
                     WHERE iif(json_valid(body), coalesce(body ->> 'endedAt', ?4) >= ?4, 0)";
-        let visits = "WITH RECURSIVE family(seq, id) AS (
-                          SELECT seq, id FROM runs WHERE id = ?1
-                          UNION SELECT runs.seq, runs.id FROM runs JOIN family ON runs.parent = family.id
-                      )
-                      SELECT body, input, output, family.id
-                      FROM family JOIN visits ON key >= seq << 32 AND key < (seq + 1) << 32
-                      WHERE iif(json_valid(body), body ->> 'startedAt' <= ?3 AND coalesce(body ->> 'endedAt', ?2) >= ?2, 0)";
+        let visits = format!(
+            "{WITH_FAMILY} SELECT body, input, output, family.id
+             FROM family JOIN visits ON key >= seq << 32 AND key < (seq + 1) << 32
+             WHERE iif(json_valid(body), body ->> 'startedAt' <= ?3 AND coalesce(body ->> 'endedAt', ?2) >= ?2, 0)"
+        );
         let (from, until) = (from.cast_signed(), until.cast_signed());
         let mut work = Vec::new();
         for state in RunState::ALL.into_iter().filter(|state| *state != RunState::Queued) {
             work.extend(self.all(runs, params![armed, state_name(state), RECENT_RUNS, from], |row| {
                 let run = first_text(row)?;
                 let visits =
-                    self.all(visits, params![run, from, until], |row| Ok((row.get(3)?, self.visit_record(row)?)))?;
+                    self.all(&visits, params![run, from, until], |row| Ok((row.get(3)?, self.visit_record(row)?)))?;
                 Ok(Work { run, trigger: self.value_in(row, 1)?.unwrap_or_default(), visits })
             })?);
         }
