@@ -77,13 +77,17 @@ fn is_surely_before(on_disk: i64, time: SystemTime) -> bool {
     on_disk.saturating_add(tick) < nanoseconds(time)
 }
 
-/// Whether this is the only name of a file that was made before `time`. Not every system can tell.
+/// Not every system can tell when a file or a folder was made, and the answer is then no.
+pub fn is_made_before(path: &Path, time: SystemTime) -> bool {
+    let made = fs::symlink_metadata(path).and_then(|found| found.created()).map_or(0, nanoseconds);
+    made != 0 && is_surely_before(made, time)
+}
+
+/// Whether this is the only name of a file that was made before `time`.
 #[cfg(unix)]
 pub fn is_only_name_of_older_file(path: &Path, time: SystemTime) -> bool {
-    fs::symlink_metadata(path).is_ok_and(|found| {
-        let made = found.created().map_or(0, nanoseconds);
-        std::os::unix::fs::MetadataExt::nlink(&found) == 1 && made != 0 && is_surely_before(made, time)
-    })
+    is_made_before(path, time)
+        && fs::symlink_metadata(path).is_ok_and(|found| std::os::unix::fs::MetadataExt::nlink(&found) == 1)
 }
 
 #[cfg(not(unix))]

@@ -16,6 +16,7 @@ mod ignore;
 mod import;
 mod keeping;
 mod merge;
+mod moved_in;
 mod paths;
 mod recent;
 mod record;

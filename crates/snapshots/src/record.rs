@@ -1,7 +1,7 @@
 //! Takes snapshots. Each folder has an index of its last one, so only the files that have changed since are read.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     fs::{self, File},
     io::{self, ErrorKind, Read},
     path::PathBuf,
@@ -17,6 +17,7 @@ use crate::{
     error::{At, Error, Result},
     ignore::Sources,
     import::{Content, Mark, Script, import},
+    moved_in::LastWalk,
     paths::{FilePath, inside, native, to_bytes},
     snapshot::{Notes, Rules, Snapshot, Version, is_same_to_git},
     spelling::Spelling,
@@ -147,19 +148,6 @@ impl Index {
         self.update(vault, folder, found, terms, began)
     }
 
-    /// Those of the stale files that are older than the last walk, which did not meet them under any name.
-    fn moved_in_among(&self, vault: &Vault, folder: &Folder, stale: &[(FilePath, Stamp)]) -> BTreeSet<FilePath> {
-        // Nothing in a copy is the user's only one.
-        let may_have_any = !stale.is_empty() && !folder.path.starts_with(&vault.root);
-        let Some(walked) = self.walked.filter(|_| may_have_any) else { return BTreeSet::new() };
-        let inodes: HashSet<u64> = self.files.values().map(|known| known.stamp.inode).collect();
-        let unmet = stale.iter().filter(|(_, stamp)| !inodes.contains(&stamp.inode)).map(|(path, _)| path);
-        unmet
-            .filter(|path| disk::is_only_name_of_older_file(&folder.path.join(native(path)), walked))
-            .cloned()
-            .collect()
-    }
-
     /// The files that were seen being moved in after an earlier snapshot.
     pub fn moved_in_since(&self, vault: &Vault, earlier: &Snapshot) -> Result<BTreeSet<FilePath>> {
         if self.moved_in.is_empty() || self.snapshot.as_ref() == Some(earlier) {
@@ -215,10 +203,22 @@ impl Index {
         self.has_changed |= self.is_outdated || self.ignored != ignored || self.repositories != repositories;
         self.is_outdated = false;
         self.repositories = repositories;
+        let no_longer_ignored: Vec<FilePath> = self.ignored.difference(&ignored).cloned().collect();
         self.ignored = ignored;
 
         let (stale, mut removed) = self.compare(files);
-        let newly_moved_in = self.moved_in_among(vault, folder, &stale);
+        // Nothing in a copy is the user's only one.
+        let may_have_moved_in = !stale.is_empty() && !folder.path.starts_with(&vault.root);
+        let last_walk = self.walked.filter(|_| may_have_moved_in).map(|began| LastWalk {
+            root: &folder.path,
+            began,
+            files: &self.files,
+            inodes: self.files.values().map(|known| known.stamp.inode).collect(),
+            empty_folders: &self.notes.empty,
+            no_longer_ignored: &no_longer_ignored,
+            removed: &removed,
+        });
+        let newly_moved_in = last_walk.map(|walk| walk.moved_in_among(&stale)).unwrap_or_default();
         self.walked = Some(began);
         if let Some(known) = moved_in {
             notes.moved_in = &known | &newly_moved_in;
@@ -265,7 +265,8 @@ impl Index {
             let former = self.files.get(&path);
             if newly_moved_in.contains(&path) && former.is_none_or(|former| former.version != version) {
                 self.moved_in.insert(path.clone(), former.map(|former| former.version.clone()));
-            } else if former.is_some_and(|former| former.stamp.inode != stamp.inode) {
+            } else if self.moved_in.get(&path).is_some_and(|replaced| replaced.as_ref() == Some(&version)) {
+                // The file that it had replaced is back.
                 self.moved_in.remove(&path);
             }
             self.files.insert(path, Known { version, stamp, is_settled: stamp.is_settled(began) });

@@ -400,3 +400,42 @@ fn an_undo_does_not_destroy_files_that_were_moved_in_from_where_nothing_is_recor
         assert_eq!(world.everything(), before);
     }
 }
+
+/// As `sed -i` does it.
+fn replace(world: &World, path: &str) {
+    world.write("temporary", "edited\n");
+    fs::rename(world.work.join("temporary"), world.work.join(path)).unwrap();
+}
+
+#[test]
+fn an_undo_does_not_destroy_files_that_were_moved_in_and_then_replaced() {
+    let world = World::new(&[(".gitignore", ".env\n/data\n*.o\n*.key\n"), ("src/main.c", "1\n")]);
+    let ignored = [".env", "data/rows", "src/main.o", "site.key"];
+    write_all(&world.work, &ignored.map(|path| (path, "old\n")));
+    if fs::metadata(world.work.join(".env")).unwrap().created().is_err() {
+        return;
+    }
+    // The files must be older than the step by a tick of the file system's clock.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    let move_to = |from: &str, to: &str| fs::rename(world.work.join(from), world.work.join(to)).unwrap();
+    let change = world.step(|| {
+        move_to("site.key", "certificate");
+        world.snapshot();
+        replace(&world, "certificate");
+        world.snapshot();
+        move_to(".env", "env.txt");
+        replace(&world, "env.txt");
+        move_to("data", "kept");
+        replace(&world, "kept/rows");
+    });
+    assert_eq!(world.undo(&change).unwrap_err().files, ["certificate", "env.txt", "kept/rows"]);
+
+    // A recorded folder that is renamed, with its ignored files, holds nothing that would be lost.
+    let change = world.step(|| {
+        move_to("src", "lib");
+        replace(&world, "lib/main.c");
+        world.write("lib/new.c", "2\n");
+    });
+    world.undo(&change).unwrap();
+    assert_eq!(world.read("src/main.c"), "1\n");
+}
