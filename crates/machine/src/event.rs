@@ -68,6 +68,10 @@ pub enum Event {
         run: RunId,
         inputs: Value,
     },
+    /// An outermost run tracks its model steps from now on, since an edit has given it its first. It follows the edit.
+    Track {
+        run: RunId,
+    },
     Stop {
         run: RunId,
     },

@@ -19,6 +19,7 @@ use crate::{
     Engine, Handler,
     api::{EditRun, ListNewInputs, Target, Values},
     library::Keep,
+    work_tree,
 };
 
 /// What a request changes in a run and its sub-runs.
@@ -92,8 +93,13 @@ impl Edit {
 
     /// Applies the event that brings the edit, then the inputs, then the events for other runs.
     pub async fn apply(self, engine: &Engine, event: Event, others: Vec<(RunId, Event)>) -> Result<Run, Fault> {
+        let starts_tracking = !self.root.run.tracks
+            && self.new_plan().is_some_and(|plan| work_tree::tracks_by_default(&self.root.run, &plan));
         let Run { id, place, origin, .. } = self.root.run;
         let mut events = vec![(id.clone(), event)];
+        if starts_tracking {
+            events.push((id.clone(), Event::Track { run: id.clone() }));
+        }
         if !self.inputs.is_empty() {
             events.push((id.clone(), Event::AddInputs { run: id.clone(), inputs: self.inputs.into() }));
         }

@@ -22,8 +22,8 @@ use crate::{
     host::Crowd,
     news::News,
     record::{
-        Attempt, Hold, InCopy, LaneCount, Plan, Run, RunRecord, RunState, StoredRun, Tokens, Unit, Usage, Visit,
-        VisitRecord, VisitRef, VisitState, Work, Workplace, failed_items,
+        Attempt, Hold, LaneCount, Plan, Run, RunRecord, RunState, StoredRun, Tokens, Unit, Usage, Visit, VisitRecord,
+        VisitRef, VisitState, Work, failed_items,
     },
 };
 
@@ -171,6 +171,11 @@ impl Ledger {
         &self.visits[id as usize].visit
     }
 
+    /// The visit and the steps around it, from the inside out.
+    pub fn enclosing(&self, id: VisitId) -> impl Iterator<Item = &Visit> {
+        std::iter::successors(Some(self.visit(id)), |visit| Some(self.visit(visit.parent?)))
+    }
+
     /// The visit that this one is a lane of, at any depth, or else itself.
     pub fn outermost(&self, id: VisitId) -> &Visit {
         let mut visit = self.visit(id);
@@ -266,32 +271,6 @@ impl Ledger {
         self.work(id).ops += 1;
         let count = self.work(id).ops;
         format!("{}-{id}-{count}", self.run().id)
-    }
-
-    /// Where the visit works. It is noted on the visit when it is first asked for, and stays so.
-    pub fn workplace(&mut self, id: VisitId) -> Workplace {
-        if let Some(place) = &self.visit(id).place {
-            return place.clone();
-        }
-        let place = self.place_in(self.copy_for(id));
-        self.edit(id).place.insert(place).clone()
-    }
-
-    /// Where the visit would work if it had no copy of its own.
-    pub fn place_around(&self, id: VisitId) -> Workplace {
-        self.place_in(self.visit(id).parent.and_then(|parent| self.copy_for(parent)))
-    }
-
-    fn place_in(&self, copy: Option<&InCopy>) -> Workplace {
-        let place = &self.run().place;
-        copy.map_or_else(|| place.workplace(), |copy| place.workplace_in(copy.clone()))
-    }
-
-    /// The visit's own copy of the workspace, or else that of a step around it, or else the run's.
-    pub fn copy_for(&self, id: VisitId) -> Option<&InCopy> {
-        let visit = self.visit(id);
-        let own = visit.isolated.as_ref().and_then(|isolated| isolated.copy.as_ref());
-        own.or_else(|| visit.parent.map_or(self.run().place.copy.as_ref(), |parent| self.copy_for(parent)))
     }
 
     /// Notes what the step was given. That is made of values that have been admitted, and of text within its limit.

@@ -11,6 +11,7 @@ mod errors;
 mod ledger;
 mod meter;
 mod path;
+mod places;
 pub(crate) mod rewind;
 mod surroundings;
 

@@ -9,8 +9,6 @@ use crate::Millis;
 
 /// It is not stored: a sub-run is loaded only with its caller, and gets this from it.
 pub(crate) struct Surroundings {
-    /// The block's key in the caller's plan.
-    pub unit: String,
     /// What the block's own visit sees.
     pub scope: Scope,
     /// Whether `last` is the output of a step that failed.

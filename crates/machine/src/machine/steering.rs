@@ -26,8 +26,23 @@ impl Machine {
     }
 
     fn check_edit(&self, root: &RunId, plan: &Arc<Plan>, at_work: bool) -> Result<(), Fault> {
-        let mut family = self.family(root).into_iter().map(|id| &self.runs[&id]);
-        family.try_for_each(|run| run.check_edit(plan, at_work && run.state().is_active()))
+        for id in self.family(root) {
+            let run = &self.runs[&id];
+            run.check_edit(plan, &self.key_in(&id, plan), at_work && run.state().is_active())?;
+        }
+        Ok(())
+    }
+
+    /// The key of the run's flow in an edited plan. That of a block follows the ids of the steps around it.
+    fn key_in(&self, id: &RunId, plan: &Arc<Plan>) -> String {
+        let run = &self.runs[id];
+        match run.block_visit().filter(|_| !run.has_plan(plan)) {
+            None => run.run().unit.clone(),
+            Some(block) => {
+                let outer = self.key_in(&block.run, plan);
+                Plan::block_key(&outer, &self.runs[&block.run].step_id_in(block.visit, plan, &outer))
+            }
+        }
     }
 
     /// Has a run take an edited plan with no pause. It may have come to its end just before.
@@ -154,11 +169,20 @@ impl Machine {
         self.enqueue(id, immediate);
     }
 
-    /// Shows the run of a block how its caller stands now.
-    fn refresh_surroundings(&mut self, id: &RunId, plan: &Plan) {
-        let block_visit = self.run(id).filter(|run| run.block.is_some()).and_then(|run| run.parent.clone());
+    /// Shows the run of a block how its caller stands now, which may have given the block another id.
+    fn refresh_surroundings(&mut self, id: &RunId, plan: &Arc<Plan>) {
+        let block_visit = self.runs.get(id).and_then(|run| run.block_visit().cloned());
         if let Some(surroundings) = block_visit.and_then(|visit| self.surroundings_of(&visit)) {
-            self.touch(id, |run, _| run.set_surroundings(surroundings, plan));
+            let key = Some(self.key_in(id, plan)).filter(|key| plan.find(key).is_some());
+            self.touch(id, |run, _| run.set_surroundings(surroundings, key));
+        }
+    }
+
+    pub(super) fn track(&mut self, root: &RunId) {
+        for id in self.family(root) {
+            let call = self.runs[&id].run().parent.as_ref();
+            let tracks = call.is_none_or(|call| self.runs[&call.run].tracks_by_default(call.visit));
+            self.touch(&id, |run, _| run.ledger.record.run.tracks = tracks);
         }
     }
 

@@ -44,19 +44,6 @@ impl Plan {
         })
     }
 
-    /// The key in the edited plan of what is under `key` here. That of a block follows the steps around it.
-    pub(crate) fn key_after_edit(&self, edited: &Self, key: &str) -> String {
-        let Some((outer, step)) = key.rsplit_once('#').filter(|_| !self.units.contains_key(key)) else {
-            return key.to_owned();
-        };
-        let edited_outer = self.key_after_edit(edited, outer);
-        let (names, _) = renamed::follow_ids(&self.unit(outer).flow, &edited.unit(&edited_outer).flow);
-        match names.iter().find(|(old, _)| key_part(old) == step) {
-            Some((_, new)) => Self::block_key(&edited_outer, new),
-            None => format!("{edited_outer}#{step}"),
-        }
-    }
-
     /// The key of the block that a step of the unit `outer` is, or runs for each item.
     pub(crate) fn block_key(outer: &str, step: &str) -> String {
         format!("{outer}#{}", key_part(step))

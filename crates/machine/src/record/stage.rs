@@ -35,6 +35,8 @@ wire! {
     pub struct Stages {
         /// Absent while its own work goes on.
         pub verdict: Option<Verdict>,
+        /// The output that came with this verdict has been given its `changes`.
+        pub has_changes: Option<bool>,
         /// How many of the stages after the work have passed for that verdict.
         #[serde(skip)]
         pub passed: usize,
@@ -42,6 +44,10 @@ wire! {
 }
 
 impl Stages {
+    pub(crate) fn after(verdict: Verdict) -> Box<Self> {
+        Box::new(Self { verdict: Some(verdict), ..Self::default() })
+    }
+
     /// Whether the visit's own work has succeeded or failed, so that it is not taken up again.
     pub fn is_decided(&self) -> bool {
         matches!(self.verdict, Some(Verdict::Done { .. } | Verdict::Failed { .. }))

@@ -42,9 +42,6 @@ wire! {
         pub undone: Option<Millis>,
         /// For work in a copy: what a person has changed in the workspace by applying it.
         pub applied: Option<Box<Tracking>>,
-        /// The output has `changes` for all its stretches.
-        #[ts(skip)]
-        pub in_output: Option<bool>,
         /// Nothing asked for it, so the step goes on if a snapshot cannot be taken.
         #[ts(skip)]
         pub optional: Option<bool>,
@@ -89,7 +86,6 @@ impl Tracking {
 
     pub fn begin(&mut self, before: String, now: Millis) {
         self.stretches.push(Stretch { before, began: now, ..Stretch::default() });
-        self.in_output = None;
     }
 
     /// Its last stretch goes on.
@@ -97,7 +93,6 @@ impl Tracking {
         if let Some(stretch) = self.stretches.last_mut() {
             stretch.after = None;
             stretch.ended = None;
-            self.in_output = None;
         }
     }
 

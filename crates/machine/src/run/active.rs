@@ -188,7 +188,7 @@ impl Active {
 
     /// The visit and the steps around it, from the inside out.
     pub(super) fn enclosing(&self, id: VisitId) -> impl Iterator<Item = &Visit> {
-        std::iter::successors(Some(self.visit(id)), |visit| visit.parent.map(|parent| self.visit(parent)))
+        self.ledger.enclosing(id)
     }
 
     /// Whether an edit or a retry has replaced the visit, or a step around it.

@@ -206,7 +206,7 @@ impl Active {
         let place = place.workplace_in(InCopy { of: place.cwd.clone(), ..InCopy::default() });
         let visit = self.ledger.edit(id);
         visit.place = Some(place);
-        visit.tracking = Some(Box::new(Tracking { stretches, files, in_output: Some(true), ..Tracking::default() }));
+        visit.tracking = Some(Box::new(Tracking { stretches, files, ..Tracking::default() }));
     }
 
     /// Counts for the visit, for what it is a lane of, for its run, and for the run's caller.

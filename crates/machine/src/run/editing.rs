@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnwise_flow::{Action, Budget, Call, Fault, Step, Value, file, renamed, words};
+use turnwise_flow::{Action, Budget, Call, Fault, Step, StepId, Value, file, renamed, words};
 
 use super::active::Active;
 use crate::{
@@ -12,23 +12,38 @@ use crate::{
         Path, Surroundings,
         rewind::{ends, kept_start, on_path, retarget},
     },
-    record::{EarlierStep, Plan, Unit, Visit, VisitState},
+    record::{EarlierStep, Plan, Unit, Visit, VisitRef, VisitState},
     steps::step_of,
 };
 
 impl Active {
+    pub fn has_plan(&self, plan: &Arc<Plan>) -> bool {
+        Arc::ptr_eq(plan, &self.ledger.record.plan)
+    }
+
     /// `None` if the run has that plan already, or the plan no longer has the run's flow.
     fn edited_unit(&self, plan: &Arc<Plan>) -> Option<Arc<Unit>> {
-        plan.find(&self.run().unit).filter(|_| !Arc::ptr_eq(plan, &self.ledger.record.plan)).cloned()
+        plan.find(&self.run().unit).filter(|_| !self.has_plan(plan)).cloned()
+    }
+
+    /// For the run of a block, the visit that it is the work of.
+    pub fn block_visit(&self) -> Option<&VisitRef> {
+        self.run().parent.as_ref().filter(|_| self.run().block.is_some())
+    }
+
+    /// The id of the visit's step in an edited plan, which has the run's flow under `key`.
+    pub fn step_id_in(&self, id: VisitId, plan: &Arc<Plan>, key: &str) -> StepId {
+        let step = &self.visit(id).step;
+        if self.has_plan(plan) {
+            return step.clone();
+        }
+        let (names, _) = renamed::follow_ids(&self.unit().flow, &plan.unit(key).flow);
+        names.get(step).unwrap_or(step).clone()
     }
 
     /// Refuses an edit that the run cannot take. With `at_work`, its steps under way are to go on.
-    pub fn check_edit(&self, plan: &Arc<Plan>, at_work: bool) -> Result<(), Fault> {
-        let own = &self.ledger.record.plan;
-        if Arc::ptr_eq(plan, own) {
-            return Ok(());
-        }
-        let Some(edited) = plan.find(&own.key_after_edit(plan, &self.run().unit)) else { return Ok(()) };
+    pub fn check_edit(&self, plan: &Arc<Plan>, key: &str, at_work: bool) -> Result<(), Fault> {
+        let Some(edited) = plan.find(key).filter(|_| !self.has_plan(plan)) else { return Ok(()) };
         let old = &self.unit().flow;
         let edited = &edited.flow;
         let visits = || on_path(self.ledger.records());
@@ -71,10 +86,10 @@ impl Active {
         }
     }
 
-    /// For the run of a block, before it takes a plan: its caller may have given the block another id.
-    pub fn set_surroundings(&mut self, surroundings: Surroundings, plan: &Plan) {
-        if plan.find(&surroundings.unit).is_some() {
-            self.ledger.record.run.unit.clone_from(&surroundings.unit);
+    /// For the run of a block, before it takes a plan. `key` is that of the block there, if it still has one.
+    pub fn set_surroundings(&mut self, surroundings: Surroundings, key: Option<String>) {
+        if let Some(key) = key {
+            self.ledger.record.run.unit = key;
         }
         self.ledger.surroundings = Some(Box::new(surroundings));
     }

@@ -45,7 +45,7 @@ impl Active {
         self.keep_recording(id);
         if step.action.isolates_lanes() && self.visit(id).lane_base.is_none() {
             let job = WorkTreeJob::Snapshot { folder: self.ledger.workplace(id).cwd, owner: self.run().place.owner() };
-            return Ok(self.launch_stage(id, Stage::LaneBase, |id| Effect::WorkTree { id, job: job.into() }, cx));
+            return Ok(self.launch_file_stage(id, Stage::LaneBase, job, cx));
         }
         Ok(Progress::Passed)
     }
@@ -138,7 +138,7 @@ impl Active {
             }
         };
         let job = WorkTreeJob::Copy(job);
-        Ok(self.launch_stage(id, Stage::TakeCopy, |id| Effect::WorkTree { id, job: job.into() }, cx))
+        Ok(self.launch_file_stage(id, Stage::TakeCopy, job, cx))
     }
 
     pub(super) fn setups_of_visit(&mut self, id: VisitId, step: &Step, cx: &Context) -> Result<Vec<Process>, Fault> {
@@ -343,7 +343,7 @@ impl Active {
         let last = self.visit(id).tracking.as_ref().and_then(|tracking| tracking.stretches.last());
         let left = last.and_then(|last| last.after.clone()).filter(|_| matches!(verdict, Verdict::Done { .. }));
         let job = self.giving_back(holder, left, is_last_use || self.state().is_over());
-        Ok(self.launch_stage(id, Stage::GiveCopyBack, |id| Effect::WorkTree { id, job: job.into() }, cx))
+        Ok(self.launch_file_stage(id, Stage::GiveCopyBack, job, cx))
     }
 
     fn goes_on_after(&self, id: VisitId, verdict: &Verdict) -> bool {

@@ -19,6 +19,7 @@ mod amounts;
 mod answers;
 mod caching;
 mod changes;
+mod clean_ups;
 mod clocks;
 mod concluding;
 mod driver;

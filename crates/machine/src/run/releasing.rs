@@ -88,6 +88,7 @@ impl Active {
         self.ledger.supersede(id);
         let Visit { step, parent, index, .. } = self.visit(id).clone();
         let Some(group) = parent else { return };
+        self.ledger.record.run.has_replaced_lanes = true;
         let state = VisitState::Interrupted;
         let successor = Visit { step, parent, index, state, idle_since: Some(cx.now), ..Visit::default() };
         let successor = self.add_visit(successor, cx);
@@ -132,9 +133,6 @@ impl Active {
         }
         if !self.is_decided(id) {
             self.ledger.clear_output(id);
-            if let Some(tracking) = &mut self.ledger.edit(id).tracking {
-                tracking.in_output = None;
-            }
         }
         self.set_state(id, VisitState::Interrupted, None);
     }

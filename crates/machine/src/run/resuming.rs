@@ -19,7 +19,9 @@ impl Active {
         if self.is_closing() {
             return self.requeue_closing(&old, cx);
         }
+        let undone = self.cleaned_up_after();
         self.withdraw_endings(cx);
+        self.replace_from(&undone, cx);
         if is_item && self.state() == RunState::Error {
             self.rewind_item(&old, cx);
         }

@@ -5,7 +5,7 @@ use std::{
     collections::{BTreeSet, HashSet},
 };
 
-use turnwise_flow::{Code, Flow, Port, StepId, StepKind};
+use turnwise_flow::{Code, Graph, Port, StepId, StepKind};
 
 use super::{active::Active, revisions::Change};
 use crate::{
@@ -87,8 +87,7 @@ impl Active {
     /// was over is left paused, for whoever resumes it.
     pub fn go_back_to(&mut self, ids: &[VisitId], cx: &mut Context) {
         self.withdraw_endings(cx);
-        let outermost = ids.iter().filter_map(|id| self.enclosing(*id).last());
-        let outermost: HashSet<VisitId> = outermost.map(|visit| visit.id).collect();
+        let outermost: HashSet<VisitId> = ids.iter().map(|id| self.ledger.outermost(*id).id).collect();
         let mut later = Vec::from_iter(downstream(self.ledger.records(), &outermost));
         later.sort_unstable();
         for id in later {
@@ -149,8 +148,13 @@ impl Active {
         };
         let is_void = |visit: &&Visit| has_given_up || is_edited(&visit.step);
         let void: HashSet<VisitId> = on_path(self.ledger.records()).filter(is_void).map(|visit| visit.id).collect();
-        let later = downstream(self.ledger.records(), &void);
-        for id in void.into_iter().chain(later).collect::<BTreeSet<_>>() {
+        self.replace_from(&void, cx);
+    }
+
+    /// Replaces these visits of the path, and all that followed from them.
+    pub(super) fn replace_from(&mut self, void: &HashSet<VisitId>, cx: &mut Context) {
+        let later = downstream(self.ledger.records(), void);
+        for id in void.iter().copied().chain(later).collect::<BTreeSet<_>>() {
             self.replace(id, cx);
         }
     }
@@ -175,8 +179,9 @@ impl Active {
     /// The failed visits that led to a `fail` step. To try that step again by itself could only fail again.
     pub(super) fn failures_behind_fail_steps(&self) -> Vec<VisitId> {
         let flow = &self.unit().flow;
-        let ordinary = LazyCell::new(|| reached_without_errors(flow, &self.run().start));
-        let only_handles_errors = |visit: &Visit| !ordinary.contains(&visit.step);
+        let ordinary = LazyCell::new(|| Graph::through(flow, &self.run().start, |port| port != Port::Error));
+        let only_handles_errors =
+            |visit: &Visit| !flow.steps.get_index_of(&visit.step).is_some_and(|index| ordinary.reaches(index));
         let has_failed = |visit: &Visit| visit.state == VisitState::Failed;
         let decides = |visit: &Visit| visit.decision.is_some() || visit.skipped.is_some();
         let gives_up = |visit: &&Visit| {
@@ -206,20 +211,4 @@ impl Active {
         found.sort_unstable();
         found
     }
-}
-
-/// The steps that control can reach by no `error` port.
-fn reached_without_errors<'a>(flow: &'a Flow, start: &'a [StepId]) -> HashSet<&'a StepId> {
-    let mut left: Vec<&StepId> = if start.is_empty() { flow.start.iter().collect() } else { start.iter().collect() };
-    if left.is_empty() {
-        left.extend(flow.steps.keys().next());
-    }
-    let mut reached = HashSet::new();
-    while let Some(id) = left.pop() {
-        if let Some(step) = flow.steps.get(id).filter(|_| reached.insert(id)) {
-            let ports = Port::ALL.iter().filter(|port| **port != Port::Error);
-            left.extend(ports.flat_map(|port| step.ports.get(*port).iter()));
-        }
-    }
-    reached
 }

@@ -38,8 +38,10 @@ impl Active {
         if visit.untracked.is_none() && visit.cache.as_ref().is_some_and(|used| used.tracks.is_some()) {
             return Wish::IfPossible;
         }
-        let is_wanted =
-            self.run().tracks && visit.untracked.is_none() && self.has_tools(visit, step) && self.tracks_by_default(id);
+        let is_wanted = self.run().tracks
+            && visit.untracked.is_none()
+            && (self.has_tools(visit, step) || self.may_clean_up(visit, step))
+            && self.tracks_by_default(id);
         if is_wanted {
             return Wish::IfPossible;
         }
@@ -71,7 +73,7 @@ impl Active {
     }
 
     /// Whether a model step with tools is tracked without asking, as this visit or in its sub-run.
-    pub(super) fn tracks_by_default(&self, id: VisitId) -> bool {
+    pub fn tracks_by_default(&self, id: VisitId) -> bool {
         if !self.run().tracks {
             return false;
         }

@@ -11,9 +11,8 @@ use super::{
 use crate::{
     VisitId,
     context::{Context, Signal},
-    effect::Effect,
     event::Finished,
-    record::{Stage, Together, Tracking, Verdict, VisitRef},
+    record::{Stage, Together, Tracking, Verdict, Visit, VisitRef},
     steps::step_of,
     work_tree::WorkTreeJob,
 };
@@ -47,7 +46,7 @@ impl Active {
         tracking.for_forks = (wish == Wish::ForForks).then_some(true);
         self.watch_folder(id, cx);
         let job = WorkTreeJob::Snapshot { folder: self.ledger.workplace(id).cwd, owner: self.run().place.owner() };
-        Ok(self.launch_stage(id, Stage::SnapshotBefore, |id| Effect::WorkTree { id, job: job.into() }, cx))
+        Ok(self.launch_file_stage(id, Stage::SnapshotBefore, job, cx))
     }
 
     pub(super) fn snapshot_before_taken(
@@ -78,17 +77,13 @@ impl Active {
         if visit.isolated.is_some() && *verdict == Verdict::CutOff && visit.state.is_open() {
             return Ok(Progress::Passed);
         }
-        // Its last stretch may have been ended when its engine closed, before the work was known to have finished.
-        let owes_changes = self.is_decided(id) && visit.untracked.is_none();
-        let is_due =
-            |tracking: &Tracking| tracking.open_stretch().is_some() || (owes_changes && tracking.in_output.is_none());
-        if !visit.tracking.as_deref().is_some_and(is_due) {
+        if !visit.tracking.as_ref().is_some_and(|tracking| tracking.open_stretch().is_some() || lacks_changes(visit)) {
             return Ok(Progress::Passed);
         }
         let folder = self.ledger.workplace(id).cwd;
         let owner = self.run().place.owner();
         let job = end_stretch(self.ledger.edit(id).tracking.get_or_insert_default(), folder, owner, cx.now);
-        Ok(self.launch_stage(id, Stage::SnapshotAfter, |id| Effect::WorkTree { id, job: job.into() }, cx))
+        Ok(self.launch_file_stage(id, Stage::SnapshotAfter, job, cx))
     }
 
     pub(super) fn snapshot_after_taken(
@@ -110,8 +105,9 @@ impl Active {
             }
         };
         if is_decided {
-            tracking.in_output = Some(true);
-            if tracking.for_forks.is_none() {
+            let shows_changes = tracking.for_forks.is_none();
+            self.ledger.edit(id).stages.get_or_insert_default().has_changes = Some(true);
+            if shows_changes {
                 let output = with_changes(self.ledger.output(id), changes)?;
                 self.ledger.set_output(id, Some(output))?;
             }
@@ -174,4 +170,14 @@ impl Active {
             self.ledger.edit(id).tracking.get_or_insert_default().together = Some(together);
         }
     }
+}
+
+/// Whether the visit's work has ended, and its output is yet to be given its `changes`. Its last stretch may be over
+/// all the same: an engine that closes ends it before the work is known to have finished.
+fn lacks_changes(visit: &Visit) -> bool {
+    let is_due = visit.stages.as_ref().is_some_and(|stages| stages.is_decided() && stages.has_changes.is_none());
+    // A hit of the cache has brought its own, in a copy that has no folder.
+    let has_no_folder =
+        visit.place.as_ref().and_then(|place| place.copy.as_ref()).is_some_and(|copy| copy.root.is_empty());
+    is_due && visit.untracked.is_none() && !has_no_folder
 }

@@ -6,7 +6,6 @@ use super::{active::Active, changes::with_changes, verdicts::Progress};
 use crate::{
     VisitId,
     context::{Context, Signal},
-    effect::Effect,
     event::Finished,
     record::{SnapshotPair, Stage, Tracking, Verdict},
     steps::step_of,
@@ -39,7 +38,7 @@ impl Active {
         let owner = self.run().place.owner();
         let job =
             WorkTreeJob::Merge { place: self.ledger.workplace(id), owner, changes, entries: Vec::new(), key: None };
-        Ok(self.launch_stage(id, Stage::UndoOnError, |id| Effect::WorkTree { id, job: job.into() }, cx))
+        Ok(self.launch_file_stage(id, Stage::UndoOnError, job, cx))
     }
 
     pub(super) fn undone_on_error(&mut self, id: VisitId, finished: Finished, cx: &mut Context) -> Result<(), Fault> {
@@ -81,7 +80,6 @@ impl Active {
         }
         for lane in self.ledger.group(id).lanes.clone() {
             self.replace(lane, cx);
-            self.ledger.record.run.has_replaced_lanes = true;
         }
         self.forget_open_work(id, cx);
         self.discard_job(id, cx);

@@ -6,6 +6,7 @@ use crate::{
     context::Context,
     effect::Effect,
     record::{Stage, Stages, Verdict},
+    work_tree::WorkTreeJob,
 };
 
 /// What a stage makes of a visit.
@@ -30,6 +31,16 @@ impl Active {
         Progress::Pending
     }
 
+    pub(super) fn launch_file_stage(
+        &mut self,
+        id: VisitId,
+        stage: Stage,
+        job: WorkTreeJob,
+        cx: &mut Context,
+    ) -> Progress {
+        self.launch_stage(id, stage, |id| Effect::WorkTree { id, job: job.into() }, cx)
+    }
+
     pub(super) fn verdict(&self, id: VisitId) -> Option<&Verdict> {
         self.visit(id).stages.as_ref()?.verdict.as_ref()
     }
@@ -40,14 +51,14 @@ impl Active {
     }
 
     pub(super) fn put_aside(&mut self, id: VisitId, verdict: Verdict) {
-        self.ledger.edit(id).stages = Some(Box::new(Stages { verdict: Some(verdict), passed: 0 }));
+        self.ledger.edit(id).stages = Some(Stages::after(verdict));
         self.agenda.add(id);
     }
 
     /// The visit has been set aside or cancelled. A verdict that its work has reached stands.
     pub(super) fn note_cut_off(&mut self, id: VisitId) {
         if self.visit(id).stages.is_some() && matches!(self.verdict(id), None | Some(Verdict::CutOff)) {
-            self.ledger.edit(id).stages = Some(Box::new(Stages { verdict: Some(Verdict::CutOff), passed: 0 }));
+            self.ledger.edit(id).stages = Some(Stages::after(Verdict::CutOff));
         }
     }
 
@@ -57,7 +68,7 @@ impl Active {
         // Work that an earlier engine started may still go on in DSH, until it has been recalled.
         let awaits_recall =
             *verdict == Verdict::CutOff && self.visit(id).state.is_open() && self.open_work(id).is_some();
-        let is_inside = |other: &VisitId| self.enclosing(*other).any(|visit| visit.id == id);
+        let is_inside = |other: &VisitId| self.is_within(*other, id);
         let works = match self.visit(id).lanes {
             Some(_) => self.under_way.keys().any(is_inside),
             None => self.under_way.contains_key(&id),

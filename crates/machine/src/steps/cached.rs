@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use turnwise_flow::{Action, Context, Fault, Flow, Json, Step, StepKind, words};
+use turnwise_flow::{Action, Context, Fault, Flow, Json, Step, StepKind, Value, words};
 
 use super::{behaviour, site::Site, step_of};
 use crate::{
@@ -55,8 +55,7 @@ impl CacheSource {
 
 /// The `cache` that the visit, or a step around it, has left to the steps inside.
 fn handed_down(id: VisitId, ledger: &Ledger) -> Option<HandedDown> {
-    let mut enclosing = std::iter::successors(Some(id), |id| ledger.visit(*id).parent);
-    let of_visit = enclosing.find_map(|id| ledger.visit(id).cache.as_ref()?.handed_down);
+    let of_visit = ledger.enclosing(id).find_map(|visit| visit.cache.as_ref()?.handed_down);
     of_visit.or(ledger.run().caching.as_ref().and_then(|caching| caching.handed_down))
 }
 
@@ -73,8 +72,7 @@ pub(crate) fn caching_inside(id: VisitId, ledger: &Ledger, path: &Path) -> Optio
 /// Its step, its round and its item. A flow that did not ask for a cache may count on a new answer for each.
 fn position(id: VisitId, ledger: &Ledger, path: &Path) -> String {
     let outermost = ledger.outermost(id);
-    let enclosing = std::iter::successors(Some(ledger.visit(id)), |visit| Some(ledger.visit(visit.parent?)));
-    let indexes: Vec<usize> = enclosing.filter_map(|visit| visit.index).collect();
+    let indexes: Vec<usize> = ledger.enclosing(id).filter_map(|visit| visit.index).collect();
     format!("/{}#{}{indexes:?}", outermost.step, path.tally(ledger, outermost.id).turns())
 }
 
@@ -110,7 +108,9 @@ pub(crate) fn cache_query(source: CacheSource, site: &mut Site) -> Result<CacheQ
         None => {
             let unit_of = |key: &String| plan.unit(key);
             let flows = called.iter().map(|(key, flow)| json!([key, flow, unit_of(key).folder, unit_of(key).secrets]));
-            (json!([alone, flows.collect::<Json>()]), alone.values_read(&scope)?)
+            let of_run = called.values().map(|flow| flow.values_read_of_run(&scope));
+            let values: Result<Vec<Value>, Fault> = [alone.values_read(&scope)].into_iter().chain(of_run).collect();
+            (json!([alone, flows.collect::<Json>()]), Value::list(values?))
         }
     };
     let group = site.visit().parent.map(|group| site.ledger.visit(group));

@@ -14,7 +14,7 @@ use crate::{
     context::Context,
     history::{Ledger, Path, Surroundings},
     mail::Mail,
-    record::{Plan, Policy, Run, SandboxMode, Unit, Visit, VisitRecord},
+    record::{Policy, Run, SandboxMode, Unit, Visit, VisitRecord},
     recovery::Recovery,
 };
 
@@ -141,7 +141,6 @@ impl Site<'_> {
         let own = self.ledger.outermost(self.id).id;
         let last_round = self.path.tally(self.ledger, self.id).latest.filter(|latest| *latest < own);
         Surroundings {
-            unit: Plan::block_key(&self.run().unit, &self.visit().step),
             scope: self.scope(),
             last_failed: self.path.last_failed(self.ledger, self.id),
             letters: self.path.letters_to_follow(self.ledger, last_round),

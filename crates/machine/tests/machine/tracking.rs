@@ -12,7 +12,7 @@ use crate::world::*;
 
 const AGENT: &str = "steps: [{ id: fix, kind: agent, text: Fix it }, { id: after, kind: exec, command: ls }]";
 
-fn in_repository(yaml: &str) -> World {
+pub fn in_repository(yaml: &str) -> World {
     let mut world = World::default();
     let mut record = record(RUN, plan(vec![flow(yaml)]));
     record.run.tracks = true;
@@ -27,11 +27,11 @@ fn finish_job(world: &mut World, finished: Finished) -> WorkTreeJob {
     *job
 }
 
-fn answer_job(world: &mut World, answer: Value) -> WorkTreeJob {
+pub fn answer_job(world: &mut World, answer: Value) -> WorkTreeJob {
     finish_job(world, Finished { output: Some(answer.into()), ..Finished::default() })
 }
 
-fn snapshot(world: &mut World, name: &str) {
+pub fn snapshot(world: &mut World, name: &str) {
     assert!(matches!(answer_job(world, json!(name)), WorkTreeJob::Snapshot { .. }));
 }
 
@@ -40,7 +40,7 @@ fn snapshot_after(world: &mut World, name: &str) {
     assert!(matches!(job, WorkTreeJob::SnapshotAfter { .. }));
 }
 
-fn changes(world: &World) -> Value {
+pub fn changes(world: &World) -> Value {
     json!(world.visits().next().unwrap().output)["changes"].clone()
 }
 
@@ -190,4 +190,57 @@ fn a_first_snapshot_that_was_cancelled_is_taken_when_the_run_goes_on() {
     world.resume();
     snapshot(&mut world, "one");
     assert_eq!(world.agent().1.text, "Fix it");
+}
+
+const UNDOING: &str = "
+steps:
+  - { id: plan, kind: exec, command: plan, next: fix }
+  - { id: fix, kind: agent, text: Fix it, next: test }
+  - { id: test, kind: exec, command: test, error: undo }
+  - { id: undo, kind: exec, command: git restore ., next: stop }
+  - { id: stop, kind: fail, message: Gave up }";
+
+/// Fails the tests, has the next command change that file, and resumes.
+fn resumed_after_a_change_of(file: &str, yaml: &str) -> World {
+    let mut world = in_repository(yaml);
+    world.exit(0);
+    snapshot(&mut world, "one");
+    world.reply(said("Done"));
+    snapshot_after(&mut world, "two");
+    world.exit(1);
+    snapshot(&mut world, "two");
+    world.exit(0);
+    answer_job(&mut world, json!({ "after": "three", "files": [file] }));
+    assert_eq!(world.state(), RunState::Error);
+    world.resume();
+    world
+}
+
+#[test]
+fn a_resume_does_again_the_work_that_a_clean_up_has_taken_back() {
+    let ending = "
+steps: [{ id: plan, kind: exec, command: plan }, { id: fix, kind: agent, text: Fix it }, { id: test, kind: exec, command: test }]
+on_failure: { kind: exec, command: git restore . }";
+    for yaml in [UNDOING, ending] {
+        let mut world = resumed_after_a_change_of("a.txt", yaml);
+        snapshot(&mut world, "three");
+        world.reply(said("Done"));
+        snapshot_after(&mut world, "four");
+        assert_eq!((world.exit(0).as_str(), world.state()), ("test", RunState::Done));
+
+        let mut world = resumed_after_a_change_of("alerts.log", yaml);
+        assert_eq!((world.exit(0).as_str(), world.state()), ("test", RunState::Done));
+    }
+}
+
+#[test]
+fn a_run_and_its_blocks_track_the_first_model_step_that_an_edit_adds() {
+    let first = "{ id: first, kind: exec, command: ls }";
+    let block = |steps: &str| format!("steps: [{{ id: all, kind: block, steps: [{steps}] }}]");
+    let mut world = World::start(&block(first));
+    let edited = plan(vec![flow(&block(&format!("{first}, {{ id: fix, kind: agent, text: Fix it }}")))]);
+    world.tell(Event::Edit { run: RUN.into(), plan: edited });
+    world.tell(Event::Track { run: RUN.into() });
+    world.exit(0);
+    snapshot(&mut world, "one");
 }
