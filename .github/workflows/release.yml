@@ -31,10 +31,14 @@ jobs:
         run: sudo apt-get update && sudo apt-get install -y musl-tools
       - run: rustup toolchain install 1.95 --profile minimal --target ${{ matrix.target }}
       - run: cargo +1.95 build --locked --release --package turnwise --target ${{ matrix.target }}
+      # Built apart, so that the features which the worker asks of shared crates stay out of the engine.
+      - run: cargo +1.95 build --locked --release --package turnwise-worker --target ${{ matrix.target }}
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
-          path: target/${{ matrix.target }}/release/turnwise${{ matrix.suffix }}
+          path: |
+            target/${{ matrix.target }}/release/turnwise${{ matrix.suffix }}
+            target/${{ matrix.target }}/release/turnwise-worker${{ matrix.suffix }}
           if-no-files-found: error
 
   publish:
@@ -56,13 +60,13 @@ jobs:
         with:
           pattern: '*-*64'
           path: target/engines
-      - name: Pack one tarball with every engine
+      - name: Pack one tarball with every engine, and an archive of the worker for each platform
         # Artifacts lose their modes.
         run: |
           chmod +x target/engines/*/turnwise*
           cargo xtask pack --engines target/engines
-      - name: Publish the tarball
-        run: gh release create "$GITHUB_REF_NAME" dist/*.tgz --verify-tag --generate-notes
+      - name: Publish the tarball and the archives
+        run: gh release create "$GITHUB_REF_NAME" dist/*.tgz dist/turnwise-worker-*.tar.gz --verify-tag --generate-notes
       - name: Publish the same tree as the prebuilt branch, with its market index
         run: |
           git config --global user.name 'github-actions[bot]'

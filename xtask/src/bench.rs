@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use crate::{
-    package,
+    package, servers,
     setup::{self, Need, PYTHON},
     workspace::{cargo, executable, target},
 };
@@ -20,6 +20,12 @@ pub fn run(sh: &Shell, args: &[&str]) -> Result<()> {
     let mut bench = sh.cmd(executable(sh, "release", "bench")).arg("--turnwise").arg(package::release_engine(sh)?);
     if wanted("peers") || wanted("idle") {
         bench = bench.arg("--python").arg(peers(sh)?);
+    }
+    if wanted("workers") {
+        bench = bench.arg("--worker").arg(package::release_worker(sh)?);
+    }
+    if wanted("peers") || wanted("workers") {
+        bench = bench.env("PATH", servers::path(sh)?);
     }
     if wanted("prompt") || wanted("terminal") || wanted("paying") {
         bench = bench.arg("--dsh").arg(setup::dsh(sh)?).arg("--tarball").arg(package::release(sh, None)?);

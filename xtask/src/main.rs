@@ -3,6 +3,7 @@
 mod bench;
 mod package;
 mod prebuilt;
+mod servers;
 mod setup;
 mod workspace;
 
@@ -22,10 +23,12 @@ Usage: cargo xtask COMMAND
   start [ARGS]          Open DSH with Turnwise in a private home. ARGS go to `dsh web`. SEED picks an untidy model
   test                  Run every check
   e2e [ARGS]            Run the tests on real DSH alone. ARGS go to `playwright test`
+  workers [ARGS]        Run the tests on real Temporal and S3 servers alone. ARGS go to the test program
   bench [PART...]       Measure the release build and print Markdown tables. Parts: peers idle prompt terminal data
-                        work-tree scale. After them, `--rounds N` and `--only TEXT` make it shorter
+                        work-tree workers scale. After them, `--rounds N` and `--only TEXT` make it shorter
   bench page            Time the page, the tools and the routes of the release build, on real DSH
-  pack [--engines DIR]  Build the release tarball into dist/. DIR holds engines built elsewhere, a folder a platform
+  pack [--engines DIR]  Build the release tarball and the worker's archive into dist/. DIR holds both programs as
+                        built elsewhere, a folder a platform
   prebuilt URL          Commit the packed tree and its market index, for the repository at URL
   prepare               Build bin/ and lib/ in place, as npm asks when it packs a git URL";
 
@@ -45,6 +48,7 @@ fn run() -> Result<()> {
         ["e2e", ref args @ ..] => {
             build(sh, Need::Tests).and_then(|()| playwright(sh, &package::development(sh)?, args))
         }
+        ["workers", ref args @ ..] => build_workers(sh).and_then(|()| workers(sh, args)),
         ["bench", "page"] => {
             build(sh, Need::Tests).and_then(|()| playwright(sh, &package::release(sh, None)?, &["-c", "e2e/bench"]))
         }
@@ -73,29 +77,50 @@ fn start(sh: &Shell, args: &[&str]) -> Result<()> {
 
 fn pack(sh: &Shell, engines: Option<&Path>) -> Result<()> {
     println!("{}", package::release(sh, engines)?.display());
+    for archive in package::workers(sh, engines)? {
+        println!("{}", archive.display());
+    }
     Ok(())
 }
 
 fn test(sh: &Shell) -> Result<()> {
     cargo(sh, "fmt --all --check").run()?;
-    build(sh, Need::Tests)?;
+    build(sh, Need::Servers)?;
     npm(sh)?.args(["run", "lint"]).run()?;
     npm(sh)?.args(["run", "typecheck"]).run()?;
     cargo(sh, "clippy --locked --workspace --all-targets -- -D warnings").run()?;
     cargo(sh, "test --no-fail-fast").args(PRODUCT).run()?;
+    workers(sh, &[])?;
     playwright(sh, &package::development(sh)?, &[])
 }
 
 /// Compiles while the set-up downloads.
 fn build(sh: &Shell, need: Need) -> Result<()> {
     // Building the tests along with the binaries gives both the same features, so dependencies compile once.
-    let targets = if need == Need::Tests { "--all-targets" } else { "--bins" };
+    let targets: &[&str] =
+        if need >= Need::Tests { &["--all-targets"] } else { &["--bins", "--exclude", "turnwise-worker"] };
     setup::system_packages(sh, need)?;
     thread::scope(|scope| {
         let downloads = scope.spawn(|| setup::downloads(&workspace::shell()?, need));
-        cargo(sh, "build").args(PRODUCT).arg(targets).run()?;
+        cargo(sh, "build").args(PRODUCT).args(targets).run()?;
         downloads.join().expect("the set-up does not panic")
     })
+}
+
+/// Compiles while the servers download.
+fn build_workers(sh: &Shell) -> Result<()> {
+    thread::scope(|scope| {
+        let downloads = scope.spawn(|| servers::path(&workspace::shell()?));
+        cargo(sh, "build --bins --test workers").args(PRODUCT).run()?;
+        downloads.join().expect("the set-up does not panic").map(drop)
+    })
+}
+
+fn workers(sh: &Shell, args: &[&str]) -> Result<()> {
+    // These tests mostly wait, so more of them can run at once than a small machine has cores.
+    let threads = env::var_os("RUST_TEST_THREADS").unwrap_or("4".into());
+    let tests = cargo(sh, "test --test workers").args(PRODUCT).arg("--").args(args);
+    Ok(tests.env("PATH", servers::path(sh)?).env("RUST_TEST_THREADS", threads).run()?)
 }
 
 fn playwright(sh: &Shell, tarball: &Path, args: &[&str]) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Makes the bundle that DSH installs.
+//! Makes the bundle that DSH installs, and the worker's archives.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 use crate::{
     setup,
@@ -23,11 +23,51 @@ pub fn release(sh: &Shell, engines: Option<&Path>) -> Result<PathBuf> {
     let tree = sh.current_dir().join(RELEASE_TREE);
     lay_out(sh, &tree)?;
     match engines {
-        Some(engines) => copy(sh, engines, &tree.join("bin"))?,
+        Some(engines) => {
+            for (platform, engine) in built_elsewhere(sh, engines, "turnwise")? {
+                sh.copy_file(engine, sh.create_dir(tree.join("bin").join(platform))?)?;
+            }
+        }
         None => add_engine(sh, &release_engine(sh)?, &tree)?,
     }
-    sh.write_file(tree.join("bin").join("THIRD-PARTY.txt"), crate_licences(sh)?)?;
+    sh.write_file(tree.join("bin").join("THIRD-PARTY.txt"), crate_licences(sh, "turnwise")?)?;
     tarball(sh, &tree)
+}
+
+/// Makes an archive of the worker for each platform in `engines`, or else for this one. The plugin does not hold it.
+pub fn workers(sh: &Shell, engines: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let programs = match engines {
+        Some(engines) => built_elsewhere(sh, engines, "turnwise-worker")?,
+        None => vec![(this_platform(), release_worker(sh)?)],
+    };
+    let licences = crate_licences(sh, "turnwise-worker")?;
+    let dist = sh.create_dir("dist")?;
+    let mut archives = Vec::new();
+    for (platform, program) in programs {
+        let name = format!("turnwise-worker-{}-{platform}", env!("CARGO_PKG_VERSION"));
+        let folder = dist.join(&name);
+        sh.remove_path(&folder)?;
+        sh.copy_file(program, sh.create_dir(&folder)?)?;
+        sh.copy_file("LICENSE", &folder)?;
+        sh.write_file(folder.join("THIRD-PARTY.txt"), &licences)?;
+        let archive = format!("{name}.tar.gz");
+        let _inside = sh.push_dir(&dist);
+        cmd!(sh, "tar -czf {archive} {name}").run()?;
+        archives.push(dist.join(archive));
+    }
+    Ok(archives)
+}
+
+/// Each platform that has a folder in `engines`, with the file of that program in it.
+fn built_elsewhere(sh: &Shell, engines: &Path, program: &str) -> Result<Vec<(String, PathBuf)>> {
+    let mut found = Vec::new();
+    for folder in sh.read_dir(engines)? {
+        let platform = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file = folder.join(program).with_extension(if platform.starts_with("win32") { "exe" } else { "" });
+        ensure!(file.is_file(), "{} is missing", file.display());
+        found.push((platform, file));
+    }
+    Ok(found)
 }
 
 /// Packs the engine that the dev profile has built.
@@ -48,9 +88,15 @@ pub fn release_engine(sh: &Shell) -> Result<PathBuf> {
     Ok(executable(sh, "release", "turnwise"))
 }
 
-/// The licence texts of the crates in the engine, each text once.
-fn crate_licences(sh: &Shell) -> Result<String> {
-    let used = cargo(sh, "tree --locked --package turnwise --edges normal --target all --prefix none").read()?;
+/// It is built by itself, so that the features which it asks of shared crates stay out of the engine.
+pub fn release_worker(sh: &Shell) -> Result<PathBuf> {
+    cargo(sh, "build --locked --release --package turnwise-worker").run()?;
+    Ok(executable(sh, "release", "turnwise-worker"))
+}
+
+/// The licence texts and notices of the crates in a program, each text once.
+fn crate_licences(sh: &Shell, program: &str) -> Result<String> {
+    let used = cargo(sh, "tree --locked --edges normal --target all --prefix none --package").arg(program).read()?;
     let used: HashSet<&str> = used.lines().filter_map(|line| line.split(' ').next()).collect();
     let metadata: Value = serde_json::from_str(&cargo(sh, "metadata --locked --format-version 1").read()?)?;
     let mut holders: BTreeMap<String, Vec<&str>> = BTreeMap::new();
@@ -59,8 +105,8 @@ fn crate_licences(sh: &Shell) -> Result<String> {
         let Some(name) = package["name"].as_str().filter(|name| used.contains(name)) else { continue };
         let folder = Path::new(package["manifest_path"].as_str().unwrap_or_default()).with_file_name("");
         let is_licence = |file: &PathBuf| {
-            file.is_file()
-                && file.file_name().is_some_and(|name| name.to_string_lossy().to_uppercase().starts_with("LICEN"))
+            let name = file.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
+            file.is_file() && (name.starts_with("LICEN") || name.starts_with("NOTICE"))
         };
         let texts: Vec<String> = sh
             .read_dir(folder)?
@@ -96,11 +142,15 @@ fn lay_out(sh: &Shell, tree: &Path) -> Result<()> {
     Ok(sh.write_file(tree.join("package.json"), format!("{manifest:#}\n"))?)
 }
 
-/// The folder is named as Node names this platform, which is how the host half finds it.
 fn add_engine(sh: &Shell, engine: &Path, tree: &Path) -> Result<()> {
+    Ok(sh.copy_file(engine, sh.create_dir(tree.join("bin").join(this_platform()))?)?)
+}
+
+/// As Node names it, which is how the host half finds the engine.
+fn this_platform() -> String {
     let platform = OS.replace("macos", "darwin").replace("windows", "win32");
     let arch = ARCH.replace("x86_64", "x64").replace("aarch64", "arm64");
-    Ok(sh.copy_file(engine, sh.create_dir(tree.join("bin").join(format!("{platform}-{arch}")))?)?)
+    format!("{platform}-{arch}")
 }
 
 /// Packs `tree` into the folder that holds it.

@@ -5,7 +5,10 @@ use std::{env, fs, path::PathBuf};
 use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
-use crate::workspace::{npm, target};
+use crate::{
+    servers,
+    workspace::{npm, target},
+};
 
 const DSH_VERSION: &str = "0.2.1rc2";
 pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
@@ -14,6 +17,8 @@ pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 pub enum Need {
     Dsh,
     Tests,
+    /// The tests of workers too.
+    Servers,
 }
 
 /// What needs it, a command that succeeds when it is there, and its package for each of [`INSTALLERS`].
@@ -58,8 +63,11 @@ pub fn system_packages(sh: &Shell, need: Need) -> Result<()> {
 
 pub fn downloads(sh: &Shell, need: Need) -> Result<()> {
     npm_packages(sh)?;
-    if need == Need::Tests && !cfg!(target_os = "linux") {
+    if need >= Need::Tests && !cfg!(target_os = "linux") {
         npm(sh)?.args(["exec", "--no", "--", "playwright", "install", "chromium"]).run()?;
+    }
+    if need == Need::Servers {
+        servers::path(sh)?;
     }
     dsh(sh).map(drop)
 }

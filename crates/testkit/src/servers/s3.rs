@@ -6,7 +6,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{port::Port, server::Server};
+use super::{Meter, port::Port, server::Server};
 
 const BUCKET: &str = "turnwise";
 const KEYS: [(&str, &str); 2] = [("AWS_ACCESS_KEY_ID", "made-up-key"), ("AWS_SECRET_ACCESS_KEY", "made-up-secret")];
@@ -48,12 +48,19 @@ impl S3 {
     pub fn env(&self) -> Vec<(&'static str, String)> {
         let mut env = vec![
             ("TURNWISE_FILES", format!("s3://{BUCKET}/files")),
-            ("AWS_ENDPOINT_URL", format!("http://127.0.0.1:{}", self.port())),
+            endpoint(self.port()),
             ("AWS_ALLOW_HTTP", "true".to_owned()),
             ("AWS_REGION", "us-east-1".to_owned()),
         ];
         env.extend(KEYS.map(|(name, value)| (name, value.to_owned())));
         env
+    }
+
+    /// A meter, and the variable that sends a program's requests through it.
+    pub fn meter(&self) -> Result<(Meter, (&'static str, String))> {
+        let meter = Meter::before(self.port())?;
+        let variable = endpoint(meter.port);
+        Ok((meter, variable))
     }
 
     /// Sends SIGKILL.
@@ -63,7 +70,7 @@ impl S3 {
 
     /// Starts it again at the same address and with the same files, after a kill if it is still running.
     pub fn restart(&mut self) -> Result<()> {
-        let mut command = self.server.command();
+        let mut command = self.server.command("weed");
         // It would make seven volumes for the bucket, and wait 15 s before the second.
         command.envs(KEYS).env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1");
         command.args(["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]);
@@ -80,6 +87,10 @@ impl S3 {
                 && self.filer.accepts("PUT", &file, "ready").unwrap_or(false)
         })
     }
+}
+
+fn endpoint(port: u16) -> (&'static str, String) {
+    ("AWS_ENDPOINT_URL", format!("http://127.0.0.1:{port}"))
 }
 
 impl Service {

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsStr,
     fs::{self, File},
     path::PathBuf,
     process::{Command, Stdio},
@@ -34,9 +35,9 @@ impl Server {
         Ok(Self { program, folder, process: None, _litter: Litter::new(&litter)? })
     }
 
-    /// The program, in its folder, with none of the user's settings or keys.
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(self.program);
+    /// A program in the server's folder, with none of the user's settings or keys.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
         command.env_clear().env("PATH", env::var_os("PATH").unwrap_or_default());
         command.env("HOME", &self.folder).env("TMPDIR", &self.folder);
         command.current_dir(&self.folder).stdin(Stdio::null());
@@ -69,9 +70,5 @@ impl Server {
 
     pub fn kill(&mut self) {
         self.process = None;
-    }
-
-    pub fn process_id(&self) -> Option<u32> {
-        self.process.as_ref().map(Tied::id)
     }
 }

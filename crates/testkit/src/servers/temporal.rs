@@ -1,4 +1,4 @@
-use std::process::Command;
+use std::{ffi::OsString, process::Command};
 
 use anyhow::Result;
 
@@ -8,11 +8,19 @@ use super::{port::Port, server::Server};
 pub struct Temporal {
     server: Server,
     port: Port,
+    /// The start of its command line.
+    program: Vec<OsString>,
 }
 
 impl Temporal {
     pub fn start() -> Result<Self> {
-        let mut temporal = Self { server: Server::new("temporal", Vec::new())?, port: Port::reserve()? };
+        Self::start_under(Vec::new())
+    }
+
+    /// `wrapper` is a command line, such as a tracer's, whose process becomes the program that follows it.
+    pub fn start_under(wrapper: Vec<OsString>) -> Result<Self> {
+        let program = wrapper.into_iter().chain(["temporal".into()]).collect();
+        let mut temporal = Self { server: Server::new("temporal", Vec::new())?, port: Port::reserve()?, program };
         temporal.restart()?;
         Ok(temporal)
     }
@@ -43,14 +51,9 @@ impl Temporal {
         command
     }
 
-    /// There is none while it is down.
-    pub fn process_id(&self) -> Option<u32> {
-        self.server.process_id()
-    }
-
     fn command(&self) -> Command {
-        let mut command = self.server.command();
-        command.env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
+        let mut command = self.server.command(&self.program[0]);
+        command.args(&self.program[1..]).env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
         command
     }
 }
