@@ -12,10 +12,12 @@ mod scale;
 mod scripted;
 mod syncs;
 mod tables;
+mod temporal;
 mod terminal;
 mod triggers;
 mod turnwise;
 mod work_tree;
+mod workers;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -28,6 +30,8 @@ use crate::report::Report;
 struct Cli {
     #[arg(long)]
     turnwise: PathBuf,
+    #[arg(long)]
+    worker: Option<PathBuf>,
     /// A Python that has the packages of peers/requirements.txt
     #[arg(long)]
     python: Option<PathBuf>,
@@ -39,13 +43,13 @@ struct Cli {
     /// How many rounds each median is taken from
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
-    /// Of `peers`, `data`, `triggers`, `paying`, `tables` and `work-tree`, only the rows whose title contains this
+    /// Of `peers`, `data`, `triggers`, `paying`, `tables`, `work-tree` and `workers`, only the rows whose title contains this
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
     /// For `work-tree`: a repository to clone, in place of one that is made from the sources of our dependencies
     #[arg(long, value_name = "FOLDER")]
     repository: Option<PathBuf>,
-    #[arg(default_values = ["peers", "idle", "prompt", "terminal", "paying", "data", "tables", "work-tree", "triggers", "scale"])]
+    #[arg(default_values = ["peers", "idle", "prompt", "terminal", "paying", "data", "tables", "work-tree", "triggers", "workers", "scale"])]
     parts: Vec<Part>,
 }
 
@@ -60,6 +64,7 @@ enum Part {
     Tables,
     WorkTree,
     Triggers,
+    Workers,
     Scale,
 }
 
@@ -71,7 +76,14 @@ fn main() -> Result<ExitCode> {
     let mut report = Report { missed: false, only: cli.only.clone().unwrap_or_default() };
     for part in &cli.parts {
         match part {
-            Part::Peers => compare::measure(&mut report, turnwise, python()?, rounds)?,
+            Part::Peers => {
+                compare::measure(&mut report, turnwise, python()?, rounds)?;
+                temporal::measure(&mut report, turnwise, python()?, rounds)?;
+            }
+            Part::Workers => {
+                let worker = std::path::absolute(cli.worker.as_ref().context("this part needs --worker")?)?;
+                workers::measure(&mut report, turnwise, &worker, rounds)?;
+            }
             Part::Idle => idle::measure(&mut report, turnwise, python()?, rounds)?,
             Part::Triggers => triggers::measure(&mut report, turnwise, rounds)?,
             Part::Scale => scale::measure(&mut report, turnwise, rounds)?,

@@ -1,9 +1,9 @@
-//! A LangGraph or DBOS worker from `peers/`. It reports when it is ready, and works when it is told to.
+//! A LangGraph, DBOS or Temporal worker from `peers/`. It reports when it is ready, and works when it is told to.
 
 use std::{
     io::{BufRead, BufReader, Write},
     path::Path,
-    process::{Child, ChildStdout, Stdio},
+    process::{Child, ChildStdout, Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -24,8 +24,12 @@ pub struct Peer {
 
 impl Peer {
     pub fn start(python: &Path, name: &str, workload: &str, size: usize, syncs: Option<&Syncs>) -> Result<Self> {
+        Self::start_in(Syncs::command(syncs, python), name, workload, size)
+    }
+
+    /// `command` starts Python.
+    pub fn start_in(mut command: Command, name: &str, workload: &str, size: usize) -> Result<Self> {
         let folder = TempDir::new()?;
-        let mut command = Syncs::command(syncs, python);
         command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("peers/peer_{name}.py")));
         command.args([workload, &size.to_string()]).arg(folder.path());
         command.envs([("DO_NOT_TRACK", "1"), ("LANGSMITH_TRACING", "false"), ("PYTHONDONTWRITEBYTECODE", "1")]);
@@ -40,10 +44,14 @@ impl Peer {
     }
 
     pub fn work(&mut self) -> Result<Duration> {
+        // It also says how its store was kept: in WAL mode, and with `synchronous` at 2, which is FULL.
+        self.work_until("@done ['wal', 2]")
+    }
+
+    pub fn work_until(&mut self, word: &str) -> Result<Duration> {
         let start = Instant::now();
         writeln!(self.child.stdin.as_ref().context("it has no stdin")?)?;
-        // It also says how its store was kept: in WAL mode, and with `synchronous` at 2, which is FULL.
-        self.until("@done ['wal', 2]")?;
+        self.until(word)?;
         Ok(start.elapsed())
     }
 

@@ -1,6 +1,6 @@
 //! Counts a program's disk syncs with strace.
 
-use std::{env, fs, path::Path, process::Command};
+use std::{env, ffi::OsString, fs, path::Path, process::Command};
 
 use anyhow::Result;
 use tempfile::NamedTempFile;
@@ -15,12 +15,18 @@ impl Syncs {
 
     /// The program, under strace if there is a counter, and without the caller's environment.
     pub fn command(counter: Option<&Self>, program: &Path) -> Command {
-        let mut command = Command::new(if counter.is_some() { Path::new("strace") } else { program });
-        if let Some(Self(log)) = counter {
-            command.args(["-f", "--seccomp-bpf", "-e", "trace=fsync,fdatasync", "-o"]).arg(log.path()).arg(program);
-        }
+        let mut line = counter.map(Self::tracer).unwrap_or_default();
+        line.push(program.into());
+        let mut command = Command::new(&line[0]);
+        command.args(&line[1..]);
         command.env_clear().envs(env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
         command
+    }
+
+    /// What goes before a command line to count its syncs. With `-D` the program keeps the process that was started.
+    pub fn tracer(&self) -> Vec<OsString> {
+        let words = ["strace", "-D", "-f", "--seccomp-bpf", "-e", "trace=fsync,fdatasync", "-o"];
+        words.into_iter().map(OsString::from).chain([self.0.path().into()]).collect()
     }
 
     pub fn so_far(&self) -> Result<usize> {

@@ -4,6 +4,13 @@ use anyhow::Result;
 
 use super::{port::Port, server::Server};
 
+const SETTINGS: [&str; 2] = [
+    // A shard reads its tasks at most 20 times a second. A cluster has hundreds of shards, but this server has one.
+    "history.transferProcessorMaxPollRPS=1000",
+    // It lets a worker take the activities of its own workflows without a poll, as the benchmark's peer does.
+    "system.enableActivityEagerExecution=true",
+];
+
 /// Temporal's development server, on a database file that is synced as Turnwise's store is.
 pub struct Temporal {
     server: Server,
@@ -41,6 +48,7 @@ impl Temporal {
         command.args(["server", "start-dev", "--headless", "--db-filename", "temporal.db"]);
         command.args(["--ip", "127.0.0.1", "--port", &self.port.number.to_string()]);
         command.args(["--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=FULL"]);
+        command.args(SETTINGS.into_iter().flat_map(|setting| ["--dynamic-config-value", setting]));
         self.server.start(&mut command, |log| log.contains("Server: "))
     }
 
