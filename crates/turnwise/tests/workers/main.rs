@@ -3,6 +3,7 @@
 
 mod farm;
 mod jobs;
+mod kills;
 mod outages;
 mod servers;
 mod settings;
