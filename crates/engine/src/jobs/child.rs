@@ -1,24 +1,21 @@
-//! Finding and starting `turnwise-worker link`.
+//! Starting `turnwise-worker link`.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-    process::Stdio,
-    time::Duration,
-};
+use std::{path::Path, process::Stdio, time::Duration};
 
 use futures_util::future::ready;
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{io::BufReader, process::Command, select, sync::oneshot, time::timeout};
 use turnwise_flow::{Fault, Words, words};
 
-use super::messages::{Greeting, HELLO, NEWS, News, PROTOCOL};
+use super::{
+    messages::{Greeting, HELLO, NEWS, News, PROTOCOL},
+    settings::{program, unavailable},
+};
 use crate::{
     log::OrLog,
     protocol::{Answer, Answers, Link, Raw, Server, decode},
 };
 
-const PROGRAM: &str = "turnwise-worker";
 const GREETING_WITHIN: Duration = Duration::from_secs(30);
 
 /// The child ends when its standard input closes: when this is dropped, or when the engine dies.
@@ -27,20 +24,8 @@ pub(super) struct Child {
     reading: oneshot::Sender<()>,
 }
 
-/// The program that `TURNWISE_WORKER` names, or else the one beside this program or on `PATH`.
-fn program() -> Result<PathBuf, Fault> {
-    let missing = |message| Fault::new("workers-unavailable", message);
-    if let Some(named) = env::var_os("TURNWISE_WORKER").filter(|named| !named.is_empty()) {
-        return which::which(&named).map_err(|_| missing(words!(workers.not_a_program, path = Path::new(&named))));
-    }
-    let beside = env::current_exe().ok().and_then(|own| which::which(own.with_file_name(PROGRAM)).ok());
-    // A relative folder on `PATH` does not count, since a confined command could put a program there.
-    let on_path = || which::which_all_global(PROGRAM).ok()?.find(|path| path.is_absolute());
-    beside.or_else(on_path).ok_or_else(|| missing(words!(workers.no_program)))
-}
-
 pub(super) fn broken(why: Words) -> Fault {
-    Fault::new("workers-unavailable", words!(workers.link_broken, why))
+    unavailable(words!(workers.link_broken, why))
 }
 
 impl Child {

@@ -8,8 +8,10 @@ mod child_end;
 mod command;
 mod following;
 mod messages;
+pub mod settings;
 
 pub use child_end::{Follower, Teller, serve_engine};
 pub use command::run_command;
 pub(crate) use following::Jobs;
 pub use messages::{Ended, Job, PROTOCOL, Task, Wish, unreached};
+pub use settings::refusal;

@@ -30,9 +30,8 @@ use temporalio_common::{
 };
 use temporalio_sdk::{Runtime, runtime::RuntimeOptions};
 use tokio::time::timeout;
+use turnwise_engine::jobs::settings::{temporal_address, unavailable};
 use turnwise_flow::{Fault, Words, words};
-
-use crate::settings;
 
 /// The task queue of every job's workflow.
 pub const LINKS_QUEUE: &str = "turnwise";
@@ -71,10 +70,9 @@ pub struct Temporal {
 impl Server {
     /// `TURNWISE_TEMPORAL` is the address. All else is read as Temporal's own programs read it.
     pub fn from_environment(identity: &str) -> Result<Self, Fault> {
-        let address = settings::temporal_address()?;
-        let wrong = |error: &(dyn Error + 'static)| {
-            settings::wrong(words!(workers.wrong_temporal, address, error = cause(error)))
-        };
+        let address = temporal_address()?;
+        let wrong =
+            |error: &(dyn Error + 'static)| unavailable(words!(workers.wrong_temporal, address, error = cause(error)));
         let mut profile = load_client_config_profile(LoadClientConfigProfileOptions::default(), None)
             .map_err(|error| wrong(&error))?;
         profile.address = Some(address.clone());
@@ -98,7 +96,7 @@ impl Server {
                 return Err(unreachable(address, Words::verbatim(cause(&error))));
             }
             Ok(Err(error)) => {
-                return Err(settings::wrong(words!(workers.wrong_temporal, address, error = cause(&error))));
+                return Err(unavailable(words!(workers.wrong_temporal, address, error = cause(&error))));
             }
             Err(_) => return Err(unreachable(address, words!(workers.no_answer))),
         };
@@ -107,7 +105,7 @@ impl Server {
         match temporal.service().describe_namespace(once(request)).await {
             Ok(_) => Ok(temporal),
             Err(status) if status.code() == Code::NotFound => {
-                Err(settings::wrong(words!(workers.no_namespace, address, namespace = self.namespace)))
+                Err(unavailable(words!(workers.no_namespace, address, namespace = self.namespace)))
             }
             Err(status) => Err(temporal.fault(&status)),
         }
