@@ -27,8 +27,9 @@ pub struct CacheQuery {
     pub values: Value,
     /// The secrets and credentials that it names.
     pub secrets: Vec<String>,
-    /// It runs a command, which sees the engine's environment.
     pub has_commands: bool,
+    /// It runs a command here, which sees the engine's environment.
+    pub sees_environment: bool,
     /// A model reads the workspace's instructions.
     pub has_instructions: bool,
     /// It may use the model of `session`, or DSH's default.

@@ -101,7 +101,7 @@ pub(super) fn of_request(query: &CacheQuery, setting: &Setting) -> Result<String
         "git": git,
         "isolated": query.is_isolated,
         "secrets": query.secrets.iter().map(|name| secrets.named(name)).collect::<Vec<_>>(),
-        "environment": query.has_commands.then(|| environment(&written)),
+        "environment": query.sees_environment.then(|| environment(&written)),
         "instructions": query.has_instructions.then(|| instructions(Path::new(workspace), setting)).transpose()?,
     });
     Ok(blake3::hash(parts.to_string().as_bytes()).to_string())

@@ -1,6 +1,12 @@
 //! Makes a copy hold a snapshot, by writing only what differs. Ignored files stay, and so do build caches.
 
-use std::{collections::BTreeSet, fs, path::Path, time::SystemTime};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::Path,
+    thread,
+    time::{Duration, SystemTime},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +20,10 @@ use crate::{
     snapshot::{Change, Notes, Snapshot},
     vault::{Folder, Vault},
 };
+
+/// Waiting until the stamp of a larger file vouches for it is quicker than reading it again in the next snapshot.
+const SLOW_TO_READ: u64 = 2 << 20;
+const UNTIL_SETTLED: Duration = Duration::from_millis(30);
 
 /// Changed only under the lock of the copy.
 #[derive(Serialize, Deserialize)]
@@ -112,15 +122,22 @@ pub fn write_differences(
             return Err(Error::conflict(&blocked));
         }
         Writer::new(&copy.path, None)?.write(&vault.git, &plan)?;
-        // Nobody else writes here yet, so what was written need not be read back.
-        let written = SystemTime::now();
+        let mut written = Vec::new();
         for edit in plan.edits {
             let Some(version) = edit.new else {
                 index.files.remove(&edit.path);
                 continue;
             };
             let stamp = Stamp::at(&copy.path.join(native(&edit.path))).ok_or_else(|| Error::conflict([&edit.path]))?;
-            index.files.insert(edit.path, Known { version, stamp, is_settled: stamp.is_settled(written) });
+            written.push((edit.path, version, stamp));
+        }
+        if written.iter().any(|(_, _, stamp)| stamp.size > SLOW_TO_READ && !stamp.is_settled(SystemTime::now())) {
+            thread::sleep(UNTIL_SETTLED);
+        }
+        // Nobody else writes here yet, so what was written need not be read back.
+        let now = SystemTime::now();
+        for (path, version, stamp) in written {
+            index.files.insert(path, Known { version, stamp, is_settled: stamp.is_settled(now) });
         }
         index.snapshot = Some(change.after.clone());
         index.notes = notes.clone();

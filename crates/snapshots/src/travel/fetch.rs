@@ -33,6 +33,7 @@ const LONGEST_LIST: u64 = 1 << 20;
 const MOST_LISTED_BYTES: u64 = 1 << 30;
 const MOST_BYTES: u64 = 32 << 30;
 
+const SLOW_TO_COMPRESS: u64 = 8 << 20;
 const LISTS_AT_ONCE: usize = 256;
 const MOST_LISTS_KEPT: usize = 30_000;
 /// Files that lie this close in a bundle are read with one request.
@@ -148,7 +149,12 @@ impl Vault {
     /// Gives Git the contents that it lacks, and has it build the tree.
     fn store(&self, bucket: &dyn Bucket, parcel: &Parcel, files: &[Located]) -> Result<()> {
         let (wanted, pieces) = plan_download(self.lacking(files)?);
-        let ((marks, tree), hashes) = import(&self.git, |script| {
+        let mut git = self.git.clone();
+        // Git would compress a few files twice, first into a pack and then one by one.
+        if wanted.iter().any(|wanted| wanted.file.entry.size > SLOW_TO_COMPRESS) {
+            git = git.with("fastimport.unpackLimit", "0");
+        }
+        let ((marks, tree), hashes) = import(&git, |script| {
             let mut download = Download::new(bucket, &pieces);
             let mut marks: HashMap<&str, Mark> = HashMap::new();
             for Wanted { file, gap } in &wanted {

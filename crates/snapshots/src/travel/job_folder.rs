@@ -2,7 +2,7 @@
 //! writing only what differs. Of what is ignored, only build caches and the work of the same setup stay.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
     time::SystemTime,
@@ -22,7 +22,7 @@ use crate::{
     disk::{self, PERMISSIONS},
     error::{At, Error, Result},
     paths::{FilePath, inside, is_safe, native, parent_of, shown},
-    record::Index,
+    record::{Index, Known},
     snapshot::{Change, Notes, Snapshot},
     vault::{Folder, Snapshots, Vault, name_of_folder},
 };
@@ -58,7 +58,8 @@ pub struct JobFolder {
     base: Snapshot,
     start: Snapshot,
     began: SystemTime,
-    /// The ignored files and folders that were there when the job began.
+    /// The files that were there when the job began, and the ignored files and folders.
+    files: BTreeMap<FilePath, Known>,
     found: BTreeSet<FilePath>,
     wanted_setup: Option<String>,
     setup: Option<Setup>,
@@ -69,6 +70,8 @@ pub struct JobFolder {
 pub struct JobChanges {
     /// To be fetched in this order. There are none if nothing has changed.
     pub parcels: Vec<Parcel>,
+    /// The files that it wrote with the content that they had.
+    pub rewritten: Vec<String>,
     /// What it wrote that no snapshot holds.
     pub left_behind: Vec<String>,
 }
@@ -104,6 +107,7 @@ impl Snapshots {
             base: base.clone(),
             start: start.clone(),
             began: SystemTime::now(),
+            files: BTreeMap::new(),
             found: BTreeSet::new(),
             wanted_setup: request.setup.map(str::to_owned),
             setup,
@@ -147,6 +151,7 @@ impl JobFolder {
         let vault = self.snapshots.open()?;
         let (after, index) = self.record(&vault)?;
         self.found = unrecorded(&self.path, &index)?;
+        self.files = index.files;
         self.start = after.clone();
         self.began = SystemTime::now();
         let change = Change { before: self.base.clone(), after };
@@ -172,7 +177,17 @@ impl JobFolder {
             }
             parcels.push(vault.send(bucket, &change.after, Some(&self.start))?);
         }
-        Ok(JobChanges { parcels, left_behind })
+        Ok(JobChanges { parcels, rewritten: self.rewritten(&index), left_behind })
+    }
+
+    fn rewritten(&self, index: &Index) -> Vec<String> {
+        let is_rewritten = |(path, then): &(&FilePath, &Known)| {
+            index
+                .files
+                .get(*path)
+                .is_some_and(|now| now.version == then.version && !now.stamp.is_same_file(&then.stamp))
+        };
+        self.files.iter().filter(is_rewritten).map(|(path, _)| shown(path)).collect()
     }
 
     fn left_behind(&self, index: &Index) -> Result<Vec<String>> {
@@ -241,9 +256,11 @@ impl JobFolder {
         )?;
         self.reset_permissions(vault, &unusual_folders, &notes)?;
 
+        self.files = index.files;
+
         // A cache would keep a folder that the snapshot does not have, and the job would seem to have made that.
         let is_in_snapshot = |folder: &[u8]| {
-            folder.is_empty() || notes.empty.contains(folder) || inside(&index.files, folder).next().is_some()
+            folder.is_empty() || notes.empty.contains(folder) || inside(&self.files, folder).next().is_some()
         };
         match self.found.iter().find(|path| !is_in_snapshot(parent_of(path))) {
             Some(stray) => Err(Error::conflict([stray])),

@@ -6,13 +6,15 @@ use std::{
     time::SystemTime,
 };
 
+use cap_std::fs::OpenOptions;
+
 use crate::{
     checkout::{Plan, Writer},
     copies::workspace_of,
     disk,
     error::{At, Result},
     ignore::Sources,
-    paths::{as_folder, is_safe, to_bytes},
+    paths::{as_folder, is_safe, native, to_bytes},
     record::Index,
     snapshot::{Change, Edit, Snapshot},
     vault::Snapshots,
@@ -50,6 +52,28 @@ impl Snapshots {
         index.save(&vault, &folder)?;
         vault.keep(owner, &[&snapshot])?;
         Ok(snapshot)
+    }
+
+    /// Gives files the present time, as a command does that writes them with the content that they have. The cache and
+    /// tools such as `make` go by that.
+    pub fn touch(&self, folder: &Path, paths: &[String]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let vault = self.open()?;
+        let folder = vault.hold_whole(folder)?;
+        let root = disk::confined_to(&folder.path)?;
+        let is_plain_file = |path: &&[u8]| {
+            is_safe(path)
+                && disk::has_real_folders(&folder.path, path)
+                && root.symlink_metadata(native(path)).is_ok_and(|found| found.is_file())
+        };
+        for path in paths.iter().map(String::as_bytes).filter(is_plain_file) {
+            // A file that is somebody else's keeps its time.
+            let file = root.open_with(native(path), OpenOptions::new().read(true).write(cfg!(windows)));
+            file.and_then(|file| file.into_std().set_modified(SystemTime::now())).ok();
+        }
+        Ok(())
     }
 
     /// Writes the files that a change adds or alters into `inner`, below `folder`.

@@ -175,6 +175,16 @@ fn modes_links_empty_folders_and_odd_names_survive_both_ways() {
 }
 
 #[test]
+fn a_file_that_is_written_with_its_own_content_is_told_of() {
+    let trip = Trip::of(World::without_git(&[("same", "1"), ("other", "1"), ("untouched", "1")]));
+    let changes = trip.job(|there| {
+        write_all(there, &[("new", "1"), ("other", "2")]);
+        fs::rename(there.join("new"), there.join("same")).unwrap();
+    });
+    assert_eq!(changes.rewritten, ["same"]);
+}
+
+#[test]
 fn an_empty_workspace_travels() {
     let trip = Trip::of(World::without_git(&[]));
     trip.merge(&trip.job(|there| write(&there.join("a"), "1"))).unwrap();

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod farm;
+mod files;
 mod jobs;
 mod kills;
 mod outages;

@@ -13,7 +13,7 @@ const UNMERGED: &str = "unmerged";
 impl Files {
     /// Merging the same job's changes again does nothing.
     pub async fn merge(&self, origin: &Origin, job: &str, returned: &Returned) -> std::result::Result<(), Fault> {
-        if returned.folder.parcels.is_empty() && returned.run_dir.parcels.is_empty() {
+        if [&returned.folder, &returned.run_dir].iter().all(|changes| **changes == JobChanges::default()) {
             return Ok(());
         }
         let origin = origin.clone();
@@ -41,6 +41,9 @@ struct Merging<'a> {
 impl Merging<'_> {
     /// `name` is this merge's alone.
     fn merge(&self, changes: &JobChanges, folder: &Path, is_read_only: bool, name: &str) -> Result<()> {
+        if !is_read_only {
+            self.snapshots.touch(folder, &changes.rewritten)?;
+        }
         let Some(change) = changes.change() else { return Ok(()) };
         let owner = self.origin.owner();
         let key = format!("job {name}");
