@@ -16,7 +16,7 @@ use turnwise_engine::{
 };
 use turnwise_flow::{Fault, words};
 
-use crate::{Outcome, checkpoint::require_person, dsh::Dsh, help::described, say, signals::Signals};
+use crate::{Outcome, checkpoint::require_person, dsh::Dsh, help::described, say, signals};
 
 /// Makes a DSH take webhooks, and a daemon too.
 const LISTEN: &str = "TURNWISE_LISTEN";
@@ -75,7 +75,7 @@ async fn listen_if_asked(triggers: &Triggers) -> Infallible {
 pub async fn run(engine: &Engine, args: Daemon) -> Outcome {
     // The secrets that open its webhooks come from the environment of whoever starts it.
     require_person(words!(trigger_help.deed_daemon))?;
-    let mut signals = Signals::listen()?;
+    let mut signals = signals::listen()?;
     let triggers = Triggers::new(engine);
     let mut serving = None;
     if let Some(address) = args.listen.map_or_else(address_in_environment, |given| Ok(Some(given)))? {

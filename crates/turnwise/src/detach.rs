@@ -22,8 +22,7 @@ use crate::{
     Outcome,
     args::{OutputFormat, StoreCommand},
     help::described,
-    history, say,
-    signals::Signals,
+    history, say, signals,
 };
 
 /// On the detached process's standard error, a line that begins with this is a result, and one that has nothing else
@@ -63,7 +62,7 @@ pub async fn hand_over(command: &StoreCommand) -> Option<Outcome> {
 }
 
 async fn start_detached() -> Outcome {
-    let mut signals = Signals::listen()?;
+    let mut signals = signals::listen()?;
     let mut child = spawn().map_err(not_detached)?;
     select! {
         outcome = pass_on(&mut child) => outcome,

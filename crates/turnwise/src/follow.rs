@@ -18,6 +18,7 @@ use turnwise_machine::{
     RunId,
     record::{Run, RunState},
 };
+use turnwise_terminal::Signals;
 
 use crate::{
     Outcome,
@@ -30,8 +31,7 @@ use crate::{
     progress::{self, Progress},
     say,
     screen::Screen,
-    signals::Signals,
-    status,
+    signals, status,
     trace::{self, Detail},
 };
 
@@ -60,7 +60,7 @@ async fn follow_as(
     format: Option<OutputFormat>,
     start: impl Future<Output = Result<Vec<Run>, Fault>>,
 ) -> Outcome {
-    let mut signals = Signals::listen()?;
+    let mut signals = signals::listen()?;
     let mut dsh = None;
     if needs_host {
         select! {

@@ -17,7 +17,6 @@ mod eval;
 mod eval_report;
 mod files;
 mod follow;
-mod help;
 mod history;
 mod home;
 mod inputs;
@@ -45,11 +44,9 @@ use mimalloc::MiMalloc;
 use turnwise_calculator::Metered;
 use turnwise_engine::{Engine, OrLog};
 use turnwise_flow::{Fault, schema};
+use turnwise_terminal::help;
 
-use crate::{
-    args::{Command, StoreCommand},
-    signals::Signals,
-};
+use crate::args::{Cli, Command, StoreCommand};
 
 #[global_allocator]
 static ALLOCATOR: Metered<MiMalloc> = Metered(MiMalloc);
@@ -84,7 +81,7 @@ fn abort_on_panic() {
 
 #[tokio::main(flavor = "current_thread")]
 async fn run_command() {
-    let command = help::parse().command;
+    let command = help::parse::<Cli>(say::fault).command;
     // Without a home there is no log, and a command that needs one says so.
     if let Ok(home) = home::turnwise() {
         log::start(&home);
@@ -106,7 +103,7 @@ async fn dispatch(command: Command) -> Outcome {
         Command::Schema => say::out(format!("{:#}", schema::flow_schema())).map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut help::command(), "turnwise", &mut script);
+            clap_complete::generate(shell, &mut help::command::<Cli>(), "turnwise", &mut script);
             say::out(String::from_utf8_lossy(&script)).map(|()| 0)
         }
         Command::Store(command) => {
@@ -166,7 +163,7 @@ async fn dispatch_on(engine: &Engine, command: StoreCommand) -> Outcome {
         StoreCommand::Fire(args) => triggers::fire(engine, args).await,
         StoreCommand::Daemon(args) => daemon::run(engine, args).await,
         StoreCommand::Serve => {
-            let mut signals = Signals::listen()?;
+            let mut signals = signals::listen()?;
             tokio::select! {
                 served = engine.serve_stdio() => served.map(|()| 0),
                 never = daemon::fire_beside_dsh(engine) => match never {},

@@ -22,8 +22,7 @@ use crate::{
     progress::{Progress, TICK},
     say,
     screen::Screen,
-    signals::Signals,
-    status, trace,
+    signals, status, trace,
 };
 
 const CALL_WIDTH: usize = 200;
@@ -36,7 +35,7 @@ pub async fn watch(engine: &Engine, Steer { run, batch, format }: Steer) -> Outc
         return watch_batch(engine, &run, format).await;
     }
     let id = engine.history.find_run(&run)?.id;
-    let mut signals = Signals::listen()?;
+    let mut signals = signals::listen()?;
     let screen = &Screen::new(1);
     let calls = &Lines::default();
     let mut printer = Printer { engine, screen, format, calls, progress: Progress::with_every_step(screen, &id) };
@@ -61,7 +60,7 @@ pub async fn watch(engine: &Engine, Steer { run, batch, format }: Steer) -> Outc
 /// A batch shows its count and each run's result, as it does under `run`.
 async fn watch_batch(engine: &Engine, run: &str, format: OutputFormat) -> Outcome {
     let ids: Vec<RunId> = engine.history.batch_around(run)?.into_iter().map(|run| run.id).collect();
-    let mut signals = Signals::listen()?;
+    let mut signals = signals::listen()?;
     let screen = &Screen::new(ids.len());
     let calls = &Lines::default();
     let mut printer = Printer { engine, screen, format, calls, progress: Progress::new(screen, &ids, false) };

@@ -7,7 +7,6 @@ mod files;
 mod link;
 mod notes;
 mod settings;
-mod signals;
 mod temporal;
 mod ticket;
 mod work;
@@ -24,22 +23,23 @@ use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 use turnwise_engine::OrLog;
 use turnwise_flow::{Fault, Words, words};
+use turnwise_terminal::help::{self, described};
 
 const MOST_JOBS: usize = 1000;
 /// Each running command holds two files open.
 const OPEN_FILES: u64 = 65_536;
 
 #[derive(Parser)]
-#[command(version, about = words!(workers.about).to_local(), after_help = words!(workers.variables_help).to_local())]
+#[command(version, about = described(|| words!(workers.about)), after_help = described(|| words!(workers.variables_help)))]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 struct Cli {
-    #[arg(long = "queue", value_name = "QUEUE", help = words!(workers.queue_help).to_local())]
+    #[arg(long = "queue", value_name = "QUEUE", help = described(|| words!(workers.queue_help)))]
     queues: Vec<String>,
-    #[arg(long, value_name = "N", default_value_t = 1, help = words!(workers.jobs_help).to_local())]
+    #[arg(long, value_name = "N", default_value_t = 1, help = described(|| words!(workers.jobs_help)))]
     jobs: usize,
-    #[arg(long, help = words!(workers.name_help).to_local())]
+    #[arg(long, help = described(|| words!(workers.name_help)))]
     name: Option<String>,
-    #[arg(long, value_name = "DIR", help = words!(workers.folder_help).to_local())]
+    #[arg(long, value_name = "DIR", help = described(|| words!(workers.folder_help)))]
     folder: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
@@ -53,7 +53,7 @@ enum Command {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let cli = Cli::parse();
+    let cli = help::parse::<Cli>(complain);
     abort_on_panic();
     let ours = Targets::new().with_target("turnwise", Level::INFO);
     tracing_subscriber::registry().with(fmt::layer().with_writer(io::stderr)).with(ours).init();
@@ -64,7 +64,7 @@ async fn main() {
             0
         }
         None => work(cli).await.unwrap_or_else(|fault| {
-            say(fault.message + Words::verbatim(format!(" [{}]", fault.code)));
+            complain(&fault);
             1
         }),
     };
@@ -104,6 +104,10 @@ async fn work(mut cli: Cli) -> Result<i32, Fault> {
 /// As Temporal's own programs name themselves.
 fn own_name() -> String {
     format!("{}@{}", process::id(), gethostname::gethostname().to_string_lossy())
+}
+
+fn complain(fault: &Fault) {
+    say(fault.message.within(&fault.code));
 }
 
 /// A worker goes on if nobody reads this any more.

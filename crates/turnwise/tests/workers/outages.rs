@@ -156,3 +156,43 @@ fn jobs_outlast_temporal_and_a_worker_that_reaches_nothing_ends_its_command() {
     cut_off.finish().fails("worker-lost");
     assert_eq!(gates.map(|gate| gate.0.read("starts")), ["start\n"; 4]);
 }
+
+#[test]
+fn a_job_that_was_handed_to_a_silent_worker_and_never_begun_goes_to_another_and_runs_once() {
+    let (farm, gate) = (impatient(Farm::new()), Gate::new());
+    let mut silent = farm.worker(&["--jobs", "2"]);
+    let place = gate.place(&farm, "steps: { work: { kind: exec, runs_on: QUEUE, command: echo ran >> GATE/starts } }");
+    // After one job, its other slot is sure to be asking for the next.
+    place.run("run flow.yaml").ok();
+    signal(silent.process.id(), "STOP");
+    let started = place.start("run flow.yaml --json");
+    let run = place.run_that_is("running");
+    eventually("the job's arrival", || {
+        let status = visit(&place, &run, "work")["job"]["status"]["is"].take();
+        (status == "queued" || status == "noWorker").then_some(())
+    });
+    let _other = farm.worker(&["--name", "other"]);
+    started.finish().ok();
+    assert_eq!(visit(&place, &run, "work")["job"]["worker"], "other");
+
+    signal(silent.process.id(), "CONT");
+    signal(silent.process.id(), "TERM");
+    assert_eq!(silent.finish(), Some(0));
+    assert_eq!(gate.0.read("starts"), "ran\nran\n");
+}
+
+#[test]
+fn a_stop_that_the_worker_does_not_answer_is_not_claimed_and_is_obeyed_later() {
+    let (farm, gate) = (Farm::new(), Gate::new());
+    let worker = farm.worker(&[]);
+    let place = gate.place(&farm, WAITING);
+    let started = place.start("run flow.yaml");
+    let pids = gate.0.written("pids");
+    let run = place.run_that_is("running");
+    signal(worker.process.id(), "STOP");
+    place.run(&format!("stop {run}"));
+    started.finish();
+    assert_eq!(job_becomes(&place, &run, "work", "unreachable")["status"]["fault"]["code"], "job-unreached");
+    signal(worker.process.id(), "CONT");
+    all_end(&pids);
+}

@@ -21,6 +21,8 @@ fn a_worker_says_which_setting_is_missing_or_wrong() {
     };
     assert_eq!(start("--version", &[]).ok().stdout.trim(), concat!("turnwise-worker ", env!("CARGO_PKG_VERSION")));
     start("", &[]).fails("--queue QUEUE");
+    assert!(start("--qeue a", &[("TURNWISE_LANG", "zh")]).stderr.contains("--help"));
+    assert!(start("--help", &[("TURNWISE_LANG", "zh")]).ok().stdout.contains("从哪个队列领取作业"));
     start("--queue a:b", &[]).fails("is not the name of a queue");
     start("--queue a --jobs 0", &[]).fails("--jobs must be");
     start("--queue a", &[("TURNWISE_TEMPORAL", " ")]).fails("TURNWISE_TEMPORAL is not set");

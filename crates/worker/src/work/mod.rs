@@ -15,11 +15,11 @@ use temporalio_sdk::{
 };
 use tokio::{join, select, sync::watch, time::sleep};
 use turnwise_flow::{Fault, Words, words};
+use turnwise_terminal::Signals;
 
 use crate::{
     files::Files,
     notes, say, settings,
-    signals::Signals,
     temporal::{self, Server, Temporal},
     ticket::Ticket,
 };
@@ -75,7 +75,7 @@ pub async fn run(options: Options<'_>) -> Result<i32, Fault> {
     let end = async {
         let presence = select_all(queues.iter().map(|queue| Box::pin(stay_present(&commands.temporal, queue))));
         select! {
-            () = signals.next() => {}
+            _ = signals.next() => {}
             (never, ..) = presence => match never {},
         }
         for shut_down in &shutdowns {

@@ -12,8 +12,6 @@ use clap::{
 };
 use turnwise_flow::{Fault, Language, Words, words};
 
-use crate::{args::Cli, say};
-
 /// A command line that is right is read without the descriptions, so that it pays nothing for them.
 static IS_DESCRIBING: AtomicBool = AtomicBool::new(false);
 
@@ -22,22 +20,21 @@ pub fn described(words: fn() -> Words) -> &'static str {
     if IS_DESCRIBING.load(Ordering::Relaxed) { words().to_local().leak() } else { "" }
 }
 
-/// Ends the program if the command line is wrong, or asks for help.
-pub fn parse() -> Cli {
+/// Ends the program if the command line is wrong, or asks for help. `complain` prints a fault.
+pub fn parse<Cli: Parser>(complain: fn(&Fault)) -> Cli {
     Cli::try_parse().unwrap_or_else(|undescribed| {
-        let error = command().try_get_matches().err().unwrap_or(undescribed);
+        let error = command::<Cli>().try_get_matches().err().unwrap_or(undescribed);
         // Clap's own complaints are in English.
         let Some(complaint) = complaint(&error).filter(|_| Language::local() != Language::English) else {
             error.exit()
         };
-        say::fault(&Fault::new("invalid-arguments", complaint));
-        say::note(words!(help.see_help).local());
+        complain(&Fault::new("invalid-arguments", Words::join([complaint, words!(help.see_help)], "\n")));
         process::exit(error.exit_code())
     })
 }
 
 /// With its descriptions.
-pub fn command() -> Command {
+pub fn command<Cli: CommandFactory>() -> Command {
     IS_DESCRIBING.store(true, Ordering::Relaxed);
     let mut command = Cli::command();
     if Language::local() == Language::English {

@@ -1,4 +1,4 @@
-//! Requests to end.
+//! Requests to end. SIGHUP is left alone, so that `nohup` works; it counts as a crash.
 
 use tokio::{select, signal};
 use turnwise_flow::{Fault, words};
@@ -19,10 +19,11 @@ impl Signals {
         Ok(Self(interrupt.map_err(fault)?, terminate.map_err(fault)?))
     }
 
-    pub async fn next(&mut self) {
+    /// The exit status that shells expect after the signal.
+    pub async fn next(&mut self) -> i32 {
         select! {
-            _ = self.0.recv() => {}
-            _ = self.1.recv() => {}
+            _ = self.0.recv() => 130,
+            _ = self.1.recv() => 143,
         }
     }
 }
