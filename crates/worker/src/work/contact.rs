@@ -21,7 +21,7 @@ use crate::{
 
 /// A job that is over sooner costs no heartbeat.
 const FIRST_BEAT_AFTER: Duration = Duration::from_millis(200);
-const BEAT_EVERY: Duration = Duration::from_secs(1);
+const SECOND: Duration = Duration::from_secs(1);
 /// A link that cannot reach Temporal asks for a stop in the job's notes.
 const READ_NOTES_EVERY: Duration = Duration::from_secs(4);
 
@@ -87,6 +87,11 @@ impl<'a> Contact<'a> {
         Duration::from_millis(self.heartbeat.millis)
     }
 
+    /// Each second by default. A longer patience spares the server, and makes Stop and live output slower.
+    fn beat_every(&self) -> Duration {
+        (self.patience() / 30).clamp(SECOND, READ_NOTES_EVERY).min(self.patience() / 4)
+    }
+
     /// Heartbeats go to Temporal. While it does not take them, and while the job is being stopped, they go to the job's
     /// notes as well. So an outage of either server ends no command.
     async fn beat(&self) -> Infallible {
@@ -123,7 +128,7 @@ impl<'a> Contact<'a> {
             if is_in_touch {
                 self.in_touch_at.send_modify(|latest| *latest = began.max(*latest));
             }
-            sleep_until(began + BEAT_EVERY.min(self.patience() / 4)).await;
+            sleep_until(began + self.beat_every()).await;
         }
     }
 
@@ -147,7 +152,7 @@ impl<'a> Contact<'a> {
                     words!(workers.cut_off, worker, span = self.heartbeat.to_string()),
                 ));
             }
-            sleep(BEAT_EVERY / 2).await;
+            sleep(SECOND / 2).await;
         }
     }
 }
