@@ -17,7 +17,8 @@ const ADAPTERS = [
   { provider: 'deepseek-official', model: 'deepseek-flash' },
   { provider: 'mock', model: 'large' },
 ]
-const WITHOUT_MODEL = ['check-links', 'extract-audio', 'transcribe']
+/** The last needs workers, and runs with their tests. */
+const WITHOUT_MODEL = ['check-links', 'extract-audio', 'transcribe', 'transcribe-folder']
 const AT_ONCE = 16
 /** Longer than the model's late jobs, and than the first wait before a failed turn is continued. */
 const AFTERMATH_MS = 2500

@@ -140,6 +140,16 @@ const SHIPPED = new Map<string | undefined, { name: Pair; description: Pair }>([
     },
   ],
   [
+    'transcribe-folder',
+    {
+      name: ['Transcribe a folder', '批量语音转文字'],
+      description: [
+        'Turns each recording into text on the workers of the queue gpu, and saves the text beside it. Needs no model.',
+        '在队列 gpu 的工作机上把每段录音转成文字，并保存在录音旁边。无需模型。',
+      ],
+    },
+  ],
+  [
     'nightly-check',
     {
       name: ['Nightly check', '每夜检查'],

@@ -1,6 +1,7 @@
 //! Jobs on real workers, with a real Temporal server and a real S3 server. `cargo xtask workers` runs these.
 #![cfg(unix)]
 
+mod examples;
 mod farm;
 mod files;
 mod jobs;
