@@ -122,6 +122,6 @@ test('a step whose agent asks a question waits for a person', async ({ dsh, mode
   const run = await startInSession(dsh, session, { one: prompt('ask me') })
   await expect
     .poll(() => visitsOf(dsh, run))
-    .toMatchObject([{ state: 'waiting', hold: { for: 'person', session: session.id } }])
+    .toMatchObject([{ state: 'waiting', hold: { for: 'person', session: session.id, asked: 'Which?' } }])
   await dsh.call('run.stop', { id: run.id })
 })

@@ -134,6 +134,7 @@ export interface HostMethods {
   'sessions.stop': { params: StopSessions; reply: null }
   'defaults.get': { params: GetDefaults; reply: Defaults }
   'models.inherited': { params: GetInheritedModels; reply: string }
+  'tools.describe': { params: DescribeTools; reply: string }
   'sandbox.confine': { params: Confine; reply: Array<string> }
   'ticket.comment': { params: CommentOnTicket; reply: null }
   'catalog.get': { params: GetCatalog; reply: JsonValue }
@@ -697,6 +698,11 @@ export type DescribeSchedule = { on: On, };
  * Wakes nobody. Unknown ids are left out of the answer.
  */
 export type DescribeSessions = { ids: Array<string>, };
+
+/**
+ * Answered with a text that names DSH's version and the preset of an agent in that session. Wakes nobody.
+ */
+export type DescribeTools = { session?: string, };
 
 export type Diff = { id: string, from: string, to: string, };
 
@@ -1469,7 +1475,7 @@ endedAt: number, };
 /**
  * What a `waiting` visit waits for. Absent when that is its lanes or its sub-run.
  */
-export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, } | { "for": "session" } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "sleep", until: number, } | { "for": "window", since: number, until: number, } | { "for": "capacity" };
+export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, asked?: string, } | { "for": "session" } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "sleep", until: number, } | { "for": "window", since: number, until: number, } | { "for": "capacity" };
 
 export type ImportFile = { name: string, text: string, };
 
@@ -1780,7 +1786,7 @@ effort?: string, };
 /**
  * Something that happened in DSH.
  */
-export type Notice = { "type": "queued", op: string, } | { "type": "began", op: string, } | { "type": "used", op: string, model: string, tokens: Tokens, at?: number, } | { "type": "toolCalled", op: string, bySubagent: boolean, tool: string, arguments: string, } | { "type": "blocked", op: string, session: string, blocked: boolean, } | { "type": "waitsForCommands", op: string, waits: boolean, } | { "type": "goalSet", op: string, goal: string, } | { "type": "turnStarted", session: string, op: string | null, } | { "type": "turnEnded", session: string, op: string | null, 
+export type Notice = { "type": "queued", op: string, } | { "type": "began", op: string, } | { "type": "used", op: string, model: string, tokens: Tokens, at?: number, } | { "type": "toolCalled", op: string, bySubagent: boolean, tool: string, arguments: string, } | { "type": "blocked", op: string, session: string, blocked: boolean, asked?: string, } | { "type": "waitsForCommands", op: string, waits: boolean, } | { "type": "goalSet", op: string, goal: string, } | { "type": "turnStarted", session: string, op: string | null, } | { "type": "turnEnded", session: string, op: string | null, 
 /**
  * False for forks.
  */

@@ -27,6 +27,14 @@ async function describe({ ctx, engine, logs, models }: Host, id: string): Promis
   return [{ id, title, cwd: policy.workspaceRoot, policy, model, ancestors, activity, tokens, lastTurnEndAt }]
 }
 
+async function describeTools({ ctx, logs }: Host, session: string | undefined): Promise<string> {
+  const { getDshRuntimeVersion } = await import('@deepseek-ai/dsh-app-boot')
+  const facts = session ? await logs.facts(session) : undefined
+  // A profile that has no presets gives its agents the standard tools.
+  const preset = facts?.header.agentPreset ?? (await ctx.get('agentPresets')?.resolve())?.id ?? 'standard'
+  return `${getDshRuntimeVersion()} ${preset}`
+}
+
 async function catalog({ ctx, agents }: Host, { of, session, query = '' }: GetCatalog): Promise<JsonValue> {
   if (of === 'models') return need(ctx, 'sessionController').modelCatalog()
   if (!session) throw noSession('')
@@ -72,6 +80,7 @@ export function createHandlers(host: Host, operations: Operations, booted: Promi
         .map((model) => `${modelName(model)} ${model.reasoningEffort ?? ''}`)
         .join(', '),
     ),
+    'tools.describe': afterBoot(({ session }) => describeTools(host, session)),
     'sandbox.confine': afterBoot((request) => confine(ctx, request)),
     'ticket.comment': afterBoot((request) => commentOnTicket(ctx, request)),
     'catalog.get': afterBoot((request) => catalog(host, request)),

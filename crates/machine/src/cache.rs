@@ -1,7 +1,7 @@
 //! What the machine asks of the cache, and the answers.
 
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Json, Sealed, Value};
+use turnwise_flow::{Files, Json, Sealed, Value};
 
 use crate::{
     Millis, RunId, SessionId,
@@ -30,6 +30,10 @@ pub struct CacheQuery {
     pub has_commands: bool,
     /// It runs a command here, which sees the engine's environment.
     pub sees_environment: bool,
+    /// The files that travel with its flow and with those that it calls.
+    pub carried: Vec<Files>,
+    /// A model works with DSH's tools and system prompt.
+    pub has_tools: bool,
     /// A model reads the workspace's instructions.
     pub has_instructions: bool,
     /// It may use the model of `session`, or DSH's default.
@@ -78,12 +82,20 @@ pub struct LookUpTerms {
     pub replays: bool,
 }
 
+/// What a judge has decided.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Judgement {
+    pub holds: bool,
+    pub reason: Option<String>,
+}
+
 /// A success, to be stored.
 #[derive(Debug)]
 pub struct Made {
     pub run: RunId,
     pub output: Option<Value>,
     pub model: Option<String>,
+    pub judgement: Option<Judgement>,
     pub cost: Saved,
     /// Its stretches of work, oldest first. Empty if it was not tracked.
     pub changes: Vec<SnapshotPair>,
@@ -91,6 +103,8 @@ pub struct Made {
     pub began: Option<Millis>,
     /// Other work went on in its folder meanwhile.
     pub was_together: bool,
+    /// It went on after a failure, a pause or a crash, so a command of it may have run twice.
+    pub was_repeated: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -106,6 +120,7 @@ pub struct Hit {
     pub run: RunId,
     pub made_at: Millis,
     pub model: Option<String>,
+    pub judgement: Option<Judgement>,
     pub saved: Saved,
     /// One value, or none for a step that passes `last` on. It is without its `changes`.
     pub output: Vec<Json>,

@@ -1,5 +1,6 @@
 //! The SQLite store: journal, library, letters and blobs.
 
+mod asking;
 mod batches;
 mod bookings;
 mod cache;

@@ -4,6 +4,7 @@ use serde_json::json;
 use turnwise_engine::{
     Engine,
     api::{CaseCell, CaseFilter, EvalReport, Grade, ListCases, PassRate, Score, Spending},
+    tokens_and_cost,
 };
 use turnwise_flow::{Fault, Words, template, words};
 
@@ -117,10 +118,7 @@ fn misses(score: &Score) -> Words {
 fn bills(report: &EvalReport) -> Vec<Words> {
     let sum = |of: fn(&Score) -> Spending| {
         let tokens: u64 = report.scores.iter().map(|score| of(score).tokens).sum();
-        let cost: Option<f64> = report.scores.iter().map(|score| of(score).cost).sum();
-        let cost =
-            cost.map(|cost| words!(progress.costing, cost = turnwise_machine::cost_text(cost))).unwrap_or_default();
-        words!(progress.tokens, tokens, cost)
+        tokens_and_cost(tokens, report.scores.iter().map(|score| of(score).cost).sum())
     };
     let hits: u32 = report.scores.iter().map(|score| score.hits).sum();
     let uses_models = report.scores.iter().any(|score| score.spent.tokens > 0 || score.paid.tokens > 0);

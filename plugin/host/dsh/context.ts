@@ -52,6 +52,11 @@ export interface CardRequest {
   signal?: AbortSignal
   callId?: string
   wait?: { callId?: string }
+  /** Of a question. */
+  questions?: { question: string }[]
+  /** Of a request for approval. */
+  toolName?: string
+  reason?: string
 }
 
 interface CommandResult {

@@ -7,6 +7,7 @@ declare module '@deepseek-ai/dsh-typert-protocol' {
 }
 
 declare module '@deepseek-ai/dsh-app-boot' {
+  export function getDshRuntimeVersion(): string
   export function loadProfileDirectory(
     program: string,
     directory: string,

@@ -13,6 +13,9 @@ import type { QuietJobs } from './quiet-jobs.ts'
 import { Turn } from './turn.ts'
 import type { Work } from './work.ts'
 
+/** More than a notice quotes. */
+const QUESTION_CHARS = 8000
+
 interface Parts {
   ctx: Context
   engine: Engine
@@ -85,10 +88,14 @@ export class Tracker {
       OUTERMOST,
     )
     ctx.on('llm/stream', (request, next) => this.meterRequest(request, next))
-    const whileAsking: Events['approval/request'] = async ({ agent }, next) => {
+    const whileAsking: Events['approval/request'] = async ({ agent, questions, toolName, reason }, next) => {
       const work = this.workOf(agent)
       if (!agent || !work) return next()
-      const tell = (blocked: boolean) => engine.tell({ type: 'blocked', op: work.id, session: agent.id, blocked })
+      const text =
+        questions?.map(({ question }) => question).join('\n') ?? [toolName, reason].filter(Boolean).join(': ')
+      const asked = [...text].slice(0, QUESTION_CHARS).join('')
+      const tell = (blocked: boolean) =>
+        engine.tell({ type: 'blocked', op: work.id, session: agent.id, blocked, asked })
       tell(true)
       return Promise.resolve()
         .then(next)

@@ -34,6 +34,7 @@ questions! {
     "sessions.stop": StopSessions => (),
     "defaults.get": GetDefaults => Defaults,
     "models.inherited": GetInheritedModels => String,
+    "tools.describe": DescribeTools => String,
     "sandbox.confine": Confine => Vec<String>,
     "ticket.comment": CommentOnTicket => (),
     "catalog.get": GetCatalog => Json,
@@ -191,6 +192,11 @@ wire! {
 
     /// Answered with a text that names DSH's default model and the session's own, with their efforts. Wakes nobody.
     pub struct GetInheritedModels {
+        pub session: Option<SessionId>,
+    }
+
+    /// Answered with a text that names DSH's version and the preset of an agent in that session. Wakes nobody.
+    pub struct DescribeTools {
         pub session: Option<SessionId>,
     }
 

@@ -4,13 +4,14 @@ use std::{io, path::Path};
 
 use serde::{Deserialize, Serialize};
 use turnwise_flow::{Fault, Json, Words, words};
-use turnwise_machine::{RunId, record::Saved};
+use turnwise_machine::{RunId, cache::Judgement, record::Saved};
 use turnwise_snapshots::{Change, Snapshot};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
     pub run: RunId,
     pub model: Option<String>,
+    pub judgement: Option<Judgement>,
     pub cost: Saved,
     /// One value or none, without its `changes`.
     pub output: Vec<Json>,
@@ -21,7 +22,7 @@ pub(super) struct Entry {
     pub change: Option<Change>,
     /// Each file of that change, with its hash afterwards. A file that was deleted has none.
     pub files: Vec<(String, Option<String>)>,
-    /// The files that its commands wrote and that are no part of that change, each with its fingerprint. No replay
+    /// The files that it wrote and that are no part of that change, each with its fingerprint. No replay
     /// makes them, so a hit needs them as they were left.
     pub products: Vec<(String, String)>,
     /// Its key covers each file of its change, so they are as they were wherever that key is found.

@@ -14,6 +14,7 @@ use turnwise_tables::Stop;
 
 use super::{
     entry::{not_cached, unreadable},
+    environment,
     shelf::Shelf,
 };
 use crate::{
@@ -63,6 +64,9 @@ impl FileState {
             require_inside(&own_folders, folder)?;
             let snapshot = snapshot.cloned().map_or_else(|| shelf.snapshot(&query.place.cwd, &query.owner), Ok)?;
             hasher.update(snapshot.content().as_bytes());
+        }
+        if query.sees_environment && !is_whole {
+            hasher.update(format!("{:?}", environment::named_in_files(query, &listed)).as_bytes());
         }
         for path in &listed {
             // The name of `flow.dir` is the same in every run, and that of the folder around it is not.

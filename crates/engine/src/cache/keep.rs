@@ -39,12 +39,15 @@ pub(super) fn store(
     before: &CacheKey,
     made: Made,
 ) -> Result<(), Fault> {
-    if key::of_request(query, setting)? != before.request {
+    let is_tracked = !made.changes.is_empty();
+    if key::of_request(query, setting)? != before.request
+        || (is_tracked && key::repository(query)? != before.repository)
+    {
         return Err(not_cached(words!(cache.request_changed)));
     }
     let tracked = as_one_change(&made.changes)?;
     let state = FileState::read(shelf, query, tracked.as_ref().map(|change| &change.after), &setting.stop)?;
-    let after = CacheKey { request: before.request.clone(), files: state.hash.clone() };
+    let after = CacheKey { files: state.hash.clone(), ..before.clone() };
     if state.matches_nothing && after == *before {
         return Err(not_cached(words!(cache.matches_nothing)));
     }
@@ -57,6 +60,10 @@ pub(super) fn store(
         Writes::AnyFile if !has_own_changes => return Err(not_cached(words!(cache.side_by_side))),
         Writes::AnyFile if !paths.is_empty() && writable_folder(&query.place).is_err() => {
             return Err(not_cached(words!(cache.files_changed)));
+        }
+        // Its changes would hold what the first try did as well as the second's.
+        Writes::AnyFile if !paths.is_empty() && query.has_commands && made.was_repeated => {
+            return Err(not_cached(words!(cache.ran_twice)));
         }
         Writes::AnyFile => {}
         // Whatever else has changed is not this step's doing.
@@ -72,16 +79,18 @@ pub(super) fn store(
     let folder = Path::new(&query.place.cwd);
     let file_bytes = check_files(folder, &paths, &secrets)?;
     let hashed = |path: &String| Ok((path.clone(), hash_of(&folder.join(path), &setting.stop)?));
-    let products = match tracked.as_ref().zip(made.began).filter(|_| query.has_commands) {
+    let may_write_any_file = query.writes == Writes::AnyFile && writable_folder(&query.place).is_ok();
+    let products = match tracked.as_ref().zip(made.began).filter(|_| may_write_any_file) {
         Some((change, began)) => products(shelf, query, setting, &change.after, began, &paths)?,
         None => Vec::new(),
     };
     let entry = Entry {
         run: made.run,
         model: made.model,
+        judgement: made.judgement,
         cost: made.cost,
-        output: own_output(made.output, tracked.is_some(), query, &secrets)?,
-        has_changes: tracked.is_some(),
+        output: own_output(made.output, is_tracked, query, &secrets)?,
+        has_changes: is_tracked,
         folder: query.place.copy.as_ref().map(|_| query.place.cwd.clone()).unwrap_or_default(),
         run_dir: query.run_dir.clone(),
         change: tracked.filter(|_| !paths.is_empty()),

@@ -7,79 +7,33 @@ use std::{
 
 use serde_json::json;
 use turnwise_flow::{Fault, words};
-use turnwise_machine::{cache::CacheQuery, record::CacheKey};
+use turnwise_machine::{
+    cache::{CacheQuery, Writes},
+    record::CacheKey,
+};
 use turnwise_snapshots::git_state;
 use turnwise_tables::Stop;
 
 use super::{
     entry::not_cached,
+    environment,
     files::{INSTRUCTION_FILES, hash_of, matching},
 };
-use crate::{
-    effects::{ENVIRONMENT, Secrets},
-    work_tree,
-};
+use crate::{effects::Secrets, work_tree};
 
-/// The variables that tell one terminal, login or CI job from the next. They count only for a command that names them.
-/// A `*` stands for any ending.
-const OF_THE_SESSION: [&str; 45] = [
-    "ACTIONS_*",
-    "ALACRITTY_*",
-    "CI_*",
-    "COLORTERM",
-    "COLUMNS",
-    "DBUS_*",
-    "DISPLAY",
-    "DSH_*",
-    "GHOSTTY_*",
-    "GITHUB_*",
-    "GNOME_TERMINAL_*",
-    "GPG_*",
-    "INVOCATION_ID",
-    "ITERM_*",
-    "JOURNAL_STREAM",
-    "KITTY_*",
-    "KONSOLE_*",
-    "LINES",
-    "LS_COLORS",
-    "MANAGERPID",
-    "OLDPWD",
-    "PWD",
-    "RUNNER_*",
-    "SECURITYSESSIONID",
-    "SESSION_MANAGER",
-    "SHLVL",
-    "SSH_*",
-    "STARSHIP_*",
-    "STY",
-    "SYSTEMD_*",
-    "TERM",
-    "TERM_*",
-    "TMUX",
-    "TMUX_*",
-    "TURNWISE_*",
-    "VSCODE_*",
-    "WEZTERM_*",
-    "WINDOW",
-    "WINDOWID",
-    "WT_*",
-    "XDG_SESSION_*",
-    "XPC_*",
-    "_",
-    "_P9K_*",
-    "__*",
-];
 const SKILL_FILES: [&str; 2] = ["*.md", "*/SKILL.md"];
 
 /// What the engine adds to a query.
 pub(super) struct Setting {
     /// Blank for a step that names its model.
     pub model: String,
+    /// DSH's version and its preset for agents. Blank for a step that has no model with tools.
+    pub tools: String,
     pub dsh_home: Option<PathBuf>,
     pub stop: Stop,
 }
 
-pub(super) fn whole(CacheKey { request, files }: &CacheKey) -> String {
+pub(super) fn whole(CacheKey { request, files, .. }: &CacheKey) -> String {
     blake3::hash(format!("{request} {files}").as_bytes()).to_string()
 }
 
@@ -97,14 +51,23 @@ pub(super) fn of_request(query: &CacheQuery, setting: &Setting) -> Result<String
     let parts = json!({
         "request": written,
         "model": setting.model,
+    "tools": setting.tools,
         "folder": has_files.then_some(workspace),
         "git": git,
         "isolated": query.is_isolated,
         "secrets": query.secrets.iter().map(|name| secrets.named(name)).collect::<Vec<_>>(),
-        "environment": query.sees_environment.then(|| environment(&written)),
+        "environment": query.sees_environment.then(|| environment::of_request(query, &written)),
         "instructions": query.has_instructions.then(|| instructions(Path::new(workspace), setting)).transpose()?,
     });
     Ok(blake3::hash(parts.to_string().as_bytes()).to_string())
+}
+
+/// What Git knows of the workspace, for a step that could change that although it is no part of its key.
+pub(super) fn repository(query: &CacheQuery) -> Result<Option<String>, Fault> {
+    if query.writes != Writes::AnyFile || query.depends_on_all_files() || query.place.copy.is_some() {
+        return Ok(None);
+    }
+    git_state(Path::new(&query.place.cwd)).map_err(work_tree::fault)
 }
 
 /// How each `flow.dir` of a run begins. The rest of its name is a hash of its files.
@@ -128,21 +91,6 @@ pub(super) fn portable(text: &str, query: &CacheQuery) -> Result<String, Fault> 
         }
     }
     Ok(text)
-}
-
-fn environment(request: &str) -> Vec<String> {
-    let counts = |name: &str| {
-        let is_of_session = OF_THE_SESSION.iter().any(|known| match known.strip_suffix('*') {
-            Some(start) => name.starts_with(start),
-            None => name == *known,
-        });
-        // A command has a `PWD` and a `_` of its own.
-        !is_of_session || (!["PWD", "_"].contains(&name) && request.contains(name))
-    };
-    let variables = ENVIRONMENT.visible.iter().filter(|(name, _)| counts(&name.to_string_lossy()));
-    let mut variables: Vec<String> = variables.map(|variable| format!("{variable:?}")).collect();
-    variables.sort_unstable();
-    variables
 }
 
 /// The hashes of the instructions and skills that DSH may show a model in this workspace.

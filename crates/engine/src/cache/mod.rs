@@ -1,8 +1,9 @@
 //! The cache across runs. `key.rs` and `files.rs` work out what a result depends on, `reuse.rs` finds and replays
 //! results, and `keep.rs` stores them.
 
-mod default_model;
+mod dsh_facts;
 mod entry;
+mod environment;
 mod files;
 mod keep;
 mod key;
@@ -24,7 +25,7 @@ use turnwise_machine::{
 };
 use turnwise_tables::Stop;
 
-use self::{default_model::DefaultModel, key::Setting, shelf::Shelf};
+use self::{dsh_facts::DshFacts, key::Setting, shelf::Shelf};
 use crate::{
     dsh::Dsh,
     store_handle::StoreHandle,
@@ -37,13 +38,13 @@ static PERMITS: Semaphore = Semaphore::const_new(16);
 pub(crate) struct Cache {
     shelf: Arc<Shelf>,
     dsh: Arc<Dsh>,
-    default_model: DefaultModel,
+    dsh_facts: DshFacts,
 }
 
 impl Cache {
     pub fn new(home: &Path, store: &Arc<StoreHandle>, dsh: &Arc<Dsh>) -> Arc<Self> {
         let shelf = Arc::new(Shelf::new(home, store));
-        Arc::new(Self { shelf, dsh: dsh.clone(), default_model: DefaultModel::new(store, dsh) })
+        Arc::new(Self { shelf, dsh: dsh.clone(), dsh_facts: DshFacts::new(store, dsh) })
     }
 
     pub async fn carry_out(&self, job: CacheJob, cancel: impl Future<Output = ()>) -> Finished {
@@ -78,13 +79,12 @@ impl Cache {
     }
 
     async fn setting(&self, query: &CacheQuery) -> Result<Setting, Fault> {
-        let model = match query.inherits_model {
-            true => self.default_model.of(query.session.clone()).await?,
-            false => String::new(),
-        };
+        let session = || query.session.clone();
+        let model = if query.inherits_model { self.dsh_facts.models(session()).await? } else { String::new() };
+        let tools = if query.has_tools { self.dsh_facts.tools(session()).await? } else { String::new() };
         let attached_home = self.dsh.hello().map(|hello| PathBuf::from(hello.dsh_home));
         let dsh_home = self.dsh.on_call().map(|dsh| dsh.home.clone()).or(attached_home);
-        Ok(Setting { model, dsh_home, stop: Stop::default() })
+        Ok(Setting { model, tools, dsh_home, stop: Stop::default() })
     }
 
     /// Answers how many results there were.

@@ -46,14 +46,17 @@ pub(super) fn look_up(
     let request = key::of_request(query, setting)?;
     let snapshot: Option<Snapshot> = query.snapshot.as_deref().map(str::parse).transpose().map_err(work_tree::fault)?;
     let files = FileState::read(shelf, query, snapshot.as_ref(), &setting.stop)?.hash;
-    let look_up = LookUp { shelf, query, setting, terms, key: CacheKey { request, files } };
+    let look_up = LookUp { shelf, query, setting, terms, key: CacheKey { request, files, repository: None } };
     let is_fresh = |row: &CacheRow| terms.ttl.is_none_or(|ttl| now().abs_diff(row.made_at) < ttl);
     let row = if terms.reuses { shelf.find(&key::whole(&look_up.key))?.filter(is_fresh) } else { None };
-    let Some(row) = row else { return Ok(Found::Miss(look_up.key)) };
-    Ok(match look_up.hit(&row)? {
-        Some(hit) => Found::Hit(Box::new(hit)),
-        None if terms.replays => Found::Miss(look_up.key),
-        None => Found::NeedsReplay(look_up.key),
+    if let Some(hit) = row.as_ref().map(|row| look_up.hit(row)).transpose()?.flatten() {
+        return Ok(Found::Hit(Box::new(hit)));
+    }
+    Ok(match row {
+        // This is the last look before the step's own work.
+        _ if terms.replays => Found::Miss(CacheKey { repository: key::repository(query)?, ..look_up.key }),
+        Some(_) => Found::NeedsReplay(look_up.key),
+        None => Found::Miss(look_up.key),
     })
 }
 
@@ -72,8 +75,8 @@ impl LookUp<'_> {
             }
         };
         let output = entry.output.iter().map(|output| self.moved_here(output, &entry)).collect::<Result<_, _>>()?;
-        let Entry { run, model, cost, has_changes, .. } = entry;
-        Ok(Some(Hit { run, made_at: row.made_at, model, saved: cost, output, has_changes, changes, files }))
+        let Entry { run, model, judgement, cost, has_changes, .. } = entry;
+        Ok(Some(Hit { run, made_at: row.made_at, model, judgement, saved: cost, output, has_changes, changes, files }))
     }
 
     /// `None` if the result cannot be used here and now.

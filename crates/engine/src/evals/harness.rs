@@ -11,6 +11,8 @@ use crate::api::Grading;
 /// The ids of its steps. The first is what an expression calls the answer.
 pub(super) const OUTPUT: &str = "output";
 pub(super) const EXPECT: &str = "expect";
+/// Any text or number would meet a condition, so a slip such as a missing `==` would pass every case.
+pub(super) const IS_BOOLEAN: &str = "is_boolean";
 pub(super) const JUDGE: &str = "judge";
 /// The key of the user's flow in the plan. It is no reference, so no flow that is called can have it.
 const TESTED: &str = "(flow)";
@@ -48,7 +50,7 @@ impl Harness {
         let tested = plan.unit(Plan::ROOT);
         // These hold only on the flow that a run starts with.
         let mut flow = Flow { name: tested.flow.name.clone(), queue: tested.flow.queue.clone(), ..self.0.clone() };
-        if plan.actions().any(may_change_files) {
+        if plan.actions().any(|action| action.may_change_files() || action.uses_any_file()) {
             flow.isolate = Isolation::on();
         }
         plan.units.insert(Plan::ROOT.to_owned(), Arc::new(Unit::new(tested.label.clone(), flow, false)));
@@ -66,37 +68,14 @@ fn steps(Grading { expect, judge, judge_model }: &Grading) -> Result<Flow, Fault
     let mut steps = json!({ OUTPUT: { "kind": "call", "flow": "flow", "next": first_check } });
     if let Some(expect) = expect {
         let then: Json = judge.iter().map(|_| JUDGE).collect();
-        let condition = json!({ "expr": template::reading_step(expect, OUTPUT) });
-        steps[EXPECT] = json!({ "kind": "branch", "if": condition, "then": then });
+        let expression = template::reading_step(expect, OUTPUT);
+        steps[EXPECT] = json!({ "kind": "branch", "if": { "expr": expression }, "then": IS_BOOLEAN });
+        steps[IS_BOOLEAN] =
+            json!({ "kind": "branch", "if": { "expr": format!("({expression}) is boolean") }, "then": then });
     }
     if let Some(judge) = judge {
         let condition = json!({ "judge": judge, "aside": true, "of": OUTPUT, "model": judge_model });
         steps[JUDGE] = json!({ "kind": "branch", "if": condition });
     }
     Ok(serde_json::from_value(json!({ "steps": steps })).expect("any texts make such a flow"))
-}
-
-/// A kind that is not named here is taken to change files.
-fn may_change_files(action: &Action) -> bool {
-    match action {
-        Action::Agent(agent) => !agent.is_plain_call(),
-        Action::Fetch(fetch) => fetch.save_to.is_some(),
-        Action::Block(_)
-        | Action::Branch(_)
-        | Action::Call(_)
-        | Action::Checkpoint(_)
-        | Action::Each(_)
-        | Action::Fail(_)
-        | Action::Input(_)
-        | Action::Loop(_)
-        | Action::Model(_)
-        | Action::Output(_)
-        | Action::Read(_)
-        | Action::Sleep(_)
-        | Action::Transform(_) => {
-            // A judge that takes a turn in the session has that session's tools.
-            action.condition().is_some() && action.takes_session()
-        }
-        _ => true,
-    }
 }

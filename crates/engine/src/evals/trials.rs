@@ -3,14 +3,14 @@
 use std::{collections::VecDeque, ops::AddAssign, sync::Arc};
 
 use tokio::sync::Mutex;
-use turnwise_flow::{Fault, Words};
+use turnwise_flow::{Fault, Words, words};
 use turnwise_machine::{
     Machine, Millis, RunId,
     record::{Run, RunState, Saved, Usage, VisitState},
 };
 use turnwise_store::{RunStamp, StoredVisit};
 
-use super::harness::{EXPECT, JUDGE, OUTPUT};
+use super::harness::{EXPECT, IS_BOOLEAN, JUDGE, OUTPUT};
 use crate::{
     Engine,
     api::{Eval, Grade, Spending, Trial},
@@ -112,7 +112,7 @@ pub(crate) async fn read_all(engine: &Engine, eval: &Eval) -> Result<Arc<Vec<Rea
                 if reads % READS_AT_ONCE == 0 {
                     tokio::task::yield_now().await;
                 }
-                let stored = Stored::read(engine, &id)?;
+                let stored = StoredTrial::read(engine, &id)?;
                 stored.map(|stored| Reading { stamp, ..stored.reading(engine, eval.created_at) }).unwrap_or_default()
             }
         };
@@ -126,7 +126,7 @@ pub(crate) async fn read_all(engine: &Engine, eval: &Eval) -> Result<Arc<Vec<Rea
 
 /// A trial for a person to look at.
 pub(crate) fn describe(engine: &Engine, run: RunId) -> Result<Trial, Fault> {
-    let Some(stored) = Stored::read(engine, &run)? else { return Ok(Trial { run, ..Trial::default() }) };
+    let Some(stored) = StoredTrial::read(engine, &run)? else { return Ok(Trial { run, ..Trial::default() }) };
     let answered = stored.visit(OUTPUT).filter(|call| call.visit.state == VisitState::Done);
     Ok(Trial {
         run,
@@ -138,13 +138,13 @@ pub(crate) fn describe(engine: &Engine, run: RunId) -> Result<Trial, Fault> {
     })
 }
 
-struct Stored {
+struct StoredTrial {
     run: Run,
     visits: Vec<StoredVisit>,
     flow_run: Option<Run>,
 }
 
-impl Stored {
+impl StoredTrial {
     fn read(engine: &Engine, id: &str) -> Result<Option<Self>, Fault> {
         let Some((run, visits)) = engine.store.with(|store| store.changes(id, 0, usize::MAX))? else { return Ok(None) };
         let mut stored = Self { run, visits, flow_run: None };
@@ -159,14 +159,14 @@ impl Stored {
     }
 
     fn grade(&self) -> Grade {
-        let checks = [EXPECT, JUDGE].map(|step| self.visit(step).map(|stored| &stored.visit));
-        let [expression_failed, judge_failed] =
-            checks.map(|check| check.is_some_and(|visit| self.run.culprit == Some(visit.id)));
+        let said_no = |step| self.visit(step).is_some_and(|check| check.visit.decision != Some(true));
+        let has_failed = |step| self.visit(step).is_some_and(|check| self.run.culprit == Some(check.visit.id));
         match self.run.state {
-            RunState::Done if checks.iter().flatten().all(|visit| visit.decision == Some(true)) => Grade::Passed,
-            RunState::Done => Grade::Wrong,
-            RunState::Error if expression_failed => Grade::Raised,
-            RunState::Error if judge_failed => Grade::Unjudged,
+            RunState::Done if said_no(IS_BOOLEAN) => Grade::Raised,
+            RunState::Done if said_no(EXPECT) || said_no(JUDGE) => Grade::Wrong,
+            RunState::Done => Grade::Passed,
+            RunState::Error if has_failed(EXPECT) || has_failed(IS_BOOLEAN) => Grade::Raised,
+            RunState::Error if has_failed(JUDGE) => Grade::Unjudged,
             RunState::Error => Grade::Failed,
             _ => Grade::Unfinished,
         }
@@ -177,8 +177,11 @@ impl Stored {
         let reason_of = |run: &Run| run.reason.as_ref().map(|fault| fault.message.clone());
         match self.grade() {
             Grade::Passed | Grade::Wrong => self.visit(JUDGE)?.visit.reason.clone().map(Words::verbatim),
-            // The expression is shown as it was written, and not as the harness reads it.
-            Grade::Raised => Some(error_of(EXPECT)?.map(|text| text.replace(&format!("up.{OUTPUT}"), OUTPUT))),
+            Grade::Raised => match error_of(EXPECT).or_else(|| error_of(IS_BOOLEAN)) {
+                // The expression is shown as it was written, and not as the harness reads it.
+                Some(error) => Some(error.map(|text| text.replace(&format!("up.{OUTPUT}"), OUTPUT))),
+                None => Some(words!(evals.not_boolean)),
+            },
             Grade::Unjudged => error_of(JUDGE),
             Grade::Failed | Grade::Unfinished => self.flow_run.as_ref().and_then(reason_of).or(reason_of(&self.run)),
         }

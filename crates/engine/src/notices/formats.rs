@@ -1,14 +1,13 @@
 //! What each service takes, how often, and how it says no.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
-use sha2::Sha256;
 use turnwise_flow::{Json, Language, NotifyFormat};
 use turnwise_machine::{Millis, Repeat};
 use url::Url;
 
 use super::message::{Message, cut};
+use crate::signature::{HUB_SIGNATURE, hmac_sha256, hub_signature};
 
 const SECOND: Millis = 1_000;
 const MINUTE: Millis = 60 * SECOND;
@@ -107,10 +106,7 @@ pub fn post(format: NotifyFormat, mut url: Url, key: Option<&str>, outgoing: &Ou
         NotifyFormat::Json => {
             let body = outgoing.fields().to_string();
             headers.push(("idempotency-key", outgoing.id.clone()));
-            if let Some(key) = key {
-                let digest: String = signature(key, &body).iter().map(|byte| format!("{byte:02x}")).collect();
-                headers.push(("x-hub-signature-256", format!("sha256={digest}")));
-            }
+            headers.extend(key.map(|key| (HUB_SIGNATURE, hub_signature(key, &body))));
             body
         }
         NotifyFormat::Slack => {
@@ -125,13 +121,13 @@ pub fn post(format: NotifyFormat, mut url: Url, key: Option<&str>, outgoing: &Ou
             if let Some(key) = key {
                 let seconds = now / SECOND;
                 body["timestamp"] = seconds.to_string().into();
-                body["sign"] = BASE64_STANDARD.encode(signature(&format!("{seconds}\n{key}"), "")).into();
+                body["sign"] = BASE64_STANDARD.encode(hmac_sha256(&format!("{seconds}\n{key}"), "")).into();
             }
             body.to_string()
         }
         NotifyFormat::Dingtalk => {
             if let Some(key) = key {
-                let sign = BASE64_STANDARD.encode(signature(key, &format!("{now}\n{key}")));
+                let sign = BASE64_STANDARD.encode(hmac_sha256(key, format!("{now}\n{key}")));
                 url.query_pairs_mut().append_pair("timestamp", &now.to_string()).append_pair("sign", &sign);
             }
             json!({ "msgtype": "text", "text": { "content": outgoing.text(TEXT_BYTES) } }).to_string()
@@ -152,11 +148,6 @@ pub fn post(format: NotifyFormat, mut url: Url, key: Option<&str>, outgoing: &Ou
     };
     headers.push(("content-type", content_type.to_owned()));
     Post { url, headers, body }
-}
-
-fn signature(key: &str, text: &str) -> Vec<u8> {
-    let mac = Hmac::<Sha256>::new_from_slice(key.as_bytes()).expect("HMAC takes a key of any length");
-    mac.chain_update(text).finalize().into_bytes().to_vec()
 }
 
 /// How many posts a channel takes in how long a time.

@@ -3,12 +3,12 @@
 use turnwise_flow::{Fault, Notify, NotifyEvent, Words, words};
 use turnwise_machine::{
     RunId,
-    record::{FlowLabel, Run, RunState},
+    record::{FlowLabel, Hold, Run, RunState},
     wire,
 };
 use turnwise_store::{Store, StoreError};
 
-use crate::effects::Secrets;
+use crate::{effects::Secrets, spending::tokens_and_cost};
 
 /// How many checkpoints of a run, or runs of a batch, a notice names.
 const NAMED: usize = 5;
@@ -41,6 +41,10 @@ wire! {
         pub paused: usize,
         pub stopped: usize,
         pub under_way: usize,
+        /// What they have all used.
+        pub tokens: u64,
+        /// Absent if no model was asked, or one has no price.
+        pub cost: Option<f64>,
     }
 }
 
@@ -101,6 +105,8 @@ pub fn of_waiting_run(store: &Store, id: &str) -> Result<Standing, StoreError> {
 pub fn of_batch(store: &Store, id: &str, channel: &Notify) -> Result<Standing, StoreError> {
     let runs = store.runs_of_batch(id)?;
     let count = |test: fn(&Run) -> bool| runs.iter().filter(|run| test(run)).count();
+    let tokens = runs.iter().map(|run| run.usage.tokens).sum();
+    let costs = runs.iter().filter(|run| run.usage.tokens > 0).map(|run| run.usage.cost);
     let tally = Tally {
         id: id.to_owned(),
         total: runs.len(),
@@ -110,6 +116,8 @@ pub fn of_batch(store: &Store, id: &str, channel: &Notify) -> Result<Standing, S
         paused: count(|run| run.state == RunState::Paused),
         stopped: count(|run| run.state == RunState::Stopped),
         under_way: count(|run| run.state.is_active() && !run.needs_person()),
+        tokens,
+        cost: costs.sum::<Option<f64>>().filter(|_| tokens > 0),
     };
     let failed_items: usize = runs.iter().filter_map(|run| run.failed_items).sum();
     let has_ended = tally.waiting + tally.under_way == 0;
@@ -147,7 +155,8 @@ fn counts_in(tally: &Tally, failed_items: usize) -> Words {
         (tally.done, words!(notices.count_done, count = tally.done)),
         (failed_items, words!(progress.items_failed, count = failed_items)),
     ];
-    Words::list(parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part))
+    let spent = (tally.tokens > 0).then(|| tokens_and_cost(tally.tokens, tally.cost));
+    Words::list(parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part).chain(spent))
 }
 
 /// A run's line in the list of its batch.
@@ -158,8 +167,8 @@ fn trouble_of(store: &Store, run: &Run) -> Words {
     excerpt(&trouble, LINE_BYTES).map(on_one_line).within(&run.id)
 }
 
-/// The first checkpoints with their notes, and whether an agent has a question. A note that cannot be read is no
-/// reason to leave a person untold.
+/// The first checkpoints with their notes, and the first questions of agents. A note that cannot be read is no reason
+/// to leave a person untold.
 fn asks_of(store: &Store, run: &Run, most: usize) -> Vec<Words> {
     let checkpoints = run.checkpoints.iter().take(most).filter_map(|at| store.visit(&at.run, at.visit).ok()?);
     let asks = checkpoints.map(|record| {
@@ -169,7 +178,22 @@ fn asks_of(store: &Store, run: &Run, most: usize) -> Vec<Words> {
             None => words!(notices.at_checkpoint, step = record.visit.step),
         }
     });
-    asks.chain(run.questions.first().map(|_| words!(notices.agent_asks))).collect()
+    asks.chain(questions_of(store, run, most)).collect()
+}
+
+fn questions_of(store: &Store, run: &Run, most: usize) -> Vec<Words> {
+    if run.questions.is_empty() {
+        return Vec::new();
+    }
+    let asking = store.asking_visits(&run.id, most).unwrap_or_default();
+    let quoted = asking.iter().filter_map(|visit| match &visit.hold {
+        Some(Hold::Person { asked: Some(text), .. }) if !text.trim().is_empty() => {
+            Some(Words::verbatim(text.trim()).within(&visit.step))
+        }
+        _ => None,
+    });
+    let quoted: Vec<Words> = quoted.collect();
+    if quoted.is_empty() { vec![words!(notices.agent_asks)] } else { quoted }
 }
 
 fn name_of(flow: &FlowLabel) -> Words {

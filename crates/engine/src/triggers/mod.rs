@@ -7,6 +7,7 @@
 mod alarm;
 mod dispatcher;
 mod folder;
+mod gate;
 mod ledger;
 mod listing;
 mod own_writes;

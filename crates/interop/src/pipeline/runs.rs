@@ -8,7 +8,7 @@ use turnwise_engine::{
     Engine,
     api::{GetRunData, GetVisit, ListRuns, RunData},
 };
-use turnwise_flow::{Code, Fault, Json, Language, words};
+use turnwise_flow::{Code, Fault, Json, Language, imported, words};
 use turnwise_machine::record::{Origin, Run, RunState, Visit, VisitState};
 
 use super::{
@@ -78,7 +78,10 @@ async fn failure(engine: &Engine, mut run: Run) -> Result<String, Fault> {
         let visit = engine.call(GetVisit { id: run.id.clone(), visit }).await?.visit;
         let flow = &engine.history.unit_of(&run.id)?.flow;
         let title = flow.steps.get(&visit.step).map(|step| &step.title).filter(|title| !title.is_empty());
-        trail += &format!("节点「{}」失败：", title.unwrap_or(&visit.step));
+        let name = title.unwrap_or(&visit.step);
+        // Those who call a flow of dsh-pipeline's know its errors by that plugin's words.
+        let is_imported = flow.queue.group.as_deref() == Some(imported::PIPELINE_QUEUE);
+        trail += &if is_imported { format!("节点「{name}」失败：") } else { format!("step `{name}` failed: ") };
         let below = match visit.sub_run {
             Some(id) => engine.call(GetRunData { id }).await.ok().map(|data| data.run),
             None => None,

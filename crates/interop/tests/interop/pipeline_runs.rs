@@ -204,3 +204,10 @@ async fn trimming_history_keeps_the_newest_and_the_unfinished_runs() {
     let kept: Vec<Json> = kept.iter().map(|run| json!(run.id)).collect();
     assert_eq!(json!(kept), json!([finished[7], finished[6], waiting]));
 }
+
+#[tokio::test]
+async fn the_error_of_a_flow_of_our_own_is_in_english() {
+    let rig = Rig::new();
+    rig.import("own.yaml", "steps: [{ id: check, kind: fail, message: it broke }]").await;
+    assert_eq!(rig.run("own", json!({})).await["error"], "step `check` failed: it broke");
+}

@@ -375,7 +375,7 @@ impl Ledger {
         match &visit.hold {
             Some(Hold::Checkpoint | Hold::Person { .. }) if sign < 0 => self.set_asks(id, Vec::new(), Vec::new()),
             Some(Hold::Checkpoint) => self.set_asks(id, vec![self.reference(id)], Vec::new()),
-            Some(Hold::Person { session }) => self.set_asks(id, Vec::new(), vec![session.clone()]),
+            Some(Hold::Person { session, .. }) => self.set_asks(id, Vec::new(), vec![session.clone()]),
             _ => {}
         }
     }

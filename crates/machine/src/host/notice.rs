@@ -15,7 +15,8 @@ wire! {
         /// The operation's agent, or one below it, has called a tool. `arguments` is the beginning of their JSON.
         ToolCalled { op: OpId, by_subagent: bool, tool: String, arguments: String },
         /// The operation's agent, or one below it, began or ceased to wait for a question or an approval.
-        Blocked { op: OpId, session: SessionId, blocked: bool },
+        /// `asked` is the beginning of what it asks.
+        Blocked { op: OpId, session: SessionId, blocked: bool, #[ts(optional)] asked: Option<String> },
         /// The operation's work has begun or ceased to be nothing but waiting for slow commands.
         WaitsForCommands { op: OpId, waits: bool },
         /// The operation's turn or command has set a goal going.

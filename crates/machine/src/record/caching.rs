@@ -10,7 +10,7 @@ wire! {
     pub struct Caching {
         /// It reuses nothing. What it makes is still stored.
         pub off: bool,
-        /// Every `agent` and lane is cached, as if it said `cache: true`.
+        /// Every `agent`, lane and judge with `aside` is cached, as if it said `cache: true`.
         pub models: bool,
         /// Runs share results only if they have the same sample.
         pub sample: Option<String>,
@@ -61,12 +61,14 @@ wire! {
         Inside,
     }
 
-    /// Two hashes.
+
     #[derive(Eq)]
     pub struct CacheKey {
         /// Of all that the result depends on, but for the files.
         pub request: String,
         pub files: String,
+/// A hash of Git's refs and staged files, for a step that does not depend on them but could change them.
+pub repository: Option<String>,
     }
 
     /// What the results that came from the cache took when they were made.

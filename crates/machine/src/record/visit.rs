@@ -24,8 +24,8 @@ wire! {
     pub enum Hold {
         /// An answer to this checkpoint.
         Checkpoint,
-        /// A person's answer to a question or an approval in this session.
-        Person { session: SessionId },
+        /// A person's answer to a question or an approval in this session. `asked` is its text.
+        Person { session: SessionId, asked: Option<String> },
         /// Its session, which another step has.
         Session,
         /// Another session's reply.

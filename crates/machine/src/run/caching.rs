@@ -10,7 +10,7 @@ use turnwise_flow::{Fault, Json, Port, Step, StepKind, Value, words};
 use super::{active::Active, changes::with_changes, verdicts::Progress};
 use crate::{
     VisitId,
-    cache::{CacheJob, CacheQuery, Found, Hit, LookUpTerms, Made, Writes},
+    cache::{CacheJob, CacheQuery, Found, Hit, Judgement, LookUpTerms, Made, Writes},
     context::{Context, Signal},
     effect::Effect,
     event::Finished,
@@ -18,7 +18,7 @@ use crate::{
         CacheKey, CacheState, CacheUse, HandedDown, InCopy, Saved, SnapshotPair, Stage, Stretch, Tracking, Verdict,
     },
     steps::{
-        Conclusion,
+        Conclusion, Event,
         cached::{CacheSource, cache_query, hands_down},
         step_of,
     },
@@ -179,7 +179,7 @@ impl Active {
     }
 
     fn take_hit(&mut self, id: VisitId, hit: Hit, cx: &mut Context) -> Result<Conclusion, Fault> {
-        let Hit { run, made_at, model, saved, mut output, has_changes, changes, files } = hit;
+        let Hit { run, made_at, model, judgement, saved, mut output, has_changes, changes, files } = hit;
         if let Some(step) = step_of(&self.ledger.unit.clone(), &self.ledger, id) {
             self.consult(id, &step, cx, |kind, site| kind.show_request(site))?;
         }
@@ -196,7 +196,13 @@ impl Active {
             self.hold_changes_without_copy(id, pair, files.len(), cx);
         }
         self.note_saved(id, &saved, cx);
-        Ok(Conclusion::Finish { output, port: Port::Next })
+        match judgement {
+            Some(Judgement { holds, reason }) => {
+                self.ledger.edit(id).reason = reason;
+                self.hear(id, Event::Pinned { output, yes: holds }, cx)
+            }
+            None => Ok(Conclusion::Finish { output, port: Port::Next }),
+        }
     }
 
     /// An isolated visit has the changes of its hit as if it had made them, in a copy that has no folder.
@@ -257,10 +263,12 @@ impl Active {
             run: self.run().place.owner(),
             output: self.ledger.output(id).cloned(),
             model: visit.model.clone(),
+            judgement: visit.decision.map(|holds| Judgement { holds, reason: visit.reason.clone() }),
             cost: Saved { hits: 1, ..cost },
             changes: visit.tracking.as_deref().map(Tracking::pairs).unwrap_or_default(),
             began: visit.tracking.as_ref().and_then(|tracking| Some(tracking.stretches.first()?.began)),
             was_together: visit.tracking.as_ref().is_some_and(|tracking| tracking.together.is_some()),
+            was_repeated: visit.idle_ms.is_some() || visit.attempts.is_some(),
         };
         Ok(CacheJob::Store { query, key, made })
     }

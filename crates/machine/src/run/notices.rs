@@ -56,8 +56,8 @@ impl Active {
                 self.ledger.edit(id).model.get_or_insert_with(|| model.clone());
                 self.count_use(id, model, *tokens, at.unwrap_or(cx.now), cx);
             }
-            Notice::Blocked { session, blocked: true, .. } if state == VisitState::Running => {
-                self.hold(id, Hold::Person { session: session.clone() });
+            Notice::Blocked { session, blocked: true, asked, .. } if state == VisitState::Running => {
+                self.hold(id, Hold::Person { session: session.clone(), asked: asked.clone() });
             }
             Notice::Blocked { blocked: false, .. } if state == VisitState::Waiting => self.set_running(id),
             _ => {}

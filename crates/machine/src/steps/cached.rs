@@ -35,9 +35,10 @@ impl CacheSource {
             return Some(Self::Step(group));
         }
         let is_agent = matches!(step.action, Action::Agent(_));
+        let is_bare_judge = is_judge(&step.action) && !step.action.takes_session();
         match handed_down(id, ledger) {
             Some(terms) if is_agent || matches!(step.action, Action::Fetch(_)) => Some(Self::HandedDown(terms)),
-            _ => (is_agent && ledger.run().caching.as_ref()?.models).then_some(Self::Run),
+            _ => ((is_agent || is_bare_judge) && ledger.run().caching.as_ref()?.models).then_some(Self::Run),
         }
     }
 
@@ -80,10 +81,14 @@ fn position(id: VisitId, ledger: &Ledger, path: &Path) -> String {
 /// little, so each request holds exactly what its result depends on and there is nothing to replay.
 pub(crate) fn hands_down(step: &Step, plan: &Plan) -> bool {
     let reaches = |test: fn(&Action) -> bool| plan.reaches(&step.action, test);
-    let is_judge = |action: &Action| action.condition().is_some() && action.needs_host();
+
     reaches(|action| matches!(action, Action::Read(_) | Action::Write(_)))
         && !reaches(Action::uses_any_file)
         && !reaches(is_judge)
+}
+
+fn is_judge(action: &Action) -> bool {
+    action.condition().is_some() && action.needs_host()
 }
 
 /// All that the visit's result depends on. The run adds where its files are.
@@ -141,6 +146,13 @@ pub(crate) fn cache_query(source: CacheSource, site: &mut Site) -> Result<CacheQ
         secrets: [&alone].into_iter().chain(called.values()).flat_map(Flow::secrets).collect(),
         has_commands: reaches(|action| matches!(action, Action::Exec(_))),
         sees_environment: reaches(|action| matches!(action, Action::Exec(exec) if exec.queue().is_none())),
+        carried: called
+            .keys()
+            .map(|key| plan.unit(key))
+            .chain([unit.clone()])
+            .map(|it| it.flow.files.clone())
+            .collect(),
+        has_tools: reaches(|action| action.uses_any_file() && !matches!(action, Action::Exec(_))),
         has_instructions: reaches(reads_instructions),
         inherits_model: reaches(may_inherit_model),
         session: site.parent_session(),

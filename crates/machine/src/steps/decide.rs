@@ -107,6 +107,11 @@ impl<D: Decider> Kind for D {
         }
     }
 
+    fn describe(&self, request: &Request) -> Option<String> {
+        let Request::Judge { question, choice } = request else { return None };
+        Some(json!([question, choice, self.condition()]).to_string())
+    }
+
     fn carry_out(
         &self,
         request: Request,

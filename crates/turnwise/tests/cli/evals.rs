@@ -184,3 +184,13 @@ fn the_page_gets_cases_a_page_at_a_time_and_an_eval_goes_with_its_runs() {
     assert_eq!(engine.ask("run.list", json!({})), json!([]));
     assert!(engine.reply_to("eval.get", json!({ "id": id }))["error"].is_object());
 }
+
+#[test]
+fn an_expression_that_gives_a_text_or_a_number_passes_nothing() {
+    let place = with_cases(DOUBLE, 2);
+    for expect in ["output.twice", "input.answer", "output", "true and input.answer"] {
+        let mut command = place.command("eval flow.yaml --cases cases.csv --expect");
+        let report = Done::from(command.arg(expect).output().unwrap()).fails("less than").stdout;
+        assert!(report.contains("0/2") && report.contains("must give true or false"), "{expect}: {report}");
+    }
+}

@@ -33,10 +33,11 @@ fn each_question_of_an_agent_is_told_of_and_the_terminal_says_where_to_answer() 
     let host = Host::start(&place);
     let terminal = place.start("run flow.yaml");
     let agent = host.next_operation("agent");
-    let asks = |blocked: bool| {
-        host.tell(json!({ "type": "blocked", "op": agent["params"]["id"], "session": "asker", "blocked": blocked }));
+    let asks = |blocked: bool, asked: &str| {
+        let op = &agent["params"]["id"];
+        host.tell(json!({ "type": "blocked", "op": op, "session": "asker", "blocked": blocked, "asked": asked }));
     };
-    asks(true);
+    asks(true, "");
     let told = channels.once_it_has(1).remove(0).body;
     assert_eq!([&told["event"], &told["detail"]], ["waiting", "An agent has a question, or asks for approval."]);
 
@@ -48,13 +49,28 @@ fn each_question_of_an_agent_is_told_of_and_the_terminal_says_where_to_answer() 
     let mut notes = BufReader::new(watch.0.as_mut().unwrap().stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(notes.any(|line| line.contains("in the session asker")));
 
-    asks(false);
+    asks(false, "");
     place.run_that_is("running");
-    asks(true);
-    channels.once_it_has(2);
+    asks(true, "Which branch?");
+    assert_eq!(channels.once_it_has(2)[1].body["detail"], "fix: Which branch?");
     host.answer(&agent, worked("Fixed"));
     terminal.finish().ok();
     assert_eq!(channels.taken().len(), 2);
+}
+
+#[test]
+fn the_summary_of_a_batch_says_what_it_has_used() {
+    let (place, channels) = place_with("done", "steps: [{ kind: agent, tools: [], text: 'Row {input.n}' }]");
+    let _host = Host::answering(&place, |method, _| {
+        let mut outcome = worked("Done");
+        outcome["usage"] = json!({ "deepseek-official/deepseek-flash": { "input": 100, "output": 20 } });
+        (method == "operate").then_some(outcome)
+    });
+    place.write("rows.csv", "n\n1\n2\n");
+    place.run("run flow.yaml --batch rows.csv").ok();
+    let told = channels.once_it_has(1).remove(0).body;
+    assert!(told["title"].as_str().unwrap().contains("2 done, 240 tokens costing 0.0"), "{told}");
+    assert!(told["batch"]["tokens"] == 240 && told["batch"]["cost"].as_f64() > Some(0.0), "{told}");
 }
 
 #[test]

@@ -29,3 +29,4 @@ cleared = Deleted {$count} {$count ->
 help = Manage the results that are reused across runs
 help_clear = Delete every result in the cache
 help_no_cache = Reuse nothing from the cache; new results are still stored
+ran_twice = it was tried again, or went on after a pause or a wait, so its changes to files may hold those of a command that ran twice

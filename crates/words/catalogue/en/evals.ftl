@@ -79,3 +79,4 @@ help_min_pass = Exit with 1 unless every variant passes this share of its runs
 help_no_cache = Reuse no earlier result
 help_resume = Go on with an earlier eval's unfinished runs, and report it
 help_json = Print a line of JSON for each variant
+not_boolean = the expression must give true or false; compare its value with what you expect, as in `output.text == input.answer`

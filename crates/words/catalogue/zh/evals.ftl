@@ -55,3 +55,4 @@ help_min_pass = 除非每个变体通过的运行都达到这个比例，否则�
 help_no_cache = 不复用以前的结果
 help_resume = 继续以前某次评测中未完成的运行，并给出报告
 help_json = 每个变体输出一行 JSON
+not_boolean = 表达式的结果必须是 true 或 false；请把它的值与期望值比较，例如 `output.text == input.answer`

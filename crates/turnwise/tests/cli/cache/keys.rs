@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::{Model, PATCH};
+use super::{Model, PATCH, SETTINGS};
 use crate::{
     server,
     support::{Place, number_in_environment},
@@ -159,6 +159,7 @@ steps:
         ("AGENTS.md", "<>"),
         (".dsh/AGENTS.md", "<>"),
         (".agents/skills/review/SKILL.md", "<>"),
+        (SETTINGS, "preset: <>"),
         (PATCH, "default model: <>"),
     ]);
     each_change_misses(&[(

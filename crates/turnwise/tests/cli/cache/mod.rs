@@ -1,5 +1,6 @@
 //! The cache across runs, with real commands and files and a DSH that the tests play.
 
+mod interruptions;
 mod keys;
 mod replays;
 
@@ -17,6 +18,7 @@ use crate::{
 };
 
 const PATCH: &str = ".dsh/profiles/web/cordis.patch.yml";
+const SETTINGS: &str = ".dsh/settings.yaml";
 
 /// A workspace without Git, whose commands count their runs with `echo >> $COUNT`.
 struct Job {
@@ -52,7 +54,8 @@ impl Job {
     }
 }
 
-/// A DSH whose model gives each request another answer. Its default model is the text of its patch file.
+/// A DSH whose model gives each request another answer. Its default model is the text of its patch file, and its
+/// preset that of its settings.
 struct Model {
     host: Host,
     asked: Arc<Mutex<Vec<String>>>,
@@ -66,7 +69,8 @@ impl Model {
     /// It does this work for each request.
     fn doing(place: &Place, work: impl Fn() + Send + Sync + 'static) -> Self {
         let asked = Arc::new(Mutex::new(Vec::new()));
-        let (log, patch) = (asked.clone(), place.path(PATCH));
+        let log = asked.clone();
+        let [patch, settings] = [PATCH, SETTINGS].map(|name| place.path(name));
         let host = Host::answering(place, move |method, params| {
             let mut log = log.lock().unwrap();
             log.push(method.to_owned());
@@ -76,7 +80,14 @@ impl Model {
             outcome["usage"] = json!({ "a/b": { "input": 100, "output": 20 } });
             match (method, params["operation"]["type"].as_str()) {
                 ("models.inherited", _) => Some(json!(fs::read_to_string(&patch).unwrap_or_default())),
+                ("tools.describe", _) => Some(json!(fs::read_to_string(&settings).unwrap_or_default())),
                 ("sandbox.confine", _) => Some(params["argv"].clone()),
+                (_, Some("ask")) if params.to_string().contains("Condition:") => {
+                    log.push("model".into());
+                    outcome["text"] = "NO\nIt is vague.".into();
+                    outcome["turns"] = worked("NO\nIt is vague.")["turns"].take();
+                    Some(outcome)
+                }
                 (_, Some("open")) => Some(json!({ "type": "opened", "session": format!("session-{}", log.len()) })),
                 (_, Some("ask" | "agent" | "turn")) => {
                     log.push("model".into());
@@ -255,4 +266,38 @@ fn a_run_that_caches_every_model_step_keeps_samples_and_rounds_apart() {
         (model.requests(), run["saved"]["hits"].as_u64())
     };
     assert_eq!([json!(null), json!("2"), json!("2")].map(requests), [(2, None), (2, None), (0, Some(2))]);
+}
+
+#[test]
+fn a_second_eval_reuses_its_judges_verdicts_and_reasons() {
+    let job = Job::new("steps: [{ kind: transform, expr: input.thing }]");
+    let model = Model::start(&job.place);
+    let requests = |cases: &str, statement: &str| {
+        job.place.write("cases.csv", cases);
+        let line = format!("eval flow.yaml --cases cases.csv --judge {statement} --judge-model a/b");
+        let report = job.place.run(&line).fails("less than").stdout;
+        assert_eq!(report.matches("It is vague.").count(), 2, "{report}");
+        model.requests()
+    };
+    assert_eq!([requests("thing\na\nb\n", "Good"), requests("thing\na\nb\n", "Good")], [2, 0]);
+    assert_eq!([requests("thing\na\nc\n", "Good"), requests("thing\na\nc\n", "Short")], [1, 2]);
+}
+
+#[test]
+fn a_variable_of_a_ci_job_counts_where_a_script_may_read_it() {
+    for (command, cache, runs_again) in [
+        ("sh build.sh", "true", 1),
+        ("sh build.sh", "{ files: [build.sh] }", 1),
+        ("sh {flow.dir}/build.sh", "{ files: [] }", 1),
+        ("cat flow.yaml", "{ files: [flow.yaml] }", 0),
+    ] {
+        let mut job =
+            Job::new(&format!("steps: [{{ kind: exec, command: 'echo >> $COUNT; {command}', cache: {cache} }}]"));
+        job.place.write("build.sh", "echo $GITHUB_REF_NAME");
+        let commands = ["one", "one", "two"].map(|branch| {
+            job.place.env.push(("GITHUB_REF_NAME", branch.into()));
+            job.commands()
+        });
+        assert_eq!(commands, [1, 0, runs_again], "{command} with {cache}");
+    }
 }

@@ -83,15 +83,17 @@ fn a_hit_on_the_files_after_needs_the_files_that_the_step_made() {
 }
 
 #[test]
-fn a_step_with_no_files_depends_on_what_git_knows_and_is_not_stored_if_it_changes_that() {
+fn a_step_with_no_files_depends_on_what_git_knows_and_no_step_is_stored_if_it_changes_that() {
     let job = Job::new("steps: [{ kind: exec, command: 'echo >> $COUNT; git status --short', cache: true }]");
     let commit = "-c user.name=A -c user.email=a@example.com commit --quiet --allow-empty --message Next";
     for line in ["init --quiet", "add flow.yaml", commit, "tag first", "checkout --quiet -b other"] {
         assert!(job.place.program("git").args(line.split(' ')).status().unwrap().success());
         assert_eq!([job.commands(), job.commands()], [1, 0], "{line}");
     }
-    job.place.write("flow.yaml", format!("steps: [{{ kind: exec, command: 'git {commit}', cache: true }}]"));
-    assert!(job.shown().contains("Git's commits or staged files"));
+    for cache in ["true", "{ files: [flow.yaml] }"] {
+        job.place.write("flow.yaml", format!("steps: [{{ kind: exec, command: 'git {commit}', cache: {cache} }}]"));
+        assert!(job.shown().contains("Git's commits or staged files"), "{cache}");
+    }
 }
 
 #[test]
@@ -186,4 +188,20 @@ fn a_hit_waits_for_no_window_but_a_replay_that_fails_does() {
     let changed = terminal.finish().ok().line()["output"]["changes"]["files"].to_string();
     assert!(changed.contains("made") && !changed.contains("meanwhile"), "{changed}");
     assert_eq!(model.requests(), 1);
+}
+
+#[test]
+fn an_agent_works_again_if_an_ignored_file_that_it_made_is_gone() {
+    let job = Job::new("steps: [{ kind: agent, text: Build it, cache: true }]");
+    job.place.write(".gitignore", "built\n.dsh\n");
+    let built = job.place.path("built");
+    let model = Model::doing(&job.place, move || {
+        // A file's time can lag behind the clock by one tick.
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        fs::write(&built, "by the model").unwrap();
+    });
+    let requests = || (job.run(""), model.requests()).1;
+    assert_eq!([requests(), requests()], [1, 0]);
+    fs::remove_file(job.place.path("built")).unwrap();
+    assert_eq!((requests(), job.place.read("built")), (1, "by the model".into()));
 }
