@@ -39,7 +39,7 @@ async fn the_parts_of_a_long_value_make_up_its_whole_text() {
 #[tokio::test]
 async fn a_run_rehearsed_again_gives_what_it_gave_and_runs_nothing() {
     let (engine, id, home) = finished(json!({ "kind": "exec", "command": "echo once | tee -a log" })).await;
-    let id = engine.call(RunAgain { id, dry: Some(true) }).await.unwrap().id;
+    let id = engine.call(RunAgain { id, dry: Some(true), local: None }).await.unwrap().id;
     assert_eq!(engine.call(WaitForRun { id }).await.unwrap().output.unwrap().to_json().unwrap()["output"], "once");
     assert_eq!(std::fs::read_to_string(home.path().join("log")).unwrap(), "once\n");
 }

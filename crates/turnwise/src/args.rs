@@ -119,6 +119,8 @@ pub enum StoreCommand {
         #[arg(value_name = "ID[@VERSION]")]
         flow: String,
     },
+    #[command(about = described(|| words!(queues.help_allow)))]
+    AllowQueues(crate::queues::Allow),
     #[command(about = described(|| words!(trigger_help.enable)))]
     Enable(crate::triggers::Enable),
     #[command(about = described(|| words!(trigger_help.disable)))]
@@ -163,6 +165,8 @@ pub struct Run {
     #[arg(help = described(|| words!(window.help_now)))]
     #[arg(long)]
     pub now: bool,
+    #[command(flatten)]
+    pub workers: crate::queues::Local,
     #[command(flatten)]
     pub detach: crate::detach::Detach,
     #[command(flatten)]
@@ -226,6 +230,8 @@ pub struct Resume {
     pub runs: Vec<String>,
     #[command(flatten)]
     pub detach: crate::detach::Detach,
+    #[command(flatten)]
+    pub workers: crate::queues::Local,
     #[arg(help = described(|| words!(help.resume_flow)))]
     #[arg(long, value_name = "FILE|ID", value_hint = clap::ValueHint::AnyPath)]
     pub flow: Option<String>,
@@ -245,6 +251,8 @@ pub struct Edit {
     pub flow: String,
     #[command(flatten)]
     pub inputs: NewInputs,
+    #[command(flatten)]
+    pub workers: crate::queues::Local,
     #[command(flatten)]
     pub format: OutputFormat,
 }
@@ -282,6 +290,8 @@ pub struct Fork {
     #[arg(help = described(|| words!(changes.help_files)))]
     #[arg(long, value_parser = PossibleValuesParser::new(["restore", "keep"]))]
     pub files: Option<String>,
+    #[command(flatten)]
+    pub workers: crate::queues::Local,
     #[command(flatten)]
     pub detach: crate::detach::Detach,
     #[command(flatten)]

@@ -11,8 +11,10 @@ use crate::{Outcome, args, follow::follow, history, run::Edited, say};
 
 pub async fn edit(engine: &Engine, args: args::Edit) -> Outcome {
     let run = engine.call(GetRunData { id: args.run }).await?.run;
-    let edited = Edited::read(engine, std::slice::from_ref(&run.id), Some(&args.flow), &args.inputs).await?;
-    let request = EditRun { id: run.id.clone(), target: edited.target, inputs: edited.inputs };
+    let edited =
+        Edited::read(engine, std::slice::from_ref(&run.id), Some(&args.flow), &args.inputs, args.workers).await?;
+    let local = Some(args.workers.local);
+    let request = EditRun { id: run.id.clone(), target: edited.target, inputs: edited.inputs, local };
     let root = engine.history.root_of(run.clone())?;
     if !engine.coordination.is_elsewhere(&root)? && (root.state == RunState::Done || edited.needs_host) {
         // Nobody else would carry the run on.

@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// The options that say what is run, which an eval that is resumed has already.
-const OF_NEW_EVAL: [&str; 13] = [
+const OF_NEW_EVAL: [&str; 14] = [
     "flow",
     "batch",
     "expect",
@@ -36,6 +36,7 @@ const OF_NEW_EVAL: [&str; 13] = [
     "key",
     "no_cache",
     "now",
+    "local",
 ];
 
 #[derive(clap::Args)]
@@ -83,6 +84,8 @@ pub struct Eval {
     #[arg(help = described(|| words!(window.help_now)))]
     #[arg(long)]
     now: bool,
+    #[command(flatten)]
+    workers: crate::queues::Local,
     #[arg(help = described(|| words!(evals.help_resume)))]
     #[arg(long, value_name = "EVAL", conflicts_with_all = OF_NEW_EVAL)]
     resume: Option<String>,
@@ -140,6 +143,7 @@ pub async fn eval(engine: &Engine, args: Eval) -> Outcome {
 /// Puts the eval's id in `id` once it has started.
 async fn start(engine: &Engine, args: &Eval, id: &OnceCell<String>) -> Outcome {
     let chosen = Chosen::named(engine, args.flow.as_deref().unwrap_or_default(), args.pick.as_deref()).await?;
+    crate::queues::check_caller(engine, &chosen.target(), args.workers).await?;
     let table = args.cases.clone().unwrap_or_default();
     let cwd = home::cwd()?;
     let shared = shared_inputs(engine, args, &chosen, &cwd).await?;
@@ -165,6 +169,7 @@ async fn start(engine: &Engine, args: &Eval, id: &OnceCell<String>) -> Outcome {
         key: args.key.clone(),
         no_cache: Some(args.no_cache),
         now: Some(args.now),
+        local: Some(args.workers.local),
     };
     let started = async {
         let runs: Vec<Run> = engine.call(request).await?;

@@ -26,6 +26,7 @@ mod neighbours;
 mod notices;
 mod printout;
 mod progress;
+mod queues;
 mod run;
 mod say;
 mod screen;
@@ -156,6 +157,7 @@ async fn dispatch_on(engine: &Engine, command: StoreCommand) -> Outcome {
         StoreCommand::Export(args) => library::export(engine, args).await,
         StoreCommand::List { json } => library::list(engine, json).await,
         StoreCommand::Publish(args) => library::publish(engine, args).await,
+        StoreCommand::AllowQueues(args) => queues::allow(engine, args).await,
         StoreCommand::AllowSecrets { flow } => library::allow_secrets(engine, &flow).await,
         StoreCommand::Enable(args) => triggers::enable(engine, args).await,
         StoreCommand::Disable { id } => triggers::disable(engine, id).await,

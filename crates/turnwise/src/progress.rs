@@ -69,7 +69,9 @@ impl<'a> Progress<'a> {
             let id = view.visit.id;
             if view.visit.state.is_open() {
                 self.printed.remove(&id);
-                if self.tells_of_starts && !self.open.contains_key(&id) {
+                let worker = |view: &VisitView| view.visit.job.as_ref()?.worker.clone();
+                let is_news = |known: &VisitView| worker(&view).is_some() && worker(&view) != worker(known);
+                if self.tells_of_starts && self.open.get(&id).is_none_or(is_news) {
                     lines.push((view.visit.started_at, trace::line(&view, false)));
                 }
                 self.open.insert(id, view);

@@ -19,7 +19,9 @@ use crate::{
     Outcome, args, batch, changes,
     files::{self, Found},
     follow::follow,
-    home, inputs, library, neighbours, say,
+    home, inputs, library, neighbours,
+    queues::{self, Local},
+    say,
 };
 
 /// A flow that has been found and has no errors.
@@ -112,6 +114,9 @@ pub async fn start(engine: &Engine, args: args::Run) -> Outcome {
         say::note(words!(terminal.batch_empty).local());
         return Ok(0);
     }
+    if !args.dry_run {
+        queues::check_caller(engine, &chosen.target(), args.workers).await?;
+    }
     let pins = args.pins.as_deref().map(files::read_data::<WrittenPins>).transpose()?.map(Into::into);
     let cwd = home::cwd()?;
     let needs_host = !args.dry_run && chosen.needs_host(engine, &cwd)?;
@@ -128,6 +133,7 @@ pub async fn start(engine: &Engine, args: args::Run) -> Outcome {
         key: args.key,
         caching: args.cache.caching(),
         now: Some(args.now),
+        local: Some(args.workers.local),
         budget: args.limits.budget(),
         rehearsal: args.dry_run.then_some(Rehearsal { pins, from_run: args.from_run }),
         ..Default::default()
@@ -168,9 +174,10 @@ async fn input_sets(engine: &Engine, args: &args::Run, chosen: &Chosen) -> Resul
 
 pub async fn resume(engine: &Engine, args: args::Resume) -> Outcome {
     let Edited { target, inputs, needs_host } =
-        Edited::read(engine, &args.runs, args.flow.as_deref(), &args.inputs).await?;
+        Edited::read(engine, &args.runs, args.flow.as_deref(), &args.inputs, args.workers).await?;
     let queued = args.runs.len() > 1;
-    let request = ResumeRun { budget: args.limits.budget(), target, inputs, queued, ..ResumeRun::default() };
+    let local = Some(args.workers.local);
+    let request = ResumeRun { budget: args.limits.budget(), target, inputs, local, queued, ..ResumeRun::default() };
     let resume = async {
         let mut runs = IndexMap::new();
         for id in args.runs {
@@ -190,7 +197,7 @@ pub async fn resume(engine: &Engine, args: args::Resume) -> Outcome {
 
 pub async fn fork(engine: &Engine, args: args::Fork) -> Outcome {
     let Edited { target, inputs, needs_host } =
-        Edited::read(engine, std::slice::from_ref(&args.run), args.flow.as_deref(), &args.inputs).await?;
+        Edited::read(engine, std::slice::from_ref(&args.run), args.flow.as_deref(), &args.inputs, args.workers).await?;
     let output = args.output.as_deref().map(files::read_data).transpose()?;
     let files = match args.files.as_deref() {
         Some("restore") => Some(ForkFiles::Restore),
@@ -211,6 +218,7 @@ pub async fn fork(engine: &Engine, args: args::Fork) -> Outcome {
         caching: args.cache.caching(),
         only: Some(args.only),
         files,
+        local: Some(args.workers.local),
     };
     follow(engine, needs_host, args.format, async { Ok(vec![engine.call(request).await?]) }).await
 }
@@ -230,10 +238,13 @@ impl Edited {
         runs: &[String],
         flow: Option<&str>,
         given: &args::NewInputs,
+        workers: Local,
     ) -> Result<Self, Fault> {
         let mut edited = Self { target: None, inputs: None, needs_host: false };
         if let Some(name) = flow {
-            edited.target = Some(Chosen::named(engine, name, None).await?.to_send());
+            let chosen = Chosen::named(engine, name, None).await?;
+            queues::check_caller(engine, &chosen.target(), workers).await?;
+            edited.target = Some(chosen.to_send());
         }
         for run in runs {
             edited.needs_host |= engine.coordination.run_needs_host(run)?;

@@ -36,6 +36,8 @@ pub struct Enable {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    workers: crate::queues::Local,
+    #[command(flatten)]
     limits: Limits,
 }
 
@@ -87,6 +89,7 @@ pub async fn enable(engine: &Engine, args: Enable) -> Outcome {
         inputs: Some(given),
         budget: args.limits.budget(),
         lift: None,
+        local: Some(args.workers.local),
         revision: None,
     };
     let trigger = engine.call(request).await?;

@@ -42,6 +42,8 @@ wire! {
         pub no_cache: Option<bool>,
         /// As for `run.start`.
         pub now: Option<bool>,
+        /// As for `run.start`.
+        pub local: Option<bool>,
     }
 
     pub struct EvalCase {

@@ -143,6 +143,8 @@ wire! {
         pub from: Option<StepId>,
         pub inputs: Option<Values>,
         pub rehearsal: Option<Rehearsal>,
+        /// As for `run.start`.
+        pub local: Option<bool>,
     }
 
     /// Stops the flow's run and clears it from the canvas. It stays in the history.

@@ -63,6 +63,8 @@ wire! {
         pub rehearsal: Option<Rehearsal>,
         /// They wait for no `window`.
         pub now: Option<bool>,
+        /// Every command runs on this machine, whatever queue it names.
+        pub local: Option<bool>,
         /// Fields of the value `trigger`, such as `body` or `path`, to try a flow as if that had set it off.
         pub trigger: Option<Values>,
         /// Makes the start happen once: a later one with this key starts nothing, and answers with the first one's runs.
@@ -86,6 +88,8 @@ wire! {
         pub id: RunId,
         /// Rehearse it, with each step pinned to what it gave.
         pub dry: Option<bool>,
+        /// As for `run.start`. What is made from a run that had it has it too.
+        pub local: Option<bool>,
     }
 
     /// A new run that keeps a past run's results up to a step. Only that step and what lies downstream run.
@@ -106,6 +110,8 @@ wire! {
         pub only: Option<bool>,
         /// Needed if the steps that are done again have changed files.
         pub files: Option<ForkFiles>,
+        /// As for `run.again`.
+        pub local: Option<bool>,
     }
 
     /// Work under way finishes; nothing new starts.
@@ -126,6 +132,8 @@ wire! {
         pub target: Option<Target>,
         /// Those that the edited flow newly takes.
         pub inputs: Option<Values>,
+        /// From now on its commands run on this machine, whatever queues they name.
+        pub local: Option<bool>,
         /// Wait for one of the `maxRuns` places. The `queue` limit of its flow holds either way.
         #[ts(skip)]
         pub queued: bool,
@@ -140,6 +148,8 @@ wire! {
         pub target: Option<Target>,
         /// Those that the edited flow newly takes.
         pub inputs: Option<Values>,
+        /// As for `run.resume`.
+        pub local: Option<bool>,
     }
 
     /// A JSON Schema for each input that an edited flow takes and the run has not been asked for.

@@ -101,6 +101,8 @@ wire! {
         pub budget: Option<Budget>,
         /// Limits of the flow's own budget that do not hold for its runs.
         pub lift: Option<Vec<Limit>>,
+        /// As for `run.start`.
+        pub local: Option<bool>,
         /// That of the entry which the person has seen. If it has changed since, this is refused with `conflict`.
         pub revision: Option<u64>,
     }

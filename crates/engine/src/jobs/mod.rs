@@ -8,6 +8,7 @@ mod child_end;
 mod command;
 mod following;
 mod messages;
+pub(crate) mod queues;
 pub mod settings;
 
 pub use child_end::{Follower, Teller, serve_engine};

@@ -6,6 +6,7 @@ mod files;
 mod import;
 mod namesakes;
 mod published_calls;
+mod queues;
 mod read;
 mod records;
 mod resolve;

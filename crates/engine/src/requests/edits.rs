@@ -85,6 +85,11 @@ impl Edit {
         Ok(())
     }
 
+    /// A run whose commands are kept on this machine stays so, whatever flow it is given.
+    pub fn settle_queues(&mut self, engine: &Engine, local: Option<bool>) -> Result<(), Fault> {
+        engine.library.settle_queues(&mut self.plan, local == Some(true) || self.root.plan.is_local())
+    }
+
     pub fn change_flow(&mut self, key: &str, change: impl FnOnce(&mut Flow)) {
         if let Some(unit) = Arc::make_mut(&mut self.plan).units.get_mut(key) {
             *unit = Arc::new(Unit::changed(unit, change));
@@ -123,6 +128,7 @@ impl Handler for EditRun {
         }
         let mut edit = Edit::of(engine, &asked, self.target.as_ref(), true)?;
         edit.give(engine, &asked, self.inputs.unwrap_or_default())?;
+        edit.settle_queues(engine, self.local)?;
         check_plan(engine, &root, &edit.plan)?;
         let limits = overlay(&batches::all_limits(engine, &root)?, &edit.plan.unit(&root.unit).flow.budget);
         check_prices(engine, &limits, &edit.plan, None)?;

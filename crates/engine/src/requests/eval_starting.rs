@@ -34,7 +34,8 @@ fn refusal(why: Words) -> Fault {
 
 impl Handler for StartEval {
     async fn handle(self, engine: &Engine) -> Result<Vec<Run>, Fault> {
-        let plan = engine.library.plan(&self.target, self.cwd.as_deref())?;
+        let mut plan = Arc::new(engine.library.plan(&self.target, self.cwd.as_deref())?);
+        engine.library.settle_queues(&mut plan, self.local == Some(true))?;
         let taken = engine.call(ListInputs { target: self.target.clone(), cwd: self.cwd.clone(), from: None }).await?;
         let variations = variants::combine(&self.vary, &plan, &taken)?;
         let repeat = self.repeat.unwrap_or(1);
@@ -141,6 +142,7 @@ impl StartEval {
             origin: self.origin,
             cwd: self.cwd.clone(),
             now: self.now,
+            local: self.local,
             ..StartRuns::default()
         };
         Ok(prepare(engine, start).await?.remove(0))

@@ -22,6 +22,7 @@ mod library;
 mod notices;
 mod pacing;
 mod preflight;
+mod queues;
 mod recovery;
 mod routes;
 mod rows;

@@ -8,7 +8,7 @@ use turnwise_machine::{
     record::{Origin, Place, Plan, Run, Unit},
 };
 
-use crate::{Engine, api::GetDefaults, coordination::takes_dsh, dsh::needs_dsh, work_tree};
+use crate::{Engine, api::GetDefaults, coordination::takes_dsh, dsh::needs_dsh, jobs::queues, work_tree};
 
 /// Where a run works, and the model that its steps inherit there.
 pub(super) struct PlaceAndModel {
@@ -44,6 +44,7 @@ pub(super) async fn place_and_model(
 pub(super) fn check_plan(engine: &Engine, run: &Run, plan: &Plan) -> Result<(), Fault> {
     if !run.dry {
         plan.units.values().try_for_each(|unit| check_secrets(unit))?;
+        queues::check_plan(plan, run.place.policy.as_ref())?;
         work_tree::policy::check_plan(plan, run.place.policy.as_ref())?;
     }
     plan.check_caches()?;

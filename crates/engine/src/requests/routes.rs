@@ -24,6 +24,7 @@ pub fn register(registry: &mut Registry<Engine>) {
     api::library::register(registry);
     api::pacing::register(registry);
     api::notices::register(registry);
+    api::queues::register(registry);
     api::results::register(registry);
     api::runs::register(registry);
     api::triggers::register(registry);

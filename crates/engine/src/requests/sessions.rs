@@ -183,9 +183,13 @@ impl Handler for SaveSessionFlow {
 impl Handler for LoadSessionFlow {
     async fn handle(self, engine: &Engine) -> Result<SessionFlow, Fault> {
         let cwd = engine.dsh.describe(&self.session).await.ok().map(|info| info.cwd);
-        let unit = engine.library.resolve(&self.reference, cwd.as_deref())?;
+        let mut unit = engine.library.resolve(&self.reference, cwd.as_deref())?;
         // A session's flow counts as a person's work.
         check_secrets(&unit)?;
+        if !unit.secrets {
+            unit.allowed_queues = engine.library.allowed_queues(&unit)?;
+            crate::jobs::queues::require_allowed(&unit)?;
+        }
         let mut flow = unit.written();
         template::fill_variables(&mut flow, &self.values.unwrap_or_default());
         let mut earlier = None;
@@ -218,6 +222,7 @@ impl Handler for StartSessionFlow {
             in_session: Some(true),
             from: self.from,
             rehearsal: self.rehearsal,
+            local: self.local,
             ..StartRuns::default()
         };
         let record = prepare(engine, request).await?.swap_remove(0);

@@ -32,7 +32,8 @@ pub(super) async fn prepare(engine: &Engine, request: StartRuns) -> Result<Vec<R
     let PlaceAndModel { mut place, model } =
         place_and_model(engine, request.origin, request.caller, request.cwd).await?;
     place.session = place.caller.clone().filter(|_| request.in_session == Some(true));
-    let plan = Arc::new(engine.library.plan(&request.target, Some(&place.cwd))?);
+    let mut plan = Arc::new(engine.library.plan(&request.target, Some(&place.cwd))?);
+    engine.library.settle_queues(&mut plan, request.local == Some(true))?;
     let unit = root_unit(&plan, Plan::ROOT)?;
     if let Some(from) = request.from.as_ref().filter(|from| !unit.flow.steps.contains_key(*from)) {
         return Err(Fault::new("not-found", words!(requests.no_step, from)));
@@ -206,6 +207,8 @@ impl Handler for StartRuns {
 impl Handler for RunAgain {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
         let mut record = new_run_like(engine, &engine.history.record(&self.id)?)?;
+        let local = self.local == Some(true) || record.plan.is_local();
+        engine.library.settle_queues(&mut record.plan, local)?;
         if self.dry == Some(true) {
             record.run.dry = true;
             record.pins = pins_from(&engine.history.stored(&self.id, Store::load)?.visits)?.into();
@@ -246,6 +249,7 @@ impl Handler for ForkRun {
             record.plan = Arc::new(engine.library.edited_plan(&past.record, &run.unit, target, Keep::StandIns)?);
             run.flow = record.plan.unit(&run.unit).label.clone();
         }
+        engine.library.settle_queues(&mut record.plan, self.local == Some(true) || past.record.plan.is_local())?;
         if self.target.is_some() || self.inputs.is_some() {
             add_inputs(&mut record, self.inputs.unwrap_or_default())?;
         }

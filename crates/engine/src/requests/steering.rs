@@ -105,6 +105,7 @@ impl Handler for ResumeRun {
         }
         let mut edit = Edit::of(engine, &asked, self.target.as_ref(), !root.state.is_active())?;
         edit.give(engine, &asked, self.inputs.unwrap_or_default())?;
+        edit.settle_queues(engine, self.local)?;
         check_plan(engine, &root, &edit.plan)?;
         let given = given_limits(self.budget, self.lift.as_deref());
         check_prices(engine, &overlay(&batches::all_limits(engine, &root)?, &given), &edit.plan, None)?;

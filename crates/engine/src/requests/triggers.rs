@@ -22,6 +22,7 @@ use crate::{
         TriggerState, TriggerView,
     },
     clock::now,
+    jobs::queues,
     triggers::{self, Event, Ledger, Listing, not_armed},
     work_tree::tracks_by_default,
 };
@@ -94,7 +95,7 @@ impl Handler for GetTrigger {
 /// Whether the armed copy is neither the published flow nor its newest draft. A flow that is gone or broken by now is
 /// not the one that was armed either.
 fn is_outdated(engine: &Engine, armed: &Armed) -> Result<bool, Fault> {
-    let flows = |plan: &Plan| plan.units.values().map(|unit| serde_json::json!(unit.flow)).collect::<Vec<_>>();
+    let flows = |plan: &Plan| plan.units.values().map(|unit| serde_json::json!(unit.written())).collect::<Vec<_>>();
     let fixed = engine.store.with(|store| store.armed_plan(armed))?;
     let cwd = Some(armed.run.place.cwd.as_str());
     let is_armed = |reference: String| {
@@ -132,10 +133,12 @@ impl EnableTrigger {
             budget: self.budget.clone(),
             lift: self.lift.clone(),
             rehearsal: Some(Rehearsal::default()),
+            local: self.local,
             ..StartRuns::default()
         };
         let mut record = prepare(engine, start).await?.swap_remove(0);
         record.plan.units.values().try_for_each(|unit| check_secrets(unit))?;
+        queues::check_plan(&record.plan, record.run.place.policy.as_ref())?;
         check_prices(engine, &record.run.budget, &record.plan, None)?;
         record.run = Run { origin: Origin::Trigger, dry: false, ..record.run };
         record.run.tracks = tracks_by_default(&record.run, &record.plan);

@@ -13,7 +13,7 @@ use std::{
 use tokio::sync::watch;
 use turnwise_flow::Fault;
 use turnwise_machine::{
-    RunId,
+    Event, RunId,
     record::{Plan, RunRecord},
 };
 use turnwise_store::{Armed, Store};
@@ -23,8 +23,8 @@ use super::{
     ledger::Ledger,
 };
 use crate::{
-    Engine, OrLog, Peers, Topic, api::StopRun, clock::now, coordination::takes_dsh, effects::secret, lock::lock,
-    peers::PROFILE,
+    Engine, OrLog, Peers, Topic, api::StopRun, clock::now, coordination::takes_dsh, effects::secret,
+    jobs::queues::require_workers, lock::lock, peers::PROFILE,
 };
 
 /// The endings of the files by which an engine tells the others that it is a daemon, and where it takes webhooks.
@@ -121,8 +121,8 @@ impl Writer {
                 lacking_dsh.borrow_mut().insert(armed.to_owned());
                 return false;
             }
-            // A daemon is likely to have been given the secrets that this DSH was not.
-            !(*has_daemon_beside && lacks_secret(record))
+            // A daemon is likely to have been given the secrets or the Temporal that this DSH was not.
+            !(*has_daemon_beside && (lacks_secret(record) || require_workers(&record.plan).is_err()))
         };
         let profile = dsh.profile();
         let dispatcher = Dispatcher {
@@ -145,6 +145,10 @@ impl Writer {
         }
         for run in &taken {
             engine.coordination.take_up(run)?;
+            // It was armed in another process, which could send jobs. The machine has yet to start a step.
+            if let Some(Err(reason)) = engine.machine.read(|machine| machine.plan(run).map(require_workers)) {
+                engine.machine.tell(Event::Pause { run: run.clone(), reason });
+            }
         }
         // An engine that DSH has started trims by itself.
         let taken = self.taken_since_trim.fetch_add(taken.len(), Ordering::Relaxed) + taken.len();

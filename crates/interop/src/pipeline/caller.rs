@@ -234,7 +234,7 @@ impl Caller<'_> {
             RunState::Done | RunState::Error => {
                 self.engine.call(ResumeRun { id: run.id, target, inputs, queued: true, ..ResumeRun::default() }).await
             }
-            _ => self.engine.call(EditRun { id: run.id, target, inputs }).await,
+            _ => self.engine.call(EditRun { id: run.id, target, inputs, local: None }).await,
         }
     }
 

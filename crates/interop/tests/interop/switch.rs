@@ -59,7 +59,7 @@ async fn an_old_run_goes_on_only_if_its_nodes_are_still_there() {
     let rig = Rig::new();
     rig.import("pipeline.json", &sample("pipeline/store.json")).await;
     for (id, state) in [("rqueued", RunState::Done), ("rfailed", RunState::Error)] {
-        let again = rig.engine.call(RunAgain { id: id.into(), dry: None }).await.unwrap();
+        let again = rig.engine.call(RunAgain { id: id.into(), ..RunAgain::default() }).await.unwrap();
         let resumed = rig.engine.call(ResumeRun { id: id.into(), ..Default::default() }).await.unwrap();
         for run in [again, resumed] {
             assert_eq!(rig.engine.call(WaitForRun { id: run.id }).await.unwrap().run.state, state);

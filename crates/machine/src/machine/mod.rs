@@ -23,7 +23,7 @@ use crate::{
     forecast::Forecast,
     mail::Mail,
     queue::Queue,
-    record::{FailedTurn, Letter, Run, RunState, StoredRun, VisitRef},
+    record::{FailedTurn, Letter, Plan, Run, RunState, StoredRun, VisitRef},
     recovery::Recovery,
     run::Active,
     steps::Outside,
@@ -212,6 +212,10 @@ impl Machine {
 
     pub fn run(&self, id: &str) -> Option<&Run> {
         self.runs.get(id).map(|run| run.run())
+    }
+
+    pub fn plan(&self, id: &str) -> Option<&Plan> {
+        self.runs.get(id).map(|run| &*run.ledger.record.plan)
     }
 
     /// The loaded runs that no other called.
