@@ -64,7 +64,7 @@ test('every setting is on the plugin’s page, saves at once, and refuses a bad 
   await form.getByRole('button', { name: 'Remove deepseek-official/third' }).click()
 
   for (const [bad, why] of [
-    ['(upstream', /Invalid regular expression/],
+    ['(upstream', /is not a valid pattern/],
     ['upstream|', /matches every error/],
   ]) {
     await enter(box('Add a pattern'), bad)

@@ -12,8 +12,7 @@ import {
   UnsentNotices,
   useLive,
 } from '../shared/index.ts'
-import { Draft, Row, type Setting } from './form.tsx'
-import { check } from './hours.tsx'
+import { check, Draft, Row, type Setting } from './form.tsx'
 import { t } from './words.ts'
 
 /** An older failure is shown only on its run's page. */

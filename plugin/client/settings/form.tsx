@@ -2,7 +2,7 @@
 import { RotateCcw } from 'lucide-react'
 import { type ComponentProps, type ReactNode, useCallback, useEffect, useId, useState } from 'react'
 import { defaultSettings, type Settings } from '../../protocol.generated.ts'
-import { classes, IconButton, Input, type Store, said, toFault, withoutKey } from '../shared/index.ts'
+import { call, classes, IconButton, Input, type Store, said, toFault, withoutKey } from '../shared/index.ts'
 import { hint, label, t } from './words.ts'
 
 interface Snapshot {
@@ -59,6 +59,10 @@ export function settingOf<Name extends keyof Settings>(
     reset: changed ? () => write(() => form.unset(name)) : undefined,
   }
 }
+
+/** Rejects, in the engine's words, if it cannot read these. */
+export const check = (changed: Partial<Settings>): Promise<unknown> =>
+  call('settings.check', { settings: { ...defaultSettings, ...changed } })
 
 /**
  * Runs an edit, shows in its row why it failed, and answers whether it worked. A refusal stays until an edit of the

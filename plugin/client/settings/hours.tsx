@@ -1,13 +1,7 @@
 // The peak hours, and the dates that have none.
 import type { ReactNode } from 'react'
-import { defaultSettings, type Settings } from '../../protocol.generated.ts'
-import { call } from '../shared/index.ts'
-import { Draft, Row, type Setting } from './form.tsx'
+import { check, Draft, Row, type Setting } from './form.tsx'
 import { label } from './words.ts'
-
-/** Rejects, in the engine's words, if it cannot read these. */
-export const check = (changed: Partial<Settings>): Promise<unknown> =>
-  call('settings.check', { settings: { ...defaultSettings, ...changed } })
 
 export function PeakHours({ setting }: { setting: Setting<string> }): ReactNode {
   async function commit(text: string): Promise<void> {

@@ -1,8 +1,8 @@
 import { ArrowUp, Plus, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { type Price, pricesDate, publishedPrices } from '../../protocol.generated.ts'
-import { Badge, Button, IconButton, Menu, numberIn, toFault, useModels } from '../shared/index.ts'
-import { Draft, Row, type Setting, type Try } from './form.tsx'
+import { Badge, Button, IconButton, Menu, numberIn, useModels } from '../shared/index.ts'
+import { check, Draft, Row, type Setting, type Try } from './form.tsx'
 import { t } from './words.ts'
 
 const without = (list: string[], gone: string): string[] => list.filter((item) => item !== gone)
@@ -75,24 +75,22 @@ export function FallbackModels({ setting }: { setting: Setting<string[]> }): Rea
   )
 }
 
-function checkPattern(pattern: string, list: string[]): string {
-  if (list.includes(pattern)) throw new Error(t('listed'))
-  let matchesAll: boolean
-  try {
-    matchesAll = new RegExp(pattern).test('')
-  } catch (error) {
-    throw new Error(t('badPattern', { reason: toFault(error).message }))
-  }
-  if (matchesAll) throw new Error(t('matchesAll'))
-  return pattern
-}
-
 export function RetryPatterns({ setting }: { setting: Setting<string[]> }): ReactNode {
   const { value, save } = setting
-  const replace = (pattern: string, text: string) =>
-    save((list) =>
-      text.trim() ? list.map((item) => (item === pattern ? checkPattern(text, list) : item)) : without(list, pattern),
-    )
+  async function checkNew(text: string): Promise<void> {
+    if (value.includes(text)) throw new Error(t('listed'))
+    await check({ retryPatterns: [text] })
+  }
+  async function replace(pattern: string, text: string): Promise<unknown> {
+    if (!text.trim()) return save((list) => without(list, pattern))
+    await checkNew(text)
+    return save((list) => list.map((item) => (item === pattern ? text : item)))
+  }
+  async function add(text: string): Promise<void> {
+    if (!text.trim()) return
+    await checkNew(text)
+    await save((list) => [...without(list, text), text])
+  }
   return (
     <Row setting={setting} wide>
       {(run) => (
@@ -115,7 +113,7 @@ export function RetryPatterns({ setting }: { setting: Setting<string[]> }): Reac
             placeholder={t('patternExample')}
             value=""
             run={run}
-            onCommit={(text) => text.trim() && save((list) => [...list, checkPattern(text, list)])}
+            onCommit={add}
           />
         </>
       )}

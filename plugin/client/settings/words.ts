@@ -102,8 +102,6 @@ export const t = phrases({
   ],
   whole: ['Not saved: enter a whole number from {min} to {max}.', '未保存：请输入 {min} 到 {max} 之间的整数。'],
   amount: ['Not saved: enter a price of 0 or more, such as 0.27.', '未保存：请输入不小于 0 的价格，例如 0.27。'],
-  badPattern: ['Not saved: {reason}', '未保存：{reason}'],
-  matchesAll: ['Not saved: this pattern matches every error.', '未保存：这条规则会匹配所有错误。'],
   listed: ['Not saved: it is in the list already.', '未保存：列表中已有此项。'],
   lowerTitle: ['Keep fewer runs?', '减少保留的运行数？'],
   lowerBody: [

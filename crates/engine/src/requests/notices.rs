@@ -1,6 +1,6 @@
 //! Listing notices, sending a test, and checking the settings that only the engine can read.
 
-use turnwise_flow::{Fault, Notify, words};
+use turnwise_flow::{Fault, Notify, pattern, words};
 use turnwise_machine::record::Plan;
 
 use super::preflight::check_secrets;
@@ -42,6 +42,11 @@ impl Handler for CheckSettings {
             notify.sealed_url()?;
         }
         notify.sealed_key()?;
+        for written in &self.settings.retry_patterns {
+            if pattern::matches_at_once(written, "")? {
+                return Err(Fault::new("invalid-pattern", words!(requests.pattern_matches_all)));
+            }
+        }
         self.settings.peak().map(drop)
     }
 }

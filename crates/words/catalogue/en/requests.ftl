@@ -39,3 +39,4 @@ paused = A person paused the run.
 value_too_large = The value is larger than {$limit} MiB, which is too much to send at once. `turnwise show RUN --json` prints it.
 cannot_watch = {$method} cannot be watched.
 no_value = The run has no such value.
+pattern_matches_all = This pattern matches every error.

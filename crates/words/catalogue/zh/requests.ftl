@@ -39,3 +39,4 @@ paused = 有人暂停了本次运行。
 value_too_large = 该值超过了 {$limit} MiB，无法一次发送。可以用 `turnwise show RUN --json` 输出它。
 cannot_watch = 无法监听 {$method}。
 no_value = 该运行中没有这个值。
+pattern_matches_all = 这条规则会匹配所有错误。
