@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    path::{MAIN_SEPARATOR, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use serde_json::json;
@@ -72,7 +72,7 @@ pub(super) fn repository(query: &CacheQuery) -> Result<Option<String>, Fault> {
 
 /// How each `flow.dir` of a run begins. The rest of its name is a hash of its files.
 pub(super) fn flow_dirs(run_dir: &str) -> String {
-    format!("{run_dir}{MAIN_SEPARATOR}.flow-")
+    format!("{run_dir}/.flow-")
 }
 
 /// JSON or debug text, without the folders whose names differ from run to run. Refused if it names `run.dir`.

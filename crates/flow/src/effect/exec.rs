@@ -84,8 +84,10 @@ pub(super) const IN_INNER_SCRIPT: UnsafePlace = || words!(commands.in_inner_scri
 
 /// Whether the word after these is a script, as after `sh -c`.
 pub(super) fn precede_script<S: AsRef<str>>(words: &[S]) -> bool {
-    let is_shell =
-        |word: &S| ["sh", "bash", "zsh", "dash", "ksh"].contains(&word.as_ref().rsplit('/').next().unwrap_or_default());
+    let is_shell = |word: &S| {
+        let program = word.as_ref().rsplit(['/', '\\']).next().unwrap_or_default();
+        ["sh", "bash", "zsh", "dash", "ksh"].contains(&program.trim_end_matches(".exe"))
+    };
     let is_flag = |word: &str| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
     words.split_last().is_some_and(|(last, before)| is_flag(last.as_ref()) && before.iter().rev().take(6).any(is_shell))
 }

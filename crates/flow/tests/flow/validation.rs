@@ -53,6 +53,7 @@ fn each_fault_names_its_step_and_field() {
         ("kind: exec, command: 'echo {up.b.text}'", "unknown-step a.command"),
         ("kind: exec, command: a, timeout: 0s", "invalid-field a.timeout"),
         ("kind: exec, argv: [sh, -c, 'echo {{task}}']", "unsafe-placeholder a.argv"),
+        (r"kind: exec, argv: ['C:\Git\bash.exe', -c, 'echo {{task}}']", "unsafe-placeholder a.argv"),
         ("kind: exec, argv: [echo, {input.task}]", "invalid-field a.argv"),
         ("kind: fetch, url: example.com", "invalid-url a.url"),
         ("kind: agent, text: a, schema: {type: text}", "invalid-schema a.schema"),

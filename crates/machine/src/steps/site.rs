@@ -117,9 +117,7 @@ impl Site<'_> {
 
     /// The `flow.dir` of one of the run's flows.
     pub fn folder_of(&self, unit: &Unit) -> Option<Arc<str>> {
-        unit.folder
-            .as_ref()
-            .map(|folder| [&self.run().place.dir, std::path::MAIN_SEPARATOR_STR, folder].concat().into())
+        unit.folder.as_ref().map(|folder| [&self.run().place.dir, "/", folder].concat().into())
     }
 
     /// Adds the folders in which this visit may write a file.

@@ -1,6 +1,6 @@
 //! The doctor's checks of DSH, of the plugin in it, and of its sandbox.
 
-use std::{fs, path::Path, process::Stdio, time::Duration};
+use std::{path::Path, process::Stdio, time::Duration};
 
 use semver::Version;
 use tempfile::TempDir;
@@ -95,7 +95,7 @@ pub async fn sandbox() -> Finding {
 
 async fn try_sandbox(engine: &Engine) -> Result<(), Words> {
     let workspace = TempDir::with_prefix("turnwise-").map_err(foreign)?;
-    let folder = fs::canonicalize(&workspace).map_err(foreign)?.display().to_string();
+    let folder = dunce::canonicalize(&workspace).map_err(foreign)?.display().to_string();
     let shell = if cfg!(windows) { ["cmd", "/c"] } else { ["sh", "-c"] };
     let argv = shell.into_iter().chain(["echo > written"]).map(String::from).collect();
     let policy = Policy { mode: SandboxMode::WorkspaceWrite, workspace_root: folder.clone() };

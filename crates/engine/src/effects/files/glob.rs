@@ -28,7 +28,8 @@ pub(super) fn list(reading: &Reading, pattern: &Sealed, stop: &Stop) -> Result<J
     Ok(json!({ "files": files.collect::<Result<Vec<_>, _>>()? }))
 }
 
-/// In order. Each path begins with `start`.
+/// In order. Each path begins with `start`. On Windows too its names are joined by `/`, which a worker on any system
+/// understands.
 pub fn matching_files(cwd: &Path, start: PathBuf, pattern: &str, stop: &Stop) -> Result<Vec<PathBuf>, Fault> {
     let search = Search { cwd, stop };
     let mut parts: Vec<Component> = Path::new(pattern).components().filter(|part| *part != Component::CurDir).collect();
@@ -45,7 +46,15 @@ pub fn matching_files(cwd: &Path, start: PathBuf, pattern: &str, stop: &Stop) ->
             _ => found.iter().map(|folder| folder.join(part)).collect(),
         };
     }
-    Ok(found.into_iter().filter(|path| cwd.join(path).is_file()).collect())
+    Ok(found.into_iter().filter(|path| cwd.join(path).is_file()).map(with_slashes).collect())
+}
+
+fn with_slashes(path: PathBuf) -> PathBuf {
+    match path.to_str() {
+        // After this prefix, Windows takes no `/`.
+        Some(text) if cfg!(windows) && !text.starts_with(r"\\?\") => text.replace('\\', "/").into(),
+        _ => path,
+    }
 }
 
 struct Search<'a> {

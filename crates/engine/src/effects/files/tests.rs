@@ -4,7 +4,7 @@ use std::{fs, future::pending, os::unix::fs::symlink, path::Path};
 
 use turnwise_flow::{
     Fault, Format,
-    effect::{Destination, FileJob, Reading, Writing},
+    effect::{Destination, FileJob, Writing},
 };
 use turnwise_machine::record::VisitRef;
 
@@ -54,6 +54,8 @@ async fn a_confined_run_writes_only_where_its_policy_allows_whatever_the_links()
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_confined_run_cannot_look_into_the_engine() {
+    use turnwise_flow::effect::Reading;
+
     let folder = tempfile::tempdir().unwrap();
     symlink("/proc/self/status", folder.path().join("link")).unwrap();
     let read = |path: &str, is_confined| {
