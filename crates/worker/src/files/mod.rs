@@ -8,6 +8,8 @@ mod merging;
 mod paths;
 mod sending;
 mod store;
+#[cfg(test)]
+mod tests;
 mod tidying;
 mod transfer;
 
