@@ -122,6 +122,8 @@ pub struct Asker<'a> {
     /// The opening of a window, and the sessions with a question, that have been noticed.
     window_opens: Option<Millis>,
     asking: HashSet<SessionId>,
+    /// Why jobs do not get on, as last said.
+    job_troubles: HashSet<String>,
     /// What is yet to be said of those.
     notes: Vec<Words>,
     /// Absent when nobody can be asked.
@@ -141,6 +143,7 @@ impl<'a> Asker<'a> {
             active,
             seen: HashSet::new(),
             window_opens: None,
+            job_troubles: HashSet::new(),
             asking: HashSet::new(),
             notes: Vec::new(),
             keyboard,
@@ -163,10 +166,16 @@ impl<'a> Asker<'a> {
         let asking: HashSet<SessionId> = ours.iter().flat_map(|run| run.questions.clone()).collect();
         self.notes.extend(asking.difference(&self.asking).map(|session| question_in(session)));
         self.asking = asking;
+        let said = std::mem::take(&mut self.job_troubles);
+        for trouble in ours.iter().filter_map(|run| run.jobs.as_ref()?.trouble.as_ref()) {
+            if self.job_troubles.insert(trouble.as_str().to_owned()) && !said.contains(trouble.as_str()) {
+                self.notes.push(trouble.map(say::plain));
+            }
+        }
         Ok(ours.into_iter().flat_map(|run| run.checkpoints).filter(|at| self.seen.insert(at.clone())).collect())
     }
 
-    /// Says once, for all the runs, that they wait for a window, and says which agents have a question.
+    /// Says once, for all the runs, that they wait for a window or a worker, and says which agents have a question.
     pub async fn tell_of_waits(&mut self) -> Result<(), Fault> {
         for note in std::mem::take(&mut self.notes) {
             self.screen.note(note.local()).await?;

@@ -263,6 +263,9 @@ fn ending(run: &Run) -> String {
     if let Some(error) = history::error(run).filter(|_| run.state != RunState::Done) {
         text += &say::indented(error.local(), "  ");
     }
+    if let Some(left) = crate::queues::left_working(run) {
+        text += &say::indented(left.local(), "  ");
+    }
     if run.state != RunState::Done && !run.dry {
         let next = if run.state == RunState::Waiting { "approve" } else { "resume" };
         text += &say::indented(words!(progress.see_more, id, next).local(), "  ");

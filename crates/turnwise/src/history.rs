@@ -167,6 +167,7 @@ pub async fn show(engine: &Engine, args: args::Show) -> Outcome {
             Some(words!(terminal.started_in, moment = say::moment(run.created_at), folder = run.place.cwd).to_local()),
         ),
         (words!(window.label), window::wait_of(&run).map(|wait| wait.to_local())),
+        (words!(queues.label), run.jobs.as_ref().map(|jobs| crate::queues::summary(jobs).to_local())),
         (words!(terminal.took), Some(effort(&run))),
         (words!(cache.provider_cache), cached_share(&run)),
         (words!(terminal.fork_of), run.forked_from.clone()),

@@ -6,6 +6,7 @@ use turnwise_engine::{
     api::{AllowQueues, FlowQueues, ListQueues, Target},
 };
 use turnwise_flow::{Fault, Words, words};
+use turnwise_machine::record::{OpenJobs, Run};
 
 use crate::{
     Outcome,
@@ -75,4 +76,15 @@ pub async fn check_caller(engine: &Engine, target: &Target, Local { local }: Loc
         }
     }
     Ok(())
+}
+
+pub fn summary(jobs: &OpenJobs) -> Words {
+    Words::list([words!(queues.open_jobs, count = jobs.count)].into_iter().chain(jobs.trouble.clone()))
+}
+
+/// For a run that no engine attends: that its jobs may go on without it.
+pub fn left_working(run: &Run) -> Option<Words> {
+    let jobs = run.jobs.as_ref()?;
+    let left = words!(queues.left_working, count = jobs.count, id = run.id);
+    Some(Words::join([left].into_iter().chain(jobs.trouble.clone()), "\n"))
 }

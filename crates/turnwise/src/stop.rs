@@ -11,7 +11,7 @@ use crate::{
     Outcome,
     args::{OutputFormat, Steer},
     follow::follow,
-    history, say,
+    history, queues, say,
 };
 
 pub async fn pause(engine: &Engine, args: Steer) -> Outcome {
@@ -58,13 +58,16 @@ fn chosen(engine: &Engine, args: &Steer, fits: impl Fn(RunState) -> bool) -> Res
 
 async fn stop_at_once(engine: &Engine, run: Run, stays_here: bool, format: OutputFormat) -> Result<(), Fault> {
     let mut run = engine.call(StopRun { id: run.id }).await?;
-    // Nobody else would take the last snapshots of its steps.
-    if stays_here {
+    // Nobody else would take the last snapshots of its steps. Whether its jobs have ended is known only afterwards.
+    if stays_here || (run.jobs.is_some() && run.closing.is_none()) {
         run = engine.call(WaitForRun { id: run.id.clone() }).await.map_or(run, |ended| ended.run);
     }
     if run.closing.is_some() && !format.json {
         say::note(words!(control.stopping, run = run.id).local());
         return Ok(());
+    }
+    if let Some(left) = queues::left_working(&run) {
+        say::note(say::indented(left.local(), "").trim_end());
     }
     history::acknowledge(engine, run, format).await.map(drop)
 }

@@ -127,6 +127,7 @@ pub fn line(VisitView { visit, preview }: &VisitView, with_output: bool) -> Stri
             Some(Hold::Person { .. }) => Some(words!(long_runs.for_a_person).to_local()),
             _ => None,
         },
+        visit.job.as_ref().and_then(|job| job.whereabouts()).map(|whereabouts| whereabouts.to_local()),
         visit.duration().filter(|time| *time > 0).map(say::duration),
         visit.model.clone(),
         visit.usage.as_ref().and_then(spent),

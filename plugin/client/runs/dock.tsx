@@ -70,6 +70,7 @@ function DockRow({ run }: { run: Run }) {
           {said(run.reason)}
         </p>
       )}
+      {run.jobs?.trouble && <p className="tw-small tw-soft tw-clip">{said(run.jobs.trouble)}</p>}
       <DockAttention run={run} />
     </li>
   )

@@ -29,6 +29,7 @@ import { Facts, RunBadges } from './bits.tsx'
 import { RunChanges } from './changes/views.tsx'
 import { flowName, isOver, stepName, visitName } from './facts.ts'
 import { Files } from './files.tsx'
+import { RunJobs } from './jobs.tsx'
 import { useResume } from './resume.tsx'
 import { RunActions } from './run-actions.tsx'
 import { RunCanvas } from './run-canvas.tsx'
@@ -198,6 +199,7 @@ function Notices({ run, flow, visits, onShow }: RunProps & { onShow(visit: numbe
           {t('retryHint')}
         </Notice>
       )}
+      <RunJobs run={run} />
       <WindowWait run={run} />
       <RunNotices id={run.id} />
       <Attention run={run} />

@@ -23,6 +23,7 @@ import { StepChanges } from './changes/views.tsx'
 import { Files } from './files.tsx'
 import { ForkDialog } from './fork-dialog.tsx'
 import { InnerSteps } from './inner-steps.tsx'
+import { jobFacts, VisitJob } from './jobs.tsx'
 import { Lanes } from './lanes.tsx'
 import { css } from './style.ts'
 import { Value } from './value.tsx'
@@ -70,6 +71,7 @@ function Details({ run, visit }: Props) {
       {visit.skipped && <p className="tw-soft">{t('skippedHint')}</p>}
       {visit.error && <FaultNotice fault={visit.error} />}
       {visit.hold && visit.hold.for !== 'checkpoint' && <Notice tone="warn">{holdText(visit)}</Notice>}
+      <VisitJob run={run} visit={visit} />
       <NotCached visit={visit} />
       {visit.excused && <Notice tone="warn">{said(visit.excused)}</Notice>}
       {visit.missing?.length ? (
@@ -82,6 +84,7 @@ function Details({ run, visit }: Props) {
           [t('started'), formatTime(visit.startedAt)],
           [t('model'), visit.model],
           [t('usage'), visit.usage?.tokens ? formatUsage(visit.usage) : ''],
+          ...jobFacts(visit),
           ...cacheFacts(visit),
           [t('decision'), decisionText(visit)],
           [t('path'), visit.port && visit.to.length > 0 && `${portLabel(visit.port)} → ${visit.to.join(', ')}`],

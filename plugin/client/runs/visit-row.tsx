@@ -1,7 +1,7 @@
 // What the lists of visits share: a run's timeline, and the steps inside an item.
 import type { ReactNode } from 'react'
 import type { Flow, Run, VisitView } from '../../protocol.generated.ts'
-import { Badge, classes, holdText, KindIcon, laneText, portLabel, said } from '../shared/index.ts'
+import { Badge, classes, holdText, jobText, KindIcon, laneText, portLabel, said } from '../shared/index.ts'
 import { StateIcon } from './bits.tsx'
 import { CacheBadge } from './cache.tsx'
 import { ChangesBadge } from './changes/badge.tsx'
@@ -35,7 +35,7 @@ export function summary(visit: VisitView): string | undefined {
   if (visit.gaveUp) return undefined
   if (visit.error) return said(visit.error)
   const turn = visit.port && visit.port !== 'next' ? `→ ${portLabel(visit.port)}` : undefined
-  return holdText(visit) ?? laneText(visit) ?? turn ?? visit.preview
+  return holdText(visit) ?? jobText(visit) ?? laneText(visit) ?? turn ?? visit.preview
 }
 
 /** The file of a `read` or `write` that went well says more than the JSON of its output. */

@@ -2,6 +2,7 @@
 export type * from 'dsh-turnwise/client'
 // By name: with `export *` from outside, the bundler could not leave out what a chunk does not use.
 export {
+  askAboutQueues,
   call,
   createStore,
   FlowEditor,

@@ -1,4 +1,4 @@
-import { isOutage, watch } from 'dsh-turnwise/client'
+import { isOutage, said, watch } from 'dsh-turnwise/client'
 import { useEffect, useState } from 'react'
 import {
   type Fault,
@@ -23,6 +23,10 @@ const t = phrases({
   sleep: ['Sleeping until {time}', '休眠至 {time}'],
   window: ['Waiting for its window until {time}', '等待时间窗口，将于 {time} 开放'],
   capacity: ['Waiting for a free subagent', '等待空闲的子智能体'],
+  waitsForWorker: ['Waiting for a worker on {queue}', '正在等待队列 {queue} 的工作机'],
+  noWorker: ['No worker is listening on {queue}', '没有工作机在监听队列 {queue}'],
+  onWorker: ['On worker {worker}', '正在工作机 {worker} 上运行'],
+  outOfReach: ['Out of reach, and may be at work: {why}', '联系不上，可能仍在运行：{why}'],
   lanesDone: ['{done} of {total} done', '已完成 {done}/{total}'],
   lanesFailed: ['{count} failed', '{count} 项失败'],
 })
@@ -32,6 +36,16 @@ export function holdText({ hold }: Visit): string | undefined {
   if (hold?.for === 'sleep') return t('sleep', { time: formatTime(hold.until) })
   if (hold?.for === 'window') return t('window', { time: formatTime(hold.until) })
   return hold && t(hold.for)
+}
+
+/** Where the visit's job is, until that has ended. */
+export function jobText({ job }: Visit): string | undefined {
+  if (!job) return undefined
+  const { status, queue } = job
+  if (status.is === 'sending' || status.is === 'queued') return t('waitsForWorker', { queue })
+  if (status.is === 'noWorker') return t('noWorker', { queue })
+  if (status.is === 'working') return t('onWorker', { worker: status.worker })
+  return status.is === 'unreachable' ? t('outOfReach', { why: said(status.fault) }) : undefined
 }
 
 /** The items and lanes that failed in a visit: its own, and those of the run that it called. */

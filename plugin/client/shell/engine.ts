@@ -3,6 +3,7 @@ import { useEffect, useState } from 'react'
 import { parseExact, roundingIn } from '../../numbers.ts'
 import type { Fault, Methods } from '../../protocol.generated.ts'
 import { type Result, service } from './dsh.ts'
+import { askAboutQueues, questionFor } from './queues.ts'
 
 export type Method = keyof Methods
 export type Params<M extends Method> = Methods[M]['params']
@@ -78,7 +79,14 @@ export function follow<T>(endpoint: string, request: object, onAnswer: (answer: 
 export async function call<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
   const why = roundingIn(params)
   if (why) throw new EngineError({ code: 'rounded-number', ...why })
-  return parseExact(await invoke('turnwise/call', { method, json: JSON.stringify(params) }))
+  try {
+    return parseExact(await invoke('turnwise/call', { method, json: JSON.stringify(params) }))
+  } catch (error) {
+    const question = questionFor(method, params, toFault(error))
+    const choice = question ? await askAboutQueues(question) : 'cancelled'
+    if (choice === 'cancelled') throw error
+    return call(method, choice === 'local' ? { ...params, local: true } : params)
+  }
 }
 
 export const watch = <M extends Method>(

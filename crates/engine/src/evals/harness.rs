@@ -53,7 +53,7 @@ impl Harness {
         if plan.actions().any(|action| action.may_change_files() || action.uses_any_file()) {
             flow.isolate = Isolation::on();
         }
-        plan.units.insert(Plan::ROOT.to_owned(), Arc::new(Unit::new(tested.label.clone(), flow, false)));
+        plan.units.insert(Plan::ROOT.to_owned(), Arc::new(Unit::new(tested.label.clone(), flow, tested.secrets)));
         plan.units.insert(TESTED.to_owned(), tested);
         plan
     }

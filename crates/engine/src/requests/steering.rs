@@ -58,7 +58,8 @@ fn paused_by_person() -> Fault {
 impl Handler for StopRun {
     async fn handle(self, engine: &Engine) -> Result<Run, Fault> {
         let run = engine.history.find_run(&self.id)?;
-        if run.state.is_over() {
+        // Taking a run up cancels the jobs that an earlier Stop could not reach.
+        if run.state.is_over() && run.jobs.is_none() {
             return Ok(run);
         }
         // Any other run is stopped by its owner, which may be holding the store.

@@ -13,6 +13,7 @@ mod lists;
 mod long_lists;
 mod numbers;
 mod placeholders;
+mod queues;
 mod replies;
 mod requests;
 mod schemas;

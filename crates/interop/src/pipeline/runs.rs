@@ -130,10 +130,19 @@ fn node_records(engine: &Engine, run: &Run) -> Result<Json, Fault> {
             "finishedAt": visit.and_then(|visit| visit.ended_at).map(iso),
             "error": visit.and_then(|visit| Some(visit.error.as_ref()?.message.as_str())),
             "outputPreview": visit.and_then(|visit| previews.get(&visit.id)),
+            "worker": visit.and_then(|visit| visit.job.as_ref()?.worker.as_ref()),
         });
-        without_absent(record, &["startedAt", "finishedAt", "error", "outputPreview"])
+        without_absent(record, &["startedAt", "finishedAt", "error", "outputPreview", "worker"])
     };
     Ok(nodes(engine, run)?.into_iter().map(record).collect())
+}
+
+/// What keeps a run from getting on.
+fn note(run: &Run) -> Option<&str> {
+    if !run.checkpoints.is_empty() {
+        return Some("waiting at a checkpoint, which only a person can answer");
+    }
+    Some(run.jobs.as_ref()?.trouble.as_ref()?.as_str())
 }
 
 /// What every shape of a run has, with our own `state` beside its `status`. The tools call its pipeline `pipeline_id`.
@@ -147,7 +156,7 @@ pub async fn outline(engine: &Engine, data: &RunData, pipeline_key: &str) -> Res
         "id": run.id, pipeline_key: run.flow.id, "version": run.flow.version.as_deref().unwrap_or_default(),
         "status": status(run.state), "state": run.state, "failedItems": run.failed_items,
         "output": output.as_ref().filter(|_| run.state == RunState::Done), "error": error(engine, run).await?,
-        "note": (!run.checkpoints.is_empty()).then_some("waiting at a checkpoint, which only a person can answer"),
+        "note": note(run),
         "createdAt": iso(run.created_at), "startedAt": run.started_at.map(iso), "finishedAt": run.ended_at.map(iso),
     });
     Ok(without_absent(record, &["failedItems", "output", "error", "note", "startedAt", "finishedAt"]))

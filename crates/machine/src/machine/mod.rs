@@ -186,6 +186,8 @@ impl Machine {
             let has_succeeded = run.state() == RunState::Done && run.run().failed_items.is_none();
             let rests =
                 run.is_at_rest() && !self.is_runnable.contains(&id) && (run.run().parent.is_none() || has_succeeded);
+            let is_cancelling = |id: &RunId| self.runs[id].is_cancelling_jobs();
+            let rests = rests && (run.run().jobs.is_none() || !self.family(&id).iter().any(is_cancelling));
             if rests || self.abandoned.contains(&id) {
                 leaving.push(id);
             }

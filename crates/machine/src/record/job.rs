@@ -1,6 +1,6 @@
 //! A command that a worker runs.
 
-use turnwise_flow::Fault;
+use turnwise_flow::{Fault, Words, words};
 
 use crate::{OpId, wire};
 
@@ -39,6 +39,13 @@ wire! {
         /// Its end has been heard, or no longer matters.
         Ended,
     }
+
+    /// The jobs that workers have, or may yet take.
+    pub struct OpenJobs {
+        pub count: usize,
+        /// Why one of them does not get on.
+        pub trouble: Option<Words>,
+    }
 }
 
 impl Job {
@@ -50,5 +57,21 @@ impl Job {
     /// Whether a worker may have it, or may yet take it.
     pub fn may_work(&self) -> bool {
         !matches!(self.status, JobStatus::Cancelled | JobStatus::Ended)
+    }
+
+    /// Where it is, or was. `None` if it ended before a worker had it.
+    pub fn whereabouts(&self) -> Option<Words> {
+        let queue = &self.queue;
+        match &self.status {
+            JobStatus::Sending | JobStatus::Queued => Some(words!(queues.waits, queue)),
+            JobStatus::NoWorker => Some(words!(queues.no_worker, queue)),
+            JobStatus::Unreachable { fault } => Some(words!(queues.out_of_reach, queue, fault)),
+            _ => self.worker.as_ref().map(|worker| words!(queues.on_worker, worker)),
+        }
+    }
+
+    pub(crate) fn as_open_jobs(&self) -> Option<OpenJobs> {
+        let has_trouble = matches!(self.status, JobStatus::NoWorker | JobStatus::Unreachable { .. });
+        self.may_work().then(|| OpenJobs { count: 1, trouble: has_trouble.then(|| self.whereabouts()).flatten() })
     }
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use turnwise_flow::{Budget, Code, Fault, Flow, Json, StepId, Value, words};
 
-use super::{Caching, FlowLabel, Isolated, Place, Plan, Saved, Tracking, Usage, VisitRecord, VisitRef};
+use super::{Caching, FlowLabel, Isolated, OpenJobs, Place, Plan, Saved, Tracking, Usage, VisitRecord, VisitRef};
 use crate::{Millis, RunId, SessionId, VisitId, wire};
 
 wire! {
@@ -100,6 +100,8 @@ wire! {
         pub checkpoints: Vec<VisitRef>,
         /// Sessions in which a step's agent is stuck on a question or an approval.
         pub questions: Vec<SessionId>,
+        /// Those of its sub-runs included. They outlast a restart, and a Stop that could not reach Temporal.
+        pub jobs: Option<OpenJobs>,
         /// While steps are held for their `window`: when that opens.
         pub window_opens: Option<Millis>,
         /// A person has said that it need not wait for any `window`.

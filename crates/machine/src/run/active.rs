@@ -7,6 +7,7 @@ use std::{
 
 use turnwise_flow::{Fault, Step};
 
+use super::job_tally::JobTally;
 use crate::{
     OpId, RunId, VisitId,
     context::Context,
@@ -22,6 +23,7 @@ pub(crate) struct Active {
     pub(super) under_way: HashMap<VisitId, UnderWay>,
     /// The jobs that are being cancelled without being followed. Their visits may have a stage under way meanwhile.
     pub(super) cancelling: HashMap<VisitId, OpId>,
+    pub(super) jobs: JobTally,
     /// What is under way for the run as a whole.
     pub(super) run_stage: Option<(OpId, Stage)>,
     pub(super) calculations: Calculations,
@@ -113,6 +115,7 @@ impl Active {
         ledger.surroundings = surroundings.map(Box::new);
         Self {
             path: Path::derive(&mut ledger),
+            jobs: JobTally::derive(&mut ledger),
             ledger,
             agenda: Agenda::default(),
             under_way: HashMap::new(),

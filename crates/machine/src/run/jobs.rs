@@ -45,39 +45,35 @@ impl Active {
         let op = job.id.clone();
         // It may have finished before it was cancelled, so nothing is known of it until it has been found.
         let status = if job.status == JobStatus::Cancelled { JobStatus::Sending } else { job.status.clone() };
-        self.ledger.edit(id).job = Some(Box::new(Job { status, ..job }));
+        self.set_job(id, Some(Job { status, ..job }));
         self.make_folder(cx);
         self.launch_as(id, op, Purpose::Job, |id| Effect::Job { id, job: order }, cx);
     }
 
     pub fn job_moved(&mut self, id: VisitId, op: &str, status: JobStatus) {
-        let is_news = self.visit(id).open_job().is_some_and(|job| job.id == op && job.status != status);
-        if !is_news || !self.follows_job(id) {
-            return;
-        }
-        let Some(job) = &mut self.ledger.edit(id).job else { return };
+        let is_news = |job: &&Job| job.id == op && job.status != status && self.follows_job(id);
+        let Some(mut job) = self.visit(id).open_job().filter(is_news).cloned() else { return };
         job.has_arrived |= !matches!(status, JobStatus::Sending | JobStatus::Unreachable { .. });
         if let JobStatus::Working { worker } = &status {
             job.worker = Some(worker.clone());
         }
-        job.status = status;
+        self.set_job(id, Some(Job { status, ..job }));
     }
 
     /// Notes the answer on the job. One that has ended because it was called off costs the visit no try.
     pub(super) fn job_answered(&mut self, id: VisitId, under_way: &mut UnderWay, finished: &Finished) {
-        let is_going = self.ledger.is_going();
-        let Some(job) = &mut self.ledger.edit(id).job else { return };
-        job.status = JobStatus::Ended;
-        let Some(fault) = &finished.fault else { return };
-        let is_excused = if fault.is(Code::JobUnreached) {
-            job.status = JobStatus::Unreachable { fault: fault.clone() };
-            !is_going
-        } else {
-            fault.is(Code::Cancelled) || fault.is(Code::JobLost)
+        let Some(job) = self.visit(id).open_job().cloned() else { return };
+        let (status, is_excused) = match &finished.fault {
+            Some(fault) if fault.is(Code::JobUnreached) => {
+                (JobStatus::Unreachable { fault: fault.clone() }, !self.ledger.is_going())
+            }
+            Some(fault) => (JobStatus::Ended, fault.is(Code::Cancelled) || fault.is(Code::JobLost)),
+            None => (JobStatus::Ended, false),
         };
         if is_excused && job.is_called_off {
             under_way.course = Course::Cancelled;
         }
+        self.set_job(id, Some(Job { status, ..job }));
     }
 
     /// Cancels the visit's job if nobody follows it. None of its changes are merged.
@@ -96,12 +92,15 @@ impl Active {
     /// Takes the answer if it is to [`Self::cancel_unfollowed_job`], and says whether it is.
     pub(super) fn job_cancelled(&mut self, id: VisitId, op: &str, finished: &Finished, cx: &mut Context) -> bool {
         if self.cancelling.get(&id).map(OpId::as_str) != Some(op) {
-            return false;
+            // The run was let go of and taken up again since. A job's own answer is never empty.
+            return self.follows_job(id) && finished.output.is_none() && finished.fault.is_none();
         }
         self.cancelling.remove(&id);
         cx.awaiters.remove(op);
-        if let Some(job) = self.ledger.edit(id).job.as_mut().filter(|job| job.is_open()) {
-            job.status = finished.fault.clone().map_or(JobStatus::Cancelled, |fault| JobStatus::Unreachable { fault });
+        if let Some(job) = self.visit(id).open_job().cloned() {
+            let status = finished.fault.clone().filter(|fault| !fault.is(Code::Cancelled));
+            let status = status.map_or(JobStatus::Cancelled, |fault| JobStatus::Unreachable { fault });
+            self.set_job(id, Some(Job { status, ..job }));
         }
         if self.visit(id).state == VisitState::Running {
             self.agenda.add(id);
@@ -111,8 +110,19 @@ impl Active {
 
     /// The visit starts over, and has no use for its job's result.
     pub(super) fn discard_job(&mut self, id: VisitId, cx: &mut Context) {
-        self.cancel_unfollowed_job(id, cx);
-        self.ledger.edit(id).job = None;
+        if self.visit(id).job.is_some() {
+            self.cancel_unfollowed_job(id, cx);
+            self.set_job(id, None);
+        }
+    }
+
+    fn set_job(&mut self, id: VisitId, job: Option<Job>) {
+        self.jobs.set(&mut self.ledger, id, job.as_ref().and_then(Job::as_open_jobs));
+        self.ledger.edit(id).job = job.map(Box::new);
+    }
+
+    pub fn is_cancelling_jobs(&self) -> bool {
+        !self.cancelling.is_empty()
     }
 
     /// An earlier engine ended these visits, and died or could not reach Temporal before their jobs were cancelled.

@@ -2,7 +2,7 @@
 //!
 //! Each file adds one job to [`Active`], and uses only the files that are listed before it here:
 //!
-//! 1. `active`, `tracked`, `changes`: the run's parts, its agenda, and whose changes to files are recorded and how.
+//! 1. `job_tally`, `active`, `tracked`, `changes`: the run's parts, its agenda, and whose changes to files are recorded and how.
 //! 2. `operations`, `jobs`, `verdicts`: starting and cancelling what a visit has under way, and putting aside how it ended.
 //! 3. `releasing`, `window`: a visit lets go of what it holds, or is held for its window.
 //! 4. `whole_run`, `endings`, `halting`: the run pauses, fails or is stopped, and runs its `on_failure` and `finally`.
@@ -29,6 +29,7 @@ mod fork;
 mod fork_session;
 mod halting;
 mod isolating;
+mod job_tally;
 mod jobs;
 mod lanes;
 mod notices;

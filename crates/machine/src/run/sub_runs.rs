@@ -118,6 +118,7 @@ impl Active {
         let run = sub.run();
         self.ledger.has_made_up_values |= sub.ledger.has_made_up_values;
         if self.visit(id).sub_run.as_ref() == Some(&run.id) {
+            self.jobs.set(&mut self.ledger, id, run.jobs.clone());
             self.ledger.set_asks(id, run.checkpoints.clone(), run.questions.clone());
             if self.visit(id).failed_items != run.failed_items {
                 self.ledger.edit(id).failed_items = run.failed_items;

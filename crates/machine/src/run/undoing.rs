@@ -96,6 +96,7 @@ impl Active {
         }
         if let Some(run) = visit.sub_run.take() {
             self.ledger.set_asks(id, Vec::new(), Vec::new());
+            self.jobs.set(&mut self.ledger, id, None);
             cx.signals.push_back(Signal::Discard { run, caller: self.ledger.reference(id) });
         }
     }

@@ -8,6 +8,7 @@ mod crossings;
 mod edits;
 mod endings;
 mod groups;
+mod jobs;
 mod letters;
 mod prices;
 mod recovery;

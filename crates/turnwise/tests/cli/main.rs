@@ -35,6 +35,7 @@ mod notices_of_waits;
 mod peers;
 mod played_host;
 mod protocol;
+mod queues;
 mod rehearsal;
 mod requests;
 mod results;

@@ -73,9 +73,14 @@ impl Host {
     }
 
     pub fn ask(&self, method: &str, params: Value) -> Value {
-        send(&self.input, json!({ "id": 1, "method": method, "params": params }));
-        let reply = self.replies.recv_timeout(Duration::from_secs(60)).unwrap();
+        let reply = self.reply_to(method, params);
         reply.get("result").unwrap_or_else(|| panic!("{reply}")).clone()
+    }
+
+    /// The whole reply, with its `result` or its `error`.
+    pub fn reply_to(&self, method: &str, params: Value) -> Value {
+        send(&self.input, json!({ "id": 1, "method": method, "params": params }));
+        self.replies.recv_timeout(Duration::from_secs(60)).unwrap()
     }
 
     /// The folder and the policy of a run with no session.

@@ -11,6 +11,7 @@ import {
   failedItemsOf,
   formatTokens,
   holdText,
+  jobText,
   IconButton,
   isObject,
   KindIcon,
@@ -100,7 +101,7 @@ function outcomeOf(visit: VisitView): string | undefined {
   if (visit.excused) return said(visit.excused)
   if (missing?.length) return t('missing', { names: missing.join(', ') })
   if (port && port !== 'next') return [`→ ${portLabel(port)}`, reason].filter(Boolean).join(' · ')
-  return preview
+  return jobText(visit) ?? preview
 }
 
 function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; rehearsal?: string }): ReactNode {
@@ -112,6 +113,7 @@ function VisitLines({ visit, step, rehearsal }: { visit: VisitView; step: Step; 
     laneText(visit),
     usage?.tokens && `${formatTokens(usage.tokens)} tok`,
     model && shortModel(model),
+    visit.job?.status.is === 'ended' && visit.job.worker,
   ].filter(Boolean)
   const open = isOpen(visit)
   const timed = open || visit.endedAt !== undefined

@@ -9,6 +9,7 @@ import { amount, choice, count, model, nested, pairs, plain, someSteps } from '.
 import { duration } from './duration.tsx'
 import { type FieldSpec, Fields, FoldedFields, type FormProps, Section } from './fields.tsx'
 import { isolationFields } from './isolation.tsx'
+import { line } from './kinds/spec.ts'
 import { NOTIFY_FIELDS, WINDOW_FIELDS } from './notify.tsx'
 import { ON_FIELD } from './on-form.tsx'
 import { inputSchemas } from './schema-editor.tsx'
@@ -57,6 +58,7 @@ const DEFAULTS: FieldSpec[] = [
   },
   ...FAILURE_FIELDS.filter(({ name }) => name === 'timeout' || name.startsWith('retry.')),
   TRACK_FIELD,
+  { name: 'runs_on', label: ['Queue of workers', '工作机队列'], control: line() },
   {
     name: 'env',
     label: ['Environment variables', '环境变量'],

@@ -28,7 +28,7 @@ const MODEL: Subject =
     Subject { name: "", steps: "", sends: &["TASK"], goes_on: &["continue TASK"], together: 1, spends: true };
 const TWICE: Subject = Subject { sends: &["TASK", "TASK"], ..MODEL };
 
-pub const SUBJECTS: [Subject; 9] = [
+pub const SUBJECTS: [Subject; 10] = [
     Subject { name: "prompt", steps: "[{ id: ID, kind: prompt, text: TASK }]", ..MODEL },
     Subject { name: "agent", steps: "[{ id: ID, kind: agent, text: TASK }]", ..MODEL },
     Subject {
@@ -66,6 +66,13 @@ pub const SUBJECTS: [Subject; 9] = [
     Subject {
         name: "exec",
         steps: "[{ id: ID, kind: exec, argv: [TASK] }]",
+        goes_on: &["TASK"],
+        spends: false,
+        ..MODEL
+    },
+    Subject {
+        name: "job",
+        steps: "[{ id: ID, kind: exec, argv: [TASK], runs_on: gpu }]",
         goes_on: &["TASK"],
         spends: false,
         ..MODEL

@@ -22,6 +22,8 @@ pub struct Host {
     last_tasks: HashMap<String, String>,
     /// The checkpoints and waits that have been noted.
     known: HashSet<VisitRef>,
+    /// The ids that Temporal has had.
+    jobs: HashSet<String>,
     sessions_opened: usize,
 }
 
@@ -73,6 +75,17 @@ impl Host {
                 assert_eq!(self.shown(&visit, "command"), process.shown);
                 self.sent.push(process.shown);
                 return Some(Request::Command { op: id });
+            }
+            Effect::Job { id, job } => {
+                assert_eq!(self.shown(&job.visit, "command"), job.process.shown);
+                if self.jobs.insert(id.clone()) {
+                    self.sent.push(job.process.shown);
+                }
+                return Some(Request::Command { op: id });
+            }
+            Effect::CancelJob { id } => {
+                self.world.tell(Event::Finished { id, finished: Finished::default() });
+                return None;
             }
             Effect::Address { id, address } => {
                 self.world.answer(&id, Outcome::Opened { session: address.name });
@@ -136,7 +149,10 @@ impl Host {
                 let usage = [("p/m".to_owned(), Tokens { output: TOKENS_A_REPLY, ..Tokens::default() })].into();
                 self.world.answer(&op, Report { usage, ..said(&task) });
             }
-            Request::Command { op } => self.world.tell(Event::Finished { id: op, finished: Finished::default() }),
+            Request::Command { op } => {
+                let output = Some(serde_json::json!({ "exitCode": 0 }).into());
+                self.world.tell(Event::Finished { id: op, finished: Finished { output, ..Finished::default() } });
+            }
             Request::Wait { op, marker } => self.world.answer(&op, one_turn(End::Completed, marker)),
             Request::Checkpoint(at) => self.world.approve(at, true).unwrap(),
         }

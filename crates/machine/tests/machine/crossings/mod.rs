@@ -205,7 +205,8 @@ fn a_restart_sends_nothing_twice_but_a_command_that_was_cut_off() {
         }
         assert_eq!((host.world.state(), host.world.effects.len()), (RunState::Paused, 0));
         cell.resume(&mut host, RUN, None);
-        ends_after(host, cell.goes_on());
+        // A job has gone on without its engine, and is found again.
+        ends_after(host, if cell.subject.name == "job" { Vec::new() } else { cell.goes_on() });
     });
 }
 

@@ -38,6 +38,13 @@ export const EXEC_STEP: KindSpec<'exec'> = {
       more: true,
     },
     { name: 'schema', label: ['Shape of the data', '数据结构'], control: oneSchema, when: has('schema'), more: true },
+    {
+      name: 'runs_on',
+      label: ['Queue of workers', '工作机队列'],
+      control: line(),
+      hint: ['A worker that listens on this queue runs the command.', '由监听此队列的工作机运行命令。'],
+      more: true,
+    },
     { name: 'cwd', label: ['Working folder', '工作目录'], control: line(), more: true },
     { name: 'env', label: ['Environment variables', '环境变量'], control: pairs(TEXT_ONLY), more: true },
     {
