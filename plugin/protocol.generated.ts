@@ -77,6 +77,8 @@ export interface Methods {
   'notices.list': { params: ListNotices; reply: Array<NoticeView> }
   'notices.test': { params: TestNotice; reply: null }
   'settings.check': { params: CheckSettings; reply: null }
+  'queues.list': { params: ListQueues; reply: Array<FlowQueues> }
+  'queues.allow': { params: AllowQueues; reply: null }
   'rows.page': { params: GetRows; reply: RowPage }
   'rows.export': { params: ExportRows; reply: string }
   'file.list': { params: ListFiles; reply: RunFiles }
@@ -219,6 +221,11 @@ export type AgentPlace = { policy: Policy,
  * If not, it works under a hidden anchor.
  */
 underParent: boolean, };
+
+/**
+ * A person lets a flow use these queues too, also in a sandbox, until its steps or files change. No tool leads here.
+ */
+export type AllowQueues = { key: string, queues: Array<string>, };
 
 /**
  * A person lets a version that an agent wrote read secrets. Refused with `conflict` if it changed meanwhile.
@@ -371,7 +378,7 @@ export type Caching = {
  */
 off: boolean, 
 /**
- * Every `agent` and lane is cached, as if it said `cache: true`.
+ * Every `agent`, lane and judge with `aside` is cached, as if it said `cache: true`.
  */
 models: boolean, 
 /**
@@ -768,7 +775,11 @@ target?: Target,
 /**
  * Those that the edited flow newly takes.
  */
-inputs?: { [key in string]: JsonValue }, };
+inputs?: { [key in string]: JsonValue }, 
+/**
+ * As for `run.resume`.
+ */
+local?: boolean, };
 
 /**
  * What the model is to have answered to the visit whose messages have ids that begin with `idPrefix`.
@@ -791,6 +802,10 @@ budget?: Budget,
  * Limits of the flow's own budget that do not hold for its runs.
  */
 lift?: Array<Limit>, 
+/**
+ * As for `run.start`.
+ */
+local?: boolean, 
 /**
  * That of the entry which the person has seen. If it has changed since, this is refused with `conflict`.
  */
@@ -940,7 +955,11 @@ schema?: JsonValue,
 /**
  * Succeed whatever the exit code. A time-out, or a command that cannot start, still fails.
  */
-any_status?: boolean, };
+any_status?: boolean, 
+/**
+ * The queue whose workers run it. If blank, it runs on this machine whatever `defaults` says.
+ */
+runs_on?: string, };
 
 /**
  * A version as the text of a file, with the flow's name, description, tags and uploaded attachments.
@@ -1217,6 +1236,24 @@ export type FlowLabel = {
  */
 id?: string, version?: string, name: string, };
 
+export type FlowQueues = { name: string, 
+/**
+ * The flow, for a person to read.
+ */
+text: string, 
+/**
+ * Stands for exactly these steps and files.
+ */
+key: string, 
+/**
+ * The queues that it names.
+ */
+named: Array<string>, 
+/**
+ * Each `runs_on` that has a placeholder, as it is written.
+ */
+computed: Array<string>, allowed: Array<string>, };
+
 /**
  * What a fork does about the files that its redone steps have changed.
  */
@@ -1253,7 +1290,11 @@ only?: boolean,
 /**
  * Needed if the steps that are done again have changed files.
  */
-files?: ForkFiles, };
+files?: ForkFiles, 
+/**
+ * As for `run.again`.
+ */
+local?: boolean, };
 
 /**
  * Make a session like `open`, which begins as a copy of another.
@@ -1475,7 +1516,7 @@ endedAt: number, };
 /**
  * What a `waiting` visit waits for. Absent when that is its lanes or its sub-run.
  */
-export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, asked?: string, } | { "for": "session" } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "sleep", until: number, } | { "for": "window", since: number, until: number, } | { "for": "capacity" };
+export type Hold = { "for": "checkpoint" } | { "for": "person", session: string, asked: string | null, } | { "for": "session" } | { "for": "reply" } | { "for": "retry", at: number, } | { "for": "sleep", until: number, } | { "for": "window", since: number, until: number, } | { "for": "capacity" };
 
 export type ImportFile = { name: string, text: string, };
 
@@ -1524,6 +1565,20 @@ export type InterruptRun = { id: string, };
 export type Isolation = boolean | CopySetup;
 
 export type ItemKind = "flow" | "sessionFlow" | "fleet" | "letters" | "runs" | "settings";
+
+/**
+ * The latest try of an `exec` with `runs_on`.
+ */
+export type Job = { id: string, queue: string, status: JobStatus, 
+/**
+ * The worker that has it, or had it.
+ */
+worker?: string, };
+
+/**
+ * What was last heard of a job.
+ */
+export type JobStatus = { "is": "sending" } | { "is": "queued" } | { "is": "noWorker" } | { "is": "working", worker: string, } | { "is": "unreachable", fault: Fault, } | { "is": "cancelled" } | { "is": "ended" };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -1674,6 +1729,27 @@ export type ListNotices = {
  * Only those about this run or its batch.
  */
 run?: string, };
+
+/**
+ * The flows that name a queue, among a flow and those that it calls.
+ */
+export type ListQueues = { 
+/**
+ * By default, the flow of `run`, or else that of `session`.
+ */
+target?: Target, 
+/**
+ * The run that is to go on, or to be forked.
+ */
+run?: string, 
+/**
+ * As when it is resumed, a session's run takes that session's flow as it is now.
+ */
+withSessionFlow?: boolean, session?: string, 
+/**
+ * By default, the folder of `session`.
+ */
+cwd?: string, };
 
 /**
  * Newest first.
@@ -1868,6 +1944,15 @@ files?: string,
 overlap?: Overlap, };
 
 export type OnError = "stop" | "continue";
+
+/**
+ * The jobs that workers have, or may yet take.
+ */
+export type OpenJobs = { count: number, 
+/**
+ * Why one of them does not get on.
+ */
+trouble?: Words, };
 
 /**
  * Make a listed session with nobody watching: approvals are refused and not asked.
@@ -2303,7 +2388,11 @@ target?: Target,
 /**
  * Those that the edited flow newly takes.
  */
-inputs?: { [key in string]: JsonValue }, };
+inputs?: { [key in string]: JsonValue }, 
+/**
+ * From now on its commands run on this machine, whatever queues they name.
+ */
+local?: boolean, };
 
 /**
  * In a file, a bare number is short for `attempts`.
@@ -2433,6 +2522,10 @@ checkpoints: Array<VisitRef>,
  */
 questions: Array<string>, 
 /**
+ * Those of its sub-runs included. They outlast a restart, and a Stop that could not reach Temporal.
+ */
+jobs?: OpenJobs, 
+/**
  * While steps are held for their `window`: when that opens.
  */
 windowOpens?: number, 
@@ -2452,7 +2545,11 @@ export type RunAgain = { id: string,
 /**
  * Rehearse it, with each step pinned to what it gave.
  */
-dry?: boolean, };
+dry?: boolean, 
+/**
+ * As for `run.start`. What is made from a run that had it has it too.
+ */
+local?: boolean, };
 
 /**
  * Run a subagent to its end. Its parent gets no turn. At DSH's capacity it fails with `ACTIVATION_LIMIT_REACHED`.
@@ -2840,7 +2937,11 @@ key?: string, noCache?: boolean,
 /**
  * As for `run.start`.
  */
-now?: boolean, };
+now?: boolean, 
+/**
+ * As for `run.start`.
+ */
+local?: boolean, };
 
 /**
  * Starts one run for each set of inputs, or none: the flow, the inputs, the references, the targets and the budget
@@ -2876,6 +2977,10 @@ lift?: Array<Limit>, rehearsal?: Rehearsal,
  */
 now?: boolean, 
 /**
+ * Every command runs on this machine, whatever queue it names.
+ */
+local?: boolean, 
+/**
  * Fields of the value `trigger`, such as `body` or `path`, to try a flow as if that had set it off.
  */
 trigger?: { [key in string]: JsonValue }, 
@@ -2888,7 +2993,11 @@ key?: string, caching?: Caching, };
 /**
  * Starts over. Refused with `run-active` while it is running or waiting; a paused run is stopped.
  */
-export type StartSessionFlow = { session: string, from?: string, inputs?: { [key in string]: JsonValue }, rehearsal?: Rehearsal, };
+export type StartSessionFlow = { session: string, from?: string, inputs?: { [key in string]: JsonValue }, rehearsal?: Rehearsal, 
+/**
+ * As for `run.start`.
+ */
+local?: boolean, };
 
 export type Status = { version: string, 
 /**
@@ -2937,7 +3046,11 @@ model?: string, effort?: string, context?: Context, timeout?: Templated<Span>, r
 /**
  * Variables for each `exec`.
  */
-env?: { [key in string]: JsonValue }, };
+env?: { [key in string]: JsonValue }, 
+/**
+ * The queue whose workers run each `exec`.
+ */
+runs_on?: string, };
 
 /**
  *The kind of a step, without its fields.
@@ -3350,6 +3463,10 @@ saved?: Saved,
  */
 session?: string, subRun?: string, 
 /**
+ * For an `exec` with `runs_on`.
+ */
+job?: Job, 
+/**
  * For a `call`: how many items and lanes failed in its sub-run.
  */
 failedItems?: number, 
@@ -3466,6 +3583,10 @@ saved?: Saved,
  * The session of its turn, its subagent, or the target of a `send` or `wait`.
  */
 session?: string, subRun?: string, 
+/**
+ * For an `exec` with `runs_on`.
+ */
+job?: Job, 
 /**
  * For a `call`: how many items and lanes failed in its sub-run.
  */

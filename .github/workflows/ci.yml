@@ -24,6 +24,8 @@ jobs:
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
           rustup default 1.95
       - uses: Swatinem/rust-cache@v2
+      # It installs the Temporal and S3 servers that the tests of workers start.
+      - uses: mamba-org/setup-micromamba@v2
       - name: Let bubblewrap, which DSH's sandbox uses, create namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
