@@ -108,6 +108,11 @@ export class Dsh {
     return this.testkit.order('pids')
   }
 
+  /** Starts a Temporal server for as long as this home lasts, and gives its address. */
+  startTemporal(): Promise<string> {
+    return this.testkit.order('temporal')
+  }
+
   async killEngine(): Promise<void> {
     const { engine } = await this.pids()
     if (!engine) throw new Error('The engine is not running')

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 
 /** A path that `cargo xtask` passes to the tests. */
-export function setting(name: 'TESTKIT' | `TESTKIT_${'TARBALL' | 'TEMPLATE' | 'ENGINE' | 'XTASK'}`): string {
+export function setting(name: 'TESTKIT' | `TESTKIT_${'TARBALL' | 'TEMPLATE' | 'ENGINE' | 'WORKER' | 'XTASK'}`): string {
   const value = process.env[name]
   if (!value) throw new Error(`${name} is not set. Run these tests with \`cargo xtask e2e\`.`)
   return value

@@ -45,9 +45,7 @@ fn run() -> Result<()> {
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["start", ref args @ ..] => start(sh, args),
         ["test"] => test(sh),
-        ["e2e", ref args @ ..] => {
-            build(sh, Need::Tests).and_then(|()| playwright(sh, &package::development(sh)?, args))
-        }
+        ["e2e", ref args @ ..] => build(sh, Need::Servers).and_then(|()| e2e(sh, args)),
         ["workers", ref args @ ..] => build_workers(sh).and_then(|()| workers(sh, args)),
         ["bench", "page"] => {
             build(sh, Need::Tests).and_then(|()| playwright(sh, &package::release(sh, None)?, &["-c", "e2e/bench"]))
@@ -85,13 +83,18 @@ fn pack(sh: &Shell, engines: Option<&Path>) -> Result<()> {
 
 fn test(sh: &Shell) -> Result<()> {
     cargo(sh, "fmt --all --check").run()?;
-    build(sh, Need::Servers)?;
-    npm(sh)?.args(["run", "lint"]).run()?;
-    npm(sh)?.args(["run", "typecheck"]).run()?;
-    cargo(sh, "clippy --locked --workspace --all-targets -- -D warnings").run()?;
-    cargo(sh, "test --no-fail-fast").args(PRODUCT).run()?;
-    workers(sh, &[])?;
-    playwright(sh, &package::development(sh)?, &[])
+    cargo(sh, "clippy --locked --package xtask --all-targets -- -D warnings").run()?;
+    {
+        // Clippy lints the product as it compiles it. `cargo clippy` would go through all the dependencies again.
+        let _clippy =
+            [sh.push_env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver"), sh.push_env("CLIPPY_ARGS", "-Dwarnings")];
+        build(sh, Need::Servers)?;
+        npm(sh)?.args(["run", "lint"]).run()?;
+        npm(sh)?.args(["run", "typecheck"]).run()?;
+        cargo(sh, "test --no-fail-fast").args(PRODUCT).run()?;
+        workers(sh, &[])?;
+    }
+    e2e(sh, &[])
 }
 
 /// Compiles while the set-up downloads.
@@ -99,9 +102,8 @@ fn build(sh: &Shell, need: Need) -> Result<()> {
     // Building the tests along with the binaries gives both the same features, so dependencies compile once.
     let targets: &[&str] =
         if need >= Need::Tests { &["--all-targets"] } else { &["--bins", "--exclude", "turnwise-worker"] };
-    setup::system_packages(sh, need)?;
     thread::scope(|scope| {
-        let downloads = scope.spawn(|| setup::downloads(&workspace::shell()?, need));
+        let downloads = scope.spawn(|| setup::all(&workspace::shell()?, need));
         cargo(sh, "build").args(PRODUCT).args(targets).run()?;
         downloads.join().expect("the set-up does not panic")
     })
@@ -123,12 +125,18 @@ fn workers(sh: &Shell, args: &[&str]) -> Result<()> {
     Ok(tests.env("PATH", servers::path(sh)?).env("RUST_TEST_THREADS", threads).run()?)
 }
 
+fn e2e(sh: &Shell, args: &[&str]) -> Result<()> {
+    let _servers = sh.push_env("PATH", servers::path(sh)?);
+    playwright(sh, &package::development(sh)?, args)
+}
+
 fn playwright(sh: &Shell, tarball: &Path, args: &[&str]) -> Result<()> {
     let paths = [
         ("TESTKIT", executable(sh, "debug", "testkit")),
         ("TESTKIT_DSH", setup::dsh(sh)?),
         ("TESTKIT_ENGINE", executable(sh, "debug", "turnwise")),
         ("TESTKIT_TARBALL", tarball.to_owned()),
+        ("TESTKIT_WORKER", executable(sh, "debug", "turnwise-worker")),
         ("TESTKIT_XTASK", executable(sh, "debug", "xtask")),
     ];
     Ok(npm(sh)?.args(["exec", "--no", "--", "playwright", "test"]).args(args).envs(paths).run()?)

@@ -61,7 +61,8 @@ pub fn system_packages(sh: &Shell, need: Need) -> Result<()> {
     }
 }
 
-pub fn downloads(sh: &Shell, need: Need) -> Result<()> {
+pub fn all(sh: &Shell, need: Need) -> Result<()> {
+    system_packages(sh, need)?;
     npm_packages(sh)?;
     if need >= Need::Tests && !cfg!(target_os = "linux") {
         npm(sh)?.args(["exec", "--no", "--", "playwright", "install", "chromium"]).run()?;

@@ -11,6 +11,7 @@ use tokio::sync::Mutex;
 use crate::{
     dsh::{Launcher, Web},
     model::{Filter, Model, Reply, Rule, Service, untidy::Untidy},
+    servers::Temporal,
 };
 
 #[derive(Deserialize)]
@@ -61,18 +62,21 @@ pub enum Order {
     Stop,
     Kill,
     Pids,
+    /// Starts a Temporal server that ends with this process, and answers with its address.
+    Temporal,
 }
 
 pub struct Control {
     model: Model,
     launcher: Launcher,
     web: Mutex<Option<Web>>,
+    temporal: Mutex<Option<Temporal>>,
 }
 
 impl Control {
     /// Starts the control server and returns its URL.
     pub async fn listen(model: Model, launcher: Launcher) -> Result<String> {
-        let control = Arc::new(Self { model, launcher, web: Mutex::default() });
+        let control = Arc::new(Self { model, launcher, web: Mutex::default(), temporal: Mutex::default() });
         let obey = |Json(order)| async move {
             control.obey(order).await.map(Json).map_err(|error| (StatusCode::BAD_REQUEST, format!("{error:#}")))
         };
@@ -80,7 +84,7 @@ impl Control {
     }
 
     async fn obey(&self, order: Order) -> Result<Value> {
-        let Self { model, launcher, web } = self;
+        let Self { model, launcher, web, temporal } = self;
         match order {
             Order::Script { rule } => model.script(rule),
             Order::Service { service } => model.serve_as(service),
@@ -106,6 +110,7 @@ impl Control {
             }
             Order::Stop => self.take_web().await?.stop().await?,
             Order::Kill => self.take_web().await?.kill().await?,
+            Order::Temporal => return Ok(json!(temporal.lock().await.insert(Temporal::start()?).address())),
             Order::Pids => {
                 let web = web.lock().await;
                 let web = web.as_ref().context("DSH is not running")?;
