@@ -11,7 +11,7 @@ test('without Temporal, a step that is given a queue can be run here', async ({ 
   await page.keyboard.type('gpu')
   await editor.button('Start').click()
   const dialog = page.getByRole('dialog')
-  await expect(dialog).toContainText('runs on the queue `gpu`')
+  await expect(dialog).toContainText('of `Untitled flow` runs on the queue `gpu`')
   await button(dialog, 'Run here').click()
   await expect(editor.card('build')).toContainText('42')
 })

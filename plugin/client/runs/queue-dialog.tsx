@@ -22,6 +22,7 @@ const t = phrases({
     "A worker runs commands outside the sandbox, with its own secrets, on the workspace's files as they are then. The permission lasts until the flow changes.",
     '工作机在沙箱之外运行命令，使用它自己的密钥和工作区当时的文件。流程一经修改，许可即失效。',
   ],
+  untitled: ['The flow', '此流程'],
   uses: ['{flow} uses {queues}', '{flow} 使用 {queues}'],
   computed: ['Queues that {written} may come to', '{written} 可以取的队列'],
   computedHint: ['Separate them with spaces. Any other is refused.', '以空格分隔，其他队列一律拒绝。'],
@@ -69,7 +70,9 @@ export function QueueDialog({ fault, flow, mayRunHere, answer }: Props): ReactNo
       {needsAllowing &&
         flows?.map((one) => (
           <div key={one.key} className="tw-stack">
-            <strong>{t('uses', { flow: one.name, queues: [...one.named, ...one.computed].join(', ') })}</strong>
+            <strong>
+              {t('uses', { flow: one.name || t('untitled'), queues: [...one.named, ...one.computed].join(', ') })}
+            </strong>
             {one.computed.length > 0 && (
               <Field label={t('computed', { written: one.computed.join(', ') })} hint={t('computedHint')}>
                 <Input value={typedFor(one)} onChange={(text) => setTyped({ ...typed, [one.key]: text })} />

@@ -19,7 +19,7 @@ pub(crate) fn require_workers(plan: &Plan) -> Result<(), Fault> {
         if let Some((step, queue)) = unit.flow.queues().next()
             && let Some(why) = refusal()
         {
-            let flow = unit.label.id_or_name();
+            let flow = unit.label.shown();
             return Err(Fault::new(&why.code, words!(queues.unavailable, flow, step, queue, why)));
         }
     }

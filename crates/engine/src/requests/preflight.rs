@@ -107,7 +107,7 @@ pub(super) fn check_secrets(unit: &Unit) -> Result<(), Fault> {
     if names.is_empty() {
         return Ok(());
     }
-    let flow = unit.label.id_or_name();
+    let flow = unit.label.shown();
     let names = names.join(", ");
     let message = words!(requests.secrets_not_allowed, flow, names);
     Err(Fault::new("secrets-not-allowed", message))

@@ -6,7 +6,7 @@ use std::{
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use turnwise_flow::{Action, Block, Fault, Files, Flow, Graph, renamed, template::NewNames, words};
+use turnwise_flow::{Action, Block, Fault, Files, Flow, Graph, Words, renamed, template::NewNames, words};
 
 use super::Policy;
 use crate::wire;
@@ -180,7 +180,7 @@ impl Unit {
         if self.allowed_queues.iter().any(|allowed| allowed == queue) {
             return Ok(());
         }
-        Err(Fault::new("queue-not-allowed", words!(queues.not_allowed, flow = self.label.id_or_name(), queue)))
+        Err(Fault::new("queue-not-allowed", words!(queues.not_allowed, flow = self.label.shown(), queue)))
     }
 
     /// The new ids of the steps that an edit has renamed, and this unit with those ids in it.
@@ -267,5 +267,13 @@ wire! {
 impl FlowLabel {
     pub fn id_or_name(&self) -> &str {
         self.id.as_ref().unwrap_or(&self.name)
+    }
+
+    /// For a message. A session's own flow may have neither.
+    pub fn shown(&self) -> Words {
+        match self.id_or_name() {
+            "" => words!(runs.untitled),
+            name => Words::verbatim(name),
+        }
     }
 }

@@ -13,3 +13,4 @@ interrupted = The run was interrupted. Resume it to go on; finished steps are ke
 no_output_to_replace = Step `{$step}` has no output to replace.
 in_step = Step `{$step}`: {$fault}
 not_loaded = Run {$id} is not loaded.
+untitled = Untitled flow

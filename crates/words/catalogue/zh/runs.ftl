@@ -13,3 +13,4 @@ interrupted = 运行被中断了。可以继续运行，已完成的步骤都会
 no_output_to_replace = 步骤 `{$step}` 没有可替换的输出。
 in_step = 步骤 `{$step}`：{$fault}
 not_loaded = 运行 {$id} 尚未载入。
+untitled = 未命名流程

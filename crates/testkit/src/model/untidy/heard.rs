@@ -65,6 +65,8 @@ impl<'a> Heard<'a> {
             },
             Event::CommandEnded => match between(result, "moved to background job ", "]") {
                 Some(id) => ending(format!("background job {id} "), "status: completed"),
+                // On a busy machine, its time can be up before DSH has started it.
+                None if result.contains("[timed out") => News::FellThrough,
                 None => News::Happened,
             },
             Event::GoalRound(_) if self.goal().is_none() => News::FellThrough,
