@@ -122,6 +122,7 @@ impl Ledger {
         if !edited.has_same_flow(&self.unit) {
             *self.record.run.revision.get_or_insert(0) += 1;
         }
+        self.record.run.had_isolation |= self.record.plan.isolates() && !plan.isolates();
         self.unit = edited;
         self.record.plan = plan;
         self.record.input = template::with_new_defaults(&self.unit.flow.inputs, &self.record.input);

@@ -61,14 +61,13 @@ wire! {
         Inside,
     }
 
-
     #[derive(Eq)]
     pub struct CacheKey {
         /// Of all that the result depends on, but for the files.
         pub request: String,
         pub files: String,
-/// A hash of Git's refs and staged files, for a step that does not depend on them but could change them.
-pub repository: Option<String>,
+        /// A hash of Git's refs and staged files, for a step that does not depend on them but could change them.
+        pub repository: Option<String>,
     }
 
     /// What the results that came from the cache took when they were made.

@@ -80,6 +80,10 @@ wire! {
         #[ts(skip)]
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         pub has_replaced_lanes: bool,
+        /// An edit has taken the last `isolate` out of its plan, so it may have copies all the same.
+        #[ts(skip)]
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub had_isolation: bool,
         /// For a run in a copy of its own: what it did to the files there.
         pub tracking: Option<Box<Tracking>>,
         pub budget: Budget,
@@ -118,6 +122,9 @@ wire! {
         pub state: RunState,
         pub reason: Option<Fault>,
         pub culprit: Option<VisitId>,
+        /// The output of an isolated run has been given its `changes`, or that has failed.
+        #[ts(skip)]
+        pub has_changes: Option<bool>,
     }
 
     /// What stands in for a step in a dry run.

@@ -1,7 +1,7 @@
 //! The parts of a loaded run.
 
 use std::{
-    collections::{HashMap, HashSet, VecDeque},
+    collections::{BTreeMap, HashMap, HashSet, VecDeque},
     sync::Arc,
 };
 
@@ -24,6 +24,8 @@ pub(crate) struct Active {
     /// The jobs that are being cancelled without being followed. Their visits may have a stage under way meanwhile.
     pub(super) cancelling: HashMap<VisitId, OpId>,
     pub(super) jobs: JobTally,
+    /// The sub-runs that work in a copy and were not over when last heard of, by their visits.
+    pub(super) sub_runs_in_copies: BTreeMap<VisitId, RunId>,
     /// What is under way for the run as a whole.
     pub(super) run_stage: Option<(OpId, Stage)>,
     pub(super) calculations: Calculations,
@@ -120,6 +122,7 @@ impl Active {
             agenda: Agenda::default(),
             under_way: HashMap::new(),
             cancelling: HashMap::new(),
+            sub_runs_in_copies: BTreeMap::new(),
             run_stage: None,
             calculations: Calculations::new(),
             gates: HashMap::new(),

@@ -185,8 +185,13 @@ impl Active {
         }
         let visit = self.ledger.edit(id);
         visit.model = model;
-        let used = CacheUse { state: CacheState::Hit, run: Some(run), made_at: Some(made_at), ..CacheUse::default() };
-        visit.cache = Some(Box::new(used));
+        visit.cache = Some(Box::new(CacheUse {
+            state: CacheState::Hit,
+            run: Some(run),
+            made_at: Some(made_at),
+            tracks: has_changes.then_some(true),
+            ..CacheUse::default()
+        }));
         let mut output = output.pop().map(Value::from);
         if has_changes {
             let listed = json!({ "files": files, "snapshots": Vec::from_iter(&changes) });

@@ -1,7 +1,7 @@
 //! A finished stretch of tracked work, and the `changes` of an output.
 
 use serde_json::json;
-use turnwise_flow::{Fault, Value, value::Kind};
+use turnwise_flow::{Fault, Value};
 
 use crate::{
     Millis,
@@ -34,16 +34,20 @@ pub(super) fn note_recorded(tracking: &mut Tracking, recorded: Recorded, now: Mi
 /// The output of a tracked step in a dry run. Its pin may have `changes` of its own.
 pub(super) fn with_made_up_changes(output: Option<&Value>) -> Result<Value, Fault> {
     let pinned = output.map_or(Ok(None), |output| output.field("changes"))?;
-    with_changes(output, pinned.unwrap_or_else(|| json!({ "files": [], "snapshots": [] }).into()))
+    with_changes(output, pinned.unwrap_or_else(no_changes))
 }
 
-/// An output that has no keys goes under `output`.
+pub(super) fn no_changes() -> Value {
+    json!({ "files": [], "snapshots": [] }).into()
+}
+
+/// An output that has no keys goes under `output`. `changes` always comes last, so that a hit of the cache, which is
+/// stored without it, reads the same as the work that it stands for.
 pub(super) fn with_changes(output: Option<&Value>, changes: Value) -> Result<Value, Fault> {
-    match output {
-        None => Ok(Value::object([("changes", changes)])),
-        Some(output) if output.kind() == Kind::Object => {
-            Value::merge(&[output, &Value::object([("changes", changes)])])
-        }
-        Some(output) => Ok(Value::object([("output", output.clone()), ("changes", changes)])),
-    }
+    let Some(output) = output else { return Ok(Value::object([("changes", changes)])) };
+    let Some(fields) = output.fields()? else {
+        return Ok(Value::object([("output", output.clone()), ("changes", changes)]));
+    };
+    let own = fields.iter().filter(|(key, _)| *key != "changes").map(|(key, value)| (key.clone(), value.clone()));
+    Ok(Value::object(own.chain([("changes".into(), changes)])))
 }

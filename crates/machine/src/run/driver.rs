@@ -20,6 +20,10 @@ use crate::{
 impl Active {
     /// Does one small piece of work. Says whether there was any.
     pub fn work(&mut self, outside: &mut Outside, cx: &mut Context) -> bool {
+        // It may have been resumed since its Stop, and must not work in the copy that it is leaving.
+        if self.run_stage.is_some() && !self.is_closing() {
+            return false;
+        }
         if let Some(id) = self.agenda.take() {
             self.attend(id, outside, cx);
             return true;
@@ -47,6 +51,7 @@ impl Active {
     /// With nothing left to start: notes whether the run works, waits or is over. Says whether it has work after all.
     fn update_run_state(&mut self, cx: &mut Context) -> bool {
         if !matches!(self.state(), RunState::Running | RunState::Waiting) {
+            self.wind_up_stopped_run(cx);
             return false;
         }
         let state = match (self.run().reason.is_some(), self.ledger.has_open_visits()) {

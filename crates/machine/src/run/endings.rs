@@ -33,7 +33,8 @@ impl Active {
 
     pub(super) fn begin_closing(&mut self, state: RunState) {
         let run = &mut self.ledger.record.run;
-        run.closing = Some(Closing { state, reason: run.reason.take(), culprit: run.culprit.take() });
+        run.closing =
+            Some(Closing { state, reason: run.reason.take(), culprit: run.culprit.take(), has_changes: None });
     }
 
     /// Awaits the sub-runs of cancelled visits, whose endings come before this run's. Gives each with its visit.

@@ -164,6 +164,10 @@ impl Active {
         self.ledger.set_run_state(RunState::Stopped, cx.now);
         self.ledger.clear_reason();
         self.cancel_all(cx);
+        // No ending will run in their copies now.
+        for id in Vec::from_iter(self.sub_runs_in_copies.keys().copied()) {
+            self.wake_those_winding_up(id);
+        }
     }
 
     pub(super) fn cancel_all(&mut self, cx: &mut Context) {

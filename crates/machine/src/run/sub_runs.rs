@@ -119,6 +119,7 @@ impl Active {
         self.ledger.has_made_up_values |= sub.ledger.has_made_up_values;
         if self.visit(id).sub_run.as_ref() == Some(&run.id) {
             self.jobs.set(&mut self.ledger, id, run.jobs.clone());
+            self.note_sub_run_in_copy(id, run);
             self.ledger.set_asks(id, run.checkpoints.clone(), run.questions.clone());
             if self.visit(id).failed_items != run.failed_items {
                 self.ledger.edit(id).failed_items = run.failed_items;
@@ -161,6 +162,14 @@ impl Active {
                 self.sub_run_rests(id, &sub.ledger, is_awaited, cx);
             }
             _ => {}
+        }
+    }
+
+    fn note_sub_run_in_copy(&mut self, id: VisitId, run: &Run) {
+        if run.place.copy.is_some() && !run.state.is_over() {
+            self.sub_runs_in_copies.insert(id, run.id.clone());
+        } else if self.sub_runs_in_copies.remove(&id).is_some() {
+            self.wake_those_winding_up(id);
         }
     }
 

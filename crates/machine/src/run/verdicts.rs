@@ -2,7 +2,7 @@
 
 use super::active::{Active, Purpose};
 use crate::{
-    OpId, VisitId,
+    OpId, RunId, VisitId,
     context::Context,
     effect::Effect,
     record::{Stage, Stages, Verdict},
@@ -73,7 +73,21 @@ impl Active {
             Some(_) => self.under_way.keys().any(is_inside),
             None => self.under_way.contains_key(&id),
         };
-        !awaits_recall && !works
+        !awaits_recall && !works && !self.keeps_copy_for_endings(id)
+    }
+
+    /// Whether the visit was cancelled, and a sub-run has yet to run its endings in the visit's copy. One that is paused
+    /// does so when this run closes, at the latest.
+    fn keeps_copy_for_endings(&self, id: VisitId) -> bool {
+        let visit = self.visit(id);
+        let is_inside = |(caller, sub_run): (&VisitId, &RunId)| {
+            self.is_within(*caller, id) && self.visit(*caller).sub_run.as_ref() == Some(sub_run)
+        };
+        visit.isolated.is_some()
+            && !visit.state.is_open()
+            && !self.state().is_over()
+            && self.sub_runs_in_copies.iter().any(is_inside)
+            && self.will_close()
     }
 
     /// The visit has come to rest, which it or a step around it may have waited for.

@@ -1,10 +1,10 @@
 //! The work that is done after a whole run's own, once its endings are over.
 
-use turnwise_flow::{Fault, words};
+use turnwise_flow::{Fault, Value, words};
 
 use super::{
     active::Active,
-    changes::{end_stretch, note_recorded, with_changes},
+    changes::{end_stretch, no_changes, note_recorded, with_changes},
     verdicts::Progress,
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     effect::Effect,
     event::Finished,
     history::admit,
-    record::{RunState, Stage, Tracking},
+    record::{Closing, CopyState, RunState, Stage, Tracking},
 };
 
 impl Active {
@@ -27,12 +27,27 @@ impl Active {
         if self.run_stage.is_some() {
             return Progress::Pending;
         }
+        let lacks_changes = self.lacks_changes();
+        // All its steps were skipped, so it never took a copy.
+        if lacks_changes && self.run().tracking.is_none() {
+            let given = self.give_changes(no_changes());
+            self.fail_closing_on(given);
+        }
         let run = &mut self.ledger.record.run;
-        let Some(tracking) = run.tracking.as_deref_mut().filter(|tracking| tracking.open_stretch().is_some()) else {
+        let is_due = |tracking: &&mut Tracking| lacks_changes || tracking.open_stretch().is_some();
+        let Some(tracking) = run.tracking.as_deref_mut().filter(is_due) else {
             return self.remove_copies(cx);
         };
         let job = end_stretch(tracking, run.place.workplace().cwd, run.place.owner(), cx.now);
         self.launch_for_run(Stage::SnapshotAfter, |id| Effect::WorkTree { id, job: job.into() }, cx)
+    }
+
+    /// A second Stop ends a run at once. Its copy is recorded and given back afterwards, once nothing works there.
+    pub(super) fn wind_up_stopped_run(&mut self, cx: &mut Context) {
+        let has_copy = self.run().isolated.as_ref().is_some_and(|isolated| isolated.state != CopyState::Absent);
+        if self.state() == RunState::Stopped && has_copy && self.under_way.is_empty() {
+            self.wind_up_run(cx);
+        }
     }
 
     fn remove_copies(&mut self, cx: &mut Context) -> Progress {
@@ -57,10 +72,19 @@ impl Active {
             Some(Stage::GiveCopyBack) => return self.run_copy_given_back(),
             _ => Ok(()),
         };
-        let closing = self.ledger.record.run.closing.as_mut();
-        if let (Err(fault), Some(closing)) = (heard, closing.filter(|closing| closing.state == RunState::Done)) {
+        self.fail_closing_on(heard);
+    }
+
+    /// A fault fails a run that would be done.
+    fn fail_closing_on(&mut self, result: Result<(), Fault>) {
+        if let (Err(fault), Some(closing)) = (result, self.closing_as_done()) {
+            closing.has_changes = Some(true);
             closing.reason = Some(fault);
         }
+    }
+
+    fn closing_as_done(&mut self) -> Option<&mut Closing> {
+        self.ledger.record.run.closing.as_mut().filter(|closing| closing.state == RunState::Done)
     }
 
     pub(super) fn forget_run_stage(&mut self, cx: &mut Context) -> Option<Stage> {
@@ -71,16 +95,35 @@ impl Active {
 
     fn last_snapshot_taken(&mut self, finished: Finished, cx: &Context) -> Result<(), Fault> {
         let run = &mut self.ledger.record.run;
+        // Nothing more is recorded in this copy, so a run that goes on takes another.
+        if let Some(isolated) = run.isolated.as_mut().filter(|isolated| isolated.state == CopyState::Ready) {
+            isolated.state = CopyState::GivingBack;
+        }
         let Some(tracking) = &mut run.tracking else { return Ok(()) };
         let recorded = finished.read().inspect_err(|_| {
-            tracking.stretches.pop();
-            run.isolated.get_or_insert_default().is_lost = true;
+            if tracking.stretches.pop_if(|stretch| stretch.after.is_none()).is_some() {
+                run.isolated.get_or_insert_default().is_lost = true;
+            }
         })?;
         let changes = note_recorded(tracking, recorded, cx.now);
-        if run.closing.as_ref().is_some_and(|closing| closing.state == RunState::Done) {
-            let output = with_changes(self.ledger.record.output.as_ref(), changes)?;
-            self.ledger.set_run_output(Some(admit(|| words!(values.run_output), output)?));
-        }
+        self.give_changes(changes)
+    }
+
+    /// Only a run that is done has an output.
+    fn give_changes(&mut self, changes: Value) -> Result<(), Fault> {
+        let Some(closing) = self.closing_as_done() else { return Ok(()) };
+        closing.has_changes = Some(true);
+        let output = with_changes(self.ledger.record.output.as_ref(), changes)?;
+        self.ledger.set_run_output(Some(admit(|| words!(values.run_output), output)?));
         Ok(())
+    }
+
+    /// Whether an isolated run is done, and its output is yet to be given its `changes`. Its last stretch may be over
+    /// all the same: it was stopped after its last step, and has been resumed with nothing left to do.
+    fn lacks_changes(&self) -> bool {
+        let run = self.run();
+        let is_isolated = run.isolated.as_ref().map_or_else(|| self.run_lacks_copy(), |isolated| !isolated.is_lost);
+        let is_due = |closing: &Closing| closing.state == RunState::Done && closing.has_changes.is_none();
+        is_isolated && !run.dry && run.closing.as_ref().is_some_and(is_due)
     }
 }

@@ -11,7 +11,7 @@ use super::{
     site::{Outside, Site},
     task::{Conclusion, Event, Task},
 };
-use crate::record::{VisitRecord, VisitState};
+use crate::record::{CacheState, CacheUse, Visit, VisitRecord, VisitState};
 
 pub(super) struct Request {
     items: Value,
@@ -99,7 +99,7 @@ fn output(total: usize, timeout: Option<&Fault>, site: &Site) -> Result<Value, F
         results.push(output.clone().filter(|_| succeeded).unwrap_or_default());
         let item = site.item_of(site.id, index).unwrap_or_default();
         let error = lane.map_or(timeout, |lane| lane.visit.error.as_ref());
-        let is_tracked = lane.is_some_and(|lane| lane.visit.tracking.is_some());
+        let is_tracked = lane.is_some_and(|lane| was_given_changes(&lane.visit));
         let columns = output.as_ref().filter(|_| is_tracked).map(rows::without_changes).transpose()?;
         let outcome = match (error, lane, columns.as_ref().or(output.as_ref())) {
             (Some(error), ..) => Outcome::Failure(error),
@@ -117,4 +117,10 @@ fn output(total: usize, timeout: Option<&Fault>, site: &Site) -> Result<Value, F
         }
     }
     Ok(Value::object([("results", Value::list(results)), ("failed", Value::list(failed)), ("rows", Value::list(rows))]))
+}
+
+/// A hit of the cache has the `changes` of the work that it stands for, and may have no record of its own.
+fn was_given_changes(lane: &Visit) -> bool {
+    let is_tracked_hit = |used: &CacheUse| used.state == CacheState::Hit && used.tracks.is_some();
+    lane.tracking.is_some() || lane.cache.as_deref().is_some_and(is_tracked_hit)
 }

@@ -278,7 +278,7 @@ fn the_cache_tells_queues_apart_and_leaves_out_this_machines_environment_and_a_w
         let mut world = World::start(&format!("steps: [{{ kind: exec, cache: true, {fields} }}]"));
         match world.effects.remove(0) {
             Effect::Cache { job, .. } => match *job {
-                CacheJob::LookUp { query, .. } => Some((query.request, query.has_commands)),
+                CacheJob::LookUp { query, .. } => Some((query.request, query.sees_environment)),
                 other => panic!("{other:?}"),
             },
             _ => None,

@@ -9,6 +9,7 @@ mod edits;
 mod endings;
 mod groups;
 mod jobs;
+mod late_ends;
 mod letters;
 mod prices;
 mod recovery;

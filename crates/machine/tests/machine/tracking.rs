@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use turnwise_flow::{Fault, Words};
 use turnwise_machine::{
     Effect, Event, Finished, WorkTreeJob,
+    cache::{Found, Hit},
     host::{End, Operation},
     record::*,
 };
@@ -243,4 +244,36 @@ fn a_run_and_its_blocks_track_the_first_model_step_that_an_edit_adds() {
     world.tell(Event::Track { run: RUN.into() });
     world.exit(0);
     snapshot(&mut world, "one");
+}
+
+#[test]
+fn the_changes_of_an_item_from_the_cache_are_no_column_of_its_row() {
+    let mut world = World::start(
+        "steps: [{ kind: each, items: [1], cache: true, do: [{ kind: exec, command: ls }, { kind: transform, constants: { a: 2 } }] }]",
+    );
+    let hit = Hit {
+        run: "earlier".into(),
+        made_at: 0,
+        model: None,
+        judgement: None,
+        saved: Saved::default(),
+        output: vec![json!({ "a": 2 })],
+        has_changes: true,
+        changes: None,
+        files: Vec::new(),
+    };
+    let Effect::Cache { id, .. } = world.effects.remove(0) else { panic!("nothing is asked of the cache") };
+    let output = Some(json!(Found::Hit(hit.into())).into());
+    world.tell(Event::Finished { id, finished: Finished { output, ..Finished::default() } });
+    assert_eq!(world.output()["rows"], json!([{ "item": 1, "a": 2 }]));
+}
+
+#[test]
+fn changes_come_last_in_an_output_that_had_its_own_as_they_do_after_a_hit_of_the_cache() {
+    let mut world = World::start(
+        "steps: [{ kind: block, track: true, steps: [{ kind: transform, expr: \"{'changes': 1, 'a': 2}\" }] }]",
+    );
+    snapshot(&mut world, "one");
+    snapshot_after(&mut world, "two");
+    assert!(world.output().as_object().unwrap().keys().eq(["a", "changes"]));
 }
