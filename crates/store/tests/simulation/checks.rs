@@ -124,6 +124,10 @@ impl World<'_> {
             let loaded = other.store.load(id).unwrap().unwrap();
             assert_eq!(contents(&loaded), contents(&self.committed.runs[id]), "{id} loads back otherwise");
         }
+        for job in &engine.jobs[earlier_jobs..] {
+            self.check_isolation(job);
+        }
+        self.check_copies();
         self.check_queue();
     }
 
@@ -161,11 +165,26 @@ impl World<'_> {
                 run.record.run.state.is_over() && run.visits.iter().all(|record| !record.visit.state.is_open());
             assert!(is_closed, "a run is left open:{}", self.committed.describe_open());
             check_endings(run);
+            self.check_lanes(run);
         }
         for run in &self.runs {
             self.check_tokens(&run.id);
         }
         self.check_letters();
+        self.check_remote_jobs();
+        self.host.copies.check_all_are_free();
+    }
+
+    /// The store lists no lane that has been replaced.
+    fn check_lanes(&self, StoredRun { record, visits }: &StoredRun) {
+        let visits = || visits.iter().map(|record| &record.visit);
+        let groups: BTreeSet<_> =
+            visits().filter(|lane| lane.superseded.is_some()).filter_map(|lane| lane.parent).collect();
+        for group in groups {
+            let listed = self.engines[0].store.lanes(&record.run.id, group, None, 0, usize::MAX).unwrap();
+            let standing = visits().filter(|lane| lane.parent == Some(group) && lane.superseded.is_none());
+            assert_eq!(listed.len(), standing.count(), "the lanes of {} {group}", record.run.id);
+        }
     }
 
     fn check_tokens(&self, root: &str) {

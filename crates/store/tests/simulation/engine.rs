@@ -39,6 +39,12 @@ impl<'a> Engine<'a> {
         self.attempt(now, event).unwrap();
     }
 
+    /// Keeps the answer, so that it can come again.
+    pub fn answer(&mut self, now: Millis, id: OpId, answer: Answer) {
+        self.answers.push((id.clone(), answer.clone()));
+        self.tell(now, answer.into_event(id));
+    }
+
     pub fn load(&mut self, now: Millis, run: &str) {
         let family = self.store.load_family(run).unwrap();
         self.tell(now, Event::Load { family });
@@ -71,27 +77,26 @@ impl<'a> Engine<'a> {
                 println!("  {} does {:.200}", self.name, format!("{effect:?}"));
             }
             match &effect {
-                Effect::Cancel { id } => {
-                    if let Some(job) = self.jobs.iter_mut().find(|job| job.id == *id) {
-                        job.is_cancelled = true;
-                    }
-                }
-                Effect::MakeFolder { .. } | Effect::WindDown { .. } => {}
-                Effect::Job { .. } | Effect::CancelJob { .. } | Effect::LeaveJob { .. } => {
-                    unreachable!("no flow here names a queue")
-                }
+                Effect::Cancel { id } => self.jobs_named(id).for_each(|job| job.is_cancelled = true),
+                Effect::WindDown { id } => self.jobs_named(id).for_each(|job| job.is_wound_down = true),
+                Effect::LeaveJob { id } => self.jobs.retain(|job| job.id != *id),
+                Effect::MakeFolder { .. } => {}
                 Effect::Exec { id, .. }
+                | Effect::Job { id, .. }
+                | Effect::CancelJob { id }
                 | Effect::Fetch { id, .. }
                 | Effect::File { id, .. }
                 | Effect::WorkTree { id, .. }
                 | Effect::Cache { id, .. }
                 | Effect::Operate { id, .. }
                 | Effect::Address { id, .. }
-                | Effect::Calculate { id, .. } => {
-                    self.jobs.push(Job { id: id.clone(), effect, has_begun: false, is_cancelled: false });
-                }
+                | Effect::Calculate { id, .. } => self.jobs.push(Job::new(id.clone(), effect)),
             }
         }
+    }
+
+    fn jobs_named(&mut self, id: &str) -> impl Iterator<Item = &mut Job> {
+        self.jobs.iter_mut().filter(move |job| job.id == id)
     }
 
     /// Takes over from an engine that is gone. Its runs are let go of at the next commit.

@@ -17,8 +17,9 @@ const INNER: &str = "in";
 /// A flow, and the one that it may call.
 #[derive(Clone, Debug)]
 pub struct Flows {
-    root: Value,
-    sub: Value,
+    pub root: Value,
+    pub sub: Value,
+    pub has_copies_and_caches: bool,
 }
 
 impl Flows {
@@ -33,12 +34,19 @@ impl Flows {
         if rng.bool() {
             root["queue"] = json!({ "limit": queue_limit, "group": "shared" });
         }
-        Self { root, sub: random_flow(rng, SUB, 3, is_determined) }
+        Self { root, sub: random_flow(rng, SUB, 3, is_determined), has_copies_and_caches: false }
     }
 
     /// Holds its model steps for the first minute, in which much can happen to them.
     pub fn add_window(&mut self) {
         self.root["window"] = json!("00:01-24:00 UTC");
+    }
+
+    /// Sends their commands to workers.
+    pub fn add_workers(&mut self) {
+        for flow in [&mut self.root, &mut self.sub] {
+            flow["defaults"] = json!({ "runs_on": "workers" });
+        }
     }
 
     /// All flows that have one are in one group.
@@ -51,8 +59,15 @@ impl Flows {
         self.root["concurrency"].as_u64().is_some_and(|width| width % 2 == 0)
     }
 
-    /// Gives one step another id, or something else to do under the same id and links.
     pub fn edit(&mut self, rng: &mut Rng) {
+        self.edit_a_step(rng);
+        if self.has_copies_and_caches {
+            self.edit_copies_and_caches(rng);
+        }
+    }
+
+    /// Gives one step another id, or something else to do under the same id and links.
+    fn edit_a_step(&mut self, rng: &mut Rng) {
         let can_call = rng.usize(..4) > 0;
         let flow = if can_call { &mut self.root } else { &mut self.sub };
         if rng.usize(..4) == 0 {

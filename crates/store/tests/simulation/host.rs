@@ -6,18 +6,18 @@ use std::{
 };
 
 use serde_json::json;
-use turnwise_flow::{Effort, Fault, Words};
+use turnwise_flow::{Effort, Fault, Process, Words};
 use turnwise_machine::{
     Effect, Event, Finished, OpId, SessionId, WorkTreeJob,
     host::{Deliver, End, Failure, History, Operation, Outcome, PastTurn, Report, Utterance},
     record::{Tokens, VisitRef},
 };
 
-use crate::flows::HANG;
+use crate::{cache::Cache, copies::Copies, flows::HANG};
 
 pub const MODEL: &str = "p/m";
 pub const REQUEST: Tokens = Tokens { input: 7, output: 3, cached: 0 };
-const SNAPSHOT: &str = "snapshot";
+pub const SNAPSHOT: &str = "snapshot";
 const CONTINUE: &str = "继续";
 
 /// An effect that has had no answer yet.
@@ -27,6 +27,7 @@ pub struct Job {
     /// Its message is in the session's log.
     pub has_begun: bool,
     pub is_cancelled: bool,
+    pub is_wound_down: bool,
 }
 
 /// What a job has to say to a model.
@@ -37,6 +38,10 @@ pub struct Message<'a> {
 }
 
 impl Job {
+    pub fn new(id: OpId, effect: Effect) -> Self {
+        Self { id, effect, has_begun: false, is_cancelled: false, is_wound_down: false }
+    }
+
     pub fn message(&self) -> Option<Message<'_>> {
         match &self.effect {
             Effect::Operate { operation: Operation::Turn(turn), .. } => {
@@ -52,19 +57,29 @@ impl Job {
 
     /// Whether it is a command or a model's work, and not a lookup.
     pub fn does_work(&self) -> bool {
-        self.message().is_some() || matches!(self.effect, Effect::Exec { .. })
+        self.message().is_some() || matches!(self.effect, Effect::Exec { .. } | Effect::Job { .. })
+    }
+
+    /// Whether it follows or cancels a command on a worker.
+    pub fn is_remote(&self) -> bool {
+        matches!(self.effect, Effect::Job { .. } | Effect::CancelJob { .. })
     }
 
     pub fn hangs(&self) -> bool {
         !self.is_cancelled && matches!(&self.effect, Effect::Exec { process, .. } if process.shown.starts_with(HANG))
     }
 
-    /// The id of a step's operation is made of its run, its visit and a count.
+    /// The id of a step's operation is made of its run, its visit and a count. A remote one then has the time.
     pub fn visit(&self) -> VisitRef {
-        let (visit, _count) = self.id.trim_start_matches("turnwise-").rsplit_once('-').unwrap();
+        let id = if self.is_remote() { self.id.rsplit_once('-').unwrap().0 } else { &self.id };
+        let (visit, _count) = id.trim_start_matches("turnwise-").rsplit_once('-').unwrap();
         let (run, visit) = visit.rsplit_once('-').unwrap();
         VisitRef { run: run.into(), visit: visit.parse().unwrap() }
     }
+}
+
+pub fn fault(code: &str) -> Fault {
+    Fault::new(code, Words::verbatim(code))
 }
 
 /// The outermost run of a run, an operation or a letter.
@@ -81,6 +96,10 @@ pub struct Host {
     /// The prompt that each visit last sent, and to which session.
     prompts: HashMap<VisitRef, (SessionId, String)>,
     reports: HashMap<OpId, Report>,
+    /// For a session that goes on from another in a new folder, the first of their line.
+    first_sessions: HashMap<SessionId, SessionId>,
+    pub copies: Copies,
+    pub cache: Cache,
     /// The tokens of each operation that made a request.
     pub billed: BTreeMap<OpId, u64>,
     /// The ids of the letters that have arrived, in order.
@@ -106,39 +125,44 @@ impl Host {
         job.has_begun = true;
         let Message { session, text, .. } = job.message().unwrap();
         if text == CONTINUE {
-            let begun_in = self.prompts.get(&job.visit()).map(|(session, _)| session);
-            assert_eq!(begun_in, Some(session), "{} continues what was never sent", job.id);
+            let begun_in = self.prompts.get(&job.visit()).map(|(session, _)| self.first_session(session));
+            assert_eq!(begun_in, Some(self.first_session(session)), "{} continues what was never sent", job.id);
         } else if let Some((earlier, _)) = self.prompts.insert(job.visit(), (session.clone(), text.into())) {
             assert!(is_further_attempt && earlier != *session, "{} sends its prompt twice", job.id);
         }
+    }
+
+    fn first_session(&self, session: &SessionId) -> SessionId {
+        self.first_sessions.get(session).unwrap_or(session).clone()
     }
 
     /// Carries a job out to its end, or until it is cut off, and gives its answer.
     pub fn finish(&mut self, job: &Job, cut_off: Option<End>) -> Answer {
         let host = |outcome| Answer::Host(Box::new(outcome));
         match &job.effect {
-            Effect::Exec { process, .. } => {
-                let result = self.result_of(&process.shown);
-                let result = result.filter(|_| cut_off.is_none() && !process.shown.starts_with(HANG));
-                let fault = result.is_none().then(|| Fault::new("exit-status", Words::verbatim("failed")));
-                Answer::Command(Finished {
-                    output: Some(json!({ "output": result }).into()),
-                    fault,
-                    ..Finished::default()
-                })
-            }
+            Effect::Exec { process, .. } => Answer::Command(self.run_command(process, cut_off.is_some())),
             // No step changes a file, so every snapshot is the same.
             Effect::WorkTree { job, .. } => {
-                let answer = match **job {
+                let answer = match &**job {
+                    WorkTreeJob::Copy(job) => self.copies.carry_out(job),
                     WorkTreeJob::Snapshot { .. } => json!(SNAPSHOT),
                     _ => json!({ "after": SNAPSHOT, "files": [] }),
                 };
                 Answer::Command(Finished { output: Some(answer.into()), ..Finished::default() })
             }
+            Effect::Cache { .. } if cut_off.is_some() => Answer::Command(fault("cancelled").into()),
+            Effect::Cache { job, .. } => Answer::Command(match self.cache.carry_out(job, &self.prefix) {
+                Ok(answer) => Finished { output: Some(answer.into()), ..Finished::default() },
+                Err(fault) => fault.into(),
+            }),
             Effect::Calculate { action, operands, .. } => Answer::Calculation(action.calculate(operands, Effort::Full)),
             Effect::Address { address, .. } => host(Outcome::Opened { session: address.name.clone() }),
             Effect::Operate { operation, .. } => host(match operation {
                 Operation::Open(_) => Outcome::Opened { session: job.id.clone() },
+                Operation::Move(moved) => {
+                    self.first_sessions.insert(job.id.clone(), self.first_session(&moved.of));
+                    Outcome::Opened { session: job.id.clone() }
+                }
                 Operation::Turn(_) | Operation::Agent(_) => self.end_turn(job, cut_off).into(),
                 Operation::Recall { op, .. } => self.reports.get(op).cloned().unwrap_or_default().into(),
                 Operation::Deliver(deliver) => self.deliver(deliver),
@@ -147,6 +171,13 @@ impl Host {
             }),
             other => panic!("{other:?}"),
         }
+    }
+
+    pub fn run_command(&self, process: &Process, is_cut_off: bool) -> Finished {
+        let result = self.result_of(&process.shown).filter(|_| !is_cut_off && !process.shown.starts_with(HANG));
+        let fault = result.is_none().then(|| fault("exit-status"));
+        let output = json!({ "output": result, "exitCode": i32::from(fault.is_some()) });
+        Finished { output: Some(output.into()), fault, ..Finished::default() }
     }
 
     fn end_turn(&mut self, job: &Job, cut_off: Option<End>) -> Report {

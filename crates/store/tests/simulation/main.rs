@@ -1,11 +1,15 @@
 //! Random flows on two engines that share one real store, with crashes around every commit, people who steer the runs,
 //! and late, repeated and lost answers. `SEEDS=100000` makes the long run, and `TRACE=1` prints every event.
 
+mod cache;
 mod checks;
+mod copies;
 mod engine;
 mod flows;
 mod host;
 mod people;
+mod stages;
+mod workers;
 mod world;
 
 use std::{env, panic::AssertUnwindSafe, path::Path};
@@ -15,6 +19,7 @@ use tempfile::TempDir;
 use turnwise_store::Store;
 
 use crate::{
+    cache::Cache,
     flows::Flows,
     world::{Troubles, World},
 };
@@ -32,16 +37,30 @@ fn simulate(seed: u64, stores: &[Store; 2]) {
     if seed % 5 == 1 {
         flows.iter_mut().for_each(Flows::add_window);
     }
+    if seed.is_multiple_of(3) {
+        for flows in &mut flows {
+            flows.add_copies_and_caches(&mut rng);
+        }
+    }
+    // An even and an odd seed in every eight.
+    if seed % 8 >= 6 {
+        flows.iter_mut().for_each(Flows::add_workers);
+    }
+    let mut cache = Cache::default();
     let expected = is_determined.then(|| {
         let mut unbroken = World::new(format!("u{seed}x"), stores, rng.fork(), true);
         unbroken.start_all(&flows);
         unbroken.run_to_rest(Troubles::default());
         let endings = unbroken.endings();
+        cache = unbroken.host.cache.most_of_it();
         unbroken.delete_runs();
         endings
     });
 
     let mut world = World::new(format!("b{seed}x"), stores, rng, is_determined);
+    cache.reuses = true;
+    cache.hands_on_changes = !is_determined;
+    world.host.cache = cache;
     world.start_all(&flows);
     world.run_to_rest(Troubles { crashes: 8, meddling: 5, sleeps: 2 });
     if let Some(expected) = &expected {
@@ -83,31 +102,4 @@ fn runs_keep_their_promises_wherever_they_are_broken() {
         }
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
-}
-
-/// Each stands for its fault only while the random choices stay as they are.
-#[test]
-fn a_stopped_step_that_ends_without_further_work_still_gives_its_changes() {
-    let (stores, _home) = new_store();
-    for seed in [5252, 6436, 7624, 16154] {
-        simulate(seed, &stores);
-    }
-}
-
-/// Each stands for its fault only while the random choices stay as they are.
-#[test]
-fn a_run_comes_to_rest_after_one_is_let_go_in_a_turn_or_fails_beside_a_tracked_step() {
-    let (stores, _home) = new_store();
-    for seed in [29545, 32827] {
-        simulate(seed, &stores);
-    }
-}
-
-/// Each stands for its fault only while the random choices stay as they are.
-#[test]
-fn a_queue_holds_and_moves_on_when_steps_time_out_in_runs_that_do_not_work() {
-    let (stores, _home) = new_store();
-    for seed in [3167, 7183, 19525] {
-        simulate(seed, &stores);
-    }
 }

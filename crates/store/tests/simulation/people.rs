@@ -1,15 +1,16 @@
 //! What people do with runs, on either engine: start, answer, pause, stop, resume, edit, retry and fork.
 
 use serde_json::json;
-use turnwise_flow::{Budget, Fault, Span, Words};
+use turnwise_flow::{Budget, Fault, Span};
 use turnwise_machine::{
     Event, Fork,
     record::{Place, Run, RunRecord, RunState, StoredRun},
 };
 
 use crate::{
-    engine::TRACE,
+    engine::{Engine, TRACE},
     flows::Flows,
+    host::fault,
     world::{Started, World},
 };
 
@@ -25,7 +26,8 @@ impl World<'_> {
     fn new_record(&self, flows: &Flows) -> RunRecord {
         let id = format!("{}r{}", self.host.prefix, self.runs.len());
         let plan = flows.plan();
-        let place = Place { session: Some(format!("{id}session")), ..Place::default() };
+        let cwd = if flows.is_in_repository() { "repository" } else { "folder" }.into();
+        let place = Place { session: Some(format!("{id}session")), cwd, dir: id.clone(), ..Place::default() };
         let run = Run {
             id,
             place,
@@ -65,6 +67,18 @@ impl World<'_> {
         index
     }
 
+    /// A run that was stopped at once, just before a crash, gives its copies back only when it is next taken up.
+    pub fn take_up_stopped_runs(&mut self, gone: &Engine) {
+        let is_left = |run: &&Started| {
+            run.flows.has_copies_and_caches
+                && gone.machine.run(&run.id).is_some()
+                && self.committed.run(&run.id).state == RunState::Stopped
+        };
+        for id in Vec::from_iter(self.runs.iter().filter(is_left).map(|run| run.id.clone())) {
+            self.take_up(&id);
+        }
+    }
+
     pub fn let_a_person_act(&mut self) {
         let index = self.rng.usize(..self.runs.len());
         let id = self.runs[index].id.clone();
@@ -102,7 +116,7 @@ impl World<'_> {
             return self.edit_at_work(index, engine);
         }
         let event = if self.rng.bool() {
-            Event::Pause { run, reason: Fault::new("paused", Words::default()) }
+            Event::Pause { run, reason: fault("paused") }
         } else {
             self.runs[index].is_given_up = !self.is_determined && self.rng.usize(..4) == 0;
             Event::Stop { run }
@@ -168,7 +182,9 @@ impl World<'_> {
         if *TRACE {
             println!("{} is forked at visit {}", past.record.run.id, at.id);
         }
-        match turnwise_machine::fork(&past, self.new_record(&flows), fork) {
+        let mut record = self.new_record(&flows);
+        record.run.forked_from = Some(past.record.run.id.clone());
+        match turnwise_machine::fork(&past, record, fork) {
             Ok(run) => self.start(run, flows, original),
             Err(fault) => assert!(fault.message.contains("no output to replace"), "{fault}"),
         }

@@ -15,6 +15,7 @@ use crate::{
     engine::{Engine, TRACE},
     flows::Flows,
     host::{Host, Job, MODEL, REQUEST, root_of},
+    workers::Temporal,
 };
 
 const MOST_TURNS: usize = 30_000;
@@ -47,6 +48,7 @@ pub struct World<'a> {
     pub troubles: Troubles,
     pub engines: [Engine<'a>; 2],
     pub host: Host,
+    pub temporal: Temporal,
     pub runs: Vec<Started>,
     pub committed: Committed,
     /// The runs that were refused a request, and have not been resumed since.
@@ -63,6 +65,7 @@ impl<'a> World<'a> {
             troubles: Troubles::default(),
             engines: [0, 1].map(|index| Engine::new(format!("{prefix}e{index}"), &stores[index])),
             host: Host::new(prefix),
+            temporal: Temporal::new(),
             runs: Vec::new(),
             committed: Committed::default(),
             refused: HashSet::new(),
@@ -140,11 +143,15 @@ impl<'a> World<'a> {
     fn crash(&mut self, index: usize) {
         let name = format!("{}e{index}after{}", self.host.prefix, self.now);
         let store = self.engines[index].store;
-        let gone = std::mem::replace(&mut self.engines[index], Engine::new(name, store));
+        let mut gone = std::mem::replace(&mut self.engines[index], Engine::new(name, store));
         if *TRACE {
             println!("{} {} crashes", self.now, gone.name);
         }
-        for mut job in gone.jobs {
+        for mut job in std::mem::take(&mut gone.jobs) {
+            if job.is_remote() {
+                self.leave_remote_job(&job);
+                continue;
+            }
             let is_waiting_message = job.message().is_some() && !job.has_begun;
             if is_waiting_message && self.rng.bool() {
                 self.log_message(&mut job);
@@ -159,6 +166,7 @@ impl<'a> World<'a> {
         self.flush(heir);
         let heir = &self.engines[heir];
         heir.store.return_idle_bookings(&heir.name).unwrap();
+        self.take_up_stopped_runs(&gone);
     }
 
     fn sleep(&mut self) {
@@ -191,6 +199,9 @@ impl<'a> World<'a> {
         let ready: Vec<usize> = (0..jobs.len()).filter(|at| !jobs[*at].hangs()).collect();
         let Some(at) = self.rng.choice(ready) else { return self.wait_for_a_timer() };
         let mut job = jobs.remove(at);
+        if job.is_remote() {
+            return self.advance_remote_job(index, job);
+        }
         let mut cut_off = (job.is_cancelled && self.rng.bool()).then_some(End::Cancelled);
         if job.message().is_some() && !job.has_begun {
             if !job.is_cancelled && self.make_request(index, &mut job) {
@@ -199,13 +210,14 @@ impl<'a> World<'a> {
             cut_off = Some(End::Cancelled);
         }
         let answer = self.host.finish(&job, cut_off);
-        let engine = &mut self.engines[index];
-        engine.answers.push((job.id.clone(), answer.clone()));
-        engine.tell(self.now, answer.into_event(job.id));
+        self.check_copies();
+        self.engines[index].answer(self.now, job.id, answer);
     }
 
     fn log_message(&mut self, job: &mut Job) {
-        let is_further_attempt = self.committed.visit(&job.visit()).attempts.is_some();
+        // A conversation cannot follow its step into another copy, so it begins again there.
+        let is_further_attempt =
+            self.committed.visit(&job.visit()).attempts.is_some() || self.copy_used_by(job).is_some();
         self.host.log_message(job, is_further_attempt);
     }
 
