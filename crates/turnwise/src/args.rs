@@ -34,7 +34,10 @@ pub enum Command {
     Schema,
     #[command(about = described(|| words!(help.completions)))]
     #[command(after_help = described(|| words!(help.completions_examples)))]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        #[arg(help = described(|| words!(help.shell)))]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]
@@ -79,6 +82,7 @@ pub enum StoreCommand {
     Reject(Answer),
     #[command(about = described(|| words!(window.help_go)))]
     Go {
+        #[arg(help = described(|| words!(help.run_id)))]
         run: String,
         #[arg(help = described(|| words!(window.help_batch)))]
         #[arg(long)]
@@ -92,6 +96,7 @@ pub enum StoreCommand {
     },
     #[command(about = described(|| words!(notices.help_test)))]
     TestNotice {
+        #[arg(help = described(|| words!(help.flow)))]
         #[arg(value_name = "FILE|ID[@VERSION]", value_hint = clap::ValueHint::AnyPath)]
         flow: Option<String>,
     },
@@ -116,6 +121,7 @@ pub enum StoreCommand {
     Publish(Publish),
     #[command(about = described(|| words!(help.allow_secrets)))]
     AllowSecrets {
+        #[arg(help = described(|| words!(help.library_flow)))]
         #[arg(value_name = "ID[@VERSION]")]
         flow: String,
     },
@@ -124,7 +130,10 @@ pub enum StoreCommand {
     #[command(about = described(|| words!(trigger_help.enable)))]
     Enable(crate::triggers::Enable),
     #[command(about = described(|| words!(trigger_help.disable)))]
-    Disable { id: String },
+    Disable {
+        #[arg(help = described(|| words!(help.library_flow)))]
+        id: String,
+    },
     #[command(about = described(|| words!(trigger_help.triggers)))]
     Triggers(crate::triggers::List),
     #[command(about = described(|| words!(trigger_help.fire)))]
@@ -216,6 +225,7 @@ impl Limits {
 
 #[derive(Args)]
 pub struct Steer {
+    #[arg(help = described(|| words!(help.run_id)))]
     pub run: String,
     #[arg(help = described(|| words!(window.help_batch)))]
     #[arg(long)]
@@ -226,6 +236,7 @@ pub struct Steer {
 
 #[derive(Args)]
 pub struct Resume {
+    #[arg(help = described(|| words!(help.run_id)))]
     #[arg(required = true, value_name = "RUN")]
     pub runs: Vec<String>,
     #[command(flatten)]
@@ -245,6 +256,7 @@ pub struct Resume {
 
 #[derive(Args)]
 pub struct Edit {
+    #[arg(help = described(|| words!(help.run_id)))]
     pub run: String,
     #[arg(help = described(|| words!(help.edited_flow)))]
     #[arg(value_name = "FILE|ID", value_hint = clap::ValueHint::AnyPath)]
@@ -269,7 +281,9 @@ pub struct NewInputs {
 
 #[derive(Args)]
 pub struct Fork {
+    #[arg(help = described(|| words!(help.run_id)))]
     pub run: String,
+    #[arg(help = described(|| words!(help.fork_step)))]
     pub step: String,
     #[arg(help = described(|| words!(help.fork_visit)))]
     #[arg(long, value_name = "N")]
@@ -300,6 +314,7 @@ pub struct Fork {
 
 #[derive(Args)]
 pub struct Delete {
+    #[arg(help = described(|| words!(help.run_id)))]
     #[arg(value_name = "RUN", required_unless_present = "status", conflicts_with = "status")]
     pub runs: Vec<String>,
     #[arg(help = described(|| words!(help.delete_status)))]
@@ -340,6 +355,7 @@ pub struct Runs {
 
 #[derive(Args)]
 pub struct Show {
+    #[arg(help = described(|| words!(help.run_id)))]
     pub run: String,
     #[arg(help = described(|| words!(help.show_step)))]
     pub step: Option<String>,
@@ -353,6 +369,7 @@ pub struct Show {
 
 #[derive(Args)]
 pub struct Answer {
+    #[arg(help = described(|| words!(help.run_id)))]
     pub run: String,
     #[arg(help = described(|| words!(help.field)))]
     #[arg(short, long, value_name = "KEY=VALUE", value_parser = assignment)]
@@ -383,6 +400,7 @@ pub struct Test {
 
 #[derive(Args)]
 pub struct Export {
+    #[arg(help = described(|| words!(help.library_flow)))]
     #[arg(value_name = "ID[@VERSION]")]
     pub flow: String,
     #[arg(help = described(|| words!(help.export_json)))]
@@ -392,6 +410,7 @@ pub struct Export {
 
 #[derive(Args)]
 pub struct Publish {
+    #[arg(help = described(|| words!(help.library_flow)))]
     pub id: String,
     #[arg(help = described(|| words!(help.minor)))]
     #[arg(long, conflicts_with = "major")]

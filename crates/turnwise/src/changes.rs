@@ -15,6 +15,7 @@ use crate::{Outcome, checkpoint::is_person, help::described, say, status};
 
 #[derive(Args)]
 pub struct Part {
+    #[arg(help = described(|| words!(help.run_id)))]
     run: String,
     #[arg(help = described(|| words!(changes.help_step)))]
     step: Option<String>,

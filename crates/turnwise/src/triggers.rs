@@ -24,6 +24,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Enable {
+    #[arg(help = described(|| words!(help.library_flow)))]
     #[arg(value_name = "ID[@VERSION]")]
     flow: String,
     #[arg(help = described(|| words!(help.input)))]
@@ -52,6 +53,7 @@ pub struct List {
 
 #[derive(Args)]
 pub struct Fire {
+    #[arg(help = described(|| words!(help.library_flow)))]
     id: String,
     #[command(flatten)]
     given: GivenTrigger,

@@ -200,6 +200,7 @@ impl Shaper<'_> {
                     let names: Vec<&str> = known.keys().map(String::as_str).filter(|name| *name != "kind").collect();
                     let hint = match key.as_str() {
                         "steps" if names.contains(&"do") => words!(checks.did_you_mean, word = "do"),
+                        "cmd" | "run" if names.contains(&"command") => words!(checks.did_you_mean, word = "command"),
                         "if" if names.contains(&"when") => words!(checks.did_you_mean, word = "when"),
                         _ => suggestion(key, names.iter().copied()),
                     };

@@ -43,6 +43,7 @@ fn braces_that_a_write_would_take_for_text_are_refused() {
 #[test]
 fn the_words_of_other_tools_lead_to_ours() {
     says("steps: [{kind: each, items: [1], steps: [{kind: input}]}]", "did you mean `do`?");
+    says("steps: [{kind: exec, cmd: a}]", "did you mean `command`?");
     says("steps: [{kind: exec, command: a, if: input.a}]", "did you mean `when`?");
     says("inputs: {force: {}}\nsteps: [{kind: exec, command: a, when: force}]", "did you mean `input.force`?");
 }

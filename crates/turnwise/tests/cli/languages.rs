@@ -111,7 +111,7 @@ fn each_command_speaks_chinese() {
 }
 
 #[test]
-fn all_the_help_is_in_chinese() {
+fn the_help_describes_every_argument_and_is_all_in_chinese() {
     let place = Place::new(FLOW);
     in_chinese(&place, "--help");
     let english = place.run("--help").stdout;
@@ -120,5 +120,10 @@ fn all_the_help_is_in_chinese() {
     assert!(commands.len() > 20, "{english}");
     for command in commands {
         assert!(in_chinese(&place, &format!("help {command}")).contains("用法：turnwise"));
+        let help = place.run(&format!("help {command}")).stdout;
+        let arguments = help.lines().skip_while(|line| *line != "Arguments:").skip(1);
+        for argument in arguments.take_while(|line| !line.is_empty()) {
+            assert!(argument.split_whitespace().count() > 1, "{command}: {argument}");
+        }
     }
 }
