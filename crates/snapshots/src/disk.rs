@@ -10,10 +10,11 @@ use std::{
 
 use cap_std::{ambient_authority, fs::Dir};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use walkdir::WalkDir;
 
 use crate::{
     error::{At, Result},
-    paths::{folders_of, native},
+    paths::{FilePath, folders_of, native, to_bytes},
 };
 
 pub const FILE: u32 = 0o100_000;
@@ -245,4 +246,11 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
         return None;
     }
     postcard::from_bytes(record).ok()
+}
+
+/// The files at or below `path`, as they are named from `root`. No link is followed.
+pub fn files_under(root: &Path, path: &[u8]) -> Vec<FilePath> {
+    let entries = WalkDir::new(root.join(native(path))).follow_root_links(false).into_iter().flatten();
+    let files = entries.filter(|entry| !entry.file_type().is_dir());
+    files.filter_map(|entry| entry.path().strip_prefix(root).ok().map(to_bytes)).collect()
 }

@@ -10,7 +10,7 @@ use std::{
 
 use crate::{
     disk::{self, Stamp},
-    paths::{FilePath, folders_of, inside, native, parent_of},
+    paths::{FilePath, folders_of, inside, name_of, native, parent_of, stem_of},
 };
 
 /// What the last walk of a folder met.
@@ -79,13 +79,4 @@ impl<T> LastWalk<'_, T> {
         let first_empty = self.empty_folders.range(folder.to_vec()..).next();
         inside(self.files, folder).next().is_some() || first_empty.is_some_and(|empty| empty.starts_with(folder))
     }
-}
-
-fn name_of(path: &[u8]) -> &[u8] {
-    &path[parent_of(path).len()..]
-}
-
-/// `env` for `.env`, `.env.local` and `env.txt`.
-fn stem_of(path: &[u8]) -> &[u8] {
-    name_of(path).split(|&byte| byte == b'.').find(|part| !part.is_empty()).unwrap_or_default()
 }

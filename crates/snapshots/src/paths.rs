@@ -22,6 +22,15 @@ pub fn parent_of(path: &[u8]) -> &[u8] {
     folders_of(path).next_back().unwrap_or_default()
 }
 
+pub fn name_of(path: &[u8]) -> &[u8] {
+    &path[parent_of(path).len()..]
+}
+
+/// `env` for `.env`, `.env.local`, `env.txt` and `env/`.
+pub fn stem_of(path: &[u8]) -> &[u8] {
+    name_of(path).split(|byte| b"./".contains(byte)).find(|part| !part.is_empty()).unwrap_or_default()
+}
+
 pub fn without_slash(path: &[u8]) -> &[u8] {
     path.strip_suffix(b"/").unwrap_or(path)
 }

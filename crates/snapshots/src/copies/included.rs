@@ -3,11 +3,9 @@
 use std::{
     fs::File,
     io::{self, BufReader},
-    path::Path,
 };
 
 use cap_std::fs::{Dir, OpenOptions};
-use walkdir::WalkDir;
 
 use super::reset::Reset;
 use crate::{
@@ -74,7 +72,7 @@ fn find(reset: &Reset, notes: &Notes) -> Result<Vec<FilePath>> {
     for path in fields(&output) {
         // Git names a repository inside the workspace as a whole.
         if path.ends_with(b"/") {
-            paths.extend(files_under(reset.workspace, path));
+            paths.extend(disk::files_under(reset.workspace, path));
         } else {
             paths.push(path.to_vec());
         }
@@ -85,10 +83,4 @@ fn find(reset: &Reset, notes: &Notes) -> Result<Vec<FilePath>> {
     });
     let ignored = ignore::ignored(reset.vault, &notes.rules, &paths.iter().collect::<Vec<_>>())?;
     Ok(paths.into_iter().zip(ignored).filter(|(_, is_ignored)| *is_ignored).map(|(path, _)| path).collect())
-}
-
-fn files_under(workspace: &Path, folder: &[u8]) -> Vec<FilePath> {
-    let entries = WalkDir::new(workspace.join(native(folder))).into_iter().flatten();
-    let files = entries.filter(|entry| !entry.file_type().is_dir());
-    files.filter_map(|entry| entry.path().strip_prefix(workspace).ok().map(to_bytes)).collect()
 }

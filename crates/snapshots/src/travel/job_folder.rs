@@ -14,6 +14,7 @@ use turnwise_words::words;
 use super::{
     Bucket, Parcel,
     leftovers::{is_cache, seems_written_since, unrecorded},
+    moved_out::moved_out,
     slots::Slot,
 };
 use crate::{
@@ -149,7 +150,7 @@ impl JobFolder {
     pub fn finish_setup(&mut self) -> Result<()> {
         let Some(key) = self.wanted_setup.clone().filter(|_| self.needs_setup()) else { return Ok(()) };
         let vault = self.snapshots.open()?;
-        let (after, index) = self.record(&vault)?;
+        let (after, index) = self.record(&vault, Vec::new())?;
         self.found = unrecorded(&self.path, &index)?;
         self.files = index.files;
         self.start = after.clone();
@@ -164,7 +165,11 @@ impl JobFolder {
     /// Puts into the bucket what has changed since the job began.
     pub fn send_changes(&self, bucket: &dyn Bucket) -> Result<JobChanges> {
         let vault = self.snapshots.open()?;
-        let (after, index) = self.record(&vault)?;
+        let (mut after, mut index) = self.record(&vault, Vec::new())?;
+        let moved_out = moved_out(&self.path, &self.files, &index.files, &self.ignored_and_written(&index)?);
+        if !moved_out.is_empty() {
+            (after, index) = self.record(&vault, moved_out)?;
+        }
         let left_behind = self.left_behind(&index)?;
         let change = Change { before: self.start.clone(), after };
         // Notes can differ in what no merge would write, such as the permissions of a folder that was there.
@@ -190,9 +195,14 @@ impl JobFolder {
         self.files.iter().filter(is_rewritten).map(|(path, _)| shown(path)).collect()
     }
 
-    fn left_behind(&self, index: &Index) -> Result<Vec<String>> {
+    fn ignored_and_written(&self, index: &Index) -> Result<BTreeSet<FilePath>> {
         let mut paths = unrecorded(&self.path, index)?;
         paths.retain(|path| !self.found.contains(path) || seems_written_since(&self.path, path, self.began));
+        Ok(paths)
+    }
+
+    fn left_behind(&self, index: &Index) -> Result<Vec<String>> {
+        let mut paths = self.ignored_and_written(index)?;
         let is_of_setup = |folder: &FilePath| self.setup.as_ref().is_some_and(|it| it.repositories.contains(folder));
         let repositories = index.repositories.iter().filter(|folder| !is_of_setup(folder));
         paths.extend(repositories.map(|folder| [folder, &b".git/"[..]].concat()));
@@ -208,10 +218,12 @@ impl JobFolder {
         if folder.path == self.path { Ok(folder) } else { Err(Error::failed(words!(travel.is_link, path = self.path))) }
     }
 
-    fn record(&self, vault: &Vault) -> Result<(Snapshot, Index)> {
+    /// Records the files of `also` although they are ignored.
+    fn record(&self, vault: &Vault, also: Vec<FilePath>) -> Result<(Snapshot, Index)> {
         let folder = self.hold(vault)?;
         let mut index = Index::load(vault, &folder);
-        let notes = index.notes_of(vault, &self.start)?;
+        let mut notes = index.notes_of(vault, &self.start)?;
+        notes.forced.extend(also);
         let snapshot = index.record_like(vault, &folder, &notes)?;
         index.check_readable(vault, &self.start, &notes)?;
         index.save(vault, &folder)?;

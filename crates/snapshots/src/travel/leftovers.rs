@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use crate::{
     disk,
     error::Result,
-    paths::{FilePath, as_folder, native, parent_of, to_bytes},
+    paths::{FilePath, as_folder, name_of, native, to_bytes},
     record::Index,
 };
 
@@ -36,8 +36,8 @@ pub fn unrecorded(root: &Path, index: &Index) -> Result<BTreeSet<FilePath>> {
 }
 
 pub fn is_cache(root: &Path, path: &[u8]) -> bool {
-    let name = &path[parent_of(path).len()..];
-    path.ends_with(b"/") && (UNMARKED_CACHES.contains(&name) || root.join(native(path)).join(CACHE_MARK).is_file())
+    path.ends_with(b"/")
+        && (UNMARKED_CACHES.contains(&name_of(path)) || root.join(native(path)).join(CACHE_MARK).is_file())
 }
 
 /// Looks only at the path and at what lies right in it, since a cache may hold very many files.

@@ -9,6 +9,7 @@ mod download;
 mod fetch;
 mod job_folder;
 mod leftovers;
+mod moved_out;
 mod origin;
 mod send;
 mod slots;

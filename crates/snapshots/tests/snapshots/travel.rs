@@ -320,6 +320,26 @@ fn ignored_files_stay_where_they_are_and_only_caches_reach_the_projects_next_job
 }
 
 #[test]
+fn what_a_job_moves_or_packs_into_an_ignored_file_comes_back_with_the_deletion() {
+    let rules = (".gitignore", "done/\n*.gz\n*.pyc\n");
+    let trip = Trip::of(World::new(&[rules, ("moved", "1"), ("copied", "22"), ("a.txt", "333"), ("talks/b", "4444")]));
+    let changes = trip.job(|there| {
+        write_all(there, &[("done/copied", "22"), ("a.txt.gz", "a"), ("talks.tar.gz", "b")]);
+        write_all(there, &[("done/log", "other"), ("lib/a.pyc", "other")]);
+        fs::rename(there.join("moved"), there.join("done/renamed")).unwrap();
+        for deleted in ["copied", "a.txt", "talks/b"] {
+            fs::remove_file(there.join(deleted)).unwrap();
+        }
+    });
+    assert_eq!(changes.left_behind, ["done/log", "lib/a.pyc"]);
+    let merged: Vec<String> = trip.merge(&changes).unwrap().files.into_iter().map(|file| file.path).collect();
+    for kept in ["done/renamed", "done/copied", "a.txt.gz", "talks.tar.gz"] {
+        assert!(merged.iter().any(|path| path == kept), "{kept} in {merged:?}");
+    }
+    trip.job(|there| assert!(!there.join("done").exists() && !there.join("moved").exists()));
+}
+
+#[test]
 fn a_folder_is_reset_whatever_the_last_job_did_to_it() {
     let trip = Trip::of(World::without_git(&[(".gitignore", "node_modules/\n"), ("a", "1"), ("src/b", "2")]));
     let elsewhere = trip.world.beside("elsewhere");
