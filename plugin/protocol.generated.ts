@@ -1578,7 +1578,7 @@ worker?: string, };
 /**
  * What was last heard of a job.
  */
-export type JobStatus = { "is": "sending" } | { "is": "queued" } | { "is": "noWorker" } | { "is": "working", worker: string, } | { "is": "unreachable", fault: Fault, } | { "is": "cancelled" } | { "is": "ended" };
+export type JobStatus = { "is": "sending" } | { "is": "queued" } | { "is": "noWorker" } | { "is": "working", worker: string, } | { "is": "unreachable", fault: Fault, } | { "is": "cancelled" } | { "is": "unmerged", worker: string, finished: boolean, } | { "is": "ended" };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 

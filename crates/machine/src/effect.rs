@@ -58,7 +58,8 @@ pub enum Effect {
     /// Has a worker run a command, and merges its changes. Followed by `Event::JobMoved`, and answered with
     /// `Event::Finished`.
     Job { id: OpId, job: Box<JobOrder> },
-    /// Cancels a job that is not being followed, and merges nothing. Answered with `Event::Finished`.
+    /// Cancels a job that is not being followed, and merges nothing. Answered with `Event::Finished`, after an
+    /// `Event::JobMoved` if a worker had run it.
     CancelJob { id: OpId },
     /// Stops following a job, which goes on. Its answer no longer comes.
     LeaveJob { id: OpId },

@@ -280,8 +280,19 @@ fn ending(run: &Run) -> String {
 
 /// The text of a command's or a model's output, or of a value that is a text.
 fn own_text(output: &Value) -> Result<Option<Arc<str>>, Fault> {
-    const OF_STEPS: [&str; 10] =
-        ["exitCode", "stdout", "stderr", "output", "text", "toolErrors", "jobs", "data", "verdict", "changes"];
+    const OF_STEPS: [&str; 11] = [
+        "exitCode",
+        "stdout",
+        "stderr",
+        "output",
+        "text",
+        "toolErrors",
+        "jobs",
+        "data",
+        "verdict",
+        "changes",
+        "left_behind",
+    ];
     let is_from_step = |fields: &Arc<Fields>| fields.keys().all(|key| OF_STEPS.contains(&key.as_str()));
     let fields = output.fields()?.filter(is_from_step).unwrap_or_default();
     fields.get("output").or(fields.get("text")).unwrap_or(output).text()

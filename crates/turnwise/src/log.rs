@@ -26,7 +26,7 @@ pub fn path(home: &Path) -> PathBuf {
 /// From now on, this program's `tracing` events and its panics are logged. The file is open only during a write.
 pub fn start(home: &Path) {
     let path = path(home);
-    let lines = fmt::layer().with_writer(move || Log(path.clone())).log_internal_errors(false);
+    let lines = fmt::layer().with_writer(move || Log(path.clone())).with_ansi(false).log_internal_errors(false);
     // The HTTP client's events would name addresses and headers.
     let ours = Targets::new().with_target("turnwise", Level::INFO);
     tracing_subscriber::registry().with(lines).with(ours).init();

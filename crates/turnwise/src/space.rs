@@ -4,15 +4,16 @@ use indicatif::HumanBytes;
 use serde_json::json;
 use turnwise_engine::{
     Engine,
-    api::{DeleteRuns, GetRunData, PruneStore, Pruned},
+    api::{DeleteRuns, GetRunData, PruneStore, Pruned, StopRun, WaitForRun},
 };
 use turnwise_flow::{Fault, words};
 
-use crate::{Outcome, args, say};
+use crate::{Outcome, args, queues, say};
 
 pub async fn delete(engine: &Engine, args: args::Delete) -> Outcome {
     // Every run is looked at first, so that a mistake deletes nothing.
     let mut ids = Vec::new();
+    let mut with_jobs = Vec::new();
     for id in args.runs {
         let run = engine.call(GetRunData { id }).await?.run;
         if let Some(parent) = &run.parent {
@@ -23,7 +24,14 @@ pub async fn delete(engine: &Engine, args: args::Delete) -> Outcome {
             let message = words!(terminal.stop_first, id = run.id, state = say::name(run.state));
             return Err(Fault::new("run-active", message));
         }
+        with_jobs.extend(run.jobs.map(|_| run.id.clone()));
         ids.push(run.id);
+    }
+    for id in with_jobs {
+        engine.call(StopRun { id: id.clone() }).await?;
+        if let Some(jobs) = engine.call(WaitForRun { id: id.clone() }).await?.run.jobs {
+            say::note(say::plain(words!(queues.not_cancelled, id, jobs = queues::summary(&jobs)).local()));
+        }
     }
     let states = serde_json::from_value(json!(args.status)).expect("the arguments take only states");
     let deleted = engine.call(DeleteRuns { ids: Some(ids), states: Some(states) }).await?;

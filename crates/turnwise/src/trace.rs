@@ -52,6 +52,11 @@ pub async fn describe(
         if let Some(item) = visit.index.and_then(|index| items.get(index)) {
             text.text(format!("{deeper}> item: {}\n", say::brief(&item.beginning(2 * ITEM_WIDTH)?, ITEM_WIDTH)));
         }
+        for (index, attempt) in visit.attempts.iter().flatten().enumerate().filter(|_| detail == Detail::Full) {
+            let why = attempt.error.message.within(&attempt.error.code);
+            let told = words!(progress.earlier_try, number = index + 1, why);
+            text.text(format!("{deeper}{}\n", say::brief(told.local(), 400)));
+        }
         if detail != Detail::Brief || matches!(visit.hold, Some(Hold::Checkpoint | Hold::Sleep { .. })) {
             let data = engine.call(GetVisit { id: id.to_owned(), visit: visit.id }).await?;
             if let Some(input) = data.input {

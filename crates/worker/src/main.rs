@@ -56,7 +56,7 @@ async fn main() {
     let cli = help::parse::<Cli>(complain);
     abort_on_panic();
     let ours = Targets::new().with_target("turnwise", Level::INFO);
-    tracing_subscriber::registry().with(fmt::layer().with_writer(io::stderr)).with(ours).init();
+    tracing_subscriber::registry().with(fmt::layer().with_ansi(false).with_writer(io::stderr)).with(ours).init();
     rlimit::increase_nofile_limit(OPEN_FILES).or_log("raise the limit on open files");
     let status = match &cli.command {
         Some(Command::Link { home }) => {

@@ -31,7 +31,7 @@ export function RunJobs({ run }: { run: Run }): ReactNode {
 
 export function VisitJob({ run, visit }: { run: Run; visit: Visit }): ReactNode {
   const { job, error } = visit
-  if (job?.status.is === 'noWorker' || job?.status.is === 'unreachable') {
+  if (job && ['noWorker', 'unreachable', 'unmerged'].includes(job.status.is)) {
     return <Notice tone="warn">{jobText(visit)}</Notice>
   }
   if (error?.code !== 'queue-not-allowed') return null

@@ -27,6 +27,14 @@ const t = phrases({
   noWorker: ['No worker is listening on {queue}', '没有工作机在监听队列 {queue}'],
   onWorker: ['On worker {worker}', '正在工作机 {worker} 上运行'],
   outOfReach: ['Out of reach, and may be at work: {why}', '联系不上，可能仍在运行：{why}'],
+  finishedUnmerged: [
+    'Its command had finished on worker {worker}, but its result and changes were not taken',
+    '命令已在工作机 {worker} 上运行完，但没有取回结果和改动',
+  ],
+  cutOffUnmerged: [
+    'Cut off on worker {worker}, and its changes were not taken',
+    '在工作机 {worker} 上被中断，没有取回改动',
+  ],
   lanesDone: ['{done} of {total} done', '已完成 {done}/{total}'],
   lanesFailed: ['{count} failed', '{count} 项失败'],
 })
@@ -45,6 +53,8 @@ export function jobText({ job }: Visit): string | undefined {
   if (status.is === 'sending' || status.is === 'queued') return t('waitsForWorker', { queue })
   if (status.is === 'noWorker') return t('noWorker', { queue })
   if (status.is === 'working') return t('onWorker', { worker: status.worker })
+  if (status.is === 'unmerged')
+    return t(status.finished ? 'finishedUnmerged' : 'cutOffUnmerged', { worker: status.worker })
   return status.is === 'unreachable' ? t('outOfReach', { why: said(status.fault) }) : undefined
 }
 

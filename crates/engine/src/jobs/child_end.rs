@@ -29,8 +29,8 @@ pub trait Follower: Send + Sync + 'static {
         teller: Teller,
     ) -> impl Future<Output = Result<Option<Ended>, Fault>> + Send;
 
-    /// Sees to it that the job is not working and never begins. It merges nothing.
-    fn cancel(&self, id: OpId, teller: Teller) -> impl Future<Output = Result<(), Fault>> + Send;
+    /// Sees to it that the job is not working and never begins. It merges nothing. Gives its status if a worker had run it.
+    fn cancel(&self, id: OpId, teller: Teller) -> impl Future<Output = Result<Option<JobStatus>, Fault>> + Send;
 }
 
 /// Tells the engine of one job.

@@ -19,7 +19,7 @@ use tokio::{
 use turnwise_flow::{Fault, words};
 use turnwise_machine::{
     Event, Finished, JobOrder, OpId,
-    record::{VisitRef, Workplace},
+    record::{JobStatus, VisitRef, Workplace},
 };
 
 use super::{
@@ -125,10 +125,15 @@ impl Jobs {
         tokio::spawn(async move {
             let ask = |child: Arc<Child>| {
                 let id = id.clone();
-                async move { child.ask::<()>(CANCEL, &id).await }
+                async move { child.ask::<Option<JobStatus>>(CANCEL, &id).await }
             };
             let finished = match jobs.ask_child(ask, &mut false).await {
-                Ok(()) => Finished::default(),
+                Ok(status) => {
+                    if let Some(status) = status {
+                        jobs.machine.tell(Event::JobMoved { id: id.clone(), status });
+                    }
+                    Finished::default()
+                }
                 Err(fault) => unreached(fault).into(),
             };
             jobs.machine.tell(Event::Finished { id, finished });

@@ -13,7 +13,8 @@ pub const PROTOCOL: u32 = 1;
 pub(super) const HELLO: &str = "link.hello";
 /// Takes a [`Follow`]. Answered with how the job [`Ended`], or with null if it was left.
 pub(super) const FOLLOW: &str = "job.follow";
-/// Takes the id of a job that nobody follows. Answered once the job is known not to be working.
+/// Takes the id of a job that nobody follows. Answered once the job is known not to be working, with its status if a
+/// worker had run it.
 pub(super) const CANCEL: &str = "job.cancel";
 /// Tells the child of a [`NewWish`].
 pub(super) const WISH: &str = "job.wish";

@@ -36,6 +36,8 @@ wire! {
         Unreachable { fault: Fault },
         /// It was cancelled while no engine followed it. If it had finished before that, a resume takes its result.
         Cancelled,
+        /// The same, where a worker is known to have run its command. What that changed has not come back.
+        Unmerged { worker: String, finished: bool },
         /// Its end has been heard, or no longer matters.
         Ended,
     }
@@ -56,7 +58,7 @@ impl Job {
 
     /// Whether a worker may have it, or may yet take it.
     pub fn may_work(&self) -> bool {
-        !matches!(self.status, JobStatus::Cancelled | JobStatus::Ended)
+        !matches!(self.status, JobStatus::Cancelled | JobStatus::Unmerged { .. } | JobStatus::Ended)
     }
 
     /// Where it is, or was. `None` if it ended before a worker had it.
@@ -66,6 +68,8 @@ impl Job {
             JobStatus::Sending | JobStatus::Queued => Some(words!(queues.waits, queue)),
             JobStatus::NoWorker => Some(words!(queues.no_worker, queue)),
             JobStatus::Unreachable { fault } => Some(words!(queues.out_of_reach, queue, fault)),
+            JobStatus::Unmerged { worker, finished: true } => Some(words!(queues.finished_unmerged, worker)),
+            JobStatus::Unmerged { worker, finished: false } => Some(words!(queues.cut_off_unmerged, worker)),
             _ => self.worker.as_ref().map(|worker| words!(queues.on_worker, worker)),
         }
     }

@@ -74,7 +74,7 @@ impl Active {
     }
 
     /// Steps and items that start from now on are the edited flow's, and every visit leaves by its links.
-    pub fn edit(&mut self, plan: &Arc<Plan>, cx: &Context) {
+    pub fn edit(&mut self, plan: &Arc<Plan>, cx: &mut Context) {
         let Some(old) = self.adopt(plan) else { return };
         self.relink(&old);
         for id in self.ledger.open_visits() {
@@ -84,6 +84,7 @@ impl Active {
                 self.agenda.add(id);
             }
         }
+        self.replace_stranded_jobs(cx);
     }
 
     /// For the run of a block, before it takes a plan. `key` is that of the block there, if it still has one.

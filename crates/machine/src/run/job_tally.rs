@@ -26,6 +26,10 @@ impl JobTally {
         ledger.record.run.jobs = self.sum();
     }
 
+    pub fn visits(&self) -> impl Iterator<Item = VisitId> {
+        self.0.keys().copied()
+    }
+
     fn sum(&self) -> Option<OpenJobs> {
         (!self.0.is_empty()).then(|| OpenJobs {
             count: self.0.values().map(|jobs| jobs.count).sum(),

@@ -5,12 +5,16 @@
 
 use turnwise_flow::{Code, Process, Span};
 
-use super::active::{Active, Course, Purpose, UnderWay};
+use super::{
+    active::{Active, Course, Purpose, UnderWay},
+    revisions::Change,
+};
 use crate::{
     OpId, VisitId,
     context::{Awaiter, Context},
     effect::{Effect, JobOrder},
     event::Finished,
+    history::Path,
     record::{Job, JobStatus, VisitState},
 };
 
@@ -44,17 +48,21 @@ impl Active {
         });
         let op = job.id.clone();
         // It may have finished before it was cancelled, so nothing is known of it until it has been found.
-        let status = if job.status == JobStatus::Cancelled { JobStatus::Sending } else { job.status.clone() };
+        let status = if job.may_work() { job.status.clone() } else { JobStatus::Sending };
         self.set_job(id, Some(Job { status, ..job }));
         self.make_folder(cx);
         self.launch_as(id, op, Purpose::Job, |id| Effect::Job { id, job: order }, cx);
     }
 
     pub fn job_moved(&mut self, id: VisitId, op: &str, status: JobStatus) {
-        let is_news = |job: &&Job| job.id == op && job.status != status && self.follows_job(id);
+        let is_awaited = match status {
+            JobStatus::Unmerged { .. } => self.cancelling.contains_key(&id),
+            _ => self.follows_job(id),
+        };
+        let is_news = |job: &&Job| job.id == op && job.status != status && is_awaited;
         let Some(mut job) = self.visit(id).open_job().filter(is_news).cloned() else { return };
         job.has_arrived |= !matches!(status, JobStatus::Sending | JobStatus::Unreachable { .. });
-        if let JobStatus::Working { worker } = &status {
+        if let JobStatus::Working { worker } | JobStatus::Unmerged { worker, .. } = &status {
             job.worker = Some(worker.clone());
         }
         self.set_job(id, Some(Job { status, ..job }));
@@ -97,7 +105,7 @@ impl Active {
         }
         self.cancelling.remove(&id);
         cx.awaiters.remove(op);
-        if let Some(job) = self.visit(id).open_job().cloned() {
+        if let Some(job) = self.visit(id).open_job().filter(|job| job.may_work()).cloned() {
             let status = finished.fault.clone().filter(|fault| !fault.is(Code::Cancelled));
             let status = status.map_or(JobStatus::Cancelled, |fault| JobStatus::Unreachable { fault });
             self.set_job(id, Some(Job { status, ..job }));
@@ -106,6 +114,23 @@ impl Active {
             self.agenda.add(id);
         }
         true
+    }
+
+    /// After an edit. A job for which no worker listens has not begun, so its step begins anew if the edit has changed it.
+    pub(super) fn replace_stranded_jobs(&mut self, cx: &mut Context) {
+        let mut has_replaced = false;
+        for id in Vec::from_iter(self.jobs.visits()) {
+            let visit = self.visit(id);
+            let is_stranded =
+                visit.state.is_open() && visit.open_job().is_some_and(|job| job.status == JobStatus::NoWorker);
+            if is_stranded && self.ledger.is_going() && self.change_for(id, cx) != Change::None {
+                self.replace(id, cx);
+                has_replaced = true;
+            }
+        }
+        if has_replaced {
+            self.path = Path::derive(&mut self.ledger);
+        }
     }
 
     /// The visit starts over, and has no use for its job's result.

@@ -65,6 +65,10 @@ impl Active {
             self.cancel(lane, cx);
         }
         self.ledger.count_lanes(id);
+        // What a cancelled job has changed comes back only later. With stages, the step ends after that.
+        if self.jobs.visits().any(|other| self.is_within(other, id)) {
+            self.ledger.edit(id).stages.get_or_insert_default();
+        }
         let conclusion = self.conclusion_after(id, Event::LanesEnded { timeout }, cx);
         self.conclude(id, conclusion, cx);
     }

@@ -207,6 +207,65 @@ fn stopping_a_run_at_rest_cancels_its_job_and_a_resume_takes_the_result_if_it_ha
 }
 
 #[test]
+fn a_job_that_had_finished_when_it_was_cancelled_at_rest_says_so_until_a_resume_takes_it() {
+    let mut world = World::start(BUILD);
+    let id = at_work(&mut world);
+    world.crash();
+    stop(&mut world);
+    asked_to_cancel(&mut world);
+    moved(&mut world, &id, JobStatus::Unmerged { worker: "ada".into(), finished: true });
+    confirm(&mut world, &id);
+    let whereabouts = world.visit("build").job.as_ref().unwrap().whereabouts().unwrap();
+    assert!(whereabouts.as_str().contains("finished on worker ada") && world.run().jobs.is_none(), "{whereabouts}");
+    world.resume();
+    assert_eq!(sent(&mut world).0, id);
+    succeed(&mut world, &id);
+    assert_eq!(world.state(), RunState::Done);
+}
+
+#[test]
+fn the_step_after_an_each_that_ends_early_waits_for_the_changes_of_the_cancelled_jobs() {
+    let job = "{ kind: exec, command: make, runs_on: gpu }";
+    for body in [job.to_owned(), format!("[{job}, {{ kind: transform, expr: '1' }}]")] {
+        for ending in ["collect: first", "timeout: 5s, on_error: continue"] {
+            let mut world = World::start(&format!(
+                "steps: [{{ kind: each, items: [1, 2], {ending}, do: {body} }}, {{ kind: exec, command: tidy }}]"
+            ));
+            let Effect::Job { id: first, .. } = world.effects.remove(0) else { panic!("no job is sent") };
+            let second = at_work(&mut world);
+            succeed(&mut world, &first);
+            world.pass(5_000);
+            assert_eq!((&world.cancelled[..], world.effects.len()), (&[second.clone()][..], 0));
+            fail(&mut world, &second, "cancelled");
+            assert_eq!(world.exit(0), "tidy");
+        }
+    }
+}
+
+#[test]
+fn an_edit_moves_a_job_for_which_no_worker_listens_and_leaves_any_other() {
+    let as_item = "steps: [{ kind: each, items: [1], do: { kind: exec, command: make, runs_on: gpu } }]";
+    for flow_text in [BUILD, IN_BLOCK, as_item] {
+        for (status, moves) in [(JobStatus::NoWorker, true), (JobStatus::Queued, false)] {
+            let mut world = World::start(flow_text);
+            let (mut id, _) = sent(&mut world);
+            moved(&mut world, &id, status);
+            let plan = plan(vec![flow(&flow_text.replace("gpu", "cpu"))]);
+            world.steer(Event::Edit { run: RUN.into(), plan }).unwrap();
+            assert_eq!(world.cancelled.contains(&id), moves);
+            if moves {
+                fail(&mut world, &id, "cancelled");
+                let (new, order) = sent(&mut world);
+                assert_eq!(order.queue, "cpu");
+                id = new;
+            }
+            succeed(&mut world, &id);
+            assert_eq!(world.state(), RunState::Done);
+        }
+    }
+}
+
+#[test]
 fn a_stop_that_cannot_reach_the_job_says_so_and_the_next_one_tries_again() {
     for flow in [BUILD, IN_BLOCK] {
         let mut world = World::start(flow);

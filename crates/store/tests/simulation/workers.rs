@@ -30,7 +30,13 @@ impl World<'_> {
         let status = self.move_remote_job(&job);
         let engine = &mut self.engines[index];
         let finished = match status {
-            _ if matches!(job.effect, Effect::CancelJob { .. }) => Finished::default(),
+            _ if matches!(job.effect, Effect::CancelJob { .. }) => {
+                if let Remote { has_started: true, end: Some(end), .. } = &self.temporal[&job.id] {
+                    let status = JobStatus::Unmerged { worker: WORKER.into(), finished: end.fault.is_none() };
+                    engine.tell(self.now, Event::JobMoved { id: job.id.clone(), status });
+                }
+                Finished::default()
+            }
             Some(status) => {
                 engine.tell(self.now, Event::JobMoved { id: job.id.clone(), status });
                 return engine.jobs.push(job);

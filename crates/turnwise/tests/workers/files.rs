@@ -155,7 +155,7 @@ fn the_changes_of_a_command_that_fails_or_times_out_come_back_and_can_be_undone(
 }
 
 #[test]
-fn jobs_side_by_side_land_different_files_and_a_conflict_loses_nothing() {
+fn jobs_side_by_side_land_different_files_and_a_conflict_loses_nothing_even_with_a_retry() {
     let farm = Farm::new();
     let _worker = counting_worker(&farm, &["--jobs", "2"]);
     let place = |round: &str, file: &str| {
@@ -169,6 +169,7 @@ steps:
     do:
       kind: exec
       runs_on: QUEUE
+      retry: 2
       command: |
         touch $MEETING/{round}-{{item}}
         until test -e $MEETING/{round}-a -a -e $MEETING/{round}-b; do sleep 0.05; done

@@ -58,8 +58,40 @@ fn stopping_a_run_whose_engine_has_died_ends_its_job() {
     let started = place.start("run flow.yaml");
     let pids = gate.0.written("pids");
     drop(started);
-    place.run(&format!("stop {}", place.run_that_is("paused"))).ok();
+    let run = place.run_that_is("paused");
+    place.run(&format!("stop {run}")).ok();
     all_end(&pids);
+    assert!(place.run(&format!("show {run}")).stdout.contains("and its changes were not taken"));
+}
+
+#[test]
+fn a_job_that_finished_before_the_stop_of_a_run_at_rest_says_so_and_a_resume_takes_it() {
+    let (farm, gate) = (Farm::new(), Gate::new());
+    let worker = farm.worker(&[]);
+    let place = gate.place(&farm, WAITING);
+    let started = place.start("run flow.yaml");
+    gate.0.written("pids");
+    drop(started);
+    gate.0.write("go", "");
+    eventually("the end of the job", || worker.log().contains(": done").then_some(()));
+    let run = place.run_that_is("paused");
+    place.run(&format!("stop {run}")).ok();
+    assert!(place.run(&format!("show {run}")).stdout.contains("its command had finished on worker"));
+    place.run(&format!("resume {run}")).ok();
+    assert_eq!([place.read("made.txt"), gate.0.read("starts")], ["begun\nfinished\n", "start\n"]);
+}
+
+#[test]
+fn deleting_a_run_whose_job_cannot_be_cancelled_says_so() {
+    let (farm, gate) = (Farm::new(), Gate::new());
+    let mut place = gate.place(&farm, WAITING);
+    let started = place.start("run flow.yaml");
+    let run = place.run_that_is("running");
+    job_becomes(&place, &run, "work", "noWorker");
+    drop(started);
+    place.env.clear();
+    let deleted = place.run(&format!("delete {}", place.run_that_is("paused"))).ok();
+    assert!(deleted.stderr.contains("could not be cancelled"), "{}", deleted.stderr);
 }
 
 #[test]

@@ -15,6 +15,7 @@ items_failed = {$count} {$count ->
 time_and_spent = {$time}, {$spent}
 not_shown = (not shown: {$fault})
 lanes = {$done} of {$total} done, {$failed} failed
+earlier_try = try {$number} failed: {$why}
 try_number = try {$number}
 sub_run = run {$run}
 gave_up = gave up

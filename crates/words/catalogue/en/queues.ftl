@@ -5,6 +5,8 @@ unavailable = the step `{$step}` of `{$flow}` runs on the queue `{$queue}`, and 
 waits = waiting for a worker on `{$queue}`
 no_worker = no worker is listening on `{$queue}`
 on_worker = on worker {$worker}
+finished_unmerged = its command had finished on worker {$worker}, but its result and changes were not taken
+cut_off_unmerged = cut off on worker {$worker}, and its changes were not taken
 out_of_reach = the job on `{$queue}` is out of reach, and may be at work: {$fault}
 label = Jobs
 open_jobs = {$count} on workers or waiting for one
@@ -12,6 +14,7 @@ left_working = {$count ->
     [one] 1 job
    *[other] {$count} jobs
   } may still be at work on workers. `turnwise resume {$id}` takes the results, and `turnwise stop {$id}` cancels them.
+not_cancelled = The jobs of {$id} could not be cancelled, and may still be at work: {$jobs}
 help_local = Run every command on this machine, whatever queue it names
 help_allow = Let a flow use its queues of workers in a sandbox, or when an agent wrote or runs it
 help_queues = The queues that a `runs_on` with a placeholder may come to

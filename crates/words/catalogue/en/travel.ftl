@@ -11,4 +11,6 @@ cancelled = the transfer of files was stopped
 read_only = this run may not change files there
 unmerged = the job has run, but its changes were not merged into {$folder}: {$why}. The files that it wrote are in {$place}
 unmerged_and_unwritten = the job has run, but its changes were not merged into {$folder}: {$why}. Nor could its files be put in run.dir: {$other}
+others_merged = Its changes to {$folder} were merged.
+unfetched = the job has run, but its changes could not be fetched: {$why}
 not_tidied = old files could not be removed: {$fault}

@@ -31,6 +31,7 @@ no_greeting = `{$program}` does not answer as turnwise-worker does
 keeps_dying = it keeps dying
 other_version = {$worker} is turnwise-worker {$version}, which speaks protocol {$protocol}, and the engine speaks {$own}; use the same release of both
 unreadable = a message of the job cannot be read: {$error}
+own_secrets = {$fault}. A job reads the secrets of its worker, so set it where turnwise-worker starts
 no_order = the job's command is not in the store at TURNWISE_FILES; the engine and its workers must use the same store
 unreached = the job's end is not known: {$fault}
 stop_unanswered = the worker {$worker} was asked to stop, and has not answered

@@ -25,6 +25,7 @@ items_failed = {$count} 项失败
 time_and_spent = {$time}，{$spent}
 not_shown = （无法显示：{$fault}）
 lanes = {$total} 项中 {$done} 项完成，{$failed} 项失败
+earlier_try = 第 {$number} 次尝试失败：{$why}
 try_number = 第 {$number} 次尝试
 sub_run = 子运行 {$run}
 gave_up = 已放弃

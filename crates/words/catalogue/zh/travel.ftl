@@ -11,4 +11,6 @@ cancelled = 文件传输已停止
 read_only = 本次运行无权改动那里的文件
 unmerged = 作业已运行，但它的改动没有合并到 {$folder}：{$why}。它写下的文件在 {$place}
 unmerged_and_unwritten = 作业已运行，但它的改动没有合并到 {$folder}：{$why}。它的文件也无法放入 run.dir：{$other}
+others_merged = 它对 {$folder} 的改动已经合并。
+unfetched = 作业已运行，但无法取回它的改动：{$why}
 not_tidied = 无法清除旧文件：{$fault}

@@ -31,6 +31,7 @@ no_greeting = `{$program}` 的应答不像 turnwise-worker
 keeps_dying = 它反复退出
 other_version = {$worker} 是 turnwise-worker {$version}，使用协议 {$protocol}，而引擎使用协议 {$own}；请让两者使用同一版本
 unreadable = 无法读取作业的消息：{$error}
+own_secrets = {$fault}。作业读取的是工作机的密钥，请在启动 turnwise-worker 的地方设置
 no_order = TURNWISE_FILES 所指的存储中没有该作业的命令；引擎和各工作机必须使用同一个存储
 unreached = 作业的结局不明：{$fault}
 stop_unanswered = 已要求工作机 {$worker} 停止，但它没有应答

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use turnwise_flow::{Fault, words};
+use turnwise_flow::{Fault, Words, words};
 use turnwise_snapshots::{Bucket, Error, JobChanges, Result, Snapshots};
 
 use super::{Files, Origin, Returned, store::error};
@@ -26,10 +26,21 @@ impl Files {
                 return of_folder;
             }
             let name = format!("{job}-run-dir");
-            of_folder.and(merging.merge(&returned.run_dir, origin.make_run_dir()?, false, &name))
+            let of_run_dir = merging.merge(&returned.run_dir, origin.make_run_dir()?, false, &name);
+            let (error, more) = match (of_folder, of_run_dir) {
+                (Ok(()), Ok(())) => return Ok(()),
+                (Err(error), Err(second)) => (error, Some(second.message)),
+                (Err(error), Ok(())) => (error, was_merged(&returned.run_dir, &origin.run_dir)),
+                (Ok(()), Err(error)) => (error, was_merged(&returned.folder, &origin.folder)),
+            };
+            Err(Error { message: Words::join([error.message].into_iter().chain(more), "\n"), ..error })
         });
         merging.await
     }
+}
+
+fn was_merged(changes: &JobChanges, folder: &Path) -> Option<Words> {
+    changes.change().map(|_| words!(travel.others_merged, folder))
 }
 
 struct Merging<'a> {
@@ -51,7 +62,8 @@ impl Merging<'_> {
             return Ok(());
         }
         for parcel in &changes.parcels {
-            self.snapshots.fetch(self.bucket, parcel, &owner)?;
+            let fetched = self.snapshots.fetch(self.bucket, parcel, &owner);
+            fetched.map_err(|error| Error { message: words!(travel.unfetched, why = error.message), ..error })?;
         }
         let refusal = if is_read_only {
             error("read-only", words!(travel.read_only))

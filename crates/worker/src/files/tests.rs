@@ -62,12 +62,22 @@ async fn a_result_is_merged_once_even_if_its_files_have_changed_and_the_store_is
 }
 
 #[tokio::test]
+async fn changes_that_the_store_has_lost_are_said_to_be_those_of_a_job_that_has_run() {
+    let sides = Sides::new();
+    let returned = sides.changes().await;
+    fs::remove_dir_all(sides.path("store")).unwrap();
+    let fault = sides.engine.merge(&sides.origin, "job", &returned).await.unwrap_err();
+    assert!(fault.code == MISSING && fault.message.contains("the job has run"), "{fault}");
+}
+
+#[tokio::test]
 async fn a_read_only_run_gets_only_what_was_written_in_run_dir() {
     let mut sides = Sides::new();
     sides.origin.is_read_only = true;
     sides.origin.sends_run_dir = true;
     let fault = sides.engine.merge(&sides.origin, "job", &sides.changes().await).await.unwrap_err();
     assert_eq!(fault.code, "read-only");
+    assert!(fault.message.contains("runs/run were merged"), "{fault}");
     let files = ["work/a", "engine/runs/run/b", "engine/runs/run/unmerged/job/a"];
     assert_eq!(files.map(|name| sides.read(name)), ["old", "made", "new"]);
 }

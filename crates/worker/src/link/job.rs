@@ -172,6 +172,8 @@ impl Following<'_> {
             self.tracker.teller.status(JobStatus::Working { worker });
         }
         if let Err(fault) = merged {
+            // The command has run. Another try would write over whatever stood in the way of the merge.
+            ended.is_hopeless = !fault.is(Code::JobUnreached);
             ended.fault = Some(fault);
         }
         Some(ended).filter(|_| *wishes.borrow() != Wish::Leave)

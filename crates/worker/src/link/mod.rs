@@ -12,6 +12,7 @@ use tokio::{select, sync::watch, time::sleep};
 use tracker::Tracker;
 use turnwise_engine::jobs::{Ended, Follower, Job, Teller, Wish, serve_engine};
 use turnwise_flow::Fault;
+use turnwise_machine::record::JobStatus;
 
 /// Once the engine has gone, the workflows of its last jobs get this long to move on. Any later link does the rest.
 const LINGER: Duration = Duration::from_millis(300);
@@ -46,7 +47,9 @@ impl Follower for Link {
         job::follow(&job, &self.tracker(&job.id, &teller)?, &wishes).await
     }
 
-    async fn cancel(&self, id: String, teller: Teller) -> Result<(), Fault> {
-        self.tracker(&id, &teller)?.stop().await.map(drop)
+    async fn cancel(&self, id: String, teller: Teller) -> Result<Option<JobStatus>, Fault> {
+        let report = self.tracker(&id, &teller)?.stop().await?;
+        let finished = !report.has_fault("cancelled") && !report.has_fault("worker-lost");
+        Ok(report.worker.map(|worker| JobStatus::Unmerged { worker, finished }))
     }
 }

@@ -53,6 +53,9 @@ pub async fn run(process: &Process, limit: Option<Span>, checkout: &Checkout, co
     if let Some(fault) = &mut ended.fault {
         match reason.into_inner().filter(|_| fault.code == "cancelled") {
             Some(reason) => *fault = reason,
+            None if fault.code == "missing-secret" => {
+                fault.message = words!(workers.own_secrets, fault = fault.message)
+            }
             None => fault.message = fault.message.map(|text| checkout.to_engine(text)),
         }
     }
