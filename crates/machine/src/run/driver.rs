@@ -182,7 +182,7 @@ impl Active {
     }
 
     /// A visit with stages or in a copy that was set aside passes its stages before it follows its sub-run again.
-    fn let_stages_precede_sub_run(&mut self, id: VisitId) {
+    pub(super) fn let_stages_precede_sub_run(&mut self, id: VisitId) {
         let visit = self.visit(id);
         if (visit.stages.is_some() || self.ledger.copy_for(id).is_some()) && visit.state == VisitState::Interrupted {
             self.forget_sub_run(id);

@@ -46,6 +46,7 @@ impl Active {
         let started = self.ledger.group(id);
         let index = started.lanes.len();
         if let Some(lane) = started.interrupted.first().copied() {
+            self.let_stages_precede_sub_run(lane);
             self.set_running(lane);
             self.agenda.add(lane);
         } else if index < total {

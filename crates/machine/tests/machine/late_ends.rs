@@ -224,3 +224,30 @@ fn a_run_ends_only_after_it_has_given_back_the_copy_of_a_step_that_an_edit_has_r
     let copy = world.runs[RUN].visits[0].visit.isolated.as_ref().unwrap().state;
     assert_eq!((world.state(), copy), (RunState::Done, CopyState::Absent));
 }
+
+#[test]
+fn an_item_whose_run_was_loaded_while_queued_sets_up_its_new_copy_before_it_goes_on() {
+    let mut world = World::start(
+        "
+queue: { limit: 1 }
+steps: [{ kind: each, items: [1], isolate: { setup: install }, do: [{ kind: exec, command: fix }, { kind: checkpoint }] }]",
+    );
+    let reach_front = |world: &mut World| world.steer(Event::AtFront { run: RUN.into() }).unwrap();
+    reach_front(&mut world);
+    snapshot(&mut world, "one");
+    give_copy(&mut world);
+    world.exit(1);
+    settle(&mut world);
+    world.resume();
+    reach_front(&mut world);
+    snapshot(&mut world, "one");
+    answer_job(
+        &mut world,
+        json!(TakenCopy { path: "new".into(), start: "one".into(), needs_setup: true, first: None }),
+    );
+    world.crash();
+    world.resume();
+    world.crash();
+    reach_front(&mut world);
+    assert_eq!(world.exit(0), "install");
+}
