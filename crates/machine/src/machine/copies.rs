@@ -3,7 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Machine;
-use crate::{Effect, RunId, copy_jobs::CopyJob, record::VisitRef, work_tree::WorkTreeJob};
+use crate::{
+    Effect, RunId,
+    copy_jobs::CopyJob,
+    record::{RunState, VisitRef},
+    work_tree::WorkTreeJob,
+};
 
 impl Machine {
     /// A sub-run that is taken up again works where its caller's visit now does, which may be another copy.
@@ -12,6 +17,17 @@ impl Machine {
         if let Some(copy) = calling_run.ledger.copy_for(caller.visit).cloned() {
             self.touch(id, |run, _| run.ledger.record.run.place.move_to(Some(copy)));
         }
+    }
+
+    /// Whether it is a sub-run that had ended and left its copy, and that a resume has reopened but not yet reached.
+    pub(super) fn awaits_new_copy(&self, id: &RunId) -> bool {
+        let Some(run) = self.run(id).filter(|run| run.state == RunState::Paused && run.parent.is_some()) else {
+            return false;
+        };
+        run.place.copy.as_ref().is_some_and(|copy| {
+            let holds = |call: &VisitRef| self.runs.get(&call.run).is_none_or(|run| run.holds_copy(call.visit, copy));
+            !self.calls_to(id).iter().any(holds)
+        })
     }
 
     /// The batches of those of these runs that are isolated as a whole.

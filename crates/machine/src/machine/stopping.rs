@@ -13,17 +13,25 @@ impl Machine {
     /// A person's Stop. The first lets `finally` run, and a second ends that too.
     pub(super) fn stop(&mut self, id: &RunId) -> Result<(), Fault> {
         if self.steer(id, |run, _| run.is_stopping())? {
-            for id in self.family(id) {
-                self.touch(&id, Active::stop_at_once);
-            }
+            self.stop_at_once(id);
         } else {
             self.begin_stopping(id);
         }
         Ok(())
     }
 
+    fn stop_at_once(&mut self, id: &RunId) {
+        for id in self.family(id) {
+            self.touch(&id, Active::stop_at_once);
+        }
+    }
+
     /// Cancels the run's steps and lets its `finally` run. Asking again does no harm.
     pub(super) fn begin_stopping(&mut self, id: &RunId) {
+        // It has done nothing since its `finally` last ran, and its copy may be another item's by now.
+        if self.awaits_new_copy(id) {
+            return self.stop_at_once(id);
+        }
         self.touch(id, Active::stop);
         if self.run(id).is_none_or(|run| run.state != RunState::Queued) {
             return;
@@ -44,9 +52,7 @@ impl Machine {
     /// Ends a sub-run that its caller no longer names, and lets go of it.
     pub(super) fn discard(&mut self, id: &RunId, caller: &VisitRef) {
         if self.run(id).is_some_and(|run| run.parent.as_ref() == Some(caller)) {
-            for id in self.family(id) {
-                self.touch(&id, Active::stop_at_once);
-            }
+            self.stop_at_once(id);
             self.abandoned.insert(id.clone());
         }
     }

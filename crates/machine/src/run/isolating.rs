@@ -84,6 +84,13 @@ impl Active {
         }
     }
 
+    /// Whether the visit, a step around it or the run has this copy ready for work.
+    pub fn holds_copy(&self, id: VisitId, copy: &InCopy) -> bool {
+        let holders = self.enclosing(id).map(|visit| Holder::Visit(visit.id)).chain([Holder::Run]);
+        let ready = holders.filter_map(|holder| self.isolated(holder)).filter(|it| it.state == CopyState::Ready);
+        ready.filter_map(|isolated| isolated.copy.as_ref()).any(|held| held.root == copy.root)
+    }
+
     fn state_of(&self, holder: Holder) -> CopyState {
         self.isolated(holder).map(|isolated| isolated.state).unwrap_or_default()
     }

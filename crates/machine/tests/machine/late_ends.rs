@@ -251,3 +251,24 @@ steps: [{ kind: each, items: [1], isolate: { setup: install }, do: [{ kind: exec
     reach_front(&mut world);
     assert_eq!(world.exit(0), "install");
 }
+
+#[test]
+fn a_call_that_is_stopped_before_it_has_a_new_copy_runs_no_finally_in_its_old_one() {
+    let mut world = World::start_all(&[
+        "steps: [{ kind: call, flow: sub, isolate: true }]",
+        "
+name: sub
+steps: [{ kind: each, items: [1], collect: settled, on_error: continue, do: { kind: exec, command: fix } }]
+finally: { kind: exec, command: tidy }",
+    ]);
+    give_copy(&mut world);
+    world.exit(1);
+    settle(&mut world);
+    assert_eq!(world.state(), RunState::Done);
+    world.resume();
+    stop(&mut world);
+    assert!(!world.effects.iter().any(|effect| matches!(effect, Effect::Exec { .. })), "{:?}", world.effects);
+    give_copy(&mut world);
+    settle(&mut world);
+    assert_eq!(world.state(), RunState::Stopped);
+}
