@@ -186,8 +186,9 @@ impl Machine {
             let has_succeeded = run.state() == RunState::Done && run.run().failed_items.is_none();
             let rests =
                 run.is_at_rest() && !self.is_runnable.contains(&id) && (run.run().parent.is_none() || has_succeeded);
-            let is_cancelling = |id: &RunId| self.runs[id].is_cancelling_jobs();
-            let rests = rests && (run.run().jobs.is_none() || !self.family(&id).iter().any(is_cancelling));
+            let may_be_tidying = || run.run().jobs.is_some() || run.has_copies_to_remove();
+            let is_tidying = |id: &RunId| self.runs[id].is_cancelling_jobs() || self.runs[id].has_stage_under_way();
+            let rests = rests && !(may_be_tidying() && self.family(&id).iter().any(is_tidying));
             if rests || self.abandoned.contains(&id) {
                 leaving.push(id);
             }

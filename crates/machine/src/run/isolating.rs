@@ -376,7 +376,7 @@ impl Active {
     }
 
     /// Whether the run has a copy to give back when it ends, or copies of its steps to remove.
-    pub(super) fn has_copies_to_remove(&self) -> bool {
+    pub fn has_copies_to_remove(&self) -> bool {
         let run = self.run();
         let may_have_copies = || run.isolated.is_some() || run.had_isolation || self.ledger.record.plan.isolates();
         run.parent.is_none() && !run.dry && may_have_copies()

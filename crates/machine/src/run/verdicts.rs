@@ -41,6 +41,10 @@ impl Active {
         self.launch_stage(id, stage, |id| Effect::WorkTree { id, job: job.into() }, cx)
     }
 
+    pub fn has_stage_under_way(&self) -> bool {
+        self.under_way.values().any(|under_way| matches!(under_way.purpose, Purpose::Stage(_)))
+    }
+
     pub(super) fn verdict(&self, id: VisitId) -> Option<&Verdict> {
         self.visit(id).stages.as_ref()?.verdict.as_ref()
     }

@@ -272,3 +272,19 @@ finally: { kind: exec, command: tidy }",
     settle(&mut world);
     assert_eq!(world.state(), RunState::Stopped);
 }
+
+#[test]
+fn a_stopped_run_is_kept_until_a_step_two_calls_down_has_given_its_copy_back() {
+    let mut world = World::start_all(&[
+        "steps: [{ kind: call, flow: outer }]",
+        "{ name: outer, steps: [{ kind: call, flow: inner }] }",
+        "{ name: inner, steps: [{ kind: each, items: [1], isolate: true, do: { kind: exec, command: fix } }] }",
+    ]);
+    snapshot(&mut world, "one");
+    give_copy(&mut world);
+    stop(&mut world);
+    world.crash();
+    settle(&mut world);
+    let mut copies = world.runs.values().flat_map(|run| &run.visits).filter_map(|it| it.visit.isolated.as_ref());
+    assert_eq!(copies.next().unwrap().state, CopyState::Absent);
+}
