@@ -7,7 +7,6 @@ use std::{
     collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
-    time::Instant,
 };
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +21,7 @@ use crate::{
     import::import,
     paths::{FilePath, folders_of, from_bytes, inside, shown, to_bytes},
     record::Index,
+    sharing::Sharing,
     snapshot::{Change, Edit, Files, Notes, Snapshot},
     vault::{Folder, Snapshots, Vault},
 };
@@ -62,13 +62,10 @@ impl Snapshots {
     }
 
     fn take(&self, folder: &Path, before: Option<&Snapshot>, owner: &str) -> Result<Snapshot> {
+        static SNAPSHOTS: Sharing<(PathBuf, PathBuf, Option<Snapshot>), Snapshot> = Sharing::new();
         let vault = self.open()?;
-        let asked = Instant::now();
-        let folder = vault.hold(folder)?;
-        let snapshot = self.recent.or_take((folder.name.clone(), before.cloned()), asked, || {
-            vault.roll_back(&folder)?;
-            vault.record(&folder, before)
-        })?;
+        let question = (vault.root.clone(), folder.to_owned(), before.cloned());
+        let snapshot = SNAPSHOTS.ask(question, || vault.record(&vault.hold_whole(folder)?, before))?;
         vault.keep(owner, &[&snapshot])?;
         Ok(snapshot)
     }

@@ -11,6 +11,7 @@ use crate::{
     error::Result,
     git::{Git, fields},
     paths::{FilePath, from_bytes, shown},
+    sharing::Sharing,
 };
 
 /// Whether a folder is in the working tree of a Git repository. It starts no process.
@@ -21,13 +22,16 @@ pub fn in_repository(folder: &Path) -> bool {
 /// A hash of what Git tells of the repository around a folder, apart from its files: the branch that is checked out, the
 /// commit of each ref, and what is staged. `None` outside a repository.
 pub fn git_state(folder: &Path) -> Result<Option<String>> {
+    static STATES: Sharing<PathBuf, Option<String>> = Sharing::new();
     let repository = dunce::canonicalize(folder).ok().and_then(|folder| Repository::around(&folder));
     let Some(repository) = repository else { return Ok(None) };
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(&repository.branch()?);
-    hasher.update(&repository.git().call(&["show-ref", "--head"])?.may_say_no().run()?);
-    hasher.update(&repository.git().call(&["ls-files", "-z", "--stage"])?.run()?);
-    Ok(Some(hasher.finalize().to_string()))
+    STATES.ask(repository.top.clone(), || {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&repository.branch()?);
+        hasher.update(&repository.git().call(&["show-ref", "--head"])?.may_say_no().run()?);
+        hasher.update(&repository.git().call(&["ls-files", "-z", "--stage"])?.run()?);
+        Ok(Some(hasher.finalize().to_string()))
+    })
 }
 
 pub struct Repository {

@@ -3,7 +3,6 @@
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use tempfile::TempDir;
@@ -14,7 +13,6 @@ use crate::{
     error::{At, Error, Result},
     git::Git,
     paths::{FilePath, folder_within, to_bytes},
-    recent::Recent,
 };
 
 /// Outranks any attribute that a file in a snapshot could set.
@@ -24,13 +22,12 @@ const NO_ATTRIBUTES: &str = "* -text -ident -filter !eol !working-tree-encoding 
 #[derive(Debug, Clone)]
 pub struct Snapshots {
     pub(crate) root: PathBuf,
-    pub(crate) recent: Arc<Recent>,
 }
 
 impl Snapshots {
     /// Touches nothing until it is used.
     pub fn new(store_folder: &Path) -> Self {
-        Self { root: store_folder.join("snapshots"), recent: Arc::default() }
+        Self { root: store_folder.join("snapshots") }
     }
 
     /// Nothing is collected while the answer lives.

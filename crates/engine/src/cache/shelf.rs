@@ -1,38 +1,32 @@
 //! Where results are kept: their rows in the store, and the snapshots that they need.
 
 use std::{
-    collections::HashMap,
     path::Path,
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
-    time::Instant,
 };
 
 use turnwise_flow::{Fault, limits};
 use turnwise_snapshots::{Snapshot, Snapshots};
 use turnwise_store::CacheRow;
 
-use crate::{clock::now, lock::lock, store_handle::StoreHandle, work_tree};
+use crate::{clock::now, store_handle::StoreHandle, work_tree};
 
 /// Adding up the sizes reads every row, so it is done only after this much has been stored.
 const TRIM_AFTER_BYTES: u64 = limits::CACHE_BYTES / 100;
 
-/// A snapshot of one folder, and when the taking of it began.
-type Latest = Arc<Mutex<Option<(Instant, Snapshot)>>>;
-
 pub(super) struct Shelf {
     store: Arc<StoreHandle>,
     pub snapshots: Snapshots,
-    latest: Mutex<HashMap<String, Latest>>,
     untrimmed_bytes: AtomicU64,
 }
 
 impl Shelf {
     pub fn new(home: &Path, store: &Arc<StoreHandle>) -> Self {
         let untrimmed_bytes = AtomicU64::new(TRIM_AFTER_BYTES);
-        Self { store: store.clone(), snapshots: Snapshots::new(home), latest: Mutex::default(), untrimmed_bytes }
+        Self { store: store.clone(), snapshots: Snapshots::new(home), untrimmed_bytes }
     }
 
     pub fn find(&self, key: &str) -> Result<Option<CacheRow>, Fault> {
@@ -71,22 +65,8 @@ impl Shelf {
         Ok(any)
     }
 
-    /// The folder as it is now. Items that ask while a snapshot is being taken share the next one.
     pub fn snapshot(&self, folder: &str, owner: &str) -> Result<Snapshot, Fault> {
-        let asked = Instant::now();
-        let latest = {
-            let mut all = lock(&self.latest);
-            all.retain(|_, latest| Arc::strong_count(latest) > 1);
-            all.entry(folder.to_owned()).or_default().clone()
-        };
-        let mut latest = lock(&latest);
-        if let Some((_, snapshot)) = latest.as_ref().filter(|(began, _)| *began > asked) {
-            return Ok(snapshot.clone());
-        }
-        let began = Instant::now();
-        let snapshot = self.snapshots.snapshot(Path::new(folder), owner).map_err(work_tree::fault)?;
-        *latest = Some((began, snapshot.clone()));
-        Ok(snapshot)
+        self.snapshots.snapshot(Path::new(folder), owner).map_err(work_tree::fault)
     }
 }
 
