@@ -40,8 +40,9 @@ pub fn measure(report: &mut Report, turnwise: &Path, worker: &Path, rounds: u8) 
 
     report.table(&["On workers", "Result", "Beside", "Figure", "Target"]);
     in_folder.four_workers(report, rounds)?;
-    in_folder.added_time(report, "a folder", rounds)?;
-    in_bucket.added_time(report, "S3", rounds)?;
+    in_folder.added_time(report, "with files in a folder", "true", rounds)?;
+    in_bucket.added_time(report, "with files in S3", "true", rounds)?;
+    in_folder.added_time(report, "that each change a file", "echo $$ >> log", rounds)?;
     in_bucket.one_changed_file(report, &s3)
 }
 
@@ -92,14 +93,14 @@ impl<'a> Bench<'a> {
         Ok(())
     }
 
-    fn added_time(&self, report: &mut Report, files: &str, rounds: u8) -> Result<()> {
-        let title = format!("{CHAIN} jobs in a row with files in {files}, beside the same here");
+    fn added_time(&self, report: &mut Report, which: &str, command: &str, rounds: u8) -> Result<()> {
+        let title = format!("{CHAIN} jobs in a row {which}, beside the same here");
         if !report.wants(&title) {
             return Ok(());
         }
-        let queue = files.replace(' ', "-");
+        let queue = which.replace(' ', "-");
         let _worker = self.worker(&queue, &[])?;
-        let here = json!({ "kind": "exec", "argv": ["sh", "-c", "true"] });
+        let here = json!({ "kind": "exec", "argv": ["sh", "-c", command] });
         let mut there = here.clone();
         there["runs_on"] = queue.into();
         let chain = |step: &Value, length: u32| {

@@ -2,19 +2,7 @@
 import { expect, test } from '../support/index.ts'
 import { settled, startRun } from '../support/runs.ts'
 import { pipelineRoute } from '../support/tools.ts'
-import { report } from './report.ts'
-
-const ROUNDS = 5
-
-async function time(what, work) {
-  const times = []
-  for (let round = 0; round < ROUNDS; round++) {
-    const begun = performance.now()
-    await work(round)
-    times.push(performance.now() - begun)
-  }
-  report(what, times)
-}
+import { time } from './report.ts'
 
 for (const [steps, runs, bytes] of [
   [9, 10, 1_000],
