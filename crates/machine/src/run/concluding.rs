@@ -6,7 +6,7 @@ use super::{active::Active, changes::with_made_up_changes};
 use crate::{
     Millis, VisitId,
     context::Context,
-    record::{Hold, Verdict, VisitState},
+    record::{Hold, Verdict, VisitState, Work},
     retry::{self, FIRST_BACKOFF, NextTry, Tries},
     steps::{Conclusion, Setback, behaviour, step_of},
     timers::Timer,
@@ -86,7 +86,10 @@ impl Active {
         // Items that failed may be retried, and are then compared with the step that they ran.
         let has_earlier_steps = visit.work.as_ref().is_some_and(|work| !work.earlier.is_empty());
         if !has_earlier_steps || visit.lanes.is_none() {
-            visit.work = None;
+            // If its failed items are retried, its new operations must not have the ids of its old ones.
+            let may_be_retried = visit.lanes.is_some() || visit.failed_items.is_some();
+            let ops = visit.work.take().map(|work| work.ops).filter(|ops| *ops > 0 && may_be_retried);
+            visit.work = ops.map(|ops| Work { ops, ..Work::default() }.into());
         }
         self.close(id, VisitState::Done, cx);
         self.path.fire(&mut self.ledger, id, port);

@@ -288,3 +288,20 @@ fn a_stopped_run_is_kept_until_a_step_two_calls_down_has_given_its_copy_back() {
     let mut copies = world.runs.values().flat_map(|run| &run.visits).filter_map(|it| it.visit.isolated.as_ref());
     assert_eq!(copies.next().unwrap().state, CopyState::Absent);
 }
+
+#[test]
+fn a_step_whose_failed_items_are_retried_uses_no_id_of_an_operation_again() {
+    let mut world = World::start(
+        "steps: [{ kind: each, track: true, collect: settled, items: [1, 2], do: { kind: exec, command: fix } }]",
+    );
+    let asked = |world: &World| match &world.effects[0] {
+        Effect::WorkTree { id, .. } => id.clone(),
+        other => panic!("{other:?}"),
+    };
+    let first = asked(&world);
+    snapshot(&mut world, "one");
+    world.exit(1);
+    settle(&mut world);
+    world.resume();
+    assert_ne!(asked(&world), first);
+}
