@@ -16,6 +16,8 @@ async function timeOpening(what, page, run, step, shown) {
   })
 }
 
+// The other benchmarks must not find its flows in their library.
+test.use({ privateDsh: {} })
 test.beforeEach(() => test.setTimeout(600_000))
 
 for (const files of [3, 3_000]) {
