@@ -37,9 +37,9 @@ impl Cache {
         let hash = hash_of(query, prefix);
         let refusal = || fault("not-cached");
         match job {
-            CacheJob::LookUp { .. } if hash % 17 == 0 => Err(refusal()),
+            CacheJob::LookUp { .. } if hash.is_multiple_of(17) => Err(refusal()),
             CacheJob::LookUp { terms, .. } => Ok(json!(self.look_up(hash, query, *terms))),
-            CacheJob::Store { key, .. } if *key != key_of(hash) || hash % 13 == 0 => Err(refusal()),
+            CacheJob::Store { key, .. } if *key != key_of(hash) || hash.is_multiple_of(13) => Err(refusal()),
             CacheJob::Store { made, .. } if query.writes == Writes::AnyFile && made.changes.is_empty() => {
                 Err(refusal())
             }
@@ -52,12 +52,12 @@ impl Cache {
 
     fn look_up(&self, hash: u64, query: &CacheQuery, terms: LookUpTerms) -> Found {
         let Some(entry) = self.entries.get(&hash).filter(|_| self.reuses) else { return Found::Miss(key_of(hash)) };
-        let needs_replay = query.writes != Writes::Nothing && hash % 2 == 0;
+        let needs_replay = query.writes != Writes::Nothing && hash.is_multiple_of(2);
         let hands_on = needs_replay && !terms.replays && query.is_isolated && self.hands_on_changes;
         if needs_replay && !terms.replays && !hands_on {
             return Found::NeedsReplay(key_of(hash));
         }
-        let has_conflict = needs_replay && terms.replays && hash % 5 == 0;
+        let has_conflict = needs_replay && terms.replays && hash.is_multiple_of(5);
         if has_conflict {
             return Found::Miss(key_of(hash));
         }
