@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs'
+import { existsSync, mkdtempSync, readdirSync, rmdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from './support/index.ts'
 import { chain, settled, startRun } from './support/runs.ts'
@@ -53,9 +53,8 @@ test('needs no caller, is a plain call with no tools, and times out', async ({ d
 for (const kind of ['agent', 'prompt']) {
   test(`works in its own folder, and may write only where its session may: ${kind}`, async ({ dsh, model }) => {
     const session = await dsh.newSession({ files: { 'sub/a.txt': '' } })
-    // The sandbox lets anything be written under the system's temporary folder.
-    const outside = test.info().outputPath('outside')
-    mkdirSync(outside, { recursive: true })
+    // The sandbox lets anything be written under the system's temporary folder, where a checkout may lie too.
+    const outside = mkdtempSync('/var/tmp/turnwise-outside-')
     const write = (file_path) => ({ name: 'write', args: { file_path, content: 'x' } })
     const touch = (file) => ({ name: 'bash', args: { command: `touch ${file}`, description: 'Touch' } })
     for (const name of ['inner', 'outer', 'plain']) {
@@ -74,6 +73,7 @@ for (const kind of ['agent', 'prompt']) {
     expect(readdirSync(join(session.cwd, 'sub')).sort()).toEqual(['a.txt', 'inner-shell', 'inner-tool'])
     expect(readdirSync(session.cwd).sort()).toEqual(['plain-shell', 'plain-tool', 'sub'])
     expect(readdirSync(outside)).toEqual([])
+    rmdirSync(outside)
   })
 }
 

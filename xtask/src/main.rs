@@ -84,17 +84,27 @@ fn pack(sh: &Shell, engines: Option<&Path>) -> Result<()> {
 fn test(sh: &Shell) -> Result<()> {
     cargo(sh, "fmt --all --check").run()?;
     cargo(sh, "clippy --locked --package xtask --all-targets -- -D warnings").run()?;
-    {
-        // Clippy lints the product as it compiles it. `cargo clippy` would go through all the dependencies again.
-        let _clippy =
-            [sh.push_env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver"), sh.push_env("CLIPPY_ARGS", "-Dwarnings")];
-        build(sh, Need::Servers)?;
-        npm(sh)?.args(["run", "lint"]).run()?;
-        npm(sh)?.args(["run", "typecheck"]).run()?;
-        cargo(sh, "test --no-fail-fast").args(PRODUCT).run()?;
-        workers(sh, &[])?;
-    }
-    e2e(sh, &[])
+    let linting = linting_shell()?;
+    build(&linting, Need::Servers)?;
+    npm(sh)?.args(["run", "lint"]).run()?;
+    npm(sh)?.args(["run", "typecheck"]).run()?;
+    // Both kinds of test often wait, so each fills the other's pauses.
+    thread::scope(|scope| {
+        let in_rust = scope.spawn(move || {
+            let of_crates = cargo(&linting, "test --no-fail-fast").args(PRODUCT).run();
+            workers(&linting, &[]).and(of_crates.map_err(Into::into))
+        });
+        let on_dsh = e2e(sh, &[]);
+        in_rust.join().expect("running the tests does not panic").and(on_dsh)
+    })
+}
+
+/// With it, Clippy lints the product as it compiles it. `cargo clippy` would go through all the dependencies again.
+fn linting_shell() -> Result<Shell> {
+    let sh = workspace::shell()?;
+    sh.set_var("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
+    sh.set_var("CLIPPY_ARGS", "-Dwarnings");
+    Ok(sh)
 }
 
 /// Compiles while the set-up downloads.
