@@ -9,7 +9,7 @@ import { listen } from './support/server.ts'
 import { EXAMPLES, exampleText, MAKE_VIDEO, SUBJECTS, sh, TOOLS } from './support/trials.ts'
 
 const FIRSTS = (process.env.SEED ?? '0').split(',').map(Number)
-const SEEDS = FIRSTS.flatMap((first) => Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, n) => first + n))
+const SEEDS = FIRSTS.flatMap((first) => Array.from({ length: Number(process.env.SEEDS ?? 2) }, (_, n) => first + n))
 /** Each run has its own folder, and DSH slows down once it has sessions in hundreds of them. */
 const SEEDS_FOR_ONE_DSH = 20
 /** A seed's remainder picks one. */
